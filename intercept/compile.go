@@ -1,0 +1,119 @@
+//go:build linux
+
+package intercept
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var (
+	// A sibling call could rewrite stack words that the caller never passed.
+	// Unwind tables let a C++ exception from a callback pass through a wrapper.
+	compileFlags = []string{
+		"-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fPIC", "-fvisibility=hidden",
+		"-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables",
+	}
+	// Before glibc 2.34, these parts of libc are separate files.
+	linkFlags = []string{"-shared", "-Wl,-z,defs", "-Wl,--as-needed", "-ldl", "-lpthread", "-lrt"}
+)
+
+// Compiler returns the C compiler that Library would try first.
+func Compiler() (string, error) {
+	found, err := compilers()
+	if err != nil {
+		return "", err
+	}
+	return found[0], nil
+}
+
+// compilers prefers gcc to cc, and ignores CC: on clusters both often link MPI.
+func compilers() ([]string, error) {
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		return nil, fmt.Errorf("profiling needs an x86-64 or arm64 machine, and this is %s", runtime.GOARCH)
+	}
+	if named := os.Getenv("GPROF_MPI_CC"); named != "" {
+		path, err := exec.LookPath(named)
+		if err != nil {
+			return nil, fmt.Errorf("GPROF_MPI_CC names the C compiler %s, which is not there; correct or unset it", named)
+		}
+		path, err = filepath.Abs(path)
+		return []string{path}, err
+	}
+	var found []string
+	for _, name := range []string{"gcc", "clang", "cc"} {
+		if path, err := exec.LookPath(name); err == nil {
+			found = append(found, path)
+		}
+	}
+	if found == nil {
+		return nil, errors.New("no C compiler is on PATH, and one is needed once, to build the profiling library; " +
+			"install one (apt install gcc, or module load gcc), or name it in GPROF_MPI_CC")
+	}
+	return found, nil
+}
+
+// compileWithAny builds the library in the empty folder work, and returns its content.
+func compileWithAny(candidates []string, work string) ([]byte, error) {
+	lib, _ := fs.Sub(sources, "lib")
+	if err := os.CopyFS(work, lib); err != nil {
+		return nil, cacheError(err)
+	}
+	var first error
+	for _, cc := range candidates {
+		err := compile(cc, work)
+		if err == nil {
+			return os.ReadFile(filepath.Join(work, "a.so"))
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return nil, fmt.Errorf("cannot compile the profiling library: %w\n"+
+		"Install gcc and the C library's headers (libc6-dev), or name a working gcc or clang in GPROF_MPI_CC", first)
+}
+
+func compile(cc, work string) error {
+	run := func(args ...string) error {
+		cmd := exec.Command(cc, args...)
+		cmd.Dir = work
+		if out, err := cmd.CombinedOutput(); err != nil {
+			lines := strings.SplitAfterN(strings.TrimSpace(string(out)), "\n", 7)
+			return fmt.Errorf("%s: %w\n%s", cc, err, strings.Join(lines[:min(len(lines), 6)], ""))
+		}
+		return nil
+	}
+	// The generated files take about as long as all the others together.
+	var halves [2][]string
+	var objects []string
+	entries, _ := sources.ReadDir("lib")
+	for _, e := range entries {
+		name, kind := e.Name(), filepath.Ext(e.Name())
+		if kind != ".c" && kind != ".S" {
+			continue
+		}
+		half := strings.Count(name, ".gen.")
+		halves[half] = append(halves[half], name)
+		objects = append(objects, strings.TrimSuffix(name, kind)+".o")
+	}
+	var wg sync.WaitGroup
+	var errs [2]error
+	for i, files := range halves {
+		wg.Go(func() { errs[i] = run(slices.Concat(compileFlags, []string{"-c"}, files)...) })
+	}
+	wg.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return run(slices.Concat([]string{"-o", "a.so"}, objects, linkFlags)...)
+}

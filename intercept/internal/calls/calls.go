@@ -1,0 +1,125 @@
+// Package calls is the table of MPI functions from which the wrappers are
+// generated. Adding a function is adding a row, then `go generate ./...`.
+package calls
+
+import (
+	"slices"
+	"strings"
+)
+
+// Kind is the chapter of the MPI standard to which a function belongs.
+type Kind string
+
+// The kinds, as reports spell them.
+const (
+	Lifecycle    Kind = "lifecycle"
+	PointToPoint Kind = "point-to-point"
+	Completion   Kind = "completion"
+	Collective   Kind = "collective"
+	OneSided     Kind = "one-sided"
+	IO           Kind = "io"
+	Communicator Kind = "communicator"
+	Local        Kind = "local"
+)
+
+// Flags say which further symbols a function has, and how they are interposed.
+type Flags int
+
+const (
+	// Large marks a function that has a large-count form, NAME_c.
+	Large Flags = 1 << iota
+	// Newer marks a function that some MPI lacks. Exporting it would mislead
+	// programs that probe for it, so it is redirected at run time instead.
+	Newer
+	// Extension marks a function that Open MPI 4 offers as MPIX_NAME.
+	Extension
+	// CPointer marks a function with a second Fortran form, NAME_cptr.
+	CPointer
+)
+
+// Rule is the C code that a wrapper runs around the real call. In it, $name is
+// the argument of that name, converted as its Role says, and @name is the
+// argument itself, which the code may replace.
+type Rule struct {
+	Unrecorded string // runs instead of the rest when the call is MPI's own
+	Before     string // may pass no unchecked argument to MPI
+	Success    string // runs if the call succeeded, which vouches for its arguments
+	After      string // runs whatever the call returned
+}
+
+// Call is one MPI function.
+type Call struct {
+	Name  string // without MPI_
+	Kind  Kind
+	Flags Flags
+	// Args names the arguments. A last "..." stands for any that follow.
+	Args []string
+	Rule Rule
+}
+
+// Role is how a wrapper reads an argument.
+type Role int
+
+// The roles.
+const (
+	Opaque  Role = iota // forwarded, and at most compared or used as an address
+	Int                 // an int
+	Count               // an int, or an MPI_Count in the large form
+	Count64             // an MPI_Count in every form
+	Counts              // an array of Count
+	Handle              // a handle passed by value
+)
+
+// RoleOf gives the role that an argument's name implies.
+func RoleOf(arg string) Role {
+	switch arg {
+	case "dest", "source", "root", "target", "tag", "n", "partitions", "errorcode":
+		return Int
+	case "count", "sendcount", "recvcount":
+		return Count
+	case "partcount":
+		return Count64
+	case "sendcounts", "recvcounts":
+		return Counts
+	case "comm", "win", "file", "op", "type", "sendtype", "recvtype":
+		return Handle
+	}
+	return Opaque
+}
+
+// All returns the table. A function's index is its number in a rank's records.
+func All() []Call {
+	return slices.Concat(lifecycle(), pointToPoint(), completion(), collectives(),
+		oneSided(), fileIO(), communicators(), local())
+}
+
+// rows makes one Call for each of the space-separated names.
+func rows(kind Kind, flags Flags, names, args string, rule Rule) []Call {
+	var out []Call
+	for name := range strings.FieldsSeq(names) {
+		out = append(out, Call{name, kind, flags, strings.Fields(args), rule})
+	}
+	return out
+}
+
+// then returns the rule with one more statement on success.
+func (r Rule) then(statement string) Rule {
+	r.Success = strings.TrimPrefix(r.Success+"; "+statement, "; ")
+	return r
+}
+
+// The endings of calls that return a request.
+const (
+	started  = "gp_request_started(&c, $request)"
+	prepared = "gp_request_prepared(&c, $request)"
+)
+
+// Rules of calls that only need to be attributed to a communicator.
+var (
+	onComm = Rule{Before: "gp_about(&c, GP_COMM, $comm)"}
+	onWin  = Rule{Before: "gp_about(&c, GP_WIN, $win)"}
+	onFile = Rule{Before: "gp_about(&c, GP_FILE, $file)"}
+)
+
+// ownStatus lends the call a status if the program ignores it.
+const ownStatus = "gp_status spare; @status = gp_status_or($status, &spare)"

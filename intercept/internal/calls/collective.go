@@ -1,0 +1,70 @@
+package calls
+
+import (
+	"slices"
+	"strings"
+)
+
+// collective gives the blocking, non-blocking and persistent forms of one operation.
+func collective(name, args, bytes string) []Call {
+	rule := Rule{Before: "gp_among(&c, $comm)", Success: bytes}
+	switch {
+	case strings.Contains(args, "root"):
+		rule.Before = "gp_to(&c, GP_COMM, $comm, $root)"
+	case strings.HasPrefix(name, "Neighbor"):
+		rule.Before = "gp_among_neighbours(&c, $comm)"
+	}
+	flags := Large
+	if bytes == "" {
+		flags = 0
+	}
+	return slices.Concat(
+		rows(Collective, flags, name, args, rule),
+		rows(Collective, flags, "I"+strings.ToLower(name), args+" request", rule.then(started)),
+		rows(Collective, flags|Newer|Extension, name+"_init", args+" info request", rule.then(prepared)),
+	)
+}
+
+func collectives() []Call {
+	// The three ways in which a side of a collective describes its blocks.
+	const (
+		sendEven, sent   = "sendbuf sendcount sendtype ", "gp_even($sendcount, $sendtype)"
+		sendV, sentV     = "sendbuf sendcounts sdispls sendtype ", "gp_varied($sendcounts, $sendtype)"
+		sendW, sentW     = "sendbuf sendcounts sdispls sendtypes ", "gp_typed($sendcounts, $sendtypes)"
+		recvEven, wanted = "recvbuf recvcount recvtype ", "gp_even($recvcount, $recvtype)"
+		recvV, wantedV   = "recvbuf recvcounts rdispls recvtype ", "gp_varied($recvcounts, $recvtype)"
+		recvW, wantedW   = "recvbuf recvcounts rdispls recvtypes ", "gp_typed($recvcounts, $recvtypes)"
+		reduction        = "sendbuf recvbuf count type op "
+	)
+	gather := func(in string) string { return "gp_gather(&c, $sendbuf, " + sent + ", " + in + ", $root)" }
+	scatter := func(out string) string { return "gp_scatter(&c, " + out + ", $recvbuf, " + wanted + ", $root)" }
+	allgather := func(in string) string { return "gp_allgather(&c, $sendbuf, " + sent + ", " + in + ")" }
+	alltoall := func(out, in string) string { return "gp_alltoall(&c, $sendbuf, " + out + ", " + in + ")" }
+	nearGather := func(in string) string { return "gp_neighbour_allgather(&c, " + sent + ", " + in + ")" }
+	nearAll := func(out, in string) string { return "gp_neighbour_alltoall(&c, " + out + ", " + in + ")" }
+	return slices.Concat(
+		collective("Barrier", "comm", ""),
+		collective("Bcast", "buf count type root comm", "gp_bcast(&c, $count, $type, $root)"),
+		collective("Gather", sendEven+recvEven+"root comm", gather(wanted)),
+		collective("Gatherv", sendEven+recvV+"root comm", gather(wantedV)),
+		collective("Scatter", sendEven+recvEven+"root comm", scatter(sent)),
+		collective("Scatterv", sendV+recvEven+"root comm", scatter(sentV)),
+		collective("Allgather", sendEven+recvEven+"comm", allgather(wanted)),
+		collective("Allgatherv", sendEven+recvV+"comm", allgather(wantedV)),
+		collective("Alltoall", sendEven+recvEven+"comm", alltoall(sent, wanted)),
+		collective("Alltoallv", sendV+recvV+"comm", alltoall(sentV, wantedV)),
+		collective("Alltoallw", sendW+recvW+"comm", alltoall(sentW, wantedW)),
+		collective("Reduce", reduction+"root comm", "gp_reduce(&c, $count, $type, $root)"),
+		collective("Allreduce", reduction+"comm", "gp_allreduce(&c, $count, $type)"),
+		collective("Scan", reduction+"comm", "gp_allreduce(&c, $count, $type)"),
+		collective("Exscan", reduction+"comm", "gp_exscan(&c, $count, $type)"),
+		collective("Reduce_scatter_block", reduction+"comm", "gp_reduce_scatter(&c, gp_even($count, $type))"),
+		collective("Reduce_scatter", "sendbuf recvbuf recvcounts type op comm",
+			"gp_reduce_scatter(&c, gp_varied($recvcounts, $type))"),
+		collective("Neighbor_allgather", sendEven+recvEven+"comm", nearGather(wanted)),
+		collective("Neighbor_allgatherv", sendEven+recvV+"comm", nearGather(wantedV)),
+		collective("Neighbor_alltoall", sendEven+recvEven+"comm", nearAll(sent, wanted)),
+		collective("Neighbor_alltoallv", sendV+recvV+"comm", nearAll(sentV, wantedV)),
+		collective("Neighbor_alltoallw", sendW+recvW+"comm", nearAll(sentW, wantedW)),
+	)
+}

@@ -1,0 +1,108 @@
+package calls
+
+import "slices"
+
+func pointToPoint() []Call {
+	const (
+		sendArgs     = "buf count type dest tag comm"
+		recvArgs     = "buf count type source tag comm"
+		sendrecvArgs = "sendbuf count type dest tag recvbuf recvcount recvtype source recvtag comm"
+		replaceArgs  = "buf count type dest tag source recvtag comm"
+		to           = "gp_to(&c, GP_COMM, $comm, $dest)"
+		from         = "gp_from(&c, $comm, $source)"
+		between      = "gp_between(&c, $comm, $dest, $source)"
+		matched      = "gp_from_message(&c, $message)"
+		sent         = "gp_sent(&c, $count, $type)"
+		received     = "gp_received(&c, $status)"
+		awaits       = "gp_awaits_message(&c)"
+	)
+	var (
+		send      = Rule{Before: to, Success: sent}
+		irecv     = Rule{Before: from, Success: awaits}
+		sendrecv  = Rule{Before: between + "; " + ownStatus, Success: sent + "; gp_also_received(&c, $status)"}
+		isendrecv = Rule{Before: between, Success: sent + "; gp_awaits_reply(&c)"}.then(started)
+		probe     = Rule{Before: "gp_to(&c, GP_COMM, $comm, $source)"}
+		mprobe    = from + "; " + ownStatus
+	)
+	p := func(flags Flags, names, args string, rule Rule) []Call {
+		return rows(PointToPoint, flags, names, args, rule)
+	}
+	return slices.Concat(
+		p(Large, "Send Bsend Ssend Rsend", sendArgs, send),
+		p(Large, "Isend Ibsend Issend Irsend", sendArgs+" request", send.then(started)),
+		p(Large, "Send_init Bsend_init Ssend_init Rsend_init", sendArgs+" request", send.then(prepared)),
+		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus, Success: received}),
+		p(Large, "Irecv", recvArgs+" request", irecv.then(started)),
+		p(Large, "Recv_init", recvArgs+" request", irecv.then(prepared)),
+		p(Large, "Sendrecv", sendrecvArgs+" status", sendrecv),
+		p(Large, "Sendrecv_replace", replaceArgs+" status", sendrecv),
+		p(Large|Newer, "Isendrecv", sendrecvArgs+" request", isendrecv),
+		p(Large|Newer, "Isendrecv_replace", replaceArgs+" request", isendrecv),
+
+		p(0, "Probe", "source tag comm status", probe),
+		p(0, "Iprobe", "source tag comm flag status", probe),
+		p(0, "Mprobe", "source tag comm message status",
+			Rule{Before: mprobe, Success: "gp_matched(&c, 0, $message, $status)"}),
+		p(0, "Improbe", "source tag comm flag message status",
+			Rule{Before: mprobe, Success: "gp_matched(&c, $flag, $message, $status)"}),
+		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus, Success: received}),
+		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: awaits}.then(started)),
+
+		p(Newer, "Psend_init", "buf partitions partcount type dest tag comm info request",
+			Rule{Before: to, Success: "gp_sent(&c, $partitions * $partcount, $type)"}.then(prepared)),
+		p(Newer, "Precv_init", "buf partitions partcount type source tag comm info request",
+			Rule{Before: from, Success: "gp_awaits_partitions(&c, $partitions * $partcount, $type)"}.then(prepared)),
+		p(Newer, "Pready Pready_list Pready_range Parrived", "...", Rule{}),
+
+		p(0, "Start", "request", Rule{Success: "gp_requests_activated(&c, 1, $request)"}),
+		p(0, "Startall", "n requests", Rule{Success: "gp_requests_activated(&c, $n, $requests)"}),
+
+		p(Large, "Buffer_attach Buffer_detach", "...", Rule{}),
+		p(Large|Newer, "Comm_attach_buffer Comm_detach_buffer", "comm ...", onComm),
+		p(Large|Newer, "Session_attach_buffer Session_detach_buffer", "...", Rule{}),
+		p(Newer, "Buffer_flush Session_flush_buffer", "...", Rule{}),
+		p(Newer, "Comm_flush_buffer", "comm", onComm),
+		p(Newer, "Buffer_iflush", "request", Rule{Success: started}),
+		p(Newer, "Comm_iflush_buffer", "comm request", onComm.then(started)),
+		p(Newer, "Session_iflush_buffer", "session request", Rule{Success: started}),
+	)
+}
+
+func completion() []Call {
+	watch := func(n, requests, statuses, done string) Rule {
+		return Rule{
+			Before: "struct gp_batch b; @status = gp_watch(&b, " + n + ", " + requests + ", $status, " + statuses + ")",
+			After:  done,
+		}
+	}
+	one := func(flag string) Rule { return watch("1", "$request", "1", "gp_done_one(&c, &b, "+flag+")") }
+	all := func(flag string) Rule { return watch("$n", "$requests", "$n", "gp_done_all(&c, &b, "+flag+")") }
+	first := watch("$n", "$requests", "1", "gp_done_any(&c, &b, $index)")
+	some := watch("$n", "$requests", "$n", "gp_done_some(&c, &b, $outcount, $indices)")
+	// The MPI_Request_get_status family leaves a completed request alive.
+	peek := func(r Rule) Rule {
+		r.Before += "; b.keep = true"
+		return r
+	}
+	c := func(flags Flags, names, args string, rule Rule) []Call {
+		return rows(Completion, flags, names, args, rule)
+	}
+	return slices.Concat(
+		c(0, "Wait", "request status", one("0")),
+		c(0, "Test", "request flag status", one("$flag")),
+		c(0, "Waitall", "n requests status", all("0")),
+		c(0, "Testall", "n requests flag status", all("$flag")),
+		c(0, "Waitany", "n requests index status", first),
+		c(0, "Testany", "n requests index flag status", first),
+		c(0, "Waitsome Testsome", "n requests outcount indices status", some),
+		c(0, "Request_get_status", "value flag status",
+			peek(watch("1", "(gp_word)&@value", "1", "gp_done_one(&c, &b, $flag)"))),
+		c(Newer, "Request_get_status_all", "n requests flag status", peek(all("$flag"))),
+		c(Newer, "Request_get_status_any", "n requests index flag status", peek(first)),
+		c(Newer, "Request_get_status_some", "n requests outcount indices status", peek(some)),
+		c(0, "Request_free", "request",
+			Rule{Before: "struct gp_batch b; gp_watch(&b, 1, $request, 0, 0)", After: "gp_done_freeing(&c, &b)"}),
+		c(0, "Grequest_start", "query free cancel state request", Rule{Success: started}),
+		c(0, "Cancel Grequest_complete", "...", Rule{}),
+	)
+}

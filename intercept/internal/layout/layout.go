@@ -1,0 +1,200 @@
+// Package layout defines the memory that a rank shares with its collector.
+//
+// The C header is generated from these types, with an assertion on every size
+// and offset. The layout is private to one build: results never contain it.
+// Fields are ordered so that neither language adds padding.
+package layout
+
+// Capacities of the tables. They bound the memory of a rank; pages that are
+// never used are never allocated.
+const (
+	MaxFunctions = 512
+	MaxThreads   = 1024 // the last record stands for all later threads
+	MaxComms     = 1024
+	MaxModules   = 128
+	MaxEntries   = 16384
+	// MaxDetailed is the number of entries after which new ones omit the peer.
+	MaxDetailed = 12288
+)
+
+// Values of Header.Clock.
+const (
+	ClockMonotonic = iota
+	ClockTSC
+)
+
+// Values of Header.ABI.
+const (
+	ABIUnknown = iota
+	ABIOpenMPI
+	ABIMPICH
+	ABIStandard
+)
+
+// Values of Header.State.
+const (
+	StateLoaded = iota
+	StateInitializing
+	StateRunning
+	StateFinalizing
+	StateFinalized
+	StateAborted
+)
+
+// Values of Key.Peer that are no world rank.
+const (
+	PeerNone    = -1
+	PeerAny     = -2
+	PeerNull    = -3
+	PeerOutside = -4
+	PeerFolded  = -5
+)
+
+// Values of Key.Comm and Key.Size that are no index.
+const (
+	CommNone   = 0xFFFF
+	CommFolded = 0xFFFE
+	SizeNone   = 0xFF
+)
+
+// Indexes of Header.Lost.
+const (
+	LostReceives  = iota // freed before they completed, or with an empty status
+	LostRequests         // not tracked, for lack of memory
+	LostArguments        // Fortran calls that never reached the C interface
+	LostSymbols          // newer functions that could not be redirected
+	LostKinds
+)
+
+// Header.Busy holds the number of threads inside MPI in its low BusyBits bits.
+// The rest is the time in which there was one, in units of 1<<BusyShift ticks,
+// less the start of the current stretch if one is open.
+const (
+	BusyBits  = 12
+	BusyShift = 4
+)
+
+// Messages to the collector. Each is one byte, and is answered by the same
+// byte followed by any text that the user should see.
+const (
+	MessageHello = 'H' // carries the descriptor of the Segment
+	MessageDone  = 'D' // the sender has finalised or is exiting
+	MessageAbort = 'A' // the job is about to be killed
+	MessageSync  = 'S' // from `run`: answer when the result is written
+)
+
+// Header holds the facts of the whole process. Times are in ticks.
+type Header struct {
+	Magic         uint64
+	AnchorTicks   uint64 // the same instant as AnchorNanos
+	AnchorNanos   uint64 // CLOCK_MONOTONIC
+	InitStart     uint64
+	InitEnd       uint64
+	FinalizeStart uint64 // or the start of MPI_Abort
+	FinalizeEnd   uint64
+	Clock         uint32
+	ABI           uint32
+	State         uint32
+	Rank          int32
+	Size          int32 // 0 while the rank is unknown
+	AbortCode     int32
+	Entries       uint32
+	Threads       uint32
+	Comms         uint32
+	Modules       uint32
+	PID           uint32 // in the process's own namespace, as Thread.TID is
+	_             [4]byte
+	Lost          [LostKinds]uint64
+	Library       [256]byte
+	Busy          uint64 // alone in its cache lines: every thread writes it
+	_             [120]byte
+}
+
+// Thread describes one thread that has called MPI.
+type Thread struct {
+	// Busy is the time in MPI between init and finalize that Header.Busy lacks.
+	Busy uint64
+	// CallStart is non-zero during a call, which the other Call fields describe.
+	CallStart    uint64
+	CallSite     uint64
+	CallPeer     int32
+	CallComm     uint16
+	CallFunction uint16
+	CallClock    uint32 // one of the Counts constants
+	TID          uint32
+	// FoldedCalls and FoldedTicks are this thread's part of Segment.Totals.
+	FoldedCalls uint64
+	FoldedTicks uint64
+	_           [8]byte
+}
+
+// Values of Thread.CallClock: where a call's time counts as the rank's MPI time.
+const (
+	CountsNowhere = iota // outside init and finalize, or inside another call
+	CountsInThread
+	CountsInHeader
+)
+
+// Key says what an Entry counts.
+type Key struct {
+	Site     uint64
+	Peer     int32
+	Comm     uint16
+	Function uint16
+	Thread   uint16 // the thread that made the call
+	Writer   uint16 // 1 + the only thread that updates the entry; 0 while unused
+	Size     uint32 // bit length of the message's size
+}
+
+// Counts is what is added up for each Key.
+type Counts struct {
+	Calls            uint64
+	Timed            uint64
+	Ticks            uint64
+	MinInverted      uint64 // ^minimum, so that zero is the identity
+	Max              uint64
+	BytesSent        uint64
+	BytesReceived    uint64
+	MessagesSent     uint64
+	MessagesReceived uint64
+}
+
+// Entry is one row of the call table, padded so that threads share no cache line.
+type Entry struct {
+	Key    Key
+	Counts Counts
+	_      [32]byte
+}
+
+// Comm describes one rank's view of a communicator.
+type Comm struct {
+	ID         uint64 // equal on all members; 0 while unused
+	Parent     uint64
+	Seed       uint64 // ID before the count of equal predecessors was mixed in
+	Rank       int32
+	Size       int32
+	RemoteSize int32
+	Origin     uint16 // the function that created it
+	Side       uint16 // which group of an intercommunicator this rank is in
+	Name       [128]byte
+}
+
+// Module is a loaded object from which MPI was called.
+type Module struct {
+	Bias        uint64
+	Start       uint64
+	End         uint64
+	BuildIDSize uint64
+	BuildID     [32]byte
+	Path        [960]byte
+}
+
+// Segment is the whole shared memory of a process.
+type Segment struct {
+	Header  Header
+	Threads [MaxThreads]Thread
+	Totals  [MaxFunctions]Counts // by function, for calls that got no entry
+	Entries [MaxEntries]Entry
+	Comms   [MaxComms]Comm
+	Modules [MaxModules]Module
+}

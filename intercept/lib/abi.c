@@ -1,0 +1,114 @@
+/* Recognises the MPI library and knows its constants, without mpi.h.
+ * A test compares each value with every installed header. */
+#include "abi.h"
+
+#include "bind.h"
+
+struct gp_abi gp_mpi;
+
+static const struct gp_abi standard = {
+    .kind = GP_ABI_STANDARD,
+    .handle_size = 8, .handle_mask = UINTPTR_MAX,
+    .status_size = 32, .status_source = 0, .status_error = 8,
+    .any_source = -1, .proc_null = -3, .root = -4,
+    .cart = 211, .graph = 212, .dist_graph = 213,
+    .err_in_status = 19,
+    .status_ignore = 0, .in_place = 1,
+    .comm_world = 0x101, .comm_self = 0x102, .comm_null = 0x100, .byte = 0x247, .no_op = 0x3d,
+};
+
+static const struct gp_abi mpich = {
+    .kind = GP_ABI_MPICH,
+    .handle_size = 4, .handle_mask = UINT32_MAX,
+    .status_size = 20, .status_source = 8, .status_error = 16,
+    .any_source = -2, .proc_null = -1, .root = -3,
+    .cart = 2, .graph = 1, .dist_graph = 3,
+    .err_in_status = 17,
+    .status_ignore = 1, .in_place = UINTPTR_MAX,
+    .comm_world = 0x44000000, .comm_self = 0x44000001, .comm_null = 0x04000000,
+    .byte = 0x4c00010d, .no_op = 0x5800000e,
+};
+
+static struct gp_abi open_mpi(void)
+{
+    return (struct gp_abi){
+        .kind = GP_ABI_OPENMPI,
+        .handle_size = 8, .handle_mask = UINTPTR_MAX,
+        .status_size = 24, .status_source = 0, .status_error = 8,
+        .any_source = -1, .proc_null = -2, .root = -4,
+        .cart = 1, .graph = 2, .dist_graph = 3,
+        .err_in_status = 18,
+        .status_ignore = 0, .in_place = 1,
+        .comm_world = (gp_handle)gp_find("ompi_mpi_comm_world"),
+        .comm_self = (gp_handle)gp_find("ompi_mpi_comm_self"),
+        .comm_null = (gp_handle)gp_find("ompi_mpi_comm_null"),
+        .byte = (gp_handle)gp_find("ompi_mpi_byte"),
+        .no_op = (gp_handle)gp_find("ompi_mpi_op_no_op"),
+    };
+}
+
+static bool speaks_standard_abi(void)
+{
+    /* Native MPICH 5 and Intel MPI have this function too, and answer -1. */
+    int (*get_version)(int *, int *) = (int (*)(int *, int *))gp_find("PMPI_Abi_get_version");
+    int major = 0, minor = 0;
+    return get_version && get_version(&major, &minor) == 0 && major > 0;
+}
+
+static bool is_mpich_family(const char *version)
+{
+    /* Only at the start: translation layers quote the library that they wrap.
+     * The last name begins Cray MPICH's string. */
+    static const char *const names[] = {"MPICH", "MVAPICH", "Intel(R) MPI", "MPI VERSION"};
+    for (size_t i = 0; i < GP_LENGTH(names); i++)
+        if (gp_has_prefix(version, names[i]))
+            return true;
+    return false;
+}
+
+/* Whether the functions that we call are there. MPI-3 has them all. */
+static bool answers_queries(void)
+{
+    return GP_PMPI(Type_size_x) && GP_PMPI(Group_translate_ranks) &&
+           GP_PMPI(Dist_graph_neighbors) && GP_PMPI(Query_thread);
+}
+
+void gp_detect_abi(char *description, size_t size)
+{
+    enum { LONGEST_VERSION = 8192 };
+    int (*get_version)(char *, int *) = (int (*)(char *, int *))gp_find("PMPI_Get_library_version");
+    char *version = gp_calloc(2, LONGEST_VERSION);
+    int length = 0;
+    if (get_version && version && get_version(version, &length) == 0)
+        gp_copy_text(description, size, version);
+    gp_free(version);
+    if (!answers_queries())
+        return;
+    if (speaks_standard_abi())
+        gp_mpi = standard;
+    else if (gp_find("ompi_mpi_comm_world"))
+        gp_mpi = open_mpi();
+    else if (is_mpich_family(description))
+        gp_mpi = mpich;
+}
+
+int64_t gp_status_bytes(gp_word status)
+{
+    const uint32_t *words = (const uint32_t *)status;
+    int cancelled = 0;
+    int64_t bytes = 0;
+    switch (gp_mpi.kind) {
+    case GP_ABI_OPENMPI:
+        cancelled = (int)words[3];
+        memcpy(&bytes, &words[4], sizeof bytes);
+        break;
+    case GP_ABI_MPICH:
+        cancelled = (int)(words[1] & 1);
+        bytes = (int64_t)((uint64_t)(words[1] >> 1) << 32 | words[0]);
+        break;
+    default: /* the standard ABI keeps these fields private */
+        GP_PMPI(Test_cancelled)(status, &cancelled);
+        GP_PMPI(Get_elements_x)(status, gp_mpi.byte, &bytes);
+    }
+    return cancelled ? -1 : bytes;
+}

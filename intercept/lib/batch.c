@@ -1,0 +1,131 @@
+/* Finds out which requests a wait or test call completed, and with which
+ * status. Allocates for more than GP_BATCH_INLINE requests. */
+#include "bind.h"
+#include "request.h"
+
+gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word statuses,
+                 int status_count)
+{
+    b->count = 0;
+    b->keep = false;
+    b->serial = gp_pending_serial();
+    if (!b->serial || count <= 0 || !requests)
+        return statuses;
+    bool lend = statuses == gp_mpi.status_ignore && status_count > 0;
+    gp_word lent = (gp_word)b->inline_statuses;
+    b->saved = (gp_word)b->inline_saved;
+    b->heap = NULL;
+    if (likely(count == 1)) {
+        b->inline_saved[0] = gp_handle_at(requests, 0);
+        b->inline_statuses[0] = (gp_status){{0}};
+    } else {
+        size_t saved_size = (size_t)count * sizeof(gp_handle);
+        size_t lent_size = lend ? (size_t)status_count * gp_mpi.status_size : 0;
+        if (count <= GP_BATCH_INLINE) {
+            memset(b->inline_statuses, 0, lent_size);
+        } else if ((b->heap = gp_calloc(1, saved_size + lent_size))) {
+            b->saved = (gp_word)b->heap;
+            lent = b->saved + saved_size;
+        } else {
+            gp_count_loss(GP_LOST_REQUESTS);
+            return statuses;
+        }
+        memcpy((void *)b->saved, (const void *)requests, (size_t)count * gp_mpi.handle_size);
+    }
+    b->count = count;
+    b->requests = requests;
+    b->statuses = lend ? lent : statuses;
+    return b->statuses;
+}
+
+static gp_word status_at(const struct gp_batch *b, int i)
+{
+    return b->statuses + (size_t)i * gp_mpi.status_size;
+}
+
+static void complete(const struct gp_batch *b, int i, gp_word status)
+{
+    if (i >= 0 && i < b->count)
+        gp_pending_settle(gp_handle_at(b->saved, (size_t)i), b->serial,
+                          b->keep ? GP_SEEN_COMPLETE : GP_COMPLETED, status);
+}
+
+static bool vanished(const struct gp_batch *b, int i)
+{
+    return gp_handle_at(b->saved, (size_t)i) != gp_handle_at(b->requests, (size_t)i);
+}
+
+/* After an error, drops the records of requests that MPI has freed regardless. */
+static void finish(const struct gp_call *c, struct gp_batch *b)
+{
+    for (int i = 0; unlikely(c->result) && i < b->count; i++)
+        if (vanished(b, i))
+            gp_pending_settle(gp_handle_at(b->saved, (size_t)i), b->serial, GP_FAILED, 0);
+    if (unlikely(b->heap))
+        gp_free(b->heap);
+}
+
+static bool flagged(gp_word flag)
+{
+    return !flag || *(const int *)flag;
+}
+
+/* Whether the call failed in a way that leaves each request's fate in its status. */
+static bool failed_in_part(const struct gp_call *c)
+{
+    int class = 0;
+    return c->result && GP_PMPI(Error_class)((gp_word)c->result, &class) == 0 &&
+           class == gp_mpi.err_in_status;
+}
+
+static bool succeeded(const struct gp_call *c, gp_word status)
+{
+    return !c->result || *(const int *)(status + gp_mpi.status_error) == 0;
+}
+
+void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag)
+{
+    if (!b->count)
+        return;
+    if (!c->result && flagged(flag))
+        complete(b, 0, b->statuses);
+    finish(c, b);
+}
+
+void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag)
+{
+    if (!b->count)
+        return;
+    if (c->result ? failed_in_part(c) : flagged(flag))
+        for (int i = 0; i < b->count; i++)
+            if (succeeded(c, status_at(b, i)))
+                complete(b, i, status_at(b, i));
+    finish(c, b);
+}
+
+/* The index is MPI_UNDEFINED, which is negative, when nothing completed. */
+void gp_done_any(const struct gp_call *c, struct gp_batch *b, gp_word index)
+{
+    if (!b->count)
+        return;
+    if (!c->result)
+        complete(b, *(const int *)index, b->statuses);
+    finish(c, b);
+}
+
+void gp_done_some(const struct gp_call *c, struct gp_batch *b, gp_word outcount, gp_word indices)
+{
+    if (!b->count)
+        return;
+    if (!c->result || failed_in_part(c))
+        for (int i = 0; i < *(const int *)outcount && i < b->count; i++)
+            if (succeeded(c, status_at(b, i)))
+                complete(b, ((const int *)indices)[i], status_at(b, i));
+    finish(c, b);
+}
+
+void gp_done_freeing(const struct gp_call *c, struct gp_batch *b)
+{
+    if (b->count && !c->result)
+        gp_pending_settle(gp_handle_at(b->saved, 0), b->serial, GP_FREED, 0);
+}

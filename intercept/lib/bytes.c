@@ -1,0 +1,222 @@
+/* Works out the bytes of each kind of call. Buffers are never read, nor is any
+ * argument that MPI ignores on this rank. Takes a lock only to learn a type's size. */
+#include "bytes.h"
+
+#include "datatype.h"
+#include "object.h"
+
+static void moved(struct gp_call *c, uint64_t sent, uint64_t received)
+{
+    c->moved.sent = sent;
+    c->moved.received = received;
+    c->moved.sized = true;
+}
+
+void gp_sent(struct gp_call *c, int64_t count, gp_handle type)
+{
+    if (c->key.peer == GP_PEER_NULL)
+        return;
+    moved(c, gp_bytes(count, type), 0);
+    c->moved.message_sent = true;
+}
+
+struct gp_moved gp_arrived(gp_word status, bool message)
+{
+    int64_t bytes = gp_status_bytes(status);
+    if (bytes < 0)
+        return (struct gp_moved){0};
+    return (struct gp_moved){
+        .received = (uint64_t)bytes, .sized = true, .message_received = message};
+}
+
+void gp_received(struct gp_call *c, gp_word status)
+{
+    if (c->source == GP_PEER_NULL)
+        return;
+    c->key.peer = gp_peer_sender(c->source, c->held, status);
+    c->moved = gp_arrived(status, true);
+}
+
+void gp_also_received(struct gp_call *c, gp_word status)
+{
+    if (c->source == GP_PEER_NULL)
+        return;
+    struct gp_key key = c->key;
+    key.peer = gp_peer_sender(c->source, c->held, status);
+    gp_credit(key, gp_arrived(status, true));
+}
+
+static void awaits(struct gp_call *c, enum gp_awaits what)
+{
+    if (c->source != GP_PEER_NULL)
+        c->awaits = what;
+}
+
+void gp_awaits_message(struct gp_call *c)
+{
+    awaits(c, GP_AWAITS_MESSAGE);
+}
+
+void gp_awaits_reply(struct gp_call *c)
+{
+    awaits(c, GP_AWAITS_REPLY);
+}
+
+void gp_awaits_partitions(struct gp_call *c, int64_t count, gp_handle type)
+{
+    awaits(c, GP_AWAITS_PARTITIONS);
+    if (c->awaits) {
+        moved(c, 0, gp_bytes(count, type));
+        c->moved.message_received = true;
+    }
+}
+
+void gp_accessed(struct gp_call *c, int64_t out, gp_handle out_type, int64_t in, gp_handle in_type)
+{
+    if (c->key.peer != GP_PEER_NULL)
+        moved(c, gp_bytes(out, out_type), gp_bytes(in, in_type));
+}
+
+void gp_read(struct gp_call *c, gp_word status)
+{
+    c->moved = gp_arrived(status, false);
+}
+
+void gp_split_read_begun(struct gp_call *c)
+{
+    if (c->held)
+        c->held->split_read = c->key;
+}
+
+void gp_split_read_ended(struct gp_call *c, gp_word status)
+{
+    bool begun = c->held && c->held->split_read.site;
+    gp_credit(begun ? c->held->split_read : c->key, gp_arrived(status, false));
+}
+
+static uint64_t block(const struct gp_blocks *b, int i)
+{
+    int64_t count = b->count;
+    if (b->counts)
+        count = b->wide ? ((const int64_t *)b->counts)[i] : ((const int *)b->counts)[i];
+    if (count <= 0)
+        return 0;
+    return gp_bytes(count, b->types ? gp_handle_at(b->types, (size_t)i) : b->type);
+}
+
+/* The first n blocks, less those whose flag in real is false. */
+static uint64_t blocks(const struct gp_blocks *b, int n, const bool *real)
+{
+    if (!b->counts && !real)
+        return (uint64_t)n * block(b, 0);
+    uint64_t sum = 0;
+    for (int i = 0; i < n; i++)
+        if (!real || real[i])
+            sum += block(b, i);
+    return sum;
+}
+
+/* A rank's part in a rooted collective. Within one group, the root plays both. */
+struct part {
+    bool root, member;
+};
+
+static struct part part_of(const struct gp_call *c, int root)
+{
+    if (!c->view.object)
+        return (struct part){false, false};
+    if (c->view.inter)
+        return (struct part){root == gp_mpi.root, root >= 0};
+    return (struct part){root == c->view.rank, true};
+}
+
+void gp_bcast(struct gp_call *c, int64_t count, gp_handle type, int root)
+{
+    struct part p = part_of(c, root);
+    if (p.root)
+        moved(c, gp_bytes(count, type), 0);
+    else if (p.member)
+        moved(c, 0, gp_bytes(count, type));
+}
+
+void gp_reduce(struct gp_call *c, int64_t count, gp_handle type, int root)
+{
+    struct part p = part_of(c, root);
+    if (p.root || p.member)
+        moved(c, p.member ? gp_bytes(count, type) : 0, p.root ? gp_bytes(count, type) : 0);
+}
+
+void gp_allreduce(struct gp_call *c, int64_t count, gp_handle type)
+{
+    uint64_t bytes = gp_bytes(count, type);
+    moved(c, bytes, bytes);
+}
+
+void gp_exscan(struct gp_call *c, int64_t count, gp_handle type)
+{
+    gp_allreduce(c, count, type);
+    if (c->view.object && c->view.rank == 0)
+        c->moved.received = 0;
+}
+
+void gp_reduce_scatter(struct gp_call *c, struct gp_blocks b)
+{
+    if (c->view.object)
+        moved(c, blocks(&b, c->view.size, NULL), block(&b, c->view.rank));
+}
+
+/* A rank's own block, which in place is described by the other side's arguments. */
+static uint64_t own_block(const struct gp_call *c, gp_word buffer, const struct gp_blocks *own,
+                          const struct gp_blocks *other)
+{
+    return buffer == gp_mpi.in_place ? block(other, c->view.rank) : block(own, 0);
+}
+
+void gp_gather(struct gp_call *c, gp_word sendbuf, struct gp_blocks out, struct gp_blocks in,
+               int root)
+{
+    struct part p = part_of(c, root);
+    if (p.root)
+        moved(c, p.member ? own_block(c, sendbuf, &out, &in) : 0, blocks(&in, c->view.peers, NULL));
+    else if (p.member)
+        moved(c, block(&out, 0), 0);
+}
+
+void gp_scatter(struct gp_call *c, struct gp_blocks out, gp_word recvbuf, struct gp_blocks in,
+                int root)
+{
+    gp_gather(c, recvbuf, in, out, root);
+    uint64_t own = c->moved.sent;
+    c->moved.sent = c->moved.received;
+    c->moved.received = own;
+}
+
+void gp_allgather(struct gp_call *c, gp_word sendbuf, struct gp_blocks out, struct gp_blocks in)
+{
+    if (c->view.object)
+        moved(c, own_block(c, sendbuf, &out, &in), blocks(&in, c->view.peers, NULL));
+}
+
+void gp_alltoall(struct gp_call *c, gp_word sendbuf, struct gp_blocks out, struct gp_blocks in)
+{
+    if (!c->view.object)
+        return;
+    uint64_t received = blocks(&in, c->view.peers, NULL);
+    moved(c, sendbuf == gp_mpi.in_place ? received : blocks(&out, c->view.peers, NULL), received);
+}
+
+void gp_neighbour_allgather(struct gp_call *c, struct gp_blocks out, struct gp_blocks in)
+{
+    const struct gp_neighbours *n = c->held ? gp_load(&c->held->neighbours) : NULL;
+    if (!n)
+        return;
+    bool heard = memchr(n->real + n->in, true, (size_t)n->out) != NULL;
+    moved(c, heard ? block(&out, 0) : 0, blocks(&in, n->in, n->real));
+}
+
+void gp_neighbour_alltoall(struct gp_call *c, struct gp_blocks out, struct gp_blocks in)
+{
+    const struct gp_neighbours *n = c->held ? gp_load(&c->held->neighbours) : NULL;
+    if (n)
+        moved(c, blocks(&out, n->out, n->real + n->in), blocks(&in, n->in, n->real));
+}

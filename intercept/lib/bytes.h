@@ -1,0 +1,55 @@
+/* The byte rules, which run after a call has succeeded. docs/report.md states them. */
+#pragma once
+#include "call.h"
+
+/* One side of a collective. Nothing is read until a rule finds it significant. */
+struct gp_blocks {
+    int64_t count;
+    gp_handle type;
+    gp_word counts, types; /* arrays, or 0 where all blocks are alike */
+    bool wide;             /* counts holds MPI_Counts */
+};
+
+static inline struct gp_blocks gp_even(int64_t count, gp_handle type)
+{
+    return (struct gp_blocks){.count = count, .type = type};
+}
+
+static inline struct gp_blocks gp_varied(gp_word counts, bool wide, gp_handle type)
+{
+    return (struct gp_blocks){.counts = counts, .wide = wide, .type = type};
+}
+
+static inline struct gp_blocks gp_typed(gp_word counts, bool wide, gp_word types)
+{
+    return (struct gp_blocks){.counts = counts, .wide = wide, .types = types};
+}
+
+void gp_sent(struct gp_call *c, int64_t count, gp_handle type);
+void gp_received(struct gp_call *c, gp_word status);
+void gp_also_received(struct gp_call *c, gp_word status);
+void gp_awaits_message(struct gp_call *c);
+void gp_awaits_reply(struct gp_call *c);
+void gp_awaits_partitions(struct gp_call *c, int64_t count, gp_handle type);
+/* What arrived with a status; nothing if the receive was cancelled. */
+struct gp_moved gp_arrived(gp_word status, bool message);
+
+/* One-sided calls and file writes. */
+void gp_accessed(struct gp_call *c, int64_t out, gp_handle out_type, int64_t in, gp_handle in_type);
+void gp_read(struct gp_call *c, gp_word status);
+void gp_split_read_begun(struct gp_call *c);
+void gp_split_read_ended(struct gp_call *c, gp_word status);
+
+void gp_bcast(struct gp_call *c, int64_t count, gp_handle type, int root);
+void gp_reduce(struct gp_call *c, int64_t count, gp_handle type, int root);
+void gp_allreduce(struct gp_call *c, int64_t count, gp_handle type);
+void gp_exscan(struct gp_call *c, int64_t count, gp_handle type);
+void gp_reduce_scatter(struct gp_call *c, struct gp_blocks blocks);
+void gp_gather(struct gp_call *c, gp_word sendbuf, struct gp_blocks out, struct gp_blocks in,
+               int root);
+void gp_scatter(struct gp_call *c, struct gp_blocks out, gp_word recvbuf, struct gp_blocks in,
+                int root);
+void gp_allgather(struct gp_call *c, gp_word sendbuf, struct gp_blocks out, struct gp_blocks in);
+void gp_alltoall(struct gp_call *c, gp_word sendbuf, struct gp_blocks out, struct gp_blocks in);
+void gp_neighbour_allgather(struct gp_call *c, struct gp_blocks out, struct gp_blocks in);
+void gp_neighbour_alltoall(struct gp_call *c, struct gp_blocks out, struct gp_blocks in);

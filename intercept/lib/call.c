@@ -1,0 +1,287 @@
+/* The hot path: decides whether a call is the program's own, times it and
+ * records it. After a thread's first call it takes no lock and allocates nothing. */
+#include "call.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "attach.h"
+#include "bind.h"
+#include "object.h"
+#include "table.h"
+
+__thread struct gp_self gp_self;
+uint64_t gp_epoch;
+bool gp_concurrent;
+
+enum { BUSY_THREADS = (1 << GP_BUSY_BITS) - 1, ERR_UNSUPPORTED = 16 };
+
+/* Stands for a function that the program found in us and no library defines. */
+static int no_such_function(gp_word first, ...)
+{
+    (void)first;
+    return ERR_UNSUPPORTED;
+}
+
+static void register_thread(void)
+{
+    uint32_t id = gp_load(&gp_shared->header.threads);
+    while (id < GP_MAX_THREADS && !gp_swap_if(&gp_shared->header.threads, &id, id + 1))
+        ;
+    if (id < GP_MAX_THREADS - 1) {
+        gp_self.id = (uint16_t)id;
+        gp_self.thread = &gp_shared->threads[id];
+        gp_self.thread->tid = (uint32_t)syscall(SYS_gettid);
+    } else {
+        gp_self.id = GP_MAX_THREADS - 1;
+        gp_self.thread = &gp_self.overflow;
+    }
+}
+
+static __attribute__((noinline)) bool prepare(unsigned symbol, gp_fn *next)
+{
+    bool recording = gp_attach();
+    *next = gp_bind(symbol);
+    if (!*next) {
+        *next = no_such_function;
+        return false;
+    }
+    if (recording && !gp_self.thread)
+        register_thread();
+    return recording;
+}
+
+/* Finds the real function, and says whether this thread records. */
+static inline bool ready(unsigned symbol, gp_fn *next)
+{
+    *next = gp_load(&gp_next[symbol]);
+    return likely(*next && gp_self.thread) || prepare(symbol, next);
+}
+
+static uint64_t busy_time(uint64_t ticks)
+{
+    return ticks >> GP_BUSY_SHIFT << GP_BUSY_BITS;
+}
+
+/* The clock is read inside the loops so that stretches never overlap. */
+static uint64_t busy_begin(void)
+{
+    for (uint64_t *busy = &gp_shared->header.busy, old = gp_load(busy);;) {
+        uint64_t now = gp_ticks();
+        if (gp_swap_if(busy, &old, old + 1 - (old & BUSY_THREADS ? 0 : busy_time(now))))
+            return now;
+    }
+}
+
+/* Ends this thread's part in a stretch: at the given time, or now if that is 0. */
+static uint64_t busy_end(uint64_t at)
+{
+    for (uint64_t *busy = &gp_shared->header.busy, old = gp_load(busy);;) {
+        uint64_t now = at ? at : gp_ticks(), inside = old & BUSY_THREADS;
+        if (!inside || gp_swap_if(busy, &old, old - 1 + (inside == 1 ? busy_time(now) : 0)))
+            return now;
+    }
+}
+
+static struct gp_key key_of(uint16_t function, uintptr_t site)
+{
+    return (struct gp_key){.site = site,
+                           .peer = GP_PEER_NONE,
+                           .comm = GP_COMM_NONE,
+                           .function = function,
+                           .thread = gp_self.id,
+                           .size = GP_SIZE_NONE};
+}
+
+/* An error handler has left a wrapper by an exception or longjmp. The call is
+ * counted, but when it ended is not known. Calls made since looked nested. */
+static void abandon(void)
+{
+    struct gp_thread *t = gp_self.thread;
+    if (t->call_start) {
+        uint64_t since = gp_self.ticks - gp_self.outer_ticks;
+        struct gp_key key = key_of(t->call_function, t->call_site);
+        key.comm = t->call_comm;
+        gp_table_add(key, &(struct gp_counts){.calls = 1});
+        if (t->call_clock == GP_COUNTS_IN_HEADER)
+            busy_end(t->call_start + since);
+        else if (t->call_clock == GP_COUNTS_IN_THREAD)
+            t->busy += since;
+        gp_store(&t->call_start, 0);
+    }
+    gp_self.frame = (struct gp_frame){0};
+}
+
+/* A call arrives during another. It is the program's if it is the C half of a
+ * Fortran call or comes from a callback. Otherwise MPI or another tool made it. */
+static bool enter_nested(unsigned symbol, uintptr_t *site, uintptr_t stack)
+{
+    struct gp_frame *frame = &gp_self.frame;
+    if (stack >= frame->stack) {
+        abandon();
+        return true;
+    }
+    if (frame->expecting && frame->function == GP_FUNCTION_OF(symbol)) {
+        frame->expecting = false;
+        *site = frame->site;
+        return true;
+    }
+    return !gp_is_internal(symbol, *site, frame->callee, frame->function);
+}
+
+static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
+{
+    c->key = key_of(function, site);
+    c->outer = gp_self.frame;
+    c->moved = (struct gp_moved){0};
+    c->awaits = GP_AWAITS_NOTHING;
+    c->view.object = NULL;
+    c->held = NULL;
+    c->unseen.pending = false;
+}
+
+bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
+{
+    unsigned symbol = gp_self.symbol;
+    if (!ready(symbol, &c->next))
+        return false;
+    if (unlikely(gp_self.frame.stack) && !enter_nested(symbol, &site, stack))
+        return false;
+    begin(c, GP_FUNCTION_OF(symbol), site);
+    gp_self.frame = (struct gp_frame){stack, c->next, site, c->key.function, false, true};
+    uint64_t epoch = gp_load(&gp_epoch);
+    if (unlikely(gp_self.epoch != epoch)) {
+        memset(gp_self.views, 0, sizeof gp_self.views);
+        memset(gp_self.types, 0, sizeof gp_self.types);
+        gp_self.epoch = epoch;
+    }
+    return true;
+}
+
+static bool counted(const struct gp_call *c)
+{
+    return gp_functions[c->key.function].class != GP_UNCOUNTED;
+}
+
+void gp_start(struct gp_call *c)
+{
+    c->before = gp_self.ticks;
+    c->clock = GP_COUNTS_NOWHERE;
+    if (unlikely(c->outer.timing || !counted(c))) {
+        c->start = gp_ticks();
+        return;
+    }
+    struct gp_thread *t = gp_self.thread;
+    if (likely(gp_load(&gp_shared->header.state) == GP_STATE_RUNNING))
+        c->clock = gp_load(&gp_concurrent) || t == &gp_self.overflow ? GP_COUNTS_IN_HEADER
+                                                                     : GP_COUNTS_IN_THREAD;
+    gp_self.outer_ticks = c->before;
+    t->call_site = c->key.site;
+    t->call_peer = c->key.peer;
+    t->call_comm = c->key.comm;
+    t->call_function = c->key.function;
+    t->call_clock = c->clock;
+    c->start = c->clock == GP_COUNTS_IN_HEADER ? busy_begin() : gp_ticks();
+    gp_store(&t->call_start, c->start);
+}
+
+/* The counters of two cores may differ by a few ticks. */
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+    return likely(a > b) ? a - b : 0;
+}
+
+void gp_stop(struct gp_call *c, int result)
+{
+    uint64_t whole = excess(c->clock == GP_COUNTS_IN_HEADER ? busy_end(0) : gp_ticks(), c->start);
+    c->result = result;
+    c->ticks = excess(whole, gp_self.ticks - c->before);
+    gp_self.ticks += c->ticks;
+    struct gp_thread *t = gp_self.thread; /* NULL in a child forked by a callback */
+    if (likely(t && !c->outer.timing)) {
+        gp_store(&t->call_start, 0);
+        if (c->clock == GP_COUNTS_IN_THREAD)
+            t->busy += whole;
+    }
+}
+
+bool gp_succeeded(struct gp_call *c)
+{
+    if (unlikely(c->result != 0 || !gp_mpi.kind))
+        return false;
+    if (unlikely(c->unseen.pending))
+        gp_adopt(c);
+    return true;
+}
+
+static inline struct gp_counts amount_of(const struct gp_moved *moved, struct gp_key *key)
+{
+    if (moved->sized)
+        key->size = gp_size_class(moved->sent > moved->received ? moved->sent : moved->received);
+    return (struct gp_counts){.bytes_sent = moved->sent,
+                              .bytes_received = moved->received,
+                              .messages_sent = moved->message_sent,
+                              .messages_received = moved->message_received};
+}
+
+int gp_leave(struct gp_call *c)
+{
+    if (likely(counted(c))) {
+        struct gp_counts amount = amount_of(&c->moved, &c->key);
+        gp_table_add_call(c->key, c->ticks, &amount);
+    }
+    if (unlikely(c->held))
+        gp_object_drop(c->held);
+    gp_self.frame = c->outer;
+    return c->result;
+}
+
+void gp_credit(struct gp_key key, struct gp_moved moved)
+{
+    struct gp_counts amount = amount_of(&moved, &key);
+    gp_table_add(key, &amount);
+}
+
+/* Records a Fortran call that its binding served without the C function. */
+static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks)
+{
+    if (gp_functions[function].class == GP_UNCOUNTED)
+        return;
+    if (gp_functions[function].class == GP_HAS_BYTES)
+        gp_count_loss(GP_LOST_ARGUMENTS);
+    gp_self.ticks += ticks;
+    if (!gp_self.frame.timing && gp_load(&gp_shared->header.state) == GP_STATE_RUNNING)
+        gp_self.thread->busy += ticks;
+    gp_table_add_call(key_of(function, site), ticks, &(struct gp_counts){0});
+}
+
+/* The wrapper of every Fortran symbol. It supplies the call site, and leaves
+ * the arguments to the C wrapper, which gets them converted by the binding.
+ * Sixteen words cover ierror and the hidden string lengths of every call. */
+int gp_fortran(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6,
+               gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12,
+               gp_word a13, gp_word a14, gp_word a15)
+{
+#define ARGUMENTS a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15
+    unsigned symbol = gp_self.symbol;
+    uint16_t function = GP_FUNCTION_OF(symbol);
+    uintptr_t site = (uintptr_t)__builtin_return_address(0);
+    uintptr_t stack = (uintptr_t)__builtin_frame_address(0);
+    gp_fn next;
+    if (!ready(symbol, &next))
+        return next(ARGUMENTS);
+    if (gp_self.frame.stack && stack >= gp_self.frame.stack)
+        abandon();
+    struct gp_frame outer = gp_self.frame;
+    if (outer.expecting && outer.function == function) /* one binding calls another */
+        return next(ARGUMENTS);
+
+    gp_self.frame = (struct gp_frame){stack, next, site, function, true, outer.timing};
+    uint64_t before = gp_self.ticks, start = gp_ticks();
+    int result = next(ARGUMENTS);
+    bool unseen = gp_self.frame.expecting;
+    gp_self.frame = outer;
+    if (unlikely(unseen) && gp_self.thread)
+        record_fortran(function, site, excess(gp_ticks(), start + (gp_self.ticks - before)));
+    return result;
+}

@@ -1,0 +1,187 @@
+/* The socket to the node's collector. Its name is abstract, so it leaves no
+ * file behind, and whoever binds it first starts the collector. Every wait is
+ * bounded, and nothing here raises a signal. */
+#include "channel.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { HIGH_DESCRIPTOR = 200, CONNECT_TRIES = 2000, LONGEST_TEXT = 2048 };
+
+void gp_tell(const char *format, ...)
+{
+    char line[LONGEST_TEXT + 64] = "gprof-mpi: ";
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line + strlen(line), LONGEST_TEXT, format, arguments);
+    va_end(arguments);
+    size_t length = strlen(line);
+    line[length++] = '\n';
+
+    /* If nobody reads stderr any more, that must not kill the program. */
+    sigset_t pipe_only, old;
+    sigemptyset(&pipe_only);
+    sigaddset(&pipe_only, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe_only, &old);
+    if (write(STDERR_FILENO, line, length) < 0 && errno == EPIPE && !sigismember(&old, SIGPIPE))
+        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+}
+
+bool gp_descriptor_take(struct gp_descriptor *d, int fd)
+{
+    struct stat s;
+    if (fd < 0)
+        return false;
+    d->fd = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    if (d->fd < 0)
+        d->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    if (d->fd < 0 || fstat(d->fd, &s) != 0)
+        return false;
+    d->device = s.st_dev;
+    d->inode = s.st_ino;
+    return true;
+}
+
+bool gp_descriptor_valid(const struct gp_descriptor *d)
+{
+    struct stat s;
+    return d->fd >= 0 && fstat(d->fd, &s) == 0 && s.st_dev == d->device && s.st_ino == d->inode;
+}
+
+void gp_descriptor_close(struct gp_descriptor *d)
+{
+    if (gp_descriptor_valid(d))
+        close(d->fd);
+    d->fd = -1;
+}
+
+static uint64_t fnv1a(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    return hash;
+}
+
+/* One collector serves one user, one build and one destination. intercept.Address
+ * computes the same name. It is kept, since the program may change its directory. */
+static const struct sockaddr_un *collector_address(socklen_t *size)
+{
+    static struct sockaddr_un address;
+    if (!address.sun_family) {
+        const char *output = getenv("GPROF_MPI_OUTPUT");
+        uint64_t hash = fnv1a(0xcbf29ce484222325U, output ? output : "");
+        char directory[PATH_MAX];
+        if ((!output || output[0] != '/') && getcwd(directory, sizeof directory))
+            hash = fnv1a(hash, directory);
+        address.sun_family = AF_UNIX;
+        (void)snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "gprof-mpi/%u/%llx/%llx",
+                       geteuid(), GP_MAGIC, (unsigned long long)hash);
+    }
+    *size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1));
+    return &address;
+}
+
+static bool new_socket(struct gp_descriptor *d)
+{
+    return gp_descriptor_take(d, socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+}
+
+/* Starts a collector unless another process holds the name. Returns an errno value. */
+static int stand_for_election(const struct sockaddr_un *address, socklen_t size, bool *won)
+{
+    struct gp_descriptor listener;
+    if (!new_socket(&listener))
+        return errno;
+    *won = bind(listener.fd, (const struct sockaddr *)address, size) == 0 &&
+           listen(listener.fd, SOMAXCONN) == 0;
+    int error = *won ? gp_spawn_collector(listener.fd) : 0;
+    close(listener.fd);
+    return error;
+}
+
+static const char *check_owner(const struct gp_descriptor *channel)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(channel->fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+        peer.uid == geteuid())
+        return NULL;
+    errno = EPERM;
+    return "choose another output folder: another user holds the collector's socket";
+}
+
+const char *gp_channel_open(struct gp_descriptor *channel)
+{
+    socklen_t size;
+    const struct sockaddr_un *address = collector_address(&size);
+    if (!new_socket(channel))
+        return "check `ulimit -n`: cannot create a socket";
+    for (int try = 0, started = 0; try < CONNECT_TRIES && started < 3; try++) {
+        if (connect(channel->fd, (const struct sockaddr *)address, size) == 0)
+            return check_owner(channel);
+        bool won = false;
+        int error = errno == ECONNREFUSED ? stand_for_election(address, size, &won) : 0;
+        if (error) {
+            errno = error;
+            return "put gprof-mpi on this host's PATH, or name it in GPROF_MPI_EXE: "
+                   "cannot start the collector";
+        }
+        started += won;
+        if (!won) /* the last collector is leaving, or the next is about to listen */
+            nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    }
+    errno = ECONNREFUSED;
+    return "run `gprof-mpi doctor` on this host: cannot reach the collector";
+}
+
+static bool send_message(int socket_fd, char message, int fd)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof fd)];
+    } control;
+    memset(&control, 0, sizeof control);
+    struct iovec part = {&message, 1};
+    struct msghdr m = {.msg_iov = &part, .msg_iovlen = 1};
+    if (fd >= 0) {
+        m.msg_control = &control;
+        m.msg_controllen = sizeof control;
+        control.header.cmsg_len = CMSG_LEN(sizeof fd);
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+    }
+    return sendmsg(socket_fd, &m, MSG_NOSIGNAL) == 1;
+}
+
+enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, int fd,
+                              int timeout_ms)
+{
+    if (!gp_descriptor_valid(channel) || !send_message(channel->fd, message, fd))
+        return GP_GONE;
+    uint64_t deadline = gp_monotonic() + (uint64_t)timeout_ms * 1000000;
+    for (uint64_t now; (now = gp_monotonic()) < deadline;) {
+        struct pollfd p = {.fd = channel->fd, .events = POLLIN};
+        if (poll(&p, 1, (int)((deadline - now) / 1000000) + 1) <= 0)
+            continue;
+        char answer[LONGEST_TEXT];
+        ssize_t n = recv(channel->fd, answer, sizeof answer, 0);
+        if (n == 0 || (n < 0 && errno != EAGAIN && errno != EINTR))
+            return GP_GONE;
+        if (n > 1)
+            gp_tell("%.*s", (int)n - 1, answer + 1);
+        if (n > 0 && answer[0] == message) /* otherwise, the late answer to an earlier one */
+            return GP_ANSWERED;
+    }
+    return GP_SILENT;
+}

@@ -1,0 +1,32 @@
+#pragma once
+#include <sys/types.h>
+
+#include "base.h"
+
+/* A descriptor that the program may close, and whose number it may then reuse. */
+struct gp_descriptor {
+    int fd;
+    dev_t device;
+    ino_t inode;
+};
+
+/* Takes over fd, and moves it away from the numbers that the program expects. */
+bool gp_descriptor_take(struct gp_descriptor *d, int fd);
+bool gp_descriptor_valid(const struct gp_descriptor *d);
+void gp_descriptor_close(struct gp_descriptor *d);
+
+/* Connects to this node's collector, which it starts if there is none.
+ * Returns NULL, or what failed, with errno set. */
+const char *gp_channel_open(struct gp_descriptor *channel);
+
+enum gp_answer { GP_ANSWERED, GP_SILENT, GP_GONE };
+
+/* Sends a message, with a descriptor unless that is -1, and prints the answer's text. */
+enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, int fd,
+                              int timeout_ms);
+
+/* Writes one line to stderr. */
+void gp_tell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* spawn.c: starts the collector on a listening socket. Returns 0 or an errno value. */
+int gp_spawn_collector(int listener);

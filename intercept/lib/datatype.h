@@ -1,0 +1,8 @@
+#pragma once
+#include "base.h"
+
+/* count times the size of type, which a successful call has shown to be valid. */
+uint64_t gp_bytes(int64_t count, gp_handle type);
+
+void gp_type_committed(gp_word pointer);
+void gp_type_freeing(gp_word pointer);

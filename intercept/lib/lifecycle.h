@@ -1,0 +1,16 @@
+#pragma once
+#include "call.h"
+
+/* A session argument is the address of the handle, or 0 for the world model. */
+void gp_initializing(void);
+void gp_initialized(const struct gp_call *c, gp_word session);
+void gp_finalizing(gp_word session);
+void gp_finalized(const struct gp_call *c);
+
+/* Returns the state to restore should MPI_Abort come back. */
+uint32_t gp_aborting(int code);
+void gp_not_aborted(uint32_t state);
+
+/* Gives the group whose ranks are world ranks, or leaves 0.
+ * Returns true if the caller must free it. */
+bool gp_world_group(gp_handle *group);

@@ -1,0 +1,208 @@
+/* Remembers requests whose bytes come later: receives, file reads, persistent
+ * operations and matched messages. Takes a lock; allocates one record for each
+ * that is live at the same time, up to MOST_PENDING.
+ *
+ * MPI may give a handle to a new request before the thread that completed the
+ * old one has come here. So a handle can have several records, and a completion
+ * takes the newest that existed when its call began. */
+#include "bytes.h"
+#include "object.h"
+#include "request.h"
+
+enum { REQUEST, MESSAGE };
+enum { MOST_PENDING = 1 << 20 };
+
+struct pending {
+    struct gp_link link;
+    uint64_t serial;
+    struct gp_key key; /* the call that gets the bytes */
+    struct gp_moved moved;
+    enum gp_awaits awaits;
+    int32_t source;
+    struct gp_object *object; /* held, to name the sender of a wildcard receive */
+    bool persistent, active;
+};
+
+static struct gp_map map;
+static struct pending *spare;
+static uint64_t last_serial;
+
+uint64_t gp_pending_serial(void)
+{
+    return gp_load(&map.count) ? gp_load(&last_serial) : 0;
+}
+
+static void recycle(struct pending *p)
+{
+    p->link.next = (struct gp_link *)spare;
+    spare = p;
+}
+
+/* Returns a listed record for the call, or NULL. The lock is held. */
+static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
+{
+    struct pending *p = spare;
+    if (p)
+        spare = (struct pending *)p->link.next;
+    else if (map.count < MOST_PENDING)
+        p = gp_calloc(1, sizeof *p);
+    if (p) {
+        p->link.handle = handle;
+        p->link.kind = kind;
+        if (!gp_map_insert(&map, &p->link)) {
+            recycle(p);
+            p = NULL;
+        }
+    }
+    if (!p) {
+        gp_count_loss(GP_LOST_REQUESTS);
+        return NULL;
+    }
+    p->serial = last_serial + 1;
+    gp_store(&last_serial, p->serial);
+    p->key = c->key;
+    p->awaits = c->awaits;
+    p->source = c->source;
+    p->object = NULL;
+    p->persistent = false;
+    p->active = true;
+    if (c->awaits && c->source == GP_PEER_ANY) {
+        p->object = c->held;
+        c->held = NULL;
+    }
+    return p;
+}
+
+void gp_request_started(struct gp_call *c, gp_word pointer)
+{
+    if (!c->awaits && !gp_load(&map.count))
+        return;
+    gp_handle handle = gp_handle_at(pointer, 0);
+    gp_lock(&map.lock);
+    /* A request that awaits nothing needs a record only to hide an older one. */
+    if (c->awaits || gp_map_find(&map, REQUEST, handle))
+        track(c, REQUEST, handle);
+    gp_unlock(&map.lock);
+}
+
+void gp_request_prepared(struct gp_call *c, gp_word pointer)
+{
+    gp_lock(&map.lock);
+    struct pending *p = track(c, REQUEST, gp_handle_at(pointer, 0));
+    if (p) {
+        p->moved = c->moved;
+        p->persistent = true;
+        p->active = false;
+    }
+    gp_unlock(&map.lock);
+    c->moved = (struct gp_moved){0};
+}
+
+void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
+{
+    for (int i = 0; i < count; i++) {
+        struct gp_key key = c->key;
+        struct gp_moved moved = {0};
+        gp_lock(&map.lock);
+        struct pending *p = gp_map_find(&map, REQUEST, gp_handle_at(requests, (size_t)i));
+        if (p && p->persistent) {
+            key.comm = p->key.comm;
+            key.peer = p->key.peer;
+            p->key = key;
+            p->active = true;
+            if (!p->awaits)
+                moved = p->moved;
+        }
+        gp_unlock(&map.lock);
+        if (count == 1) {
+            c->key = key;
+            c->moved = moved;
+        } else if (moved.sized) {
+            gp_credit(key, moved);
+        }
+    }
+}
+
+/* Records a message of unknown size, so that reports do not take it for 0 bytes. */
+static void credit_unsized(const struct pending *p)
+{
+    struct gp_key key = p->key;
+    key.peer = p->source;
+    gp_count_loss(GP_LOST_RECEIVES);
+    gp_credit(key, (struct gp_moved){.message_received = true});
+}
+
+static void credit(const struct pending *p, gp_word status)
+{
+    struct gp_key key = p->key;
+    if (p->awaits == GP_AWAITS_PARTITIONS) {
+        gp_credit(key, p->moved);
+        return;
+    }
+    struct gp_moved moved = gp_arrived(status, p->awaits != GP_AWAITS_DATA);
+    if (!moved.sized)
+        return;
+    if (p->awaits == GP_AWAITS_REPLY && !moved.received) {
+        /* MPICH and its family leave this status empty, whatever arrived. */
+        credit_unsized(p);
+        return;
+    }
+    if (p->awaits != GP_AWAITS_DATA)
+        key.peer = gp_peer_sender(p->source, p->object, status);
+    gp_credit(key, moved);
+}
+
+void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outcome, gp_word status)
+{
+    gp_lock(&map.lock);
+    struct pending *p = gp_map_find(&map, REQUEST, request);
+    while (p && p->serial > serial)
+        p = gp_map_from(p->link.next, REQUEST, request);
+    if (!p) {
+        gp_unlock(&map.lock);
+        return;
+    }
+    struct pending was = *p;
+    bool gone = outcome == GP_FAILED || outcome == GP_FREED ||
+                (outcome == GP_COMPLETED && !p->persistent);
+    p->active = false;
+    if (gone) {
+        gp_map_remove(&map, &p->link);
+        recycle(p);
+    }
+    gp_unlock(&map.lock);
+
+    if (was.active && was.awaits && outcome == GP_FREED)
+        credit_unsized(&was);
+    else if (was.active && was.awaits && outcome != GP_FAILED)
+        credit(&was, status);
+    if (gone && was.object)
+        gp_object_drop(was.object);
+}
+
+void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status)
+{
+    if ((flag && !*(const int *)flag) || c->source == GP_PEER_NULL)
+        return;
+    c->key.peer = c->source = gp_peer_sender(c->source, c->held, status);
+    gp_lock(&map.lock);
+    track(c, MESSAGE, gp_handle_at(message, 0));
+    gp_unlock(&map.lock);
+}
+
+void gp_from_message(struct gp_call *c, gp_word message)
+{
+    c->source = GP_PEER_NULL; /* MPI_MESSAGE_NO_PROC has no record */
+    if (!message || !gp_mpi.kind)
+        return;
+    gp_lock(&map.lock);
+    struct pending *p = gp_map_find(&map, MESSAGE, gp_handle_at(message, 0));
+    if (p) {
+        c->key.comm = p->key.comm;
+        c->source = p->source;
+        gp_map_remove(&map, &p->link);
+        recycle(p);
+    }
+    gp_unlock(&map.lock);
+    c->key.peer = c->source;
+}

@@ -1,0 +1,40 @@
+#pragma once
+#include "call.h"
+
+enum { GP_BATCH_INLINE = 8 };
+
+/* The requests of one completion call, as they were before it. */
+struct gp_batch {
+    int count; /* 0 if none of them matters */
+    bool keep; /* completed requests stay alive */
+    uint64_t serial;
+    gp_word requests, statuses;
+    gp_word saved;
+    void *heap;
+    gp_handle inline_saved[GP_BATCH_INLINE];
+    gp_status inline_statuses[GP_BATCH_INLINE];
+};
+
+/* pending.c: after a call that returns or starts a request, or matches a message. */
+void gp_request_started(struct gp_call *c, gp_word pointer);
+void gp_request_prepared(struct gp_call *c, gp_word pointer);
+void gp_requests_activated(struct gp_call *c, int count, gp_word requests);
+void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status);
+void gp_from_message(struct gp_call *c, gp_word message);
+
+/* How a request ended. */
+enum gp_outcome { GP_COMPLETED, GP_SEEN_COMPLETE, GP_FAILED, GP_FREED };
+
+/* The serial number of the newest tracked request, or 0 if none is tracked. */
+uint64_t gp_pending_serial(void);
+void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outcome, gp_word status);
+
+/* batch.c: around a completion call. gp_watch returns the statuses to pass to it.
+ * A flag is the address of the call's flag, or 0 if it always completes. */
+gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word statuses,
+                 int status_count);
+void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag);
+void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag);
+void gp_done_any(const struct gp_call *c, struct gp_batch *b, gp_word index);
+void gp_done_some(const struct gp_call *c, struct gp_batch *b, gp_word outcount, gp_word indices);
+void gp_done_freeing(const struct gp_call *c, struct gp_batch *b);

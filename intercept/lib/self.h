@@ -1,0 +1,54 @@
+/* What each thread keeps to itself. */
+#pragma once
+#include "base.h"
+
+enum gp_kind { GP_COMM, GP_WIN, GP_FILE };
+
+/* The facts of a communicator, or of the one behind a window or file. Calls
+ * work on a copy, so another thread may free the object meanwhile. */
+struct gp_view {
+    struct gp_object *object; /* NULL if the handle is not known to be valid */
+    int rank, size;
+    int peers;      /* the remote size of an intercommunicator, otherwise size */
+    uint16_t index; /* in gp_shared->comms */
+    bool inter;
+    bool worldly; /* its ranks are world ranks */
+};
+
+/* The innermost wrapper that a thread is in. */
+struct gp_frame {
+    uintptr_t stack; /* 0 outside MPI */
+    gp_fn callee;
+    uintptr_t site;
+    uint16_t function;
+    bool expecting; /* a Fortran entry point whose C call has not come yet */
+    bool timing;    /* this wrapper or an outer one is timing a call */
+};
+
+enum { GP_VIEW_BITS = 2, GP_TYPE_BITS = 3 };
+
+struct gp_self {
+    uint32_t symbol; /* first, for entry.inc */
+    uint16_t id;     /* in gp_shared->threads */
+    struct gp_thread *thread;
+    struct gp_frame frame;
+    uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
+    uint64_t outer_ticks; /* its value when the outermost call began */
+    uint64_t epoch;       /* the caches are valid while this equals gp_epoch */
+    struct {
+        gp_handle handle;
+        enum gp_kind kind;
+        struct gp_view view;
+    } views[1 << GP_VIEW_BITS];
+    struct {
+        gp_handle handle;
+        int64_t size;
+    } types[1 << GP_TYPE_BITS];
+    struct gp_thread overflow; /* stands in when gp_shared->threads is full */
+};
+
+/* Initial-exec is safe because the library is preloaded, never dlopened. */
+GP_EXTERN __thread struct gp_self gp_self __attribute__((tls_model("initial-exec")));
+
+/* Advanced whenever a handle is freed, since MPI will use its value again. */
+GP_EXTERN uint64_t gp_epoch;

@@ -1,0 +1,115 @@
+/* Starts the collector so that the program cannot notice: there is no fork, so
+ * no atfork handler runs and no registered memory is copied; no SIGCHLD is
+ * sent; and the collector is nobody's child, in a session of its own.
+ *
+ * The two cloned functions share the caller's memory while it is suspended,
+ * and may make system calls only. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "channel.h"
+
+enum { LISTENER_FD = 3, STACK_SIZE = 64 * 1024 };
+
+struct launch {
+    char stacks[2][STACK_SIZE] __attribute__((aligned(16)));
+    char program[PATH_MAX];
+    char output[PATH_MAX + 32];
+    int listener;
+    int error;
+};
+
+/* The collector closes the program's other descriptors itself. */
+static int become_collector(void *data)
+{
+    struct launch *l = data;
+    char *arguments[] = {"gprof-mpi", "collect", NULL};
+    char *environment[] = {"GOMAXPROCS=2", l->output[0] ? l->output : NULL, NULL};
+
+    /* Stay off the core to which the rank is bound. */
+    unsigned long every_cpu[128];
+    memset(every_cpu, 0xff, sizeof every_cpu);
+    syscall(SYS_sched_setaffinity, 0, sizeof every_cpu, every_cpu);
+
+    int listener = fcntl(l->listener, F_DUPFD, LISTENER_FD + 1);
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = 0; fd < LISTENER_FD; fd++)
+        dup2(null, fd);
+    dup2(listener, LISTENER_FD);
+    execve(l->program, arguments, environment);
+    l->error = errno;
+    _exit(127);
+}
+
+static int detach(void *data)
+{
+    struct launch *l = data;
+    setsid();
+    if (clone(become_collector, l->stacks[1] + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, l) < 0)
+        l->error = errno;
+    _exit(0);
+}
+
+static bool try_folder(struct launch *l, const char *folder, size_t length)
+{
+    (void)snprintf(l->program, sizeof l->program, "%.*s/gprof-mpi", (int)length, folder);
+    return folder[0] == '/' && access(l->program, X_OK) == 0;
+}
+
+/* Looks at GPROF_MPI_EXE, the link beside the library, and PATH. */
+static bool find_program(struct launch *l)
+{
+    const char *named = getenv("GPROF_MPI_EXE");
+    if (named && access(named, X_OK) == 0) {
+        gp_copy_text(l->program, sizeof l->program, named);
+        return true;
+    }
+    Dl_info self;
+    const char *slash = dladdr(&gp_shared, &self) ? strrchr(self.dli_fname, '/') : NULL;
+    if (slash && try_folder(l, self.dli_fname, (size_t)(slash - self.dli_fname)))
+        return true;
+    for (const char *path = getenv("PATH"); path && *path; path += *path == ':') {
+        size_t length = strcspn(path, ":");
+        if (try_folder(l, path, length))
+            return true;
+        path += length;
+    }
+    return false;
+}
+
+static int run_detached(struct launch *l)
+{
+    /* A handler of the program must never run on the clones' stacks. */
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    pid_t pid = clone(detach, l->stacks[0] + STACK_SIZE, CLONE_VM | CLONE_VFORK, l);
+    if (pid < 0)
+        l->error = errno;
+    else
+        waitpid(pid, NULL, __WCLONE);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return l->error;
+}
+
+int gp_spawn_collector(int listener)
+{
+    struct launch *l =
+        mmap(NULL, sizeof *l, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (l == MAP_FAILED)
+        return errno;
+    l->listener = listener;
+    const char *output = getenv("GPROF_MPI_OUTPUT");
+    if (output)
+        (void)snprintf(l->output, sizeof l->output, "GPROF_MPI_OUTPUT=%s", output);
+    int error = find_program(l) ? run_detached(l) : ENOENT;
+    munmap(l, sizeof *l);
+    return error;
+}

@@ -1,0 +1,28 @@
+//go:build linux
+
+package intercept
+
+import (
+	"fmt"
+	"hash/fnv"
+	"os"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+)
+
+// Address returns the abstract socket on which this node's collector listens
+// when GPROF_MPI_OUTPUT is the absolute path dir.
+func Address(dir string) string {
+	h := fnv.New64a()
+	h.Write([]byte(dir))
+	return fmt.Sprintf("@gprof-mpi/%d/%x/%x", os.Geteuid(), layout.Magic(), h.Sum64())
+}
+
+// The messages that a collector receives, one byte each. It answers with the
+// same byte, followed by any text that the user should see.
+const (
+	MessageHello = layout.MessageHello // carries the descriptor for Open
+	MessageDone  = layout.MessageDone  // the sender has finalised or is exiting
+	MessageAbort = layout.MessageAbort // the job is about to be killed
+	MessageSync  = layout.MessageSync  // answer when the result is written
+)

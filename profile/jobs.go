@@ -1,0 +1,61 @@
+package profile
+
+import (
+	"cmp"
+	"slices"
+)
+
+// assemble sorts the processes of all nodes into jobs.
+func assemble(nodes []*Node) []*Job {
+	processes := latest(nodes)
+	slices.SortStableFunc(processes, func(a, b *Process) int { return a.Started.Compare(b.Started) })
+
+	// A launch can run several programs in turn, and a launcher can reuse its
+	// identity. The nth process to have a rank belongs to the nth job.
+	type world struct {
+		launch string
+		size   int
+	}
+	type seat struct {
+		world
+		rank Rank
+	}
+	var jobs []*Job
+	byWorld, taken := map[world][]*Job{}, map[seat]int{}
+	for _, p := range processes {
+		w := world{p.Node.Job, p.Size}
+		turn := taken[seat{w, p.Rank}]
+		taken[seat{w, p.Rank}]++
+		if turn == len(byWorld[w]) {
+			job := &Job{Size: p.Size}
+			byWorld[w], jobs = append(byWorld[w], job), append(jobs, job)
+		}
+		byWorld[w][turn].Ranks = append(byWorld[w][turn].Ranks, p)
+	}
+	for _, job := range jobs {
+		slices.SortFunc(job.Ranks, func(a, b *Process) int { return cmp.Compare(a.Rank, b.Rank) })
+	}
+	return jobs
+}
+
+// latest returns the last record of each process. There are several if a collector was replaced.
+func latest(nodes []*Node) []*Process {
+	type identity struct {
+		host string
+		id   uint64
+	}
+	var processes []*Process
+	index := map[identity]int{}
+	for _, node := range nodes {
+		for _, p := range node.Processes {
+			who := identity{node.Host.Name, p.ID}
+			if i, seen := index[who]; !seen {
+				index[who] = len(processes)
+				processes = append(processes, p)
+			} else if p.Observed.After(processes[i].Observed) {
+				processes[i] = p
+			}
+		}
+	}
+	return processes
+}

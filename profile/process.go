@@ -1,0 +1,136 @@
+package profile
+
+import "time"
+
+// Rank is a rank in MPI_COMM_WORLD, or one of the Peer constants.
+type Rank int32
+
+// Values of Call.Peer that are not ranks.
+const (
+	PeerNone    Rank = -1 // the call has no single peer
+	PeerAny     Rank = -2 // MPI_ANY_SOURCE, before the sender was known
+	PeerNull    Rank = -3 // MPI_PROC_NULL
+	PeerOutside Rank = -4 // a process of another MPI_COMM_WORLD
+	PeerFolded  Rank = -5 // dropped because the table was full
+)
+
+// Values of an index that refer to nothing.
+const (
+	None   = -1
+	Folded = -2 // dropped because a table was full
+)
+
+// Phase is how far a process had come when it was last observed.
+type Phase int
+
+// The phases.
+const (
+	Loaded Phase = iota // before MPI_Init
+	Initializing
+	Running
+	Finalizing
+	Finalized
+	Aborted // it called MPI_Abort
+)
+
+// Process is the record of one rank.
+type Process struct {
+	// Node is the node whose tables the process uses.
+	Node *Node `cbor:"-"`
+
+	// ID tells apart the processes of a host. A collector that replaces a dead
+	// one records a process under the same ID.
+	ID      uint64   `cbor:"1,keyasint"`
+	PID     int      `cbor:"2,keyasint"`
+	Command []string `cbor:"3,keyasint,omitempty"`
+	Rank    Rank     `cbor:"4,keyasint"`
+	// Size is the size of MPI_COMM_WORLD.
+	Size int `cbor:"5,keyasint"`
+	// LaunchSize is the number of processes that the launcher started, or 0.
+	LaunchSize int `cbor:"6,keyasint,omitempty"`
+	// Library is the MPI library's description of itself.
+	Library string `cbor:"7,keyasint,omitempty"`
+	// ABI is "open-mpi", "mpich" or "mpi-5". If it is empty the library is
+	// unknown, and no bytes, peers or communicators were recorded.
+	ABI string `cbor:"8,keyasint,omitempty"`
+
+	Phase     Phase `cbor:"9,keyasint"`
+	AbortCode int   `cbor:"10,keyasint,omitempty"`
+	// Ended says that the process was gone or leaving when it was Observed.
+	Ended    bool      `cbor:"11,keyasint,omitempty"`
+	Started  time.Time `cbor:"12,keyasint"`
+	Observed time.Time `cbor:"13,keyasint"`
+
+	// Init, Wall and Finalize are consecutive. The one that matches Phase runs
+	// to the last observation, and later ones are zero.
+	Init     time.Duration `cbor:"14,keyasint,omitempty"`
+	Wall     time.Duration `cbor:"15,keyasint,omitempty"`
+	Finalize time.Duration `cbor:"16,keyasint,omitempty"`
+	// MPI is the part of Wall in which at least one thread was in MPI.
+	MPI time.Duration `cbor:"17,keyasint,omitempty"`
+
+	// Usage is nil if the process was gone before it could be read.
+	Usage   *Usage   `cbor:"18,keyasint,omitempty"`
+	Threads []Thread `cbor:"19,keyasint,omitempty"`
+	Comms   []Comm   `cbor:"20,keyasint,omitempty"`
+	Calls   Calls    `cbor:"21,keyasint,omitempty"`
+	Lost    Lost     `cbor:"22,keyasint,omitzero"`
+}
+
+// Usage is what the kernel had charged to a process when it was last seen alive.
+type Usage struct {
+	User            time.Duration `cbor:"1,keyasint,omitempty"`
+	System          time.Duration `cbor:"2,keyasint,omitempty"`
+	PeakMemoryBytes uint64        `cbor:"3,keyasint,omitempty"`
+}
+
+// Thread is a thread of a process.
+type Thread struct {
+	// TID is 0 for the record that stands for all threads beyond the limit.
+	TID int `cbor:"1,keyasint,omitempty"`
+	// Main marks the process's first thread.
+	Main     bool          `cbor:"2,keyasint,omitempty"`
+	MPICalls uint64        `cbor:"3,keyasint,omitempty"`
+	MPITime  time.Duration `cbor:"4,keyasint,omitempty"`
+	// Open is the call that had not returned at the last observation, or nil.
+	// Its time is part of MPITime and of Process.Calls; it is not counted as a call.
+	Open *OpenCall `cbor:"5,keyasint,omitempty"`
+}
+
+// OpenCall is a call in progress. Its indexes are those of Call.
+type OpenCall struct {
+	Function int           `cbor:"1,keyasint"`
+	Site     int           `cbor:"2,keyasint"`
+	Comm     int           `cbor:"3,keyasint"`
+	Peer     Rank          `cbor:"4,keyasint"`
+	Elapsed  time.Duration `cbor:"5,keyasint"`
+}
+
+// Comm is one rank's membership of a communicator.
+type Comm struct {
+	// ID is the same on every member, and Parent is an ID or 0.
+	ID     uint64 `cbor:"1,keyasint"`
+	Parent uint64 `cbor:"2,keyasint,omitempty"`
+	Name   string `cbor:"3,keyasint,omitempty"`
+	// Origin is the function that created it, if that was seen.
+	Origin    string `cbor:"4,keyasint,omitempty"`
+	LocalRank int    `cbor:"5,keyasint,omitempty"`
+	Size      int    `cbor:"6,keyasint"`
+	// RemoteSize is not 0 for an intercommunicator, whose groups have Side 0 and 1.
+	RemoteSize int `cbor:"7,keyasint,omitempty"`
+	Side       int `cbor:"8,keyasint,omitempty"`
+}
+
+// Lost counts what a process could not record.
+type Lost struct {
+	// Receives ended without MPI saying how much had arrived.
+	Receives uint64 `cbor:"1,keyasint,omitempty"`
+	// Requests were not followed, for lack of memory.
+	Requests uint64 `cbor:"2,keyasint,omitempty"`
+	// Arguments is the number of Fortran calls whose arguments were not seen.
+	Arguments uint64 `cbor:"3,keyasint,omitempty"`
+	// NewerFunctions says that functions added by MPI 4 or later may have been missed.
+	NewerFunctions bool `cbor:"4,keyasint,omitempty"`
+	// Comms says that the process created more communicators than it lists.
+	Comms bool `cbor:"5,keyasint,omitempty"`
+}

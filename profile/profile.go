@@ -1,0 +1,98 @@
+// Package profile is the data model of a gprof-mpi result and its file format.
+//
+// A result is a folder with one run file and, for each job, a file from each
+// node. Load reads it into a Profile. The numbers in the struct tags are the
+// format: they are never changed or reused. docs/format.md describes it.
+package profile
+
+import "time"
+
+// Profile is the content of a result folder.
+type Profile struct {
+	Run Run
+	// Jobs are in the order in which they started.
+	Jobs []*Job
+	// Damage lists what could not be read. The rest of the profile is sound.
+	Damage []Damage
+}
+
+// Run describes the command that made a result.
+type Run struct {
+	Command []string  `cbor:"1,keyasint,omitempty"`
+	Started time.Time `cbor:"2,keyasint,omitzero"`
+	// Ended is zero until the command returns, and stays so if nothing waited for it.
+	Ended time.Time `cbor:"3,keyasint,omitzero"`
+	// Exit is nil if the command's exit status was not seen.
+	Exit *Exit `cbor:"4,keyasint,omitempty"`
+	// Launch identifies the launch whose ranks, each started alone, share the folder.
+	Launch string `cbor:"5,keyasint,omitempty"`
+	// Producer is the version of gprof-mpi that wrote the result.
+	Producer string `cbor:"6,keyasint,omitempty"`
+}
+
+// Exit is how a command ended: by Signal if that is not empty, otherwise with Code.
+type Exit struct {
+	Code   int    `cbor:"1,keyasint,omitempty"`
+	Signal string `cbor:"2,keyasint,omitempty"`
+}
+
+// Job is one MPI_COMM_WORLD.
+type Job struct {
+	// Size is the number of ranks in the world, recorded or not.
+	Size int
+	// Ranks holds the recorded ranks, in rank order.
+	Ranks []*Process
+}
+
+// Damage is a part of a result that could not be read.
+type Damage struct {
+	File    string
+	Problem string
+}
+
+// Node is what one collector recorded of one job. Its processes refer to its
+// tables by index.
+type Node struct {
+	// Job is equal in the files of one launch.
+	Job       string     `cbor:"1,keyasint"`
+	Host      Host       `cbor:"2,keyasint"`
+	Functions []Function `cbor:"3,keyasint,omitempty"`
+	Modules   []Module   `cbor:"4,keyasint,omitempty"`
+	Locations []Location `cbor:"5,keyasint,omitempty"`
+	Processes []*Process `cbor:"-"`
+}
+
+// Host describes a machine. What could not be learnt is zero.
+type Host struct {
+	Name          string `cbor:"1,keyasint,omitempty"`
+	OS            string `cbor:"2,keyasint,omitempty"`
+	Kernel        string `cbor:"3,keyasint,omitempty"`
+	Architecture  string `cbor:"4,keyasint,omitempty"`
+	CPUModel      string `cbor:"5,keyasint,omitempty"`
+	PhysicalCores int    `cbor:"6,keyasint,omitempty"`
+	LogicalCPUs   int    `cbor:"7,keyasint,omitempty"`
+	MemoryBytes   uint64 `cbor:"8,keyasint,omitempty"`
+}
+
+// Function is an MPI function.
+type Function struct {
+	// Name is the C name, such as MPI_Send.
+	Name string `cbor:"1,keyasint"`
+	// Kind is its chapter of the standard, such as "collective".
+	Kind string `cbor:"2,keyasint"`
+}
+
+// Module is an executable or a shared library.
+type Module struct {
+	Path    string `cbor:"1,keyasint"`
+	BuildID string `cbor:"2,keyasint,omitempty"`
+}
+
+// Location is a place in the code, independent of where its module was loaded.
+type Location struct {
+	// Module indexes Node.Modules, or is None for code that belongs to no known file.
+	Module int `cbor:"1,keyasint"`
+	// Address is a virtual address as the ELF file gives it. For a call it lies
+	// within the call instruction.
+	Address uint64 `cbor:"2,keyasint"`
+}

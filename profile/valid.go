@@ -1,0 +1,60 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+)
+
+// maxRanks bounds the size of a world, and so the memory that a forged result can claim.
+const maxRanks = 1 << 24
+
+// within reports whether i indexes a table of n elements or is a sentinel down to lowest.
+func within(i, lowest, n int) bool { return i >= lowest && i < n }
+
+func (n *Node) checkValid() error {
+	for _, l := range n.Locations {
+		if !within(l.Module, None, len(n.Modules)) {
+			return errors.New("a location names a module that is not listed")
+		}
+	}
+	return nil
+}
+
+// CheckValid reports whether the process is consistent with itself and its Node.
+// Every process that Load returns is.
+func (p *Process) CheckValid() error {
+	switch {
+	case !within(p.Size, 1, maxRanks+1) || !within(int(p.Rank), 0, p.Size):
+		return fmt.Errorf("rank %d of %d is impossible", p.Rank, p.Size)
+	case p.Phase < Loaded || p.Phase > Aborted:
+		return fmt.Errorf("phase %d is unknown", p.Phase)
+	case min(p.Init, p.Wall, p.Finalize, p.MPI) < 0 || p.MPI > p.Wall:
+		return errors.New("its times are impossible")
+	}
+	for _, c := range p.Comms {
+		if !within(c.Size, 1, p.Size+maxRanks) || !within(c.LocalRank, 0, c.Size) ||
+			!within(c.RemoteSize, 0, maxRanks) || !within(c.Side, 0, 2) {
+			return errors.New("a communicator is impossible")
+		}
+	}
+	for _, t := range p.Threads {
+		if o := t.Open; t.MPITime < 0 || o != nil && (o.Elapsed < 0 || !p.knows(o.Function, o.Site, o.Comm, o.Peer)) {
+			return errors.New("a thread is impossible")
+		}
+	}
+	for i := range p.Calls {
+		c := &p.Calls[i]
+		if !p.knows(c.Function, c.Site, c.Comm, c.Peer) || c.Thread == None ||
+			!within(c.Thread, Folded, len(p.Threads)) || !within(c.SizeClass, Folded, 65) ||
+			min(c.Time, c.Min, c.Max) < 0 {
+			return errors.New("a row of the call table is impossible")
+		}
+	}
+	return nil
+}
+
+func (p *Process) knows(function, site, comm int, peer Rank) bool {
+	return within(function, 0, len(p.Node.Functions)) &&
+		site != None && within(site, Folded, len(p.Node.Locations)) &&
+		within(comm, Folded, len(p.Comms)) && within(int(peer), int(PeerFolded), p.Size)
+}
