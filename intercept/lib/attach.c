@@ -64,7 +64,7 @@ static const char *create_segment(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *gp_shared) {
         errno = EFBIG; /* ftruncate would raise SIGXFSZ */
-        return "raise `ulimit -f` to 8192 or more: the shared memory exceeds it";
+        return "raise `ulimit -f` to 16384 or more: the shared memory exceeds it";
     }
     void *p = MAP_FAILED;
     if (gp_descriptor_take(&memory, (int)syscall(SYS_memfd_create, "gprof-mpi", MEMFD_CLOEXEC)) &&

@@ -1,0 +1,106 @@
+package analyze
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// Options chooses what a report is about.
+type Options struct {
+	// Job is a job's number, from 1. The default is the job with the most rank-seconds.
+	Job int
+	// Ranks narrows the report. The default is every rank.
+	Ranks RankSet
+	// Now tells a running job from a lost one. If it is zero, none is lost for its age.
+	Now time.Time
+}
+
+// ErrNoJob is the cause of the error for a result in which nothing was recorded.
+var ErrNoJob = errors.New("no MPI process was recorded")
+
+// Analyze reports on one job of a profile.
+func Analyze(p *profile.Profile, o Options) (*Report, error) {
+	number, err := chooseJob(p, o.Job)
+	if err != nil {
+		return nil, err
+	}
+	job := p.Jobs[number-1]
+	ranks, err := o.Ranks.pick(job)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{
+		SchemaVersion: SchemaVersion,
+		Job:           describeJob(p.Run, job, ranks, o.Now),
+		OtherJobs:     []OtherJob{},
+		MPI:           describeMPI(job, ranks),
+		Hosts:         describeHosts(ranks),
+		Ranks:         make([]Rank, len(ranks)),
+	}
+	r.Job.Number = number
+	for i, rank := range ranks {
+		r.Ranks[i] = describeRank(rank)
+		if o.Ranks != nil {
+			r.Job.SelectedRanks = append(r.Job.SelectedRanks, int(rank.Rank))
+		}
+	}
+	for i, other := range p.Jobs {
+		if other != job {
+			r.OtherJobs = append(r.OtherJobs, OtherJob{
+				i + 1, commandOf(other), statusOf(p.Run, other, o.Now), other.Size, rankSeconds(other),
+			})
+		}
+	}
+	r.Efficiency, r.Spread = balance(ranks)
+	r.Notes = notesOn(p, r, ranks)
+	r.Conclusion = conclude(r)
+	return r, nil
+}
+
+func chooseJob(p *profile.Profile, number int) (int, error) {
+	switch {
+	case len(p.Jobs) == 0 && len(p.Damage) > 0:
+		return 0, fmt.Errorf("nothing in this result can be read: %s; copy the folder again from where it was made, "+
+			"or run the job again", listDamage(p.Damage))
+	case len(p.Jobs) == 0:
+		return 0, fmt.Errorf("%w: the command never called MPI_Init, or its MPI is linked statically, "+
+			"or LD_PRELOAD did not reach the ranks; run a program that `ldd` shows to use libmpi, "+
+			"and see `gprof-mpi doctor`", ErrNoJob)
+	case number < 0 || number > len(p.Jobs):
+		return 0, fmt.Errorf("there is no job %d: this result has %s, numbered from 1", number, words.Count(len(p.Jobs), "job"))
+	case number > 0:
+		return number, nil
+	}
+	largest := slices.MaxFunc(p.Jobs, func(a, b *profile.Job) int { return cmp.Compare(rankSeconds(a), rankSeconds(b)) })
+	return 1 + slices.Index(p.Jobs, largest), nil
+}
+
+func listDamage(damage []profile.Damage) string {
+	const most = 3
+	var parts []string
+	for _, d := range damage[:min(len(damage), most)] {
+		parts = append(parts, fmt.Sprintf("%s is damaged (%s)", d.File, d.Problem))
+	}
+	if len(damage) > most {
+		parts = append(parts, "and "+words.Count(len(damage)-most, "more file"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func rankSeconds(job *profile.Job) (sum float64) {
+	for _, p := range job.Ranks {
+		sum += p.Wall.Seconds()
+	}
+	return sum
+}
+
+func commandOf(job *profile.Job) []string {
+	return append([]string{}, job.Ranks[0].Command...)
+}

@@ -1,0 +1,112 @@
+package analyze
+
+import (
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// staleAfter is the silence after which a job is lost. Checkpoints come every
+// two seconds; the rest allows for slow file systems and unequal clocks.
+const staleAfter = 30 * time.Second
+
+func statusOf(run profile.Run, job *profile.Job, now time.Time) Status {
+	var failed, running, lost bool
+	for _, p := range job.Ranks {
+		switch {
+		case p.Phase == profile.Aborted:
+			return Aborted
+		case p.Phase == profile.Finalized:
+		case p.Ended:
+			failed = true
+		case now.Sub(p.Observed) > staleAfter || run.Exit != nil && p.Observed.Before(run.Ended):
+			lost = true
+		default:
+			running = true
+		}
+	}
+	switch {
+	case failed:
+		return Failed
+	case running:
+		return Running
+	case lost:
+		return Lost
+	}
+	return Completed
+}
+
+// raise makes *largest at least d.
+func raise(largest **float64, d time.Duration) {
+	if *largest == nil || d.Seconds() > **largest {
+		*largest = new(d.Seconds())
+	}
+}
+
+// describeJob takes the job's fate from all its ranks, and its times from the chosen ones.
+func describeJob(run profile.Run, job *profile.Job, chosen []*profile.Process, now time.Time) Job {
+	first := job.Ranks[0]
+	j := Job{
+		Command: commandOf(job), LaunchCommand: run.Command, MPILibrary: first.Library,
+		Status: statusOf(run, job, now), Ranks: job.Size, MissingRanks: []int{}, StartedAt: first.Started,
+	}
+	if run.Exit != nil {
+		if j.Signal = run.Exit.Signal; j.Signal == "" {
+			j.ExitCode = &run.Exit.Code
+		}
+	}
+	hosts, recorded := map[string]bool{}, make([]bool, job.Size)
+	var abortedAt time.Time
+	for _, p := range job.Ranks {
+		hosts[p.Node.Host.Name], recorded[p.Rank] = true, true
+		if p.Started.Before(j.StartedAt) {
+			j.StartedAt = p.Started
+		}
+		if p.Observed.After(j.AsOf) {
+			j.AsOf = p.Observed
+		}
+		if p.Phase == profile.Aborted && (j.Abort == nil || p.Observed.Before(abortedAt)) {
+			j.Abort, abortedAt = &Abort{int(p.Rank), p.AbortCode}, p.Observed
+		}
+	}
+	j.Nodes, j.StartedAt, j.AsOf = len(hosts), j.StartedAt.UTC(), j.AsOf.UTC()
+	for rank, ok := range recorded {
+		if !ok {
+			j.MissingRanks = append(j.MissingRanks, rank)
+		}
+	}
+
+	var wall, mpi float64
+	for _, p := range chosen {
+		if p.Phase >= profile.Initializing {
+			raise(&j.InitSeconds, p.Init)
+		}
+		if p.Phase >= profile.Running {
+			raise(&j.WallSeconds, p.Wall)
+		}
+		if p.Phase == profile.Finalizing || p.Phase == profile.Finalized {
+			raise(&j.FinalizeSeconds, p.Finalize)
+		}
+		wall, mpi = wall+p.Wall.Seconds(), mpi+p.MPI.Seconds()
+	}
+	if wall > 0 {
+		j.MPIPercent = new(100 * (mpi / wall))
+	}
+	return j
+}
+
+func describeHosts(ranks []*profile.Process) []Host {
+	var hosts []Host
+	index := map[string]int{}
+	for _, p := range ranks {
+		h := &p.Node.Host
+		if _, ok := index[h.Name]; !ok {
+			index[h.Name] = len(hosts)
+			hosts = append(hosts, Host{
+				h.Name, 0, h.OS, h.Kernel, h.Architecture, h.CPUModel, h.PhysicalCores, h.LogicalCPUs, h.MemoryBytes,
+			})
+		}
+		hosts[index[h.Name]].Ranks++
+	}
+	return hosts
+}

@@ -1,0 +1,212 @@
+// Package analyze turns a profile into a report, by pure functions.
+//
+// A Report is the JSON report, field for field: docs/report.md explains each.
+// What was not measured is nil.
+package analyze
+
+import "time"
+
+// SchemaVersion is the version of the JSON report. Added fields do not change it.
+const SchemaVersion = 1
+
+// Report describes one job of a result.
+type Report struct {
+	SchemaVersion int `json:"schema_version"`
+	// Conclusion is the report in a few sentences.
+	Conclusion string      `json:"conclusion"`
+	Job        Job         `json:"job"`
+	OtherJobs  []OtherJob  `json:"other_jobs"`
+	Notes      []Note      `json:"notes"`
+	Efficiency *Efficiency `json:"efficiency"`
+	Spread     *Spread     `json:"spread"`
+	MPI        MPI         `json:"mpi"`
+	Hosts      []Host      `json:"hosts"`
+	Ranks      []Rank      `json:"ranks"`
+}
+
+// Status says how a job ended.
+type Status string
+
+// The statuses.
+const (
+	Completed Status = "completed"
+	Aborted   Status = "aborted" // a rank called MPI_Abort
+	Failed    Status = "failed"  // any other early end
+	Running   Status = "running"
+	Lost      Status = "lost" // checkpoints stopped coming
+)
+
+// Job holds the facts of the whole job.
+type Job struct {
+	Number        int      `json:"number"`
+	Command       []string `json:"command"`
+	LaunchCommand []string `json:"launch_command,omitempty"`
+	MPILibrary    string   `json:"mpi_library,omitempty"`
+	Status        Status   `json:"status"`
+	ExitCode      *int     `json:"exit_code"`
+	Signal        string   `json:"signal,omitempty"`
+	Abort         *Abort   `json:"abort,omitempty"`
+
+	Ranks         int   `json:"ranks"`
+	Nodes         int   `json:"nodes"`
+	MissingRanks  []int `json:"missing_ranks"`
+	SelectedRanks []int `json:"selected_ranks,omitempty"`
+
+	StartedAt       time.Time `json:"started_at"`
+	AsOf            time.Time `json:"as_of"`
+	WallSeconds     *float64  `json:"wall_seconds"`
+	InitSeconds     *float64  `json:"init_seconds"`
+	FinalizeSeconds *float64  `json:"finalize_seconds"`
+	MPIPercent      *float64  `json:"mpi_percent"`
+}
+
+// Abort is the first call of MPI_Abort.
+type Abort struct {
+	Rank int `json:"rank"`
+	Code int `json:"code"`
+}
+
+// OtherJob is a job of the same result that the report is not about.
+type OtherJob struct {
+	Number      int      `json:"number"`
+	Command     []string `json:"command"`
+	Status      Status   `json:"status"`
+	Ranks       int      `json:"ranks"`
+	RankSeconds float64  `json:"rank_seconds"`
+}
+
+// Note says what a report lacks, and why.
+type Note struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+}
+
+// Efficiency holds the POP metrics, each from 0 to 1.
+type Efficiency struct {
+	Parallel      float64 `json:"parallel"`
+	LoadBalance   float64 `json:"load_balance"`
+	Communication float64 `json:"communication"`
+}
+
+// Spread says how the ranks differ.
+type Spread struct {
+	ComputeSeconds Range `json:"compute_seconds"`
+	MPISeconds     Range `json:"mpi_seconds"`
+}
+
+// Range summarises one value over the ranks.
+type Range struct {
+	Min     float64 `json:"min"`
+	Median  float64 `json:"median"`
+	Mean    float64 `json:"mean"`
+	Max     float64 `json:"max"`
+	MinRank int     `json:"min_rank"`
+	MaxRank int     `json:"max_rank"`
+}
+
+// MPI holds the calls of all ranks, grouped in several ways.
+type MPI struct {
+	Functions     []Function     `json:"functions"`
+	CallSites     []CallSite     `json:"call_sites"`
+	Communicators []Communicator `json:"communicators"`
+	Traffic       []Traffic      `json:"traffic"`
+}
+
+// Totals adds up a group of calls.
+type Totals struct {
+	Calls         uint64   `json:"calls"`
+	Seconds       float64  `json:"seconds"`
+	MinSeconds    *float64 `json:"min_seconds"`
+	MaxSeconds    *float64 `json:"max_seconds"`
+	BytesSent     *uint64  `json:"bytes_sent"`
+	BytesReceived *uint64  `json:"bytes_received"`
+}
+
+// Function is the calls of one MPI function.
+type Function struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	Totals
+	// Sizes is given for the whole job only.
+	Sizes []Size `json:"sizes,omitempty"`
+}
+
+// Size is a function's part in one class of message sizes.
+type Size struct {
+	MinBytes uint64 `json:"min_bytes"`
+	MaxBytes uint64 `json:"max_bytes"`
+	Totals
+	MessagesSent     uint64 `json:"messages_sent"`
+	MessagesReceived uint64 `json:"messages_received"`
+}
+
+// CallSite is the calls of one MPI function from one place.
+type CallSite struct {
+	Name    string `json:"name"`
+	Module  string `json:"module,omitempty"`
+	Address string `json:"address"`
+	Totals
+}
+
+// Communicator is a communicator, with the calls on it and on its windows and files.
+type Communicator struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Origin string `json:"origin,omitempty"`
+	Parent string `json:"parent,omitempty"`
+	// Members holds world ranks in the communicator's order; nil for one that was not recorded.
+	Members []*int `json:"members"`
+	// RemoteMembers is the second group of an intercommunicator.
+	RemoteMembers []*int     `json:"remote_members,omitempty"`
+	Seconds       float64    `json:"seconds"`
+	Functions     []Function `json:"functions"`
+}
+
+// Traffic is the point-to-point messages from one rank to another.
+type Traffic struct {
+	From     int    `json:"from"`
+	To       int    `json:"to"`
+	Messages uint64 `json:"messages"`
+	Bytes    uint64 `json:"bytes"`
+}
+
+// Host is a machine on which ranks ran.
+type Host struct {
+	Name          string `json:"name"`
+	Ranks         int    `json:"ranks"`
+	OS            string `json:"os,omitempty"`
+	Kernel        string `json:"kernel,omitempty"`
+	Architecture  string `json:"architecture,omitempty"`
+	CPUModel      string `json:"cpu_model,omitempty"`
+	PhysicalCores int    `json:"physical_cores,omitempty"`
+	LogicalCPUs   int    `json:"logical_cpus,omitempty"`
+	MemoryBytes   uint64 `json:"memory_bytes,omitempty"`
+}
+
+// Rank is one process.
+type Rank struct {
+	Rank            int        `json:"rank"`
+	Host            string     `json:"host"`
+	PID             int        `json:"pid"`
+	Finalized       bool       `json:"finalized"`
+	WallSeconds     *float64   `json:"wall_seconds"`
+	MPISeconds      *float64   `json:"mpi_seconds"`
+	ComputeSeconds  *float64   `json:"compute_seconds"`
+	CPUSeconds      *float64   `json:"cpu_seconds"`
+	PeakMemoryBytes *uint64    `json:"peak_memory_bytes"`
+	Functions       []Function `json:"functions"`
+	Threads         []Thread   `json:"threads"`
+}
+
+// Thread is one thread of a rank.
+type Thread struct {
+	// TID is absent from the entry that stands for all threads beyond the limit.
+	TID        int     `json:"tid,omitempty"`
+	Main       bool    `json:"main"`
+	MPICalls   uint64  `json:"mpi_calls"`
+	MPISeconds float64 `json:"mpi_seconds"`
+	// UnfinishedCall is the function that had not returned at the last observation.
+	UnfinishedCall string `json:"unfinished_call,omitempty"`
+	// Functions is given if several threads of the rank called MPI.
+	Functions []Function `json:"functions,omitempty"`
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/exporters"
+	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+func reportCommand() *cobra.Command {
+	var (
+		formatName, output, ranks string
+		schema                    bool
+		format                    exporters.Format
+		options                   analyze.Options
+		completions               []cobra.Completion
+	)
+	long := "Write the report of a result: DIR, or the newest in the current folder.\n\nFormats:"
+	for _, f := range exporters.Formats() {
+		long += fmt.Sprintf("\n  %-7s %s", f.Name, f.Help)
+		completions = append(completions, cobra.CompletionWithDesc(f.Name, f.Help))
+	}
+	cmd := &cobra.Command{
+		Use:   "report [DIR]",
+		Short: "Write the report of a result",
+		Long:  long,
+		Args:  cobra.MaximumNArgs(1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		},
+		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if cmd.Flags().Changed("job") && options.Job < 1 {
+				return fmt.Errorf("there is no job %d: jobs are numbered from 1", options.Job)
+			}
+			if format, err = exporters.Lookup(formatName); err == nil && cmd.Flags().Changed("rank") {
+				options.Ranks, err = analyze.ParseRanks(ranks)
+			}
+			return err
+		},
+		RunE: action(func(_ *cobra.Command, args []string) error {
+			if schema {
+				return writeTo(output, func(w io.Writer, _ exporters.Options) error {
+					_, err := io.WriteString(w, exporters.Schema())
+					return err
+				})
+			}
+			report, err := readReport(args, options)
+			if err != nil {
+				return err
+			}
+			if format.Name != "text" {
+				for _, note := range report.Notes {
+					say("%s", note.Message)
+				}
+			}
+			return writeTo(output, func(w io.Writer, o exporters.Options) error { return format.Write(w, report, o) })
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&formatName, "format", "f", "text", "the output's `FORMAT`")
+	flags.StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
+	flags.IntVar(&options.Job, "job", 0, "report on job `N`, from 1 (default: the one with the most rank-seconds)")
+	flags.StringVar(&ranks, "rank", "", "report on the ranks in `LIST` only, such as 0,4-7")
+	flags.BoolVar(&schema, "schema", false, "write the JSON Schema of the json format instead")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+// readReport analyses the result that args names, or else the newest.
+func readReport(args []string, options analyze.Options) (*analyze.Report, error) {
+	if len(args) == 0 {
+		newest, err := result.Newest()
+		if err != nil {
+			return nil, err
+		}
+		say("reading %s, the newest result here", newest)
+		args = []string{newest}
+	}
+	p, err := profile.Load(args[0])
+	if err != nil {
+		return nil, err
+	}
+	options.Now = time.Now()
+	return analyze.Analyze(p, options)
+}
+
+// writeTo writes to the file at path, or to stdout if that is empty or "-".
+func writeTo(path string, write func(io.Writer, exporters.Options) error) (err error) {
+	f := os.Stdout
+	if path != "" && path != "-" {
+		if filepath.Ext(path) == ".gmp" {
+			return fmt.Errorf("%s has the name of a result's own file; choose another with -o", path)
+		}
+		if f, err = os.Create(path); err != nil {
+			return fmt.Errorf("cannot write the report: %w; choose another file with -o", err)
+		}
+		defer func() { err = errors.Join(err, f.Close()) }()
+	}
+	buffered := bufio.NewWriter(f)
+	if err = write(buffered, optionsFor(f)); err == nil {
+		err = buffered.Flush()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the report: %w; free some space, or choose another file with -o", err)
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/exporters"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect"
+	"github.com/gprof-mpi/gprof-mpi/internal/launch"
+	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/internal/version"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+type runFlags struct {
+	output string
+	ranks  int
+	quiet  bool
+}
+
+func (f *runFlags) register(cmd *cobra.Command, ranks int) {
+	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "write the result to the new or empty folder `DIR`")
+	flags.IntVarP(&f.ranks, "ranks", "n", ranks, "start `N` ranks through the launcher of the program's MPI")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print problems only")
+	_ = cmd.MarkFlagDirname("output") // the flag exists
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if flags.Changed("ranks") && f.ranks < 1 {
+			return fmt.Errorf("-n is %d; a job needs at least 1 rank", f.ranks)
+		}
+		return nil
+	}
+}
+
+func runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARG...]",
+		Short: "Run a program, launcher or script, and profile every MPI rank that it starts",
+		Long: `Run a program, launcher or script, and profile every MPI rank that it starts.
+
+The command keeps its stdin, stdout, signals and exit status. The summary goes to
+stderr, and the result to a new folder.`,
+		Example: `  gprof-mpi run -- ./app                       one process
+  gprof-mpi run -n 4 -- ./app                  through the launcher of its MPI
+  gprof-mpi run -- mpirun -n 4 ./app           around any launcher or script
+  srun -n 8 gprof-mpi run -o result -- ./app   once for each rank`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name the command to profile, as in: gprof-mpi run -n 4 -- ./app")
+			}
+			return nil
+		},
+		RunE: action(func(_ *cobra.Command, args []string) error { return f.run(args) }),
+	}
+	f.register(cmd, 0)
+	cmd.Flags().SetInterspersed(false)
+	return cmd
+}
+
+func notStarted(err error) error {
+	status := exitNotStarted
+	if errors.Is(err, launch.ErrNotFound) {
+		status = exitNotFound
+	} else if errors.Is(err, launch.ErrNotExecutable) {
+		status = exitNotExecutable
+	}
+	return &exitError{status: status, cause: err}
+}
+
+func (f *runFlags) run(command []string) error {
+	plan, err := launch.Prepare(command, f.ranks)
+	if err != nil {
+		return notStarted(err)
+	}
+	executable, library, err := findLibrary(f.quiet)
+	if err != nil {
+		return notStarted(err)
+	}
+	run := profile.Run{Command: plan.Args, Started: time.Now(), Launch: plan.Seat.Launch, Producer: version.String()}
+	dir, err := result.Create(f.output, plan.Program, run)
+	if err != nil {
+		return notStarted(err)
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return notStarted(err)
+	}
+	env := launch.Environment(library, executable, absolute)
+	if plan.Seat.Rank > 0 { // rank 0 speaks for the job
+		return notStarted(plan.Become(env))
+	}
+	if plan.Warning != "" {
+		say("%s", plan.Warning)
+	}
+	status, err := plan.Run(env)
+	if err != nil {
+		result.Discard(dir)
+		return notStarted(err)
+	}
+
+	// From here on nothing may change the exit status, not even a closed stderr.
+	signal.Ignore(syscall.SIGPIPE)
+	exit, seen := &exitError{status: status.ExitStatus()}, &profile.Exit{Code: status.ExitStatus()}
+	if status.Signaled() {
+		exit = &exitError{status: 128 + int(status.Signal()), signal: status.Signal()}
+		seen = &profile.Exit{Signal: unix.SignalName(status.Signal())}
+	}
+	if run.Ended = time.Now(); run.Launch == "" { // one rank's status is not the job's
+		run.Exit = seen
+	}
+	if err := profile.WriteRun(absolute, run); err != nil {
+		say("%v", result.Unwritable(dir, err))
+	}
+	if run.Launch != "" && exit.status != 0 {
+		// The other ranks run until the launcher learns of this, so do not wait for them.
+		f.tellWhere(dir)
+	} else {
+		f.summarize(dir, absolute, run.Launch != "", plan.Warning != "")
+	}
+	return exit
+}
+
+func (f *runFlags) tellWhere(dir string) {
+	if !f.quiet {
+		fmt.Fprintf(os.Stderr, "Full report: %s\n", words.Command("gprof-mpi", "report", result.Argument(dir)))
+	}
+}
+
+func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
+	collect.Sync(absolute)
+	var report *analyze.Report
+	p, err := result.Await(absolute, perRank)
+	if err == nil {
+		report, err = analyze.Analyze(p, analyze.Options{Now: time.Now()})
+	}
+	switch {
+	case errors.Is(err, analyze.ErrNoJob) && warned:
+	case err != nil:
+		say("%v", err)
+	case f.quiet:
+		if report.Job.Status == analyze.Lost {
+			say("%s", report.Conclusion)
+		}
+		for _, note := range report.Notes {
+			say("%s", note.Message)
+		}
+	default:
+		fmt.Fprintln(os.Stderr)
+		if exporters.Summary(os.Stderr, report, optionsFor(os.Stderr)) == nil {
+			f.tellWhere(dir)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package exporters
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
+	count := func(n uint64) string { return strconv.FormatUint(n, 10) }
+	seconds := func(s float64) string { return strconv.FormatFloat(s, 'f', 9, 64) }
+	out := csv.NewWriter(w)
+	err := out.Write(strings.Fields("rank host function calls seconds min_seconds max_seconds bytes_sent bytes_received"))
+	for _, rank := range r.Ranks {
+		for _, f := range rank.Functions {
+			if err != nil {
+				return err
+			}
+			err = out.Write([]string{
+				strconv.Itoa(rank.Rank), cell(rank.Host), cell(f.Name), count(f.Calls), seconds(f.Seconds),
+				measured(f.MinSeconds, seconds, ""), measured(f.MaxSeconds, seconds, ""),
+				measured(f.BytesSent, count, ""), measured(f.BytesReceived, count, ""),
+			})
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// cell keeps a spreadsheet from taking text for a formula.
+func cell(text string) string {
+	text = words.Plain(text)
+	if start := strings.TrimSpace(text); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
+		return "'" + text
+	}
+	return text
+}
+
+// measured formats a value that may not have been measured.
+func measured[T any](value *T, format func(T) string, otherwise string) string {
+	if value == nil {
+		return otherwise
+	}
+	return format(*value)
+}

@@ -1,0 +1,59 @@
+// Package exporters writes a report in each output format. They decide nothing.
+package exporters
+
+import (
+	_ "embed" // for the schema
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+)
+
+// Options adjusts the output.
+type Options struct {
+	// Color allows terminal colours in text.
+	Color bool
+}
+
+// Format is one way to write a report.
+type Format struct {
+	Name  string
+	Help  string
+	Write func(io.Writer, *analyze.Report, Options) error
+}
+
+// Formats returns every format, the default first.
+func Formats() []Format {
+	return []Format{
+		{"text", "tables for a terminal", writeText},
+		{"json", "everything, as `report --schema` describes it", writeJSON},
+		{"csv", "one row for each rank and MPI function", writeCSV},
+	}
+}
+
+// Lookup returns the format with the given name.
+func Lookup(name string) (Format, error) {
+	var names []string
+	for _, f := range Formats() {
+		if strings.EqualFold(f.Name, name) {
+			return f, nil
+		}
+		names = append(names, f.Name)
+	}
+	return Format{}, fmt.Errorf("there is no format %q; choose one of %s", name, strings.Join(names, ", "))
+}
+
+//go:embed report.schema.json
+var schema string
+
+// Schema returns the JSON Schema of the json format.
+func Schema() string { return schema }
+
+func writeJSON(w io.Writer, r *analyze.Report, _ Options) error {
+	e := json.NewEncoder(w)
+	e.SetIndent("", "  ")
+	e.SetEscapeHTML(false)
+	return e.Encode(r)
+}

@@ -1,0 +1,186 @@
+package exporters
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// screenLines is what a summary may take, so that its caller can add a line and a prompt.
+const screenLines = 22
+
+// Summary writes the part of a report that fits a screen of 80 by 24.
+func Summary(w io.Writer, r *analyze.Report, o Options) error {
+	var p *page
+	// When there is much to say, tables and then notes give way.
+	for rows, notes := 5, len(r.Notes); ; {
+		p = &page{color: o.Color}
+		p.lead(r, notes)
+		p.functions(r, rows)
+		p.balance(r)
+		if len(r.OtherJobs) > 0 {
+			p.line(normal, fmt.Sprintf("This is job %d of %d; choose another with report --job.", r.Job.Number, len(r.OtherJobs)+1))
+		}
+		if strings.Count(p.String(), "\n") <= screenLines || notes == 0 && rows == 1 {
+			break
+		}
+		if rows > 2 || notes == 0 {
+			rows--
+		} else {
+			notes--
+		}
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func writeText(w io.Writer, r *analyze.Report, o Options) error {
+	p := &page{color: o.Color}
+	p.lead(r, len(r.Notes))
+	p.functions(r, len(r.MPI.Functions))
+	p.balance(r)
+	p.callSites(r.MPI.CallSites)
+	p.ranks(r.Ranks)
+	p.communicators(r.MPI.Communicators)
+	p.setting(r)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *page) lead(r *analyze.Report, notes int) {
+	p.paragraph(bold, r.Conclusion)
+	j := &r.Job
+	facts := fmt.Sprintf(": %s, %s on %s", j.Status, words.Count(j.Ranks, "rank"), words.Count(j.Nodes, "node"))
+	facts += measured(j.WallSeconds, func(s float64) string { return ", " + words.Seconds(s) }, "")
+	if j.Signal != "" {
+		facts += ", " + j.Signal
+	} else if j.ExitCode != nil && *j.ExitCode != 0 {
+		facts += fmt.Sprint(", exit status ", *j.ExitCode)
+	}
+	p.line(normal, clip(words.Command(j.Command...), pageWidth-len(facts))+facts)
+	if j.SelectedRanks != nil {
+		p.paragraph(warn, fmt.Sprintf("Only %s.", words.Ranks(j.SelectedRanks)))
+	}
+	for _, note := range r.Notes[:notes] {
+		p.paragraph(warn, "Note: "+note.Message)
+	}
+	if hidden := len(r.Notes) - notes; hidden > 0 {
+		p.line(warn, fmt.Sprintf("The full report has %s on what is missing.", words.Count(hidden, "more note")))
+	}
+}
+
+func (p *page) functions(r *analyze.Report, limit int) {
+	list := r.MPI.Functions
+	var total float64
+	for _, f := range list {
+		total += f.Seconds
+	}
+	heading := []string{"<MPI function", "time", "of MPI", "calls", "sent", "received"}
+	p.show(heading, len(list), limit, func(i int) []string {
+		f := &list[i]
+		return []string{
+			f.Name, words.Seconds(f.Seconds), words.Percent(f.Seconds / cmp.Or(total, 1)), words.Number(f.Calls),
+			measured(f.BytesSent, words.Bytes, "n/a"), measured(f.BytesReceived, words.Bytes, "n/a"),
+		}
+	})
+}
+
+func (p *page) balance(r *analyze.Report) {
+	if len(r.Ranks) == 1 || r.Spread == nil {
+		return
+	}
+	if e := r.Efficiency; e != nil {
+		p.gap()
+		p.line(normal, fmt.Sprintf("Parallel efficiency %s = load balance %s x communication %s",
+			words.Percent(e.Parallel), words.Percent(e.LoadBalance), words.Percent(e.Communication)))
+	}
+	names, ranges := []string{"compute", "MPI"}, []analyze.Range{r.Spread.ComputeSeconds, r.Spread.MPISeconds}
+	p.show([]string{"<Per rank", "least", "<", "median", "most", "<"}, 2, 2, func(i int) []string {
+		s := ranges[i]
+		return []string{
+			names[i], words.Seconds(s.Min), fmt.Sprintf("(rank %d)", s.MinRank), words.Seconds(s.Median),
+			words.Seconds(s.Max), fmt.Sprintf("(rank %d)", s.MaxRank),
+		}
+	})
+}
+
+func (p *page) callSites(sites []analyze.CallSite) {
+	p.show([]string{"<MPI call", "time", "calls", "<called from"}, len(sites), 10, func(i int) []string {
+		s := &sites[i]
+		return []string{s.Name, words.Seconds(s.Seconds), words.Number(s.Calls), path.Base(s.Module) + "+" + s.Address}
+	})
+}
+
+func (p *page) ranks(ranks []analyze.Rank) {
+	const limit = 32
+	heading := []string{"Rank", "<host", "compute", "MPI", "peak memory", "<most time in"}
+	if len(ranks) > limit {
+		heading[0] = "Busiest ranks"
+		compute := func(r analyze.Rank) float64 { return *cmp.Or(r.ComputeSeconds, new(0.0)) }
+		ranks = slices.SortedStableFunc(slices.Values(ranks), func(a, b analyze.Rank) int {
+			return cmp.Compare(compute(b), compute(a))
+		})
+	}
+	p.show(heading, len(ranks), limit, func(i int) []string {
+		r := &ranks[i]
+		var top string
+		if len(r.Functions) > 0 {
+			top = r.Functions[0].Name
+		}
+		for _, t := range r.Threads {
+			if t.UnfinishedCall != "" {
+				top += "; last seen in " + t.UnfinishedCall
+				break
+			}
+		}
+		return []string{
+			strconv.Itoa(r.Rank), clip(r.Host, 24), measured(r.ComputeSeconds, words.Seconds, "n/a"),
+			measured(r.MPISeconds, words.Seconds, "n/a"), measured(r.PeakMemoryBytes, words.Bytes, "n/a"), top,
+		}
+	})
+}
+
+// members lists the known ranks of a group in its own order.
+func members(group []*int) string {
+	var known []int
+	for _, rank := range group {
+		if rank != nil {
+			known = append(known, *rank)
+		}
+	}
+	if len(known) == len(group) {
+		return words.List(known)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s (%d not recorded)", words.List(known), len(group)-len(known)))
+}
+
+func (p *page) communicators(comms []analyze.Communicator) {
+	p.show([]string{"<Communicator", "time", "<world ranks, in its order"}, len(comms), 10, func(i int) []string {
+		c := &comms[i]
+		list := members(c.Members)
+		if len(c.RemoteMembers) > 0 {
+			list += " with " + members(c.RemoteMembers)
+		}
+		return []string{clip(c.Name, 32), words.Seconds(c.Seconds), list}
+	})
+}
+
+func (p *page) setting(r *analyze.Report) {
+	p.show([]string{"Other job", "ranks", "<status", "<command"}, len(r.OtherJobs), 20, func(i int) []string {
+		j := &r.OtherJobs[i]
+		return []string{strconv.Itoa(j.Number), words.Number(j.Ranks), string(j.Status), clip(words.Command(j.Command...), 48)}
+	})
+	p.gap()
+	p.line(faint, fmt.Sprintf("Init %s, finalize %s. Times in the MPI tables are summed over ranks.",
+		measured(r.Job.InitSeconds, words.Seconds, "n/a"), measured(r.Job.FinalizeSeconds, words.Seconds, "n/a")))
+	if r.Job.MPILibrary != "" {
+		p.line(faint, clip(r.Job.MPILibrary, pageWidth))
+	}
+}

@@ -1,0 +1,201 @@
+// Package collect is the collector: the one process on a node that reads the
+// ranks' shared memory and writes it to the result folder. The first rank
+// starts it, and it ends with the last.
+package collect
+
+import (
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const (
+	// checkpointEvery bounds what is lost if the collector is killed with the job.
+	checkpointEvery = 2 * time.Second
+	// syncPatience is how long `run` waits for ranks that outlive their launcher.
+	syncPatience = 3 * time.Second
+)
+
+// collector's state belongs to the goroutine that runs loop.
+type collector struct {
+	output   string // the result folder, or "" for one per job
+	host     func() profile.Host
+	listener *listener
+	events   chan event
+	clients  int
+	ranks    map[*client]*rank
+	jobs     map[string]*job
+	syncs    []syncRequest
+}
+
+type syncRequest struct {
+	client   *client
+	deadline time.Time
+}
+
+// Serve collects until no rank is left. Descriptor 3 is the listening socket.
+// If output is empty, each job gets a new result in the current folder.
+func Serve(output string) error {
+	closeInherited()
+	l, err := newListener()
+	if err != nil {
+		return err
+	}
+	if output != "" {
+		if output, err = filepath.Abs(output); err != nil {
+			return err
+		}
+	}
+	c := &collector{
+		output: output, host: sync.OnceValue(hostFacts), listener: l,
+		events: make(chan event, 1024), ranks: map[*client]*rank{}, jobs: map[string]*job{},
+	}
+	go c.host()
+	go l.accept(c.events)
+	c.loop()
+	return nil
+}
+
+func (c *collector) loop() {
+	// A batch system warns with one of these before it kills everything.
+	warnings := make(chan os.Signal, 1)
+	signal.Notify(warnings, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	ticker := time.NewTicker(checkpointEvery)
+	defer ticker.Stop()
+
+	for accepting := true; accepting || !c.idle(); {
+		var soon <-chan time.Time
+		if len(c.syncs) > 0 {
+			soon = time.After(50 * time.Millisecond)
+		}
+		// Until the first rank has connected, there is reason to wait.
+		active := true
+		select {
+		case e := <-c.events:
+			accepting = c.handle(e) && accepting
+			for len(c.events) > 0 { // ranks come and go in bursts: write once for all
+				accepting = c.handle(<-c.events) && accepting
+			}
+		case <-ticker.C:
+			c.checkpoint()
+		case <-warnings:
+			c.checkpoint()
+			active = false
+		case <-soon:
+			c.findGone()
+		}
+		c.settle()
+		if active && c.idle() {
+			c.listener.stop()
+		}
+	}
+}
+
+func (c *collector) idle() bool { return c.clients == 0 && len(c.ranks) == 0 }
+
+// handle returns false once no more clients will come.
+func (c *collector) handle(e event) bool {
+	r := c.ranks[e.client]
+	switch {
+	case e.client == nil:
+		return false
+	case e.message == connected:
+		c.clients++
+	case e.message == disconnected:
+		c.clients--
+		if r != nil {
+			r.disconnected = true
+			c.retireIfGone(r)
+		}
+	case e.message == intercept.MessageHello && r == nil:
+		if err := c.admit(e.client, e.memory); err != nil {
+			e.client.refuse(err.Error())
+			break
+		}
+		e.client.answer(e.message, "")
+	case e.message == intercept.MessageSync:
+		c.syncs = append(c.syncs, syncRequest{e.client, time.Now().Add(syncPatience)})
+	case (e.message == intercept.MessageDone || e.message == intercept.MessageAbort) && r != nil:
+		r.job.leave(r, e.message)
+	}
+	return true
+}
+
+func (c *collector) admit(from *client, memory *os.File) error {
+	r, err := newRank(from, memory)
+	if err != nil {
+		return err
+	}
+	key := r.seat.Launch
+	if key == "" && c.output == "" {
+		key = r.name() // started alone: a result of its own
+	}
+	if c.jobs[key] == nil {
+		c.jobs[key] = newJob(c.output, r)
+	}
+	r.job = c.jobs[key]
+	r.job.ranks = append(r.job.ranks, r)
+	c.ranks[from] = r
+	return nil
+}
+
+func (c *collector) retireIfGone(r *rank) {
+	if !r.disconnected || r.alive() {
+		return
+	}
+	r.job.observe(r, true)
+	r.release()
+	delete(c.ranks, r.client)
+}
+
+// findGone looks after ranks that closed their socket but lived on.
+func (c *collector) findGone() {
+	for _, r := range c.ranks {
+		c.retireIfGone(r)
+	}
+}
+
+func (c *collector) checkpoint() {
+	c.findGone()
+	for _, r := range c.ranks {
+		r.job.observe(r, false)
+	}
+	for _, j := range c.jobs {
+		j.due = j.changed
+	}
+}
+
+// settle writes what is due, and answers those who wait for that.
+func (c *collector) settle() {
+	busy := func() bool {
+		for _, j := range c.jobs {
+			if !j.settled() {
+				return true
+			}
+		}
+		return false
+	}
+	syncing := len(c.syncs) > 0 && (!busy() || time.Now().After(c.syncs[0].deadline))
+	if syncing {
+		c.checkpoint()
+	}
+	for key, j := range c.jobs {
+		j.flush(c.host)
+		if !slices.ContainsFunc(j.ranks, (*rank).held) {
+			delete(c.jobs, key)
+		}
+	}
+	if syncing {
+		for _, s := range c.syncs {
+			s.client.answer(intercept.MessageSync, "")
+		}
+		c.syncs = nil
+	}
+}

@@ -1,0 +1,63 @@
+package collect
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/shirou/gopsutil/v3/cpu"
+	"github.com/shirou/gopsutil/v3/host"
+	"github.com/shirou/gopsutil/v3/mem"
+	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// hostFacts leaves out whatever the machine will not tell.
+func hostFacts() profile.Host {
+	h := profile.Host{Architecture: runtime.GOARCH}
+	h.Name, _ = os.Hostname()
+	h.Kernel, _ = host.KernelVersion()
+	platform, _, release, _ := host.PlatformInformation()
+	h.OS = strings.TrimSpace(platform + " " + release)
+	if infos, _ := cpu.Info(); len(infos) > 0 {
+		h.CPUModel = infos[0].ModelName
+	}
+	h.PhysicalCores, _ = cpu.Counts(false)
+	h.LogicalCPUs, _ = cpu.Counts(true)
+	if memory, err := mem.VirtualMemory(); err == nil {
+		h.MemoryBytes = memory.Total
+	}
+	return h
+}
+
+// commandLine does without gopsutil, which drops trailing empty arguments.
+func commandLine(pid int) []string {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+}
+
+// statusField returns the number after a label in a status file of /proc.
+func statusField(status, label string) (n uint64, ok bool) {
+	_, rest, found := strings.Cut(status, "\n"+label+":")
+	_, err := fmt.Sscan(rest, &n)
+	return n, found && err == nil
+}
+
+// usageOf returns nil for a process that has exited.
+func usageOf(p *process.Process) *profile.Usage {
+	times, err := p.Times()
+	// gopsutil v3 does not give the high-water mark.
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
+	peak, ok := statusField(string(status), "VmHWM")
+	if err != nil || !ok {
+		return nil
+	}
+	return &profile.Usage{
+		User:            time.Duration(times.User * float64(time.Second)),
+		System:          time.Duration(times.System * float64(time.Second)),
+		PeakMemoryBytes: peak * 1024,
+	}
+}

@@ -1,0 +1,132 @@
+package collect
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/internal/version"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// job is this node's part of one launch, and has one node file.
+type job struct {
+	dir     string
+	chosen  bool // the collector names the folder, and must say where it is
+	created bool
+	run     profile.Run
+	suffix  string // makes the file's name unique
+	tables  intercept.Tables
+	ranks   []*rank
+	waiting []event
+
+	changed bool // the file is out of date
+	due     bool // and should be written now
+}
+
+func newJob(dir string, first *rank) *job {
+	return &job{
+		dir: dir, chosen: dir == "", suffix: strings.ToLower(rand.Text()[:10]),
+		run: profile.Run{
+			Command: first.command, Started: time.Now(), Launch: first.seat.Launch, Producer: version.String(),
+		},
+		tables: intercept.Tables{Node: &profile.Node{Job: first.seat.Launch}},
+	}
+}
+
+// observe takes a rank's records as they are now.
+func (j *job) observe(r *rank, ended bool) {
+	if r.observe(&j.tables, ended) {
+		j.changed = true
+		// When one rank dies the launcher kills the others, and a batch system then kills us.
+		j.due = j.due || !r.left && ended
+	}
+}
+
+// leave handles a rank's last message. The node's last rank waits for the file.
+func (j *job) leave(r *rank, message byte) {
+	r.left = true
+	j.observe(r, true)
+	if message == intercept.MessageAbort {
+		for _, other := range j.ranks {
+			if other.held() {
+				j.observe(other, false)
+			}
+		}
+	} else if !j.settled() {
+		r.client.answer(message, r.takeProblem())
+		return
+	}
+	j.due = true
+	j.waiting = append(j.waiting, event{client: r.client, message: message})
+}
+
+// settled reports whether no rank is between init and its end.
+func (j *job) settled() bool {
+	return !slices.ContainsFunc(j.ranks, (*rank).busy)
+}
+
+// flush writes the node file if that is due, and answers the ranks that wait for it.
+func (j *job) flush(host func() profile.Host) {
+	if !j.due && (!j.changed || !j.settled()) {
+		return
+	}
+	err := j.write(host())
+	j.due, j.changed = false, err != nil
+	var told []string
+	for _, r := range j.ranks {
+		if len(j.waiting) > 0 && r.problem != nil {
+			told = append(told, r.takeProblem())
+		}
+	}
+	switch {
+	case err != nil:
+		told = append(told, err.Error())
+	case j.chosen && slices.ContainsFunc(j.ranks, func(r *rank) bool { return r.last != nil && r.last.Rank == 0 }):
+		told = append(told, fmt.Sprintf("read the profile with: gprof-mpi report %s", j.dir))
+	}
+	for _, w := range j.waiting {
+		w.client.answer(w.message, strings.Join(told, "; "))
+		told = nil
+	}
+	j.waiting = nil
+}
+
+func (j *job) write(host profile.Host) error {
+	node := j.tables.Node
+	node.Host, node.Processes = host, nil
+	for _, r := range j.ranks {
+		if r.last != nil {
+			node.Processes = append(node.Processes, r.last)
+		}
+	}
+	if node.Processes == nil {
+		return nil
+	}
+	if err := j.createFolder(); err != nil {
+		return err
+	}
+	if err := profile.WriteNode(j.dir, words.Token(host.Name)+"-"+j.suffix, node); err != nil {
+		return result.Unwritable(j.dir, err)
+	}
+	return nil
+}
+
+func (j *job) createFolder() error {
+	if j.created {
+		return nil
+	}
+	var err error
+	if j.chosen {
+		j.dir, err = result.Create("", j.run.Command[0], j.run)
+	} else {
+		err = result.Extend(j.dir, j.run)
+	}
+	j.created = err == nil
+	return err
+}

@@ -1,0 +1,122 @@
+package collect
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/seat"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// rank is a process that has handed over its memory.
+type rank struct {
+	client    *client
+	job       *job
+	process   *process.Process
+	command   []string // never empty
+	seat      seat.Seat
+	inode     uint64
+	recording *intercept.Recording // nil once the process is gone
+
+	left         bool // it has said that it is done
+	disconnected bool
+	last         *profile.Process // nil before MPI_Init
+	problem      error            // for the user, not yet told
+}
+
+// newRank runs while the process waits for our answer, so it is there to be read.
+func newRank(from *client, memory *os.File) (*rank, error) {
+	if memory == nil {
+		return nil, errors.New("the collector got no descriptor; raise `ulimit -n`")
+	}
+	r := &rank{client: from, process: &process.Process{Pid: int32(from.pid)}}
+	if info, err := memory.Stat(); err == nil {
+		r.inode = info.Sys().(*syscall.Stat_t).Ino
+	}
+	var err error
+	if r.recording, err = intercept.Open(memory); err != nil {
+		return nil, err
+	}
+	environ, _ := r.process.Environ()
+	r.seat, r.command = seat.Of(from.pid, environ), commandLine(from.pid)
+	return r, nil
+}
+
+func (r *rank) name() string { return fmt.Sprint(r.client.pid, "/", r.inode) }
+
+func (r *rank) held() bool { return r.recording != nil }
+
+func (r *rank) release() {
+	r.recording.Close()
+	r.recording = nil
+}
+
+// alive reports whether the process still has its records mapped. It has not
+// after exit or exec, which unmap memory before they close descriptors.
+func (r *rank) alive() bool {
+	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", r.client.pid))
+	for line := range bytes.Lines(maps) {
+		if bytes.Contains(line, []byte("memfd:gprof-mpi")) && bytes.Contains(line, fmt.Appendf(nil, " %d ", r.inode)) {
+			return true
+		}
+	}
+	return false
+}
+
+// busy reports whether the process is a rank that has not come to its end.
+func (r *rank) busy() bool {
+	if !r.held() || r.left {
+		return false
+	}
+	phase, err := r.recording.Phase()
+	return err == nil && phase != profile.Loaded
+}
+
+// observe updates r.last, and reports whether that changed.
+func (r *rank) observe(tables *intercept.Tables, ended bool) bool {
+	p := &profile.Process{
+		PID: r.client.pid, Command: r.command, LaunchSize: r.seat.Size,
+		Rank: profile.Rank(r.seat.Rank), Size: max(r.seat.Size, r.seat.Rank+1),
+	}
+	if err := r.recording.Read(p, tables); err != nil {
+		r.problem = fmt.Errorf("process %d keeps its last checkpoint, if any: %w", p.PID, err)
+		return false
+	}
+	if p.Phase == profile.Loaded {
+		return false
+	}
+	if r.last != nil && r.last.Ended {
+		// The result must not change after the job has returned, unless MPI is used again.
+		if p.Phase == r.last.Phase && callCount(p) == callCount(r.last) {
+			return false
+		}
+		r.left = r.left && (ended || p.Phase != profile.Running)
+	}
+	p.Ended = ended || r.left
+	if p.Usage = usageOf(r.process); p.Usage == nil && r.last != nil {
+		p.Usage = r.last.Usage
+	}
+	r.last = p
+	return true
+}
+
+func callCount(p *profile.Process) (n uint64) {
+	for _, t := range p.Threads {
+		n += t.MPICalls
+	}
+	return n
+}
+
+func (r *rank) takeProblem() string {
+	if r.problem == nil {
+		return ""
+	}
+	defer func() { r.problem = nil }()
+	return r.problem.Error()
+}

@@ -1,0 +1,158 @@
+package collect
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+const listenerFD = 3
+
+// Events that are no message of the protocol.
+const (
+	connected    = 0
+	disconnected = 1
+)
+
+// event is something that a client did. A nil client says that no more will connect.
+type event struct {
+	client  *client
+	message byte
+	memory  *os.File
+}
+
+// closeInherited closes what the rank had open: a launcher waits for its pipes
+// to close. Whatever Go itself has opened is close-on-exec.
+func closeInherited() {
+	entries, _ := os.ReadDir("/proc/self/fd")
+	for _, e := range entries {
+		fd, _ := strconv.Atoi(e.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > listenerFD && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			unix.Close(fd)
+		}
+	}
+}
+
+// listener does without package net, which cannot drain a socket's queue and then stop.
+type listener struct {
+	stop func()
+}
+
+func newListener() (*listener, error) {
+	if on, err := unix.GetsockoptInt(listenerFD, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); err != nil || on == 0 {
+		return nil, errors.New("the collector is started by the profiling library; use `gprof-mpi run`")
+	}
+	unix.CloseOnExec(listenerFD)
+	// After a shutdown, new clients are refused and start the next collector,
+	// while those already queued are still accepted.
+	stop := func() { _ = unix.Shutdown(listenerFD, unix.SHUT_RD) }
+	return &listener{sync.OnceFunc(stop)}, unix.SetNonblock(listenerFD, false)
+}
+
+func (l *listener) accept(events chan<- event) {
+	for {
+		fd, _, err := unix.Accept4(listenerFD, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
+		if errors.Is(err, unix.EINVAL) {
+			unix.Close(listenerFD)
+			events <- event{}
+			return
+		}
+		if err != nil {
+			time.Sleep(10 * time.Millisecond) // interrupted, or out of descriptors
+			continue
+		}
+		if c := newClient(fd); c != nil {
+			events <- event{client: c, message: connected}
+			go c.listen(events)
+		}
+	}
+}
+
+// client is a connection between a collector and a process of the same user.
+type client struct {
+	pid  int
+	file *os.File
+	raw  syscall.RawConn
+}
+
+// newClient closes the socket and returns nil if its peer is another user.
+func newClient(fd int) *client {
+	file := os.NewFile(uintptr(fd), "collector")
+	peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	raw, rawErr := file.SyscallConn()
+	if err != nil || rawErr != nil || int(peer.Uid) != os.Geteuid() {
+		file.Close()
+		return nil
+	}
+	return &client{int(peer.Pid), file, raw}
+}
+
+func (c *client) listen(events chan<- event) {
+	for {
+		e, ok := c.receive()
+		if !ok {
+			c.file.Close()
+			events <- event{client: c, message: disconnected}
+			return
+		}
+		events <- e
+	}
+}
+
+func (c *client) receive() (event, bool) {
+	message, control := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
+	var n, controlSize int
+	var err error
+	closed := c.raw.Read(func(fd uintptr) bool {
+		n, controlSize, _, _, err = unix.Recvmsg(int(fd), message, control, unix.MSG_CMSG_CLOEXEC)
+		return !errors.Is(err, unix.EAGAIN)
+	})
+	e := event{client: c, message: message[0]}
+	if parts, _ := unix.ParseSocketControlMessage(control[:max(controlSize, 0)]); len(parts) > 0 {
+		if fds, _ := unix.ParseUnixRights(&parts[0]); len(fds) > 0 {
+			e.memory = os.NewFile(uintptr(fds[0]), "records")
+		}
+	}
+	return e, closed == nil && err == nil && n == 1 && e.message > disconnected
+}
+
+// answer never blocks. A client that has gone needs no answer.
+func (c *client) answer(message byte, text string) {
+	_ = c.raw.Control(func(fd uintptr) {
+		_ = unix.Send(int(fd), append([]byte{message}, words.Plain(text)...), unix.MSG_NOSIGNAL)
+	})
+}
+
+// refuse gives a reason and hangs up.
+func (c *client) refuse(reason string) {
+	c.answer(disconnected, reason)
+	c.file.Close()
+}
+
+// Sync returns when this node's collector for the absolute path dir, if there is
+// one, has written what it has. It waits a bounded time.
+func Sync(dir string) {
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return
+	}
+	if unix.Connect(fd, &unix.SockaddrUnix{Name: intercept.Address(dir)}) != nil {
+		unix.Close(fd)
+		return
+	}
+	if c := newClient(fd); c != nil {
+		defer c.file.Close()
+		c.answer(intercept.MessageSync, "")
+		if c.file.SetReadDeadline(time.Now().Add(syncPatience+5*time.Second)) == nil {
+			c.receive()
+		}
+	}
+}

@@ -1,0 +1,203 @@
+// Package launch starts a command under the profiler, as a shell would start it.
+package launch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shirou/gopsutil/v3/cpu"
+	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
+	"github.com/gprof-mpi/gprof-mpi/internal/seat"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// The causes for which a shell has exit statuses of its own.
+var (
+	ErrNotFound      = errors.New("no such program")
+	ErrNotExecutable = errors.New("cannot be executed")
+)
+
+// Plan is a command that has been checked and is ready to start.
+type Plan struct {
+	// Path is the file to execute, and Args its arguments from the 0th on.
+	Path string
+	Args []string
+	// Program is the best guess at the user's own program, for naming the result.
+	Program string
+	// Seat is not zero if a launcher has started one gprof-mpi for each rank.
+	Seat seat.Seat
+	// Warning says why the profile will be empty, if that is known.
+	Warning string
+}
+
+// Prepare checks a command. If ranks is not 0, the plan starts that many
+// through the program's launcher.
+func Prepare(command []string, ranks int) (*Plan, error) {
+	path, err := find(command[0])
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Path: path, Args: command, Program: command[0]}
+	if mpilib.IsLauncher(path) {
+		if ranks > 0 {
+			return nil, fmt.Errorf("-n adds a launcher, and %s is one already; give the number of ranks only once", command[0])
+		}
+		return p, p.checkLaunched()
+	}
+	program := mpilib.Inspect(path)
+	if len(program.Missing) > 0 {
+		return nil, fmt.Errorf("%s %w: it needs %s, which the loader cannot find; "+
+			"load the module that provides it, or add its folder to LD_LIBRARY_PATH",
+			command[0], ErrNotExecutable, strings.Join(program.Missing, " and "))
+	}
+	p.warnIfStatic(program)
+	if err := p.supplyShell(); err != nil {
+		return nil, err
+	}
+	if ranks > 0 {
+		return p, p.addLauncher(program, ranks)
+	}
+	// An interactive shell in an allocation has a rank's variables too.
+	if s := seat.Of(os.Getpid(), os.Environ()); s.Launch != "" && s.Size != 1 && os.Getenv("SLURM_PTY_PORT") == "" {
+		p.Seat = s
+		if _, open := os.LookupEnv("OMPI_COMM_WORLD_RANK"); open && !program.Suits(mpilib.OpenMPI) {
+			return nil, wrongLauncher(p.Program, program, "its launcher", mpilib.OpenMPI)
+		}
+	}
+	return p, nil
+}
+
+// find resolves a command as a shell does.
+func find(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err == nil || errors.Is(err, exec.ErrDot) {
+		return path, nil
+	}
+	info, statErr := os.Stat(name)
+	switch {
+	case !strings.Contains(name, "/") && statErr == nil && !info.IsDir():
+		return "", fmt.Errorf("%s: %w on PATH; for the file in this folder, write ./%s", name, ErrNotFound, name)
+	case mpilib.IsLauncher(name) && statErr != nil:
+		return "", fmt.Errorf("%s: %w; install an MPI or load its module", name, ErrNotFound)
+	case !strings.Contains(name, "/") || errors.Is(statErr, fs.ErrNotExist):
+		return "", fmt.Errorf("%s: %w; check the name, and that it has been built", name, ErrNotFound)
+	case statErr != nil:
+		return "", fmt.Errorf("%s %w: %w; check the path", name, ErrNotExecutable, errors.Unwrap(statErr))
+	case info.IsDir():
+		return "", fmt.Errorf("%s %w: it is a folder; name the program in it", name, ErrNotExecutable)
+	}
+	return "", fmt.Errorf("%s %w: permission denied; try chmod +x %s", name, ErrNotExecutable, words.Command(name))
+}
+
+// supplyShell arranges for a script without a #! line to run as it does from a shell.
+func (p *Plan) supplyShell() error {
+	f, err := os.Open(p.Path)
+	if err != nil {
+		return nil //nolint:nilerr // an unreadable file can still be an executable
+	}
+	defer f.Close()
+	head, _ := io.ReadAll(io.LimitReader(f, 256))
+	line, _, _ := bytes.Cut(head, []byte("\n"))
+	if rest, ok := bytes.CutPrefix(line, []byte("#!")); ok {
+		name, _, _ := strings.Cut(strings.TrimLeft(strings.ReplaceAll(string(rest), "\t", " "), " "), " ")
+		if name != "" && unix.Access(name, unix.X_OK) != nil {
+			return fmt.Errorf("%s %w: its #! line names %q, which is not there; "+
+				"correct that line, or remove Windows line ends with dos2unix", p.Program, ErrNotExecutable, name)
+		}
+		return nil
+	}
+	if bytes.IndexByte(line, 0) >= 0 {
+		return nil
+	}
+	// bash, because cluster scripts use the `module` function that it inherits.
+	shell, err := exec.LookPath("bash")
+	if err != nil {
+		shell = "/bin/sh"
+	}
+	p.Path, p.Args = shell, slices.Concat([]string{shell, p.Path}, p.Args[1:])
+	return nil
+}
+
+func (p *Plan) warnIfStatic(program mpilib.Program) {
+	switch {
+	case program.StaticMPI:
+		p.Warning = fmt.Sprintf("%s has MPI linked in statically, so its calls cannot be seen; "+
+			"link it against the shared MPI library (without -static)", p.Program)
+	case program.Static:
+		p.Warning = fmt.Sprintf("%s is statically linked, so only dynamically linked programs that it starts "+
+			"can be profiled; link it without -static", p.Program)
+	}
+}
+
+// checkLaunched looks for the MPI program among a launcher's arguments.
+func (p *Plan) checkLaunched() error {
+	family := mpilib.LauncherFamily(p.Path)
+	for _, arg := range p.Args[1:] {
+		path, err := find(arg)
+		if err != nil {
+			if path, err = find("./" + arg); err != nil { // launchers look here too
+				continue
+			}
+		}
+		program := mpilib.Inspect(path)
+		if program.Library == "" && !program.StaticMPI {
+			continue
+		}
+		p.Program = arg
+		p.warnIfStatic(program)
+		// A launcher can change the library path, and so the library.
+		changesPath := slices.ContainsFunc(p.Args, func(a string) bool { return strings.Contains(a, "LD_LIBRARY_PATH") })
+		if !program.Suits(family) && !changesPath {
+			return wrongLauncher(arg, program, p.Args[0], family)
+		}
+		break
+	}
+	return nil
+}
+
+func wrongLauncher(name string, program mpilib.Program, launcher string, family mpilib.Family) error {
+	fix := "install that MPI's launcher, or rebuild the program"
+	if right := program.Launcher(); right != "" {
+		fix = fmt.Sprintf("use %s, or let `gprof-mpi run -n N -- %s` choose", right, words.Command(name))
+	}
+	return fmt.Errorf("%s is built with %s (%s), but %s belongs to %s, so every process would run alone as rank 0; %s",
+		name, program.Family, program.Library, launcher, family, fix)
+}
+
+func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
+	launcher := program.Launcher()
+	if srun, err := exec.LookPath("srun"); err == nil && os.Getenv("SLURM_JOB_ID") != "" {
+		launcher = srun
+	}
+	if launcher == "" {
+		which := "an MPI"
+		if program.Library != "" {
+			which = "the launcher that belongs to " + program.Library
+		}
+		return fmt.Errorf("-n needs a launcher, and there is no mpirun or mpiexec for %s; install %s or load its module, "+
+			"or give your own: gprof-mpi run -- mpirun -n %d %s", p.Program, which, ranks, words.Command(p.Program))
+	}
+	args := []string{launcher, "-n", strconv.Itoa(ranks)}
+	if mpilib.LauncherFamily(launcher) == mpilib.OpenMPI {
+		// Other launchers do both unasked.
+		if cores, _ := cpu.Counts(false); ranks > min(cores, runtime.NumCPU()) {
+			args = append(args, "--oversubscribe")
+		}
+		if os.Geteuid() == 0 {
+			args = append(args, "--allow-run-as-root")
+		}
+	}
+	p.Path, p.Args = launcher, append(args, p.Args...)
+	return nil
+}

@@ -1,0 +1,139 @@
+// Package mpilib finds out which MPI a program links, and which launcher belongs to it.
+package mpilib
+
+import (
+	"bytes"
+	"context"
+	"debug/elf"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Family is a group of MPI implementations whose launchers can start each other's programs.
+type Family string
+
+// The families. The zero value is an unknown one.
+const (
+	OpenMPI Family = "Open MPI"
+	MPICH   Family = "MPICH, MVAPICH or Intel MPI"
+)
+
+// Program describes an executable. The zero value stands for a script or anything else.
+type Program struct {
+	// Library is the path of the MPI library that the loader would use, if any.
+	Library string
+	Family  Family
+	// Missing lists the shared libraries that the loader cannot find.
+	Missing []string
+	// Static says that nothing can be preloaded, and StaticMPI that MPI is built in.
+	Static, StaticMPI bool
+	// AnyLauncher says that an MPICH speaks PMIx, and so runs under Open MPI's launcher.
+	AnyLauncher bool
+}
+
+var libraryName = regexp.MustCompile(`^lib(mpi|mpich|mpi_abi|mpi_(cray|gnu|intel|nvidia|aocc)[_0-9]*)\.so`)
+
+// Inspect examines the file at path without running it.
+func Inspect(path string) (p Program) {
+	defer func() {
+		if recover() != nil { // debug/elf is not hardened against damaged files
+			p = Program{}
+		}
+	}()
+	f, err := elf.Open(path)
+	if err != nil {
+		return p
+	}
+	defer f.Close()
+	loader := interpreter(f)
+	p.Static = loader == ""
+	var names []string
+	for name, found := range dependencies(loader, path) {
+		names = append(names, name)
+		if found == "" {
+			p.Missing = append(p.Missing, name)
+		} else if p.Library == "" && libraryName.MatchString(name) {
+			p.Library = found
+		}
+	}
+	if p.Library == "" {
+		symbols, _ := f.Symbols()
+		p.StaticMPI = slices.ContainsFunc(symbols, func(s elf.Symbol) bool {
+			return (s.Name == "PMPI_Init" || s.Name == "MPI_Init") && s.Section != elf.SHN_UNDEF
+		})
+		return p
+	}
+	p.Family = familyOfLibrary(p.Library, names)
+	p.AnyLauncher = p.Family == MPICH && anyHasPrefix(names, "libpmix.")
+	return p
+}
+
+func anyHasPrefix(names []string, prefixes ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
+	})
+}
+
+func interpreter(f *elf.File) string {
+	for _, p := range f.Progs {
+		if p.Type == elf.PT_INTERP {
+			name, _ := io.ReadAll(io.LimitReader(p.Open(), 4096))
+			return string(bytes.TrimRight(name, "\x00"))
+		}
+	}
+	return ""
+}
+
+// dependencies asks the program's own loader, as ldd does, and yields each
+// library's name and path. The path is empty if it was not found.
+func dependencies(loader, program string) func(yield func(name, path string) bool) {
+	return func(yield func(string, string) bool) {
+		// Anything but a loader might ignore the variable below and run the program.
+		if !strings.HasPrefix(filepath.Base(loader), "ld-linux") {
+			return
+		}
+		program, err := filepath.EvalSymlinks(program) // $ORIGIN is the real file's folder
+		if err == nil {
+			program, err = filepath.Abs(program)
+		}
+		if err != nil {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, loader, program)
+		cmd.Env = append(cmd.Environ(), "LD_TRACE_LOADED_OBJECTS=1", "LD_PRELOAD=")
+		out, _ := cmd.Output()
+		for line := range strings.Lines(string(out)) {
+			name, path, ok := strings.Cut(strings.TrimSpace(line), " => ")
+			if path, _, _ = strings.Cut(path, " (0x"); path == "not found" {
+				path = ""
+			}
+			if ok && !yield(name, path) {
+				return
+			}
+		}
+	}
+}
+
+func familyOfLibrary(path string, dependencies []string) Family {
+	if anyHasPrefix(dependencies, "libopen-pal") {
+		return OpenMPI
+	}
+	f, err := elf.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	if names := f.Section(".dynstr"); names != nil {
+		if data, _ := names.Data(); bytes.Contains(data, []byte("\x00MPIR_")) || bytes.Contains(data, []byte("\x00MPII_")) {
+			return MPICH
+		}
+	}
+	return ""
+}

@@ -1,0 +1,154 @@
+// Package words writes numbers and other people's text for a reader.
+package words
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// threeDigits writes a number with three significant digits, and never an exponent.
+func threeDigits(x float64) string {
+	decimals := 0
+	switch {
+	case x < 9.995:
+		decimals = 2
+	case x < 99.95:
+		decimals = 1
+	}
+	return strconv.FormatFloat(x, 'f', decimals, 64)
+}
+
+// Seconds writes a duration in the unit that suits it.
+func Seconds(s float64) string {
+	switch {
+	case s == 0:
+		return "0 s"
+	case s < 999.5e-9:
+		return fmt.Sprintf("%.0f ns", s*1e9)
+	case s < 999.5e-6:
+		return threeDigits(s*1e6) + " us"
+	case s < 0.9995:
+		return threeDigits(s*1e3) + " ms"
+	}
+	return threeDigits(s) + " s"
+}
+
+// Bytes writes a size in decimal units.
+func Bytes(n uint64) string {
+	if n < 1000 {
+		return fmt.Sprint(n, " B")
+	}
+	x, unit := float64(n)/1000, 0
+	for ; x >= 999.5; unit++ {
+		x /= 1000
+	}
+	return threeDigits(x) + " " + "kMGTPE"[unit:unit+1] + "B"
+}
+
+// Percent writes a share of 1. Only nothing is 0%, and only everything is 100%.
+func Percent(share float64) string {
+	switch rounded := math.Round(share * 100); {
+	case rounded == 0 && share > 0:
+		return "<1%"
+	case rounded == 100 && share < 1:
+		return ">99%"
+	default:
+		return fmt.Sprintf("%.0f%%", rounded)
+	}
+}
+
+// Number writes an integer with its thousands apart.
+func Number[T ~int | ~uint64](n T) string {
+	s := fmt.Sprint(n)
+	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
+		s = s[:i] + "," + s[i:]
+	}
+	return s
+}
+
+// Count writes "1 rank" or "2 ranks".
+func Count[T ~int | ~uint64](n T, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// List writes ranks as "0, 4-7", and ends with "..." after a few items.
+func List(ranks []int) string {
+	const most = 8
+	var parts []string
+	for i := 0; i < len(ranks); i++ {
+		if len(parts) == most {
+			parts = append(parts, "...")
+			break
+		}
+		first := i
+		for i+1 < len(ranks) && ranks[i+1] == ranks[i]+1 {
+			i++
+		}
+		part := strconv.Itoa(ranks[first])
+		if i > first {
+			part += "-" + strconv.Itoa(ranks[i])
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Ranks writes "rank 3" or "ranks 0, 4-7".
+func Ranks(ranks []int) string {
+	if len(ranks) == 1 {
+		return "rank " + List(ranks)
+	}
+	return "ranks " + List(ranks)
+}
+
+// Plain escapes whatever a terminal would act on instead of showing.
+func Plain(s string) string {
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if r == utf8.RuneError && size == 1 || !unicode.IsGraphic(r) {
+			quoted := strconv.QuoteToASCII(s[:size])
+			b.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			b.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// Command writes arguments so that a shell would read them back.
+func Command(args ...string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		special := func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=+,@%", r)
+		}
+		switch {
+		case Plain(arg) != arg:
+			arg = "$'" + Plain(strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(arg)) + "'"
+		case arg == "" || strings.ContainsFunc(arg, special):
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		quoted[i] = arg
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Token makes a name fit for a file name.
+func Token(s string) string {
+	s = strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '.') {
+			return r
+		}
+		return '_'
+	}, s)
+	return s[:min(len(s), 40)]
+}
