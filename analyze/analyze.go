@@ -69,6 +69,10 @@ func chooseJob(p *profile.Profile, number int) (int, error) {
 	case len(p.Jobs) == 0 && len(p.Damage) > 0:
 		return 0, fmt.Errorf("nothing in this result can be read: %s; copy the folder again from where it was made, "+
 			"or run the job again", listDamage(p.Damage))
+	case len(p.Jobs) == 0 && p.Run.Ended.IsZero():
+		return 0, fmt.Errorf("%w yet; if the job is running, try again in a few seconds", ErrNoJob)
+	case len(p.Jobs) == 0 && p.Run.Exit != nil && *p.Run.Exit != profile.Exit{}:
+		return 0, fmt.Errorf("%w: the command failed before any rank called MPI_Init; see its own messages", ErrNoJob)
 	case len(p.Jobs) == 0:
 		return 0, fmt.Errorf("%w: the command never called MPI_Init, or its MPI is linked statically, "+
 			"or LD_PRELOAD did not reach the ranks; run a program that `ldd` shows to use libmpi, "+

@@ -119,13 +119,13 @@ func (f *runFlags) run(command []string) error {
 	if run.Ended = time.Now(); run.Launch == "" { // one rank's status is not the job's
 		run.Exit = seen
 	}
-	if err := profile.WriteRun(absolute, run); err != nil {
+	switch err := profile.WriteRun(absolute, run); {
+	case err != nil:
 		say("%v", result.Unwritable(dir, err))
-	}
-	if run.Launch != "" && exit.status != 0 {
+	case run.Launch != "" && exit.status != 0:
 		// The other ranks run until the launcher learns of this, so do not wait for them.
 		f.tellWhere(dir)
-	} else {
+	default:
 		f.summarize(dir, absolute, run.Launch != "", plan.Warning != "")
 	}
 	return exit

@@ -92,23 +92,29 @@ void gp_detect_abi(char *description, size_t size)
         gp_mpi = mpich;
 }
 
-int64_t gp_status_bytes(gp_word status)
+/* Two families' statuses are read in place, which is faster than asking. The
+ * standard ABI keeps these fields private. */
+uint64_t gp_status_bytes(gp_word status)
 {
     const uint32_t *words = (const uint32_t *)status;
-    int cancelled = 0;
     int64_t bytes = 0;
-    switch (gp_mpi.kind) {
-    case GP_ABI_OPENMPI:
-        cancelled = (int)words[3];
+    if (gp_mpi.kind == GP_ABI_OPENMPI)
         memcpy(&bytes, &words[4], sizeof bytes);
-        break;
-    case GP_ABI_MPICH:
-        cancelled = (int)(words[1] & 1);
+    else if (gp_mpi.kind == GP_ABI_MPICH)
         bytes = (int64_t)((uint64_t)(words[1] >> 1) << 32 | words[0]);
-        break;
-    default: /* the standard ABI keeps these fields private */
-        GP_PMPI(Test_cancelled)(status, &cancelled);
+    else
         GP_PMPI(Get_elements_x)(status, gp_mpi.byte, &bytes);
-    }
-    return cancelled ? -1 : bytes;
+    return bytes > 0 ? (uint64_t)bytes : 0;
+}
+
+bool gp_status_cancelled(gp_word status)
+{
+    const uint32_t *words = (const uint32_t *)status;
+    if (gp_mpi.kind == GP_ABI_OPENMPI)
+        return words[3];
+    if (gp_mpi.kind == GP_ABI_MPICH)
+        return words[1] & 1;
+    int cancelled = 0;
+    GP_PMPI(Test_cancelled)(status, &cancelled);
+    return cancelled;
 }

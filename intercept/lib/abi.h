@@ -23,8 +23,9 @@ typedef struct {
 
 /* Fills in gp_mpi and the library's own description. Legal before MPI_Init. */
 void gp_detect_abi(char *description, size_t size);
-/* The bytes that a receive or read delivered; -1 if it was cancelled. */
-int64_t gp_status_bytes(gp_word status);
+/* The bytes that a receive or read delivered. */
+uint64_t gp_status_bytes(gp_word status);
+bool gp_status_cancelled(gp_word status);
 
 static inline gp_handle gp_handle_of(gp_word word)
 {

@@ -39,11 +39,11 @@ struct search {
 static bool search_image(const struct gp_image *image, void *data)
 {
     struct search *s = data;
-    if (is_ours(image)) {
-        s->started = true;
+    if (!s->started) {
+        s->started = is_ours(image);
         return false;
     }
-    const Elf64_Sym *symbol = s->started ? gp_image_defines(image, s->name) : NULL;
+    const Elf64_Sym *symbol = gp_image_defines(image, s->name);
     if (!symbol)
         return false;
     s->address = image->info->dlpi_addr + symbol->st_value;

@@ -22,11 +22,11 @@ void gp_sent(struct gp_call *c, int64_t count, gp_handle type)
 
 struct gp_moved gp_arrived(gp_word status, bool message)
 {
-    int64_t bytes = gp_status_bytes(status);
-    if (bytes < 0)
+    /* After a file read, Open MPI 4 leaves garbage in the flag. */
+    if (message && gp_status_cancelled(status))
         return (struct gp_moved){0};
     return (struct gp_moved){
-        .received = (uint64_t)bytes, .sized = true, .message_received = message};
+        .received = gp_status_bytes(status), .sized = true, .message_received = message};
 }
 
 void gp_received(struct gp_call *c, gp_word status)

@@ -143,6 +143,11 @@ func (p *Plan) warnIfStatic(program mpilib.Program) {
 // checkLaunched looks for the MPI program among a launcher's arguments.
 func (p *Plan) checkLaunched() error {
 	family := mpilib.LauncherFamily(p.Path)
+	if name := launchedProgram(p.Args[1:]); family != "" && strings.Contains(name, "/") {
+		if _, err := find(name); err != nil {
+			return err
+		}
+	}
 	for _, arg := range p.Args[1:] {
 		path, err := find(arg)
 		if err != nil {
@@ -164,6 +169,24 @@ func (p *Plan) checkLaunched() error {
 		break
 	}
 	return nil
+}
+
+// launchedProgram returns the program in mpirun's arguments, or "" if they have
+// an option that we do not know, or that may put the program elsewhere.
+func launchedProgram(args []string) string {
+	for len(args) > 0 {
+		switch option := strings.TrimLeft(args[0], "-"); {
+		case option == args[0]:
+			return args[0]
+		case (option == "n" || option == "np") && len(args) > 1:
+			args = args[2:]
+		case option == "oversubscribe" || option == "allow-run-as-root":
+			args = args[1:]
+		default:
+			return ""
+		}
+	}
+	return ""
 }
 
 func wrongLauncher(name string, program mpilib.Program, launcher string, family mpilib.Family) error {

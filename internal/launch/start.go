@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -34,6 +35,9 @@ func Environment(library, executable, dir string) []string {
 }
 
 func (p *Plan) cannotStart(err error) error {
+	if inner := errors.Unwrap(err); inner != nil {
+		err = inner
+	}
 	return fmt.Errorf("%s %w: %w; check that it is built for this machine", p.Args[0], ErrNotExecutable, err)
 }
 
