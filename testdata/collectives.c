@@ -37,11 +37,11 @@ static MPI_Request request;
         PERSISTENT(s, r, Name, __VA_ARGS__);                                                       \
     } while (0)
 
-/* MPICH 4.0's MPI_Scatter_init fails, with or without a profiler. */
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
-#define SCATTER(s, r, ...) BOTH(s, r, Scatter, scatter, __VA_ARGS__)
-#else
+/* With or without a profiler, this MPI_Scatter_init fails in MPICH 4.0, MVAPICH and Intel MPI. */
+#ifdef OPEN_MPI
 #define SCATTER(s, r, ...) EVERY(s, r, Scatter, scatter, __VA_ARGS__)
+#else
+#define SCATTER(s, r, ...) BOTH(s, r, Scatter, scatter, __VA_ARGS__)
 #endif
 
 static const int rising[] = {1, 2, 3}, places[] = {0, 16, 32};
@@ -140,13 +140,13 @@ static void between_groups(void)
     CALL(MPI_Intercomm_create, half, 0, WORLD, rank < 2 ? 2 : 0, 0, &inter);
     if (rank == 0) {
         BOTH(20, 0, Bcast, bcast, out, 5, MPI_INT, MPI_ROOT, inter);
-        BOTH(0, 12, Reduce, reduce, NULL, in, 3, MPI_INT, MPI_SUM, MPI_ROOT, inter);
+        BOTH(0, 12, Reduce, reduce, out, in, 3, MPI_INT, MPI_SUM, MPI_ROOT, inter);
     } else if (rank == 1) {
         BOTH(0, 0, Bcast, bcast, out, 5, MPI_INT, MPI_PROC_NULL, inter);
-        BOTH(0, 0, Reduce, reduce, NULL, NULL, 3, MPI_INT, MPI_SUM, MPI_PROC_NULL, inter);
+        BOTH(0, 0, Reduce, reduce, out, in, 3, MPI_INT, MPI_SUM, MPI_PROC_NULL, inter);
     } else {
         BOTH(0, 20, Bcast, bcast, in, 5, MPI_INT, 0, inter);
-        BOTH(12, 0, Reduce, reduce, out, NULL, 3, MPI_INT, MPI_SUM, 0, inter);
+        BOTH(12, 0, Reduce, reduce, out, in, 3, MPI_INT, MPI_SUM, 0, inter);
     }
     if (rank < 2) {
         MOVE(8, 0, MPI_Gather, out, 2, MPI_INT, NOTHING, 0, inter);

@@ -18,7 +18,6 @@ static void one_sided(void)
     int *base, peer = (size - rank) % size;
     CALL(MPI_Comm_split, WORLD, 0, -rank, &reversed);
     CALL(MPI_Win_allocate, sizeof in, sizeof(int), MPI_INFO_NULL, reversed, &base, &win);
-    CALL(MPI_Comm_free, &reversed); /* the window outlives it */
     CALL(MPI_Win_fence, 0, win);
     MOVE(12, 0, MPI_Put, out, 3, MPI_INT, peer, 0, 3, MPI_INT, win);
     MOVE(0, 20, MPI_Get, in, 5, MPI_INT, peer, 8, 5, MPI_INT, win);
@@ -44,6 +43,7 @@ static void one_sided(void)
          win, &r);
     wait_for_it();
     CALL(MPI_Win_unlock, peer, win);
+    CALL(MPI_Comm_free, &reversed);
     CALL(MPI_Win_free, &win);
 }
 
@@ -64,7 +64,12 @@ static void files(void)
     CALL(MPI_File_sync, f);
 
     MOVE(0, 40, MPI_File_read_at_all, f, mine, in, 10, MPI_INT, MPI_STATUS_IGNORE);
-    MOVE(0, 6, MPI_File_read_at, f, end - 6, in, 64, MPI_BYTE, MPI_STATUS_IGNORE); /* a short read */
+    /* A short read: 6 bytes, though Intel MPI's status claims all 64. */
+    MPI_Status status;
+    int got;
+    CALL(MPI_File_read_at, f, end - 6, in, 64, MPI_BYTE, &status);
+    CALL(MPI_Get_count, &status, MPI_BYTE, &got);
+    tally("MPI_File_read_at", 0, 0, got);
     MOVE(0, 20, MPI_File_iread_at, f, mine, in, 5, MPI_INT, &r);
     wait_for_it();
     MOVE(0, 16, MPI_File_read_at_all_begin, f, mine, in, 4, MPI_INT);

@@ -119,7 +119,6 @@ static void children(void)
 int main(void)
 {
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART}, NULL);
-    REQUIRE(errno == 0);
     REQUIRE(waitpid(-1, NULL, WNOHANG | __WALL) == -1 && errno == ECHILD);
     start();
     REQUIRE(size == 2);

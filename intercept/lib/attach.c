@@ -138,7 +138,7 @@ static enum mode start_recording(void)
     }
     if (!redirected) {
         redirected = true;
-        complete = gp_redirect_newer();
+        complete = gp_redirect_optional();
         pthread_atfork(NULL, NULL, in_forked_child);
     }
     if (!complete)

@@ -140,7 +140,7 @@ static bool redirect_references(const struct gp_image *image, void *data)
     return false;
 }
 
-bool gp_redirect_newer(void)
+bool gp_redirect_optional(void)
 {
     struct redirection r = {.complete = true};
     gp_each_image(redirect_definitions, &r);

@@ -31,7 +31,7 @@ gp_fn gp_bind(unsigned symbol);
 /* Returns the first definition of a function that we do not wrap, or of a variable. */
 void *gp_find(const char *name);
 /* Sends the functions that we do not export to our entry points. */
-bool gp_redirect_newer(void);
+bool gp_redirect_optional(void);
 /* Says whether a call made during another is the MPI library's own doing. */
 bool gp_is_internal(unsigned symbol, uintptr_t site, gp_fn outer, unsigned outer_function);
 

@@ -138,7 +138,9 @@ uint32_t gp_aborting(int code)
     return state;
 }
 
-void gp_not_aborted(uint32_t state)
+/* MPICH 5 can return from a successful abort, a moment before the process is killed. */
+void gp_abort_returned(const struct gp_call *c, uint32_t state)
 {
-    gp_store(&gp_shared->header.state, state);
+    if (c->result)
+        gp_store(&gp_shared->header.state, state);
 }

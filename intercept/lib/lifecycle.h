@@ -7,9 +7,9 @@ void gp_initialized(const struct gp_call *c, gp_word session);
 void gp_finalizing(gp_word session);
 void gp_finalized(const struct gp_call *c);
 
-/* Returns the state to restore should MPI_Abort come back. */
+/* Returns the state to restore should MPI_Abort fail. */
 uint32_t gp_aborting(int code);
-void gp_not_aborted(uint32_t state);
+void gp_abort_returned(const struct gp_call *c, uint32_t state);
 
 /* Gives the group whose ranks are world ranks, or leaves 0.
  * Returns true if the caller must free it. */

@@ -139,14 +139,14 @@ static void credit(const struct pending *p, gp_word status)
         gp_credit(key, p->moved);
         return;
     }
-    struct gp_moved moved = gp_arrived(status, p->awaits != GP_AWAITS_DATA);
-    if (!moved.sized)
-        return;
-    if (p->awaits == GP_AWAITS_REPLY && !moved.received) {
-        /* MPICH and its family leave this status empty, whatever arrived. */
+    if (p->awaits == GP_AWAITS_REPLY && gp_mpi.kind != GP_ABI_OPENMPI) {
+        /* MPICH leaves in this status whatever an earlier request put there. */
         credit_unsized(p);
         return;
     }
+    struct gp_moved moved = gp_arrived(status, p->awaits != GP_AWAITS_DATA);
+    if (!moved.sized)
+        return;
     if (p->awaits != GP_AWAITS_DATA)
         key.peer = gp_peer_sender(p->source, p->object, status);
     gp_credit(key, moved);

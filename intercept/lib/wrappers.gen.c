@@ -80,7 +80,7 @@ int gp_like_Abort(gp_word comm, gp_word errorcode)
     uint32_t state = gp_aborting((int)errorcode);
     gp_start(&c);
     gp_stop(&c, c.next(comm, errorcode));
-    gp_not_aborted(state);
+    gp_abort_returned(&c, state);
     return gp_leave(&c);
 }
 
@@ -4137,8 +4137,6 @@ const struct gp_function gp_functions[GP_FUNCTIONS] = {
     {"Comm_get_errhandler", GP_COUNTED},
     {"Comm_set_errhandler", GP_COUNTED},
     {"Comm_call_errhandler", GP_COUNTED},
-    {"Errhandler_get", GP_COUNTED},
-    {"Errhandler_set", GP_COUNTED},
     {"Topo_test", GP_COUNTED},
     {"Cartdim_get", GP_COUNTED},
     {"Cart_get", GP_COUNTED},
@@ -4153,6 +4151,8 @@ const struct gp_function gp_functions[GP_FUNCTIONS] = {
     {"Graph_neighbors_count", GP_COUNTED},
     {"Dist_graph_neighbors", GP_COUNTED},
     {"Dist_graph_neighbors_count", GP_COUNTED},
+    {"Errhandler_get", GP_COUNTED},
+    {"Errhandler_set", GP_COUNTED},
     {"Dims_create", GP_COUNTED},
     {"Open_port", GP_COUNTED},
     {"Close_port", GP_COUNTED},
@@ -4204,13 +4204,6 @@ const struct gp_function gp_functions[GP_FUNCTIONS] = {
     {"Type_set_attr", GP_COUNTED},
     {"Type_delete_attr", GP_COUNTED},
     {"Get_address", GP_COUNTED},
-    {"Address", GP_COUNTED},
-    {"Type_extent", GP_COUNTED},
-    {"Type_lb", GP_COUNTED},
-    {"Type_ub", GP_COUNTED},
-    {"Type_hvector", GP_COUNTED},
-    {"Type_hindexed", GP_COUNTED},
-    {"Type_struct", GP_COUNTED},
     {"Op_free", GP_COUNTED},
     {"Op_commutative", GP_COUNTED},
     {"Status_set_cancelled", GP_COUNTED},
@@ -4247,7 +4240,6 @@ const struct gp_function gp_functions[GP_FUNCTIONS] = {
     {"Comm_create_errhandler", GP_COUNTED},
     {"Win_create_errhandler", GP_COUNTED},
     {"File_create_errhandler", GP_COUNTED},
-    {"Errhandler_create", GP_COUNTED},
     {"Errhandler_free", GP_COUNTED},
     {"Error_class", GP_COUNTED},
     {"Error_string", GP_COUNTED},
@@ -4259,6 +4251,14 @@ const struct gp_function gp_functions[GP_FUNCTIONS] = {
     {"Query_thread", GP_COUNTED},
     {"Is_thread_main", GP_COUNTED},
     {"Pcontrol", GP_COUNTED},
+    {"Address", GP_COUNTED},
+    {"Type_extent", GP_COUNTED},
+    {"Type_lb", GP_COUNTED},
+    {"Type_ub", GP_COUNTED},
+    {"Type_hvector", GP_COUNTED},
+    {"Type_hindexed", GP_COUNTED},
+    {"Type_struct", GP_COUNTED},
+    {"Errhandler_create", GP_COUNTED},
     {"Alloc_mem", GP_COUNTED},
     {"Info_create_env", GP_COUNTED},
     {"Info_get_string", GP_COUNTED},
@@ -4689,6 +4689,10 @@ extern const char gp_entry_MPI_Comm_create_from_group[];
 extern const char gp_entry_PMPI_Comm_create_from_group[];
 extern const char gp_entry_MPI_Intercomm_create_from_groups[];
 extern const char gp_entry_PMPI_Intercomm_create_from_groups[];
+extern const char gp_entry_MPI_Errhandler_get[];
+extern const char gp_entry_PMPI_Errhandler_get[];
+extern const char gp_entry_MPI_Errhandler_set[];
+extern const char gp_entry_PMPI_Errhandler_set[];
 extern const char gp_entry_MPI_Type_contiguous_c[];
 extern const char gp_entry_PMPI_Type_contiguous_c[];
 extern const char gp_entry_MPI_Type_vector_c[];
@@ -4743,6 +4747,22 @@ extern const char gp_entry_MPI_Op_create_c[];
 extern const char gp_entry_PMPI_Op_create_c[];
 extern const char gp_entry_MPI_Reduce_local_c[];
 extern const char gp_entry_PMPI_Reduce_local_c[];
+extern const char gp_entry_MPI_Address[];
+extern const char gp_entry_PMPI_Address[];
+extern const char gp_entry_MPI_Type_extent[];
+extern const char gp_entry_PMPI_Type_extent[];
+extern const char gp_entry_MPI_Type_lb[];
+extern const char gp_entry_PMPI_Type_lb[];
+extern const char gp_entry_MPI_Type_ub[];
+extern const char gp_entry_PMPI_Type_ub[];
+extern const char gp_entry_MPI_Type_hvector[];
+extern const char gp_entry_PMPI_Type_hvector[];
+extern const char gp_entry_MPI_Type_hindexed[];
+extern const char gp_entry_PMPI_Type_hindexed[];
+extern const char gp_entry_MPI_Type_struct[];
+extern const char gp_entry_PMPI_Type_struct[];
+extern const char gp_entry_MPI_Errhandler_create[];
+extern const char gp_entry_PMPI_Errhandler_create[];
 extern const char gp_entry_MPI_Info_create_env[];
 extern const char gp_entry_PMPI_Info_create_env[];
 extern const char gp_entry_MPI_Info_get_string[];
@@ -5195,6 +5215,10 @@ const struct gp_redirect gp_redirects[] = {
     {gp_entry_PMPI_Comm_create_from_group, 4001},
     {gp_entry_MPI_Intercomm_create_from_groups, 4032},
     {gp_entry_PMPI_Intercomm_create_from_groups, 4033},
+    {gp_entry_MPI_Errhandler_get, 4720},
+    {gp_entry_PMPI_Errhandler_get, 4721},
+    {gp_entry_MPI_Errhandler_set, 4736},
+    {gp_entry_PMPI_Errhandler_set, 4737},
     {gp_entry_MPI_Type_contiguous_c, 4898},
     {gp_entry_PMPI_Type_contiguous_c, 4899},
     {gp_entry_MPI_Type_vector_c, 4914},
@@ -5249,6 +5273,22 @@ const struct gp_redirect gp_redirects[] = {
     {gp_entry_PMPI_Op_create_c, 5299},
     {gp_entry_MPI_Reduce_local_c, 5314},
     {gp_entry_PMPI_Reduce_local_c, 5315},
+    {gp_entry_MPI_Address, 6320},
+    {gp_entry_PMPI_Address, 6321},
+    {gp_entry_MPI_Type_extent, 6336},
+    {gp_entry_PMPI_Type_extent, 6337},
+    {gp_entry_MPI_Type_lb, 6352},
+    {gp_entry_PMPI_Type_lb, 6353},
+    {gp_entry_MPI_Type_ub, 6368},
+    {gp_entry_PMPI_Type_ub, 6369},
+    {gp_entry_MPI_Type_hvector, 6384},
+    {gp_entry_PMPI_Type_hvector, 6385},
+    {gp_entry_MPI_Type_hindexed, 6400},
+    {gp_entry_PMPI_Type_hindexed, 6401},
+    {gp_entry_MPI_Type_struct, 6416},
+    {gp_entry_PMPI_Type_struct, 6417},
+    {gp_entry_MPI_Errhandler_create, 6432},
+    {gp_entry_PMPI_Errhandler_create, 6433},
     {gp_entry_MPI_Info_create_env, 6464},
     {gp_entry_PMPI_Info_create_env, 6465},
     {gp_entry_MPI_Info_get_string, 6480},

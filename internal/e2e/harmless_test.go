@@ -13,6 +13,7 @@ import (
 
 func TestProgramIsUndisturbed(t *testing.T) {
 	eachMPI(t, func(s sandbox) {
+		s.MPI.Require(s.T, mpitest.ErrorsReturn)
 		app := s.Build("undisturbed.c")
 		s.Must(s.MPI.Launch("2", app)...)
 		s.wantTallies(s.profile(2, app))

@@ -27,7 +27,7 @@ type MPI struct {
 // Features that an MPI may lack.
 const (
 	Sessions       = "sessions"
-	Spawn          = "spawn"
+	ErrorsReturn   = "MPI_ERRORS_RETURN"
 	Fortran        = "mpif.h"
 	FortranModules = "Fortran modules"
 )
@@ -52,7 +52,7 @@ func systemLibrary(name string) string {
 
 // Every setting keeps a job on this machine, or lets it share two cores.
 var (
-	openMPIEnv = []string{"OMPI_MCA_pml=ob1", "OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_oob_tcp_if_include=lo"}
+	openMPIEnv = []string{"OMPI_MCA_pml=ob1", "OMPI_MCA_mpi_yield_when_idle=1"}
 	mpichEnv   = []string{"UCX_TLS=self,sm", "FI_PROVIDER=tcp", "FI_TCP_IFACE=lo", "HYDRA_IFACE=lo"}
 )
 
@@ -62,7 +62,7 @@ func OpenMPI() MPI {
 		Name: "openmpi", CC: []string{"mpicc.openmpi"}, FC: []string{"mpifort.openmpi"},
 		CXX:      []string{"mpicxx.openmpi", "-DOMPI_SKIP_MPICXX"},
 		Launcher: []string{"mpirun.openmpi", "--oversubscribe"},
-		Env:      append([]string{"OMPI_MCA_btl=self,vader", "OMPI_MCA_mtl=^ofi,psm,psm2", "OMPI_MCA_osc=^ucx"}, openMPIEnv...),
+		Env:      append([]string{"OMPI_MCA_btl=self,vader", "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_mtl=^ofi,psm,psm2", "OMPI_MCA_osc=^ucx"}, openMPIEnv...),
 		Library:  systemLibrary("libmpi.so.40"),
 		Lacks: map[string]string{
 			Sessions: "they came with Open MPI 5",
@@ -76,7 +76,6 @@ func MPICH() MPI {
 		Name: "mpich", CC: []string{"mpicc.mpich"}, CXX: []string{"mpicxx.mpich"}, FC: []string{"mpifort.mpich"},
 		Launcher: []string{"mpirun.mpich", "-hosts", "127.0.0.1"}, Env: mpichEnv,
 		Library: systemLibrary("libmpich.so.12"),
-		Lacks:   map[string]string{Spawn: "its UCX device cannot spawn"},
 	}
 }
 
@@ -89,7 +88,7 @@ func conda(name, prefix, include, library string, env ...string) MPI {
 		Libs:     []string{"-L" + lib, "-Wl,-rpath," + lib, "-Wl,-rpath-link," + lib, "-l" + library},
 		Launcher: []string{filepath.Join(prefix, "bin/mpiexec"), "-hosts", "127.0.0.1"},
 		Env:      env, Library: filepath.Join(lib, "lib"+library+".so"),
-		Lacks: map[string]string{Spawn: "it needs a network device"},
+		Lacks: map[string]string{},
 	}
 }
 
@@ -99,7 +98,7 @@ func extra(root string) []MPI {
 	const newerCompiler = "conda-forge built them with a newer gfortran"
 
 	open5 := conda("openmpi5", at("openmpi5"), at("openmpi5/include"), "mpi",
-		append([]string{"OMPI_MCA_btl=self,sm", "OMPI_MCA_osc=^ucx", "PRTE_MCA_oob_tcp_if_include=lo"}, openMPIEnv...)...)
+		append([]string{"OMPI_MCA_btl=self,sm", "OMPI_MCA_osc=^ucx"}, openMPIEnv...)...)
 	open5.Launcher = []string{at("openmpi5/bin/mpirun"), "--oversubscribe"}
 	open5.FC = append(open5.FC, "-I"+at("openmpi5/lib"), "-Wl,--no-as-needed", "-lmpi_usempif08", "-lmpi_usempi_ignore_tkr", "-lmpi_mpifh")
 
@@ -122,6 +121,7 @@ func extra(root string) []MPI {
 		m.CC, m.CXX = append(m.CC, "-DMPI_ABI"), append(m.CXX, "-DMPI_ABI")
 		m.Lacks[Fortran] = "the ABI library has no Fortran binding"
 	}
+	abis[1].Lacks[ErrorsReturn] = "errors stay fatal, with or without a profiler"
 	return append([]MPI{open5, mpich5, mvapich, intel}, abis...)
 }
 

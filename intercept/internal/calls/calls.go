@@ -28,9 +28,9 @@ type Flags int
 const (
 	// Large marks a function that has a large-count form, NAME_c.
 	Large Flags = 1 << iota
-	// Newer marks a function that some MPI lacks. Exporting it would mislead
+	// Optional marks a function that some MPI lacks. Exporting it would mislead
 	// programs that probe for it, so it is redirected at run time instead.
-	Newer
+	Optional
 	// Extension marks a function that Open MPI 4 offers as MPIX_NAME.
 	Extension
 	// CPointer marks a function with a second Fortran form, NAME_cptr.

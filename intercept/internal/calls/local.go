@@ -11,12 +11,12 @@ func lifecycle() []Call {
 	return slices.Concat(
 		l(0, "Init", "argc argv", world),
 		l(0, "Init_thread", "argc argv required provided", world),
-		l(Newer, "Session_init", "info errhandler session",
+		l(Optional, "Session_init", "info errhandler session",
 			Rule{Before: initializing, After: "gp_initialized(&c, $session)"}),
 		l(0, "Finalize", "", Rule{Before: "gp_finalizing(0)", After: "gp_finalized(&c)"}),
-		l(Newer, "Session_finalize", "session", Rule{Before: "gp_finalizing($session)", After: "gp_finalized(&c)"}),
+		l(Optional, "Session_finalize", "session", Rule{Before: "gp_finalizing($session)", After: "gp_finalized(&c)"}),
 		l(0, "Abort", "comm errorcode",
-			Rule{Before: "uint32_t state = gp_aborting($errorcode)", After: "gp_not_aborted(state)"}),
+			Rule{Before: "uint32_t state = gp_aborting($errorcode)", After: "gp_abort_returned(&c, state)"}),
 	)
 }
 
@@ -36,7 +36,6 @@ func local() []Call {
 		l(0, `Type_size_x Type_get_extent_x Type_get_true_extent_x Get_elements_x Status_set_elements_x
 			Type_create_f90_integer Type_create_f90_real Type_create_f90_complex Type_match_size
 			Type_get_name Type_set_name Type_get_attr Type_set_attr Type_delete_attr Get_address
-			Address Type_extent Type_lb Type_ub Type_hvector Type_hindexed Type_struct
 			Op_free Op_commutative Status_set_cancelled Test_cancelled
 			Group_size Group_rank Group_translate_ranks Group_compare Group_union Group_intersection
 			Group_difference Group_incl Group_excl Group_range_incl Group_range_excl Group_free
@@ -44,11 +43,12 @@ func local() []Call {
 			Win_create_keyval Win_free_keyval Keyval_create Keyval_free
 			Info_create Info_dup Info_free Info_set Info_get Info_delete
 			Info_get_nkeys Info_get_nthkey Info_get_valuelen
-			Comm_create_errhandler Win_create_errhandler File_create_errhandler Errhandler_create
+			Comm_create_errhandler Win_create_errhandler File_create_errhandler
 			Errhandler_free Error_class Error_string Add_error_class Add_error_code Add_error_string
 			Free_mem Get_processor_name Query_thread Is_thread_main Pcontrol`),
+		l(Optional, "Address Type_extent Type_lb Type_ub Type_hvector Type_hindexed Type_struct Errhandler_create"),
 		l(CPointer, "Alloc_mem"),
-		l(Newer, `Info_create_env Info_get_string Get_hw_resource_info Type_get_value_index
+		l(Optional, `Info_create_env Info_get_string Get_hw_resource_info Type_get_value_index
 			Remove_error_class Remove_error_code Remove_error_string
 			Status_get_source Status_get_tag Status_get_error Status_set_source Status_set_tag Status_set_error
 			Group_from_session_pset Session_get_num_psets Session_get_nth_pset Session_get_pset_info

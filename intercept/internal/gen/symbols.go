@@ -67,7 +67,7 @@ func symbols() (*bodies, []symbol) {
 				s.name, s.wrapper, s.exported = strings.ToLower(s.name), "gp_fortran", true
 			} else {
 				s.wrapper = b.nameOf(call, sp.needs == calls.Large)
-				s.exported = sp.needs == 0 && call.Flags&calls.Newer == 0
+				s.exported = sp.needs == 0 && call.Flags&calls.Optional == 0
 			}
 			list = append(list, s)
 		}

@@ -1,0 +1,56 @@
+# scripts/setup puts a Go here if the system's is too old.
+export PATH := $(CURDIR)/.cache/go/bin:$(PATH)
+GO := env go
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+# It lists skipped tests with their reasons, and counts them.
+GO_TEST := $(GO) run gotest.tools/gotestsum@v1.13.0 --format pkgname -- -p 1 -timeout 60m
+# Outside the checkout, because test jobs may run as another user.
+MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
+FUZZ_TIME ?= 20s
+
+.PHONY: build demo test test-all race lint fresh fuzz bench
+.NOTPARALLEL:
+
+build:
+	@scripts/setup build
+	$(GO) build -o bin/ ./cmd/gprof-mpi
+
+demo: build
+	@scripts/setup demo
+	bin/gprof-mpi demo
+
+test:
+	@scripts/setup build && scripts/setup test
+	$(GO_TEST) ./...
+
+test-all: export GPROF_MPI_TEST_MPIS := $(MPIS)
+test-all:
+	@scripts/setup mpis
+	@$(MAKE) --no-print-directory test fuzz
+
+# The end-to-end tests build gprof-mpi, and so the collector, with the detector too.
+race:
+	@scripts/setup build && scripts/setup test
+	$(GO_TEST) -race ./...
+
+lint:
+	@scripts/setup build && scripts/setup lint
+	$(GO) vet ./...
+	$(GO) run $(GOLANGCI_LINT) run
+	scripts/lint-c
+	shellcheck scripts/* .ci/run
+
+# Fails if a generated file, go.mod or go.sum is out of date.
+fresh:
+	$(GO) test -count 1 ./intercept/internal/gen
+	$(GO) mod tidy -diff
+
+fuzz:
+	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=' ' read -r file name; do \
+		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) "$${file%/*}" || exit; \
+	done
+
+# PEERS lists other profilers' libraries: make bench PEERS=/opt/ipm/lib/libipm.so
+bench: build
+	@scripts/setup test
+	$(GO) run ./internal/bench $(PEERS)

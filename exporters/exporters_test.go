@@ -1,0 +1,86 @@
+package exporters
+
+import (
+	"encoding/csv"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const hostile = "=cmd|\x1b]0;x\a\n\u202e,\"\xff"
+
+// worstReport has many ranks, functions and notes, and hostile text wherever text can be.
+func worstReport(t *testing.T) *analyze.Report {
+	node := &profile.Node{
+		Host: profile.Host{Name: hostile}, Modules: []profile.Module{{Path: hostile}}, Locations: []profile.Location{{}},
+	}
+	var calls profile.Calls
+	for i := range 30 {
+		node.Functions = append(node.Functions, profile.Function{Name: fmt.Sprint("MPI_Neighbor_alltoallw_", i)})
+		calls = append(calls, profile.Call{Function: i, Peer: profile.PeerFolded, Calls: 1e6, Time: time.Second, BytesSent: 1e12})
+	}
+	job := &profile.Job{Size: 2000}
+	for rank := range 1000 {
+		job.Ranks = append(job.Ranks, &profile.Process{
+			Node: node, Rank: profile.Rank(2 * rank), Size: job.Size, Command: []string{hostile, strings.Repeat("x", 500)},
+			Library: hostile, ABI: "mpich", Phase: profile.Running, Ended: true, Wall: time.Minute, MPI: time.Second,
+			Calls: calls, Threads: []profile.Thread{{}}, Comms: []profile.Comm{{Name: hostile, Size: 1}},
+			Lost: profile.Lost{Receives: 1, Requests: 1, Arguments: 1, NewerFunctions: true, Comms: true},
+		})
+	}
+	r, err := analyze.Analyze(&profile.Profile{Jobs: []*profile.Job{job, job}, Damage: []profile.Damage{{File: hostile}}}, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func written(t *testing.T, name string, r *analyze.Report) string {
+	var b strings.Builder
+	f, err := Lookup(name)
+	if err == nil {
+		err = f.Write(&b, r, Options{})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func TestSummaryFitsOneScreen(t *testing.T) {
+	var b strings.Builder
+	if err := Summary(&b, worstReport(t), Options{}); err != nil {
+		t.Fatal(err)
+	}
+	lines := strings.Split(strings.TrimSpace(b.String()), "\n")
+	for _, line := range lines {
+		if len(line) > 80 {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+	if len(lines) > 22 || !strings.HasPrefix(lines[0], "The job ended early") || !strings.Contains(b.String(), "more notes") {
+		t.Errorf("%d lines:\n%s", len(lines), &b)
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	r := worstReport(t)
+	for _, name := range []string{"text", "csv"} {
+		if out := written(t, name, r); strings.ContainsAny(out, "\x1b\a\u202e\xff") {
+			t.Errorf("%s has control characters", name)
+		}
+	}
+	rows, err := csv.NewReader(strings.NewReader(written(t, "csv", r))).ReadAll()
+	if err != nil || len(rows) != 1+1000*30 {
+		t.Fatal(len(rows), err)
+	}
+	// No call was timed, so there is no shortest or longest.
+	if got, want := strings.Join(rows[1], ";"),
+		`0;'=cmd|\x1b]0;x\a\n\u202e,"\xff;MPI_Neighbor_alltoallw_0;1000000;1.000000000;;;1000000000000;0`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}

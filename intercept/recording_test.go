@@ -1,0 +1,82 @@
+//go:build linux
+
+package intercept
+
+import (
+	"os"
+	"testing"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// planted is a rank that finalised after 5 s, 2 s of them in 3 calls.
+func planted() *layout.Segment {
+	s := &layout.Segment{Header: layout.Header{
+		Magic: layout.Magic(), State: layout.StateFinalized, Rank: 1, Size: 2, Entries: 1, Threads: 1, Modules: 1,
+		InitStart: 1e9, InitEnd: 2e9, FinalizeStart: 7e9, FinalizeEnd: 8e9,
+	}}
+	s.Threads[0].Busy = 2e9
+	s.Modules[0] = layout.Module{Bias: 0x5000, Start: 0x6000, End: 0x7000}
+	s.Entries[0].Key = layout.Key{Site: 0x6101, Comm: layout.CommNone, Function: 6, Writer: 1}
+	s.Entries[0].Counts = layout.Counts{Calls: 3, Timed: 3, Ticks: 2e9, MinInverted: ^uint64(5), Max: 1e9}
+	return s
+}
+
+func bytesOf(s *layout.Segment) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(s)), unsafe.Sizeof(*s))
+}
+
+func readBack(t *testing.T, content []byte) (*profile.Process, error) {
+	fd, err := unix.MemfdCreate("test", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	memory := os.NewFile(uintptr(fd), "test")
+	if _, err := memory.Write(content); err != nil {
+		t.Fatal(err)
+	}
+	r, err := Open(memory)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	p := &profile.Process{Size: 1}
+	return p, r.Read(p, &Tables{Node: &profile.Node{}})
+}
+
+func TestRead(t *testing.T) {
+	p, err := readBack(t, bytesOf(planted()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := p.Calls[0]
+	if p.Wall != 5*time.Second || p.MPI != 2*time.Second || p.Init != time.Second || c.Calls != 3 || c.Min != 5 ||
+		p.Node.Functions[c.Function].Name != "MPI_Send" || p.Node.Locations[c.Site].Address != 0x1100 {
+		t.Errorf("%+v", p)
+	}
+	if _, err := readBack(t, bytesOf(planted())[:5000]); err == nil {
+		t.Error("truncated memory was accepted")
+	}
+}
+
+// FuzzScribble stands for a program that writes over its own records.
+func FuzzScribble(f *testing.F) {
+	places := []uintptr{0, unsafe.Offsetof(segment.Threads), unsafe.Offsetof(segment.Entries), unsafe.Offsetof(segment.Modules)}
+	for place := range places {
+		for offset := 0; offset < 128; offset += 12 {
+			f.Add(uint8(place), uint8(offset), []byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f})
+		}
+	}
+	f.Fuzz(func(t *testing.T, place, offset uint8, garbage []byte) {
+		content := bytesOf(planted())
+		copy(content[places[int(place)%len(places)]+uintptr(offset):], garbage)
+		if p, err := readBack(t, content); err == nil && p.CheckValid() != nil {
+			t.Errorf("%+v was accepted", p)
+		}
+	})
+}

@@ -1,0 +1,91 @@
+// Command bench measures what gprof-mpi costs a program, beside a bare wrapper
+// and any other preloadable profilers. `make bench` runs it from the repository's root.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// tool is one way to run a program.
+type tool struct {
+	name    string
+	preload string
+	env     []string
+}
+
+// bench holds what all measurements share.
+type bench struct {
+	dir, mpicc, mpirun string
+	launches           int
+	library            string
+}
+
+func main() {
+	b := &bench{}
+	executable := flag.String("gprof-mpi", "bin/gprof-mpi", "the executable to measure")
+	flag.StringVar(&b.mpicc, "mpicc", "mpicc.openmpi", "the MPI's compiler")
+	flag.StringVar(&b.mpirun, "mpirun", "mpirun.openmpi", "the MPI's launcher")
+	flag.IntVar(&b.launches, "launches", 9, "launches of each tool")
+	flag.Parse()
+	if err := b.run(*executable, flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(executable string, peerPaths []string) (err error) {
+	var peers []tool
+	for _, path := range peerPaths {
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("%w; PEERS takes the paths of preloadable libraries", err)
+		}
+		path, _ = filepath.Abs(path)
+		peers = append(peers, tool{name: strings.TrimSuffix(filepath.Base(path), ".so"), preload: path})
+	}
+	library, err := exec.Command(executable, "lib").Output()
+	if err != nil {
+		return fmt.Errorf("%s lib: %w", executable, err)
+	}
+	b.library = strings.TrimSpace(string(library))
+	if b.dir, err = os.MkdirTemp("", "gprof-mpi-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	return b.callCost(peers)
+}
+
+// build compiles a file of testdata, and returns the product's path.
+func (b *bench) build(source string, flags ...string) (string, error) {
+	path := filepath.Join(b.dir, strings.TrimSuffix(source, ".c"))
+	out, err := exec.Command(b.mpicc, append([]string{"-O2", "-o", path, "testdata/" + source}, flags...)...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", b.mpicc, err, out)
+	}
+	return path, nil
+}
+
+// launch runs a program on two ranks under a tool, and returns its stdout.
+func (b *bench) launch(t tool, command ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, b.mpirun,
+		slices.Concat([]string{"-n", "2", "env", "LD_PRELOAD=" + t.preload}, t.env, command)...)
+	cmd.Dir = b.dir
+	cmd.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct", "UCX_TLS=self,sm")
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil || strings.Contains(stderr.String(), "cannot be preloaded") || strings.Contains(stderr.String(), "without profiling") {
+		return "", fmt.Errorf("%s: %s\n%s", t.name, cmd.ProcessState, &stderr)
+	}
+	return string(out), nil
+}
