@@ -70,7 +70,7 @@ func TestSummaryFitsOneScreen(t *testing.T) {
 func TestTextStaysText(t *testing.T) {
 	r := worstReport(t)
 	for _, name := range []string{"text", "csv"} {
-		if out := written(t, name, r); strings.ContainsAny(out, "\x1b\a\u202e\xff") {
+		if out := written(t, name, r); strings.ContainsAny(out, "\x1b\a\u202e\ufffd") {
 			t.Errorf("%s has control characters", name)
 		}
 	}

@@ -12,15 +12,15 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 )
 
 var (
+	// Vector moves of freshly stored fields stall the hot path.
 	// A sibling call could rewrite stack words that the caller never passed.
 	// Unwind tables let a C++ exception from a callback pass through a wrapper.
 	compileFlags = []string{
 		"-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fPIC", "-fvisibility=hidden",
-		"-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables",
+		"-fno-tree-vectorize", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables",
 	}
 	// Before glibc 2.34, these parts of libc are separate files.
 	linkFlags = []string{"-shared", "-Wl,-z,defs", "-Wl,--as-needed", "-ldl", "-lpthread", "-lrt"}
@@ -69,51 +69,26 @@ func compileWithAny(candidates []string, work string) ([]byte, error) {
 	}
 	var first error
 	for _, cc := range candidates {
-		err := compile(cc, work)
-		if err == nil {
-			return os.ReadFile(filepath.Join(work, "a.so"))
-		}
-		if first == nil {
-			first = err
+		// Link-time optimisation saves a third of a call's cost, where the compiler has it.
+		for _, extra := range [][]string{{"-flto=auto"}, nil} {
+			if err := compile(cc, work, extra); err == nil {
+				return os.ReadFile(filepath.Join(work, "a.so"))
+			} else if first == nil && extra == nil {
+				first = err
+			}
 		}
 	}
 	return nil, fmt.Errorf("cannot compile the profiling library: %w\n"+
 		"Install gcc and the C library's headers (libc6-dev), or name a working gcc or clang in GPROF_MPI_CC", first)
 }
 
-func compile(cc, work string) error {
-	run := func(args ...string) error {
-		cmd := exec.Command(cc, args...)
-		cmd.Dir = work
-		if out, err := cmd.CombinedOutput(); err != nil {
-			lines := strings.SplitAfterN(strings.TrimSpace(string(out)), "\n", 7)
-			return fmt.Errorf("%s: %w\n%s", cc, err, strings.Join(lines[:min(len(lines), 6)], ""))
-		}
-		return nil
+func compile(cc, work string, extra []string) error {
+	files, _ := fs.Glob(os.DirFS(work), "*.[cS]")
+	cmd := exec.Command(cc, slices.Concat(compileFlags, extra, files, []string{"-o", "a.so"}, linkFlags)...)
+	cmd.Dir = work
+	if out, err := cmd.CombinedOutput(); err != nil {
+		lines := strings.SplitAfterN(strings.TrimSpace(string(out)), "\n", 7)
+		return fmt.Errorf("%s: %w\n%s", cc, err, strings.Join(lines[:min(len(lines), 6)], ""))
 	}
-	// The generated files take about as long as all the others together.
-	var halves [2][]string
-	var objects []string
-	entries, _ := sources.ReadDir("lib")
-	for _, e := range entries {
-		name, kind := e.Name(), filepath.Ext(e.Name())
-		if kind != ".c" && kind != ".S" {
-			continue
-		}
-		half := strings.Count(name, ".gen.")
-		halves[half] = append(halves[half], name)
-		objects = append(objects, strings.TrimSuffix(name, kind)+".o")
-	}
-	var wg sync.WaitGroup
-	var errs [2]error
-	for i, files := range halves {
-		wg.Go(func() { errs[i] = run(slices.Concat(compileFlags, []string{"-c"}, files)...) })
-	}
-	wg.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return run(slices.Concat([]string{"-o", "a.so"}, objects, linkFlags)...)
+	return nil
 }

@@ -27,7 +27,8 @@ int main(void)
     const MPI_Count large = (5LL << 32) + 0x80000001LL;
     MPI_Status_set_elements_x(&status, MPI_BYTE, large);
     MPI_Status_set_cancelled(&status, 0);
-    REQUIRE(gp_status_bytes((gp_word)&status) == (uint64_t)large && !gp_status_cancelled((gp_word)&status));
+    REQUIRE(gp_status_bytes((gp_word)&status) == (uint64_t)large &&
+            !gp_status_cancelled((gp_word)&status));
     MPI_Status_set_cancelled(&status, 1);
     REQUIRE(gp_status_cancelled((gp_word)&status));
     return finish();

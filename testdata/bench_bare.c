@@ -25,7 +25,8 @@ static inline uint64_t now(void)
         return result;                                                                             \
     }
 
-TIMED(Send, (const void *b, int n, MPI_Datatype t, int to, int tag, MPI_Comm c), (b, n, t, to, tag, c))
+TIMED(Send, (const void *b, int n, MPI_Datatype t, int to, int tag, MPI_Comm c),
+      (b, n, t, to, tag, c))
 TIMED(Recv, (void *b, int n, MPI_Datatype t, int from, int tag, MPI_Comm c, MPI_Status *s),
       (b, n, t, from, tag, c, s))
 TIMED(Irecv, (void *b, int n, MPI_Datatype t, int from, int tag, MPI_Comm c, MPI_Request *r),

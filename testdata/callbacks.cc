@@ -5,7 +5,8 @@
 
 #include "tally.h"
 
-namespace {
+namespace
+{
 
 MPI_Comm inner;
 

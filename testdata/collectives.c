@@ -66,8 +66,8 @@ static void rooted(void)
     EVERY(mine, 0, Gatherv, gatherv, out, rank + 1, MPI_INT, NULL, NULL, NULL, MPI_DATATYPE_NULL, 1,
           WORLD);
     SCATTER(0, 12, NOTHING, in, 3, MPI_INT, 1, WORLD);
-    EVERY(0, mine, Scatterv, scatterv, NULL, NULL, NULL, MPI_DATATYPE_NULL, in, rank + 1, MPI_INT, 1,
-          WORLD);
+    EVERY(0, mine, Scatterv, scatterv, NULL, NULL, NULL, MPI_DATATYPE_NULL, in, rank + 1, MPI_INT,
+          1, WORLD);
     EVERY(16, 0, Reduce, reduce, out, NULL, 4, MPI_INT, MPI_SUM, 1, WORLD);
 }
 
@@ -83,8 +83,8 @@ static void unrooted(void)
     EVERY(mine, 24, Allgatherv, allgatherv, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, rising, places,
           MPI_INT, WORLD);
     EVERY(24, 24, Alltoall, alltoall, out, 2, MPI_INT, in, 2, MPI_INT, WORLD);
-    EVERY(24, 3 * mine, Alltoallv, alltoallv, out, rising, places, MPI_INT, in, own, places, MPI_INT,
-          WORLD);
+    EVERY(24, 3 * mine, Alltoallv, alltoallv, out, rising, places, MPI_INT, in, own, places,
+          MPI_INT, WORLD);
     MOVE(12, 12, MPI_Alltoallv, MPI_IN_PLACE, NULL, NULL, MPI_DATATYPE_NULL, in, ones, places,
          MPI_INT, WORLD);
     EVERY(13, 3 * widths[rank], Alltoallw, alltoallw, out, ones, places, by_peer, in, ones, places,
@@ -108,7 +108,8 @@ static void neighbourhoods(void)
     MPI_Comm line, star, ring;
     int three = 3, open = 0, real = rank == 1 ? 2 : 1;
     CALL(MPI_Cart_create, WORLD, 1, &three, &open, 0, &line);
-    EVERY(8, 8 * real, Neighbor_allgather, neighbor_allgather, out, 2, MPI_INT, in, 2, MPI_INT, line);
+    EVERY(8, 8 * real, Neighbor_allgather, neighbor_allgather, out, 2, MPI_INT, in, 2, MPI_INT,
+          line);
     EVERY(8 * real, 8 * real, Neighbor_alltoall, neighbor_alltoall, out, 2, MPI_INT, in, 2, MPI_INT,
           line);
     /* One int goes left and two go right. */
@@ -122,10 +123,10 @@ static void neighbourhoods(void)
     const MPI_Datatype types[] = {MPI_DOUBLE, MPI_DOUBLE};
     CALL(MPI_Dist_graph_create_adjacent, WORLD, rank ? 1 : 0, hub, ones, rank ? 0 : 2, leaves, ones,
          MPI_INFO_NULL, 0, &star);
-    EVERY(rank ? 0 : 12, rank ? 12 : 0, Neighbor_allgatherv, neighbor_allgatherv, out, 3, MPI_INT, in,
-          threes, places, MPI_INT, star);
-    EVERY(rank ? 0 : 16, rank ? 8 : 0, Neighbor_alltoallw, neighbor_alltoallw, out, ones, far, types,
-          in, ones, far, types, star);
+    EVERY(rank ? 0 : 12, rank ? 12 : 0, Neighbor_allgatherv, neighbor_allgatherv, out, 3, MPI_INT,
+          in, threes, places, MPI_INT, star);
+    EVERY(rank ? 0 : 16, rank ? 8 : 0, Neighbor_alltoallw, neighbor_alltoallw, out, ones, far,
+          types, in, ones, far, types, star);
 
     const int index[] = {2, 4, 6}, edges[] = {1, 2, 0, 2, 0, 1};
     CALL(MPI_Graph_create, WORLD, 3, index, edges, 0, &ring);

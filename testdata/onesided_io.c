@@ -18,6 +18,10 @@ static void one_sided(void)
     int *base, peer = (size - rank) % size;
     CALL(MPI_Comm_split, WORLD, 0, -rank, &reversed);
     CALL(MPI_Win_allocate, sizeof in, sizeof(int), MPI_INFO_NULL, reversed, &base, &win);
+#ifdef OPEN_MPI /* the window outlives it; Intel MPI crashes on this, with or without a profiler   \
+                 */
+    CALL(MPI_Comm_free, &reversed);
+#endif
     CALL(MPI_Win_fence, 0, win);
     MOVE(12, 0, MPI_Put, out, 3, MPI_INT, peer, 0, 3, MPI_INT, win);
     MOVE(0, 20, MPI_Get, in, 5, MPI_INT, peer, 8, 5, MPI_INT, win);
@@ -29,7 +33,8 @@ static void one_sided(void)
     CALL(MPI_Win_fence, MPI_MODE_NOSUCCEED, win);
 
     CALL(MPI_Win_lock, MPI_LOCK_SHARED, peer, 0, win);
-    MOVE(16, 16, MPI_Get_accumulate, out, 4, MPI_INT, in, 4, MPI_INT, peer, 0, 4, MPI_INT, MPI_SUM, win);
+    MOVE(16, 16, MPI_Get_accumulate, out, 4, MPI_INT, in, 4, MPI_INT, peer, 0, 4, MPI_INT, MPI_SUM,
+         win);
     MOVE(0, 16, MPI_Get_accumulate, NULL, 4, MPI_DATATYPE_NULL, in + 4, 4, MPI_INT, peer, 0, 4,
          MPI_INT, MPI_NO_OP, win);
     MOVE(4, 4, MPI_Fetch_and_op, out, in + 8, MPI_INT, peer, 20, MPI_SUM, win);
@@ -43,7 +48,6 @@ static void one_sided(void)
          win, &r);
     wait_for_it();
     CALL(MPI_Win_unlock, peer, win);
-    CALL(MPI_Comm_free, &reversed);
     CALL(MPI_Win_free, &win);
 }
 

@@ -1,6 +1,7 @@
 /* An MPI-4 program that never calls MPI_Init. */
 #include "tally.h"
 
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 int main(void)
 {
     MPI_Session session;
@@ -19,3 +20,4 @@ int main(void)
     write_tallies();
     return 0;
 }
+#endif

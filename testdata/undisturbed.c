@@ -92,7 +92,8 @@ static void blocks_undisturbed(void)
 
 static void own_timer(void)
 {
-    sigaction(SIGPROF, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART},
+              NULL);
     burn(0.05);
     REQUIRE(profiling_ticks == 0);
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
@@ -118,7 +119,8 @@ static void children(void)
 
 int main(void)
 {
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART},
+              NULL);
     REQUIRE(waitpid(-1, NULL, WNOHANG | __WALL) == -1 && errno == ECHILD);
     start();
     REQUIRE(size == 2);

@@ -6,6 +6,7 @@
 
 struct gp_abi gp_mpi;
 
+// clang-format off
 static const struct gp_abi standard = {
     .kind = GP_ABI_STANDARD,
     .handle_size = 8, .handle_mask = UINTPTR_MAX,
@@ -46,6 +47,8 @@ static struct gp_abi open_mpi(void)
         .no_op = (gp_handle)gp_find("ompi_mpi_op_no_op"),
     };
 }
+
+// clang-format on
 
 static bool speaks_standard_abi(void)
 {

@@ -71,7 +71,7 @@ static bool flagged(gp_word flag)
 }
 
 /* Whether the call failed in a way that leaves each request's fate in its status. */
-static bool failed_in_part(const struct gp_call *c)
+static GP_SLOW bool failed_in_part(const struct gp_call *c)
 {
     int class = 0;
     return c->result && GP_PMPI(Error_class)((gp_word)c->result, &class) == 0 &&

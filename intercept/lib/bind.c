@@ -60,7 +60,7 @@ static void pin(const char *path)
         dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
 }
 
-gp_fn gp_bind(unsigned symbol)
+GP_SLOW gp_fn gp_bind(unsigned symbol)
 {
     gp_fn next = gp_load(&gp_next[symbol]);
     if (next)
@@ -176,8 +176,8 @@ static bool judge_caller(const struct gp_image *image, void *data)
                        gp_has_prefix(file, "mca_") || gp_has_prefix(file, "libmca_");
     char name[NAME_SIZE];
     spell(c->symbol, name);
-    c->internal = part_of_mpi && gp_image_imports(image, name) &&
-                  (c->in_io || follows_direct_call(c->site));
+    c->internal =
+        part_of_mpi && gp_image_imports(image, name) && (c->in_io || follows_direct_call(c->site));
     return true;
 }
 

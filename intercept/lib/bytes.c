@@ -20,30 +20,38 @@ void gp_sent(struct gp_call *c, int64_t count, gp_handle type)
     c->moved.message_sent = true;
 }
 
-struct gp_moved gp_arrived(gp_word status, bool message)
+/* Notes what came with a status. Returns false if the receive was cancelled. */
+static bool arrived(struct gp_moved *m, gp_word status, bool message)
 {
     /* After a file read, Open MPI 4 leaves garbage in the flag. */
     if (message && gp_status_cancelled(status))
-        return (struct gp_moved){0};
-    return (struct gp_moved){
-        .received = gp_status_bytes(status), .sized = true, .message_received = message};
+        return false;
+    m->received = gp_status_bytes(status);
+    m->sized = true;
+    m->message_received = message;
+    return true;
+}
+
+void gp_credit_arrival(const struct gp_key *key, int32_t peer, gp_word status, bool message)
+{
+    struct gp_moved m = {0};
+    if (arrived(&m, status, message))
+        gp_credit(key, peer, &m);
 }
 
 void gp_received(struct gp_call *c, gp_word status)
 {
     if (c->source == GP_PEER_NULL)
         return;
-    c->key.peer = gp_peer_sender(c->source, c->held, status);
-    c->moved = gp_arrived(status, true);
+    if (c->source == GP_PEER_ANY)
+        c->key.peer = gp_peer_sender(c->source, c->held, status);
+    arrived(&c->moved, status, true);
 }
 
 void gp_also_received(struct gp_call *c, gp_word status)
 {
-    if (c->source == GP_PEER_NULL)
-        return;
-    struct gp_key key = c->key;
-    key.peer = gp_peer_sender(c->source, c->held, status);
-    gp_credit(key, gp_arrived(status, true));
+    if (c->source != GP_PEER_NULL)
+        gp_credit_arrival(&c->key, gp_peer_sender(c->source, c->held, status), status, true);
 }
 
 static void awaits(struct gp_call *c, enum gp_awaits what)
@@ -79,7 +87,7 @@ void gp_accessed(struct gp_call *c, int64_t out, gp_handle out_type, int64_t in,
 
 void gp_read(struct gp_call *c, gp_word status)
 {
-    c->moved = gp_arrived(status, false);
+    arrived(&c->moved, status, false);
 }
 
 void gp_split_read_begun(struct gp_call *c)
@@ -91,7 +99,7 @@ void gp_split_read_begun(struct gp_call *c)
 void gp_split_read_ended(struct gp_call *c, gp_word status)
 {
     bool begun = c->held && c->held->split_read.site;
-    gp_credit(begun ? c->held->split_read : c->key, gp_arrived(status, false));
+    gp_credit_arrival(begun ? &c->held->split_read : &c->key, GP_PEER_NONE, status, false);
 }
 
 static uint64_t block(const struct gp_blocks *b, int i)

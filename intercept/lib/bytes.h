@@ -31,8 +31,8 @@ void gp_also_received(struct gp_call *c, gp_word status);
 void gp_awaits_message(struct gp_call *c);
 void gp_awaits_reply(struct gp_call *c);
 void gp_awaits_partitions(struct gp_call *c, int64_t count, gp_handle type);
-/* What arrived with a status; nothing if the receive was cancelled. */
-struct gp_moved gp_arrived(gp_word status, bool message);
+/* Credits what came with a status to an earlier call. */
+void gp_credit_arrival(const struct gp_key *key, int32_t peer, gp_word status, bool message);
 
 /* One-sided calls and file writes. */
 void gp_accessed(struct gp_call *c, int64_t out, gp_handle out_type, int64_t in, gp_handle in_type);

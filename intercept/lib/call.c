@@ -8,7 +8,6 @@
 #include "attach.h"
 #include "bind.h"
 #include "object.h"
-#include "table.h"
 
 __thread struct gp_self gp_self;
 uint64_t gp_epoch;
@@ -38,7 +37,7 @@ static void register_thread(void)
     }
 }
 
-static __attribute__((noinline)) bool prepare(unsigned symbol, gp_fn *next)
+static GP_SLOW bool prepare(unsigned symbol, gp_fn *next)
 {
     bool recording = gp_attach();
     *next = gp_bind(symbol);
@@ -89,8 +88,7 @@ static struct gp_key key_of(uint16_t function, uintptr_t site)
                            .peer = GP_PEER_NONE,
                            .comm = GP_COMM_NONE,
                            .function = function,
-                           .thread = gp_self.id,
-                           .size = GP_SIZE_NONE};
+                           .thread = gp_self.id};
 }
 
 /* An error handler has left a wrapper by an exception or longjmp. The call is
@@ -102,7 +100,7 @@ static void abandon(void)
         uint64_t since = gp_self.ticks - gp_self.outer_ticks;
         struct gp_key key = key_of(t->call_function, t->call_site);
         key.comm = t->call_comm;
-        gp_table_add(key, &(struct gp_counts){.calls = 1});
+        gp_record_untimed(&key);
         if (t->call_clock == GP_COUNTS_IN_HEADER)
             busy_end(t->call_start + since);
         else if (t->call_clock == GP_COUNTS_IN_THREAD)
@@ -114,27 +112,35 @@ static void abandon(void)
 
 /* A call arrives during another. It is the program's if it is the C half of a
  * Fortran call or comes from a callback. Otherwise MPI or another tool made it. */
-static bool enter_nested(unsigned symbol, uintptr_t *site, uintptr_t stack)
+static GP_SLOW bool enter_nested(struct gp_call *c, unsigned symbol, uintptr_t stack)
 {
     struct gp_frame *frame = &gp_self.frame;
     if (stack >= frame->stack) {
         abandon();
         return true;
     }
+    c->outer = *frame;
+    c->outermost = !frame->timing;
     if (frame->expecting && frame->function == GP_FUNCTION_OF(symbol)) {
-        frame->expecting = false;
-        *site = frame->site;
+        c->outer.expecting = false;
+        c->key.site = frame->site;
         return true;
     }
-    return !gp_is_internal(symbol, *site, frame->callee, frame->function);
+    return !gp_is_internal(symbol, c->key.site, frame->callee, frame->function);
 }
 
 static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
 {
-    c->key = key_of(function, site);
-    c->outer = gp_self.frame;
+    c->key.site = site;
+    c->key.peer = GP_PEER_NONE;
+    c->key.comm = GP_COMM_NONE;
+    c->key.function = function;
+    c->key.thread = gp_self.id;
+    c->outer.stack = 0;
+    c->outermost = true;
     c->moved = (struct gp_moved){0};
     c->awaits = GP_AWAITS_NOTHING;
+    c->source = GP_PEER_NONE;
     c->view.object = NULL;
     c->held = NULL;
     c->unseen.pending = false;
@@ -145,10 +151,14 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
     unsigned symbol = gp_self.symbol;
     if (!ready(symbol, &c->next))
         return false;
-    if (unlikely(gp_self.frame.stack) && !enter_nested(symbol, &site, stack))
-        return false;
     begin(c, GP_FUNCTION_OF(symbol), site);
-    gp_self.frame = (struct gp_frame){stack, c->next, site, c->key.function, false, true};
+    if (unlikely(gp_self.frame.stack) && !enter_nested(c, symbol, stack))
+        return false;
+    gp_self.frame.callee = c->next;
+    gp_self.frame.function = GP_FUNCTION_OF(symbol);
+    gp_self.frame.expecting = false;
+    gp_self.frame.timing = true;
+    gp_self.frame.stack = stack;
     uint64_t epoch = gp_load(&gp_epoch);
     if (unlikely(gp_self.epoch != epoch)) {
         memset(gp_self.views, 0, sizeof gp_self.views);
@@ -167,7 +177,7 @@ void gp_start(struct gp_call *c)
 {
     c->before = gp_self.ticks;
     c->clock = GP_COUNTS_NOWHERE;
-    if (unlikely(c->outer.timing || !counted(c))) {
+    if (unlikely(!c->outermost || !counted(c))) {
         c->start = gp_ticks();
         return;
     }
@@ -198,7 +208,7 @@ void gp_stop(struct gp_call *c, int result)
     c->ticks = excess(whole, gp_self.ticks - c->before);
     gp_self.ticks += c->ticks;
     struct gp_thread *t = gp_self.thread; /* NULL in a child forked by a callback */
-    if (likely(t && !c->outer.timing)) {
+    if (likely(t && c->outermost)) {
         gp_store(&t->call_start, 0);
         if (c->clock == GP_COUNTS_IN_THREAD)
             t->busy += whole;
@@ -214,32 +224,17 @@ bool gp_succeeded(struct gp_call *c)
     return true;
 }
 
-static inline struct gp_counts amount_of(const struct gp_moved *moved, struct gp_key *key)
-{
-    if (moved->sized)
-        key->size = gp_size_class(moved->sent > moved->received ? moved->sent : moved->received);
-    return (struct gp_counts){.bytes_sent = moved->sent,
-                              .bytes_received = moved->received,
-                              .messages_sent = moved->message_sent,
-                              .messages_received = moved->message_received};
-}
-
 int gp_leave(struct gp_call *c)
 {
-    if (likely(counted(c))) {
-        struct gp_counts amount = amount_of(&c->moved, &c->key);
-        gp_table_add_call(c->key, c->ticks, &amount);
-    }
+    if (likely(counted(c)))
+        gp_record(&c->key, &c->moved, c->ticks);
     if (unlikely(c->held))
         gp_object_drop(c->held);
-    gp_self.frame = c->outer;
+    if (unlikely(c->outer.stack))
+        gp_self.frame = c->outer;
+    else
+        gp_self.frame.stack = 0;
     return c->result;
-}
-
-void gp_credit(struct gp_key key, struct gp_moved moved)
-{
-    struct gp_counts amount = amount_of(&moved, &key);
-    gp_table_add(key, &amount);
 }
 
 /* Records a Fortran call that its binding served without the C function. */
@@ -252,7 +247,8 @@ static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks)
     gp_self.ticks += ticks;
     if (!gp_self.frame.timing && gp_load(&gp_shared->header.state) == GP_STATE_RUNNING)
         gp_self.thread->busy += ticks;
-    gp_table_add_call(key_of(function, site), ticks, &(struct gp_counts){0});
+    struct gp_key key = key_of(function, site);
+    gp_record(&key, &(struct gp_moved){0}, ticks);
 }
 
 /* The wrapper of every Fortran symbol. It supplies the call site, and leaves
@@ -272,7 +268,7 @@ int gp_fortran(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_wo
         return next(ARGUMENTS);
     if (gp_self.frame.stack && stack >= gp_self.frame.stack)
         abandon();
-    struct gp_frame outer = gp_self.frame;
+    struct gp_frame outer = gp_self.frame.stack ? gp_self.frame : (struct gp_frame){0};
     if (outer.expecting && outer.function == function) /* one binding calls another */
         return next(ARGUMENTS);
 

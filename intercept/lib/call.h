@@ -3,6 +3,7 @@
 #pragma once
 #include "abi.h"
 #include "self.h"
+#include "table.h"
 
 /* What a request will deliver when it completes. */
 enum gp_awaits {
@@ -13,17 +14,11 @@ enum gp_awaits {
     GP_AWAITS_DATA,       /* from a file */
 };
 
-/* What one call moved. */
-struct gp_moved {
-    uint64_t sent, received;
-    bool sized; /* it has a message size, even if that is 0 */
-    bool message_sent, message_received;
-};
-
 struct gp_call {
     gp_fn next;
     struct gp_key key;
-    struct gp_frame outer;
+    struct gp_frame outer; /* the rest is set only if its stack is not 0 */
+    bool outermost;        /* no other call of this thread is being timed */
     uint64_t start, before, ticks;
     uint32_t clock; /* a GP_COUNTS value */
     int result;
@@ -56,6 +51,3 @@ void gp_stop(struct gp_call *c, int result);
 bool gp_succeeded(struct gp_call *c);
 /* Records the call and returns its result. */
 int gp_leave(struct gp_call *c);
-
-/* Adds bytes to the call described by key, which was counted when it was made. */
-void gp_credit(struct gp_key key, struct gp_moved moved);

@@ -30,7 +30,7 @@ static int64_t learn(gp_handle type)
     return size;
 }
 
-static __attribute__((noinline)) int64_t size_of(gp_handle type)
+static GP_SLOW int64_t size_of(gp_handle type)
 {
     gp_lock(&lock);
     struct known k = known[gp_slot(type, KNOWN_BITS)];

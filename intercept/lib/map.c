@@ -1,7 +1,7 @@
 /* The table behind handles. Allocates as it grows. */
 #include "map.h"
 
-static void grow(struct gp_map *map)
+static GP_SLOW void grow(struct gp_map *map)
 {
     size_t old_size = map->buckets ? (size_t)1 << map->bits : 0;
     unsigned bits = map->buckets ? map->bits + 1 : 6;

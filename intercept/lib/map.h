@@ -30,5 +30,6 @@ static inline void *gp_map_from(struct gp_link *link, int kind, gp_handle handle
 
 static inline void *gp_map_find(const struct gp_map *map, int kind, gp_handle handle)
 {
-    return map->buckets ? gp_map_from(map->buckets[gp_slot(handle, map->bits)], kind, handle) : NULL;
+    return map->buckets ? gp_map_from(map->buckets[gp_slot(handle, map->bits)], kind, handle)
+                        : NULL;
 }

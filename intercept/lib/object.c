@@ -12,7 +12,7 @@ enum { NOBODY = INT32_MIN };
 
 static struct gp_map objects;
 
-void gp_object_drop(struct gp_object *object)
+GP_SLOW void gp_object_drop(struct gp_object *object)
 {
     if (gp_add(&object->references, -1) != 1)
         return;
@@ -53,7 +53,7 @@ void gp_object_add(enum gp_kind kind, gp_handle handle, struct gp_view view, uin
         gp_free(object);
 }
 
-static bool find(enum gp_kind kind, gp_handle handle, struct gp_view *view)
+static GP_SLOW bool find(enum gp_kind kind, gp_handle handle, struct gp_view *view)
 {
     gp_lock(&objects.lock);
     const struct gp_object *object = gp_map_find(&objects, kind, handle);
@@ -122,7 +122,7 @@ static inline void use(struct gp_call *c, enum gp_kind kind, gp_handle handle, i
     }
 }
 
-void gp_adopt(struct gp_call *c)
+GP_SLOW void gp_adopt(struct gp_call *c)
 {
     static gp_mutex adopting;
     gp_lock(&adopting);

@@ -16,8 +16,8 @@ static void translate(gp_handle group, int first, int count, int32_t *world)
     bool temporary = gp_world_group(&whole);
     for (int i = 0; ranks && i < count; i++)
         ranks[i] = first + i;
-    bool known = ranks && whole &&
-                 GP_PMPI(Group_translate_ranks)(group, count, ranks, whole, world) == 0;
+    bool known =
+        ranks && whole && GP_PMPI(Group_translate_ranks)(group, count, ranks, whole, world) == 0;
     for (int i = 0; i < count; i++)
         if (!known || world[i] < 0)
             world[i] = GP_PEER_OUTSIDE;
@@ -35,7 +35,8 @@ void gp_world_ranks(gp_handle comm, bool remote, int first, int count, int32_t *
     translate(group, first, count, world);
 }
 
-static void learn(struct gp_object *object, int32_t *table, int first, int count, int32_t *world)
+static GP_SLOW void learn(struct gp_object *object, int32_t *table, int first, int count,
+                          int32_t *world)
 {
     GP_KEEP_ERRNO;
     if (object->link.kind == GP_WIN) {
@@ -70,7 +71,7 @@ int32_t gp_peer_learn(struct gp_object *object, int rank)
     return world;
 }
 
-void gp_peer_learn_all(struct gp_object *object)
+GP_SLOW void gp_peer_learn_all(struct gp_object *object)
 {
     if (likely(gp_load(&object->world_complete)))
         return;

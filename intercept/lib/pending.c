@@ -118,38 +118,25 @@ void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
             c->key = key;
             c->moved = moved;
         } else if (moved.sized) {
-            gp_credit(key, moved);
+            gp_credit(&key, key.peer, &moved);
         }
     }
 }
 
-/* Records a message of unknown size, so that reports do not take it for 0 bytes. */
-static void credit_unsized(const struct pending *p)
-{
-    struct gp_key key = p->key;
-    key.peer = p->source;
-    gp_count_loss(GP_LOST_RECEIVES);
-    gp_credit(key, (struct gp_moved){.message_received = true});
-}
-
+/* Credits what a request delivered. Without a status, the size is not known. */
 static void credit(const struct pending *p, gp_word status)
 {
-    struct gp_key key = p->key;
-    if (p->awaits == GP_AWAITS_PARTITIONS) {
-        gp_credit(key, p->moved);
-        return;
+    /* After MPI_Isendrecv, MPICH's status holds whatever an earlier request left there. */
+    if (!status || (p->awaits == GP_AWAITS_REPLY && gp_mpi.kind != GP_ABI_OPENMPI)) {
+        gp_count_loss(GP_LOST_RECEIVES);
+        gp_credit(&p->key, p->source, &(struct gp_moved){.message_received = true});
+    } else if (p->awaits == GP_AWAITS_PARTITIONS) {
+        gp_credit(&p->key, p->source, &p->moved);
+    } else if (p->awaits == GP_AWAITS_DATA) {
+        gp_credit_arrival(&p->key, GP_PEER_NONE, status, false);
+    } else {
+        gp_credit_arrival(&p->key, gp_peer_sender(p->source, p->object, status), status, true);
     }
-    if (p->awaits == GP_AWAITS_REPLY && gp_mpi.kind != GP_ABI_OPENMPI) {
-        /* MPICH leaves in this status whatever an earlier request put there. */
-        credit_unsized(p);
-        return;
-    }
-    struct gp_moved moved = gp_arrived(status, p->awaits != GP_AWAITS_DATA);
-    if (!moved.sized)
-        return;
-    if (p->awaits != GP_AWAITS_DATA)
-        key.peer = gp_peer_sender(p->source, p->object, status);
-    gp_credit(key, moved);
 }
 
 void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outcome, gp_word status)
@@ -163,8 +150,8 @@ void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outco
         return;
     }
     struct pending was = *p;
-    bool gone = outcome == GP_FAILED || outcome == GP_FREED ||
-                (outcome == GP_COMPLETED && !p->persistent);
+    bool gone =
+        outcome == GP_FAILED || outcome == GP_FREED || (outcome == GP_COMPLETED && !p->persistent);
     p->active = false;
     if (gone) {
         gp_map_remove(&map, &p->link);
@@ -172,9 +159,7 @@ void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outco
     }
     gp_unlock(&map.lock);
 
-    if (was.active && was.awaits && outcome == GP_FREED)
-        credit_unsized(&was);
-    else if (was.active && was.awaits && outcome != GP_FAILED)
+    if (was.active && was.awaits && outcome != GP_FAILED)
         credit(&was, status);
     if (gone && was.object)
         gp_object_drop(was.object);

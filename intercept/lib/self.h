@@ -17,9 +17,9 @@ struct gp_view {
 
 /* The innermost wrapper that a thread is in. */
 struct gp_frame {
-    uintptr_t stack; /* 0 outside MPI */
+    uintptr_t stack; /* 0 outside MPI, where the rest means nothing */
     gp_fn callee;
-    uintptr_t site;
+    uintptr_t site; /* of a Fortran call */
     uint16_t function;
     bool expecting; /* a Fortran entry point whose C call has not come yet */
     bool timing;    /* this wrapper or an outer one is timing a call */

@@ -42,41 +42,73 @@ static bool add_module(const struct gp_image *image, void *site)
     return true;
 }
 
-static __attribute__((noinline)) struct gp_counts *new_row(struct gp_key key, size_t slot,
-                                                           uint32_t limit)
+/* A key as the three words that it occupies in a row. */
+struct words {
+    uint64_t site, where, who;
+};
+_Static_assert(offsetof(struct gp_key, peer) == 8 && offsetof(struct gp_key, thread) == 16,
+               "words");
+
+static inline struct words words_of(const struct gp_key *key, int32_t peer, uint64_t size)
+{
+    return (struct words){
+        key->site, (uint32_t)peer | (uint64_t)key->comm << 32 | (uint64_t)key->function << 48,
+        key->thread | (gp_self.id + 1U) << 16 | size << 32};
+}
+
+static inline size_t first_slot(struct words w)
+{
+    return gp_slot(w.site + w.where * 0xbf58476d1ce4e5b9U + w.who * 0x94d049bb133111ebU,
+                   INDEX_BITS);
+}
+
+static inline struct gp_counts *find_row(struct words w)
+{
+    uint16_t row;
+    for (size_t slot = first_slot(w); (row = gp_load(&row_index[slot]));
+         slot = (slot + 1) & INDEX_MASK) {
+        struct gp_entry *entry = &gp_shared->entries[row - 1];
+        uint64_t where, who;
+        memcpy(&where, (const char *)&entry->key + offsetof(struct words, where), sizeof where);
+        memcpy(&who, (const char *)&entry->key + offsetof(struct words, who), sizeof who);
+        if (likely(entry->key.site == w.site && where == w.where && who == w.who))
+            return &entry->counts;
+    }
+    return NULL;
+}
+
+static struct gp_counts *new_row(struct words w, uint32_t limit)
 {
     uint32_t row = gp_load(&gp_shared->header.entries);
     do {
         if (row >= limit)
             return NULL;
     } while (!gp_swap_if(&gp_shared->header.entries, &row, row + 1));
-    if (!module_known(key.site))
-        gp_each_image(add_module, (void *)key.site);
+    if (!module_known(w.site))
+        gp_each_image(add_module, (void *)w.site);
 
     struct gp_entry *entry = &gp_shared->entries[row];
-    uint16_t writer = key.writer;
+    struct gp_key key;
+    memcpy(&key, &w, sizeof key);
     key.writer = 0;
     entry->key = key;
-    gp_store(&entry->key.writer, writer); /* the collector may now read the key */
+    gp_store(&entry->key.writer, gp_self.id + 1); /* the collector may now read the key */
+    size_t slot = first_slot(w);
     for (uint16_t empty = 0; !gp_swap_if(&row_index[slot], &empty, (uint16_t)(row + 1)); empty = 0)
         slot = (slot + 1) & INDEX_MASK;
     return &entry->counts;
 }
 
-static inline struct gp_counts *row_for(struct gp_key key, uint32_t limit)
+/* Returns a row for a key that has none, or NULL. */
+static GP_SLOW struct gp_counts *other_row(const struct gp_key *key, int32_t peer, uint64_t size)
 {
-    uint64_t where = (uint32_t)key.peer | (uint64_t)key.comm << 32 | (uint64_t)key.function << 48;
-    uint64_t who = key.thread | (uint64_t)key.writer << 16 | (uint64_t)key.size << 32;
-    size_t slot = gp_slot(key.site + where * 0xbf58476d1ce4e5b9U + who * 0x94d049bb133111ebU,
-                          INDEX_BITS);
-    for (uint16_t row; (row = gp_load(&row_index[slot])); slot = (slot + 1) & INDEX_MASK) {
-        struct gp_entry *e = &gp_shared->entries[row - 1];
-        if (e->key.site == key.site && e->key.peer == key.peer && e->key.comm == key.comm &&
-            e->key.function == key.function && e->key.thread == key.thread &&
-            e->key.writer == key.writer && e->key.size == key.size)
-            return &e->counts;
-    }
-    return new_row(key, slot, limit);
+    if (gp_self.id == GP_MAX_THREADS - 1) /* it stands for many writers */
+        return NULL;
+    struct gp_counts *row = new_row(words_of(key, peer, size), GP_MAX_DETAILED);
+    struct words folded = words_of(key, peer >= 0 ? GP_PEER_FOLDED : peer, size);
+    if (!row)
+        row = find_row(folded);
+    return row ? row : new_row(folded, GP_MAX_ENTRIES);
 }
 
 static void raise_to(uint64_t *place, uint64_t value)
@@ -85,54 +117,67 @@ static void raise_to(uint64_t *place, uint64_t value)
         ;
 }
 
-static void add_to_total(struct gp_key key, const struct gp_counts *amount)
+static GP_SLOW void add_to_total(const struct gp_key *key, const struct gp_moved *moved, bool call,
+                                 bool timed, uint64_t ticks)
 {
-    struct gp_counts *total = &gp_shared->totals[key.function];
-    gp_add(&total->calls, amount->calls);
-    gp_add(&total->timed, amount->timed);
-    gp_add(&total->ticks, amount->ticks);
-    raise_to(&total->min_inverted, amount->min_inverted);
-    raise_to(&total->max, amount->max);
-    gp_add(&total->bytes_sent, amount->bytes_sent);
-    gp_add(&total->bytes_received, amount->bytes_received);
-    gp_add(&total->messages_sent, amount->messages_sent);
-    gp_add(&total->messages_received, amount->messages_received);
-    gp_add(&gp_shared->threads[key.thread].folded_calls, amount->calls);
-    gp_add(&gp_shared->threads[key.thread].folded_ticks, amount->ticks);
+    struct gp_counts *total = &gp_shared->totals[key->function];
+    if (timed) {
+        gp_add(&total->ticks, ticks);
+        raise_to(&total->min_inverted, ~ticks);
+        raise_to(&total->max, ticks);
+    }
+    gp_add(&total->calls, call);
+    gp_add(&total->timed, timed);
+    gp_add(&total->bytes_sent, moved->sent);
+    gp_add(&total->bytes_received, moved->received);
+    gp_add(&total->messages_sent, moved->message_sent);
+    gp_add(&total->messages_received, moved->message_received);
+    gp_add(&gp_shared->threads[key->thread].folded_calls, call);
+    gp_add(&gp_shared->threads[key->thread].folded_ticks, ticks);
 }
 
-void gp_table_add(struct gp_key key, const struct gp_counts *amount)
+static inline __attribute__((always_inline)) void add(const struct gp_key *key, int32_t peer,
+                                                      const struct gp_moved *moved, bool call,
+                                                      bool timed, uint64_t ticks)
 {
-    struct gp_counts *row = NULL;
-    key.writer = gp_self.id + 1;
-    if (likely(key.writer < GP_MAX_THREADS))
-        row = row_for(key, GP_MAX_DETAILED);
-    if (unlikely(!row) && key.writer < GP_MAX_THREADS) {
-        if (key.peer >= 0)
-            key.peer = GP_PEER_FOLDED;
-        row = row_for(key, GP_MAX_ENTRIES);
-    }
+    uint64_t size = GP_SIZE_NONE, bytes = moved->sent | moved->received;
+    if (moved->sized)
+        size = bytes ? 64 - (uint64_t)__builtin_clzll(bytes) : 0;
+    struct gp_counts *row = find_row(words_of(key, peer, size));
+    if (unlikely(!row))
+        row = other_row(key, peer, size);
     if (unlikely(!row)) {
-        add_to_total(key, amount);
+        add_to_total(key, moved, call, timed, ticks);
         return;
     }
-    row->ticks += amount->ticks;
-    if (amount->min_inverted > row->min_inverted)
-        row->min_inverted = amount->min_inverted;
-    if (amount->max > row->max)
-        row->max = amount->max;
-    row->bytes_sent += amount->bytes_sent;
-    row->bytes_received += amount->bytes_received;
-    row->messages_sent += amount->messages_sent;
-    row->messages_received += amount->messages_received;
-    row->calls += amount->calls;
-    row->timed += amount->timed;
+    if (moved->sized || moved->message_received) {
+        row->bytes_sent += moved->sent;
+        row->bytes_received += moved->received;
+        row->messages_sent += moved->message_sent;
+        row->messages_received += moved->message_received;
+    }
+    if (timed) {
+        row->ticks += ticks;
+        if (unlikely(~ticks > row->min_inverted))
+            row->min_inverted = ~ticks;
+        if (unlikely(ticks > row->max))
+            row->max = ticks;
+        row->timed++;
+    }
+    row->calls += call;
 }
 
-void gp_table_add_call(struct gp_key key, uint64_t ticks, struct gp_counts *amount)
+void gp_record(const struct gp_key *key, const struct gp_moved *moved, uint64_t ticks)
 {
-    amount->calls = amount->timed = 1;
-    amount->ticks = amount->max = ticks;
-    amount->min_inverted = ~ticks;
-    gp_table_add(key, amount);
+    add(key, key->peer, moved, true, true, ticks);
+}
+
+void gp_credit(const struct gp_key *key, int32_t peer, const struct gp_moved *moved)
+{
+    add(key, peer, moved, false, false, 0);
+}
+
+void gp_record_untimed(const struct gp_key *key)
+{
+    add(key, key->peer, &(struct gp_moved){0}, true, false, 0);
 }

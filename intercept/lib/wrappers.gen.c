@@ -6,7 +6,7 @@
 #include "object.h"
 #include "request.h"
 
-int gp_like_Init(gp_word argc, gp_word argv)
+__attribute__((cold)) int gp_like_Init(gp_word argc, gp_word argv)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -19,7 +19,7 @@ int gp_like_Init(gp_word argc, gp_word argv)
     return gp_leave(&c);
 }
 
-int gp_like_Init_thread(gp_word argc, gp_word argv, gp_word required, gp_word provided)
+__attribute__((cold)) int gp_like_Init_thread(gp_word argc, gp_word argv, gp_word required, gp_word provided)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -32,7 +32,7 @@ int gp_like_Init_thread(gp_word argc, gp_word argv, gp_word required, gp_word pr
     return gp_leave(&c);
 }
 
-int gp_like_Session_init(gp_word info, gp_word errhandler, gp_word session)
+__attribute__((cold)) int gp_like_Session_init(gp_word info, gp_word errhandler, gp_word session)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -45,7 +45,7 @@ int gp_like_Session_init(gp_word info, gp_word errhandler, gp_word session)
     return gp_leave(&c);
 }
 
-int gp_like_Finalize(void)
+__attribute__((cold)) int gp_like_Finalize(void)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -58,7 +58,7 @@ int gp_like_Finalize(void)
     return gp_leave(&c);
 }
 
-int gp_like_Session_finalize(gp_word session)
+__attribute__((cold)) int gp_like_Session_finalize(gp_word session)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -71,7 +71,7 @@ int gp_like_Session_finalize(gp_word session)
     return gp_leave(&c);
 }
 
-int gp_like_Abort(gp_word comm, gp_word errorcode)
+__attribute__((cold)) int gp_like_Abort(gp_word comm, gp_word errorcode)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -84,7 +84,7 @@ int gp_like_Abort(gp_word comm, gp_word errorcode)
     return gp_leave(&c);
 }
 
-int gp_like_Send(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm)
+__attribute__((flatten)) int gp_like_Send(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -99,7 +99,7 @@ int gp_like_Send(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Send_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm)
+__attribute__((cold)) int gp_like_Send_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -114,7 +114,7 @@ int gp_like_Send_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Isend(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
+__attribute__((flatten)) int gp_like_Isend(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -130,7 +130,7 @@ int gp_like_Isend(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Isend_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Isend_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -146,7 +146,7 @@ int gp_like_Isend_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Send_init(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Send_init(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -162,7 +162,7 @@ int gp_like_Send_init(gp_word buf, gp_word count, gp_word type, gp_word dest, gp
     return gp_leave(&c);
 }
 
-int gp_like_Send_init_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Send_init_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -178,7 +178,7 @@ int gp_like_Send_init_c(gp_word buf, gp_word count, gp_word type, gp_word dest, 
     return gp_leave(&c);
 }
 
-int gp_like_Recv(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word status)
+__attribute__((flatten)) int gp_like_Recv(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -195,7 +195,7 @@ int gp_like_Recv(gp_word buf, gp_word count, gp_word type, gp_word source, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Irecv(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
+__attribute__((flatten)) int gp_like_Irecv(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -211,7 +211,7 @@ int gp_like_Irecv(gp_word buf, gp_word count, gp_word type, gp_word source, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Recv_init(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Recv_init(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -227,7 +227,7 @@ int gp_like_Recv_init(gp_word buf, gp_word count, gp_word type, gp_word source, 
     return gp_leave(&c);
 }
 
-int gp_like_Sendrecv(gp_word sendbuf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word source, gp_word recvtag, gp_word comm, gp_word status)
+__attribute__((cold)) int gp_like_Sendrecv(gp_word sendbuf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word source, gp_word recvtag, gp_word comm, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -245,7 +245,7 @@ int gp_like_Sendrecv(gp_word sendbuf, gp_word count, gp_word type, gp_word dest,
     return gp_leave(&c);
 }
 
-int gp_like_Sendrecv_c(gp_word sendbuf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word source, gp_word recvtag, gp_word comm, gp_word status)
+__attribute__((cold)) int gp_like_Sendrecv_c(gp_word sendbuf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word source, gp_word recvtag, gp_word comm, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -263,7 +263,7 @@ int gp_like_Sendrecv_c(gp_word sendbuf, gp_word count, gp_word type, gp_word des
     return gp_leave(&c);
 }
 
-int gp_like_Sendrecv_replace(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word source, gp_word recvtag, gp_word comm, gp_word status)
+__attribute__((cold)) int gp_like_Sendrecv_replace(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word source, gp_word recvtag, gp_word comm, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -281,7 +281,7 @@ int gp_like_Sendrecv_replace(gp_word buf, gp_word count, gp_word type, gp_word d
     return gp_leave(&c);
 }
 
-int gp_like_Sendrecv_replace_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word source, gp_word recvtag, gp_word comm, gp_word status)
+__attribute__((cold)) int gp_like_Sendrecv_replace_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word source, gp_word recvtag, gp_word comm, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -299,7 +299,7 @@ int gp_like_Sendrecv_replace_c(gp_word buf, gp_word count, gp_word type, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Isendrecv(gp_word sendbuf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word source, gp_word recvtag, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Isendrecv(gp_word sendbuf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word source, gp_word recvtag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -316,7 +316,7 @@ int gp_like_Isendrecv(gp_word sendbuf, gp_word count, gp_word type, gp_word dest
     return gp_leave(&c);
 }
 
-int gp_like_Isendrecv_c(gp_word sendbuf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word source, gp_word recvtag, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Isendrecv_c(gp_word sendbuf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word source, gp_word recvtag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -333,7 +333,7 @@ int gp_like_Isendrecv_c(gp_word sendbuf, gp_word count, gp_word type, gp_word de
     return gp_leave(&c);
 }
 
-int gp_like_Isendrecv_replace(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word source, gp_word recvtag, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Isendrecv_replace(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word source, gp_word recvtag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -350,7 +350,7 @@ int gp_like_Isendrecv_replace(gp_word buf, gp_word count, gp_word type, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Isendrecv_replace_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word source, gp_word recvtag, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Isendrecv_replace_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word source, gp_word recvtag, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -367,7 +367,7 @@ int gp_like_Isendrecv_replace_c(gp_word buf, gp_word count, gp_word type, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Probe(gp_word source, gp_word tag, gp_word comm, gp_word status)
+__attribute__((cold)) int gp_like_Probe(gp_word source, gp_word tag, gp_word comm, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -379,7 +379,7 @@ int gp_like_Probe(gp_word source, gp_word tag, gp_word comm, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_Iprobe(gp_word source, gp_word tag, gp_word comm, gp_word flag, gp_word status)
+__attribute__((flatten)) int gp_like_Iprobe(gp_word source, gp_word tag, gp_word comm, gp_word flag, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -391,7 +391,7 @@ int gp_like_Iprobe(gp_word source, gp_word tag, gp_word comm, gp_word flag, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Mprobe(gp_word source, gp_word tag, gp_word comm, gp_word message, gp_word status)
+__attribute__((cold)) int gp_like_Mprobe(gp_word source, gp_word tag, gp_word comm, gp_word message, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -408,7 +408,7 @@ int gp_like_Mprobe(gp_word source, gp_word tag, gp_word comm, gp_word message, g
     return gp_leave(&c);
 }
 
-int gp_like_Improbe(gp_word source, gp_word tag, gp_word comm, gp_word flag, gp_word message, gp_word status)
+__attribute__((cold)) int gp_like_Improbe(gp_word source, gp_word tag, gp_word comm, gp_word flag, gp_word message, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -425,7 +425,7 @@ int gp_like_Improbe(gp_word source, gp_word tag, gp_word comm, gp_word flag, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Mrecv(gp_word buf, gp_word count, gp_word type, gp_word message, gp_word status)
+__attribute__((cold)) int gp_like_Mrecv(gp_word buf, gp_word count, gp_word type, gp_word message, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -442,7 +442,7 @@ int gp_like_Mrecv(gp_word buf, gp_word count, gp_word type, gp_word message, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Imrecv(gp_word buf, gp_word count, gp_word type, gp_word message, gp_word request)
+__attribute__((cold)) int gp_like_Imrecv(gp_word buf, gp_word count, gp_word type, gp_word message, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -458,7 +458,7 @@ int gp_like_Imrecv(gp_word buf, gp_word count, gp_word type, gp_word message, gp
     return gp_leave(&c);
 }
 
-int gp_like_Psend_init(gp_word buf, gp_word partitions, gp_word partcount, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Psend_init(gp_word buf, gp_word partitions, gp_word partcount, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -474,7 +474,7 @@ int gp_like_Psend_init(gp_word buf, gp_word partitions, gp_word partcount, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Precv_init(gp_word buf, gp_word partitions, gp_word partcount, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Precv_init(gp_word buf, gp_word partitions, gp_word partcount, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -490,7 +490,7 @@ int gp_like_Precv_init(gp_word buf, gp_word partitions, gp_word partcount, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Pready(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
+__attribute__((cold)) int gp_like_Pready(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -501,7 +501,7 @@ int gp_like_Pready(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, g
     return gp_leave(&c);
 }
 
-int gp_like_Start(gp_word request)
+__attribute__((cold)) int gp_like_Start(gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -515,7 +515,7 @@ int gp_like_Start(gp_word request)
     return gp_leave(&c);
 }
 
-int gp_like_Startall(gp_word n, gp_word requests)
+__attribute__((cold)) int gp_like_Startall(gp_word n, gp_word requests)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -529,7 +529,7 @@ int gp_like_Startall(gp_word n, gp_word requests)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_attach_buffer(gp_word comm, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
+__attribute__((cold)) int gp_like_Comm_attach_buffer(gp_word comm, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -541,7 +541,7 @@ int gp_like_Comm_attach_buffer(gp_word comm, gp_word a1, gp_word a2, gp_word a3,
     return gp_leave(&c);
 }
 
-int gp_like_Comm_flush_buffer(gp_word comm)
+__attribute__((cold)) int gp_like_Comm_flush_buffer(gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -553,7 +553,7 @@ int gp_like_Comm_flush_buffer(gp_word comm)
     return gp_leave(&c);
 }
 
-int gp_like_Buffer_iflush(gp_word request)
+__attribute__((cold)) int gp_like_Buffer_iflush(gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -567,7 +567,7 @@ int gp_like_Buffer_iflush(gp_word request)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_iflush_buffer(gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Comm_iflush_buffer(gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -582,7 +582,7 @@ int gp_like_Comm_iflush_buffer(gp_word comm, gp_word request)
     return gp_leave(&c);
 }
 
-int gp_like_Session_iflush_buffer(gp_word session, gp_word request)
+__attribute__((cold)) int gp_like_Session_iflush_buffer(gp_word session, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -596,7 +596,7 @@ int gp_like_Session_iflush_buffer(gp_word session, gp_word request)
     return gp_leave(&c);
 }
 
-int gp_like_Wait(gp_word request, gp_word status)
+__attribute__((flatten)) int gp_like_Wait(gp_word request, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -610,7 +610,7 @@ int gp_like_Wait(gp_word request, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_Test(gp_word request, gp_word flag, gp_word status)
+__attribute__((flatten)) int gp_like_Test(gp_word request, gp_word flag, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -624,7 +624,7 @@ int gp_like_Test(gp_word request, gp_word flag, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_Waitall(gp_word n, gp_word requests, gp_word status)
+__attribute__((flatten)) int gp_like_Waitall(gp_word n, gp_word requests, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -638,7 +638,7 @@ int gp_like_Waitall(gp_word n, gp_word requests, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_Testall(gp_word n, gp_word requests, gp_word flag, gp_word status)
+__attribute__((cold)) int gp_like_Testall(gp_word n, gp_word requests, gp_word flag, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -652,7 +652,7 @@ int gp_like_Testall(gp_word n, gp_word requests, gp_word flag, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_Waitany(gp_word n, gp_word requests, gp_word index, gp_word status)
+__attribute__((cold)) int gp_like_Waitany(gp_word n, gp_word requests, gp_word index, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -666,7 +666,7 @@ int gp_like_Waitany(gp_word n, gp_word requests, gp_word index, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_Testany(gp_word n, gp_word requests, gp_word index, gp_word flag, gp_word status)
+__attribute__((flatten)) int gp_like_Testany(gp_word n, gp_word requests, gp_word index, gp_word flag, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -680,7 +680,7 @@ int gp_like_Testany(gp_word n, gp_word requests, gp_word index, gp_word flag, gp
     return gp_leave(&c);
 }
 
-int gp_like_Waitsome(gp_word n, gp_word requests, gp_word outcount, gp_word indices, gp_word status)
+__attribute__((cold)) int gp_like_Waitsome(gp_word n, gp_word requests, gp_word outcount, gp_word indices, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -694,7 +694,7 @@ int gp_like_Waitsome(gp_word n, gp_word requests, gp_word outcount, gp_word indi
     return gp_leave(&c);
 }
 
-int gp_like_Request_get_status(gp_word value, gp_word flag, gp_word status)
+__attribute__((cold)) int gp_like_Request_get_status(gp_word value, gp_word flag, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -709,7 +709,7 @@ int gp_like_Request_get_status(gp_word value, gp_word flag, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_Request_get_status_all(gp_word n, gp_word requests, gp_word flag, gp_word status)
+__attribute__((cold)) int gp_like_Request_get_status_all(gp_word n, gp_word requests, gp_word flag, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -724,7 +724,7 @@ int gp_like_Request_get_status_all(gp_word n, gp_word requests, gp_word flag, gp
     return gp_leave(&c);
 }
 
-int gp_like_Request_get_status_any(gp_word n, gp_word requests, gp_word index, gp_word flag, gp_word status)
+__attribute__((cold)) int gp_like_Request_get_status_any(gp_word n, gp_word requests, gp_word index, gp_word flag, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -739,7 +739,7 @@ int gp_like_Request_get_status_any(gp_word n, gp_word requests, gp_word index, g
     return gp_leave(&c);
 }
 
-int gp_like_Request_get_status_some(gp_word n, gp_word requests, gp_word outcount, gp_word indices, gp_word status)
+__attribute__((cold)) int gp_like_Request_get_status_some(gp_word n, gp_word requests, gp_word outcount, gp_word indices, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -754,7 +754,7 @@ int gp_like_Request_get_status_some(gp_word n, gp_word requests, gp_word outcoun
     return gp_leave(&c);
 }
 
-int gp_like_Request_free(gp_word request)
+__attribute__((cold)) int gp_like_Request_free(gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -768,7 +768,7 @@ int gp_like_Request_free(gp_word request)
     return gp_leave(&c);
 }
 
-int gp_like_Grequest_start(gp_word query, gp_word free, gp_word cancel, gp_word state, gp_word request)
+__attribute__((cold)) int gp_like_Grequest_start(gp_word query, gp_word free, gp_word cancel, gp_word state, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -782,7 +782,7 @@ int gp_like_Grequest_start(gp_word query, gp_word free, gp_word cancel, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Barrier(gp_word comm)
+__attribute__((cold)) int gp_like_Barrier(gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -794,7 +794,7 @@ int gp_like_Barrier(gp_word comm)
     return gp_leave(&c);
 }
 
-int gp_like_Ibarrier(gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ibarrier(gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -809,7 +809,7 @@ int gp_like_Ibarrier(gp_word comm, gp_word request)
     return gp_leave(&c);
 }
 
-int gp_like_Barrier_init(gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Barrier_init(gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -824,7 +824,7 @@ int gp_like_Barrier_init(gp_word comm, gp_word info, gp_word request)
     return gp_leave(&c);
 }
 
-int gp_like_Bcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Bcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -839,7 +839,7 @@ int gp_like_Bcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Bcast_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Bcast_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -854,7 +854,7 @@ int gp_like_Bcast_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Ibcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ibcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -870,7 +870,7 @@ int gp_like_Ibcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Ibcast_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ibcast_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -886,7 +886,7 @@ int gp_like_Ibcast_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Bcast_init(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Bcast_init(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -902,7 +902,7 @@ int gp_like_Bcast_init(gp_word buf, gp_word count, gp_word type, gp_word root, g
     return gp_leave(&c);
 }
 
-int gp_like_Bcast_init_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Bcast_init_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -918,7 +918,7 @@ int gp_like_Bcast_init_c(gp_word buf, gp_word count, gp_word type, gp_word root,
     return gp_leave(&c);
 }
 
-int gp_like_Gather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Gather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -933,7 +933,7 @@ int gp_like_Gather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Gather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Gather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -948,7 +948,7 @@ int gp_like_Gather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Igather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Igather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -964,7 +964,7 @@ int gp_like_Igather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Igather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Igather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -980,7 +980,7 @@ int gp_like_Igather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Gather_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Gather_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -996,7 +996,7 @@ int gp_like_Gather_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp
     return gp_leave(&c);
 }
 
-int gp_like_Gather_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Gather_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1012,7 +1012,7 @@ int gp_like_Gather_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, 
     return gp_leave(&c);
 }
 
-int gp_like_Gatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Gatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1027,7 +1027,7 @@ int gp_like_Gatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Gatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Gatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1042,7 +1042,7 @@ int gp_like_Gatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Igatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Igatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1058,7 +1058,7 @@ int gp_like_Igatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Igatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Igatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1074,7 +1074,7 @@ int gp_like_Igatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Gatherv_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Gatherv_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1090,7 +1090,7 @@ int gp_like_Gatherv_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, g
     return gp_leave(&c);
 }
 
-int gp_like_Gatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Gatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1106,7 +1106,7 @@ int gp_like_Gatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype,
     return gp_leave(&c);
 }
 
-int gp_like_Scatter(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Scatter(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1121,7 +1121,7 @@ int gp_like_Scatter(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Scatter_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Scatter_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1136,7 +1136,7 @@ int gp_like_Scatter_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Iscatter(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iscatter(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1152,7 +1152,7 @@ int gp_like_Iscatter(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Iscatter_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iscatter_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1168,7 +1168,7 @@ int gp_like_Iscatter_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Scatter_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Scatter_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1184,7 +1184,7 @@ int gp_like_Scatter_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, g
     return gp_leave(&c);
 }
 
-int gp_like_Scatter_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Scatter_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1200,7 +1200,7 @@ int gp_like_Scatter_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype,
     return gp_leave(&c);
 }
 
-int gp_like_Scatterv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Scatterv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1215,7 +1215,7 @@ int gp_like_Scatterv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Scatterv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Scatterv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1230,7 +1230,7 @@ int gp_like_Scatterv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Iscatterv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iscatterv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1246,7 +1246,7 @@ int gp_like_Iscatterv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Iscatterv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iscatterv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1262,7 +1262,7 @@ int gp_like_Iscatterv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp
     return gp_leave(&c);
 }
 
-int gp_like_Scatterv_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Scatterv_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1278,7 +1278,7 @@ int gp_like_Scatterv_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, 
     return gp_leave(&c);
 }
 
-int gp_like_Scatterv_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Scatterv_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1294,7 +1294,7 @@ int gp_like_Scatterv_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls
     return gp_leave(&c);
 }
 
-int gp_like_Allgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Allgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1309,7 +1309,7 @@ int gp_like_Allgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Allgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Allgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1324,7 +1324,7 @@ int gp_like_Allgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp
     return gp_leave(&c);
 }
 
-int gp_like_Iallgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iallgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1340,7 +1340,7 @@ int gp_like_Iallgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Iallgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iallgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1356,7 +1356,7 @@ int gp_like_Iallgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, g
     return gp_leave(&c);
 }
 
-int gp_like_Allgather_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Allgather_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1372,7 +1372,7 @@ int gp_like_Allgather_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype,
     return gp_leave(&c);
 }
 
-int gp_like_Allgather_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Allgather_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1388,7 +1388,7 @@ int gp_like_Allgather_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtyp
     return gp_leave(&c);
 }
 
-int gp_like_Allgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Allgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1403,7 +1403,7 @@ int gp_like_Allgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1418,7 +1418,7 @@ int gp_like_Allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, g
     return gp_leave(&c);
 }
 
-int gp_like_Iallgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iallgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1434,7 +1434,7 @@ int gp_like_Iallgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp
     return gp_leave(&c);
 }
 
-int gp_like_Iallgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iallgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1450,7 +1450,7 @@ int gp_like_Iallgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, 
     return gp_leave(&c);
 }
 
-int gp_like_Allgatherv_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Allgatherv_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1466,7 +1466,7 @@ int gp_like_Allgatherv_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype
     return gp_leave(&c);
 }
 
-int gp_like_Allgatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Allgatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1482,7 +1482,7 @@ int gp_like_Allgatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendty
     return gp_leave(&c);
 }
 
-int gp_like_Alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1497,7 +1497,7 @@ int gp_like_Alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1512,7 +1512,7 @@ int gp_like_Alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Ialltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ialltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1528,7 +1528,7 @@ int gp_like_Ialltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Ialltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ialltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1544,7 +1544,7 @@ int gp_like_Ialltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp
     return gp_leave(&c);
 }
 
-int gp_like_Alltoall_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Alltoall_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1560,7 +1560,7 @@ int gp_like_Alltoall_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, 
     return gp_leave(&c);
 }
 
-int gp_like_Alltoall_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Alltoall_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1576,7 +1576,7 @@ int gp_like_Alltoall_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype
     return gp_leave(&c);
 }
 
-int gp_like_Alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1591,7 +1591,7 @@ int gp_like_Alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1606,7 +1606,7 @@ int gp_like_Alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp
     return gp_leave(&c);
 }
 
-int gp_like_Ialltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ialltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1622,7 +1622,7 @@ int gp_like_Ialltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Ialltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ialltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1638,7 +1638,7 @@ int gp_like_Ialltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, g
     return gp_leave(&c);
 }
 
-int gp_like_Alltoallv_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Alltoallv_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1654,7 +1654,7 @@ int gp_like_Alltoallv_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls,
     return gp_leave(&c);
 }
 
-int gp_like_Alltoallv_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Alltoallv_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1670,7 +1670,7 @@ int gp_like_Alltoallv_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispl
     return gp_leave(&c);
 }
 
-int gp_like_Alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm)
+__attribute__((cold)) int gp_like_Alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1685,7 +1685,7 @@ int gp_like_Alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm)
+__attribute__((cold)) int gp_like_Alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1700,7 +1700,7 @@ int gp_like_Alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp
     return gp_leave(&c);
 }
 
-int gp_like_Ialltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ialltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1716,7 +1716,7 @@ int gp_like_Ialltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Ialltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ialltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1732,7 +1732,7 @@ int gp_like_Ialltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, g
     return gp_leave(&c);
 }
 
-int gp_like_Alltoallw_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Alltoallw_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1748,7 +1748,7 @@ int gp_like_Alltoallw_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls,
     return gp_leave(&c);
 }
 
-int gp_like_Alltoallw_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Alltoallw_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1764,7 +1764,7 @@ int gp_like_Alltoallw_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispl
     return gp_leave(&c);
 }
 
-int gp_like_Reduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Reduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1779,7 +1779,7 @@ int gp_like_Reduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm)
+__attribute__((cold)) int gp_like_Reduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1794,7 +1794,7 @@ int gp_like_Reduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word ty
     return gp_leave(&c);
 }
 
-int gp_like_Ireduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ireduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1810,7 +1810,7 @@ int gp_like_Ireduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word typ
     return gp_leave(&c);
 }
 
-int gp_like_Ireduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ireduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1826,7 +1826,7 @@ int gp_like_Ireduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word t
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Reduce_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1842,7 +1842,7 @@ int gp_like_Reduce_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Reduce_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1858,7 +1858,7 @@ int gp_like_Reduce_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Allreduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
+__attribute__((flatten)) int gp_like_Allreduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1873,7 +1873,7 @@ int gp_like_Allreduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word t
     return gp_leave(&c);
 }
 
-int gp_like_Allreduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
+__attribute__((cold)) int gp_like_Allreduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1888,7 +1888,7 @@ int gp_like_Allreduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Iallreduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iallreduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1904,7 +1904,7 @@ int gp_like_Iallreduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Iallreduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iallreduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1920,7 +1920,7 @@ int gp_like_Iallreduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Allreduce_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Allreduce_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1936,7 +1936,7 @@ int gp_like_Allreduce_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Allreduce_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Allreduce_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1952,7 +1952,7 @@ int gp_like_Allreduce_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp
     return gp_leave(&c);
 }
 
-int gp_like_Exscan(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
+__attribute__((cold)) int gp_like_Exscan(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1967,7 +1967,7 @@ int gp_like_Exscan(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type
     return gp_leave(&c);
 }
 
-int gp_like_Exscan_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
+__attribute__((cold)) int gp_like_Exscan_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1982,7 +1982,7 @@ int gp_like_Exscan_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word ty
     return gp_leave(&c);
 }
 
-int gp_like_Iexscan(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iexscan(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -1998,7 +1998,7 @@ int gp_like_Iexscan(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word typ
     return gp_leave(&c);
 }
 
-int gp_like_Iexscan_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Iexscan_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2014,7 +2014,7 @@ int gp_like_Iexscan_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word t
     return gp_leave(&c);
 }
 
-int gp_like_Exscan_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Exscan_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2030,7 +2030,7 @@ int gp_like_Exscan_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Exscan_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Exscan_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2046,7 +2046,7 @@ int gp_like_Exscan_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_scatter_block(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
+__attribute__((cold)) int gp_like_Reduce_scatter_block(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2061,7 +2061,7 @@ int gp_like_Reduce_scatter_block(gp_word sendbuf, gp_word recvbuf, gp_word count
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_scatter_block_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
+__attribute__((cold)) int gp_like_Reduce_scatter_block_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2076,7 +2076,7 @@ int gp_like_Reduce_scatter_block_c(gp_word sendbuf, gp_word recvbuf, gp_word cou
     return gp_leave(&c);
 }
 
-int gp_like_Ireduce_scatter_block(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ireduce_scatter_block(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2092,7 +2092,7 @@ int gp_like_Ireduce_scatter_block(gp_word sendbuf, gp_word recvbuf, gp_word coun
     return gp_leave(&c);
 }
 
-int gp_like_Ireduce_scatter_block_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ireduce_scatter_block_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2108,7 +2108,7 @@ int gp_like_Ireduce_scatter_block_c(gp_word sendbuf, gp_word recvbuf, gp_word co
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_scatter_block_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Reduce_scatter_block_init(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2124,7 +2124,7 @@ int gp_like_Reduce_scatter_block_init(gp_word sendbuf, gp_word recvbuf, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_scatter_block_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Reduce_scatter_block_init_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2140,7 +2140,7 @@ int gp_like_Reduce_scatter_block_init_c(gp_word sendbuf, gp_word recvbuf, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_scatter(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm)
+__attribute__((cold)) int gp_like_Reduce_scatter(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2155,7 +2155,7 @@ int gp_like_Reduce_scatter(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts,
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_scatter_c(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm)
+__attribute__((cold)) int gp_like_Reduce_scatter_c(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2170,7 +2170,7 @@ int gp_like_Reduce_scatter_c(gp_word sendbuf, gp_word recvbuf, gp_word recvcount
     return gp_leave(&c);
 }
 
-int gp_like_Ireduce_scatter(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ireduce_scatter(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2186,7 +2186,7 @@ int gp_like_Ireduce_scatter(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts
     return gp_leave(&c);
 }
 
-int gp_like_Ireduce_scatter_c(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ireduce_scatter_c(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2202,7 +2202,7 @@ int gp_like_Ireduce_scatter_c(gp_word sendbuf, gp_word recvbuf, gp_word recvcoun
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_scatter_init(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Reduce_scatter_init(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2218,7 +2218,7 @@ int gp_like_Reduce_scatter_init(gp_word sendbuf, gp_word recvbuf, gp_word recvco
     return gp_leave(&c);
 }
 
-int gp_like_Reduce_scatter_init_c(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Reduce_scatter_init_c(gp_word sendbuf, gp_word recvbuf, gp_word recvcounts, gp_word type, gp_word op, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2234,7 +2234,7 @@ int gp_like_Reduce_scatter_init_c(gp_word sendbuf, gp_word recvbuf, gp_word recv
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_allgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_allgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2249,7 +2249,7 @@ int gp_like_Neighbor_allgather(gp_word sendbuf, gp_word sendcount, gp_word sendt
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_allgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_allgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2264,7 +2264,7 @@ int gp_like_Neighbor_allgather_c(gp_word sendbuf, gp_word sendcount, gp_word sen
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_allgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_allgather(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2280,7 +2280,7 @@ int gp_like_Ineighbor_allgather(gp_word sendbuf, gp_word sendcount, gp_word send
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_allgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_allgather_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2296,7 +2296,7 @@ int gp_like_Ineighbor_allgather_c(gp_word sendbuf, gp_word sendcount, gp_word se
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_allgather_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_allgather_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2312,7 +2312,7 @@ int gp_like_Neighbor_allgather_init(gp_word sendbuf, gp_word sendcount, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_allgather_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_allgather_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2328,7 +2328,7 @@ int gp_like_Neighbor_allgather_init_c(gp_word sendbuf, gp_word sendcount, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_allgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_allgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2343,7 +2343,7 @@ int gp_like_Neighbor_allgatherv(gp_word sendbuf, gp_word sendcount, gp_word send
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2358,7 +2358,7 @@ int gp_like_Neighbor_allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word se
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_allgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_allgatherv(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2374,7 +2374,7 @@ int gp_like_Ineighbor_allgatherv(gp_word sendbuf, gp_word sendcount, gp_word sen
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2390,7 +2390,7 @@ int gp_like_Ineighbor_allgatherv_c(gp_word sendbuf, gp_word sendcount, gp_word s
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_allgatherv_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_allgatherv_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2406,7 +2406,7 @@ int gp_like_Neighbor_allgatherv_init(gp_word sendbuf, gp_word sendcount, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_allgatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_allgatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2422,7 +2422,7 @@ int gp_like_Neighbor_allgatherv_init_c(gp_word sendbuf, gp_word sendcount, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2437,7 +2437,7 @@ int gp_like_Neighbor_alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendty
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2452,7 +2452,7 @@ int gp_like_Neighbor_alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word send
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2468,7 +2468,7 @@ int gp_like_Ineighbor_alltoall(gp_word sendbuf, gp_word sendcount, gp_word sendt
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2484,7 +2484,7 @@ int gp_like_Ineighbor_alltoall_c(gp_word sendbuf, gp_word sendcount, gp_word sen
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoall_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_alltoall_init(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2500,7 +2500,7 @@ int gp_like_Neighbor_alltoall_init(gp_word sendbuf, gp_word sendcount, gp_word s
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoall_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_alltoall_init_c(gp_word sendbuf, gp_word sendcount, gp_word sendtype, gp_word recvbuf, gp_word recvcount, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2516,7 +2516,7 @@ int gp_like_Neighbor_alltoall_init_c(gp_word sendbuf, gp_word sendcount, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2531,7 +2531,7 @@ int gp_like_Neighbor_alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdis
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2546,7 +2546,7 @@ int gp_like_Neighbor_alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sd
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2562,7 +2562,7 @@ int gp_like_Ineighbor_alltoallv(gp_word sendbuf, gp_word sendcounts, gp_word sdi
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2578,7 +2578,7 @@ int gp_like_Ineighbor_alltoallv_c(gp_word sendbuf, gp_word sendcounts, gp_word s
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoallv_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_alltoallv_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2594,7 +2594,7 @@ int gp_like_Neighbor_alltoallv_init(gp_word sendbuf, gp_word sendcounts, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoallv_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_alltoallv_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtype, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtype, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2610,7 +2610,7 @@ int gp_like_Neighbor_alltoallv_init_c(gp_word sendbuf, gp_word sendcounts, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2625,7 +2625,7 @@ int gp_like_Neighbor_alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdis
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm)
+__attribute__((cold)) int gp_like_Neighbor_alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2640,7 +2640,7 @@ int gp_like_Neighbor_alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sd
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2656,7 +2656,7 @@ int gp_like_Ineighbor_alltoallw(gp_word sendbuf, gp_word sendcounts, gp_word sdi
     return gp_leave(&c);
 }
 
-int gp_like_Ineighbor_alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word request)
+__attribute__((cold)) int gp_like_Ineighbor_alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2672,7 +2672,7 @@ int gp_like_Ineighbor_alltoallw_c(gp_word sendbuf, gp_word sendcounts, gp_word s
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoallw_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_alltoallw_init(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2688,7 +2688,7 @@ int gp_like_Neighbor_alltoallw_init(gp_word sendbuf, gp_word sendcounts, gp_word
     return gp_leave(&c);
 }
 
-int gp_like_Neighbor_alltoallw_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word info, gp_word request)
+__attribute__((cold)) int gp_like_Neighbor_alltoallw_init_c(gp_word sendbuf, gp_word sendcounts, gp_word sdispls, gp_word sendtypes, gp_word recvbuf, gp_word recvcounts, gp_word rdispls, gp_word recvtypes, gp_word comm, gp_word info, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2704,7 +2704,7 @@ int gp_like_Neighbor_alltoallw_init_c(gp_word sendbuf, gp_word sendcounts, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Put(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win)
+__attribute__((cold)) int gp_like_Put(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2719,7 +2719,7 @@ int gp_like_Put(gp_word buf, gp_word count, gp_word type, gp_word target, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Put_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win)
+__attribute__((cold)) int gp_like_Put_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2734,7 +2734,7 @@ int gp_like_Put_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Get(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win)
+__attribute__((cold)) int gp_like_Get(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2749,7 +2749,7 @@ int gp_like_Get(gp_word buf, gp_word count, gp_word type, gp_word target, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Get_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win)
+__attribute__((cold)) int gp_like_Get_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2764,7 +2764,7 @@ int gp_like_Get_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Accumulate(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win)
+__attribute__((cold)) int gp_like_Accumulate(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2779,7 +2779,7 @@ int gp_like_Accumulate(gp_word buf, gp_word count, gp_word type, gp_word target,
     return gp_leave(&c);
 }
 
-int gp_like_Accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win)
+__attribute__((cold)) int gp_like_Accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2794,7 +2794,7 @@ int gp_like_Accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word targe
     return gp_leave(&c);
 }
 
-int gp_like_Get_accumulate(gp_word buf, gp_word count, gp_word type, gp_word result, gp_word recvcount, gp_word recvtype, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win)
+__attribute__((cold)) int gp_like_Get_accumulate(gp_word buf, gp_word count, gp_word type, gp_word result, gp_word recvcount, gp_word recvtype, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2809,7 +2809,7 @@ int gp_like_Get_accumulate(gp_word buf, gp_word count, gp_word type, gp_word res
     return gp_leave(&c);
 }
 
-int gp_like_Get_accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word result, gp_word recvcount, gp_word recvtype, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win)
+__attribute__((cold)) int gp_like_Get_accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word result, gp_word recvcount, gp_word recvtype, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2824,7 +2824,7 @@ int gp_like_Get_accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word r
     return gp_leave(&c);
 }
 
-int gp_like_Rput(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win, gp_word request)
+__attribute__((cold)) int gp_like_Rput(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2840,7 +2840,7 @@ int gp_like_Rput(gp_word buf, gp_word count, gp_word type, gp_word target, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Rput_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win, gp_word request)
+__attribute__((cold)) int gp_like_Rput_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2856,7 +2856,7 @@ int gp_like_Rput_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Rget(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win, gp_word request)
+__attribute__((cold)) int gp_like_Rget(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2872,7 +2872,7 @@ int gp_like_Rget(gp_word buf, gp_word count, gp_word type, gp_word target, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Rget_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win, gp_word request)
+__attribute__((cold)) int gp_like_Rget_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word win, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2888,7 +2888,7 @@ int gp_like_Rget_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Raccumulate(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win, gp_word request)
+__attribute__((cold)) int gp_like_Raccumulate(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2904,7 +2904,7 @@ int gp_like_Raccumulate(gp_word buf, gp_word count, gp_word type, gp_word target
     return gp_leave(&c);
 }
 
-int gp_like_Raccumulate_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win, gp_word request)
+__attribute__((cold)) int gp_like_Raccumulate_c(gp_word buf, gp_word count, gp_word type, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2920,7 +2920,7 @@ int gp_like_Raccumulate_c(gp_word buf, gp_word count, gp_word type, gp_word targ
     return gp_leave(&c);
 }
 
-int gp_like_Rget_accumulate(gp_word buf, gp_word count, gp_word type, gp_word result, gp_word recvcount, gp_word recvtype, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win, gp_word request)
+__attribute__((cold)) int gp_like_Rget_accumulate(gp_word buf, gp_word count, gp_word type, gp_word result, gp_word recvcount, gp_word recvtype, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2936,7 +2936,7 @@ int gp_like_Rget_accumulate(gp_word buf, gp_word count, gp_word type, gp_word re
     return gp_leave(&c);
 }
 
-int gp_like_Rget_accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word result, gp_word recvcount, gp_word recvtype, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win, gp_word request)
+__attribute__((cold)) int gp_like_Rget_accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word result, gp_word recvcount, gp_word recvtype, gp_word target, gp_word disp, gp_word targetcount, gp_word targettype, gp_word op, gp_word win, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2952,7 +2952,7 @@ int gp_like_Rget_accumulate_c(gp_word buf, gp_word count, gp_word type, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Fetch_and_op(gp_word buf, gp_word result, gp_word type, gp_word target, gp_word disp, gp_word op, gp_word win)
+__attribute__((cold)) int gp_like_Fetch_and_op(gp_word buf, gp_word result, gp_word type, gp_word target, gp_word disp, gp_word op, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2967,7 +2967,7 @@ int gp_like_Fetch_and_op(gp_word buf, gp_word result, gp_word type, gp_word targ
     return gp_leave(&c);
 }
 
-int gp_like_Compare_and_swap(gp_word buf, gp_word compare, gp_word result, gp_word type, gp_word target, gp_word disp, gp_word win)
+__attribute__((cold)) int gp_like_Compare_and_swap(gp_word buf, gp_word compare, gp_word result, gp_word type, gp_word target, gp_word disp, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2982,7 +2982,7 @@ int gp_like_Compare_and_swap(gp_word buf, gp_word compare, gp_word result, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Win_create(gp_word base, gp_word size, gp_word unit, gp_word info, gp_word comm, gp_word newwin)
+__attribute__((cold)) int gp_like_Win_create(gp_word base, gp_word size, gp_word unit, gp_word info, gp_word comm, gp_word newwin)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -2997,7 +2997,7 @@ int gp_like_Win_create(gp_word base, gp_word size, gp_word unit, gp_word info, g
     return gp_leave(&c);
 }
 
-int gp_like_Win_allocate(gp_word size, gp_word unit, gp_word info, gp_word comm, gp_word base, gp_word newwin)
+__attribute__((cold)) int gp_like_Win_allocate(gp_word size, gp_word unit, gp_word info, gp_word comm, gp_word base, gp_word newwin)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3012,7 +3012,7 @@ int gp_like_Win_allocate(gp_word size, gp_word unit, gp_word info, gp_word comm,
     return gp_leave(&c);
 }
 
-int gp_like_Win_create_dynamic(gp_word info, gp_word comm, gp_word newwin)
+__attribute__((cold)) int gp_like_Win_create_dynamic(gp_word info, gp_word comm, gp_word newwin)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3027,7 +3027,7 @@ int gp_like_Win_create_dynamic(gp_word info, gp_word comm, gp_word newwin)
     return gp_leave(&c);
 }
 
-int gp_like_Win_free(gp_word handle)
+__attribute__((cold)) int gp_like_Win_free(gp_word handle)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3043,7 +3043,7 @@ int gp_like_Win_free(gp_word handle)
     return gp_leave(&c);
 }
 
-int gp_like_Win_fence(gp_word assert, gp_word win)
+__attribute__((cold)) int gp_like_Win_fence(gp_word assert, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3055,7 +3055,7 @@ int gp_like_Win_fence(gp_word assert, gp_word win)
     return gp_leave(&c);
 }
 
-int gp_like_Win_post(gp_word group, gp_word assert, gp_word win)
+__attribute__((cold)) int gp_like_Win_post(gp_word group, gp_word assert, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3067,7 +3067,7 @@ int gp_like_Win_post(gp_word group, gp_word assert, gp_word win)
     return gp_leave(&c);
 }
 
-int gp_like_Win_lock(gp_word locktype, gp_word target, gp_word assert, gp_word win)
+__attribute__((cold)) int gp_like_Win_lock(gp_word locktype, gp_word target, gp_word assert, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3079,7 +3079,7 @@ int gp_like_Win_lock(gp_word locktype, gp_word target, gp_word assert, gp_word w
     return gp_leave(&c);
 }
 
-int gp_like_Win_unlock(gp_word target, gp_word win)
+__attribute__((cold)) int gp_like_Win_unlock(gp_word target, gp_word win)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3091,7 +3091,7 @@ int gp_like_Win_unlock(gp_word target, gp_word win)
     return gp_leave(&c);
 }
 
-int gp_like_Win_complete(gp_word win, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
+__attribute__((cold)) int gp_like_Win_complete(gp_word win, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3103,7 +3103,7 @@ int gp_like_Win_complete(gp_word win, gp_word a1, gp_word a2, gp_word a3, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_File_open(gp_word comm, gp_word name, gp_word mode, gp_word info, gp_word newfile)
+__attribute__((cold)) int gp_like_File_open(gp_word comm, gp_word name, gp_word mode, gp_word info, gp_word newfile)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3118,7 +3118,7 @@ int gp_like_File_open(gp_word comm, gp_word name, gp_word mode, gp_word info, gp
     return gp_leave(&c);
 }
 
-int gp_like_File_close(gp_word handle)
+__attribute__((cold)) int gp_like_File_close(gp_word handle)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3134,7 +3134,7 @@ int gp_like_File_close(gp_word handle)
     return gp_leave(&c);
 }
 
-int gp_like_File_write(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word status)
+__attribute__((cold)) int gp_like_File_write(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3149,7 +3149,7 @@ int gp_like_File_write(gp_word file, gp_word buf, gp_word count, gp_word type, g
     return gp_leave(&c);
 }
 
-int gp_like_File_write_c(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word status)
+__attribute__((cold)) int gp_like_File_write_c(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3164,7 +3164,7 @@ int gp_like_File_write_c(gp_word file, gp_word buf, gp_word count, gp_word type,
     return gp_leave(&c);
 }
 
-int gp_like_File_write_at(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word status)
+__attribute__((cold)) int gp_like_File_write_at(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3179,7 +3179,7 @@ int gp_like_File_write_at(gp_word file, gp_word offset, gp_word buf, gp_word cou
     return gp_leave(&c);
 }
 
-int gp_like_File_write_at_c(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word status)
+__attribute__((cold)) int gp_like_File_write_at_c(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3194,7 +3194,7 @@ int gp_like_File_write_at_c(gp_word file, gp_word offset, gp_word buf, gp_word c
     return gp_leave(&c);
 }
 
-int gp_like_File_iwrite(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word request)
+__attribute__((cold)) int gp_like_File_iwrite(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3210,7 +3210,7 @@ int gp_like_File_iwrite(gp_word file, gp_word buf, gp_word count, gp_word type, 
     return gp_leave(&c);
 }
 
-int gp_like_File_iwrite_c(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word request)
+__attribute__((cold)) int gp_like_File_iwrite_c(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3226,7 +3226,7 @@ int gp_like_File_iwrite_c(gp_word file, gp_word buf, gp_word count, gp_word type
     return gp_leave(&c);
 }
 
-int gp_like_File_iwrite_at(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word request)
+__attribute__((cold)) int gp_like_File_iwrite_at(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3242,7 +3242,7 @@ int gp_like_File_iwrite_at(gp_word file, gp_word offset, gp_word buf, gp_word co
     return gp_leave(&c);
 }
 
-int gp_like_File_iwrite_at_c(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word request)
+__attribute__((cold)) int gp_like_File_iwrite_at_c(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3258,7 +3258,7 @@ int gp_like_File_iwrite_at_c(gp_word file, gp_word offset, gp_word buf, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_File_write_all_begin(gp_word file, gp_word buf, gp_word count, gp_word type)
+__attribute__((cold)) int gp_like_File_write_all_begin(gp_word file, gp_word buf, gp_word count, gp_word type)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3273,7 +3273,7 @@ int gp_like_File_write_all_begin(gp_word file, gp_word buf, gp_word count, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_File_write_all_begin_c(gp_word file, gp_word buf, gp_word count, gp_word type)
+__attribute__((cold)) int gp_like_File_write_all_begin_c(gp_word file, gp_word buf, gp_word count, gp_word type)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3288,7 +3288,7 @@ int gp_like_File_write_all_begin_c(gp_word file, gp_word buf, gp_word count, gp_
     return gp_leave(&c);
 }
 
-int gp_like_File_write_at_all_begin(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type)
+__attribute__((cold)) int gp_like_File_write_at_all_begin(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3303,7 +3303,7 @@ int gp_like_File_write_at_all_begin(gp_word file, gp_word offset, gp_word buf, g
     return gp_leave(&c);
 }
 
-int gp_like_File_write_at_all_begin_c(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type)
+__attribute__((cold)) int gp_like_File_write_at_all_begin_c(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3318,7 +3318,7 @@ int gp_like_File_write_at_all_begin_c(gp_word file, gp_word offset, gp_word buf,
     return gp_leave(&c);
 }
 
-int gp_like_File_write_all_end(gp_word file, gp_word buf, gp_word status)
+__attribute__((cold)) int gp_like_File_write_all_end(gp_word file, gp_word buf, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3330,7 +3330,7 @@ int gp_like_File_write_all_end(gp_word file, gp_word buf, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_File_read(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word status)
+__attribute__((cold)) int gp_like_File_read(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3347,7 +3347,7 @@ int gp_like_File_read(gp_word file, gp_word buf, gp_word count, gp_word type, gp
     return gp_leave(&c);
 }
 
-int gp_like_File_read_at(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word status)
+__attribute__((cold)) int gp_like_File_read_at(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3364,7 +3364,7 @@ int gp_like_File_read_at(gp_word file, gp_word offset, gp_word buf, gp_word coun
     return gp_leave(&c);
 }
 
-int gp_like_File_iread(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word request)
+__attribute__((cold)) int gp_like_File_iread(gp_word file, gp_word buf, gp_word count, gp_word type, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3380,7 +3380,7 @@ int gp_like_File_iread(gp_word file, gp_word buf, gp_word count, gp_word type, g
     return gp_leave(&c);
 }
 
-int gp_like_File_iread_at(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word request)
+__attribute__((cold)) int gp_like_File_iread_at(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3396,7 +3396,7 @@ int gp_like_File_iread_at(gp_word file, gp_word offset, gp_word buf, gp_word cou
     return gp_leave(&c);
 }
 
-int gp_like_File_read_all_begin(gp_word file, gp_word buf, gp_word count, gp_word type)
+__attribute__((cold)) int gp_like_File_read_all_begin(gp_word file, gp_word buf, gp_word count, gp_word type)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3411,7 +3411,7 @@ int gp_like_File_read_all_begin(gp_word file, gp_word buf, gp_word count, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_File_read_at_all_begin(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type)
+__attribute__((cold)) int gp_like_File_read_at_all_begin(gp_word file, gp_word offset, gp_word buf, gp_word count, gp_word type)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3426,7 +3426,7 @@ int gp_like_File_read_at_all_begin(gp_word file, gp_word offset, gp_word buf, gp
     return gp_leave(&c);
 }
 
-int gp_like_File_read_all_end(gp_word file, gp_word buf, gp_word status)
+__attribute__((cold)) int gp_like_File_read_all_end(gp_word file, gp_word buf, gp_word status)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3443,7 +3443,7 @@ int gp_like_File_read_all_end(gp_word file, gp_word buf, gp_word status)
     return gp_leave(&c);
 }
 
-int gp_like_File_seek(gp_word file, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
+__attribute__((cold)) int gp_like_File_seek(gp_word file, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3455,7 +3455,7 @@ int gp_like_File_seek(gp_word file, gp_word a1, gp_word a2, gp_word a3, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Comm_dup(gp_word comm, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_dup(gp_word comm, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3470,7 +3470,7 @@ int gp_like_Comm_dup(gp_word comm, gp_word newcomm)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_dup_with_info(gp_word comm, gp_word info, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_dup_with_info(gp_word comm, gp_word info, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3485,7 +3485,7 @@ int gp_like_Comm_dup_with_info(gp_word comm, gp_word info, gp_word newcomm)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_idup(gp_word comm, gp_word newcomm, gp_word request)
+__attribute__((cold)) int gp_like_Comm_idup(gp_word comm, gp_word newcomm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3501,7 +3501,7 @@ int gp_like_Comm_idup(gp_word comm, gp_word newcomm, gp_word request)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_idup_with_info(gp_word comm, gp_word info, gp_word newcomm, gp_word request)
+__attribute__((cold)) int gp_like_Comm_idup_with_info(gp_word comm, gp_word info, gp_word newcomm, gp_word request)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3517,7 +3517,7 @@ int gp_like_Comm_idup_with_info(gp_word comm, gp_word info, gp_word newcomm, gp_
     return gp_leave(&c);
 }
 
-int gp_like_Comm_create(gp_word comm, gp_word group, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_create(gp_word comm, gp_word group, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3532,7 +3532,7 @@ int gp_like_Comm_create(gp_word comm, gp_word group, gp_word newcomm)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_split(gp_word comm, gp_word color, gp_word key, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_split(gp_word comm, gp_word color, gp_word key, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3547,7 +3547,7 @@ int gp_like_Comm_split(gp_word comm, gp_word color, gp_word key, gp_word newcomm
     return gp_leave(&c);
 }
 
-int gp_like_Comm_split_type(gp_word comm, gp_word splittype, gp_word key, gp_word info, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_split_type(gp_word comm, gp_word splittype, gp_word key, gp_word info, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3562,7 +3562,7 @@ int gp_like_Comm_split_type(gp_word comm, gp_word splittype, gp_word key, gp_wor
     return gp_leave(&c);
 }
 
-int gp_like_Intercomm_merge(gp_word comm, gp_word high, gp_word newcomm)
+__attribute__((cold)) int gp_like_Intercomm_merge(gp_word comm, gp_word high, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3577,7 +3577,7 @@ int gp_like_Intercomm_merge(gp_word comm, gp_word high, gp_word newcomm)
     return gp_leave(&c);
 }
 
-int gp_like_Cart_create(gp_word comm, gp_word ndims, gp_word dims, gp_word periods, gp_word reorder, gp_word newcomm)
+__attribute__((cold)) int gp_like_Cart_create(gp_word comm, gp_word ndims, gp_word dims, gp_word periods, gp_word reorder, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3592,7 +3592,7 @@ int gp_like_Cart_create(gp_word comm, gp_word ndims, gp_word dims, gp_word perio
     return gp_leave(&c);
 }
 
-int gp_like_Cart_sub(gp_word comm, gp_word remain, gp_word newcomm)
+__attribute__((cold)) int gp_like_Cart_sub(gp_word comm, gp_word remain, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3607,7 +3607,7 @@ int gp_like_Cart_sub(gp_word comm, gp_word remain, gp_word newcomm)
     return gp_leave(&c);
 }
 
-int gp_like_Graph_create(gp_word comm, gp_word nodes, gp_word index, gp_word edges, gp_word reorder, gp_word newcomm)
+__attribute__((cold)) int gp_like_Graph_create(gp_word comm, gp_word nodes, gp_word index, gp_word edges, gp_word reorder, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3622,7 +3622,7 @@ int gp_like_Graph_create(gp_word comm, gp_word nodes, gp_word index, gp_word edg
     return gp_leave(&c);
 }
 
-int gp_like_Dist_graph_create(gp_word comm, gp_word nodes, gp_word sources, gp_word degrees, gp_word dests, gp_word weights, gp_word info, gp_word reorder, gp_word newcomm)
+__attribute__((cold)) int gp_like_Dist_graph_create(gp_word comm, gp_word nodes, gp_word sources, gp_word degrees, gp_word dests, gp_word weights, gp_word info, gp_word reorder, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3637,7 +3637,7 @@ int gp_like_Dist_graph_create(gp_word comm, gp_word nodes, gp_word sources, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Dist_graph_create_adjacent(gp_word comm, gp_word indegree, gp_word sources, gp_word inweights, gp_word outdegree, gp_word dests, gp_word outweights, gp_word info, gp_word reorder, gp_word newcomm)
+__attribute__((cold)) int gp_like_Dist_graph_create_adjacent(gp_word comm, gp_word indegree, gp_word sources, gp_word inweights, gp_word outdegree, gp_word dests, gp_word outweights, gp_word info, gp_word reorder, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3652,7 +3652,7 @@ int gp_like_Dist_graph_create_adjacent(gp_word comm, gp_word indegree, gp_word s
     return gp_leave(&c);
 }
 
-int gp_like_Comm_create_group(gp_word comm, gp_word group, gp_word tag, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_create_group(gp_word comm, gp_word group, gp_word tag, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3667,7 +3667,7 @@ int gp_like_Comm_create_group(gp_word comm, gp_word group, gp_word tag, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Comm_create_from_group(gp_word group, gp_word label, gp_word info, gp_word errhandler, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_create_from_group(gp_word group, gp_word label, gp_word info, gp_word errhandler, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3681,7 +3681,7 @@ int gp_like_Comm_create_from_group(gp_word group, gp_word label, gp_word info, g
     return gp_leave(&c);
 }
 
-int gp_like_Intercomm_create(gp_word comm, gp_word leader, gp_word bridge, gp_word remoteleader, gp_word tag, gp_word newcomm)
+__attribute__((cold)) int gp_like_Intercomm_create(gp_word comm, gp_word leader, gp_word bridge, gp_word remoteleader, gp_word tag, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3696,7 +3696,7 @@ int gp_like_Intercomm_create(gp_word comm, gp_word leader, gp_word bridge, gp_wo
     return gp_leave(&c);
 }
 
-int gp_like_Intercomm_create_from_groups(gp_word group, gp_word leader, gp_word remotegroup, gp_word remoteleader, gp_word label, gp_word info, gp_word errhandler, gp_word newcomm)
+__attribute__((cold)) int gp_like_Intercomm_create_from_groups(gp_word group, gp_word leader, gp_word remotegroup, gp_word remoteleader, gp_word label, gp_word info, gp_word errhandler, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3710,7 +3710,7 @@ int gp_like_Intercomm_create_from_groups(gp_word group, gp_word leader, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Comm_spawn(gp_word command, gp_word argv, gp_word maxprocs, gp_word info, gp_word root, gp_word comm, gp_word newcomm, gp_word errors)
+__attribute__((cold)) int gp_like_Comm_spawn(gp_word command, gp_word argv, gp_word maxprocs, gp_word info, gp_word root, gp_word comm, gp_word newcomm, gp_word errors)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3725,7 +3725,7 @@ int gp_like_Comm_spawn(gp_word command, gp_word argv, gp_word maxprocs, gp_word 
     return gp_leave(&c);
 }
 
-int gp_like_Comm_spawn_multiple(gp_word n, gp_word commands, gp_word argvs, gp_word maxprocs, gp_word infos, gp_word root, gp_word comm, gp_word newcomm, gp_word errors)
+__attribute__((cold)) int gp_like_Comm_spawn_multiple(gp_word n, gp_word commands, gp_word argvs, gp_word maxprocs, gp_word infos, gp_word root, gp_word comm, gp_word newcomm, gp_word errors)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3740,7 +3740,7 @@ int gp_like_Comm_spawn_multiple(gp_word n, gp_word commands, gp_word argvs, gp_w
     return gp_leave(&c);
 }
 
-int gp_like_Comm_accept(gp_word port, gp_word info, gp_word root, gp_word comm, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_accept(gp_word port, gp_word info, gp_word root, gp_word comm, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3755,7 +3755,7 @@ int gp_like_Comm_accept(gp_word port, gp_word info, gp_word root, gp_word comm, 
     return gp_leave(&c);
 }
 
-int gp_like_Comm_join(gp_word fd, gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_join(gp_word fd, gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3769,7 +3769,7 @@ int gp_like_Comm_join(gp_word fd, gp_word newcomm)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_get_parent(gp_word newcomm)
+__attribute__((cold)) int gp_like_Comm_get_parent(gp_word newcomm)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3783,7 +3783,7 @@ int gp_like_Comm_get_parent(gp_word newcomm)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_free(gp_word handle)
+__attribute__((cold)) int gp_like_Comm_free(gp_word handle)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3799,7 +3799,7 @@ int gp_like_Comm_free(gp_word handle)
     return gp_leave(&c);
 }
 
-int gp_like_Comm_set_name(gp_word comm, gp_word name)
+__attribute__((cold)) int gp_like_Comm_set_name(gp_word comm, gp_word name)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3814,7 +3814,7 @@ int gp_like_Comm_set_name(gp_word comm, gp_word name)
     return gp_leave(&c);
 }
 
-int gp_like_Type_commit(gp_word handle)
+__attribute__((cold)) int gp_like_Type_commit(gp_word handle)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3828,7 +3828,7 @@ int gp_like_Type_commit(gp_word handle)
     return gp_leave(&c);
 }
 
-int gp_like_Type_dup(gp_word type, gp_word handle)
+__attribute__((cold)) int gp_like_Type_dup(gp_word type, gp_word handle)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {
@@ -3842,7 +3842,7 @@ int gp_like_Type_dup(gp_word type, gp_word handle)
     return gp_leave(&c);
 }
 
-int gp_like_Type_free(gp_word handle)
+__attribute__((cold)) int gp_like_Type_free(gp_word handle)
 {
     struct gp_call c;
     if (!GP_ENTER(&c)) {

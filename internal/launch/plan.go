@@ -104,7 +104,7 @@ func find(name string) (string, error) {
 func (p *Plan) supplyShell() error {
 	f, err := os.Open(p.Path)
 	if err != nil {
-		return nil //nolint:nilerr // an unreadable file can still be an executable
+		return nil // an unreadable file can still be an executable
 	}
 	defer f.Close()
 	head, _ := io.ReadAll(io.LimitReader(f, 256))

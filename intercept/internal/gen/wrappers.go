@@ -78,6 +78,10 @@ func definition(call calls.Call, large bool) string {
 	return text + statements(call.Rule.After, call, large, "    ") + "    return gp_leave(&c);\n}\n"
 }
 
+// hot names the wrappers into which all helpers are inlined. The others are
+// kept small, because every user compiles them.
+var hot = strings.Fields("Send Isend Recv Irecv Wait Test Waitall Testany Iprobe Allreduce")
+
 // bodies holds one wrapper for each distinct definition. An entry point tells
 // its wrapper which function it stands for, so equal rows share one.
 type bodies struct {
@@ -95,7 +99,11 @@ func (b *bodies) nameOf(call calls.Call, large bool) string {
 		name += "_c"
 	}
 	b.names[text] = name
-	fmt.Fprintf(&b.text, "\nint %s%s", name, text)
+	attribute := "cold"
+	if slices.Contains(hot, name[len("gp_like_"):]) {
+		attribute = "flatten"
+	}
+	fmt.Fprintf(&b.text, "\n__attribute__((%s)) int %s%s", attribute, name, text)
 	return name
 }
 
