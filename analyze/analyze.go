@@ -42,7 +42,10 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 		OtherJobs:     []OtherJob{},
 		MPI:           describeMPI(job, ranks),
 		Hosts:         describeHosts(ranks),
+		Sampling:      samplingOf(ranks),
+		Hotspots:      hotspotsOf(ranks),
 		Ranks:         make([]Rank, len(ranks)),
+		processes:     ranks,
 	}
 	r.Job.Number = number
 	for i, rank := range ranks {
@@ -72,7 +75,7 @@ func chooseJob(p *profile.Profile, number int) (int, error) {
 	case len(p.Jobs) == 0 && p.Run.Ended.IsZero():
 		return 0, fmt.Errorf("%w yet; if the job is running, try again in a few seconds", ErrNoJob)
 	case len(p.Jobs) == 0 && p.Run.Exit != nil && *p.Run.Exit != profile.Exit{}:
-		return 0, fmt.Errorf("%w: the command failed before any rank called MPI_Init; see its own messages", ErrNoJob)
+		return 0, fmt.Errorf("%w: the command ended before any rank called MPI_Init; see its own messages", ErrNoJob)
 	case len(p.Jobs) == 0:
 		return 0, fmt.Errorf("%w: the command never called MPI_Init, or its MPI is linked statically, "+
 			"or LD_PRELOAD did not reach the ranks; run a program that `ldd` shows to use libmpi, "+
@@ -82,7 +85,11 @@ func chooseJob(p *profile.Profile, number int) (int, error) {
 	case number > 0:
 		return number, nil
 	}
-	largest := slices.MaxFunc(p.Jobs, func(a, b *profile.Job) int { return cmp.Compare(rankSeconds(a), rankSeconds(b)) })
+	largest := slices.MaxFunc(p.Jobs, func(a, b *profile.Job) int {
+		// A script that drives MPI jobs outlasts them, and is not what the user came for.
+		return cmp.Or(cmp.Compare(min(furthest(a), profile.Initializing), min(furthest(b), profile.Initializing)),
+			cmp.Compare(rankSeconds(a), rankSeconds(b)))
+	})
 	return 1 + slices.Index(p.Jobs, largest), nil
 }
 
@@ -96,6 +103,14 @@ func listDamage(damage []profile.Damage) string {
 		parts = append(parts, "and "+words.Count(len(damage)-most, "more file"))
 	}
 	return strings.Join(parts, ", ")
+}
+
+// furthest returns the latest phase that any rank of a job has reached.
+func furthest(job *profile.Job) (phase profile.Phase) {
+	for _, p := range job.Ranks {
+		phase = max(phase, p.Phase)
+	}
+	return phase
 }
 
 func rankSeconds(job *profile.Job) (sum float64) {

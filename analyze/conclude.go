@@ -1,23 +1,26 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 const (
-	// POP's own threshold for an efficiency that needs attention.
-	goodEfficiency = 0.8
+	// An efficiency below the first needs attention; above the second it needs no word.
+	goodEfficiency     = 0.8
+	veryGoodEfficiency = 0.9
 	// Below this many seconds, start-up noise outweighs any imbalance.
 	shortestToJudge = 0.1
 )
 
 func conclude(r *Report) string {
-	sentences := []string{ending(r), timeInMPI(r), verdict(r)}
+	sentences := []string{ending(r), otherEndings(r), timeInMPI(r), verdict(r), hottest(r)}
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 
@@ -25,18 +28,9 @@ func ending(r *Report) string {
 	asOf := r.Job.AsOf.Format(time.RFC3339)
 	switch r.Job.Status {
 	case Aborted:
-		return fmt.Sprintf("Rank %d aborted the job with code %d.", r.Job.Abort.Rank, r.Job.Abort.Code)
+		return fmt.Sprintf("Rank %d aborted the job with code %d%s.", r.Job.Abort.Rank, r.Job.Abort.Code, stillIn(r))
 	case Failed:
-		var unfinished []int
-		for _, rank := range r.Ranks {
-			if !rank.Finalized {
-				unfinished = append(unfinished, rank.Rank)
-			}
-		}
-		if unfinished == nil {
-			return "The job ended early."
-		}
-		return fmt.Sprintf("The job ended early: %s did not get through MPI_Finalize.", words.Ranks(unfinished))
+		return fmt.Sprintf("The job ended early%s%s.", whoEnded(r), stillIn(r))
 	case Running:
 		return fmt.Sprintf("The job is still running; this is as of %s.", asOf)
 	case Lost:
@@ -46,8 +40,65 @@ func ending(r *Report) string {
 	return ""
 }
 
+// whoEnded names the ranks that did not finalise, or the first if it clearly was.
+// Only one host's clock can tell that.
+func whoEnded(r *Report) string {
+	const clearly = 20 * time.Millisecond
+	early := slices.DeleteFunc(slices.Clone(r.processes), func(p *profile.Process) bool {
+		return p.Phase == profile.Finalized || p.Phase == profile.Loaded || !p.Ended
+	})
+	if len(early) == 0 {
+		return ""
+	}
+	ranks := ranksOf(early, nil)
+	slices.SortFunc(early, func(a, b *profile.Process) int { return a.Observed.Compare(b.Observed) })
+	if len(early) > 1 && r.Job.Nodes == 1 && r.Job.SelectedRanks == nil && early[1].Observed.Sub(early[0].Observed) > clearly {
+		return fmt.Sprintf(": rank %d ended first, without MPI_Finalize", early[0].Rank)
+	}
+	return fmt.Sprintf(": %s did not get through MPI_Finalize", words.Ranks(ranks))
+}
+
+// stillIn names the call in which the first rank that had one open was last seen, and who else was in it.
+func stillIn(r *Report) string {
+	var call string
+	var ranks []int
+	for _, rank := range r.Ranks {
+		if slices.ContainsFunc(rank.Threads, func(t Thread) bool {
+			call = cmp.Or(call, t.UnfinishedCall)
+			return call != "" && t.UnfinishedCall == call
+		}) {
+			ranks = append(ranks, rank.Rank)
+		}
+	}
+	if ranks == nil {
+		return ""
+	}
+	return fmt.Sprintf("; %s never returned on %s", call, words.Ranks(ranks))
+}
+
+func otherEndings(r *Report) string {
+	var numbers []int
+	for _, j := range r.OtherJobs {
+		if j.Status != Completed && j.Status != Running {
+			numbers = append(numbers, j.Number)
+		}
+	}
+	if numbers == nil {
+		return ""
+	}
+	return fmt.Sprintf("Of the other jobs, number %s did not complete.", words.List(numbers))
+}
+
 func timeInMPI(r *Report) string {
-	if r.Job.MPIPercent == nil {
+	before := ranksOf(r.processes, func(p *profile.Process) bool { return p.Phase == profile.Loaded })
+	switch {
+	case len(before) == len(r.Ranks) && r.Job.Status == Completed:
+		return "The program never called MPI_Init."
+	case len(before) == len(r.Ranks):
+		return "The program had not called MPI_Init."
+	case before != nil:
+		return fmt.Sprintf("MPI_Init was not reached on %s.", words.Ranks(before))
+	case r.Job.MPIPercent == nil:
 		return "No rank got through MPI_Init."
 	}
 	var total float64
@@ -57,9 +108,22 @@ func timeInMPI(r *Report) string {
 	if total == 0 {
 		return "The program made no MPI call between init and finalize."
 	}
+	var whose string
+	if len(r.Ranks) < r.Job.Ranks {
+		whose = fmt.Sprintf(" on %d of the %s", len(r.Ranks), words.Count(r.Job.Ranks, "rank"))
+	}
 	top := r.MPI.Functions[0]
-	return fmt.Sprintf("MPI takes %s of the time, %s of that in %s.",
-		words.Percent(*r.Job.MPIPercent/100), words.Percent(top.Seconds/total), top.Name)
+	return fmt.Sprintf("MPI takes %s of the time%s, %s of that in %s.",
+		words.Percent(*r.Job.MPIPercent/100), whose, words.Percent(top.Seconds/total), top.Name)
+}
+
+func hottest(r *Report) string {
+	if r.Sampling == nil || !r.Sampling.Enough || r.Sampling.ComputeSeconds == 0 {
+		return ""
+	}
+	top := r.Hotspots[0]
+	return fmt.Sprintf("The hottest function is %s, with %s of the CPU time outside MPI.",
+		words.Shorten(top.Function, 48), words.Percent(top.SelfSeconds/r.Sampling.ComputeSeconds))
 }
 
 func verdict(r *Report) string {
@@ -76,8 +140,8 @@ func verdict(r *Report) string {
 			compute.MaxRank, words.Seconds(compute.Max), words.Seconds(compute.Mean))
 	case e.Communication < goodEfficiency:
 		return fmt.Sprintf("Even the busiest rank is outside MPI for only %s of the run.", words.Percent(e.Communication))
-	case e.Parallel < goodEfficiency:
-		return "Imbalance and communication each cost a little."
+	case e.Parallel < veryGoodEfficiency:
+		return fmt.Sprintf("Imbalance and communication together cost %s.", words.Percent(1-e.Parallel))
 	}
 	return "The load is even, and communication costs little."
 }

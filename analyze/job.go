@@ -12,11 +12,13 @@ const staleAfter = 30 * time.Second
 
 func statusOf(run profile.Run, job *profile.Job, now time.Time) Status {
 	var failed, running, lost bool
+	withoutMPI, succeeded := furthest(job) == profile.Loaded, run.Exit != nil && *run.Exit == profile.Exit{}
 	for _, p := range job.Ranks {
 		switch {
 		case p.Phase == profile.Aborted:
 			return Aborted
 		case p.Phase == profile.Finalized:
+		case p.Ended && withoutMPI && (p.Exited || succeeded):
 		case p.Ended:
 			failed = true
 		case now.Sub(p.Observed) > staleAfter || run.Exit != nil && p.Observed.Before(run.Ended):
@@ -50,7 +52,9 @@ func describeJob(run profile.Run, job *profile.Job, chosen []*profile.Process, n
 		Command: commandOf(job), LaunchCommand: run.Command, MPILibrary: first.Library,
 		Status: statusOf(run, job, now), Ranks: job.Size, MissingRanks: []int{}, StartedAt: first.Started,
 	}
-	if run.Exit != nil {
+	if !run.Ended.IsZero() && first.Started.After(run.Ended.Add(staleAfter/10)) {
+		j.LaunchCommand = nil // the job was added to the folder later
+	} else if run.Exit != nil {
 		if j.Signal = run.Exit.Signal; j.Signal == "" {
 			j.ExitCode = &run.Exit.Code
 		}
@@ -81,7 +85,7 @@ func describeJob(run profile.Run, job *profile.Job, chosen []*profile.Process, n
 		if p.Phase >= profile.Initializing {
 			raise(&j.InitSeconds, p.Init)
 		}
-		if p.Phase >= profile.Running {
+		if hasWall(p) {
 			raise(&j.WallSeconds, p.Wall)
 		}
 		if p.Phase == profile.Finalizing || p.Phase == profile.Finalized {

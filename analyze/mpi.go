@@ -50,25 +50,40 @@ func functionsOf(ranks []*profile.Process) []Function {
 }
 
 func callSitesOf(ranks []*profile.Process) []CallSite {
+	// Unrolling and inlining copy a call, so where its line is known the address is not part of the key.
 	type site struct {
 		function, module string
+		caller           profile.Frame
 		address          uint64
 	}
-	sites := sums[site]{}
+	sites, lowest := sums[site]{}, map[site]uint64{}
 	for p, c := range eachCall(ranks) {
 		if c.Site < 0 {
 			continue
 		}
-		l := p.Node.Locations[c.Site]
-		key := site{function: p.Node.Functions[c.Function].Name, address: l.Address}
-		if l.Module >= 0 {
-			key.module = p.Node.Modules[l.Module].Path
+		l := &p.Node.Locations[c.Site]
+		key := site{function: p.Node.Functions[c.Function].Name, module: moduleOf(p.Node, c.Site)}
+		if len(l.Frames) > 0 {
+			key.caller = ownFrames(l.Frames)[0]
+		}
+		if key.caller.Line <= 0 {
+			key.address = l.Address
+		}
+		if address, ok := lowest[key]; !ok || l.Address < address {
+			lowest[key] = l.Address
 		}
 		sites.at(key).add(p, c)
 	}
 	list := make([]CallSite, 0, len(sites))
 	for key, s := range sites {
-		list = append(list, CallSite{key.function, key.module, fmt.Sprintf("%#x", key.address), s.totals()})
+		c := CallSite{Name: key.function, Module: key.module, Address: fmt.Sprintf("%#x", lowest[key]), Totals: s.totals()}
+		if key.caller.Function != "" {
+			c.Caller = &key.caller.Function
+		}
+		if key.caller.Line > 0 {
+			c.File, c.Line = &key.caller.File, &key.caller.Line
+		}
+		list = append(list, c)
 	}
 	slices.SortFunc(list, func(a, b CallSite) int {
 		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds),

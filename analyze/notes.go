@@ -2,7 +2,9 @@ package analyze
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -39,6 +41,11 @@ var rankNotes = []struct {
 		"On %s, too many requests were pending at once, so the bytes of some are not counted."},
 	{"unseen-arguments", func(p *profile.Process) bool { return p.Lost.Arguments > 0 && p.ABI != "" },
 		"On %s, some Fortran calls bypassed MPI's C interface, so their bytes are not counted."},
+	{"sampling-stopped", func(p *profile.Process) bool { return p.Lost.Signal },
+		"Sampling stopped on %s because the program uses SIGURG itself, so the hotspots are incomplete."},
+	{"unsampled-time", func(p *profile.Process) bool { return undersampled(p) && !p.Lost.Signal },
+		"Over a tenth of the CPU time of %s is in no sample, so the hotspots are incomplete. " +
+			"The usual causes are threads that are very short-lived or block all signals."},
 	{"unseen-functions", func(p *profile.Process) bool { return p.Lost.NewerFunctions },
 		"On %s, the system forbade redirecting the functions added since MPI 3.1, so calls of those may be missing."},
 }
@@ -53,12 +60,39 @@ func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
 	if missing := r.Job.MissingRanks; len(missing) > 0 {
 		notes = append(notes, Note{"missing-ranks", fmt.Sprintf(
 			"There is no record of %s, so all figures are of the other ranks. A rank is missing if it was "+
-				"not profiled, or its node did not write to this folder.", words.Ranks(missing))})
+				"not profiled (Open MPI needs -x LD_PRELOAD for other nodes), or its node did not write to this folder.", words.Ranks(missing))})
 	}
 	for _, n := range rankNotes {
 		if affected := ranksOf(ranks, n.applies); affected != nil {
 			notes = append(notes, Note{n.kind, fmt.Sprintf(n.message, words.Ranks(affected))})
 		}
 	}
+	if s := r.Sampling; s != nil && s.Enough && s.TruncatedSamples > s.Samples/20 {
+		notes = append(notes, Note{"truncated-stacks", fmt.Sprintf(
+			"%s of the stacks could not be followed to their start, so total times are too low. Self times are unaffected.",
+			words.Percent(float64(s.TruncatedSamples)/float64(s.Samples)))})
+	}
+	if unreadable := unreadableModules(ranks); unreadable != nil {
+		notes = append(notes, Note{"missing-names", fmt.Sprintf("Names or lines are missing for %s.",
+			strings.Join(unreadable[:min(len(unreadable), 3)], ", "))})
+	}
 	return notes
+}
+
+func unreadableModules(ranks []*profile.Process) []string {
+	var list []string
+	seen := map[*profile.Node]bool{}
+	for _, p := range ranks {
+		if seen[p.Node] {
+			continue
+		}
+		seen[p.Node] = true
+		for _, m := range p.Node.Modules {
+			if m.Problem != "" {
+				list = append(list, fmt.Sprintf("%s (%s)", path.Base(m.Path), m.Problem))
+			}
+		}
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
 }

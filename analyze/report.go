@@ -4,7 +4,11 @@
 // What was not measured is nil.
 package analyze
 
-import "time"
+import (
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
 
 // SchemaVersion is the version of the JSON report. Added fields do not change it.
 const SchemaVersion = 1
@@ -20,8 +24,12 @@ type Report struct {
 	Efficiency *Efficiency `json:"efficiency"`
 	Spread     *Spread     `json:"spread"`
 	MPI        MPI         `json:"mpi"`
+	Sampling   *Sampling   `json:"sampling"`
+	Hotspots   []Hotspot   `json:"hotspots"`
 	Hosts      []Host      `json:"hosts"`
 	Ranks      []Rank      `json:"ranks"`
+
+	processes []*profile.Process // for Stacks
 }
 
 // Status says how a job ended.
@@ -142,9 +150,12 @@ type Size struct {
 
 // CallSite is the calls of one MPI function from one place.
 type CallSite struct {
-	Name    string `json:"name"`
-	Module  string `json:"module,omitempty"`
-	Address string `json:"address"`
+	Name    string  `json:"name"`
+	Caller  *string `json:"caller"`
+	File    *string `json:"file"`
+	Line    *int    `json:"line"`
+	Module  string  `json:"module,omitempty"`
+	Address string  `json:"address"`
 	Totals
 }
 
@@ -170,6 +181,46 @@ type Traffic struct {
 	Bytes    uint64 `json:"bytes"`
 }
 
+// Sampling says what the hotspots rest on. Its sums are over ranks.
+type Sampling struct {
+	RateHz  int    `json:"rate_hz"`
+	Samples uint64 `json:"samples"`
+	// ComputeSamples fell outside MPI, and stand for ComputeSeconds of CPU time.
+	ComputeSamples   uint64  `json:"compute_samples"`
+	ComputeSeconds   float64 `json:"compute_seconds"`
+	TruncatedSamples uint64  `json:"truncated_samples"`
+	DroppedSamples   uint64  `json:"dropped_samples"`
+	// Enough is false if there are too few samples to judge the hotspots by.
+	Enough        bool     `json:"enough"`
+	OffCPUSeconds *float64 `json:"off_cpu_seconds"`
+}
+
+// Hotspot is a function's sampled CPU time outside MPI, summed over ranks and threads.
+type Hotspot struct {
+	Function     string  `json:"function"`
+	Module       string  `json:"module,omitempty"`
+	SelfSeconds  float64 `json:"self_seconds"`
+	TotalSeconds float64 `json:"total_seconds"`
+	// Samples and the rest are about the self time.
+	Samples   uint64  `json:"samples"`
+	OverRanks *Range  `json:"over_ranks,omitempty"`
+	Lines     []Line  `json:"lines,omitempty"`
+	Callers   []Share `json:"callers"`
+}
+
+// Line is the time on one line of source.
+type Line struct {
+	File    string  `json:"file"`
+	Line    int     `json:"line"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Share is the time that goes with one function.
+type Share struct {
+	Function string  `json:"function"`
+	Seconds  float64 `json:"seconds"`
+}
+
 // Host is a machine on which ranks ran.
 type Host struct {
 	Name          string `json:"name"`
@@ -192,9 +243,11 @@ type Rank struct {
 	WallSeconds     *float64   `json:"wall_seconds"`
 	MPISeconds      *float64   `json:"mpi_seconds"`
 	ComputeSeconds  *float64   `json:"compute_seconds"`
+	OffCPUSeconds   *float64   `json:"off_cpu_seconds"`
 	CPUSeconds      *float64   `json:"cpu_seconds"`
 	PeakMemoryBytes *uint64    `json:"peak_memory_bytes"`
 	Functions       []Function `json:"functions"`
+	Hotspots        []Share    `json:"hotspots"`
 	Threads         []Thread   `json:"threads"`
 }
 
@@ -205,6 +258,19 @@ type Thread struct {
 	Main       bool    `json:"main"`
 	MPICalls   uint64  `json:"mpi_calls"`
 	MPISeconds float64 `json:"mpi_seconds"`
+	// MPIHelper marks a thread that MPI started for itself.
+	MPIHelper bool `json:"mpi_helper,omitempty"`
+
+	CPUSeconds          *float64 `json:"cpu_seconds"`
+	QueuedSeconds       *float64 `json:"queued_seconds"`
+	AllowedCPUs         string   `json:"allowed_cpus,omitempty"`
+	Migrations          *uint64  `json:"migrations"`
+	VoluntarySwitches   *uint64  `json:"voluntary_switches"`
+	InvoluntarySwitches *uint64  `json:"involuntary_switches"`
+	MinorFaults         *uint64  `json:"minor_faults"`
+	MajorFaults         *uint64  `json:"major_faults"`
+
+	Hotspots []Share `json:"hotspots,omitempty"`
 	// UnfinishedCall is the function that had not returned at the last observation.
 	UnfinishedCall string `json:"unfinished_call,omitempty"`
 	// Functions is given if several threads of the rank called MPI.

@@ -19,17 +19,21 @@ type Options struct {
 
 // Format is one way to write a report.
 type Format struct {
-	Name  string
-	Help  string
-	Write func(io.Writer, *analyze.Report, Options) error
+	Name string
+	Help string
+	// Binary says that the output is not for a terminal.
+	Binary bool
+	Write  func(io.Writer, *analyze.Report, Options) error
 }
 
 // Formats returns every format, the default first.
 func Formats() []Format {
 	return []Format{
-		{"text", "tables for a terminal", writeText},
-		{"json", "everything, as `report --schema` describes it", writeJSON},
-		{"csv", "one row for each rank and MPI function", writeCSV},
+		{"text", "tables for a terminal", false, writeText},
+		{"json", "everything, as `report --schema` describes it", false, writeJSON},
+		{"csv", "one row for each rank and MPI function", false, writeCSV},
+		{"pprof", "CPU time, MPI time and bytes by stack, for `go tool pprof`", true, writePprof},
+		{"folded", "microseconds by stack, for flamegraph.pl and speedscope", false, writeFolded},
 	}
 }
 

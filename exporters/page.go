@@ -25,6 +25,7 @@ const (
 type page struct {
 	strings.Builder
 	color bool
+	brief bool // it is a summary
 }
 
 func (p *page) line(s style, text string) {
@@ -102,7 +103,7 @@ func (p *page) show(heading []string, n, limit int, row func(i int) []string) {
 		}
 		p.line(s, strings.Join(cells, "  "))
 	}
-	if n > limit {
+	if n > limit && !p.brief {
 		p.line(faint, fmt.Sprintf("and %s more", words.Number(n-limit)))
 	}
 }

@@ -21,9 +21,10 @@ func Summary(w io.Writer, r *analyze.Report, o Options) error {
 	var p *page
 	// When there is much to say, tables and then notes give way.
 	for rows, notes := 5, len(r.Notes); ; {
-		p = &page{color: o.Color}
+		p = &page{color: o.Color, brief: true}
 		p.lead(r, notes)
 		p.functions(r, rows)
+		p.hotspots(r, rows)
 		p.balance(r)
 		if len(r.OtherJobs) > 0 {
 			p.line(normal, fmt.Sprintf("This is job %d of %d; choose another with report --job.", r.Job.Number, len(r.OtherJobs)+1))
@@ -46,8 +47,11 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 	p.lead(r, len(r.Notes))
 	p.functions(r, len(r.MPI.Functions))
 	p.balance(r)
+	p.hotspots(r, 15)
+	p.hotspotDetails(r)
 	p.callSites(r.MPI.CallSites)
 	p.ranks(r.Ranks)
+	p.threads(r.Ranks)
 	p.communicators(r.MPI.Communicators)
 	p.setting(r)
 	_, err := io.WriteString(w, p.String())
@@ -101,7 +105,14 @@ func (p *page) balance(r *analyze.Report) {
 		p.line(normal, fmt.Sprintf("Parallel efficiency %s = load balance %s x communication %s",
 			words.Percent(e.Parallel), words.Percent(e.LoadBalance), words.Percent(e.Communication)))
 	}
-	names, ranges := []string{"compute", "MPI"}, []analyze.Range{r.Spread.ComputeSeconds, r.Spread.MPISeconds}
+	names, ranges := []string{"Compute", "MPI"}, []analyze.Range{r.Spread.ComputeSeconds, r.Spread.MPISeconds}
+	if p.brief {
+		for i, s := range ranges {
+			p.line(normal, fmt.Sprintf("%-8s %s (rank %d) to %s (rank %d), median %s", names[i]+":",
+				words.Seconds(s.Min), s.MinRank, words.Seconds(s.Max), s.MaxRank, words.Seconds(s.Median)))
+		}
+		return
+	}
 	p.show([]string{"<Per rank", "least", "<", "median", "most", "<"}, 2, 2, func(i int) []string {
 		s := ranges[i]
 		return []string{
@@ -114,7 +125,14 @@ func (p *page) balance(r *analyze.Report) {
 func (p *page) callSites(sites []analyze.CallSite) {
 	p.show([]string{"<MPI call", "time", "calls", "<called from"}, len(sites), 10, func(i int) []string {
 		s := &sites[i]
-		return []string{s.Name, words.Seconds(s.Seconds), words.Number(s.Calls), path.Base(s.Module) + "+" + s.Address}
+		place := strings.TrimPrefix(path.Base(s.Module)+"+"+s.Address, ".+")
+		if s.Line != nil {
+			place = sourceLine(*s.File, *s.Line)
+		}
+		if s.Caller != nil {
+			place = words.Shorten(*s.Caller, 28) + " at " + place
+		}
+		return []string{s.Name, words.Seconds(s.Seconds), words.Number(s.Calls), place}
 	})
 }
 

@@ -22,8 +22,9 @@ var (
 		"-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fPIC", "-fvisibility=hidden",
 		"-fno-tree-vectorize", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables",
 	}
+	// The signal handler must not run into a lazy binding.
 	// Before glibc 2.34, these parts of libc are separate files.
-	linkFlags = []string{"-shared", "-Wl,-z,defs", "-Wl,--as-needed", "-ldl", "-lpthread", "-lrt"}
+	linkFlags = []string{"-shared", "-Wl,-z,defs,-z,now", "-Wl,--as-needed", "-ldl", "-lpthread", "-lrt"}
 )
 
 // Compiler returns the C compiler that Library would try first.

@@ -24,5 +24,6 @@ const (
 	MessageHello = layout.MessageHello // carries the descriptor for Open
 	MessageDone  = layout.MessageDone  // the sender has finalised or is exiting
 	MessageAbort = layout.MessageAbort // the job is about to be killed
+	MessageDrain = layout.MessageDrain // code is about to be unloaded: read the samples now
 	MessageSync  = layout.MessageSync  // answer when the result is written
 )

@@ -22,11 +22,13 @@ import (
 // may be dead, and may have scribbled over its own records.
 type Recording struct {
 	memory *os.File
+	// nextWindow is, for each ring, the window to replace next.
+	nextWindow [layout.MaxRings]uint8
 }
 
 // Open takes over the descriptor that came with MessageHello.
 func Open(memory *os.File) (*Recording, error) {
-	r := &Recording{memory}
+	r := &Recording{memory: memory}
 	if _, err := r.header(); err != nil {
 		memory.Close()
 		return nil, err
@@ -40,12 +42,15 @@ func (r *Recording) Close() error { return r.memory.Close() }
 // segment is only a source of offsets.
 var segment *layout.Segment
 
+func rawBytes[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
+}
+
 // read copies count values, or limit if that is less, from the given offset.
 func read[T any](r *Recording, offset uintptr, count uint32, limit int, err *error) []T {
 	values := make([]T, min(int64(count), int64(limit)))
 	if len(values) > 0 && *err == nil {
-		raw := unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
-		_, *err = r.memory.ReadAt(raw, int64(offset))
+		_, *err = r.memory.ReadAt(rawBytes(values), int64(offset))
 	}
 	return values
 }
@@ -82,6 +87,7 @@ type snapshot struct {
 	entries []layout.Entry
 	comms   []layout.Comm
 	modules []layout.Module
+	rings   []layout.Ring
 }
 
 func (r *Recording) snapshot() (*snapshot, error) {
@@ -100,6 +106,7 @@ func (r *Recording) snapshot() (*snapshot, error) {
 	s.threads = read[layout.Thread](r, unsafe.Offsetof(segment.Threads), h.Threads, layout.MaxThreads, &err)
 	s.comms = read[layout.Comm](r, unsafe.Offsetof(segment.Comms), h.Comms, layout.MaxComms, &err)
 	s.modules = read[layout.Module](r, unsafe.Offsetof(segment.Modules), h.Modules, layout.MaxModules, &err)
+	s.rings = read[layout.Ring](r, unsafe.Offsetof(segment.Rings), h.Rings, layout.MaxRings, &err)
 	return s, err
 }
 
@@ -124,8 +131,12 @@ func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 	p.Lost = profile.Lost{
 		Receives: s.Lost[layout.LostReceives], Requests: s.Lost[layout.LostRequests],
 		Arguments: s.Lost[layout.LostArguments], NewerFunctions: s.Lost[layout.LostSymbols] > 0,
-		Comms: s.Comms > layout.MaxComms,
+		Comms: s.Comms > layout.MaxComms, Signal: s.Lost[layout.LostSignal] > 0,
 	}
+	for _, ring := range s.rings {
+		p.Lost.Samples += ring.Dropped
+	}
+	p.Exited, p.SampleRate = s.Exited != 0, int(s.Rate)
 	end := s.readTimes(p)
 	s.readComms(p)
 	if err = s.readCalls(p, tables, end); err == nil {
@@ -146,6 +157,8 @@ func (s *snapshot) readTimes(p *profile.Process) ticks {
 	p.Init = s.between(s.InitStart, cmp.Or(s.InitEnd, s.now))
 	p.Wall = s.between(s.InitEnd, end)
 	switch s.State {
+	case layout.StateLoaded:
+		p.Wall = s.between(s.AnchorTicks, s.now)
 	case layout.StateFinalizing:
 		p.Finalize = s.between(s.FinalizeStart, s.now)
 	case layout.StateFinalized:

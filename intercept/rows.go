@@ -4,8 +4,11 @@ package intercept
 
 import (
 	"errors"
+	"strings"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -22,7 +25,7 @@ func (s *snapshot) readCalls(p *profile.Process, tables *Tables, end ticks) erro
 			return nil, errors.New("a row names an unknown function or thread")
 		}
 		call := s.amounts(counts)
-		call.Function, call.Site = tables.function(key.Function), tables.location(s.modules, key.Site-1)
+		call.Function, call.Site = tables.Function(int(key.Function)), tables.site(s.modules, key.Site-1)
 		call.Thread, call.Comm, call.Peer = int(key.Thread), commIndex(key.Comm), profile.Rank(key.Peer)
 		if call.SizeClass = int(key.Size); key.Size == layout.SizeNone {
 			call.SizeClass = profile.None
@@ -36,6 +39,7 @@ func (s *snapshot) readCalls(p *profile.Process, tables *Tables, end ticks) erro
 		p.Threads[i] = profile.Thread{
 			TID: int(t.TID), Main: t.TID != 0 && t.TID == s.PID,
 			MPICalls: t.FoldedCalls, MPITime: s.duration(t.FoldedTicks),
+			Helper: t.Helper != 0, Usage: usageOf(&t),
 		}
 		if t.CallStart == 0 || t.CallStart >= end {
 			continue
@@ -62,7 +66,7 @@ func (s *snapshot) readCalls(p *profile.Process, tables *Tables, end ticks) erro
 	for function, counts := range s.totals {
 		if counts != (layout.Counts{}) {
 			call := s.amounts(counts)
-			call.Function, call.Peer = tables.function(uint16(function)), profile.PeerFolded
+			call.Function, call.Peer = tables.Function(function), profile.PeerFolded
 			call.Site, call.Thread, call.Comm, call.SizeClass = profile.Folded, profile.Folded, profile.Folded, profile.Folded
 			p.Calls = append(p.Calls, call)
 		}
@@ -80,6 +84,32 @@ func (s *snapshot) amounts(c layout.Counts) profile.Call {
 		call.Min = s.duration(^c.MinInverted)
 	}
 	return call
+}
+
+// usageOf returns what a thread noted as it ended, or nil.
+func usageOf(t *layout.Thread) *profile.ThreadUsage {
+	if t.Ended == 0 {
+		return nil
+	}
+	u := &t.Usage
+	usage := &profile.ThreadUsage{
+		CPU: time.Duration(u.CPUNanos), MinorFaults: u.MinorFaults, MajorFaults: u.MajorFaults,
+		VoluntarySwitches: u.VoluntarySwitches, InvoluntarySwitches: u.InvoluntarySwitches,
+	}
+	var cpus []int
+	for cpu := range 64 * len(u.Allowed) {
+		if u.Allowed[cpu/64]>>(cpu%64)&1 != 0 {
+			cpus = append(cpus, cpu)
+		}
+	}
+	usage.AllowedCPUs = strings.Join(words.Runs(cpus), ",")
+	if u.Migrations >= 0 {
+		usage.Migrations = new(uint64(u.Migrations))
+	}
+	if u.QueuedNanos >= 0 {
+		usage.Queued = new(time.Duration(u.QueuedNanos))
+	}
+	return usage
 }
 
 func commIndex(index uint16) int {

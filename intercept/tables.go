@@ -25,35 +25,43 @@ type Tables struct {
 
 	functions map[profile.Function]int
 	modules   map[profile.Module]int
-	locations map[profile.Location]int
+	locations map[[2]uint64]int
 }
 
-func intern[T comparable](index *map[T]int, table *[]T, value T) int {
-	i, ok := (*index)[value]
+// intern returns the index in table of the value that key stands for.
+func intern[K comparable, T any](index *map[K]int, table *[]T, key K, value T) int {
+	i, ok := (*index)[key]
 	if !ok {
 		if *index == nil {
-			*index = map[T]int{}
+			*index = map[K]int{}
 		}
 		i = len(*table)
-		(*index)[value], *table = i, append(*table, value)
+		(*index)[key], *table = i, append(*table, value)
 	}
 	return i
 }
 
-func (t *Tables) function(number uint16) int {
-	return intern(&t.functions, &t.Node.Functions, functions[number])
+// Function returns the index of the MPI function with the number that a Sample gives.
+func (t *Tables) Function(number int) int {
+	return intern(&t.functions, &t.Node.Functions, functions[number], functions[number])
 }
 
-// location takes the load address out of an address in a process.
-func (t *Tables) location(modules []layout.Module, address uint64) int {
+// Location returns the index of an address in a module, or in none if that has no path.
+func (t *Tables) Location(module profile.Module, address uint64) int {
 	l := profile.Location{Module: profile.None, Address: address}
+	if module.Path != "" {
+		l.Module = intern(&t.modules, &t.Node.Modules, module, module)
+	}
+	return intern(&t.locations, &t.Node.Locations, [2]uint64{uint64(l.Module), address}, l)
+}
+
+// site takes the load address out of an address in a process.
+func (t *Tables) site(modules []layout.Module, address uint64) int {
 	for i := range modules {
 		if m := &modules[i]; address >= m.Start && address < m.End {
 			id := m.BuildID[:min(m.BuildIDSize, uint64(len(m.BuildID)))]
-			l.Module = intern(&t.modules, &t.Node.Modules, profile.Module{Path: text(m.Path[:]), BuildID: hex.EncodeToString(id)})
-			l.Address -= m.Bias
-			break
+			return t.Location(profile.Module{Path: text(m.Path[:]), BuildID: hex.EncodeToString(id)}, address-m.Bias)
 		}
 	}
-	return intern(&t.locations, &t.Node.Locations, l)
+	return t.Location(profile.Module{}, address)
 }

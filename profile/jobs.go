@@ -8,7 +8,10 @@ import (
 // assemble sorts the processes of all nodes into jobs.
 func assemble(nodes []*Node) []*Job {
 	processes := latest(nodes)
-	slices.SortStableFunc(processes, func(a, b *Process) int { return a.Started.Compare(b.Started) })
+	// A rank's wrapper or child has its place in the launch too, and must not take it from the rank.
+	slices.SortStableFunc(processes, func(a, b *Process) int {
+		return cmp.Or(cmp.Compare(min(b.Phase, Initializing), min(a.Phase, Initializing)), a.Started.Compare(b.Started))
+	})
 
 	// A launch can run several programs in turn, and a launcher can reuse its
 	// identity. The nth process to have a rank belongs to the nth job.

@@ -33,7 +33,7 @@ const (
 	Aborted // it called MPI_Abort
 )
 
-// Process is the record of one rank.
+// Process is the record of one rank, or of a program that has not called MPI_Init.
 type Process struct {
 	// Node is the node whose tables the process uses.
 	Node *Node `cbor:"-"`
@@ -62,7 +62,8 @@ type Process struct {
 	Observed time.Time `cbor:"13,keyasint"`
 
 	// Init, Wall and Finalize are consecutive. The one that matches Phase runs
-	// to the last observation, and later ones are zero.
+	// to the last observation, and later ones are zero. Until MPI_Init is
+	// called, Wall is the life of the process so far.
 	Init     time.Duration `cbor:"14,keyasint,omitempty"`
 	Wall     time.Duration `cbor:"15,keyasint,omitempty"`
 	Finalize time.Duration `cbor:"16,keyasint,omitempty"`
@@ -75,6 +76,14 @@ type Process struct {
 	Comms   []Comm   `cbor:"20,keyasint,omitempty"`
 	Calls   Calls    `cbor:"21,keyasint,omitempty"`
 	Lost    Lost     `cbor:"22,keyasint,omitzero"`
+
+	// Exited says that the process called exit, or returned from main.
+	Exited bool `cbor:"23,keyasint,omitempty"`
+	// SampleRate is the samples asked for in each second of CPU time; 0 if sampling was off.
+	SampleRate int     `cbor:"24,keyasint,omitempty"`
+	Samples    Samples `cbor:"25,keyasint,omitempty"`
+	// Computing is the part of Wall in which, by the samples, some thread ran outside MPI.
+	Computing time.Duration `cbor:"26,keyasint,omitempty"`
 }
 
 // Usage is what the kernel had charged to a process when it was last seen alive.
@@ -95,6 +104,24 @@ type Thread struct {
 	// Open is the call that had not returned at the last observation, or nil.
 	// Its time is part of MPITime and of Process.Calls; it is not counted as a call.
 	Open *OpenCall `cbor:"5,keyasint,omitempty"`
+	// Helper marks a thread that MPI started for itself.
+	Helper bool `cbor:"6,keyasint,omitempty"`
+	// Usage is nil if the thread was killed before it could be read.
+	Usage *ThreadUsage `cbor:"7,keyasint,omitempty"`
+}
+
+// ThreadUsage is what the kernel had charged to a thread when it was last seen alive.
+type ThreadUsage struct {
+	CPU time.Duration `cbor:"1,keyasint,omitempty"`
+	// AllowedCPUs is a list such as "0-3,8".
+	AllowedCPUs         string `cbor:"2,keyasint,omitempty"`
+	MinorFaults         uint64 `cbor:"3,keyasint,omitempty"`
+	MajorFaults         uint64 `cbor:"4,keyasint,omitempty"`
+	VoluntarySwitches   uint64 `cbor:"5,keyasint,omitempty"`
+	InvoluntarySwitches uint64 `cbor:"6,keyasint,omitempty"`
+	// Not every kernel counts migrations between CPUs, or the time spent waiting for one.
+	Migrations *uint64        `cbor:"7,keyasint,omitempty"`
+	Queued     *time.Duration `cbor:"8,keyasint,omitempty"`
 }
 
 // OpenCall is a call in progress. Its indexes are those of Call.
@@ -133,4 +160,8 @@ type Lost struct {
 	NewerFunctions bool `cbor:"4,keyasint,omitempty"`
 	// Comms says that the process created more communicators than it lists.
 	Comms bool `cbor:"5,keyasint,omitempty"`
+	// Samples were dropped because the collector fell behind.
+	Samples uint64 `cbor:"6,keyasint,omitempty"`
+	// Signal says that sampling stopped because the program uses its signal.
+	Signal bool `cbor:"7,keyasint,omitempty"`
 }

@@ -10,7 +10,7 @@ import "time"
 // Profile is the content of a result folder.
 type Profile struct {
 	Run Run
-	// Jobs are in the order in which they started.
+	// Jobs are in the order in which they started, those that never called MPI_Init last.
 	Jobs []*Job
 	// Damage lists what could not be read. The rest of the profile is sound.
 	Damage []Damage
@@ -59,6 +59,7 @@ type Node struct {
 	Functions []Function `cbor:"3,keyasint,omitempty"`
 	Modules   []Module   `cbor:"4,keyasint,omitempty"`
 	Locations []Location `cbor:"5,keyasint,omitempty"`
+	Stacks    Stacks     `cbor:"6,keyasint,omitempty"`
 	Processes []*Process `cbor:"-"`
 }
 
@@ -86,6 +87,8 @@ type Function struct {
 type Module struct {
 	Path    string `cbor:"1,keyasint"`
 	BuildID string `cbor:"2,keyasint,omitempty"`
+	// Problem says why the file's names could not be read, if so.
+	Problem string `cbor:"3,keyasint,omitempty"`
 }
 
 // Location is a place in the code, independent of where its module was loaded.
@@ -95,4 +98,15 @@ type Location struct {
 	// Address is a virtual address as the ELF file gives it. For a call it lies
 	// within the call instruction.
 	Address uint64 `cbor:"2,keyasint"`
+	// Frames says what is there: any inlined functions, innermost first, and
+	// then the function that holds them. It is empty if nothing is known.
+	Frames []Frame `cbor:"3,keyasint,omitempty"`
+}
+
+// Frame is a place in the source. File and Line are zero without debug information.
+type Frame struct {
+	// Function is demangled, and has no parameter list.
+	Function string `cbor:"1,keyasint"`
+	File     string `cbor:"2,keyasint,omitempty"`
+	Line     int    `cbor:"3,keyasint,omitempty"`
 }

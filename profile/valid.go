@@ -17,6 +17,11 @@ func (n *Node) checkValid() error {
 			return errors.New("a location names a module that is not listed")
 		}
 	}
+	for i, s := range n.Stacks {
+		if !within(s.Caller, Truncated, i) || !within(s.Location, 0, len(n.Locations)) {
+			return errors.New("a stack is impossible")
+		}
+	}
 	return nil
 }
 
@@ -28,7 +33,7 @@ func (p *Process) CheckValid() error {
 		return fmt.Errorf("rank %d of %d is impossible", p.Rank, p.Size)
 	case p.Phase < Loaded || p.Phase > Aborted:
 		return fmt.Errorf("phase %d is unknown", p.Phase)
-	case min(p.Init, p.Wall, p.Finalize, p.MPI) < 0 || p.MPI > p.Wall:
+	case min(p.Init, p.Wall, p.Finalize, p.MPI, p.Computing) < 0 || p.MPI > p.Wall:
 		return errors.New("its times are impossible")
 	}
 	for _, c := range p.Comms {
@@ -38,7 +43,7 @@ func (p *Process) CheckValid() error {
 		}
 	}
 	for _, t := range p.Threads {
-		if o := t.Open; t.MPITime < 0 || o != nil && (o.Elapsed < 0 || !p.knows(o.Function, o.Site, o.Comm, o.Peer)) {
+		if o := t.Open; t.MPITime < 0 || t.Usage != nil && t.Usage.CPU < 0 || o != nil && (o.Elapsed < 0 || !p.knows(o.Function, o.Site, o.Comm, o.Peer)) {
 			return errors.New("a thread is impossible")
 		}
 	}
@@ -48,6 +53,12 @@ func (p *Process) CheckValid() error {
 			!within(c.Thread, Folded, len(p.Threads)) || !within(c.SizeClass, Folded, 65) ||
 			min(c.Time, c.Min, c.Max) < 0 {
 			return errors.New("a row of the call table is impossible")
+		}
+	}
+	for _, s := range p.Samples {
+		if !within(s.Thread, 0, len(p.Threads)) || !within(s.Stack, Truncated, len(p.Node.Stacks)) ||
+			!within(s.Function, None, len(p.Node.Functions)) || s.CPU < 0 {
+			return errors.New("a sample is impossible")
 		}
 	}
 	return nil

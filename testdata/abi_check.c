@@ -7,8 +7,10 @@ int main(void)
     char description[256];
     gp_detect_abi(description, sizeof description);
     start();
-    REQUIRE(gp_mpi.handle_size == sizeof(MPI_Comm) && gp_mpi.handle_size == sizeof(MPI_Request));
-    REQUIRE(gp_mpi.handle_size == sizeof(MPI_Win) && gp_mpi.handle_size == sizeof(MPI_Message));
+    REQUIRE(gp_mpi.handle_size == sizeof(MPI_Comm));
+    REQUIRE(gp_mpi.handle_size == sizeof(MPI_Request));
+    REQUIRE(gp_mpi.handle_size == sizeof(MPI_Win));
+    REQUIRE(gp_mpi.handle_size == sizeof(MPI_Message));
     REQUIRE(gp_mpi.status_size == sizeof(MPI_Status) && sizeof(MPI_Status) <= sizeof(gp_status));
     REQUIRE(gp_mpi.status_source == offsetof(MPI_Status, MPI_SOURCE));
     REQUIRE(gp_mpi.status_error == offsetof(MPI_Status, MPI_ERROR));

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
@@ -53,6 +54,9 @@ func reportCommand() *cobra.Command {
 					_, err := io.WriteString(w, exporters.Schema())
 					return err
 				})
+			}
+			if format.Binary && output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
+				return fmt.Errorf("the %s format is binary; write it to a file with -o", format.Name)
 			}
 			report, err := readReport(args, options)
 			if err != nil {
@@ -110,8 +114,8 @@ func writeTo(path string, write func(io.Writer, exporters.Options) error) (err e
 	if err = write(buffered, optionsFor(f)); err == nil {
 		err = buffered.Flush()
 	}
-	if err != nil {
+	if _, ok := errors.AsType[*os.PathError](err); ok {
 		return fmt.Errorf("cannot write the report: %w; free some space, or choose another file with -o", err)
 	}
-	return nil
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
+	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
@@ -23,9 +25,11 @@ import (
 )
 
 type runFlags struct {
-	output string
-	ranks  int
-	quiet  bool
+	output     string
+	ranks      int
+	quiet      bool
+	sampleRate int
+	noSample   bool
 }
 
 func (f *runFlags) register(cmd *cobra.Command, ranks int) {
@@ -33,10 +37,25 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 	flags.StringVarP(&f.output, "output", "o", "", "write the result to the new or empty folder `DIR`")
 	flags.IntVarP(&f.ranks, "ranks", "n", ranks, "start `N` ranks through the launcher of the program's MPI")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print problems only")
+	flags.IntVar(&f.sampleRate, "sample-rate", intercept.DefaultSampleRate, "sample each thread's stack `HZ` times in a second of CPU time")
+	flags.BoolVar(&f.noSample, "no-sample", false, "take no samples, and so find no hotspots")
+	cmd.MarkFlagsMutuallyExclusive("sample-rate", "no-sample")
 	_ = cmd.MarkFlagDirname("output") // the flag exists
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if flags.Changed("ranks") && f.ranks < 1 {
 			return fmt.Errorf("-n is %d; a job needs at least 1 rank", f.ranks)
+		}
+		if text := os.Getenv("GPROF_MPI_SAMPLE_RATE"); text != "" && !flags.Changed("sample-rate") {
+			var err error
+			if f.sampleRate, err = strconv.Atoi(text); err != nil {
+				return fmt.Errorf("GPROF_MPI_SAMPLE_RATE is %q; set it to a whole number", text)
+			}
+		}
+		if f.noSample {
+			f.sampleRate = 0
+		}
+		if f.sampleRate < 0 || f.sampleRate > intercept.MaxSampleRate {
+			return fmt.Errorf("the sample rate is %d; choose 1 to %d, or --no-sample", f.sampleRate, intercept.MaxSampleRate)
 		}
 		return nil
 	}
@@ -96,7 +115,7 @@ func (f *runFlags) run(command []string) error {
 	if err != nil {
 		return notStarted(err)
 	}
-	env := launch.Environment(library, executable, absolute)
+	env := launch.Environment(library, executable, absolute, f.sampleRate)
 	if plan.Seat.Rank > 0 { // rank 0 speaks for the job
 		return notStarted(plan.Become(env))
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -97,7 +98,7 @@ func versionCommand() *cobra.Command {
 
 func collectCommand() *cobra.Command {
 	cmd := simple("collect", "Be this node's collector; the library starts it", func() error {
-		return collect.Serve(os.Getenv("GPROF_MPI_OUTPUT"))
+		return collect.Serve(os.Getenv("GPROF_MPI_OUTPUT"), filepath.SplitList(os.Getenv("GPROF_MPI_DEBUG_DIRS")))
 	})
 	cmd.Hidden = true
 	return cmd

@@ -1,6 +1,6 @@
 /* Decides whether a process is recorded, and keeps its memory with a collector.
- * In a process without MPI, such as a shell or a launcher, the constructor
- * looks up one symbol and nothing else happens. Takes a lock. */
+ * In a shell or a launcher, the constructor looks up a few symbols and nothing
+ * else happens. Takes a lock. */
 #include "attach.h"
 
 #include <fcntl.h>
@@ -12,10 +12,13 @@
 
 #include "bind.h"
 #include "channel.h"
+#include "libc.h"
+#include "sample.h"
 #include "self.h"
 #include "table.h"
+#include "thread.h"
 
-enum { WAIT_MS = 10000, ABORT_WAIT_MS = 2000, MEMFD_CLOEXEC = 1 };
+enum { WAIT_MS = 10000, ABORT_WAIT_MS = 2000, DRAIN_WAIT_MS = 1000, MEMFD_CLOEXEC = 1 };
 enum mode { UNDECIDED, RECORDING, OFF };
 
 struct gp_segment *gp_shared;
@@ -23,10 +26,12 @@ bool gp_use_tsc;
 
 static gp_mutex lock;
 static int mode;
+static bool constructed;
+static uint64_t samples_handed_over;
 static struct gp_descriptor memory = {.fd = -1}, channel = {.fd = -1};
 
 /* AddressSanitizer otherwise refuses to start when anything is preloaded. */
-__attribute__((visibility("default"))) const char *__asan_default_options(void)
+GP_EXPORT const char *__asan_default_options(void)
 {
     return "verify_asan_link_order=0";
 }
@@ -58,12 +63,27 @@ static void set_anchor(struct gp_header *h)
     }
 }
 
+/* Growing a file beyond the limit would raise SIGXFSZ. */
+static bool file_may_reach(size_t size)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= size;
+}
+
+void *gp_share_more(size_t offset, size_t size)
+{
+    if (!gp_descriptor_valid(&memory) || !file_may_reach(offset + size) ||
+        ftruncate(memory.fd, (off_t)(offset + size)) != 0)
+        return NULL;
+    void *p = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory.fd, (off_t)offset);
+    return p == MAP_FAILED ? NULL : p;
+}
+
 /* A memfd leaves nothing behind and, unlike a file in /dev/shm, cannot raise SIGBUS when full. */
 static const char *create_segment(void)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *gp_shared) {
-        errno = EFBIG; /* ftruncate would raise SIGXFSZ */
+    if (!file_may_reach(sizeof *gp_shared)) {
+        errno = EFBIG;
         return "raise `ulimit -f` to 16384 or more: the shared memory exceeds it";
     }
     void *p = MAP_FAILED;
@@ -93,7 +113,7 @@ static const char *meet_collector(void)
 }
 
 /* A fault that hits one rank of a node usually hits all; one of them reports it. */
-static void complain(const char *what, const char *problem)
+void gp_complain(const char *what, const char *problem, int error)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                         "SLURM_LOCALID"};
@@ -101,7 +121,7 @@ static void complain(const char *what, const char *problem)
     for (size_t i = 0; i < GP_LENGTH(names) && !local_rank; i++)
         local_rank = getenv(names[i]);
     if (!local_rank || !strcmp(local_rank, "0"))
-        gp_tell("%s; %s (%s)", what, problem, strerror(errno));
+        gp_tell("%s; %s (%s)", what, problem, strerror(error));
 }
 
 /* A child must neither write to its parent's records nor keep its channel open.
@@ -116,6 +136,7 @@ static void in_forked_child(void)
     if (mode == UNDECIDED)
         gp_table_reset();
     gp_self.thread = NULL;
+    gp_sampling_forget();
     /* Not unmapped: the fork may come from a callback, inside a wrapper. */
     if (mmap(gp_shared, sizeof *gp_shared, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
@@ -126,45 +147,71 @@ static void in_forked_child(void)
 
 static enum mode start_recording(void)
 {
-    static bool redirected, complete;
+    static bool first = true;
     const char *problem = create_segment();
     if (!problem)
         problem = meet_collector();
     if (problem) {
-        complain("the program runs without profiling", problem);
+        gp_complain("the program runs without profiling", problem, errno);
         gp_descriptor_close(&memory);
         gp_descriptor_close(&channel);
         return OFF;
     }
-    if (!redirected) {
-        redirected = true;
-        complete = gp_redirect_optional();
+    if (first)
         pthread_atfork(NULL, NULL, in_forked_child);
-    }
-    if (!complete)
-        gp_count_loss(GP_LOST_SYMBOLS);
+    first = false;
+    gp_sampling_start();
     return RECORDING;
 }
 
 bool gp_attach(void)
 {
-    if (gp_load(&mode) == UNDECIDED && gp_bind(GP_SYMBOL(GP_FN_Init, 0))) {
-        GP_KEEP_ERRNO;
+    static bool redirected;
+    GP_KEEP_ERRNO;
+    bool has_mpi = gp_load(&mode) != OFF && gp_bind(GP_SYMBOL(GP_FN_Init, 0));
+    if (gp_load(&mode) == UNDECIDED && (has_mpi || (!constructed && gp_is_users_program()))) {
         gp_lock(&lock);
         if (mode == UNDECIDED)
             gp_store(&mode, start_recording());
         gp_unlock(&lock);
     }
-    return gp_load(&mode) == RECORDING;
+    if (gp_load(&mode) != RECORDING)
+        return false;
+    if (has_mpi && !__atomic_exchange_n(&redirected, true, __ATOMIC_ACQ_REL) &&
+        !gp_redirect_optional())
+        gp_count_loss(GP_LOST_SYMBOLS);
+    gp_thread_register(false);
+    return true;
+}
+
+/* The constructors of other libraries run before ours, and some start threads. */
+bool gp_attached_early(void)
+{
+    return constructed ? gp_load(&mode) == RECORDING : gp_attach();
+}
+
+/* Takes the channel, unless a thread has it: a signal handler may call exit. */
+static bool take_channel(void)
+{
+    return gp_load(&mode) == RECORDING && (uint32_t)getpid() == gp_shared->header.pid &&
+           !__atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE);
+}
+
+void gp_ask_drain(void)
+{
+    static bool unanswered; /* a collector that hangs must not slow every dlclose */
+    if (unanswered || !take_channel())
+        return;
+    unanswered = gp_channel_ask(&channel, GP_MESSAGE_DRAIN, -1, DRAIN_WAIT_MS) != GP_ANSWERED;
+    gp_unlock(&lock);
 }
 
 void gp_hand_over(char message)
 {
     GP_KEEP_ERRNO;
-    /* The lock may be this thread's own, if a signal handler calls exit. */
-    if (gp_load(&mode) != RECORDING || (uint32_t)getpid() != gp_shared->header.pid ||
-        __atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE))
+    if (!take_channel())
         return;
+    samples_handed_over = gp_samples_taken();
     int timeout = message == GP_MESSAGE_ABORT ? ABORT_WAIT_MS : WAIT_MS;
     enum gp_answer answer = gp_channel_ask(&channel, message, -1, timeout);
     /* The records are all still here, so a new collector loses nothing. If the program
@@ -172,7 +219,7 @@ void gp_hand_over(char message)
     if (answer == GP_GONE && gp_descriptor_valid(&memory)) {
         const char *problem = meet_collector();
         if (problem)
-            complain("the collector died and the result ends at its last checkpoint", problem);
+            gp_complain("the collector died and the result ends at its last checkpoint", problem, errno);
         else if ((answer = gp_channel_ask(&channel, message, -1, timeout)) == GP_ANSWERED)
             gp_tell("the collector of rank %d had died; a new one has its records",
                     gp_shared->header.rank);
@@ -186,11 +233,19 @@ void gp_hand_over(char message)
 
 __attribute__((constructor)) static void loaded(void)
 {
+    gp_libc_resolve();
     gp_attach();
+    constructed = true;
 }
 
 __attribute__((destructor)) static void exiting(void)
 {
-    if (gp_load(&mode) == RECORDING && gp_load(&gp_shared->header.state) == GP_STATE_RUNNING)
+    if (gp_load(&mode) != RECORDING)
+        return;
+    gp_shared->header.exited = true;
+    uint32_t state = gp_load(&gp_shared->header.state);
+    uint64_t news = gp_samples_taken() - samples_handed_over;
+    if (state == GP_STATE_RUNNING || (state == GP_STATE_LOADED && news) ||
+        (state == GP_STATE_FINALIZED && news >= GP_LATE_SAMPLES))
         gp_hand_over(GP_MESSAGE_DONE);
 }

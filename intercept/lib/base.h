@@ -21,6 +21,7 @@
 #define unlikely(x) __builtin_expect(!!(x), 0)
 /* Keeps a rare path out of the wrappers. */
 #define GP_SLOW __attribute__((noinline))
+#define GP_EXPORT __attribute__((visibility("default")))
 #define gp_load(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define gp_store(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
 #define gp_add(p, v) __atomic_fetch_add(p, v, __ATOMIC_ACQ_REL)

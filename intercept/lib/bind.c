@@ -83,6 +83,13 @@ void *gp_find(const char *name)
     return (void *)s.address;
 }
 
+void *gp_find_next(const char *name)
+{
+    struct search s = {.name = name};
+    gp_each_image(search_image, &s);
+    return (void *)s.address;
+}
+
 struct redirection {
     bool started, complete;
 };

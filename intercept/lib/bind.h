@@ -30,6 +30,8 @@ GP_EXTERN gp_fn gp_next[GP_SYMBOL(GP_FUNCTIONS, 0)];
 gp_fn gp_bind(unsigned symbol);
 /* Returns the first definition of a function that we do not wrap, or of a variable. */
 void *gp_find(const char *name);
+/* Returns the definition of a libc function that comes after ours. */
+void *gp_find_next(const char *name);
 /* Sends the functions that we do not export to our entry points. */
 bool gp_redirect_optional(void);
 /* Says whether a call made during another is the MPI library's own doing. */

@@ -2,9 +2,6 @@
  * records it. After a thread's first call it takes no lock and allocates nothing. */
 #include "call.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "attach.h"
 #include "bind.h"
 #include "object.h"
@@ -22,21 +19,6 @@ static int no_such_function(gp_word first, ...)
     return ERR_UNSUPPORTED;
 }
 
-static void register_thread(void)
-{
-    uint32_t id = gp_load(&gp_shared->header.threads);
-    while (id < GP_MAX_THREADS && !gp_swap_if(&gp_shared->header.threads, &id, id + 1))
-        ;
-    if (id < GP_MAX_THREADS - 1) {
-        gp_self.id = (uint16_t)id;
-        gp_self.thread = &gp_shared->threads[id];
-        gp_self.thread->tid = (uint32_t)syscall(SYS_gettid);
-    } else {
-        gp_self.id = GP_MAX_THREADS - 1;
-        gp_self.thread = &gp_self.overflow;
-    }
-}
-
 static GP_SLOW bool prepare(unsigned symbol, gp_fn *next)
 {
     bool recording = gp_attach();
@@ -45,8 +27,6 @@ static GP_SLOW bool prepare(unsigned symbol, gp_fn *next)
         *next = no_such_function;
         return false;
     }
-    if (recording && !gp_self.thread)
-        register_thread();
     return recording;
 }
 
@@ -146,12 +126,22 @@ static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
     c->unseen.pending = false;
 }
 
+static inline void note_entry(uint16_t function, uintptr_t stack)
+{
+    if (likely(stack >= gp_self.frame.stack)) { /* nothing is open, or it was abandoned */
+        gp_self.entry_stack = stack;
+        gp_self.entry_function = function;
+        __atomic_signal_fence(__ATOMIC_RELEASE);
+    }
+}
+
 bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
 {
     unsigned symbol = gp_self.symbol;
     if (!ready(symbol, &c->next))
         return false;
     begin(c, GP_FUNCTION_OF(symbol), site);
+    note_entry(GP_FUNCTION_OF(symbol), stack);
     if (unlikely(gp_self.frame.stack) && !enter_nested(c, symbol, stack))
         return false;
     gp_self.frame.callee = c->next;
@@ -266,6 +256,7 @@ int gp_fortran(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_wo
     gp_fn next;
     if (!ready(symbol, &next))
         return next(ARGUMENTS);
+    note_entry(function, stack);
     if (gp_self.frame.stack && stack >= gp_self.frame.stack)
         abandon();
     struct gp_frame outer = gp_self.frame.stack ? gp_self.frame : (struct gp_frame){0};

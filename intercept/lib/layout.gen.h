@@ -4,13 +4,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xdf0367dd8656a413ULL
+#define GP_MAGIC 0x6351b6cf09747e57ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
 #define GP_MAX_MODULES (128)
 #define GP_MAX_ENTRIES (16384)
 #define GP_MAX_DETAILED (12288)
+#define GP_MAX_RINGS (512)
+#define GP_RING_SIZE (524288)
+#define GP_RINGS_OFFSET (3145728)
+#define GP_WHOLE_STACK (32768)
+#define GP_INNER_STACK (16384)
+#define GP_MAX_WINDOWS (8)
+#define GP_WINDOW_SIZE (4096)
+#define GP_DEFAULT_RATE (200)
+#define GP_MAX_RATE (1000)
+#define GP_LATE_SAMPLES (4)
 #define GP_CLOCK_MONOTONIC (0)
 #define GP_CLOCK_TSC (1)
 #define GP_ABI_UNKNOWN (0)
@@ -35,12 +45,14 @@
 #define GP_LOST_REQUESTS (1)
 #define GP_LOST_ARGUMENTS (2)
 #define GP_LOST_SYMBOLS (3)
-#define GP_LOST_KINDS (4)
+#define GP_LOST_SIGNAL (4)
+#define GP_LOST_KINDS (5)
 #define GP_BUSY_BITS (12)
 #define GP_BUSY_SHIFT (4)
 #define GP_MESSAGE_HELLO (72)
 #define GP_MESSAGE_DONE (68)
 #define GP_MESSAGE_ABORT (65)
+#define GP_MESSAGE_DRAIN (85)
 #define GP_MESSAGE_SYNC (83)
 
 struct gp_header {
@@ -62,11 +74,16 @@ struct gp_header {
     uint32_t comms;
     uint32_t modules;
     uint32_t pid;
-    char padding18[4];
-    uint64_t lost[4];
+    uint32_t rings;
+    uint32_t rate;
+    uint32_t unloads;
+    uint32_t exited;
+    char padding22[4];
+    uint64_t lost[5];
     char library[256];
+    char padding25[32];
     uint64_t busy;
-    char padding22[120];
+    char padding27[120];
 };
 _Static_assert(offsetof(struct gp_header, magic) == 0, "layout");
 _Static_assert(offsetof(struct gp_header, anchor_ticks) == 8, "layout");
@@ -86,12 +103,40 @@ _Static_assert(offsetof(struct gp_header, threads) == 84, "layout");
 _Static_assert(offsetof(struct gp_header, comms) == 88, "layout");
 _Static_assert(offsetof(struct gp_header, modules) == 92, "layout");
 _Static_assert(offsetof(struct gp_header, pid) == 96, "layout");
-_Static_assert(offsetof(struct gp_header, padding18) == 100, "layout");
-_Static_assert(offsetof(struct gp_header, lost) == 104, "layout");
-_Static_assert(offsetof(struct gp_header, library) == 136, "layout");
-_Static_assert(offsetof(struct gp_header, busy) == 392, "layout");
-_Static_assert(offsetof(struct gp_header, padding22) == 400, "layout");
-_Static_assert(sizeof(struct gp_header) == 520, "layout");
+_Static_assert(offsetof(struct gp_header, rings) == 100, "layout");
+_Static_assert(offsetof(struct gp_header, rate) == 104, "layout");
+_Static_assert(offsetof(struct gp_header, unloads) == 108, "layout");
+_Static_assert(offsetof(struct gp_header, exited) == 112, "layout");
+_Static_assert(offsetof(struct gp_header, padding22) == 116, "layout");
+_Static_assert(offsetof(struct gp_header, lost) == 120, "layout");
+_Static_assert(offsetof(struct gp_header, library) == 160, "layout");
+_Static_assert(offsetof(struct gp_header, padding25) == 416, "layout");
+_Static_assert(offsetof(struct gp_header, busy) == 448, "layout");
+_Static_assert(offsetof(struct gp_header, padding27) == 456, "layout");
+_Static_assert(sizeof(struct gp_header) == 576, "layout");
+
+
+struct gp_usage {
+    uint64_t cpu_nanos;
+    uint64_t minor_faults;
+    uint64_t major_faults;
+    uint64_t voluntary_switches;
+    uint64_t involuntary_switches;
+    int64_t migrations;
+    int64_t queued_nanos;
+    char padding7[8];
+    uint64_t allowed[16];
+};
+_Static_assert(offsetof(struct gp_usage, cpu_nanos) == 0, "layout");
+_Static_assert(offsetof(struct gp_usage, minor_faults) == 8, "layout");
+_Static_assert(offsetof(struct gp_usage, major_faults) == 16, "layout");
+_Static_assert(offsetof(struct gp_usage, voluntary_switches) == 24, "layout");
+_Static_assert(offsetof(struct gp_usage, involuntary_switches) == 32, "layout");
+_Static_assert(offsetof(struct gp_usage, migrations) == 40, "layout");
+_Static_assert(offsetof(struct gp_usage, queued_nanos) == 48, "layout");
+_Static_assert(offsetof(struct gp_usage, padding7) == 56, "layout");
+_Static_assert(offsetof(struct gp_usage, allowed) == 64, "layout");
+_Static_assert(sizeof(struct gp_usage) == 192, "layout");
 
 
 struct gp_thread {
@@ -105,7 +150,9 @@ struct gp_thread {
     uint32_t tid;
     uint64_t folded_calls;
     uint64_t folded_ticks;
-    char padding10[8];
+    uint32_t helper;
+    uint32_t ended;
+    struct gp_usage usage;
 };
 _Static_assert(offsetof(struct gp_thread, busy) == 0, "layout");
 _Static_assert(offsetof(struct gp_thread, call_start) == 8, "layout");
@@ -117,8 +164,52 @@ _Static_assert(offsetof(struct gp_thread, call_clock) == 32, "layout");
 _Static_assert(offsetof(struct gp_thread, tid) == 36, "layout");
 _Static_assert(offsetof(struct gp_thread, folded_calls) == 40, "layout");
 _Static_assert(offsetof(struct gp_thread, folded_ticks) == 48, "layout");
-_Static_assert(offsetof(struct gp_thread, padding10) == 56, "layout");
-_Static_assert(sizeof(struct gp_thread) == 64, "layout");
+_Static_assert(offsetof(struct gp_thread, helper) == 56, "layout");
+_Static_assert(offsetof(struct gp_thread, ended) == 60, "layout");
+_Static_assert(offsetof(struct gp_thread, usage) == 64, "layout");
+_Static_assert(sizeof(struct gp_thread) == 256, "layout");
+
+
+struct gp_ring {
+    uint64_t head;
+    uint64_t dropped;
+    uint64_t tail;
+    uint64_t wanted[8];
+    char padding4[40];
+};
+_Static_assert(offsetof(struct gp_ring, head) == 0, "layout");
+_Static_assert(offsetof(struct gp_ring, dropped) == 8, "layout");
+_Static_assert(offsetof(struct gp_ring, tail) == 16, "layout");
+_Static_assert(offsetof(struct gp_ring, wanted) == 24, "layout");
+_Static_assert(offsetof(struct gp_ring, padding4) == 88, "layout");
+_Static_assert(sizeof(struct gp_ring) == 128, "layout");
+
+
+struct gp_sample {
+    uint32_t size;
+    uint16_t thread;
+    uint16_t function;
+    uint32_t state;
+    uint32_t unloads;
+    uint64_t cpu_nanos;
+    uint64_t wrapper;
+    uint64_t pc;
+    uint64_t registers[32];
+    uint64_t starts[10];
+    uint32_t sizes[10];
+};
+_Static_assert(offsetof(struct gp_sample, size) == 0, "layout");
+_Static_assert(offsetof(struct gp_sample, thread) == 4, "layout");
+_Static_assert(offsetof(struct gp_sample, function) == 6, "layout");
+_Static_assert(offsetof(struct gp_sample, state) == 8, "layout");
+_Static_assert(offsetof(struct gp_sample, unloads) == 12, "layout");
+_Static_assert(offsetof(struct gp_sample, cpu_nanos) == 16, "layout");
+_Static_assert(offsetof(struct gp_sample, wrapper) == 24, "layout");
+_Static_assert(offsetof(struct gp_sample, pc) == 32, "layout");
+_Static_assert(offsetof(struct gp_sample, registers) == 40, "layout");
+_Static_assert(offsetof(struct gp_sample, starts) == 296, "layout");
+_Static_assert(offsetof(struct gp_sample, sizes) == 376, "layout");
+_Static_assert(sizeof(struct gp_sample) == 416, "layout");
 
 #define GP_COUNTS_NOWHERE (0)
 #define GP_COUNTS_IN_THREAD (1)
@@ -224,12 +315,14 @@ struct gp_segment {
     struct gp_entry entries[16384];
     struct gp_comm comms[1024];
     struct gp_module modules[128];
+    struct gp_ring rings[512];
 };
 _Static_assert(offsetof(struct gp_segment, header) == 0, "layout");
-_Static_assert(offsetof(struct gp_segment, threads) == 520, "layout");
-_Static_assert(offsetof(struct gp_segment, totals) == 66056, "layout");
-_Static_assert(offsetof(struct gp_segment, entries) == 102920, "layout");
-_Static_assert(offsetof(struct gp_segment, comms) == 2200072, "layout");
-_Static_assert(offsetof(struct gp_segment, modules) == 2372104, "layout");
-_Static_assert(sizeof(struct gp_segment) == 2503176, "layout");
+_Static_assert(offsetof(struct gp_segment, threads) == 576, "layout");
+_Static_assert(offsetof(struct gp_segment, totals) == 262720, "layout");
+_Static_assert(offsetof(struct gp_segment, entries) == 299584, "layout");
+_Static_assert(offsetof(struct gp_segment, comms) == 2396736, "layout");
+_Static_assert(offsetof(struct gp_segment, modules) == 2568768, "layout");
+_Static_assert(offsetof(struct gp_segment, rings) == 2699840, "layout");
+_Static_assert(sizeof(struct gp_segment) == 2765376, "layout");
 

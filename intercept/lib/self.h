@@ -32,6 +32,11 @@ struct gp_self {
     uint16_t id;     /* in gp_shared->threads */
     struct gp_thread *thread;
     struct gp_frame frame;
+    /* The outermost wrapper, for the sampler. Valid while frame.stack is not 0. */
+    uintptr_t entry_stack;
+    uint16_t entry_function;
+    struct gp_sampler *sampler;
+    bool starting; /* it has not yet run any of the program's code */
     uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
     uint64_t outer_ticks; /* its value when the outermost call began */
     uint64_t epoch;       /* the caches are valid while this equals gp_epoch */

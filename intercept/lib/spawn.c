@@ -21,7 +21,7 @@ enum { LISTENER_FD = 3, STACK_SIZE = 64 * 1024 };
 struct launch {
     char stacks[2][STACK_SIZE] __attribute__((aligned(16)));
     char program[PATH_MAX];
-    char output[PATH_MAX + 32];
+    char settings[2][PATH_MAX + 32];
     int listener;
     int error;
 };
@@ -31,7 +31,7 @@ static int become_collector(void *data)
 {
     struct launch *l = data;
     char *arguments[] = {"gprof-mpi", "collect", NULL};
-    char *environment[] = {"GOMAXPROCS=2", l->output[0] ? l->output : NULL, NULL};
+    char *environment[] = {"GOMAXPROCS=2", l->settings[0], l->settings[1], NULL};
 
     /* Stay off the core to which the rank is bound. */
     unsigned long every_cpu[128];
@@ -106,9 +106,11 @@ int gp_spawn_collector(int listener)
     if (l == MAP_FAILED)
         return errno;
     l->listener = listener;
-    const char *output = getenv("GPROF_MPI_OUTPUT");
-    if (output)
-        (void)snprintf(l->output, sizeof l->output, "GPROF_MPI_OUTPUT=%s", output);
+    static const char *const names[] = {"GPROF_MPI_OUTPUT", "GPROF_MPI_DEBUG_DIRS"};
+    for (size_t i = 0; i < GP_LENGTH(names); i++) {
+        const char *value = getenv(names[i]);
+        (void)snprintf(l->settings[i], sizeof l->settings[i], "%s=%s", names[i], value ? value : "");
+    }
     int error = find_program(l) ? run_detached(l) : ENOENT;
     munmap(l, sizeof *l);
     return error;

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -27,6 +28,7 @@ const (
 type collector struct {
 	output   string // the result folder, or "" for one per job
 	host     func() profile.Host
+	modules  *stacks.Modules
 	listener *listener
 	events   chan event
 	clients  int
@@ -42,7 +44,8 @@ type syncRequest struct {
 
 // Serve collects until no rank is left. Descriptor 3 is the listening socket.
 // If output is empty, each job gets a new result in the current folder.
-func Serve(output string) error {
+// Separate debug files are looked for under debugRoots, and then in the system's folder.
+func Serve(output string, debugRoots []string) error {
 	closeInherited()
 	l, err := newListener()
 	if err != nil {
@@ -55,7 +58,8 @@ func Serve(output string) error {
 	}
 	c := &collector{
 		output: output, host: sync.OnceValue(hostFacts), listener: l,
-		events: make(chan event, 1024), ranks: map[*client]*rank{}, jobs: map[string]*job{},
+		modules: stacks.NewModules(append(debugRoots, "/usr/lib/debug")),
+		events:  make(chan event, 1024), ranks: map[*client]*rank{}, jobs: map[string]*job{},
 	}
 	go c.host()
 	go l.accept(c.events)
@@ -120,6 +124,9 @@ func (c *collector) handle(e event) bool {
 			break
 		}
 		e.client.answer(e.message, "")
+	case e.message == intercept.MessageDrain && r != nil:
+		r.sampler.Drain()
+		e.client.answer(e.message, "")
 	case e.message == intercept.MessageSync:
 		c.syncs = append(c.syncs, syncRequest{e.client, time.Now().Add(syncPatience)})
 	case (e.message == intercept.MessageDone || e.message == intercept.MessageAbort) && r != nil:
@@ -138,9 +145,10 @@ func (c *collector) admit(from *client, memory *os.File) error {
 		key = r.name() // started alone: a result of its own
 	}
 	if c.jobs[key] == nil {
-		c.jobs[key] = newJob(c.output, r)
+		c.jobs[key] = newJob(c.output, r, c.modules)
 	}
 	r.job = c.jobs[key]
+	r.sampler = stacks.Start(from.pid, r.recording, r.job.tree)
 	r.job.ranks = append(r.job.ranks, r)
 	c.ranks[from] = r
 	return nil

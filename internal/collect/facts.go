@@ -39,11 +39,11 @@ func commandLine(pid int) []string {
 	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 }
 
-// statusField returns the number after a label in a status file of /proc.
-func statusField(status, label string) (n uint64, ok bool) {
-	_, rest, found := strings.Cut(status, "\n"+label+":")
-	_, err := fmt.Sscan(rest, &n)
-	return n, found && err == nil
+// procField scans the value of a "label: value" line of a file in /proc.
+func procField(text, label string, value any) bool {
+	_, rest, found := strings.Cut(text, "\n"+label)
+	_, err := fmt.Sscan(strings.TrimLeft(rest, " \t:"), value)
+	return found && err == nil
 }
 
 // usageOf returns nil for a process that has exited.
@@ -51,8 +51,8 @@ func usageOf(p *process.Process) *profile.Usage {
 	times, err := p.Times()
 	// gopsutil v3 does not give the high-water mark.
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
-	peak, ok := statusField(string(status), "VmHWM")
-	if err != nil || !ok {
+	var peak uint64
+	if err != nil || !procField(string(status), "VmHWM", &peak) {
 		return nil
 	}
 	return &profile.Usage{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -16,26 +17,29 @@ import (
 
 // job is this node's part of one launch, and has one node file.
 type job struct {
-	dir     string
-	chosen  bool // the collector names the folder, and must say where it is
-	created bool
-	run     profile.Run
-	suffix  string // makes the file's name unique
-	tables  intercept.Tables
-	ranks   []*rank
-	waiting []event
+	dir       string
+	chosen    bool // the collector names the folder, and must say where it is
+	created   bool
+	announced bool
+	run       profile.Run
+	suffix    string // makes the file's name unique
+	tables    intercept.Tables
+	tree      *stacks.Tree
+	ranks     []*rank
+	waiting   []event
 
 	changed bool // the file is out of date
 	due     bool // and should be written now
 }
 
-func newJob(dir string, first *rank) *job {
+func newJob(dir string, first *rank, modules *stacks.Modules) *job {
 	return &job{
 		dir: dir, chosen: dir == "", suffix: strings.ToLower(rand.Text()[:10]),
 		run: profile.Run{
 			Command: first.command, Started: time.Now(), Launch: first.seat.Launch, Producer: version.String(),
 		},
 		tables: intercept.Tables{Node: &profile.Node{Job: first.seat.Launch}},
+		tree:   stacks.NewTree(modules),
 	}
 }
 
@@ -87,7 +91,8 @@ func (j *job) flush(host func() profile.Host) {
 	switch {
 	case err != nil:
 		told = append(told, err.Error())
-	case j.chosen && slices.ContainsFunc(j.ranks, func(r *rank) bool { return r.last != nil && r.last.Rank == 0 }):
+	case j.chosen && !j.announced && len(j.waiting) > 0 && slices.ContainsFunc(j.ranks, func(r *rank) bool { return r.last != nil && r.last.Rank == 0 }):
+		j.announced = true
 		told = append(told, fmt.Sprintf("read the profile with: gprof-mpi report %s", j.dir))
 	}
 	for _, w := range j.waiting {
@@ -108,6 +113,7 @@ func (j *job) write(host profile.Host) error {
 	if node.Processes == nil {
 		return nil
 	}
+	j.tree.Name(node)
 	if err := j.createFolder(); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
+	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -23,10 +24,11 @@ type rank struct {
 	seat      seat.Seat
 	inode     uint64
 	recording *intercept.Recording // nil once the process is gone
+	sampler   *stacks.Sampler
 
 	left         bool // it has said that it is done
 	disconnected bool
-	last         *profile.Process // nil before MPI_Init
+	last         *profile.Process // nil until there is something to report
 	problem      error            // for the user, not yet told
 }
 
@@ -53,6 +55,7 @@ func (r *rank) name() string { return fmt.Sprint(r.client.pid, "/", r.inode) }
 func (r *rank) held() bool { return r.recording != nil }
 
 func (r *rank) release() {
+	r.sampler.Stop()
 	r.recording.Close()
 	r.recording = nil
 }
@@ -84,16 +87,19 @@ func (r *rank) observe(tables *intercept.Tables, ended bool) bool {
 		PID: r.client.pid, Command: r.command, LaunchSize: r.seat.Size,
 		Rank: profile.Rank(r.seat.Rank), Size: max(r.seat.Size, r.seat.Rank+1),
 	}
+	r.sampler.Drain()
 	if err := r.recording.Read(p, tables); err != nil {
 		r.problem = fmt.Errorf("process %d keeps its last checkpoint, if any: %w", p.PID, err)
 		return false
 	}
-	if p.Phase == profile.Loaded {
+	r.sampler.Fill(p, tables)
+	if p.Phase == profile.Loaded && len(p.Samples) == 0 {
 		return false
 	}
 	if r.last != nil && r.last.Ended {
-		// The result must not change after the job has returned, unless MPI is used again.
-		if p.Phase == r.last.Phase && callCount(p) == callCount(r.last) {
+		// The result must not change after the job has returned, unless the process worked on.
+		if p.Phase == r.last.Phase && callCount(p) == callCount(r.last) &&
+			sampleCount(p) < sampleCount(r.last)+intercept.LateSamples {
 			return false
 		}
 		r.left = r.left && (ended || p.Phase != profile.Running)
@@ -102,6 +108,7 @@ func (r *rank) observe(tables *intercept.Tables, ended bool) bool {
 	if p.Usage = usageOf(r.process); p.Usage == nil && r.last != nil {
 		p.Usage = r.last.Usage
 	}
+	addThreadUsage(p, r.last)
 	r.last = p
 	return true
 }
@@ -109,6 +116,13 @@ func (r *rank) observe(tables *intercept.Tables, ended bool) bool {
 func callCount(p *profile.Process) (n uint64) {
 	for _, t := range p.Threads {
 		n += t.MPICalls
+	}
+	return n
+}
+
+func sampleCount(p *profile.Process) (n uint64) {
+	for _, s := range p.Samples {
+		n += s.Count
 	}
 	return n
 }

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // Environment returns ours, with what makes every MPI process record into dir.
-func Environment(library, executable, dir string) []string {
+func Environment(library, executable, dir string, sampleRate int) []string {
 	env := os.Environ()
 	set := func(name, value string) {
 		env = slices.DeleteFunc(env, func(e string) bool { return strings.HasPrefix(e, name+"=") })
@@ -30,6 +31,9 @@ func Environment(library, executable, dir string) []string {
 	set("LD_PRELOAD", strings.Join(preloads, ":"))
 	set("GPROF_MPI_OUTPUT", dir)
 	set("GPROF_MPI_EXE", executable)
+	set("GPROF_MPI_SAMPLE_RATE", strconv.Itoa(sampleRate))
+	// By this the command knows itself from its children, and is sampled even without MPI.
+	set("GPROF_MPI_RUN_PID", strconv.Itoa(os.Getpid()))
 	set("ASAN_OPTIONS", strings.TrimSuffix("verify_asan_link_order=0:"+os.Getenv("ASAN_OPTIONS"), ":"))
 	return env
 }

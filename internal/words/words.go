@@ -4,6 +4,7 @@ package words
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -35,6 +36,42 @@ func Seconds(s float64) string {
 		return threeDigits(s*1e3) + " ms"
 	}
 	return threeDigits(s) + " s"
+}
+
+// Several writes durations as "0.10/0.25/1.20 s", in the unit of the largest, which is last.
+func Several(seconds ...float64) string {
+	largest := seconds[len(seconds)-1]
+	number, unit, _ := strings.Cut(Seconds(largest), " ")
+	_, fraction, _ := strings.Cut(number, ".")
+	scale := map[string]float64{"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[unit]
+	parts := make([]string, len(seconds))
+	for i, s := range seconds {
+		parts[i] = strconv.FormatFloat(s*scale, 'f', len(fraction), 64)
+	}
+	return strings.Join(parts, "/") + " " + unit
+}
+
+// Shorten fits a function's name into n characters. Template arguments go first,
+// and then its beginning, since namespaces say least.
+func Shorten(name string, n int) string {
+	runes := []rune(Plain(name))
+	if len(runes) > n && strings.Count(name, "<") == strings.Count(name, ">") {
+		depth := 0
+		runes = slices.DeleteFunc(runes, func(r rune) bool {
+			if r == '>' {
+				depth--
+			}
+			inside := depth > 0
+			if r == '<' {
+				depth++
+			}
+			return inside
+		})
+	}
+	if len(runes) > n {
+		return "..." + string(runes[len(runes)-n+3:])
+	}
+	return string(runes)
 }
 
 // Bytes writes a size in decimal units.
@@ -78,26 +115,31 @@ func Count[T ~int | ~uint64](n T, noun string) string {
 	return Number(n) + " " + noun
 }
 
+// Runs writes each run of consecutive numbers as "4-7".
+func Runs(numbers []int) []string {
+	var runs []string
+	for i := 0; i < len(numbers); i++ {
+		first := i
+		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
+			i++
+		}
+		run := strconv.Itoa(numbers[first])
+		if i > first {
+			run += "-" + strconv.Itoa(numbers[i])
+		}
+		runs = append(runs, run)
+	}
+	return runs
+}
+
 // List writes ranks as "0, 4-7", and ends with "..." after a few items.
 func List(ranks []int) string {
 	const most = 8
-	var parts []string
-	for i := 0; i < len(ranks); i++ {
-		if len(parts) == most {
-			parts = append(parts, "...")
-			break
-		}
-		first := i
-		for i+1 < len(ranks) && ranks[i+1] == ranks[i]+1 {
-			i++
-		}
-		part := strconv.Itoa(ranks[first])
-		if i > first {
-			part += "-" + strconv.Itoa(ranks[i])
-		}
-		parts = append(parts, part)
+	runs := Runs(ranks)
+	if len(runs) > most {
+		runs = append(runs[:most], "...")
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(runs, ", ")
 }
 
 // Ranks writes "rank 3" or "ranks 0, 4-7".

@@ -17,6 +17,25 @@ const (
 	MaxDetailed = 12288
 )
 
+// Sampling. Each live thread writes to a ring of its own, which lies behind the Segment.
+const (
+	MaxRings = 512
+	RingSize = 512 << 10
+	// RingsOffset is a multiple of every page size.
+	RingsOffset = 3 << 20
+	// A sample holds a whole stack of up to WholeStack bytes. Of a larger one it
+	// holds the innermost InnerStack bytes, and windows that the collector asks for.
+	WholeStack = 32 << 10
+	InnerStack = 16 << 10
+	MaxWindows = 8
+	WindowSize = 4 << 10
+
+	DefaultRate = 200
+	MaxRate     = 1000
+	// LateSamples is how many samples after finalize are worth writing the result again.
+	LateSamples = 4
+)
+
 // Values of Header.Clock.
 const (
 	ClockMonotonic = iota
@@ -63,6 +82,7 @@ const (
 	LostRequests         // not tracked, for lack of memory
 	LostArguments        // Fortran calls that never reached the C interface
 	LostSymbols          // newer functions that could not be redirected
+	LostSignal           // the program uses the sampling signal
 	LostKinds
 )
 
@@ -80,6 +100,7 @@ const (
 	MessageHello = 'H' // carries the descriptor of the Segment
 	MessageDone  = 'D' // the sender has finalised or is exiting
 	MessageAbort = 'A' // the job is about to be killed
+	MessageDrain = 'U' // code is about to be unloaded: read the samples now
 	MessageSync  = 'S' // from `run`: answer when the result is written
 )
 
@@ -103,14 +124,32 @@ type Header struct {
 	Comms         uint32
 	Modules       uint32
 	PID           uint32 // in the process's own namespace, as Thread.TID is
+	Rings         uint32
+	Rate          uint32 // samples for each second of CPU time, or 0
+	Unloads       uint32 // advanced by each dlclose
+	Exited        uint32 // it has called exit
 	_             [4]byte
 	Lost          [LostKinds]uint64
 	Library       [256]byte
+	_             [32]byte
 	Busy          uint64 // alone in its cache lines: every thread writes it
 	_             [120]byte
 }
 
-// Thread describes one thread that has called MPI.
+// Usage is what the kernel had charged to a thread when it ended.
+type Usage struct {
+	CPUNanos            uint64
+	MinorFaults         uint64
+	MajorFaults         uint64
+	VoluntarySwitches   uint64
+	InvoluntarySwitches uint64
+	Migrations          int64 // or -1
+	QueuedNanos         int64 // spent waiting for a CPU, or -1
+	_                   [8]byte
+	Allowed             [16]uint64 // a mask of CPUs
+}
+
+// Thread describes one thread.
 type Thread struct {
 	// Busy is the time in MPI between init and finalize that Header.Busy lacks.
 	Busy uint64
@@ -125,7 +164,34 @@ type Thread struct {
 	// FoldedCalls and FoldedTicks are this thread's part of Segment.Totals.
 	FoldedCalls uint64
 	FoldedTicks uint64
-	_           [8]byte
+	Helper      uint32 // MPI started it during init
+	Ended       uint32 // Usage is filled in
+	Usage       Usage
+}
+
+// Ring describes a queue of samples. Positions only grow.
+type Ring struct {
+	Head    uint64
+	Dropped uint64 // samples for which there was no room
+	// The collector writes the rest.
+	Tail   uint64
+	Wanted [MaxWindows]uint64 // addresses of windows, or 0
+	_      [40]byte
+}
+
+// Sample starts each record of a ring. The stack's bytes follow, part by part.
+type Sample struct {
+	Size      uint32 // of the whole record
+	Thread    uint16
+	Function  uint16 // 1 + the MPI function that the thread was in, or 0
+	State     uint32
+	Unloads   uint32
+	CPUNanos  uint64 // used by the thread since its last sample
+	Wrapper   uint64 // the stack below this address belongs to the MPI call
+	PC        uint64
+	Registers [32]uint64 // by DWARF number
+	Starts    [MaxWindows + 2]uint64
+	Sizes     [MaxWindows + 2]uint32
 }
 
 // Values of Thread.CallClock: where a call's time counts as the rank's MPI time.
@@ -197,4 +263,5 @@ type Segment struct {
 	Entries [MaxEntries]Entry
 	Comms   [MaxComms]Comm
 	Modules [MaxModules]Module
+	Rings   [MaxRings]Ring
 }

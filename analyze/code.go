@@ -1,0 +1,74 @@
+package analyze
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// Names of frames that are no function of the program.
+const (
+	unknownCode    = "[unknown code]"
+	unknownCallers = "[callers not unwound]"
+	foldedCallers  = "[callers not kept]"
+	mpiThread      = "[MPI's own thread]"
+	offCPU         = "[off CPU, estimated]"
+)
+
+// moduleOf returns the path of a location's file, or "".
+func moduleOf(node *profile.Node, location int) string {
+	if m := node.Locations[location].Module; m >= 0 {
+		return node.Modules[m].Path
+	}
+	return ""
+}
+
+// framesOf returns at least one frame for a location, innermost first.
+func framesOf(node *profile.Node, location int) []profile.Frame {
+	if frames := node.Locations[location].Frames; len(frames) > 0 {
+		return frames
+	}
+	if module := moduleOf(node, location); module != "" {
+		return []profile.Frame{{Function: fmt.Sprintf("[%s]", strings.Trim(path.Base(module), "[]"))}}
+	}
+	return []profile.Frame{{Function: unknownCode}}
+}
+
+// ownFrames leaves out what was inlined from the compiler's and MPI's headers:
+// std::vector's operator[] is nobody's hotspot.
+func ownFrames(frames []profile.Frame) []profile.Frame {
+	for len(frames) > 1 && inSystemHeader(frames[0].File) {
+		frames = frames[1:]
+	}
+	return frames
+}
+
+func inSystemHeader(file string) bool {
+	for _, mark := range []string{"/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/", "/ompi/mpi/cxx/", "/mpicxx.h"} {
+		if strings.Contains(file, mark) {
+			return true
+		}
+	}
+	return false
+}
+
+// rootName names what lies beyond a stack's outermost frame, if anything does.
+func rootName(root int) string {
+	switch root {
+	case profile.Truncated:
+		return unknownCallers
+	case profile.Folded:
+		return foldedCallers
+	}
+	return ""
+}
+
+// rootOf returns the value of Stack.Caller at which a stack ends.
+func rootOf(node *profile.Node, stack int) int {
+	for stack >= 0 {
+		stack = node.Stacks[stack].Caller
+	}
+	return stack
+}

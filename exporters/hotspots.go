@@ -1,0 +1,112 @@
+package exporters
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// withSelfTime leaves out the functions that only called others.
+func withSelfTime(list []analyze.Hotspot) []analyze.Hotspot {
+	if i := slices.IndexFunc(list, func(h analyze.Hotspot) bool { return h.Samples == 0 }); i >= 0 {
+		return list[:i]
+	}
+	return list
+}
+
+func sourceLine(file string, line int) string { return fmt.Sprintf("%s:%d", path.Base(file), line) }
+
+// hotspots writes the table of functions, and what qualifies it.
+func (p *page) hotspots(r *analyze.Report, limit int) {
+	s, list := r.Sampling, withSelfTime(r.Hotspots)
+	if s == nil {
+		return
+	}
+	heading := []string{"<Hotspot (sampled)", "self", "total", "<hottest line", "<min/mean/max by rank"}
+	if len(r.Ranks) == 1 {
+		heading[4] = "share"
+	}
+	// Without debug information, the names get the column of the lines.
+	nameWidth, shown := 24, list[:min(len(list), limit)]
+	if !slices.ContainsFunc(shown, func(h analyze.Hotspot) bool { return h.Lines != nil }) {
+		heading[3], nameWidth = "", 38
+	}
+	p.show(heading, len(list), limit, func(i int) []string {
+		h := &list[i]
+		var line string
+		if len(h.Lines) > 0 {
+			line = words.Shorten(sourceLine(h.Lines[0].File, h.Lines[0].Line), 14)
+		}
+		last := words.Percent(h.SelfSeconds / cmp.Or(s.ComputeSeconds, 1))
+		if len(r.Ranks) > 1 {
+			last = words.Several(h.OverRanks.Min, h.OverRanks.Mean, h.OverRanks.Max)
+		}
+		return []string{words.Shorten(h.Function, nameWidth), words.Seconds(h.SelfSeconds), words.Seconds(h.TotalSeconds), line, last}
+	})
+	if !s.Enough {
+		if len(list) == 0 {
+			p.gap()
+		}
+		p.line(warn, fmt.Sprintf("Too few samples outside MPI to judge the hotspots (%d); run for longer.", s.ComputeSamples))
+	}
+	// Less than this may be sampling error.
+	if off := s.OffCPUSeconds; off != nil && *off > 0.05*(*off+s.ComputeSeconds) && *off > 0.05*float64(len(r.Ranks)) {
+		p.line(normal, fmt.Sprintf("Neither in MPI nor on a CPU (sleep, I/O, waiting for a core): about %s", words.Seconds(*off)))
+	}
+}
+
+// hotspotDetails gives the full names, callers and lines of the first hotspots.
+func (p *page) hotspotDetails(r *analyze.Report) {
+	list := withSelfTime(r.Hotspots)
+	for _, h := range list[:min(len(list), 5)] {
+		if h.SelfSeconds < 0.02*r.Sampling.ComputeSeconds {
+			break
+		}
+		p.gap()
+		p.line(bold, fmt.Sprintf("%s (%s): %s of the time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),
+			words.Percent(h.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1))))
+		if len(r.Ranks) > 1 {
+			p.line(normal, fmt.Sprintf("  %8s  on rank %d, the most", words.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))
+		}
+		for _, c := range h.Callers {
+			p.line(normal, fmt.Sprintf("  %8s  called from %s", words.Seconds(c.Seconds), words.Shorten(c.Function, 56)))
+		}
+		for _, l := range h.Lines {
+			p.line(normal, fmt.Sprintf("  %8s  at %s", words.Seconds(l.Seconds), sourceLine(l.File, l.Line)))
+		}
+	}
+}
+
+// threads lists the threads that did something.
+func (p *page) threads(ranks []analyze.Rank) {
+	var rows [][]string
+	for _, r := range ranks {
+		for i, t := range r.Threads {
+			if t.MPICalls == 0 && len(t.Hotspots) == 0 && !t.Main && (t.CPUSeconds == nil || *t.CPUSeconds < 0.05) {
+				continue
+			}
+			name := fmt.Sprintf("%d.%d", r.Rank, i)
+			if t.Main {
+				name += " main"
+			} else if t.MPIHelper {
+				name += " MPI's"
+			}
+			both := func(a, b *uint64) string {
+				return measured(a, func(a uint64) string { return strconv.FormatUint(a+*b, 10) }, "n/a")
+			}
+			rows = append(rows, []string{
+				name, measured(t.CPUSeconds, words.Seconds, "n/a"), words.Seconds(t.MPISeconds), words.Number(t.MPICalls),
+				clip(t.AllowedCPUs, 12), both(t.Migrations, new(uint64)), both(t.VoluntarySwitches, t.InvoluntarySwitches),
+				both(t.MinorFaults, t.MajorFaults),
+			})
+		}
+	}
+	heading := strings.Split("<Thread,CPU,MPI,calls,<may use,migrations,switches,faults", ",")
+	p.show(heading, len(rows), 32, func(i int) []string { return rows[i] })
+}

@@ -1,0 +1,114 @@
+package exporters
+
+import (
+	"io"
+	"strconv"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// pprofBuilder adds each mapping, function and location to a profile once.
+type pprofBuilder struct {
+	*pprof.Profile
+	mappings  map[profile.Module]*pprof.Mapping
+	functions map[[2]string]*pprof.Function
+	locations map[placeKey]*pprof.Location
+}
+
+type placeKey struct {
+	module  profile.Module
+	address uint64
+	name    string
+}
+
+func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
+	b := &pprofBuilder{
+		Profile: &pprof.Profile{
+			SampleType: []*pprof.ValueType{
+				{Type: "samples", Unit: "count"}, {Type: "cpu", Unit: "nanoseconds"}, {Type: "off_cpu", Unit: "nanoseconds"},
+				{Type: "mpi_time", Unit: "nanoseconds"}, {Type: "mpi_calls", Unit: "count"}, {Type: "mpi_bytes", Unit: "bytes"},
+			},
+			DefaultSampleType: "mpi_time",
+			PeriodType:        &pprof.ValueType{Type: "cpu", Unit: "nanoseconds"},
+			TimeNanos:         r.Job.StartedAt.UnixNano(),
+			DurationNanos:     int64(r.Job.AsOf.Sub(r.Job.StartedAt)),
+			Comments:          []string{words.Command(r.Job.Command...)},
+		},
+		mappings: map[profile.Module]*pprof.Mapping{}, functions: map[[2]string]*pprof.Function{},
+		locations: map[placeKey]*pprof.Location{},
+	}
+	if r.Sampling != nil {
+		b.DefaultSampleType, b.Period = "cpu", 1e9/int64(r.Sampling.RateHz)
+	}
+	// pprof takes the first mapping for the program.
+	if len(r.Job.Command) > 0 {
+		b.mapping(profile.Module{Path: r.Job.Command[0]})
+	}
+	for s := range r.Stacks() {
+		b.add(s)
+	}
+	if err := b.CheckValid(); err != nil {
+		return err
+	}
+	return b.Compact().Write(w)
+}
+
+func (b *pprofBuilder) add(s *analyze.Stack) {
+	sample := &pprof.Sample{
+		Value: []int64{int64(s.Samples), int64(s.CPU), int64(s.OffCPU), int64(s.MPI), int64(s.Calls), int64(s.Bytes)},
+		Label: map[string][]string{"host": {words.Plain(s.Host)}}, NumLabel: map[string][]int64{}, NumUnit: map[string][]string{},
+	}
+	// -tagfocus compares a plain number with numeric labels and anything else
+	// with text, so each has both. A numeric 0 survives only with a unit.
+	for key, n := range map[string]int{"rank": s.Rank, "thread": s.Thread} {
+		if n >= 0 {
+			sample.Label[key], sample.NumLabel[key], sample.NumUnit[key] = []string{strconv.Itoa(n)}, []int64{int64(n)}, []string{"count"}
+		}
+	}
+	for _, place := range s.Places {
+		sample.Location = append(sample.Location, b.location(place))
+	}
+	b.Sample = append(b.Sample, sample)
+}
+
+// mapping claims to be symbolised, so that pprof does not look for the file.
+func (b *pprofBuilder) mapping(m profile.Module) *pprof.Mapping {
+	if b.mappings[m] == nil {
+		b.mappings[m] = &pprof.Mapping{
+			ID: uint64(len(b.Mapping) + 1), Limit: 1 << 47, File: words.Plain(m.Path), BuildID: m.BuildID,
+			HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true,
+		}
+		b.Mapping = append(b.Mapping, b.mappings[m])
+	}
+	return b.mappings[m]
+}
+
+func (b *pprofBuilder) location(place analyze.Place) *pprof.Location {
+	key := placeKey{place.Module, place.Address, place.Frames[0].Function}
+	if l := b.locations[key]; l != nil {
+		return l
+	}
+	l := &pprof.Location{ID: uint64(len(b.Location) + 1)}
+	if place.Module.Path != "" {
+		l.Mapping, l.Address = b.mapping(place.Module), place.Address
+	}
+	for _, f := range place.Frames {
+		l.Line = append(l.Line, pprof.Line{Function: b.function(f), Line: int64(f.Line)})
+	}
+	b.locations[key], b.Location = l, append(b.Location, l)
+	return l
+}
+
+// function has no SystemName, which would make pprof simplify the name again.
+func (b *pprofBuilder) function(f profile.Frame) *pprof.Function {
+	key := [2]string{f.Function, f.File}
+	if b.functions[key] == nil {
+		b.functions[key] = &pprof.Function{ID: uint64(len(b.Function) + 1), Name: words.Plain(f.Function), Filename: words.Plain(f.File)}
+		b.Function = append(b.Function, b.functions[key])
+	}
+	return b.functions[key]
+}

@@ -1,0 +1,112 @@
+/* Copies a thread's registers and stack, inside a signal handler. Unwinding is
+ * left to the collector, because here it would need the loader's locks.
+ * Nothing outside the thread's own stack is read, and libc is not called. */
+#include <ucontext.h>
+
+#include "bind.h"
+#include "sample.h"
+#include "self.h"
+
+/* The bounds of this library's code, from the linker. */
+GP_EXTERN const char __ehdr_start[], __etext[];
+
+/* Returns the stack pointer. */
+static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *context)
+{
+#ifdef __x86_64__
+    static const uint8_t order[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                    REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                    REG_R12, REG_R13, REG_R14, REG_R15};
+    for (size_t i = 0; i < GP_LENGTH(order); i++)
+        sample->registers[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
+    sample->pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+    return sample->registers[7];
+#else
+    for (size_t i = 0; i < 31; i++)
+        sample->registers[i] = context->uc_mcontext.regs[i];
+    sample->pc = context->uc_mcontext.pc;
+    return sample->registers[31] = context->uc_mcontext.sp;
+#endif
+}
+
+static void note_mpi_call(struct gp_sample *sample, uintptr_t sp)
+{
+    if (gp_self.thread->helper) {
+        sample->function = GP_FN_Init + 1;
+        sample->wrapper = UINTPTR_MAX;
+    } else if (gp_self.frame.stack >= sp) {
+        sample->function = gp_self.entry_function + 1;
+        sample->wrapper = gp_self.entry_stack;
+    } else if (gp_self.symbol && sample->pc >= (uintptr_t)__ehdr_start &&
+               sample->pc < (uintptr_t)__etext) { /* a wrapper's first or last instructions */
+        sample->function = GP_FUNCTION_OF(gp_self.symbol) + 1;
+    }
+}
+
+static void choose_parts(struct gp_sample *sample, const struct gp_sampler *s, uintptr_t sp)
+{
+    /* An epilogue's unwind rules can point at words that it has popped. */
+    enum { RED_ZONE = 128 };
+    if (sp < s->stack_low || sp >= s->stack_high) /* a coroutine's stack, or a signal's */
+        return;
+    /* The kernel has put the signal's frame further down still, so this memory is there. */
+    uintptr_t low = (sp - RED_ZONE) & -sizeof(uintptr_t), depth = s->stack_high - low;
+    sample->starts[0] = low;
+    sample->sizes[0] = depth <= GP_WHOLE_STACK ? (uint32_t)depth : GP_INNER_STACK;
+    if (depth <= GP_WHOLE_STACK)
+        return;
+    sample->starts[1] = s->stack_high - 3 * GP_WINDOW_SIZE;
+    sample->sizes[1] = 3 * GP_WINDOW_SIZE;
+    for (int i = 0; i < GP_MAX_WINDOWS; i++) {
+        uintptr_t start = gp_load(&s->ring->wanted[i]) & -sizeof(uintptr_t);
+        if (start >= low && start <= s->stack_high - GP_WINDOW_SIZE) {
+            sample->starts[2 + i] = start;
+            sample->sizes[2 + i] = GP_WINDOW_SIZE;
+        }
+    }
+}
+
+/* Not memcpy: AddressSanitizer's would object to the gaps between variables. */
+static void copy_words(char *to, const char *from, size_t size)
+{
+#ifdef __x86_64__
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+#else
+    for (size_t i = 0; i < size; i += sizeof(uint64_t))
+        *(uint64_t *)(to + i) = *(const volatile uint64_t *)(from + i);
+#endif
+}
+
+static uint64_t append(const struct gp_sampler *s, uint64_t head, const char *from, size_t size)
+{
+    size_t at = head % GP_RING_SIZE, first = size < GP_RING_SIZE - at ? size : GP_RING_SIZE - at;
+    copy_words(s->buffer + at, from, first);
+    copy_words(s->buffer, from + first, size - first);
+    return head + size;
+}
+
+void gp_capture(const struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
+{
+    struct gp_sample sample = {.size = sizeof sample,
+                               .thread = gp_self.id,
+                               .state = gp_shared->header.state,
+                               .unloads = gp_shared->header.unloads,
+                               .cpu_nanos = cpu_nanos};
+    uintptr_t sp = read_registers(&sample, context);
+    note_mpi_call(&sample, sp);
+    choose_parts(&sample, s, sp);
+    for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
+        sample.size += sample.sizes[i];
+
+    uint64_t head = s->ring->head;
+    if (head - gp_load(&s->ring->tail) > GP_RING_SIZE - sample.size) {
+        s->ring->dropped++;
+        return;
+    }
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    head = append(s, head, (const char *)&sample, sizeof sample);
+    for (size_t i = 0; i < GP_LENGTH(sample.sizes) && sample.sizes[0]; i++)
+        if (sample.sizes[i])
+            head = append(s, head, (const char *)sample.starts[i], sample.sizes[i]);
+    gp_store(&s->ring->head, head);
+}

@@ -1,0 +1,59 @@
+/* Recognises the user's own program before it has MPI: a serial program, or an
+ * interpreter that will load MPI later. Runs once, while libraries are loaded. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "attach.h"
+
+static bool is_launcher(const char *name)
+{
+    static const char *const prefixes[] = {"mpirun", "mpiexec", "orte",  "prte",  "hydra_", "oshrun",
+                                           "srun",   "slurm",   "aprun", "jsrun", "palsd",  "flux"};
+    for (size_t i = 0; i < GP_LENGTH(prefixes); i++)
+        if (gp_has_prefix(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* Shells, and commands that only start another. */
+static bool is_go_between(const char *name)
+{
+    static const char *const names[] = {
+        "sh",   "bash", "dash",  "zsh",     "ksh",    "mksh",    "csh",     "tcsh",     "fish",
+        "busybox", "env",  "time",  "timeout", "nice", "nohup",  "stdbuf", "taskset", "numactl",
+        "ssh",  "make", "sbatch", "salloc", "gprof-mpi"};
+    for (size_t i = 0; i < GP_LENGTH(names); i++)
+        if (!strcmp(name, names[i]))
+            return true;
+    return false;
+}
+
+static const char *program_of(pid_t pid, char *buffer, size_t size)
+{
+    char link[32];
+    (void)snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    ssize_t length = readlink(link, buffer, size - 1);
+    buffer[length > 0 ? length : 0] = 0;
+    return basename(buffer);
+}
+
+static bool started_as_rank(char *buffer, size_t size)
+{
+    if (!getenv("OMPI_COMM_WORLD_RANK") && !getenv("PMI_RANK") && !getenv("SLURM_STEP_ID"))
+        return false;
+    /* A rank's children have its variables too. Slurm's daemon is root's, and cannot be read. */
+    const char *parent = program_of(getppid(), buffer, size), *task = getenv("SLURM_TASK_PID");
+    return is_launcher(parent) || (task && strtol(task, NULL, 10) == getpid());
+}
+
+bool gp_is_users_program(void)
+{
+    char path[1024];
+    const char *run = getenv("GPROF_MPI_RUN_PID");
+    long pid = run ? strtol(run, NULL, 10) : -1;
+    if (pid != getppid() && pid != getpid() && !started_as_rank(path, sizeof path))
+        return false;
+    const char *name = program_of(getpid(), path, sizeof path);
+    return !is_launcher(name) && !is_go_between(name) &&
+           !is_launcher(program_invocation_short_name);
+}

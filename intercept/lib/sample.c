@@ -1,0 +1,203 @@
+/* Gives each thread a timer that runs on its own CPU time. Such a timer needs no
+ * privilege, and does not fire while the thread is blocked in a system call.
+ *
+ * The handler makes system calls and copies memory, and nothing else. It sets
+ * the timer again each time, so a handler that replaces it behind our back gets
+ * one signal at most. Starting and stopping a thread's sampler takes a lock. */
+#include "sample.h"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "attach.h"
+#include "libc.h"
+#include "self.h"
+
+enum { NANOS = 1000000000 };
+
+/* A signal frame takes up to 12 KiB of the thread's stack. */
+static const size_t smallest_stack = 64 << 10;
+/* An unlimited stack reaches down to the heap, whose later growth is no part of it. */
+static const size_t largest_stack = (size_t)16 << 30;
+
+_Static_assert(sizeof(struct gp_segment) <= GP_RINGS_OFFSET, "raise layout.RingsOffset");
+
+static gp_mutex lock;
+static bool owns_signal;
+static uint64_t period_nanos, samples_taken;
+static struct gp_sampler samplers[GP_MAX_RINGS];
+
+/* Raw system calls throughout: sanitizers intercept libc's, and old glibc keeps timers in librt. */
+uint64_t gp_thread_cpu_nanos(void)
+{
+    struct timespec t = {0};
+    syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &t);
+    return (uint64_t)t.tv_sec * NANOS + (uint64_t)t.tv_nsec;
+}
+
+/* Sets the timer for a moment of the thread's CPU time, or stops it if that is 0. */
+static void set_timer(const struct gp_sampler *s, uint64_t nanos)
+{
+    struct itimerspec when = {.it_value = {(time_t)(nanos / NANOS), (long)(nanos % NANOS)}};
+    syscall(SYS_timer_settime, s->timer, TIMER_ABSTIME, &when, NULL);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    struct gp_sampler *s = gp_self.sampler;
+    (void)number;
+    if (!s || info->si_code != SI_TIMER || info->si_value.sival_ptr != s)
+        return;
+    GP_KEEP_ERRNO;
+    /* Timers fire on the kernel's tick, so a sample weighs the time that really passed. */
+    uint64_t now = gp_thread_cpu_nanos();
+    gp_capture(s, context, now - s->last_nanos);
+    gp_add(&samples_taken, 1);
+    s->last_nanos = now;
+    s->due_nanos = s->due_nanos + period_nanos > now ? s->due_nanos + period_nanos : now + 100000;
+    if (gp_load(&owns_signal))
+        set_timer(s, s->due_nanos);
+}
+
+static long configured_rate(void)
+{
+    const char *text = getenv("GPROF_MPI_SAMPLE_RATE");
+    char *end = NULL;
+    long rate = text && *text ? strtol(text, &end, 10) : GP_DEFAULT_RATE;
+    if ((end && *end) || rate < 0 || rate > GP_MAX_RATE) {
+        gp_complain("sampling at the default rate", "GPROF_MPI_SAMPLE_RATE must be 0 to 1000", EINVAL);
+        return GP_DEFAULT_RATE;
+    }
+    return rate;
+}
+
+void gp_sampling_start(void)
+{
+    long rate = configured_rate();
+    if (!rate)
+        return;
+    gp_shared->header.rate = (uint32_t)rate;
+    period_nanos = NANOS / (uint64_t)rate;
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
+    sigfillset(&action.sa_mask);
+    if (gp_sigaction(GP_SIGNAL, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
+        gp_sigaction(GP_SIGNAL, &action, NULL) == 0)
+        gp_store(&owns_signal, true);
+    else
+        gp_count_loss(GP_LOST_SIGNAL);
+}
+
+bool gp_sampling_owns_signal(void)
+{
+    return gp_load(&owns_signal);
+}
+
+void gp_sampling_yield(void)
+{
+    GP_KEEP_ERRNO;
+    if ((uint32_t)getpid() != gp_shared->header.pid) /* a vfork child shares our memory */
+        return;
+    gp_store(&owns_signal, false);
+    gp_count_loss(GP_LOST_SIGNAL);
+    for (uint32_t i = 0; i < gp_load(&gp_shared->header.rings); i++)
+        if (gp_load(&samplers[i].ticking))
+            set_timer(&samplers[i], 0);
+    /* Ignoring a signal discards any that is pending. */
+    gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+void gp_sampling_forget(void)
+{
+    if (owns_signal)
+        gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    owns_signal = false;
+    lock = 0;
+    samples_taken = 0;
+    gp_self.sampler = NULL;
+}
+
+uint64_t gp_samples_taken(void)
+{
+    return gp_load(&samples_taken);
+}
+
+bool gp_samples_unread(void)
+{
+    for (uint32_t i = 0; i < gp_load(&gp_shared->header.rings); i++)
+        if (gp_load(&gp_shared->rings[i].head) != gp_load(&gp_shared->rings[i].tail))
+            return true;
+    return false;
+}
+
+static struct gp_sampler *take_sampler(void)
+{
+    gp_lock(&lock);
+    uint32_t i = 0, count = gp_shared->header.rings;
+    while (i < count && gp_load(&samplers[i].taken))
+        i++;
+    if (i == count && i < GP_MAX_RINGS) {
+        char *buffer = gp_share_more(GP_RINGS_OFFSET + (size_t)i * GP_RING_SIZE, GP_RING_SIZE);
+        samplers[i] = (struct gp_sampler){.ring = &gp_shared->rings[i], .buffer = buffer};
+        if (buffer)
+            gp_store(&gp_shared->header.rings, ++count);
+    }
+    if (i < count)
+        samplers[i].taken = true;
+    gp_unlock(&lock);
+    return i < count ? &samplers[i] : NULL;
+}
+
+static bool find_stack(struct gp_sampler *s)
+{
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return false;
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    s->stack_high = (uintptr_t)low + size;
+    s->stack_low = s->stack_high - (size < largest_stack ? size : largest_stack);
+    /* Above a new thread's first frames lies its thread-local storage, which can be large. */
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (gp_self.starting && s->stack_high - here > 2 * GP_WINDOW_SIZE)
+        s->stack_high = (here + 2 * GP_WINDOW_SIZE) & -sizeof(uintptr_t);
+    return here - s->stack_low >= smallest_stack - 2 * GP_WINDOW_SIZE;
+}
+
+void gp_sampler_start(void)
+{
+    struct gp_sampler *s = gp_load(&owns_signal) ? take_sampler() : NULL;
+    if (!s)
+        return;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = GP_SIGNAL};
+    event.sigev_value.sival_ptr = s;
+    event._sigev_un._tid = (pid_t)gp_self.thread->tid;
+    if (!find_stack(s) || syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &s->timer) != 0) {
+        gp_store(&s->taken, false);
+        return;
+    }
+    /* Libraries start their threads with every signal blocked. */
+    sigset_t ours;
+    sigemptyset(&ours);
+    sigaddset(&ours, GP_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+
+    s->last_nanos = gp_thread_cpu_nanos();
+    s->due_nanos = s->last_nanos + period_nanos;
+    gp_store(&s->ticking, true);
+    gp_store(&gp_self.sampler, s);
+    set_timer(s, s->due_nanos);
+}
+
+void gp_sampler_stop(void)
+{
+    struct gp_sampler *s = gp_self.sampler;
+    if (!s)
+        return;
+    gp_store(&gp_self.sampler, NULL);
+    gp_store(&s->ticking, false);
+    syscall(SYS_timer_delete, s->timer);
+    gp_store(&s->taken, false);
+}

@@ -1,0 +1,36 @@
+#pragma once
+#include <signal.h>
+
+#include "base.h"
+
+/* Hardly any program uses it, and by default it is ignored: should our handler
+ * ever be gone, a timer cannot kill the program. */
+#define GP_SIGNAL SIGURG
+
+/* For the process. */
+void gp_sampling_start(void);
+bool gp_sampling_owns_signal(void);
+/* Stops all timers, because the program wants the signal. */
+void gp_sampling_yield(void);
+/* In a forked child, which has no timers. */
+void gp_sampling_forget(void);
+uint64_t gp_samples_taken(void);
+bool gp_samples_unread(void);
+
+/* For the calling thread. */
+void gp_sampler_start(void);
+void gp_sampler_stop(void);
+uint64_t gp_thread_cpu_nanos(void);
+
+/* The state of one sampled thread. A later thread reuses it, and its ring. */
+struct gp_sampler {
+    struct gp_ring *ring;
+    char *buffer;
+    bool taken, ticking;
+    int timer;
+    uintptr_t stack_low, stack_high;
+    uint64_t last_nanos, due_nanos;
+};
+
+/* capture.c: appends a sample to the ring. Safe in a signal handler. */
+void gp_capture(const struct gp_sampler *s, const void *context, uint64_t cpu_nanos);

@@ -1,0 +1,131 @@
+//go:build linux
+
+package intercept
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// Limits of sampling.
+const (
+	DefaultSampleRate = layout.DefaultRate
+	MaxSampleRate     = layout.MaxRate
+	// LateSamples is how many samples after finalize a process thinks worth handing over.
+	LateSamples = layout.LateSamples
+)
+
+// Sample is a thread's state at one instant. It is valid only during the call that yields it.
+type Sample struct {
+	Thread int // indexes Process.Threads
+	Phase  profile.Phase
+	// CPU is the time that the thread has used since its last sample.
+	CPU time.Duration
+	// Function is the number of the MPI function that the thread was in, or
+	// profile.None. The frames at or below the address Wrapper belong to that call.
+	Function int
+	Wrapper  uint64
+	// Unloads changes when the process has unloaded code.
+	Unloads   uint32
+	PC        uint64
+	Registers [32]uint64 // by DWARF number
+
+	raw   layout.Sample
+	stack []byte
+	used  int // windows that Word has read from, as a mask
+	// missed is the address at which Word last failed.
+	missed uint64
+}
+
+// Word returns the word of the stack at an address, if the sample holds it.
+// If it does not, later samples of the thread will.
+func (s *Sample) Word(address uint64) (uint64, bool) {
+	data := s.stack
+	for i, size := range s.raw.Sizes {
+		if at := address - s.raw.Starts[i]; size >= 8 && at <= uint64(size)-8 {
+			s.used |= 1 << i >> 2
+			return binary.LittleEndian.Uint64(data[at:]), true
+		}
+		data = data[size:]
+	}
+	s.missed = address
+	return 0, false
+}
+
+// parse takes the first record of a ring's content, and returns its size, or 0 if it is not sound.
+func (s *Sample) parse(data []byte) int {
+	const head = int(unsafe.Sizeof(s.raw))
+	if copy(rawBytes(unsafe.Slice(&s.raw, 1)), data) < head {
+		return 0
+	}
+	r, size := &s.raw, head
+	for _, part := range r.Sizes {
+		size += int(part)
+	}
+	if size != int(r.Size) || size > len(data) || r.State > layout.StateAborted || int(r.Function) > len(functions) ||
+		r.Thread >= layout.MaxThreads || r.CPUNanos > uint64(24*time.Hour) {
+		return 0
+	}
+	s.Thread, s.Phase, s.CPU = int(r.Thread), phases[r.State], time.Duration(r.CPUNanos)
+	s.Function, s.Wrapper, s.Unloads, s.PC, s.Registers = int(r.Function)-1, r.Wrapper, r.Unloads, r.PC, r.Registers
+	s.stack, s.used, s.missed = data[head:size], 0, 0
+	return size
+}
+
+// Drain passes each new sample to visit, and makes room for more. The buffer
+// is scratch space that calls may share. Only one goroutine at a time may drain.
+func (r *Recording) Drain(buffer *[]byte, visit func(*Sample)) error {
+	h, err := r.header()
+	rings := read[layout.Ring](r, unsafe.Offsetof(segment.Rings), h.Rings, layout.MaxRings, &err)
+	for i := 0; i < len(rings) && err == nil; i++ {
+		if rings[i].Head != rings[i].Tail {
+			err = r.drainRing(i, &rings[i], buffer, visit)
+		}
+	}
+	return err
+}
+
+func (r *Recording) drainRing(i int, ring *layout.Ring, buffer *[]byte, visit func(*Sample)) error {
+	size, at := int64(min(ring.Head-ring.Tail, layout.RingSize)), int64(ring.Tail%layout.RingSize)
+	*buffer = slices.Grow((*buffer)[:0], int(size))
+	data, start, first := (*buffer)[:size], layout.RingsOffset+int64(i)*layout.RingSize, min(size, layout.RingSize-at)
+	if _, err := r.memory.ReadAt(data[:first], start+at); err != nil {
+		return err
+	}
+	if _, err := r.memory.ReadAt(data[first:], start); err != nil {
+		return err
+	}
+	var s Sample
+	for n := s.parse(data); n > 0; n = s.parse(data) {
+		visit(&s)
+		r.learn(i, ring, &s)
+		data = data[n:]
+	}
+	ring.Tail = ring.Head
+	const from, to = unsafe.Offsetof(ring.Tail), unsafe.Offsetof(ring.Wanted) + unsafe.Sizeof(ring.Wanted)
+	_, err := r.memory.WriteAt(rawBytes(unsafe.Slice(ring, 1))[from:to],
+		int64(unsafe.Offsetof(segment.Rings)+uintptr(i)*unsafe.Sizeof(*ring)+from))
+	return err
+}
+
+// learn asks for a window where a sample's stack fell short: beyond a large
+// frame. Programs run in loops, so the same addresses will be needed again.
+func (r *Recording) learn(i int, ring *layout.Ring, s *Sample) {
+	const below = 256 // the frame's other saved registers
+	if s.raw.Sizes[1] == 0 || s.missed <= s.raw.Starts[0] || s.missed >= s.raw.Starts[1] ||
+		slices.ContainsFunc(ring.Wanted[:], func(w uint64) bool { return s.missed-w <= layout.WindowSize-8 }) {
+		return
+	}
+	for range layout.MaxWindows {
+		window := r.nextWindow[i] % layout.MaxWindows
+		if r.nextWindow[i]++; s.used>>window&1 == 0 {
+			ring.Wanted[window] = s.missed - below
+			return
+		}
+	}
+}

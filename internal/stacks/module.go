@@ -1,0 +1,213 @@
+// Package stacks turns the raw samples of a node's processes into named call stacks.
+package stacks
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/elffile"
+	"github.com/gprof-mpi/gprof-mpi/internal/symbolize"
+	"github.com/gprof-mpi/gprof-mpi/internal/unwind"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// module is a file of code. Its parts are read when first needed.
+type module struct {
+	path     string
+	profiler bool // it is our own library
+	file     func() (*elffile.File, error)
+	rules    func() *unwind.Table
+	names    func() (*symbolize.Table, error)
+	stubs    func() []*elf.Section
+}
+
+// newModule describes the file at path, whose content is r unless there is a problem.
+func newModule(path string, r io.ReaderAt, problem error, debugRoots []string) *module {
+	m := &module{path: path, profiler: filepath.Base(path) == "libgprof-mpi.so"}
+	m.file = sync.OnceValues(func() (*elffile.File, error) {
+		if problem != nil {
+			return nil, problem
+		}
+		return elffile.New(r)
+	})
+	m.rules = sync.OnceValue(func() *unwind.Table { return unwind.Parse(m.frameData()) })
+	m.names = sync.OnceValues(func() (*symbolize.Table, error) {
+		f, err := m.file()
+		if err != nil {
+			return nil, err
+		}
+		// The C library is at the root of every stack, and reading its DWARF would delay every job's end.
+		base := filepath.Base(path)
+		withSource := !strings.HasPrefix(base, "libc.so") && !strings.HasPrefix(base, "ld-linux")
+		return symbolize.New(f, symbolize.DebugFile(f, path, debugRoots), withSource)
+	})
+	m.stubs = sync.OnceValue(func() (sections []*elf.Section) {
+		if f, err := m.file(); err == nil {
+			sections = slices.DeleteFunc(slices.Clone(f.Sections), func(s *elf.Section) bool {
+				return !strings.HasPrefix(s.Name, ".plt")
+			})
+		}
+		return sections
+	})
+	return m
+}
+
+func (m *module) segments() []*elf.Prog {
+	if f, err := m.file(); err == nil {
+		return f.Progs
+	}
+	return nil
+}
+
+// frameData returns .eh_frame and its address.
+func (m *module) frameData() ([]byte, uint64) {
+	f, err := m.file()
+	if err != nil {
+		return nil, 0
+	}
+	if data, address := f.Content(".eh_frame"); data != nil {
+		return data, address
+	}
+	// Without section headers, find it as the C++ runtime does.
+	i := slices.IndexFunc(f.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_GNU_EH_FRAME })
+	if i < 0 {
+		return nil, 0
+	}
+	address, ok := unwind.Locate(elffile.Segment(f.Progs[i], 0, 16), f.Progs[i].Vaddr)
+	for _, p := range f.Progs {
+		if ok && p.Type == elf.PT_LOAD && address-p.Vaddr < p.Filesz {
+			return elffile.Segment(p, address-p.Vaddr, elffile.MaxSection), address
+		}
+	}
+	return nil, 0
+}
+
+// addressOf returns the file's own address for an offset in it, where code is mapped from.
+func (m *module) addressOf(offset uint64) uint64 {
+	for _, p := range m.segments() {
+		if p.Type == elf.PT_LOAD && p.Flags&elf.PF_X != 0 && offset >= p.Off&^uint64(os.Getpagesize()-1) && offset < p.Off+p.Filesz {
+			return offset - p.Off + p.Vaddr
+		}
+	}
+	return offset
+}
+
+func (m *module) inStub(address uint64) bool {
+	return slices.ContainsFunc(m.stubs(), func(s *elf.Section) bool { return address-s.Addr < s.Size })
+}
+
+func (m *module) describe() profile.Module {
+	d := profile.Module{Path: m.path}
+	if f, err := m.file(); err == nil {
+		d.BuildID = f.BuildID
+	}
+	return d
+}
+
+// framesAt names an address. A function without a name is called after its start.
+func (m *module) framesAt(address uint64) (frames []profile.Frame, problem error) {
+	names, problem := m.names()
+	if names != nil {
+		frames = names.Frames(address)
+	}
+	if frames == nil {
+		if start, ok := m.rules().Function(address); ok {
+			frames = []profile.Frame{{Function: fmt.Sprintf("%s+%#x", filepath.Base(m.path), start)}}
+		}
+	}
+	return frames, problem
+}
+
+// Modules holds the files that a node's processes have mapped, each once.
+type Modules struct {
+	debugRoots []string
+
+	mutex  sync.Mutex
+	byFile map[string]*module // by device and inode
+	byPath map[string][]*module
+
+	// unwinding guards the modules' rules, and buffer.
+	unwinding sync.Mutex
+	buffer    []byte
+}
+
+// NewModules returns an empty set, which looks for debug files under the given folders.
+func NewModules(debugRoots []string) *Modules {
+	return &Modules{debugRoots: debugRoots, byFile: map[string]*module{}, byPath: map[string][]*module{}}
+}
+
+const vdso = "[vdso]"
+
+var errReplaced = errors.New("it was deleted or replaced during the run")
+
+// mapped returns the module behind a mapping of the process pid. The file is opened
+// now and held, so that replacing it later costs nothing.
+func (ms *Modules) mapped(pid int, r region) *module {
+	ms.mutex.Lock()
+	defer ms.mutex.Unlock()
+	if m := ms.byFile[r.file]; m != nil {
+		return m
+	}
+	path, deleted := strings.CutSuffix(r.path, " (deleted)")
+	var content io.ReaderAt
+	var err error
+	exe := fmt.Sprintf("/proc/%d/exe", pid)
+	switch target, _ := os.Readlink(exe); {
+	case path == vdso:
+		content, err = ownVDSO()
+	case target == r.path:
+		content, err = elffile.Hold(exe)
+	case deleted:
+		err = errReplaced
+	default:
+		content, err = elffile.Hold(path)
+	}
+	m := newModule(path, content, err, ms.debugRoots)
+	ms.byFile[r.file], ms.byPath[path] = m, append(ms.byPath[path], m)
+	return m
+}
+
+// named returns the module that a result's entry stands for.
+func (ms *Modules) named(wanted profile.Module) *module {
+	ms.mutex.Lock()
+	defer ms.mutex.Unlock()
+	for _, m := range slices.Backward(ms.byPath[wanted.Path]) {
+		if _, err := m.file(); m.describe().BuildID == wanted.BuildID || err != nil {
+			return m
+		}
+	}
+	// MPI was called from a library in which no sample fell.
+	held, err := elffile.Hold(wanted.Path)
+	m := newModule(wanted.Path, held, err, ms.debugRoots)
+	if err == nil && m.describe().BuildID != wanted.BuildID {
+		held.Close()
+		m = newModule(wanted.Path, nil, errReplaced, nil)
+	}
+	ms.byPath[wanted.Path] = append(ms.byPath[wanted.Path], m)
+	return m
+}
+
+// ownVDSO copies our own vDSO. Every process of a kernel has the same one.
+func ownVDSO() (io.ReaderAt, error) {
+	memory, err := os.Open("/proc/self/mem")
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Close()
+	for _, r := range readRegions(os.Getpid()) {
+		if r.path == vdso {
+			image := make([]byte, r.end-r.start)
+			_, err := memory.ReadAt(image, int64(r.start))
+			return bytes.NewReader(image), err
+		}
+	}
+	return nil, os.ErrNotExist
+}

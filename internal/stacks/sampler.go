@@ -1,0 +1,191 @@
+package stacks
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/unwind"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const (
+	// drainEvery keeps a thread's ring from filling, even with the largest samples.
+	drainEvery = 32 * time.Millisecond
+	maxDepth   = 1024
+	// maxRows bounds a process's table, in the same two steps as maxStacks.
+	maxRows = 1 << 15
+)
+
+type rowKey struct{ thread, stack, function int }
+
+type rowValue struct {
+	count uint64
+	cpu   time.Duration
+}
+
+// Sampler adds up the samples of one process. It is safe for concurrent use.
+type Sampler struct {
+	tree *Tree
+
+	mutex     sync.Mutex
+	recording *intercept.Recording // nil once stopped
+	timer     *time.Timer
+	space     space
+	unloads   uint32
+	places    []place
+	rows      map[rowKey]rowValue
+
+	drained time.Time
+	// outside holds each thread's time outside MPI since the last drain, and computing their union so far.
+	outside   map[int]time.Duration
+	computing [profile.Aborted + 1]time.Duration
+}
+
+// Start begins to read the samples of the live process pid, and holds the files that it has mapped.
+func Start(pid int, recording *intercept.Recording, tree *Tree) *Sampler {
+	s := &Sampler{
+		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
+		rows: map[rowKey]rowValue{}, outside: map[int]time.Duration{}, drained: time.Now(),
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.space.refresh()
+	s.timer = time.AfterFunc(untilNextDrain(), s.Drain)
+	return s
+}
+
+// untilNextDrain makes all samplers wake together, which disturbs the ranks least.
+func untilNextDrain() time.Duration {
+	return time.Until(time.Now().Truncate(drainEvery).Add(drainEvery))
+}
+
+// Stop ends the reading. The recording may then be closed.
+func (s *Sampler) Stop() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.timer.Stop()
+	s.recording = nil
+}
+
+// Drain reads the samples that have been taken so far.
+func (s *Sampler) Drain() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.recording == nil {
+		return
+	}
+	modules := s.tree.modules
+	modules.unwinding.Lock()
+	defer modules.unwinding.Unlock()
+	s.space.fresh = false
+	var phase profile.Phase
+	// An error here shows again, and is reported, when the other records are read.
+	_ = s.recording.Drain(&modules.buffer, func(sample *intercept.Sample) {
+		if sample.Phase != phase {
+			s.addComputing(phase)
+			phase = sample.Phase
+		}
+		s.add(sample)
+	})
+	s.addComputing(phase)
+	s.drained = time.Now()
+	s.timer.Reset(untilNextDrain())
+}
+
+// addComputing estimates for how long since the last drain some thread ran
+// outside MPI. It errs towards threads taking turns, and so towards less idle time.
+func (s *Sampler) addComputing(phase profile.Phase) {
+	var all, longest time.Duration
+	for _, cpu := range s.outside {
+		all, longest = all+cpu, max(longest, cpu)
+	}
+	s.computing[phase] += max(longest, min(all, time.Since(s.drained)))
+	clear(s.outside)
+}
+
+func (s *Sampler) add(sample *intercept.Sample) {
+	if sample.Function == profile.None {
+		s.outside[sample.Thread] += sample.CPU
+	}
+	root := s.walk(sample)
+	key := rowKey{sample.Thread, s.tree.add(s.places, root), sample.Function}
+	full := func(limit int) bool {
+		_, known := s.rows[key]
+		return !known && len(s.rows) >= limit
+	}
+	if key.stack == profile.Folded || full(maxRows) {
+		key.stack = s.tree.add(s.places[:min(len(s.places), 1)], profile.Folded)
+	}
+	if full(2 * maxRows) {
+		key.stack = profile.Folded
+	}
+	row := s.rows[key]
+	s.rows[key] = rowValue{row.count + 1, row.cpu + sample.CPU}
+}
+
+// walk sets s.places to a sample's stack, and returns what lies beyond its outermost frame.
+func (s *Sampler) walk(sample *intercept.Sample) (root int) {
+	if sample.Unloads != s.unloads {
+		s.unloads = sample.Unloads
+		s.space.refresh()
+	}
+	s.places = s.places[:0]
+	frame := unwind.Innermost(sample.PC, sample.Registers)
+	for depth := range maxDepth {
+		r := s.space.find(frame.Address())
+		if r == nil && !s.space.fresh {
+			s.space.refresh()
+			r = s.space.find(frame.Address())
+		}
+		ownFrame := sample.Function == profile.None || frame.SP() > sample.Wrapper
+		if r == nil || r.module == nil {
+			if depth == 0 && ownFrame {
+				s.places = append(s.places, place{})
+			}
+			break
+		}
+		here := place{r.module, frame.Address() - r.bias}
+		outcome := r.module.rules().Step(&frame, r.bias, sample)
+		// A PLT stub's time is its caller's.
+		if ownFrame && !r.module.profiler && (depth > 0 || outcome != unwind.Moved || !r.module.inStub(here.address)) {
+			s.places = append(s.places, here)
+		}
+		if outcome == unwind.AtRoot {
+			return profile.None
+		}
+		if outcome == unwind.Stuck {
+			break
+		}
+	}
+	return profile.Truncated
+}
+
+// Fill adds the samples that have been drained to p, which has been read since.
+func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
+	s.mutex.Lock()
+	p.Samples = make(profile.Samples, 0, len(s.rows))
+	for key, row := range s.rows {
+		if key.thread < len(p.Threads) {
+			p.Samples = append(p.Samples, profile.Sample{
+				Thread: key.thread, Stack: key.stack, Function: key.function, Count: row.count, CPU: row.cpu,
+			})
+		}
+	}
+	if p.Computing = s.computing[profile.Running]; p.Phase == profile.Loaded {
+		p.Computing = s.computing[profile.Loaded]
+	}
+	s.mutex.Unlock()
+
+	s.tree.export(tables)
+	slices.SortFunc(p.Samples, func(a, b profile.Sample) int {
+		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Function, b.Function))
+	})
+	for i := range p.Samples {
+		if sample := &p.Samples[i]; sample.Function != profile.None {
+			sample.Function = tables.Function(sample.Function)
+		}
+	}
+}
