@@ -18,7 +18,7 @@ func statusOf(run profile.Run, job *profile.Job, now time.Time) Status {
 		case p.Phase == profile.Aborted:
 			return Aborted
 		case p.Phase == profile.Finalized:
-		case p.Ended && withoutMPI && (p.Exited || succeeded):
+		case p.Ended && withoutMPI && (p.Exited || succeeded && p.LaunchSize == 0): // Hydra exits with 0 after Ctrl-C
 		case p.Ended:
 			failed = true
 		case now.Sub(p.Observed) > staleAfter || run.Exit != nil && p.Observed.Before(run.Ended):

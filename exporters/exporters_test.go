@@ -16,7 +16,8 @@ const hostile = "=cmd|\x1b]0;x\a\n\u202e,\"\xff"
 // worstReport has many ranks, functions and notes, and hostile text wherever text can be.
 func worstReport(t *testing.T) *analyze.Report {
 	node := &profile.Node{
-		Host: profile.Host{Name: hostile}, Modules: []profile.Module{{Path: hostile}}, Locations: []profile.Location{{}},
+		Host: profile.Host{Name: hostile}, Modules: []profile.Module{{Path: hostile}}, Stacks: profile.Stacks{{Caller: profile.None}},
+		Locations: []profile.Location{{Frames: []profile.Frame{{Function: hostile + ";" + strings.Repeat("x", 200), File: hostile, Line: 1}}}},
 	}
 	var calls profile.Calls
 	for i := range 30 {
@@ -29,6 +30,7 @@ func worstReport(t *testing.T) *analyze.Report {
 			Node: node, Rank: profile.Rank(2 * rank), Size: job.Size, Command: []string{hostile, strings.Repeat("x", 500)},
 			Library: hostile, ABI: "mpich", Phase: profile.Running, Ended: true, Wall: time.Minute, MPI: time.Second,
 			Calls: calls, Threads: []profile.Thread{{}}, Comms: []profile.Comm{{Name: hostile, Size: 1}},
+			SampleRate: 1, Samples: profile.Samples{{Function: profile.None, Count: 1, CPU: time.Second}},
 			Lost: profile.Lost{Receives: 1, Requests: 1, Arguments: 1, NewerFunctions: true, Comms: true},
 		})
 	}
@@ -69,10 +71,13 @@ func TestSummaryFitsOneScreen(t *testing.T) {
 
 func TestTextStaysText(t *testing.T) {
 	r := worstReport(t)
-	for _, name := range []string{"text", "csv"} {
+	for _, name := range []string{"text", "csv", "folded"} {
 		if out := written(t, name, r); strings.ContainsAny(out, "\x1b\a\u202e\ufffd") {
 			t.Errorf("%s has control characters", name)
 		}
+	}
+	if stack, _, _ := strings.Cut(written(t, "folded", r), "\n"); strings.Contains(stack, ";") || !strings.HasSuffix(stack, "x 1000000000") {
+		t.Errorf("one frame became %s", stack)
 	}
 	rows, err := csv.NewReader(strings.NewReader(written(t, "csv", r))).ReadAll()
 	if err != nil || len(rows) != 1+1000*30 {

@@ -80,3 +80,17 @@ func FuzzScribble(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSample(f *testing.F) {
+	record := layout.Sample{Starts: [10]uint64{0x1000}, Sizes: [10]uint32{8}}
+	record.Size = uint32(unsafe.Sizeof(record)) + 8
+	f.Add(append(rawBytes([]layout.Sample{record}), 1, 2, 3, 4, 5, 6, 7, 8), uint64(0x1000))
+	f.Fuzz(func(t *testing.T, data []byte, address uint64) {
+		var s Sample
+		if n := s.parse(data); n > len(data) || s.Function >= len(functions) {
+			t.Errorf("%d bytes of %d, in function %d", n, len(data), s.Function)
+		} else if n > 0 {
+			s.Word(address)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 // MPI calls made from the program's callbacks count, even as their last act,
 // and an exception may pass from an error handler through the profiler.
 #include <stdexcept>
+#include <unistd.h>
 #include <vector>
 
 #include "tally.h"
@@ -43,6 +44,15 @@ void attach(MPI_Comm comm, MPI_Comm_delete_attr_function *on_delete)
     CALL(MPI_Comm_set_attr, comm, key, nullptr);
 }
 
+// Deeper on the stack than the call that the exception left.
+__attribute__((noinline)) int carry_on()
+{
+    volatile char room[4096] = {};
+    usleep(300000);
+    CALL(MPI_Barrier, MPI_COMM_WORLD);
+    return finish() + room[0];
+}
+
 } // namespace
 
 int main()
@@ -72,6 +82,5 @@ int main()
         caught = true;
     }
     REQUIRE(caught);
-    CALL(MPI_Barrier, MPI_COMM_WORLD);
-    return finish();
+    return carry_on();
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -107,7 +108,7 @@ func (f *runFlags) run(command []string) error {
 		return notStarted(err)
 	}
 	run := profile.Run{Command: plan.Args, Started: time.Now(), Launch: plan.Seat.Launch, Producer: version.String()}
-	dir, err := result.Create(f.output, plan.Program, run)
+	dir, err := result.Create(f.output, plan.Program, run, plan.Seat.Rank)
 	if err != nil {
 		return notStarted(err)
 	}
@@ -168,7 +169,8 @@ func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
 	case err != nil:
 		say("%v", err)
 	case f.quiet:
-		if report.Job.Status == analyze.Lost {
+		troubled := func(j analyze.OtherJob) bool { return j.Status != analyze.Completed }
+		if report.Job.Status == analyze.Lost || slices.ContainsFunc(report.OtherJobs, troubled) {
 			say("%s", report.Conclusion)
 		}
 		for _, note := range report.Notes {

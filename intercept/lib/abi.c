@@ -95,6 +95,17 @@ void gp_detect_abi(char *description, size_t size)
         gp_mpi = mpich;
 }
 
+/* The offset differs between builds. The null request, once MPI is initialised,
+ * shows it by its empty status: any source, any tag, and zeros. */
+void gp_find_request_status(void)
+{
+    static const int empty[6] = {-1, -1};
+    const char *null = gp_mpi.kind == GP_ABI_OPENMPI ? gp_find("ompi_request_null") : NULL;
+    for (uint32_t at = 0; null && at < 200 && !gp_mpi.request_status; at += sizeof(uint64_t))
+        if (!memcmp(null + at, empty, sizeof empty))
+            gp_mpi.request_status = at;
+}
+
 /* Two families' statuses are read in place, which is faster than asking. The
  * standard ABI keeps these fields private. */
 uint64_t gp_status_bytes(gp_word status)

@@ -7,6 +7,7 @@ struct gp_abi {
     uint32_t handle_size;
     gp_handle handle_mask;
     uint32_t status_size, status_source, status_error; /* a size and two offsets */
+    uint32_t request_status; /* where a request object holds its status, or 0 */
     int any_source, proc_null, root;
     int cart, graph, dist_graph;
     int err_in_status;
@@ -23,6 +24,7 @@ typedef struct {
 
 /* Fills in gp_mpi and the library's own description. Legal before MPI_Init. */
 void gp_detect_abi(char *description, size_t size);
+void gp_find_request_status(void);
 /* The bytes that a receive or read delivered. */
 uint64_t gp_status_bytes(gp_word status);
 bool gp_status_cancelled(gp_word status);

@@ -235,6 +235,8 @@ __attribute__((constructor)) static void loaded(void)
 {
     gp_libc_resolve();
     gp_attach();
+    if (!gp_bind(GP_SYMBOL(GP_FN_Init, 0)))
+        gp_hide_from_weak_references();
     constructed = true;
 }
 

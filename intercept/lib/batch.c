@@ -7,7 +7,7 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
                  int status_count)
 {
     b->count = 0;
-    b->keep = false;
+    b->keep = b->in_requests = false;
     b->serial = gp_pending_serial();
     if (!b->serial || count <= 0 || !requests)
         return statuses;
@@ -38,8 +38,22 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
     return b->statuses;
 }
 
+/* Open MPI's MPI_Waitall reports the error of a persistent request, or does not,
+ * depending on whether it is given statuses. So it gets none from us: such a
+ * request outlives the call, and still holds its status. */
+gp_word gp_watch_waitall(struct gp_batch *b, int count, gp_word requests, gp_word statuses)
+{
+    bool in_requests = gp_mpi.request_status && statuses == gp_mpi.status_ignore && requests &&
+                       gp_pending_only_persistent(count, requests);
+    statuses = gp_watch(b, count, requests, statuses, in_requests ? 0 : count);
+    b->in_requests = in_requests;
+    return statuses;
+}
+
 static gp_word status_at(const struct gp_batch *b, int i)
 {
+    if (unlikely(b->in_requests))
+        return gp_handle_at(b->saved, (size_t)i) + gp_mpi.request_status;
     return b->statuses + (size_t)i * gp_mpi.status_size;
 }
 
@@ -96,7 +110,7 @@ void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag)
 {
     if (!b->count)
         return;
-    if (c->result ? failed_in_part(c) : flagged(flag))
+    if (c->result ? !b->in_requests && failed_in_part(c) : flagged(flag))
         for (int i = 0; i < b->count; i++)
             if (succeeded(c, status_at(b, i)))
                 complete(b, i, status_at(b, i));

@@ -90,6 +90,11 @@ void *gp_find_next(const char *name)
     return (void *)s.address;
 }
 
+static bool is_mpi_name(const char *name)
+{
+    return gp_has_prefix(name + (name[0] == 'P'), "MPI") || gp_has_prefix(name, "mpi_");
+}
+
 struct redirection {
     bool started, complete;
 };
@@ -124,7 +129,7 @@ static void redirect_reference(const struct gp_image *image, const Elf64_Rela *r
 {
     const char *name = image->strings + image->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
     uintptr_t *place = (uintptr_t *)(image->info->dlpi_addr + relocation->r_offset);
-    if (!gp_has_prefix(name + (name[0] == 'P'), "MPI") || (uintptr_t)place % sizeof *place ||
+    if (!is_mpi_name(name) || (uintptr_t)place % sizeof *place ||
         !gp_image_contains(image, (uintptr_t)place + sizeof *place - 1) || !*place)
         return;
     for (const struct gp_redirect *d = gp_redirects; d->entry; d++) {
@@ -153,6 +158,27 @@ bool gp_redirect_optional(void)
     gp_each_image(redirect_definitions, &r);
     gp_each_image(redirect_references, &r);
     return r.complete;
+}
+
+static bool clear_weak_references(const struct gp_image *image, void *data)
+{
+    (void)data;
+    for (size_t i = 0; i < image->relocation_counts[0]; i++) {
+        const Elf64_Rela *relocation = &image->relocations[0][i];
+        const Elf64_Sym *symbol = &image->symbols[ELF64_R_SYM(relocation->r_info)];
+        if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF)
+            continue;
+        uintptr_t *place = (uintptr_t *)(image->info->dlpi_addr + relocation->r_offset);
+        const char *name = image->strings + symbol->st_name;
+        if (is_mpi_name(name) && gp_is_our_code(*place) && !gp_find_next(name))
+            gp_image_write(image, place, 0);
+    }
+    return false;
+}
+
+void gp_hide_from_weak_references(void)
+{
+    gp_each_image(clear_weak_references, NULL);
 }
 
 struct inner_call {

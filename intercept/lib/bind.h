@@ -34,6 +34,15 @@ void *gp_find(const char *name);
 void *gp_find_next(const char *name);
 /* Sends the functions that we do not export to our entry points. */
 bool gp_redirect_optional(void);
+/* For a process without MPI: resets to null the weak references that found us. */
+void gp_hide_from_weak_references(void);
+
+static inline bool gp_is_our_code(uintptr_t address)
+{
+    GP_EXTERN const char __ehdr_start[], __etext[]; /* from the linker */
+    return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext;
+}
+
 /* Says whether a call made during another is the MPI library's own doing. */
 bool gp_is_internal(unsigned symbol, uintptr_t site, gp_fn outer, unsigned outer_function);
 

@@ -95,7 +95,7 @@ static void abandon(void)
 static GP_SLOW bool enter_nested(struct gp_call *c, unsigned symbol, uintptr_t stack)
 {
     struct gp_frame *frame = &gp_self.frame;
-    if (stack >= frame->stack) {
+    if (!gp_frame_live(frame, stack)) {
         abandon();
         return true;
     }
@@ -126,13 +126,18 @@ static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
     c->unseen.pending = false;
 }
 
-static inline void note_entry(uint16_t function, uintptr_t stack)
+/* Makes the wrapper whose frame is at stack the innermost. */
+static inline void open_frame(uint16_t function, gp_fn callee, uintptr_t stack)
 {
-    if (likely(stack >= gp_self.frame.stack)) { /* nothing is open, or it was abandoned */
+    if (likely(!gp_self.frame.stack)) {
         gp_self.entry_stack = stack;
         gp_self.entry_function = function;
-        __atomic_signal_fence(__ATOMIC_RELEASE);
     }
+    gp_self.frame.callee = callee;
+    gp_self.frame.function = function;
+    gp_self.frame.canary = ((const uintptr_t *)stack)[1];
+    __atomic_signal_fence(__ATOMIC_RELEASE);
+    gp_self.frame.stack = stack;
 }
 
 bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
@@ -141,14 +146,11 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
     if (!ready(symbol, &c->next))
         return false;
     begin(c, GP_FUNCTION_OF(symbol), site);
-    note_entry(GP_FUNCTION_OF(symbol), stack);
     if (unlikely(gp_self.frame.stack) && !enter_nested(c, symbol, stack))
         return false;
-    gp_self.frame.callee = c->next;
-    gp_self.frame.function = GP_FUNCTION_OF(symbol);
+    open_frame(GP_FUNCTION_OF(symbol), c->next, stack);
     gp_self.frame.expecting = false;
     gp_self.frame.timing = true;
-    gp_self.frame.stack = stack;
     uint64_t epoch = gp_load(&gp_epoch);
     if (unlikely(gp_self.epoch != epoch)) {
         memset(gp_self.views, 0, sizeof gp_self.views);
@@ -256,14 +258,16 @@ int gp_fortran(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_wo
     gp_fn next;
     if (!ready(symbol, &next))
         return next(ARGUMENTS);
-    note_entry(function, stack);
-    if (gp_self.frame.stack && stack >= gp_self.frame.stack)
+    if (gp_self.frame.stack && !gp_frame_live(&gp_self.frame, stack))
         abandon();
     struct gp_frame outer = gp_self.frame.stack ? gp_self.frame : (struct gp_frame){0};
     if (outer.expecting && outer.function == function) /* one binding calls another */
         return next(ARGUMENTS);
 
-    gp_self.frame = (struct gp_frame){stack, next, site, function, true, outer.timing};
+    open_frame(function, next, stack);
+    gp_self.frame.site = site;
+    gp_self.frame.expecting = true;
+    gp_self.frame.timing = outer.timing;
     uint64_t before = gp_self.ticks, start = gp_ticks();
     int result = next(ARGUMENTS);
     bool unseen = gp_self.frame.expecting;

@@ -7,9 +7,6 @@
 #include "sample.h"
 #include "self.h"
 
-/* The bounds of this library's code, from the linker. */
-GP_EXTERN const char __ehdr_start[], __etext[];
-
 /* Returns the stack pointer. */
 static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *context)
 {
@@ -29,16 +26,16 @@ static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *cont
 #endif
 }
 
-static void note_mpi_call(struct gp_sample *sample, uintptr_t sp)
+static void note_mpi_call(struct gp_sample *sample, const struct gp_sampler *s, uintptr_t sp)
 {
+    bool readable = gp_self.frame.stack >= s->stack_low && gp_self.frame.stack < s->stack_high;
     if (gp_self.thread->helper) {
         sample->function = GP_FN_Init + 1;
         sample->wrapper = UINTPTR_MAX;
-    } else if (gp_self.frame.stack >= sp) {
+    } else if (readable ? gp_frame_live(&gp_self.frame, sp - 1) : gp_self.frame.stack != 0) {
         sample->function = gp_self.entry_function + 1;
         sample->wrapper = gp_self.entry_stack;
-    } else if (gp_self.symbol && sample->pc >= (uintptr_t)__ehdr_start &&
-               sample->pc < (uintptr_t)__etext) { /* a wrapper's first or last instructions */
+    } else if (gp_self.symbol && gp_is_our_code(sample->pc)) { /* a wrapper's first or last instructions */
         sample->function = GP_FUNCTION_OF(gp_self.symbol) + 1;
     }
 }
@@ -93,7 +90,7 @@ void gp_capture(const struct gp_sampler *s, const void *context, uint64_t cpu_na
                                .unloads = gp_shared->header.unloads,
                                .cpu_nanos = cpu_nanos};
     uintptr_t sp = read_registers(&sample, context);
-    note_mpi_call(&sample, sp);
+    note_mpi_call(&sample, s, sp);
     choose_parts(&sample, s, sp);
     for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
         sample.size += sample.sizes[i];

@@ -81,6 +81,7 @@ void gp_initialized(const struct gp_call *c, gp_word session)
         open_session(h, gp_handle_at(session, 0));
     else
         open_world(h);
+    gp_find_request_status();
     if (open_instances++ == 0) {
         if (!h->init_end)
             h->init_end = gp_ticks();

@@ -26,6 +26,7 @@ struct pending {
 static struct gp_map map;
 static struct pending *spare;
 static uint64_t last_serial;
+static bool any_persistent;
 
 uint64_t gp_pending_serial(void)
 {
@@ -92,6 +93,7 @@ void gp_request_prepared(struct gp_call *c, gp_word pointer)
     if (p) {
         p->moved = c->moved;
         p->persistent = true;
+        gp_store(&any_persistent, true);
         p->active = false;
     }
     gp_unlock(&map.lock);
@@ -121,6 +123,21 @@ void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
             gp_credit(&key, key.peer, &moved);
         }
     }
+}
+
+bool gp_pending_only_persistent(int count, gp_word requests)
+{
+    bool persistent = false, other = false;
+    if (!gp_load(&any_persistent))
+        return false;
+    gp_lock(&map.lock);
+    for (int i = 0; i < count && !other; i++) {
+        const struct pending *p = gp_map_find(&map, REQUEST, gp_handle_at(requests, (size_t)i));
+        persistent |= p && p->persistent;
+        other = p && !p->persistent && p->awaits;
+    }
+    gp_unlock(&map.lock);
+    return persistent && !other;
 }
 
 /* Credits what a request delivered. Without a status, the size is not known. */

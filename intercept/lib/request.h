@@ -7,6 +7,7 @@ enum { GP_BATCH_INLINE = 8 };
 struct gp_batch {
     int count; /* 0 if none of them matters */
     bool keep; /* completed requests stay alive */
+    bool in_requests; /* statuses are read from the request objects */
     uint64_t serial;
     gp_word requests, statuses;
     gp_word saved;
@@ -27,12 +28,15 @@ enum gp_outcome { GP_COMPLETED, GP_SEEN_COMPLETE, GP_FAILED, GP_FREED };
 
 /* The serial number of the newest tracked request, or 0 if none is tracked. */
 uint64_t gp_pending_serial(void);
+/* Whether there are persistent requests among these, and no other that awaits anything. */
+bool gp_pending_only_persistent(int count, gp_word requests);
 void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outcome, gp_word status);
 
 /* batch.c: around a completion call. gp_watch returns the statuses to pass to it.
  * A flag is the address of the call's flag, or 0 if it always completes. */
 gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word statuses,
                  int status_count);
+gp_word gp_watch_waitall(struct gp_batch *b, int count, gp_word requests, gp_word statuses);
 void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag);
 void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag);
 void gp_done_any(const struct gp_call *c, struct gp_batch *b, gp_word index);

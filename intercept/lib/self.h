@@ -18,12 +18,20 @@ struct gp_view {
 /* The innermost wrapper that a thread is in. */
 struct gp_frame {
     uintptr_t stack; /* 0 outside MPI, where the rest means nothing */
+    uintptr_t canary; /* the return address in that frame */
     gp_fn callee;
     uintptr_t site; /* of a Fortran call */
     uint16_t function;
     bool expecting; /* a Fortran entry point whose C call has not come yet */
     bool timing;    /* this wrapper or an outer one is timing a call */
 };
+
+/* Whether a wrapper is still running, as seen from the stack address here. An error
+ * handler can leave one by an exception or longjmp; its frame is then below us, or overwritten. */
+static inline bool gp_frame_live(const struct gp_frame *frame, uintptr_t here)
+{
+    return frame->stack > here && ((const uintptr_t *)frame->stack)[1] == frame->canary;
+}
 
 enum { GP_VIEW_BITS = 2, GP_TYPE_BITS = 3 };
 

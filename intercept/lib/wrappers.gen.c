@@ -631,7 +631,7 @@ __attribute__((flatten)) int gp_like_Waitall(gp_word n, gp_word requests, gp_wor
         return c.next(n, requests, status);
     }
     struct gp_batch b;
-    status = gp_watch(&b, (int)n, requests, status, (int)n);
+    status = gp_watch_waitall(&b, (int)n, requests, status);
     gp_start(&c);
     gp_stop(&c, c.next(n, requests, status));
     gp_done_all(&c, &b, 0);

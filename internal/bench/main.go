@@ -18,7 +18,6 @@ import (
 type tool struct {
 	name    string
 	preload string
-	env     []string
 }
 
 // bench holds what all measurements share.
@@ -34,14 +33,15 @@ func main() {
 	flag.StringVar(&b.mpicc, "mpicc", "mpicc.openmpi", "the MPI's compiler")
 	flag.StringVar(&b.mpirun, "mpirun", "mpirun.openmpi", "the MPI's launcher")
 	flag.IntVar(&b.launches, "launches", 9, "launches of each tool")
+	parts := flag.String("parts", "calls,sampling,memory", "what to measure")
 	flag.Parse()
-	if err := b.run(*executable, flag.Args()); err != nil {
+	if err := b.run(*executable, strings.Split(*parts, ","), flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func (b *bench) run(executable string, peerPaths []string) (err error) {
+func (b *bench) run(executable string, parts, peerPaths []string) (err error) {
 	var peers []tool
 	for _, path := range peerPaths {
 		if _, err := os.Stat(path); err != nil {
@@ -59,7 +59,19 @@ func (b *bench) run(executable string, peerPaths []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	return b.callCost(peers)
+	for _, part := range parts {
+		measure, ok := map[string]func() error{
+			"calls": func() error { return b.callCost(peers) }, "sampling": b.samplingCost, "memory": b.memory,
+		}[part]
+		if !ok {
+			return fmt.Errorf("there is no part %q; choose from calls, sampling and memory", part)
+		}
+		if err := measure(); err != nil {
+			return err
+		}
+		fmt.Println()
+	}
+	return nil
 }
 
 // build compiles a file of testdata, and returns the product's path.
@@ -77,7 +89,7 @@ func (b *bench) launch(t tool, command ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, b.mpirun,
-		slices.Concat([]string{"-n", "2", "env", "LD_PRELOAD=" + t.preload}, t.env, command)...)
+		slices.Concat([]string{"-n", "2", "env", "LD_PRELOAD=" + t.preload}, command)...)
 	cmd.Dir = b.dir
 	cmd.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct", "UCX_TLS=self,sm")

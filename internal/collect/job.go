@@ -129,7 +129,7 @@ func (j *job) createFolder() error {
 	}
 	var err error
 	if j.chosen {
-		j.dir, err = result.Create("", j.run.Command[0], j.run)
+		j.dir, err = result.Create("", j.run.Command[0], j.run, j.ranks[0].seat.Rank)
 	} else {
 		err = result.Extend(j.dir, j.run)
 	}

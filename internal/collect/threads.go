@@ -68,7 +68,7 @@ func parseThreadUsage(stat, status, sched, schedstat string) *profile.ThreadUsag
 		return nil
 	}
 	number := func(i int) uint64 {
-		n, _ := strconv.ParseUint(fields[i], 10, 63)
+		n, _ := strconv.ParseUint(fields[i], 10, 38) // so that ticks fit a Duration
 		return n
 	}
 	u := &profile.ThreadUsage{

@@ -21,6 +21,9 @@ func TestCallsAndBytesAreExact(t *testing.T) {
 				r := s.profile(c.ranks, s.Build(c.source))
 				s.wantTallies(r)
 				s.wantNotes(r)
+				if c.source == "callbacks.cc" && *r.Ranks[0].ComputeSeconds < 0.3 {
+					s.Errorf("the sleep after the exception counts as MPI: %+v", r.Ranks[0].Functions)
+				}
 			})
 		})
 	}

@@ -20,6 +20,21 @@ func TestProgramIsUndisturbed(t *testing.T) {
 	})
 }
 
+func TestErrorsOfCompletionCallsAreUnchanged(t *testing.T) {
+	eachMPI(t, func(s sandbox) {
+		s.MPI.Require(s.T, mpitest.ErrorsReturn)
+		plain := s.Must(s.MPI.Launch("2", s.Build("truncated.c"))...).Out.String()
+		if got := s.Must(s.run(2, "./app")...).Out.String(); got != plain || strings.Count(got, "\n") != 16 {
+			s.Errorf("without:\n%s\nwith:\n%s", plain, got)
+		}
+	})
+}
+
+func TestWeakReferenceFindsNoMPI(t *testing.T) {
+	s := newSandbox(t, mpitest.OpenMPI())
+	s.Must("gprof-mpi", "run", s.Compile([]string{"gcc"}, "app", "weak_probe.c"))
+}
+
 func TestInertWithoutMPI(t *testing.T) {
 	s := newSandbox(t, mpitest.OpenMPI())
 	const look = "ls /proc/$$/fd /proc/$$/task | wc -l; grep -E '^Sig(Cgt|Blk|Ign)' /proc/self/status; " +
@@ -120,7 +135,7 @@ func TestInterrupt(t *testing.T) {
 		s.wantJob(live, analyze.Running, 2)
 
 		s.signal(-job.Process.Pid, syscall.SIGINT) // as Ctrl-C does
-		s.wantText(job.End().Err.String(), "The job ended early: ranks 0-1")
+		s.wantText(job.End().Err.String(), "The job ended early", "MPI_Recv never returned on ranks 0-1")
 		r := s.report("result")
 		s.wantJob(r, analyze.Failed, 2)
 		s.wantTallies(r, "MPI_Recv 0 0 0")

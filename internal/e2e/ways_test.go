@@ -67,6 +67,20 @@ func TestScriptWithSeveralJobs(t *testing.T) {
 	})
 }
 
+func TestReusedLaunchIdentityStartsANewResult(t *testing.T) {
+	s := newSandbox(t, mpitest.MPICH())
+	s.Env = append(s.Env, "MPIEXEC_PORT_RANGE=41000:41010")
+	launch := strings.Join(s.MPI.Launch("2"), " ")
+	bare := "LD_PRELOAD=$(gprof-mpi lib) " + launch + " " + s.Build("endings.c")
+	s.Must("sh", "-c", bare+" && "+bare)
+	if results, _ := filepath.Glob(s.Path("gprof-mpi-job-*")); len(results) != 2 {
+		t.Errorf("two launches made %v", results)
+	}
+	perRank := launch + " gprof-mpi run -o same ./app"
+	s.Must("sh", "-c", perRank)
+	s.wantText(s.Try("sh", "-c", perRank).Err.String(), "in use already")
+}
+
 func TestInAnAllocationRanksStartThroughSrun(t *testing.T) {
 	s := newSandbox(t, mpitest.MPICH())
 	s.Write("srun", "#!/bin/sh\necho \"srun $*\"; exec mpirun.mpich \"$@\"")
@@ -101,13 +115,14 @@ func TestEachSignalArrivesOnce(t *testing.T) {
 wanted = {signal.SIGINT, signal.SIGUSR1}
 signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
 open("ready.0", "w").write("1")
-print(signal.sigwait(wanted), signal.sigtimedwait(wanted, 0.7))`)
+print(signal.sigwait(wanted) + signal.sigwait(wanted), signal.sigtimedwait(wanted, 0.7))`)
 	for _, toGroup := range []int{1, -1} {
 		os.Remove(s.Path("ready.0"))
 		job := s.Command("gprof-mpi", "run", "/usr/bin/python3", "count.py").Begin()
 		s.awaitReady(1)
 		s.signal(toGroup*job.Process.Pid, syscall.SIGINT)
-		if out := job.End().Out.String(); job.Code() != 0 || !strings.HasSuffix(out, " None\n") {
+		s.signal(toGroup*job.Process.Pid, syscall.SIGUSR1)
+		if out := job.End().Out.String(); job.Code() != 0 || out != "12 None\n" {
 			t.Errorf("group %d: %s", toGroup, job)
 		}
 	}

@@ -37,7 +37,7 @@ type Plan struct {
 	Program string
 	// Seat is not zero if a launcher has started one gprof-mpi for each rank.
 	Seat seat.Seat
-	// Warning says why the profile will be empty, if that is known.
+	// Warning says why the profile will be empty or surprising, if that is known.
 	Warning string
 }
 
@@ -66,13 +66,20 @@ func Prepare(command []string, ranks int) (*Plan, error) {
 		return nil, err
 	}
 	if ranks > 0 {
+		if program.Library == "" && !program.StaticMPI { // such as env or numactl
+			program = p.findAmongArguments()
+		}
+		if startsJobs(path) {
+			p.Warning = fmt.Sprintf("%s seems to have a launcher of its own, and -n runs all of it %d times; "+
+				"if that is not meant, leave -n out", command[0], ranks)
+		}
 		return p, p.addLauncher(program, ranks)
 	}
 	// An interactive shell in an allocation has a rank's variables too.
 	if s := seat.Of(os.Getpid(), os.Environ()); s.Launch != "" && s.Size != 1 && os.Getenv("SLURM_PTY_PORT") == "" {
 		p.Seat = s
-		if _, open := os.LookupEnv("OMPI_COMM_WORLD_RANK"); open && !program.Suits(mpilib.OpenMPI) {
-			return nil, wrongLauncher(p.Program, program, "its launcher", mpilib.OpenMPI)
+		if !program.Suits(s.Family) {
+			return nil, wrongLauncher(p.Program, program, "its launcher", s.Family)
 		}
 	}
 	return p, nil
@@ -129,6 +136,20 @@ func (p *Plan) supplyShell() error {
 	return nil
 }
 
+// startsJobs reports whether the file at path is a small script with a line that begins with a launcher.
+func startsJobs(path string) bool {
+	if info, err := os.Stat(path); err != nil || info.Size() > 64<<10 {
+		return false
+	}
+	script, _ := os.ReadFile(path)
+	for line := range strings.Lines(string(script)) {
+		if fields := strings.Fields(line); len(fields) > 1 && mpilib.IsLauncher(fields[0]) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *Plan) warnIfStatic(program mpilib.Program) {
 	switch {
 	case program.StaticMPI:
@@ -140,7 +161,7 @@ func (p *Plan) warnIfStatic(program mpilib.Program) {
 	}
 }
 
-// checkLaunched looks for the MPI program among a launcher's arguments.
+// checkLaunched checks the program that a launcher is to start.
 func (p *Plan) checkLaunched() error {
 	family := mpilib.LauncherFamily(p.Path)
 	if name := launchedProgram(p.Args[1:]); family != "" && strings.Contains(name, "/") {
@@ -148,6 +169,18 @@ func (p *Plan) checkLaunched() error {
 			return err
 		}
 	}
+	program := p.findAmongArguments()
+	p.warnIfStatic(program)
+	// A launcher can change the library path, and so the library.
+	changesPath := slices.ContainsFunc(p.Args, func(a string) bool { return strings.Contains(a, "LD_LIBRARY_PATH") })
+	if !program.Suits(family) && !changesPath {
+		return wrongLauncher(p.Program, program, p.Args[0], family)
+	}
+	return nil
+}
+
+// findAmongArguments looks for an MPI program that the command will start, and makes it p.Program.
+func (p *Plan) findAmongArguments() mpilib.Program {
 	for _, arg := range p.Args[1:] {
 		path, err := find(arg)
 		if err != nil {
@@ -155,20 +188,12 @@ func (p *Plan) checkLaunched() error {
 				continue
 			}
 		}
-		program := mpilib.Inspect(path)
-		if program.Library == "" && !program.StaticMPI {
-			continue
+		if program := mpilib.Inspect(path); program.Library != "" || program.StaticMPI {
+			p.Program = arg
+			return program
 		}
-		p.Program = arg
-		p.warnIfStatic(program)
-		// A launcher can change the library path, and so the library.
-		changesPath := slices.ContainsFunc(p.Args, func(a string) bool { return strings.Contains(a, "LD_LIBRARY_PATH") })
-		if !program.Suits(family) && !changesPath {
-			return wrongLauncher(arg, program, p.Args[0], family)
-		}
-		break
 	}
-	return nil
+	return mpilib.Program{}
 }
 
 // launchedProgram returns the program in mpirun's arguments, or "" if they have
@@ -213,12 +238,18 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 	}
 	args := []string{launcher, "-n", strconv.Itoa(ranks)}
 	if mpilib.LauncherFamily(launcher) == mpilib.OpenMPI {
-		// Other launchers do both unasked.
+		// Other launchers do all this unasked.
 		if cores, _ := cpu.Counts(false); ranks > min(cores, runtime.NumCPU()) {
 			args = append(args, "--oversubscribe")
 		}
 		if os.Geteuid() == 0 {
 			args = append(args, "--allow-run-as-root")
+		}
+		// It refuses -x together with this list.
+		if os.Getenv("OMPI_MCA_mca_base_env_list") == "" {
+			for _, name := range []string{"LD_PRELOAD", "GPROF_MPI_OUTPUT", "GPROF_MPI_EXE", "GPROF_MPI_SAMPLE_RATE"} {
+				args = append(args, "-x", name)
+			}
 		}
 	}
 	p.Path, p.Args = launcher, append(args, p.Args...)

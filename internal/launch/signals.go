@@ -3,11 +3,14 @@ package launch
 import (
 	"debug/elf"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"reflect"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -25,7 +28,7 @@ var relayed = []syscall.Signal{
 //
 // Ctrl-C and scancel reach the command directly, and a second SIGINT makes
 // mpirun give up its orderly end. Go does not tell who sent a signal, so a
-// witness sits beside the command: if the signal kills it, the command has it too.
+// witness sits beside the command: if it has the signal, the command has it too.
 func relay(signals <-chan os.Signal, child *os.Process, done <-chan struct{}) {
 	w := newWitness()
 	defer func() { w.dismiss() }()
@@ -34,44 +37,64 @@ func relay(signals <-chan os.Signal, child *os.Process, done <-chan struct{}) {
 		case <-done:
 			return
 		case s := <-signals:
-			select {
-			case <-w.died:
-				w.dismiss()
-				w = newWitness()
-			case <-time.After(100 * time.Millisecond):
-				_ = child.Signal(s) // it may have ended
+			bit := uint64(1) << (s.(syscall.Signal) - 1)
+			// The sender may reach us first.
+			for wait := 0; w.pending()&bit == 0 && wait < 20; wait++ {
+				time.Sleep(5 * time.Millisecond)
 			}
+			if w.pending()&bit == 0 {
+				_ = child.Signal(s) // it may have ended
+				continue
+			}
+			// Only a new witness can tell the next such signal from this one.
+			old := w
+			w = newWitness()
+			w.inherited = old.pending() &^ bit
+			old.dismiss()
 		}
 	}
 }
 
+// witness is an idle process in which signals are blocked, and so stay pending.
 type witness struct {
-	died    chan struct{} // never closed if there is no witness
-	dismiss func()
+	pid       int
+	inherited uint64
+	dismiss   func()
 }
 
 func newWitness() witness {
-	w := witness{make(chan struct{}), func() {}}
 	// cat waits on a pipe, so it also ends if we are killed.
-	cmd := exec.Command("/bin/sh", "-c", "ulimit -c 0; exec cat")
-	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	cmd := exec.Command("/bin/cat")
+	cmd.Env = []string{}
 	stdin, err := cmd.StdinPipe()
-	if err != nil || cmd.Start() != nil {
-		return w
-	}
-	reaped := make(chan struct{})
-	go func() {
-		defer close(reaped)
-		if _ = cmd.Wait(); cmd.ProcessState != nil && cmd.ProcessState.ExitCode() < 0 {
-			close(w.died)
+	if err == nil {
+		// A child inherits the mask of the thread that starts it.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		var blocked, before unix.Sigset_t
+		for _, s := range relayed {
+			blocked.Val[0] |= 1 << (s - 1)
 		}
-	}()
-	w.dismiss = func() {
+		err = unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &before)
+		err = errors.Join(err, cmd.Start(), unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil))
+	}
+	if err != nil {
+		return witness{dismiss: func() {}} // every signal is then passed on
+	}
+	return witness{pid: cmd.Process.Pid, dismiss: func() {
 		stdin.Close()
 		_ = cmd.Process.Kill()
-		<-reaped
-	}
-	return w
+		_ = cmd.Wait()
+	}}
+}
+
+// pending returns the mask of the signals that the witness has been sent.
+func (w witness) pending() uint64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.pid))
+	_, rest, _ := strings.Cut(string(status), "ShdPnd:")
+	var mask uint64
+	_, _ = fmt.Sscanf(rest, "%x", &mask)
+	return mask | w.inherited
 }
 
 // restoreDefault removes Go's handler, which package signal cannot do.

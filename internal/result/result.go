@@ -20,10 +20,10 @@ var errUsed = errors.New("is in use already, and a result is never overwritten; 
 
 // Create makes the folder for a run and returns its path: dir, or if that is
 // empty a new name in the current folder. Processes whose runs have the same
-// Launch get the same folder.
-func Create(dir, program string, run profile.Run) (string, error) {
+// Launch get the same folder; rank is the caller's place in that launch.
+func Create(dir, program string, run profile.Run, rank int) (string, error) {
 	if dir != "" {
-		return dir, claim(dir, run)
+		return dir, claim(dir, run, rank)
 	}
 	name := "gprof-mpi-" + words.Token(filepath.Base(program)) + run.Started.Format("-20060102-150405")
 	if run.Launch != "" {
@@ -31,7 +31,7 @@ func Create(dir, program string, run profile.Run) (string, error) {
 	}
 	dir = name
 	for n := 2; ; n++ {
-		if err := claim(dir, run); !errors.Is(err, errUsed) {
+		if err := claim(dir, run, rank); !errors.Is(err, errUsed) {
 			return dir, err
 		}
 		dir = fmt.Sprint(name, ".", n)
@@ -62,7 +62,7 @@ func Unwritable(dir string, err error) error {
 		"choose a writable folder with free space, by -o or GPROF_MPI_OUTPUT", dir, err)
 }
 
-func claim(dir string, run profile.Run) error {
+func claim(dir string, run profile.Run, rank int) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return Unwritable(dir, err)
 	}
@@ -83,7 +83,7 @@ func claim(dir string, run profile.Run) error {
 		return nil
 	case !errors.Is(err, fs.ErrExist):
 		return Unwritable(dir, err)
-	case run.Launch != "" && belongsTo(dir, run.Launch):
+	case run.Launch != "" && belongsTo(dir, run.Launch) && !hasEnded(dir, rank):
 		return nil
 	}
 	return fmt.Errorf("the output folder %s %w", dir, errUsed)
@@ -93,12 +93,28 @@ func belongsTo(dir, launch string) bool {
 	// A network file system may show another node's claim late.
 	for range 20 {
 		if run, err := profile.ReadRun(dir); err == nil {
-			// Launchers reuse identities, though not within a minute.
+			// Launchers reuse identities.
 			return run.Launch == launch && (run.Ended.IsZero() || time.Since(run.Ended) < time.Minute)
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
 	return false
+}
+
+// hasEnded reports whether the result has this rank's end already, and so is of an
+// earlier launch. It reads nothing in the usual case, where this host has not written yet.
+func hasEnded(dir string, rank int) bool {
+	host, _ := os.Hostname()
+	entries, _ := os.ReadDir(dir)
+	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.Contains(e.Name(), words.Token(host)+"-") }) {
+		return false
+	}
+	p, err := profile.Load(dir)
+	return err == nil && slices.ContainsFunc(p.Jobs, func(j *profile.Job) bool {
+		return slices.ContainsFunc(j.Ranks, func(p *profile.Process) bool {
+			return int(p.Rank) == rank && p.Ended && p.Phase != profile.Loaded
+		})
+	})
 }
 
 // Newest returns the result in the current folder that was started last.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
 )
 
 // Seat is a process's place in a launch.
@@ -19,21 +21,24 @@ type Seat struct {
 	// Launch is equal for all processes of a launch, on every node, and empty
 	// without a launcher. It is a hash, because some of its sources are keys.
 	Launch string
+	// Family is the launcher's, if that is known.
+	Family mpilib.Family
 }
 
 // launcher names the variables of one kind of launcher.
 type launcher struct {
 	rank, size string
 	identity   []string
+	family     mpilib.Family
 	hydra      bool
 }
 
 // The innermost launcher comes first: mpirun's ranks inherit Slurm's variables.
 var launchers = []launcher{
-	{rank: "OMPI_COMM_WORLD_RANK", size: "OMPI_COMM_WORLD_SIZE",
+	{rank: "OMPI_COMM_WORLD_RANK", size: "OMPI_COMM_WORLD_SIZE", family: mpilib.OpenMPI,
 		identity: []string{"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
 	{rank: "PMI_RANK", size: "PMI_SIZE", hydra: true,
-		identity: []string{"I_MPI_HYDRA_UUID", "PMI_SPAWNED", "PMI_JOBID", "FLUX_JOB_ID", "SLURM_JOB_ID", "SLURM_STEP_ID"}},
+		identity: []string{"PMI_SPAWNED", "PMI_JOBID", "FLUX_JOB_ID", "SLURM_JOB_ID", "SLURM_STEP_ID"}},
 	{rank: "SLURM_PROCID", size: "SLURM_STEP_NUM_TASKS", identity: []string{"SLURM_JOB_ID", "SLURM_STEP_ID"}},
 	{rank: "PALS_RANKID", identity: []string{"PALS_APID"}},
 	{rank: "PMIX_RANK", identity: []string{"PMIX_NAMESPACE"}},
@@ -56,14 +61,16 @@ func Of(pid int, environ []string) Seat {
 		for _, name := range l.identity {
 			identity = append(identity, env[name])
 		}
-		if l.hydra && env["I_MPI_HYDRA_UUID"] == "" {
-			// Hydra's proxies may each be a Slurm step of their own.
+		// Hydra's proxies may each be a Slurm step of their own.
+		if uuid := env["I_MPI_HYDRA_UUID"]; l.hydra && uuid != "" {
+			identity, l.family = []string{uuid, env["PMI_SPAWNED"]}, mpilib.MPICH
+		} else if l.hydra {
 			if proxy := hydraProxy(pid); proxy != nil {
-				identity = proxy
+				identity, l.family = proxy, mpilib.MPICH
 			}
 		}
 		sum := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
-		return Seat{rank, size, fmt.Sprintf("%x", sum[:6])}
+		return Seat{rank, size, fmt.Sprintf("%x", sum[:6]), l.family}
 	}
 	return Seat{}
 }

@@ -1,6 +1,7 @@
 package symbolize
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -26,8 +27,9 @@ func isQualified(symbol string) bool {
 
 // Readable turns a symbol into the name that its source has, without parameters.
 func Readable(symbol string) string {
-	symbol, _, _ = strings.Cut(symbol[:min(len(symbol), longestName)], "@")
-	if trimmed := cloneSuffix.ReplaceAllString(symbol, ""); trimmed != "" {
+	symbol = symbol[:min(len(symbol), longestName)]
+	unversioned, _, _ := strings.Cut(symbol, "@")
+	if trimmed := cloneSuffix.ReplaceAllString(unversioned, ""); trimmed != "" {
 		symbol = trimmed
 	}
 	for _, module := range []*regexp.Regexp{gnuModule, intelModule, flangModule} {
@@ -35,5 +37,13 @@ func Readable(symbol string) string {
 			return parts[1] + "::" + parts[2]
 		}
 	}
+	return demangled(symbol)
+}
+
+func demangled(symbol string) (name string) {
+	defer func() {
+		_ = recover() // a hostile name stays as it is
+		name = cmp.Or(name, symbol)
+	}()
 	return demangle.Filter(symbol, demangle.NoParams, demangle.NoEnclosingParams, demangle.MaxLength(10))
 }

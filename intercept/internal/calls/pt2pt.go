@@ -90,7 +90,9 @@ func completion() []Call {
 	return slices.Concat(
 		c(0, "Wait", "request status", one("0")),
 		c(0, "Test", "request flag status", one("$flag")),
-		c(0, "Waitall", "n requests status", all("0")),
+		c(0, "Waitall", "n requests status", Rule{
+			Before: "struct gp_batch b; @status = gp_watch_waitall(&b, $n, $requests, $status)", After: all("0").After,
+		}),
 		c(0, "Testall", "n requests flag status", all("$flag")),
 		c(0, "Waitany", "n requests index status", first),
 		c(0, "Testany", "n requests index flag status", first),
