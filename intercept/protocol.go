@@ -25,5 +25,6 @@ const (
 	MessageDone  = layout.MessageDone  // the sender has finalised or is exiting
 	MessageAbort = layout.MessageAbort // the job is about to be killed
 	MessageDrain = layout.MessageDrain // code is about to be unloaded: read the samples now
+	MessageWake  = layout.MessageWake  // the same, because a ring is filling; it gets no answer
 	MessageSync  = layout.MessageSync  // answer when the result is written
 )

@@ -24,6 +24,8 @@ const (
 type Sample struct {
 	Thread int // indexes Process.Threads
 	Phase  profile.Phase
+	// Time is a reading of the monotonic clock.
+	Time time.Duration
 	// CPU is the time that the thread has used since its last sample.
 	CPU time.Duration
 	// Function is the number of the MPI function that the thread was in, or
@@ -73,21 +75,25 @@ func (s *Sample) parse(data []byte) int {
 	}
 	s.Thread, s.Phase, s.CPU = int(r.Thread), phases[r.State], time.Duration(r.CPUNanos)
 	s.Function, s.Wrapper, s.Unloads, s.PC, s.Registers = int(r.Function)-1, r.Wrapper, r.Unloads, r.PC, r.Registers
-	s.stack, s.used, s.missed = data[head:size], 0, 0
+	s.Time, s.stack, s.used, s.missed = time.Duration(r.Nanos), data[head:size], 0, 0
 	return size
 }
 
 // Drain passes each new sample to visit, and makes room for more. The buffer
 // is scratch space that calls may share. Only one goroutine at a time may drain.
-func (r *Recording) Drain(buffer *[]byte, visit func(*Sample)) error {
+// It reports whether it has asked for other parts of some stack, and should look again soon.
+func (r *Recording) Drain(buffer *[]byte, visit func(*Sample)) (learning bool, err error) {
 	h, err := r.header()
 	rings := read[layout.Ring](r, unsafe.Offsetof(segment.Rings), h.Rings, layout.MaxRings, &err)
 	for i := 0; i < len(rings) && err == nil; i++ {
 		if rings[i].Head != rings[i].Tail {
+			wanted := rings[i].Wanted
 			err = r.drainRing(i, &rings[i], buffer, visit)
+			// Once all windows are in use, stacks may just be too varied for them.
+			learning = learning || wanted != rings[i].Wanted && slices.Contains(wanted[:], 0)
 		}
 	}
-	return err
+	return learning, err
 }
 
 func (r *Recording) drainRing(i int, ring *layout.Ring, buffer *[]byte, visit func(*Sample)) error {

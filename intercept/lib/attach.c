@@ -197,6 +197,11 @@ static bool take_channel(void)
            !__atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE);
 }
 
+void gp_wake_collector(void)
+{
+    gp_channel_post(&channel, GP_MESSAGE_WAKE);
+}
+
 void gp_ask_drain(void)
 {
     static bool unanswered; /* a collector that hangs must not slow every dlclose */

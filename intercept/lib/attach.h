@@ -14,5 +14,7 @@ void *gp_share_more(size_t offset, size_t size);
 void gp_complain(const char *what, const char *problem, int error);
 /* Waits a bounded time for the collector to read the samples. */
 void gp_ask_drain(void);
+/* Asks for the same without waiting. Safe in a signal handler. */
+void gp_wake_collector(void);
 /* Asks the collector to save this rank's records, and waits a bounded time. */
 void gp_hand_over(char message);

@@ -1,8 +1,9 @@
 /* Copies a thread's registers and stack, inside a signal handler. Unwinding is
  * left to the collector, because here it would need the loader's locks.
- * Nothing outside the thread's own stack is read, and libc is not called. */
+ * Nothing outside the thread's own stack is read, and only system calls are made. */
 #include <ucontext.h>
 
+#include "attach.h"
 #include "bind.h"
 #include "sample.h"
 #include "self.h"
@@ -82,28 +83,36 @@ static uint64_t append(const struct gp_sampler *s, uint64_t head, const char *fr
     return head + size;
 }
 
-void gp_capture(const struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
+void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
 {
     struct gp_sample sample = {.size = sizeof sample,
                                .thread = gp_self.id,
                                .state = gp_shared->header.state,
                                .unloads = gp_shared->header.unloads,
-                               .cpu_nanos = cpu_nanos};
+                               .cpu_nanos = cpu_nanos,
+ .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};
     uintptr_t sp = read_registers(&sample, context);
     note_mpi_call(&sample, s, sp);
     choose_parts(&sample, s, sp);
     for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
         sample.size += sample.sizes[i];
 
-    uint64_t head = s->ring->head;
-    if (head - gp_load(&s->ring->tail) > GP_RING_SIZE - sample.size) {
+    uint64_t head = s->ring->head, used = head - gp_load(&s->ring->tail);
+    if (used > GP_RING_SIZE - sample.size) {
         s->ring->dropped++;
         return;
     }
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     head = append(s, head, (const char *)&sample, sizeof sample);
-    for (size_t i = 0; i < GP_LENGTH(sample.sizes) && sample.sizes[0]; i++)
+    for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
         if (sample.sizes[i])
             head = append(s, head, (const char *)sample.starts[i], sample.sizes[i]);
     gp_store(&s->ring->head, head);
+
+    /* Waking the collector costs more than many samples, so it is done as the ring passes
+     * three quarters, and when the collector first has windows to choose. */
+    enum { MARK = GP_RING_SIZE / 4 * 3 };
+    bool first_deep = sample.sizes[1] && !s->seen_deep;
+    s->seen_deep |= first_deep;
+    if (first_deep || (used < MARK && used + sample.size >= MARK))
+        gp_wake_collector();
 }

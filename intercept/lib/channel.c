@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -162,6 +163,15 @@ static bool send_message(int socket_fd, char message, int fd)
         memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
     }
     return sendmsg(socket_fd, &m, MSG_NOSIGNAL) == 1;
+}
+
+void gp_channel_post(const struct gp_descriptor *channel, char message)
+{
+    /* Raw calls: libc's send is a cancellation point, and sanitizers intercept both. */
+    struct stat s;
+    if (syscall(SYS_fstat, channel->fd, &s) == 0 && s.st_dev == channel->device &&
+        s.st_ino == channel->inode)
+        syscall(SYS_sendto, channel->fd, &message, 1, MSG_NOSIGNAL | MSG_DONTWAIT, NULL, 0);
 }
 
 enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, int fd,

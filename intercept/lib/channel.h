@@ -25,6 +25,9 @@ enum gp_answer { GP_ANSWERED, GP_SILENT, GP_GONE };
 enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, int fd,
                               int timeout_ms);
 
+/* Sends a message that gets no answer, if it can be sent at once. Safe in a signal handler. */
+void gp_channel_post(const struct gp_descriptor *channel, char message);
+
 /* Writes one line to stderr. */
 void gp_tell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x6351b6cf09747e57ULL
+#define GP_MAGIC 0xb99207c90baa57a1ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -12,7 +12,7 @@
 #define GP_MAX_ENTRIES (16384)
 #define GP_MAX_DETAILED (12288)
 #define GP_MAX_RINGS (512)
-#define GP_RING_SIZE (524288)
+#define GP_RING_SIZE (1048576)
 #define GP_RINGS_OFFSET (3145728)
 #define GP_WHOLE_STACK (32768)
 #define GP_INNER_STACK (16384)
@@ -53,6 +53,7 @@
 #define GP_MESSAGE_DONE (68)
 #define GP_MESSAGE_ABORT (65)
 #define GP_MESSAGE_DRAIN (85)
+#define GP_MESSAGE_WAKE (87)
 #define GP_MESSAGE_SYNC (83)
 
 struct gp_header {
@@ -192,6 +193,7 @@ struct gp_sample {
     uint32_t state;
     uint32_t unloads;
     uint64_t cpu_nanos;
+    uint64_t nanos;
     uint64_t wrapper;
     uint64_t pc;
     uint64_t registers[32];
@@ -204,12 +206,13 @@ _Static_assert(offsetof(struct gp_sample, function) == 6, "layout");
 _Static_assert(offsetof(struct gp_sample, state) == 8, "layout");
 _Static_assert(offsetof(struct gp_sample, unloads) == 12, "layout");
 _Static_assert(offsetof(struct gp_sample, cpu_nanos) == 16, "layout");
-_Static_assert(offsetof(struct gp_sample, wrapper) == 24, "layout");
-_Static_assert(offsetof(struct gp_sample, pc) == 32, "layout");
-_Static_assert(offsetof(struct gp_sample, registers) == 40, "layout");
-_Static_assert(offsetof(struct gp_sample, starts) == 296, "layout");
-_Static_assert(offsetof(struct gp_sample, sizes) == 376, "layout");
-_Static_assert(sizeof(struct gp_sample) == 416, "layout");
+_Static_assert(offsetof(struct gp_sample, nanos) == 24, "layout");
+_Static_assert(offsetof(struct gp_sample, wrapper) == 32, "layout");
+_Static_assert(offsetof(struct gp_sample, pc) == 40, "layout");
+_Static_assert(offsetof(struct gp_sample, registers) == 48, "layout");
+_Static_assert(offsetof(struct gp_sample, starts) == 304, "layout");
+_Static_assert(offsetof(struct gp_sample, sizes) == 384, "layout");
+_Static_assert(sizeof(struct gp_sample) == 424, "layout");
 
 #define GP_COUNTS_NOWHERE (0)
 #define GP_COUNTS_IN_THREAD (1)

@@ -29,10 +29,10 @@ static uint64_t period_nanos, samples_taken;
 static struct gp_sampler samplers[GP_MAX_RINGS];
 
 /* Raw system calls throughout: sanitizers intercept libc's, and old glibc keeps timers in librt. */
-uint64_t gp_thread_cpu_nanos(void)
+uint64_t gp_clock_nanos(clockid_t clock)
 {
     struct timespec t = {0};
-    syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &t);
+    syscall(SYS_clock_gettime, clock, &t);
     return (uint64_t)t.tv_sec * NANOS + (uint64_t)t.tv_nsec;
 }
 
@@ -51,7 +51,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
         return;
     GP_KEEP_ERRNO;
     /* Timers fire on the kernel's tick, so a sample weighs the time that really passed. */
-    uint64_t now = gp_thread_cpu_nanos();
+    uint64_t now = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     gp_capture(s, context, now - s->last_nanos);
     gp_add(&samples_taken, 1);
     s->last_nanos = now;
@@ -184,7 +184,7 @@ void gp_sampler_start(void)
     sigaddset(&ours, GP_SIGNAL);
     pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
 
-    s->last_nanos = gp_thread_cpu_nanos();
+    s->last_nanos = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     s->due_nanos = s->last_nanos + period_nanos;
     gp_store(&s->ticking, true);
     gp_store(&gp_self.sampler, s);

@@ -20,17 +20,18 @@ bool gp_samples_unread(void);
 /* For the calling thread. */
 void gp_sampler_start(void);
 void gp_sampler_stop(void);
-uint64_t gp_thread_cpu_nanos(void);
+uint64_t gp_clock_nanos(clockid_t clock);
 
 /* The state of one sampled thread. A later thread reuses it, and its ring. */
 struct gp_sampler {
     struct gp_ring *ring;
     char *buffer;
     bool taken, ticking;
+    bool seen_deep; /* a stack too large to copy whole */
     int timer;
     uintptr_t stack_low, stack_high;
     uint64_t last_nanos, due_nanos;
 };
 
 /* capture.c: appends a sample to the ring. Safe in a signal handler. */
-void gp_capture(const struct gp_sampler *s, const void *context, uint64_t cpu_nanos);
+void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos);

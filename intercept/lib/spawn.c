@@ -31,7 +31,7 @@ static int become_collector(void *data)
 {
     struct launch *l = data;
     char *arguments[] = {"gprof-mpi", "collect", NULL};
-    char *environment[] = {"GOMAXPROCS=2", l->settings[0], l->settings[1], NULL};
+    char *environment[] = {"GOMAXPROCS=1", l->settings[0], l->settings[1], NULL};
 
     /* Stay off the core to which the rank is bound. */
     unsigned long every_cpu[128];

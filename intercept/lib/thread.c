@@ -36,7 +36,7 @@ static void note_usage(struct gp_usage *u)
 {
     struct rusage r = {0};
     getrusage(RUSAGE_THREAD, &r);
-    u->cpu_nanos = gp_thread_cpu_nanos();
+    u->cpu_nanos = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     u->minor_faults = (uint64_t)r.ru_minflt;
     u->major_faults = (uint64_t)r.ru_majflt;
     u->voluntary_switches = (uint64_t)r.ru_nvcsw;

@@ -32,7 +32,7 @@ func main() {
 	executable := flag.String("gprof-mpi", "bin/gprof-mpi", "the executable to measure")
 	flag.StringVar(&b.mpicc, "mpicc", "mpicc.openmpi", "the MPI's compiler")
 	flag.StringVar(&b.mpirun, "mpirun", "mpirun.openmpi", "the MPI's launcher")
-	flag.IntVar(&b.launches, "launches", 9, "launches of each tool")
+	flag.IntVar(&b.launches, "launches", 15, "launches of each tool")
 	parts := flag.String("parts", "calls,sampling,memory", "what to measure")
 	flag.Parse()
 	if err := b.run(*executable, strings.Split(*parts, ","), flag.Args()); err != nil {

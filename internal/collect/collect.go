@@ -124,9 +124,6 @@ func (c *collector) handle(e event) bool {
 			break
 		}
 		e.client.answer(e.message, "")
-	case e.message == intercept.MessageDrain && r != nil:
-		r.sampler.Drain()
-		e.client.answer(e.message, "")
 	case e.message == intercept.MessageSync:
 		c.syncs = append(c.syncs, syncRequest{e.client, time.Now().Add(syncPatience)})
 	case (e.message == intercept.MessageDone || e.message == intercept.MessageAbort) && r != nil:
@@ -149,6 +146,7 @@ func (c *collector) admit(from *client, memory *os.File) error {
 	}
 	r.job = c.jobs[key]
 	r.sampler = stacks.Start(from.pid, r.recording, r.job.tree)
+	from.sampler.Store(r.sampler)
 	r.job.ranks = append(r.job.ranks, r)
 	c.ranks[from] = r
 	return nil

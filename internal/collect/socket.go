@@ -5,12 +5,14 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
@@ -81,6 +83,8 @@ type client struct {
 	pid  int
 	file *os.File
 	raw  syscall.RawConn
+	// sampler is served from the client's own goroutine, so that it never waits for a file to be written.
+	sampler atomic.Pointer[stacks.Sampler]
 }
 
 // newClient closes the socket and returns nil if its peer is another user.
@@ -92,7 +96,7 @@ func newClient(fd int) *client {
 		file.Close()
 		return nil
 	}
-	return &client{int(peer.Pid), file, raw}
+	return &client{pid: int(peer.Pid), file: file, raw: raw}
 }
 
 func (c *client) listen(events chan<- event) {
@@ -103,7 +107,11 @@ func (c *client) listen(events chan<- event) {
 			events <- event{client: c, message: disconnected}
 			return
 		}
-		events <- e
+		if s := c.sampler.Load(); s == nil || e.message != intercept.MessageWake && e.message != intercept.MessageDrain {
+			events <- e
+		} else if s.Drain(); e.message == intercept.MessageDrain {
+			c.answer(e.message, "")
+		}
 	}
 }
 

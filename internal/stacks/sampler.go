@@ -12,14 +12,24 @@ import (
 )
 
 const (
-	// drainEvery keeps a thread's ring from filling, even with the largest samples.
-	drainEvery = 32 * time.Millisecond
-	maxDepth   = 1024
+	// A process wakes us when a ring fills. The timer only bounds how long a
+	// newly loaded library can go unnoticed, in case the process is then killed.
+	drainEvery = time.Second
+	// Windows into a large stack are found one after another, each from the samples with the last.
+	hurriedDrainEvery, hurriedDrains = 10 * time.Millisecond, 3
+
+	momentLength = 40 * time.Millisecond
+	maxDepth     = 1024
 	// maxRows bounds a process's table, in the same two steps as maxStacks.
 	maxRows = 1 << 15
 )
 
 type rowKey struct{ thread, stack, function int }
+
+type moment struct {
+	number time.Duration
+	phase  profile.Phase
+}
 
 type rowValue struct {
 	count uint64
@@ -38,9 +48,9 @@ type Sampler struct {
 	places    []place
 	rows      map[rowKey]rowValue
 
-	drained time.Time
+	hurry int
 	// outside holds each thread's time outside MPI since the last drain, and computing their union so far.
-	outside   map[int]time.Duration
+	outside   map[moment]map[int]time.Duration
 	computing [profile.Aborted + 1]time.Duration
 }
 
@@ -48,7 +58,7 @@ type Sampler struct {
 func Start(pid int, recording *intercept.Recording, tree *Tree) *Sampler {
 	s := &Sampler{
 		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
-		rows: map[rowKey]rowValue{}, outside: map[int]time.Duration{}, drained: time.Now(),
+		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{},
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -81,34 +91,42 @@ func (s *Sampler) Drain() {
 	modules.unwinding.Lock()
 	defer modules.unwinding.Unlock()
 	s.space.fresh = false
-	var phase profile.Phase
 	// An error here shows again, and is reported, when the other records are read.
-	_ = s.recording.Drain(&modules.buffer, func(sample *intercept.Sample) {
-		if sample.Phase != phase {
-			s.addComputing(phase)
-			phase = sample.Phase
-		}
-		s.add(sample)
-	})
-	s.addComputing(phase)
-	s.drained = time.Now()
-	s.timer.Reset(untilNextDrain())
+	learning, _ := s.recording.Drain(&modules.buffer, s.add)
+	s.addComputing()
+	switch {
+	case learning:
+		s.hurry = hurriedDrains
+	case s.hurry > 0:
+		s.hurry--
+	}
+	if s.hurry > 0 {
+		s.timer.Reset(hurriedDrainEvery)
+	} else {
+		s.timer.Reset(untilNextDrain())
+	}
 }
 
-// addComputing estimates for how long since the last drain some thread ran
-// outside MPI. It errs towards threads taking turns, and so towards less idle time.
-func (s *Sampler) addComputing(phase profile.Phase) {
-	var all, longest time.Duration
-	for _, cpu := range s.outside {
-		all, longest = all+cpu, max(longest, cpu)
+// addComputing estimates for how long in each moment some thread ran outside
+// MPI. It errs towards threads taking turns, and so towards less idle time.
+func (s *Sampler) addComputing() {
+	for m, threads := range s.outside {
+		var all, longest time.Duration
+		for _, cpu := range threads {
+			all, longest = all+cpu, max(longest, cpu)
+		}
+		s.computing[m.phase] += max(longest, min(all, momentLength))
 	}
-	s.computing[phase] += max(longest, min(all, time.Since(s.drained)))
 	clear(s.outside)
 }
 
 func (s *Sampler) add(sample *intercept.Sample) {
 	if sample.Function == profile.None {
-		s.outside[sample.Thread] += sample.CPU
+		m := moment{sample.Time / momentLength, sample.Phase}
+		if s.outside[m] == nil {
+			s.outside[m] = map[int]time.Duration{}
+		}
+		s.outside[m][sample.Thread] += sample.CPU
 	}
 	root := s.walk(sample)
 	key := rowKey{sample.Thread, s.tree.add(s.places, root), sample.Function}

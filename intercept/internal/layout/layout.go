@@ -20,7 +20,7 @@ const (
 // Sampling. Each live thread writes to a ring of its own, which lies behind the Segment.
 const (
 	MaxRings = 512
-	RingSize = 512 << 10
+	RingSize = 1 << 20
 	// RingsOffset is a multiple of every page size.
 	RingsOffset = 3 << 20
 	// A sample holds a whole stack of up to WholeStack bytes. Of a larger one it
@@ -101,6 +101,7 @@ const (
 	MessageDone  = 'D' // the sender has finalised or is exiting
 	MessageAbort = 'A' // the job is about to be killed
 	MessageDrain = 'U' // code is about to be unloaded: read the samples now
+	MessageWake  = 'W' // the same, because a ring is filling; it gets no answer
 	MessageSync  = 'S' // from `run`: answer when the result is written
 )
 
@@ -187,6 +188,7 @@ type Sample struct {
 	State     uint32
 	Unloads   uint32
 	CPUNanos  uint64 // used by the thread since its last sample
+	Nanos     uint64 // CLOCK_MONOTONIC
 	Wrapper   uint64 // the stack below this address belongs to the MPI call
 	PC        uint64
 	Registers [32]uint64 // by DWARF number
