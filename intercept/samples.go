@@ -20,6 +20,9 @@ const (
 	LateSamples = layout.LateSamples
 )
 
+// The rings lie behind the segment.
+const _ = layout.RingsOffset - unsafe.Sizeof(*segment)
+
 // Sample is a thread's state at one instant. It is valid only during the call that yields it.
 type Sample struct {
 	Thread int // indexes Process.Threads

@@ -1,6 +1,7 @@
 /* A compute-bound job: the given number of pieces of fixed work, with 8 KB of
- * stack in use. Rank 0 prints the seconds that they took, and its memory and
- * its collector's in kB after a tenth of them and at the end. */
+ * stack in use. Rank 0 prints the seconds that they took; the seconds for which
+ * the worst-hit rank was interrupted; and its memory and its collector's
+ * in kB after a tenth of them and at the end. */
 #include <glob.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -8,13 +9,24 @@
 #include <string.h>
 #include <unistd.h>
 
+static double interrupted;
+
 /* One chain of dependent operations, so that the speed owes nothing to caches or placement. */
 __attribute__((noinline)) static double piece(double x)
 {
     volatile char stack[8192];
     stack[0] = 1;
-    for (int i = 0; i < 4000000; i++)
-        x = x * 0.999999 + 1;
+    double last = MPI_Wtime();
+    for (int step = 0; step < 8000; step++) {
+        for (int i = 0; i < 500; i++)
+            x = x * 0.999999 + 1;
+        /* A step takes about a microsecond. Unlike the total, the gaps do not vary with the clock
+         * rate. */
+        double now = MPI_Wtime();
+        if (now - last > 4e-6)
+            interrupted += now - last;
+        last = now;
+    }
     return x * stack[0];
 }
 
@@ -72,8 +84,9 @@ int main(int argc, char **argv)
             early[1] = collector_kb();
         }
     }
+    MPI_Allreduce(MPI_IN_PLACE, &interrupted, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     if (rank == 0)
-        printf("%f %ld %ld %ld %ld\n", seconds, early[0], resident_kb("/proc/self"), early[1],
-               collector_kb());
+        printf("%f %f %ld %ld %ld %ld\n", seconds, interrupted, early[0], resident_kb("/proc/self"),
+               early[1], collector_kb());
     return MPI_Finalize() + (x < 0);
 }

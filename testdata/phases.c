@@ -6,7 +6,7 @@
 
 #include "burn.h"
 
-APART void before_init(int stuck)
+APART void before_init(volatile int stuck)
 {
     do
         BURN(0.2);

@@ -4,7 +4,8 @@
 
 #include "burn.h"
 
-namespace solver {
+namespace solver
+{
 
 template <typename T> struct Grid {
     APART void sixty(T seconds) const
@@ -13,7 +14,8 @@ template <typename T> struct Grid {
     }
 };
 
-namespace {
+namespace
+{
 APART void thirty(double seconds, const char *excuse)
 {
     BURN(seconds);

@@ -224,7 +224,8 @@ void gp_hand_over(char message)
     if (answer == GP_GONE && gp_descriptor_valid(&memory)) {
         const char *problem = meet_collector();
         if (problem)
-            gp_complain("the collector died and the result ends at its last checkpoint", problem, errno);
+            gp_complain("the collector died and the result ends at its last checkpoint", problem,
+                        errno);
         else if ((answer = gp_channel_ask(&channel, message, -1, timeout)) == GP_ANSWERED)
             gp_tell("the collector of rank %d had died; a new one has its records",
                     gp_shared->header.rank);

@@ -36,7 +36,8 @@ static void note_mpi_call(struct gp_sample *sample, const struct gp_sampler *s, 
     } else if (readable ? gp_frame_live(&gp_self.frame, sp - 1) : gp_self.frame.stack != 0) {
         sample->function = gp_self.entry_function + 1;
         sample->wrapper = gp_self.entry_stack;
-    } else if (gp_self.symbol && gp_is_our_code(sample->pc)) { /* a wrapper's first or last instructions */
+    } else if (gp_self.symbol &&
+               gp_is_our_code(sample->pc)) { /* a wrapper's first or last instructions */
         sample->function = GP_FUNCTION_OF(gp_self.symbol) + 1;
     }
 }
@@ -90,7 +91,7 @@ void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
                                .state = gp_shared->header.state,
                                .unloads = gp_shared->header.unloads,
                                .cpu_nanos = cpu_nanos,
- .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};
+                               .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};
     uintptr_t sp = read_registers(&sample, context);
     note_mpi_call(&sample, s, sp);
     choose_parts(&sample, s, sp);

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xb99207c90baa57a1ULL
+#define GP_MAGIC 0x3972df31951d1664ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -18,7 +18,7 @@
 #define GP_INNER_STACK (16384)
 #define GP_MAX_WINDOWS (8)
 #define GP_WINDOW_SIZE (4096)
-#define GP_DEFAULT_RATE (200)
+#define GP_DEFAULT_RATE (100)
 #define GP_MAX_RATE (1000)
 #define GP_LATE_SAMPLES (4)
 #define GP_CLOCK_MONOTONIC (0)

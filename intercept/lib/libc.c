@@ -52,7 +52,8 @@ GP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
     struct start *s = gp_attached_early() ? gp_calloc(1, sizeof *s) : NULL;
     if (!s)
         return next.pthread_create(thread, attributes, routine, argument);
-    bool in_init = gp_self.frame.stack && gp_functions[gp_self.entry_function].class == GP_UNCOUNTED;
+    bool in_init =
+        gp_self.frame.stack && gp_functions[gp_self.entry_function].class == GP_UNCOUNTED;
     *s = (struct start){routine, argument, in_init || (gp_self.thread && gp_self.thread->helper)};
     int error = next.pthread_create(thread, attributes, start_thread, s);
     if (error)

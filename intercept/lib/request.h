@@ -5,8 +5,8 @@ enum { GP_BATCH_INLINE = 8 };
 
 /* The requests of one completion call, as they were before it. */
 struct gp_batch {
-    int count; /* 0 if none of them matters */
-    bool keep; /* completed requests stay alive */
+    int count;        /* 0 if none of them matters */
+    bool keep;        /* completed requests stay alive */
     bool in_requests; /* statuses are read from the request objects */
     uint64_t serial;
     gp_word requests, statuses;

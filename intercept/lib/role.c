@@ -7,8 +7,9 @@
 
 static bool is_launcher(const char *name)
 {
-    static const char *const prefixes[] = {"mpirun", "mpiexec", "orte",  "prte",  "hydra_", "oshrun",
-                                           "srun",   "slurm",   "aprun", "jsrun", "palsd",  "flux"};
+    static const char *const prefixes[] = {"mpirun", "mpiexec", "orte",  "prte",
+                                           "hydra_", "oshrun",  "srun",  "slurm",
+                                           "aprun",  "jsrun",   "palsd", "flux"};
     for (size_t i = 0; i < GP_LENGTH(prefixes); i++)
         if (gp_has_prefix(name, prefixes[i]))
             return true;
@@ -19,9 +20,9 @@ static bool is_launcher(const char *name)
 static bool is_go_between(const char *name)
 {
     static const char *const names[] = {
-        "sh",   "bash", "dash",  "zsh",     "ksh",    "mksh",    "csh",     "tcsh",     "fish",
-        "busybox", "env",  "time",  "timeout", "nice", "nohup",  "stdbuf", "taskset", "numactl",
-        "ssh",  "make", "sbatch", "salloc", "gprof-mpi"};
+        "sh",      "bash",    "dash", "zsh",  "ksh",     "mksh",   "csh",      "tcsh",
+        "fish",    "busybox", "env",  "time", "timeout", "nice",   "nohup",    "stdbuf",
+        "taskset", "numactl", "ssh",  "make", "sbatch",  "salloc", "gprof-mpi"};
     for (size_t i = 0; i < GP_LENGTH(names); i++)
         if (!strcmp(name, names[i]))
             return true;

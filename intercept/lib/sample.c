@@ -21,8 +21,6 @@ static const size_t smallest_stack = 64 << 10;
 /* An unlimited stack reaches down to the heap, whose later growth is no part of it. */
 static const size_t largest_stack = (size_t)16 << 30;
 
-_Static_assert(sizeof(struct gp_segment) <= GP_RINGS_OFFSET, "raise layout.RingsOffset");
-
 static gp_mutex lock;
 static bool owns_signal;
 static uint64_t period_nanos, samples_taken;
@@ -43,6 +41,18 @@ static void set_timer(const struct gp_sampler *s, uint64_t nanos)
     syscall(SYS_timer_settime, s->timer, TIMER_ABSTIME, &when, NULL);
 }
 
+/* Each period gets one sample, at a random moment, so that a periodic program is not
+ * always caught in the same place. */
+static void schedule(struct gp_sampler *s, uint64_t now)
+{
+    enum { SOON = 100000 };
+    s->period_start += period_nanos;
+    if (s->period_start + 2 * period_nanos < now)
+        s->period_start = now;
+    uint64_t due = s->period_start + gp_mix(now, 0) % period_nanos;
+    set_timer(s, due > now + SOON ? due : now + SOON);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     struct gp_sampler *s = gp_self.sampler;
@@ -55,9 +65,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
     gp_capture(s, context, now - s->last_nanos);
     gp_add(&samples_taken, 1);
     s->last_nanos = now;
-    s->due_nanos = s->due_nanos + period_nanos > now ? s->due_nanos + period_nanos : now + 100000;
     if (gp_load(&owns_signal))
-        set_timer(s, s->due_nanos);
+        schedule(s, now);
 }
 
 static long configured_rate(void)
@@ -66,7 +75,8 @@ static long configured_rate(void)
     char *end = NULL;
     long rate = text && *text ? strtol(text, &end, 10) : GP_DEFAULT_RATE;
     if ((end && *end) || rate < 0 || rate > GP_MAX_RATE) {
-        gp_complain("sampling at the default rate", "GPROF_MPI_SAMPLE_RATE must be 0 to 1000", EINVAL);
+        gp_complain("sampling at the default rate", "GPROF_MPI_SAMPLE_RATE must be 0 to 1000",
+                    EINVAL);
         return GP_DEFAULT_RATE;
     }
     return rate;
@@ -174,7 +184,8 @@ void gp_sampler_start(void)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = GP_SIGNAL};
     event.sigev_value.sival_ptr = s;
     event._sigev_un._tid = (pid_t)gp_self.thread->tid;
-    if (!find_stack(s) || syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &s->timer) != 0) {
+    if (!find_stack(s) ||
+        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &s->timer) != 0) {
         gp_store(&s->taken, false);
         return;
     }
@@ -185,10 +196,10 @@ void gp_sampler_start(void)
     pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
 
     s->last_nanos = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
-    s->due_nanos = s->last_nanos + period_nanos;
+    s->period_start = s->last_nanos - period_nanos / 2;
     gp_store(&s->ticking, true);
     gp_store(&gp_self.sampler, s);
-    set_timer(s, s->due_nanos);
+    schedule(s, s->last_nanos);
 }
 
 void gp_sampler_stop(void)

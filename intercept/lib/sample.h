@@ -30,7 +30,7 @@ struct gp_sampler {
     bool seen_deep; /* a stack too large to copy whole */
     int timer;
     uintptr_t stack_low, stack_high;
-    uint64_t last_nanos, due_nanos;
+    uint64_t last_nanos, period_start; /* in the thread's CPU time */
 };
 
 /* capture.c: appends a sample to the ring. Safe in a signal handler. */

@@ -17,7 +17,7 @@ struct gp_view {
 
 /* The innermost wrapper that a thread is in. */
 struct gp_frame {
-    uintptr_t stack; /* 0 outside MPI, where the rest means nothing */
+    uintptr_t stack;  /* 0 outside MPI, where the rest means nothing */
     uintptr_t canary; /* the return address in that frame */
     gp_fn callee;
     uintptr_t site; /* of a Fortran call */
@@ -44,7 +44,7 @@ struct gp_self {
     uintptr_t entry_stack;
     uint16_t entry_function;
     struct gp_sampler *sampler;
-    bool starting; /* it has not yet run any of the program's code */
+    bool starting;        /* it has not yet run any of the program's code */
     uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
     uint64_t outer_ticks; /* its value when the outermost call began */
     uint64_t epoch;       /* the caches are valid while this equals gp_epoch */

@@ -109,7 +109,8 @@ int gp_spawn_collector(int listener)
     static const char *const names[] = {"GPROF_MPI_OUTPUT", "GPROF_MPI_DEBUG_DIRS"};
     for (size_t i = 0; i < GP_LENGTH(names); i++) {
         const char *value = getenv(names[i]);
-        (void)snprintf(l->settings[i], sizeof l->settings[i], "%s=%s", names[i], value ? value : "");
+        (void)snprintf(l->settings[i], sizeof l->settings[i], "%s=%s", names[i],
+                       value ? value : "");
     }
     int error = find_program(l) ? run_detached(l) : ENOENT;
     munmap(l, sizeof *l);

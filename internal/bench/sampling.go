@@ -3,12 +3,13 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 )
 
 // computeRun is what testdata/bench_compute.c prints.
 type computeRun struct {
-	seconds                       float64
+	seconds, interrupted          float64
 	rankEarly, rankLate           float64 // kB
 	collectorEarly, collectorLate float64
 }
@@ -20,7 +21,7 @@ func (b *bench) compute(t tool, pieces int) (r computeRun, err error) {
 	}
 	out, err := b.launch(t, program, strconv.Itoa(pieces))
 	if err == nil {
-		_, err = fmt.Sscan(out, &r.seconds, &r.rankEarly, &r.rankLate, &r.collectorEarly, &r.collectorLate)
+		_, err = fmt.Sscan(out, &r.seconds, &r.interrupted, &r.rankEarly, &r.rankLate, &r.collectorEarly, &r.collectorLate)
 	}
 	return r, err
 }
@@ -28,8 +29,8 @@ func (b *bench) compute(t tool, pieces int) (r computeRun, err error) {
 // samplingCost prints how much longer a compute-bound job takes, from launches
 // in pairs. Both ranks are busy, so on two cores the collector's time counts too.
 func (b *bench) samplingCost() error {
-	const pieces = 400
-	var sum, squares float64
+	const pieces = 500
+	var added, taken []float64
 	for range b.launches {
 		plain, err := b.compute(tool{name: "no tool"}, pieces)
 		if err != nil {
@@ -39,13 +40,23 @@ func (b *bench) samplingCost() error {
 		if err != nil {
 			return err
 		}
-		added := 100 * (sampled.seconds/plain.seconds - 1)
-		sum, squares = sum+added, squares+added*added
+		added = append(added, 100*(sampled.seconds/plain.seconds-1))
+		taken = append(taken, 100*(sampled.interrupted-plain.interrupted)/plain.seconds)
 	}
-	n := float64(b.launches)
-	fmt.Printf("Time added to a compute-bound job at the default sample rate: %.2f%% (standard error %.2f, %d pairs)\n",
-		sum/n, math.Sqrt((squares-sum*sum/n)/(n-1)/n), b.launches)
+	fmt.Printf("Added to a compute-bound job at the default sample rate, in %d pairs of launches\n", b.launches)
+	fmt.Printf("  wall time                     %s\n  interruptions of a rank       %s\n", summary(added), summary(taken))
 	return nil
+}
+
+func summary(percents []float64) string {
+	var sum, squares float64
+	for _, p := range percents {
+		sum, squares = sum+p, squares+p*p
+	}
+	n := float64(len(percents))
+	slices.Sort(percents)
+	return fmt.Sprintf("%.2f%% (standard error %.2f, median %.2f)",
+		sum/n, math.Sqrt((squares-sum*sum/n)/(n-1)/n), percents[len(percents)/2])
 }
 
 // memory prints whether a rank or its collector grows during a long run.

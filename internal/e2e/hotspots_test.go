@@ -26,7 +26,7 @@ func (s sandbox) hotspot(r *analyze.Report, name string) analyze.Hotspot {
 func (s sandbox) wantSelf(r *analyze.Report, planted map[string]float64) {
 	s.Helper()
 	for name, seconds := range planted {
-		s.wantNear(name, s.hotspot(r, name).SelfSeconds, seconds, 0.03+seconds/10)
+		s.wantNear(name, s.hotspot(r, name).SelfSeconds, seconds, 0.04+seconds/10)
 	}
 }
 
@@ -121,9 +121,9 @@ func TestKindsOfDebugInformation(t *testing.T) {
 }
 
 // serial builds serial.c.
-func serial(t *testing.T, flags ...string) sandbox {
+func serial(t *testing.T) sandbox {
 	s := newSandbox(t, mpitest.MPICH())
-	s.Compile([]string{"gcc", "-D_GNU_SOURCE"}, "app", "serial.c", flags...)
+	s.Compile([]string{"gcc", "-D_GNU_SOURCE"}, "app", "serial.c")
 	s.Must("sh", "-c", "cp app own && mv -f own app")
 	return s
 }

@@ -30,7 +30,7 @@ const (
 	MaxWindows = 8
 	WindowSize = 4 << 10
 
-	DefaultRate = 200
+	DefaultRate = 100
 	MaxRate     = 1000
 	// LateSamples is how many samples after finalize are worth writing the result again.
 	LateSamples = 4
