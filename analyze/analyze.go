@@ -78,8 +78,8 @@ func chooseJob(p *profile.Profile, number int) (int, error) {
 		return 0, fmt.Errorf("%w: the command ended before any rank called MPI_Init; see its own messages", ErrNoJob)
 	case len(p.Jobs) == 0:
 		return 0, fmt.Errorf("%w: the command never called MPI_Init, or its MPI is linked statically, "+
-			"or LD_PRELOAD did not reach the ranks; run a program that `ldd` shows to use libmpi, "+
-			"and see `gprof-mpi doctor`", ErrNoJob)
+			"or LD_PRELOAD did not reach the ranks; check with `ldd` that it uses libmpi. A program without MPI "+
+			"gets hotspots if `run` starts it, not a script, and it computes for long enough to be sampled", ErrNoJob)
 	case number < 0 || number > len(p.Jobs):
 		return 0, fmt.Errorf("there is no job %d: this result has %s, numbered from 1", number, words.Count(len(p.Jobs), "job"))
 	case number > 0:

@@ -54,6 +54,12 @@ func inSystemHeader(file string) bool {
 	return false
 }
 
+// isOpenMPRuntime tells the libraries that stand between a parallel region and its caller.
+func isOpenMPRuntime(module string) bool {
+	name := path.Base(module)
+	return strings.HasPrefix(name, "libgomp.") || strings.HasPrefix(name, "libomp.") || strings.HasPrefix(name, "libiomp5.")
+}
+
 // rootName names what lies beyond a stack's outermost frame, if anything does.
 func rootName(root int) string {
 	switch root {

@@ -57,15 +57,17 @@ func (ts *tallies) at(key codeKey) *tally {
 // addStack credits the time of one stack to its line, its caller and every function in it.
 func (ts *tallies) addStack(node *profile.Node, stack int, seconds float64) {
 	ts.stacks++
-	leaf := ts.at(innermost(node, stack))
+	name := innermost(node, stack)
+	leaf, called := ts.at(name), false
 	leaf.total, leaf.lastStack = leaf.total+seconds, ts.stacks
 	for depth := 0; stack >= 0; stack = node.Stacks[stack].Caller {
 		location := node.Stacks[stack].Location
 		for _, f := range ownFrames(framesOf(node, location)) {
 			if depth == 0 && f.Line > 0 {
 				leaf.lines[lineKey{f.File, f.Line}] += seconds
-			} else if depth == 1 {
+			} else if !called && f.Function != name.function && !isOpenMPRuntime(moduleOf(node, location)) {
 				leaf.callers[f.Function] += seconds
+				called = true
 			}
 			depth++
 			if t := ts.at(codeKey{f.Function, moduleOf(node, location)}); t.lastStack != ts.stacks {

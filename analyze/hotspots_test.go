@@ -38,7 +38,7 @@ func TestHotspots(t *testing.T) {
 	want := Hotspot{
 		Function: "solve", SelfSeconds: 8, TotalSeconds: 8, Samples: 800,
 		OverRanks: &Range{Min: 2, Median: 4, Mean: 4, Max: 6, MinRank: 1, MaxRank: 0},
-		Lines:     []Line{{"a.cc", 10, 7}, {"a.cc", 12, 1}}, Callers: []Share{{"solve", 7}, {"main", 1}},
+		Lines:     []Line{{"a.cc", 10, 7}, {"a.cc", 12, 1}}, Callers: []Share{{"main", 8}},
 	}
 	if len(r.Hotspots) != 2 || !reflect.DeepEqual(r.Hotspots[0], want) {
 		t.Fatalf("%+v", r.Hotspots)

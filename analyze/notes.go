@@ -26,12 +26,12 @@ var rankNotes = []struct {
 	{"wrong-launcher", func(p *profile.Process) bool { return p.Size == 1 && p.LaunchSize > 1 },
 		"The launcher started several processes, but each ran alone as %s. " +
 			"Use the launcher of the MPI that the program is built with, or under srun the right --mpi option."},
-	{"folded-peers", hasRow(func(c profile.Call) bool { return c.Peer == profile.PeerFolded }),
+	{"folded-peers", hasRow(func(c profile.Call) bool { return c.Peer == profile.PeerFolded && c.Site != profile.Folded }),
 		"The call table of %s filled up, so later peers were not kept and the traffic is incomplete. " +
 			"Totals are exact."},
 	{"folded-calls", hasRow(func(c profile.Call) bool { return c.Site == profile.Folded }),
-		"Too many threads or kinds of call on %s: some calls are missing from the call sites, sizes and " +
-			"communicators. Totals are exact."},
+		"Too many threads or kinds of call on %s: some calls are missing from the call sites, sizes, " +
+			"communicators and traffic. Totals are exact."},
 	{"folded-communicators", func(p *profile.Process) bool { return p.Lost.Comms },
 		"Later communicators of %s are not listed, because there were too many. Totals are exact."},
 	{"unknown-sizes", func(p *profile.Process) bool { return p.Lost.Receives > 0 },
@@ -45,7 +45,7 @@ var rankNotes = []struct {
 		"Sampling stopped on %s because the program uses SIGURG itself, so the hotspots are incomplete."},
 	{"unsampled-time", func(p *profile.Process) bool { return undersampled(p) && !p.Lost.Signal },
 		"Over a tenth of the CPU time of %s is in no sample, so the hotspots are incomplete. " +
-			"The usual causes are threads that are very short-lived or block all signals."},
+			"The usual causes are threads that are very short-lived or have tiny stacks."},
 	{"unseen-functions", func(p *profile.Process) bool { return p.Lost.NewerFunctions },
 		"On %s, the system forbade redirecting the functions added since MPI 3.1, so calls of those may be missing."},
 }

@@ -186,10 +186,13 @@ type Sampling struct {
 	RateHz  int    `json:"rate_hz"`
 	Samples uint64 `json:"samples"`
 	// ComputeSamples fell outside MPI, and stand for ComputeSeconds of CPU time.
-	ComputeSamples   uint64  `json:"compute_samples"`
-	ComputeSeconds   float64 `json:"compute_seconds"`
-	TruncatedSamples uint64  `json:"truncated_samples"`
-	DroppedSamples   uint64  `json:"dropped_samples"`
+	ComputeSamples uint64  `json:"compute_samples"`
+	ComputeSeconds float64 `json:"compute_seconds"`
+	// These are the parts of it that lie outside the wall time.
+	BeforeInitSeconds    float64 `json:"before_init_seconds"`
+	AfterFinalizeSeconds float64 `json:"after_finalize_seconds"`
+	TruncatedSamples     uint64  `json:"truncated_samples"`
+	DroppedSamples       uint64  `json:"dropped_samples"`
 	// Enough is false if there are too few samples to judge the hotspots by.
 	Enough        bool     `json:"enough"`
 	OffCPUSeconds *float64 `json:"off_cpu_seconds"`

@@ -14,6 +14,8 @@ func samplingOf(ranks []*profile.Process) *Sampling {
 	var s Sampling
 	for _, p := range ranks {
 		s.RateHz, s.DroppedSamples = max(s.RateHz, p.SampleRate), s.DroppedSamples+p.Lost.Samples
+		s.BeforeInitSeconds += p.BeforeInit.Seconds()
+		s.AfterFinalizeSeconds += p.AfterFinalize.Seconds()
 		for _, sample := range p.Samples {
 			s.Samples += sample.Count
 			if sample.Function == profile.None {
@@ -38,12 +40,12 @@ func samplingOf(ranks []*profile.Process) *Sampling {
 }
 
 // undersampled reports whether much of a process's CPU time is in no sample.
-// Some never is: loading the program, and each thread's last few milliseconds.
+// Some never is: each thread's last few milliseconds.
 func undersampled(p *profile.Process) bool {
 	if p.SampleRate == 0 || p.Usage == nil {
 		return false
 	}
-	used := p.Usage.User + p.Usage.System
+	used := p.Usage.User + p.Usage.System - p.Usage.Earlier
 	missing := used
 	for _, s := range p.Samples {
 		missing -= s.CPU

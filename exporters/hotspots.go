@@ -53,7 +53,11 @@ func (p *page) hotspots(r *analyze.Report, limit int) {
 		if len(list) == 0 {
 			p.gap()
 		}
-		p.line(warn, fmt.Sprintf("Too few samples outside MPI to judge the hotspots (%d); run for longer.", s.ComputeSamples))
+		p.line(warn, fmt.Sprintf("Too few samples outside MPI (%d) to judge the hotspots.", s.ComputeSamples))
+	}
+	if s.Enough && s.BeforeInitSeconds+s.AfterFinalizeSeconds > 0.05*s.ComputeSeconds {
+		p.line(normal, fmt.Sprintf("These include %s before MPI_Init and %s after MPI_Finalize.",
+			words.Seconds(s.BeforeInitSeconds), words.Seconds(s.AfterFinalizeSeconds)))
 	}
 	// Less than this may be sampling error.
 	if off := s.OffCPUSeconds; off != nil && *off > 0.05*(*off+s.ComputeSeconds) && *off > 0.05*float64(len(r.Ranks)) {
@@ -69,7 +73,7 @@ func (p *page) hotspotDetails(r *analyze.Report) {
 			break
 		}
 		p.gap()
-		p.line(bold, fmt.Sprintf("%s (%s): %s of the time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),
+		p.line(bold, fmt.Sprintf("%s (%s): %s of the CPU time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),
 			words.Percent(h.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1))))
 		if len(r.Ranks) > 1 {
 			p.line(normal, fmt.Sprintf("  %8s  on rank %d, the most", words.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))

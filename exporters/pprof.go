@@ -2,7 +2,6 @@ package exporters
 
 import (
 	"io"
-	"strconv"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -62,11 +61,10 @@ func (b *pprofBuilder) add(s *analyze.Stack) {
 		Value: []int64{int64(s.Samples), int64(s.CPU), int64(s.OffCPU), int64(s.MPI), int64(s.Calls), int64(s.Bytes)},
 		Label: map[string][]string{"host": {words.Plain(s.Host)}}, NumLabel: map[string][]int64{}, NumUnit: map[string][]string{},
 	}
-	// -tagfocus compares a plain number with numeric labels and anything else
-	// with text, so each has both. A numeric 0 survives only with a unit.
+	// -tagfocus compares a number with numeric labels only, and a 0 survives only with a unit.
 	for key, n := range map[string]int{"rank": s.Rank, "thread": s.Thread} {
 		if n >= 0 {
-			sample.Label[key], sample.NumLabel[key], sample.NumUnit[key] = []string{strconv.Itoa(n)}, []int64{int64(n)}, []string{"count"}
+			sample.NumLabel[key], sample.NumUnit[key] = []int64{int64(n)}, []string{"count"}
 		}
 	}
 	for _, place := range s.Places {

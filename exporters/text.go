@@ -129,10 +129,10 @@ func (p *page) callSites(sites []analyze.CallSite) {
 		if s.Line != nil {
 			place = sourceLine(*s.File, *s.Line)
 		}
-		if s.Caller != nil {
+		if s.Caller != nil && !strings.Contains(*s.Caller, "+0x") {
 			place = words.Shorten(*s.Caller, 28) + " at " + place
 		}
-		return []string{s.Name, words.Seconds(s.Seconds), words.Number(s.Calls), place}
+		return []string{s.Name, words.Seconds(s.Seconds), words.Number(s.Calls), words.Shorten(place, 56)}
 	})
 }
 

@@ -35,6 +35,8 @@ type Sample struct {
 	// profile.None. The frames at or below the address Wrapper belong to that call.
 	Function int
 	Wrapper  uint64
+	// Overlaps says that another thread was in MPI.
+	Overlaps bool
 	// Unloads changes when the process has unloaded code.
 	Unloads   uint32
 	PC        uint64
@@ -78,6 +80,7 @@ func (s *Sample) parse(data []byte) int {
 	}
 	s.Thread, s.Phase, s.CPU = int(r.Thread), phases[r.State], time.Duration(r.CPUNanos)
 	s.Function, s.Wrapper, s.Unloads, s.PC, s.Registers = int(r.Function)-1, r.Wrapper, r.Unloads, r.PC, r.Registers
+	s.Overlaps = r.Overlaps != 0
 	s.Time, s.stack, s.used, s.missed = time.Duration(r.Nanos), data[head:size], 0, 0
 	return size
 }
@@ -90,10 +93,10 @@ func (r *Recording) Drain(buffer *[]byte, visit func(*Sample)) (learning bool, e
 	rings := read[layout.Ring](r, unsafe.Offsetof(segment.Rings), h.Rings, layout.MaxRings, &err)
 	for i := 0; i < len(rings) && err == nil; i++ {
 		if rings[i].Head != rings[i].Tail {
-			wanted := rings[i].Wanted
+			wanted, inner := rings[i].Wanted, rings[i].Inner
 			err = r.drainRing(i, &rings[i], buffer, visit)
 			// Once all windows are in use, stacks may just be too varied for them.
-			learning = learning || wanted != rings[i].Wanted && slices.Contains(wanted[:], 0)
+			learning = learning || inner != rings[i].Inner || wanted != rings[i].Wanted && slices.Contains(wanted[:], 0)
 		}
 	}
 	return learning, err
@@ -116,7 +119,7 @@ func (r *Recording) drainRing(i int, ring *layout.Ring, buffer *[]byte, visit fu
 		data = data[n:]
 	}
 	ring.Tail = ring.Head
-	const from, to = unsafe.Offsetof(ring.Tail), unsafe.Offsetof(ring.Wanted) + unsafe.Sizeof(ring.Wanted)
+	const from, to = unsafe.Offsetof(ring.Tail), unsafe.Offsetof(ring.Inner) + unsafe.Sizeof(ring.Inner)
 	_, err := r.memory.WriteAt(rawBytes(unsafe.Slice(ring, 1))[from:to],
 		int64(unsafe.Offsetof(segment.Rings)+uintptr(i)*unsafe.Sizeof(*ring)+from))
 	return err
@@ -128,6 +131,11 @@ func (r *Recording) learn(i int, ring *layout.Ring, s *Sample) {
 	const below = 256 // the frame's other saved registers
 	if s.raw.Sizes[1] == 0 || s.missed <= s.raw.Starts[0] || s.missed >= s.raw.Starts[1] ||
 		slices.ContainsFunc(ring.Wanted[:], func(w uint64) bool { return s.missed-w <= layout.WindowSize-8 }) {
+		return
+	}
+	// Just beyond the inner part, the stack is one of many small frames.
+	if inner := uint64(s.raw.Sizes[0]); s.missed-s.raw.Starts[0] < inner+2*layout.WindowSize && inner < layout.MaxInnerStack {
+		ring.Inner = min(3*inner, layout.MaxInnerStack)
 		return
 	}
 	for range layout.MaxWindows {

@@ -82,8 +82,11 @@ type Process struct {
 	// SampleRate is the samples asked for in each second of CPU time; 0 if sampling was off.
 	SampleRate int     `cbor:"24,keyasint,omitempty"`
 	Samples    Samples `cbor:"25,keyasint,omitempty"`
-	// Computing is the part of Wall in which, by the samples, some thread ran outside MPI.
+	// Computing is the part of Wall in which, by the samples, some thread ran and none was in MPI.
 	Computing time.Duration `cbor:"26,keyasint,omitempty"`
+	// BeforeInit and AfterFinalize are the same outside Wall.
+	BeforeInit    time.Duration `cbor:"27,keyasint,omitempty"`
+	AfterFinalize time.Duration `cbor:"28,keyasint,omitempty"`
 }
 
 // Usage is what the kernel had charged to a process when it was last seen alive.
@@ -91,6 +94,8 @@ type Usage struct {
 	User            time.Duration `cbor:"1,keyasint,omitempty"`
 	System          time.Duration `cbor:"2,keyasint,omitempty"`
 	PeakMemoryBytes uint64        `cbor:"3,keyasint,omitempty"`
+	// Earlier is the part of User and System from before recording began.
+	Earlier time.Duration `cbor:"4,keyasint,omitempty"`
 }
 
 // Thread is a thread of a process.

@@ -1,4 +1,5 @@
-/* Plants a known amount of CPU time in the function that uses it. */
+/* Plants a known amount of CPU time in the function that uses it. The clock is
+ * read seldom, so that reading it takes no share. */
 #pragma once
 #include <time.h>
 
@@ -11,7 +12,7 @@ static inline double thread_seconds(void)
 
 #define BURN(seconds)                                                                              \
     for (double until = thread_seconds() + (seconds); thread_seconds() < until;)                   \
-        for (volatile int spins = 0; spins < 100000; spins = spins + 1)
+        for (volatile int spins = 0; spins < 600000; spins = spins + 1)
 
 /* Keeps a function whole, and its call from becoming a jump. */
 #define APART __attribute__((noinline))

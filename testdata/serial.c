@@ -1,5 +1,6 @@
 /* A program without MPI. Its argument names a scene. */
 #include <dlfcn.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -72,6 +73,53 @@ static void take_the_signal(void)
     exit(urgent != 1);
 }
 
+/* Computes with all signals blocked. Nothing may then be pending, and the mask reads back as it was
+ * set. */
+static int blocked(void)
+{
+    sigset_t all, old, now;
+    const struct timespec moment = {.tv_nsec = 1000000};
+    signal(SIGURG, SIG_IGN);
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &old);
+    heavy();
+    if (sigtimedwait(&all, NULL, &moment) != -1)
+        return 1;
+    light();
+    if (ppoll(NULL, 0, &moment, &old) != 0)
+        return 2;
+    pthread_sigmask(SIG_SETMASK, &old, &now);
+    sigprocmask(SIG_BLOCK, NULL, &old);
+    return !sigismember(&now, SIGURG) || sigismember(&old, SIGURG) ||
+           signal(SIGURG, SIG_DFL) != SIG_IGN;
+}
+
+/* Each level takes 2 KB of stack. */
+APART int descend(int levels)
+{
+    volatile char room[2048] = {0};
+    if (levels)
+        return descend(levels - 1) + room[0];
+    heavy();
+    heavy();
+    return room[0];
+}
+
+static void *idle(void *unused)
+{
+    return unused;
+}
+
+static void churn(void)
+{
+    for (int i = 0; i < 1500; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, idle, NULL);
+        pthread_join(thread, NULL);
+    }
+    threads();
+}
+
 APART void read_the_clock(void)
 {
     struct timeval now;
@@ -118,6 +166,12 @@ int main(int argc, char **argv)
         threads();
     else if (!strcmp(scene, "signal"))
         take_the_signal();
+    else if (!strcmp(scene, "blocked"))
+        return blocked();
+    else if (!strcmp(scene, "deep"))
+        return descend(60);
+    else if (!strcmp(scene, "churn"))
+        churn();
     else if (!strcmp(scene, "clock"))
         read_the_clock();
     else if (!strcmp(scene, "coroutine"))

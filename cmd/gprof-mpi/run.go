@@ -56,7 +56,7 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 			f.sampleRate = 0
 		}
 		if f.sampleRate < 0 || f.sampleRate > intercept.MaxSampleRate {
-			return fmt.Errorf("the sample rate is %d; choose 1 to %d, or --no-sample", f.sampleRate, intercept.MaxSampleRate)
+			return fmt.Errorf("the sample rate is %d; choose 1 to %d, or 0 for none", f.sampleRate, intercept.MaxSampleRate)
 		}
 		return nil
 	}

@@ -38,13 +38,13 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
     return b->statuses;
 }
 
-/* Open MPI's MPI_Waitall reports the error of a persistent request, or does not,
- * depending on whether it is given statuses. So it gets none from us: such a
- * request outlives the call, and still holds its status. */
+/* Whether Open MPI's MPI_Waitall reports the error of a persistent request, or of one
+ * that failed before the call, depends on whether it is given statuses. So it then gets
+ * none from us. A request that outlives the call still holds its status. */
 gp_word gp_watch_waitall(struct gp_batch *b, int count, gp_word requests, gp_word statuses)
 {
     bool in_requests = gp_mpi.request_status && statuses == gp_mpi.status_ignore && requests &&
-                       gp_pending_only_persistent(count, requests);
+                       gp_pending_serial() && gp_pending_minds_statuses(count, requests);
     statuses = gp_watch(b, count, requests, statuses, in_requests ? 0 : count);
     b->in_requests = in_requests;
     return statuses;
@@ -52,8 +52,6 @@ gp_word gp_watch_waitall(struct gp_batch *b, int count, gp_word requests, gp_wor
 
 static gp_word status_at(const struct gp_batch *b, int i)
 {
-    if (unlikely(b->in_requests))
-        return gp_handle_at(b->saved, (size_t)i) + gp_mpi.request_status;
     return b->statuses + (size_t)i * gp_mpi.status_size;
 }
 
@@ -106,11 +104,24 @@ void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag)
     finish(c, b);
 }
 
+static GP_SLOW void complete_in_requests(const struct gp_call *c, const struct gp_batch *b)
+{
+    for (int i = 0; i < b->count && !c->result; i++) {
+        gp_word status = gp_handle_at(b->saved, (size_t)i) + gp_mpi.request_status;
+        if (vanished(b, i))
+            complete(b, i, 0);
+        else if (*(const int *)(status + gp_mpi.status_error) == 0)
+            complete(b, i, status);
+    }
+}
+
 void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag)
 {
     if (!b->count)
         return;
-    if (c->result ? !b->in_requests && failed_in_part(c) : flagged(flag))
+    if (unlikely(b->in_requests))
+        complete_in_requests(c, b);
+    else if (c->result ? failed_in_part(c) : flagged(flag))
         for (int i = 0; i < b->count; i++)
             if (succeeded(c, status_at(b, i)))
                 complete(b, i, status_at(b, i));

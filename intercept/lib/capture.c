@@ -42,6 +42,17 @@ static void note_mpi_call(struct gp_sample *sample, const struct gp_sampler *s, 
     }
 }
 
+static bool some_thread_in_mpi(void)
+{
+    /* Without MPI_THREAD_MULTIPLE the caller is nearly always among the first threads. */
+    enum { FIRST_THREADS = 32 };
+    uint32_t count = gp_load(&gp_shared->header.threads);
+    for (uint32_t i = 0; i < count && i < FIRST_THREADS; i++)
+        if (i != gp_self.id && gp_load(&gp_shared->threads[i].call_start))
+            return true;
+    return gp_load(&gp_shared->header.busy) % (1 << GP_BUSY_BITS) != 0;
+}
+
 static void choose_parts(struct gp_sample *sample, const struct gp_sampler *s, uintptr_t sp)
 {
     /* An epilogue's unwind rules can point at words that it has popped. */
@@ -51,11 +62,15 @@ static void choose_parts(struct gp_sample *sample, const struct gp_sampler *s, u
     /* The kernel has put the signal's frame further down still, so this memory is there. */
     uintptr_t low = (sp - RED_ZONE) & -sizeof(uintptr_t), depth = s->stack_high - low;
     sample->starts[0] = low;
-    sample->sizes[0] = depth <= GP_WHOLE_STACK ? (uint32_t)depth : GP_INNER_STACK;
-    if (depth <= GP_WHOLE_STACK)
+    uint64_t inner = gp_load(&s->ring->inner) & -sizeof(uintptr_t);
+    if (inner < GP_INNER_STACK || inner > GP_MAX_INNER_STACK)
+        inner = GP_INNER_STACK;
+    bool whole = depth <= inner + GP_OUTER_STACK;
+    sample->sizes[0] = (uint32_t)(whole ? depth : inner);
+    if (whole)
         return;
-    sample->starts[1] = s->stack_high - 3 * GP_WINDOW_SIZE;
-    sample->sizes[1] = 3 * GP_WINDOW_SIZE;
+    sample->starts[1] = s->stack_high - GP_OUTER_STACK;
+    sample->sizes[1] = GP_OUTER_STACK;
     for (int i = 0; i < GP_MAX_WINDOWS; i++) {
         uintptr_t start = gp_load(&s->ring->wanted[i]) & -sizeof(uintptr_t);
         if (start >= low && start <= s->stack_high - GP_WINDOW_SIZE) {
@@ -88,7 +103,8 @@ void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
 {
     struct gp_sample sample = {.size = sizeof sample,
                                .thread = gp_self.id,
-                               .state = gp_shared->header.state,
+                               .state = (uint16_t)gp_shared->header.state,
+                               .overlaps = some_thread_in_mpi(),
                                .unloads = gp_shared->header.unloads,
                                .cpu_nanos = cpu_nanos,
                                .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};
@@ -109,11 +125,11 @@ void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
             head = append(s, head, (const char *)sample.starts[i], sample.sizes[i]);
     gp_store(&s->ring->head, head);
 
-    /* Waking the collector costs more than many samples, so it is done as the ring passes
-     * three quarters, and when the collector first has windows to choose. */
-    enum { MARK = GP_RING_SIZE / 4 * 3 };
+    /* Waking the collector costs more than many samples, so it is done when the ring has
+     * room for only a few more, and when the collector first has windows to choose. */
+    uint64_t mark = sample.size < GP_RING_SIZE / 32 ? GP_RING_SIZE / 4 * 3 : GP_RING_SIZE / 4;
     bool first_deep = sample.sizes[1] && !s->seen_deep;
     s->seen_deep |= first_deep;
-    if (first_deep || (used < MARK && used + sample.size >= MARK))
+    if (first_deep || (used < mark && used + sample.size >= mark))
         gp_wake_collector();
 }

@@ -2,6 +2,7 @@
  * file behind, and whoever binds it first starts the collector. Every wait is
  * bounded, and nothing here raises a signal. */
 #include "channel.h"
+#include "libc.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -31,10 +32,10 @@ void gp_tell(const char *format, ...)
     sigset_t pipe_only, old;
     sigemptyset(&pipe_only);
     sigaddset(&pipe_only, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_only, &old);
+    gp_sigmask(SIG_BLOCK, &pipe_only, &old);
     if (write(STDERR_FILENO, line, length) < 0 && errno == EPIPE && !sigismember(&old, SIGPIPE))
         sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    gp_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 bool gp_descriptor_take(struct gp_descriptor *d, int fd)

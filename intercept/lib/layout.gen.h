@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x3972df31951d1664ULL
+#define GP_MAGIC 0xe61995228675eefaULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -14,8 +14,9 @@
 #define GP_MAX_RINGS (512)
 #define GP_RING_SIZE (1048576)
 #define GP_RINGS_OFFSET (3145728)
-#define GP_WHOLE_STACK (32768)
-#define GP_INNER_STACK (16384)
+#define GP_INNER_STACK (20480)
+#define GP_MAX_INNER_STACK (229376)
+#define GP_OUTER_STACK (12288)
 #define GP_MAX_WINDOWS (8)
 #define GP_WINDOW_SIZE (4096)
 #define GP_DEFAULT_RATE (100)
@@ -176,13 +177,15 @@ struct gp_ring {
     uint64_t dropped;
     uint64_t tail;
     uint64_t wanted[8];
-    char padding4[40];
+    uint64_t inner;
+    char padding5[32];
 };
 _Static_assert(offsetof(struct gp_ring, head) == 0, "layout");
 _Static_assert(offsetof(struct gp_ring, dropped) == 8, "layout");
 _Static_assert(offsetof(struct gp_ring, tail) == 16, "layout");
 _Static_assert(offsetof(struct gp_ring, wanted) == 24, "layout");
-_Static_assert(offsetof(struct gp_ring, padding4) == 88, "layout");
+_Static_assert(offsetof(struct gp_ring, inner) == 88, "layout");
+_Static_assert(offsetof(struct gp_ring, padding5) == 96, "layout");
 _Static_assert(sizeof(struct gp_ring) == 128, "layout");
 
 
@@ -190,7 +193,8 @@ struct gp_sample {
     uint32_t size;
     uint16_t thread;
     uint16_t function;
-    uint32_t state;
+    uint16_t state;
+    uint16_t overlaps;
     uint32_t unloads;
     uint64_t cpu_nanos;
     uint64_t nanos;
@@ -204,6 +208,7 @@ _Static_assert(offsetof(struct gp_sample, size) == 0, "layout");
 _Static_assert(offsetof(struct gp_sample, thread) == 4, "layout");
 _Static_assert(offsetof(struct gp_sample, function) == 6, "layout");
 _Static_assert(offsetof(struct gp_sample, state) == 8, "layout");
+_Static_assert(offsetof(struct gp_sample, overlaps) == 10, "layout");
 _Static_assert(offsetof(struct gp_sample, unloads) == 12, "layout");
 _Static_assert(offsetof(struct gp_sample, cpu_nanos) == 16, "layout");
 _Static_assert(offsetof(struct gp_sample, nanos) == 24, "layout");

@@ -125,19 +125,27 @@ void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
     }
 }
 
-bool gp_pending_only_persistent(int count, gp_word requests)
+static bool has_failed(gp_handle request)
 {
-    bool persistent = false, other = false;
-    if (!gp_load(&any_persistent))
+    return request && *(const int *)(request + gp_mpi.request_status + gp_mpi.status_error) != 0;
+}
+
+bool gp_pending_minds_statuses(int count, gp_word requests)
+{
+    bool suspect = gp_load(&any_persistent), persistent = false, plain = false, failed = false;
+    for (int i = 0; i < count && !suspect; i++)
+        suspect = has_failed(gp_handle_at(requests, (size_t)i));
+    if (likely(!suspect))
         return false;
     gp_lock(&map.lock);
-    for (int i = 0; i < count && !other; i++) {
+    for (int i = 0; i < count; i++) {
         const struct pending *p = gp_map_find(&map, REQUEST, gp_handle_at(requests, (size_t)i));
         persistent |= p && p->persistent;
-        other = p && !p->persistent && p->awaits;
+        plain |= p && !p->persistent && p->awaits;
+        failed |= p && p->active && p->awaits == GP_AWAITS_MESSAGE && has_failed(p->link.handle);
     }
     gp_unlock(&map.lock);
-    return persistent && !other;
+    return failed || (persistent && !plain);
 }
 
 /* Credits what a request delivered. Without a status, the size is not known. */

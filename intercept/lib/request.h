@@ -28,8 +28,9 @@ enum gp_outcome { GP_COMPLETED, GP_SEEN_COMPLETE, GP_FAILED, GP_FREED };
 
 /* The serial number of the newest tracked request, or 0 if none is tracked. */
 uint64_t gp_pending_serial(void);
-/* Whether there are persistent requests among these, and no other that awaits anything. */
-bool gp_pending_only_persistent(int count, gp_word requests);
+/* For Open MPI: whether one of these receives has failed already, or all that matter are
+ * persistent. */
+bool gp_pending_minds_statuses(int count, gp_word requests);
 void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outcome, gp_word status);
 
 /* batch.c: around a completion call. gp_watch returns the statuses to pass to it.

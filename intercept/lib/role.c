@@ -47,12 +47,27 @@ static bool started_as_rank(char *buffer, size_t size)
     return is_launcher(parent) || (task && strtol(task, NULL, 10) == getpid());
 }
 
+/* Our parent, or if that only times us, its parent. */
+static long starter(char *buffer, size_t size)
+{
+    const char *name = program_of(getppid(), buffer, size);
+    if (strcmp(name, "time") != 0 && strcmp(name, "timeout") != 0)
+        return getppid();
+    (void)snprintf(buffer, size, "/proc/%d/stat", getppid());
+    FILE *f = fopen(buffer, "re");
+    const char *end = f && fgets(buffer, (int)size, f) ? strrchr(buffer, ')') : NULL;
+    if (f)
+        (void)fclose(f);
+    return end ? strtol(end + strlen(") S "), NULL, 10) : 0;
+}
+
 bool gp_is_users_program(void)
 {
     char path[1024];
     const char *run = getenv("GPROF_MPI_RUN_PID");
     long pid = run ? strtol(run, NULL, 10) : -1;
-    if (pid != getppid() && pid != getpid() && !started_as_rank(path, sizeof path))
+    if ((!run || (pid != getpid() && pid != starter(path, sizeof path))) &&
+        !started_as_rank(path, sizeof path))
         return false;
     const char *name = program_of(getpid(), path, sizeof path);
     return !is_launcher(name) && !is_go_between(name) &&

@@ -21,6 +21,8 @@ static const size_t smallest_stack = 64 << 10;
 /* An unlimited stack reaches down to the heap, whose later growth is no part of it. */
 static const size_t largest_stack = (size_t)16 << 30;
 
+sighandler_t gp_pretended;
+
 static gp_mutex lock;
 static bool owns_signal;
 static uint64_t period_nanos, samples_taken;
@@ -62,11 +64,31 @@ static void on_signal(int number, siginfo_t *info, void *context)
     GP_KEEP_ERRNO;
     /* Timers fire on the kernel's tick, so a sample weighs the time that really passed. */
     uint64_t now = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
-    gp_capture(s, context, now - s->last_nanos);
+    gp_capture(s, context, s->first ? period_nanos : now - s->last_nanos);
+    s->first = false;
+    gp_self.sampled = true;
     gp_add(&samples_taken, 1);
     s->last_nanos = now;
     if (gp_load(&owns_signal))
         schedule(s, now);
+}
+
+/* Blocks or unblocks our signal in this thread, and says whether it was blocked. */
+static bool mask_signal(int how)
+{
+    sigset_t ours, old;
+    sigemptyset(&ours);
+    sigaddset(&ours, GP_SIGNAL);
+    gp_sigmask(how, &ours, &old);
+    return sigismember(&old, GP_SIGNAL);
+}
+
+/* Gives this thread the mask that the program asked for. */
+static void stop_pretending(void)
+{
+    if (gp_self.blocks_signal)
+        mask_signal(SIG_BLOCK);
+    gp_self.blocks_signal = false;
 }
 
 static long configured_rate(void)
@@ -89,13 +111,16 @@ void gp_sampling_start(void)
         return;
     gp_shared->header.rate = (uint32_t)rate;
     period_nanos = NANOS / (uint64_t)rate;
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction old = {0};
     sigfillset(&action.sa_mask);
-    if (gp_sigaction(GP_SIGNAL, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
+    if (gp_sigaction(GP_SIGNAL, NULL, &old) == 0 &&
+        (old.sa_handler == SIG_DFL || old.sa_handler == SIG_IGN) &&
         gp_sigaction(GP_SIGNAL, &action, NULL) == 0)
         gp_store(&owns_signal, true);
     else
         gp_count_loss(GP_LOST_SIGNAL);
+    gp_pretended = old.sa_handler;
 }
 
 bool gp_sampling_owns_signal(void)
@@ -115,12 +140,15 @@ void gp_sampling_yield(void)
             set_timer(&samplers[i], 0);
     /* Ignoring a signal discards any that is pending. */
     gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = gp_pretended}, NULL);
+    stop_pretending();
 }
 
 void gp_sampling_forget(void)
 {
     if (owns_signal)
-        gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = gp_pretended}, NULL);
+    stop_pretending();
     owns_signal = false;
     lock = 0;
     samples_taken = 0;
@@ -189,14 +217,13 @@ void gp_sampler_start(void)
         gp_store(&s->taken, false);
         return;
     }
-    /* Libraries start their threads with every signal blocked. */
-    sigset_t ours;
-    sigemptyset(&ours);
-    sigaddset(&ours, GP_SIGNAL);
-    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+    gp_self.blocks_signal |= mask_signal(SIG_UNBLOCK);
 
     s->last_nanos = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
-    s->period_start = s->last_nanos - period_nanos / 2;
+    /* A new thread's first sample may come at once, and stands for a whole period. On
+     * average that makes up for its unsampled end, however short its life. */
+    s->first = gp_self.starting;
+    s->period_start = s->last_nanos - (s->first ? period_nanos : period_nanos / 2);
     gp_store(&s->ticking, true);
     gp_store(&gp_self.sampler, s);
     schedule(s, s->last_nanos);

@@ -7,6 +7,9 @@
  * ever be gone, a timer cannot kill the program. */
 #define GP_SIGNAL SIGURG
 
+/* What the program believes the signal's action to be: SIG_DFL or SIG_IGN, which do the same. */
+GP_EXTERN sighandler_t gp_pretended;
+
 /* For the process. */
 void gp_sampling_start(void);
 bool gp_sampling_owns_signal(void);
@@ -26,7 +29,7 @@ uint64_t gp_clock_nanos(clockid_t clock);
 struct gp_sampler {
     struct gp_ring *ring;
     char *buffer;
-    bool taken, ticking;
+    bool taken, ticking, first;
     bool seen_deep; /* a stack too large to copy whole */
     int timer;
     uintptr_t stack_low, stack_high;

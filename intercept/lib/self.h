@@ -44,6 +44,8 @@ struct gp_self {
     uintptr_t entry_stack;
     uint16_t entry_function;
     struct gp_sampler *sampler;
+    bool blocks_signal; /* the program believes the sampling signal to be blocked */
+    bool sampled;
     bool starting;        /* it has not yet run any of the program's code */
     uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
     uint64_t outer_ticks; /* its value when the outermost call began */

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "channel.h"
+#include "libc.h"
 
 enum { LISTENER_FD = 3, STACK_SIZE = 64 * 1024 };
 
@@ -89,13 +90,13 @@ static int run_detached(struct launch *l)
     /* A handler of the program must never run on the clones' stacks. */
     sigset_t all, old;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
+    gp_sigmask(SIG_SETMASK, &all, &old);
     pid_t pid = clone(detach, l->stacks[0] + STACK_SIZE, CLONE_VM | CLONE_VFORK, l);
     if (pid < 0)
         l->error = errno;
     else
         waitpid(pid, NULL, __WCLONE);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    gp_sigmask(SIG_SETMASK, &old, NULL);
     return l->error;
 }
 

@@ -14,6 +14,10 @@
 static pthread_key_t key;
 static bool have_key;
 
+/* Once there are many records, that of a thread that left no trace is used again. */
+enum { ALWAYS_KEPT = 64 };
+static bool spare[GP_MAX_THREADS];
+
 /* Returns the number that follows a label and then a separator in a file of this thread, or -1. */
 static int64_t proc_number(const char *file, const char *label, char separator)
 {
@@ -53,10 +57,27 @@ static void thread_ends(void *unused)
     if (!gp_self.thread) /* in a forked child */
         return;
     gp_sampler_stop();
-    if (gp_self.thread != &gp_self.overflow) {
-        note_usage(&gp_self.thread->usage);
-        gp_store(&gp_self.thread->ended, true);
+    if (gp_self.thread == &gp_self.overflow)
+        return;
+    note_usage(&gp_self.thread->usage);
+    gp_store(&gp_self.thread->ended, true);
+    if (gp_self.id >= ALWAYS_KEPT && !gp_self.sampled && !gp_self.ticks) {
+        gp_self.thread = NULL;
+        gp_store(&spare[gp_self.id], true);
     }
+}
+
+static uint32_t take_record(void)
+{
+    uint32_t count = gp_load(&gp_shared->header.threads);
+    for (uint32_t id = ALWAYS_KEPT; id < count; id++)
+        if (gp_load(&spare[id]) && __atomic_exchange_n(&spare[id], false, __ATOMIC_ACQUIRE)) {
+            gp_store(&gp_shared->threads[id].ended, false);
+            return id;
+        }
+    while (count < GP_MAX_THREADS && !gp_swap_if(&gp_shared->header.threads, &count, count + 1))
+        ;
+    return count;
 }
 
 static void create_key(void)
@@ -70,9 +91,7 @@ void gp_thread_register(bool helper)
     if (gp_self.thread)
         return;
     GP_KEEP_ERRNO;
-    uint32_t id = gp_load(&gp_shared->header.threads);
-    while (id < GP_MAX_THREADS && !gp_swap_if(&gp_shared->header.threads, &id, id + 1))
-        ;
+    uint32_t id = take_record();
     bool listed = id < GP_MAX_THREADS - 1;
     gp_self.id = listed ? (uint16_t)id : GP_MAX_THREADS - 1;
     gp_self.thread = listed ? &gp_shared->threads[id] : &gp_self.overflow;

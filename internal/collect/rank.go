@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
 
@@ -23,6 +24,7 @@ type rank struct {
 	command   []string // never empty
 	seat      seat.Seat
 	inode     uint64
+	earlier   time.Duration        // CPU time used before it came
 	recording *intercept.Recording // nil once the process is gone
 	sampler   *stacks.Sampler
 
@@ -44,6 +46,9 @@ func newRank(from *client, memory *os.File) (*rank, error) {
 	var err error
 	if r.recording, err = intercept.Open(memory); err != nil {
 		return nil, err
+	}
+	if u := usageOf(r.process); u != nil {
+		r.earlier = u.User + u.System
 	}
 	environ, _ := r.process.Environ()
 	r.seat, r.command = seat.Of(from.pid, environ), commandLine(from.pid)
@@ -105,7 +110,9 @@ func (r *rank) observe(tables *intercept.Tables, ended bool) bool {
 		r.left = r.left && (ended || p.Phase != profile.Running)
 	}
 	p.Ended = ended || r.left
-	if p.Usage = usageOf(r.process); p.Usage == nil && r.last != nil {
+	if p.Usage = usageOf(r.process); p.Usage != nil {
+		p.Usage.Earlier = r.earlier
+	} else if r.last != nil {
 		p.Usage = r.last.Usage
 	}
 	addThreadUsage(p, r.last)

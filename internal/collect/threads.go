@@ -25,12 +25,14 @@ func addThreadUsage(p, earlier *profile.Process) {
 		return slices.ContainsFunc(p.Threads, func(t profile.Thread) bool { return t.TID == tid })
 	}
 	// The record for threads beyond the limit stands for any that are not listed.
+	// Nor may the list grow with every passing thread.
+	const most = 256
 	folding := noted(0)
 	set := func(tid int, usage *profile.ThreadUsage) {
 		if i, ok := byTID[tid]; ok {
 			p.Threads[i].Usage = usage
 			delete(byTID, tid)
-		} else if !folding && !noted(tid) {
+		} else if !folding && len(p.Threads) < most && !noted(tid) {
 			p.Threads = append(p.Threads, profile.Thread{TID: tid, Main: tid == p.PID, Usage: usage})
 		}
 	}

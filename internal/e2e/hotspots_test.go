@@ -106,7 +106,7 @@ func TestKindsOfDebugInformation(t *testing.T) {
 			s.Env = append(s.Env, "GPROF_MPI_DEBUG_DIRS="+s.Path("d"))
 			s.Build("split.c", strings.Fields(c.flags)...)
 			s.Must("sh", "-c", "cp app own && mv -f own app && "+c.script)
-			r := s.profile(1, "./app")
+			r := s.profile(2, "./app")
 			s.wantSplit(r, "sixty", "thirty", "ten")
 			for _, name := range []string{"sixty", "thirty"} {
 				if l := s.hotspot(r, name).Lines[0]; l.File != mpitest.Repository("testdata/split.c") || l.Line != s.marked("split.c", name) {
@@ -141,7 +141,7 @@ var planted = map[string]float64{"heavy": 0.45, "light": 0.15}
 func TestSerialProgramWherePerfIsForbidden(t *testing.T) {
 	s := serial(t)
 	job := s.Must(s.Compile([]string{"gcc"}, "without-perf", "without_perf.c"), "gprof-mpi", "run", "-o", "result", "./app")
-	s.wantText(job.Err.String(), "never called MPI_Init", "The hottest function is heavy, with 7")
+	s.wantText(job.Err.String(), "never called MPI_Init", "heavy")
 	r := s.report("result")
 	s.wantSelf(r, planted)
 	s.wantNear("the total of main", s.hotspot(r, "main").TotalSeconds, 0.6, 0.05)
@@ -221,6 +221,33 @@ func TestFactsOfAThreadThatHasEnded(t *testing.T) {
 	s.wantNear("the late thread's CPU time", *late.CPUSeconds, 0.45, 0.03)
 }
 
+func TestProgramThatBlocksAllSignals(t *testing.T) {
+	s := serial(t)
+	s.Must("./app", "blocked")
+	s.wantSelf(s.scene("blocked"), planted)
+}
+
+func TestDeepStackOfSmallFrames(t *testing.T) {
+	s := serial(t)
+	s.scene("deep")
+	// The first samples teach the collector how much to ask for.
+	s.wantNear("the time with a whole stack", s.folded("main;"+strings.Repeat("descend;", 61)+"heavy"), 0.9, 0.15)
+}
+
+func TestThreadAfterManyIdleOnes(t *testing.T) {
+	s := serial(t)
+	threads := s.scene("churn").Ranks[0].Threads
+	if !slices.ContainsFunc(threads, func(t analyze.Thread) bool { return t.TID != 0 && t.CPUSeconds != nil && *t.CPUSeconds > 0.44 }) {
+		t.Errorf("none of the %d threads is the one that worked", len(threads))
+	}
+}
+
+func TestSerialProgramUnderTimeout(t *testing.T) {
+	s := serial(t)
+	s.Must("gprof-mpi", "run", "-o", "result", "timeout", "60", "nice", "./app")
+	s.wantSelf(s.report("result"), planted)
+}
+
 func TestProgramTakesOurSignal(t *testing.T) {
 	s := serial(t)
 	r := s.scene("signal")
@@ -235,6 +262,7 @@ func TestEveryPhaseOfARank(t *testing.T) {
 		s.wantSelf(r, map[string]float64{"before_init": 0.4, "work": 0.4, "after_finalize": 0.4})
 		// Rank 0's spinning is no compute, and stands under the call and its caller.
 		s.wantNear("the time outside MPI", r.Sampling.ComputeSeconds, 1.2, 0.12)
+		s.wantNear("the time before init", r.Sampling.BeforeInitSeconds, 0.4, 0.08)
 		if spun := s.folded("main;meet;MPI_Barrier ", "--rank", "0"); spun < 0.2 || s.folded("MPI_Barrier;") > 0 {
 			s.Errorf("%.3f s in the barrier", spun)
 		}

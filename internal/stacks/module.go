@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +19,10 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/unwind"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
+
+// cLibrary matches the files whose DWARF is not read. It would delay every
+// job's end, and split sin into helpers that nobody has heard of.
+var cLibrary = regexp.MustCompile(`^(lib(c|m|mvec|pthread)[.-](so|2)|ld-)`)
 
 // module is a file of code. Its parts are read when first needed.
 type module struct {
@@ -44,9 +49,7 @@ func newModule(path string, r io.ReaderAt, problem error, debugRoots []string) *
 		if err != nil {
 			return nil, err
 		}
-		// The C library is at the root of every stack, and reading its DWARF would delay every job's end.
-		base := filepath.Base(path)
-		withSource := !strings.HasPrefix(base, "libc.so") && !strings.HasPrefix(base, "ld-linux")
+		withSource := !cLibrary.MatchString(filepath.Base(path))
 		return symbolize.New(f, symbolize.DebugFile(f, path, debugRoots), withSource)
 	})
 	m.stubs = sync.OnceValue(func() (sections []*elf.Section) {

@@ -121,7 +121,7 @@ func (s *Sampler) addComputing() {
 }
 
 func (s *Sampler) add(sample *intercept.Sample) {
-	if sample.Function == profile.None {
+	if sample.Function == profile.None && !sample.Overlaps {
 		m := moment{sample.Time / momentLength, sample.Phase}
 		if s.outside[m] == nil {
 			s.outside[m] = map[int]time.Duration{}
@@ -194,6 +194,8 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	}
 	if p.Computing = s.computing[profile.Running]; p.Phase == profile.Loaded {
 		p.Computing = s.computing[profile.Loaded]
+	} else {
+		p.BeforeInit, p.AfterFinalize = s.computing[profile.Loaded], s.computing[profile.Finalized]
 	}
 	s.mutex.Unlock()
 

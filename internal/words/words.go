@@ -52,7 +52,7 @@ func Several(seconds ...float64) string {
 }
 
 // Shorten fits a function's name into n characters. Template arguments go first,
-// and then its beginning, since namespaces say least.
+// and then its middle.
 func Shorten(name string, n int) string {
 	runes := []rune(Plain(name))
 	if len(runes) > n && strings.Count(name, "<") == strings.Count(name, ">") {
@@ -69,7 +69,8 @@ func Shorten(name string, n int) string {
 		})
 	}
 	if len(runes) > n {
-		return "..." + string(runes[len(runes)-n+3:])
+		head := n / 3
+		return string(runes[:head]) + "..." + string(runes[len(runes)-(n-head-3):])
 	}
 	return string(runes)
 }

@@ -23,12 +23,13 @@ const (
 	RingSize = 1 << 20
 	// RingsOffset is a multiple of every page size.
 	RingsOffset = 3 << 20
-	// A sample holds a whole stack of up to WholeStack bytes. Of a larger one it
-	// holds the innermost InnerStack bytes, and windows that the collector asks for.
-	WholeStack = 32 << 10
-	InnerStack = 16 << 10
-	MaxWindows = 8
-	WindowSize = 4 << 10
+	// A sample holds the innermost InnerStack bytes of a stack, or as many as the
+	// collector asks for; the outermost OuterStack; and windows in between.
+	InnerStack    = 20 << 10
+	MaxInnerStack = 224 << 10
+	OuterStack    = 12 << 10
+	MaxWindows    = 8
+	WindowSize    = 4 << 10
 
 	DefaultRate = 100
 	MaxRate     = 1000
@@ -177,15 +178,18 @@ type Ring struct {
 	// The collector writes the rest.
 	Tail   uint64
 	Wanted [MaxWindows]uint64 // addresses of windows, or 0
-	_      [40]byte
+	Inner  uint64             // bytes, if more than InnerStack
+	_      [32]byte
 }
 
 // Sample starts each record of a ring. The stack's bytes follow, part by part.
 type Sample struct {
-	Size      uint32 // of the whole record
-	Thread    uint16
-	Function  uint16 // 1 + the MPI function that the thread was in, or 0
-	State     uint32
+	Size     uint32 // of the whole record
+	Thread   uint16
+	Function uint16 // 1 + the MPI function that the thread was in, or 0
+	State    uint16
+	// Overlaps says that another thread was in MPI.
+	Overlaps  uint16
 	Unloads   uint32
 	CPUNanos  uint64 // used by the thread since its last sample
 	Nanos     uint64 // CLOCK_MONOTONIC
