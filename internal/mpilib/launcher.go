@@ -31,15 +31,18 @@ func LauncherFamily(path string) Family {
 			return OpenMPI
 		}
 	}
-	// Intel's mpirun is a script, and packages copy Hydra under other names.
+	// Intel's mpirun is a script, and Open MPI 5's only starts another program.
 	beside := func(file string) bool {
 		_, err := os.Stat(filepath.Join(filepath.Dir(path), file))
 		return err == nil
 	}
-	if (name == "mpirun" || name == "mpiexec") && beside("hydra_pmi_proxy") && !beside("ompi_info") {
+	switch hydra := beside("hydra_pmi_proxy"); {
+	case name != "mpirun" && name != "mpiexec" || hydra == beside("ompi_info"):
+		return ""
+	case hydra:
 		return MPICH
 	}
-	return ""
+	return OpenMPI
 }
 
 // Suits reports whether a launcher of the given family may be able to start the program.
