@@ -1,0 +1,57 @@
+package profile
+
+import (
+	"reflect"
+	"testing"
+	"time"
+)
+
+// version1 is what testdata/v1 holds: a distinct value in every field of format 1.
+// That folder is never written again.
+func version1() (Run, *Node) {
+	run := Run{
+		Command: []string{"mpirun", "./app"}, Started: epoch, Ended: epoch.Add(time.Minute),
+		Exit: &Exit{Code: 3, Signal: "SIGTERM"}, Launch: "launch", Producer: "v0",
+	}
+	n := &Node{
+		Job: "job",
+		Host: Host{
+			Name: "n1", OS: "os", Kernel: "kernel", Architecture: "amd64", CPUModel: "cpu",
+			PhysicalCores: 4, LogicalCPUs: 8, MemoryBytes: 9,
+		},
+		Functions: []Function{{Name: "MPI_Send", Kind: "point-to-point"}},
+		Modules:   []Module{{Path: "/app", BuildID: "ab", Problem: "problem"}},
+		Locations: []Location{{Module: None, Address: 10}, {Address: 11, Frames: []Frame{{Function: "main", File: "app.c", Line: 12}}}},
+		Stacks:    Stacks{{Caller: Truncated}, {Caller: 0, Location: 1}},
+	}
+	n.Processes = []*Process{{
+		Node: n, ID: 13, PID: 14, Command: []string{"./app"}, Rank: 1, Size: 3, LaunchSize: 15, Library: "library", ABI: "mpich",
+		Phase: Aborted, AbortCode: 16, Ended: true, Exited: true, Started: epoch, Observed: epoch.Add(time.Second),
+		Init: 17, Wall: 20, Finalize: 18, MPI: 19, SampleRate: 21, Computing: 22, BeforeInit: 23, AfterFinalize: 24,
+		Usage: &Usage{User: 25, System: 26, PeakMemoryBytes: 27, Earlier: 28},
+		Threads: []Thread{{
+			TID: 29, Main: true, MPICalls: 30, MPITime: 31, Helper: true,
+			Open: &OpenCall{Site: 1, Comm: None, Peer: PeerAny, Elapsed: 32},
+			Usage: &ThreadUsage{
+				CPU: 33, AllowedCPUs: "0-3", MinorFaults: 34, MajorFaults: 35, VoluntarySwitches: 36,
+				InvoluntarySwitches: 37, Migrations: new(uint64(38)), Queued: new(time.Duration(39)),
+			},
+		}},
+		Comms: []Comm{{ID: 40, Parent: 41, Name: "name", Origin: "MPI_Comm_dup", LocalRank: 1, Size: 2, RemoteSize: 42, Side: 1}},
+		Calls: Calls{{
+			Site: 1, Thread: Folded, Comm: None, Peer: 2, SizeClass: 43, Calls: 44, Timed: 45, Time: 46, Min: 47, Max: 48,
+			BytesSent: 49, BytesReceived: 50, MessagesSent: 51, MessagesReceived: 52,
+		}},
+		Samples: Samples{{Stack: 1, Function: None, Count: 53, CPU: 54}},
+		Lost:    Lost{Receives: 55, Requests: 56, Arguments: 57, NewerFunctions: true, Comms: true, Samples: 58, Signal: true},
+	}}
+	return run, n
+}
+
+func TestReleasedFormatOpensWhole(t *testing.T) {
+	run, node := version1()
+	p := load(t, "testdata/v1")
+	if p.Damage != nil || !reflect.DeepEqual(p.Run, run) || !reflect.DeepEqual(p.Jobs[0].Ranks[0].Node, node) {
+		t.Errorf("%+v\n%+v", p, p.Jobs[0].Ranks[0])
+	}
+}
