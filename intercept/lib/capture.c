@@ -99,6 +99,18 @@ static uint64_t append(const struct gp_sampler *s, uint64_t head, const char *fr
     return head + size;
 }
 
+/* Whether a stack too large to copy whole ends far from the last such one, the first few times. */
+static bool at_new_depth(struct gp_sampler *s, uintptr_t sp)
+{
+    enum { MOST_WAKES = 16 };
+    uintptr_t distance = sp > s->deep_sp ? sp - s->deep_sp : s->deep_sp - sp;
+    s->deep_sp = sp;
+    if (distance < GP_INNER_STACK || s->deep_wakes == MOST_WAKES)
+        return false;
+    s->deep_wakes++;
+    return true;
+}
+
 void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
 {
     struct gp_sample sample = {.size = sizeof sample,
@@ -126,10 +138,8 @@ void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
     gp_store(&s->ring->head, head);
 
     /* Waking the collector costs more than many samples, so it is done when the ring has
-     * room for only a few more, and when the collector first has windows to choose. */
+     * room for only a few more, and when the collector has windows to choose. */
     uint64_t mark = sample.size < GP_RING_SIZE / 32 ? GP_RING_SIZE / 4 * 3 : GP_RING_SIZE / 4;
-    bool first_deep = sample.sizes[1] && !s->seen_deep;
-    s->seen_deep |= first_deep;
-    if (first_deep || (used < mark && used + sample.size >= mark))
+    if ((sample.sizes[1] && at_new_depth(s, sp)) || (used < mark && used + sample.size >= mark))
         gp_wake_collector();
 }

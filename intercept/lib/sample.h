@@ -30,7 +30,8 @@ struct gp_sampler {
     struct gp_ring *ring;
     char *buffer;
     bool taken, ticking, first;
-    bool seen_deep; /* a stack too large to copy whole */
+    uintptr_t deep_sp;
+    int deep_wakes;
     int timer;
     uintptr_t stack_low, stack_high;
     uint64_t last_nanos, period_start; /* in the thread's CPU time */

@@ -79,8 +79,6 @@ func (c *collector) loop() {
 		if len(c.syncs) > 0 {
 			soon = time.After(50 * time.Millisecond)
 		}
-		// Until the first rank has connected, there is reason to wait.
-		active := true
 		select {
 		case e := <-c.events:
 			accepting = c.handle(e) && accepting
@@ -91,12 +89,11 @@ func (c *collector) loop() {
 			c.checkpoint()
 		case <-warnings:
 			c.checkpoint()
-			active = false
 		case <-soon:
 			c.findGone()
 		}
 		c.settle()
-		if active && c.idle() {
+		if c.idle() {
 			c.listener.stop()
 		}
 	}

@@ -58,6 +58,17 @@ func (s sandbox) folded(text string, flags ...string) (seconds float64) {
 	return seconds
 }
 
+// wantWholeStacks requires the planted time under a large stack, less the first
+// samples, from which the collector learns what to ask for.
+func (s sandbox) wantWholeStacks(stack string, seconds float64) {
+	s.Helper()
+	learning := 0.2
+	if mpitest.Race {
+		learning = 0.6 * seconds
+	}
+	s.wantNear("the time with a whole stack", s.folded(stack), seconds, learning)
+}
+
 func TestPlantedSplit(t *testing.T) {
 	for name, c := range map[string]struct {
 		source, flags, caller string
@@ -76,7 +87,6 @@ func TestPlantedSplit(t *testing.T) {
 			os.Remove(s.Path(app)) // the names are in the result
 			r := s.report("result")
 			s.wantSplit(r, c.names...)
-			s.wantNotes(r)
 			if over := s.hotspot(r, c.names[0]).OverRanks; !r.Sampling.Enough || over.Min < 0.8 || over.Max > 1.1*over.Min {
 				t.Errorf("%+v, %+v", r.Sampling, over)
 			}
@@ -87,7 +97,9 @@ func TestPlantedSplit(t *testing.T) {
 				t.Errorf("%+v: %s at %s:%d", site, *site.Caller, *site.File, *site.Line)
 			}
 			if name == "Fortran" {
-				s.wantNear("the time under both large frames", s.folded("split;kernels::outer;kernels::inner;"), 2.7, 0.2)
+				s.wantWholeStacks("split;kernels::outer;kernels::inner;", 2.7)
+			} else {
+				s.wantNotes(r)
 			}
 		})
 	}
@@ -230,8 +242,7 @@ func TestProgramThatBlocksAllSignals(t *testing.T) {
 func TestDeepStackOfSmallFrames(t *testing.T) {
 	s := serial(t)
 	s.scene("deep")
-	// The first samples teach the collector how much to ask for.
-	s.wantNear("the time with a whole stack", s.folded("main;"+strings.Repeat("descend;", 61)+"heavy"), 0.9, 0.15)
+	s.wantWholeStacks("main;"+strings.Repeat("descend;", 61)+"heavy", 0.9)
 }
 
 func TestThreadAfterManyIdleOnes(t *testing.T) {

@@ -2,4 +2,5 @@
 
 package mpitest
 
-const raceEnabled = false
+// Race says that gprof-mpi is built with the race detector, and is many times slower.
+const Race = false

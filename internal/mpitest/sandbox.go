@@ -54,7 +54,7 @@ func userFolder(pattern string) (string, error) {
 
 var install = sync.OnceValue(func() error {
 	args := []string{"build", "-o", filepath.Join(shared, "gprof-mpi")}
-	if raceEnabled {
+	if Race {
 		args = append(args, "-race")
 	}
 	cmd := exec.Command("go", append(args, "./cmd/gprof-mpi")...)
