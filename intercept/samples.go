@@ -35,7 +35,7 @@ type Sample struct {
 	// profile.None. The frames at or below the address Wrapper belong to that call.
 	Function int
 	Wrapper  uint64
-	// Overlaps says that another thread was in MPI.
+	// Overlaps says that an MPI call of some thread was being timed, or that this thread is MPI's.
 	Overlaps bool
 	// Unloads changes when the process has unloaded code.
 	Unloads   uint32

@@ -42,13 +42,16 @@ static void note_mpi_call(struct gp_sample *sample, const struct gp_sampler *s, 
     }
 }
 
+/* A wrapper's own work lies outside the timed part of its call, and is no idle time. */
 static bool some_thread_in_mpi(void)
 {
+    if (gp_self.thread->helper || gp_self.thread->call_start)
+        return true;
     /* Without MPI_THREAD_MULTIPLE the caller is nearly always among the first threads. */
     enum { FIRST_THREADS = 32 };
     uint32_t count = gp_load(&gp_shared->header.threads);
     for (uint32_t i = 0; i < count && i < FIRST_THREADS; i++)
-        if (i != gp_self.id && gp_load(&gp_shared->threads[i].call_start))
+        if (gp_load(&gp_shared->threads[i].call_start))
             return true;
     return gp_load(&gp_shared->header.busy) % (1 << GP_BUSY_BITS) != 0;
 }

@@ -287,6 +287,15 @@ func TestEveryPhaseOfARank(t *testing.T) {
 	})
 }
 
+func TestOurOwnCostIsNotIdleTime(t *testing.T) {
+	s := newSandbox(t, mpitest.MPICH())
+	rank := s.profile(1, s.Build("polling.c")).Ranks[0]
+	// Of 150 samples, a share has a standard error of 0.06 s.
+	if idle := *rank.WallSeconds - 1.5; *rank.OffCPUSeconds > idle+0.35 {
+		t.Errorf("%.3f s off the CPU, of at most %.3f s", *rank.OffCPUSeconds, idle)
+	}
+}
+
 func TestStuckBeforeInit(t *testing.T) {
 	s := newSandbox(t, mpitest.MPICH())
 	job := s.Command(s.run(2, s.Build("phases.c"), "stuck")...).Begin()

@@ -121,7 +121,7 @@ func (s *Sampler) addComputing() {
 }
 
 func (s *Sampler) add(sample *intercept.Sample) {
-	if sample.Function == profile.None && !sample.Overlaps {
+	if !sample.Overlaps {
 		m := moment{sample.Time / momentLength, sample.Phase}
 		if s.outside[m] == nil {
 			s.outside[m] = map[int]time.Duration{}

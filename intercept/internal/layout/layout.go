@@ -188,7 +188,7 @@ type Sample struct {
 	Thread   uint16
 	Function uint16 // 1 + the MPI function that the thread was in, or 0
 	State    uint16
-	// Overlaps says that another thread was in MPI.
+	// Overlaps says that an MPI call of some thread was being timed, or that this thread is MPI's.
 	Overlaps  uint16
 	Unloads   uint32
 	CPUNanos  uint64 // used by the thread since its last sample
