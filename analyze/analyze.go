@@ -18,6 +18,8 @@ type Options struct {
 	Job int
 	// Ranks narrows the report. The default is every rank.
 	Ranks RankSet
+	// Region narrows it to one of the regions of MPI_Pcontrol. The default is all time that was not paused.
+	Region string
 	// Now tells a running job from a lost one. If it is zero, none is lost for its age.
 	Now time.Time
 }

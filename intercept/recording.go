@@ -82,12 +82,14 @@ var abiNames = map[uint32]string{layout.ABIOpenMPI: "open-mpi", layout.ABIMPICH:
 type snapshot struct {
 	*layout.Header
 	clock
-	threads []layout.Thread
-	totals  []layout.Counts
-	entries []layout.Entry
-	comms   []layout.Comm
-	modules []layout.Module
-	rings   []layout.Ring
+	threads  []layout.Thread
+	totals   []layout.Counts
+	entries  []layout.Entry
+	comms    []layout.Comm
+	modules  []layout.Module
+	rings    []layout.Ring
+	regions  []layout.Region
+	timeline *layout.Timeline // nil if it was being changed
 }
 
 func (r *Recording) snapshot() (*snapshot, error) {
@@ -101,9 +103,11 @@ func (r *Recording) snapshot() (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.timeline = r.timeline()
 	h, err = r.header()
 	s.Header, s.clock = h, readClock(h)
 	s.threads = read[layout.Thread](r, unsafe.Offsetof(segment.Threads), h.Threads, layout.MaxThreads, &err)
+	s.regions = read[layout.Region](r, unsafe.Offsetof(segment.Regions), h.Regions, layout.MaxRegions, &err)
 	s.comms = read[layout.Comm](r, unsafe.Offsetof(segment.Comms), h.Comms, layout.MaxComms, &err)
 	s.modules = read[layout.Module](r, unsafe.Offsetof(segment.Modules), h.Modules, layout.MaxModules, &err)
 	s.rings = read[layout.Ring](r, unsafe.Offsetof(segment.Rings), h.Rings, layout.MaxRings, &err)
@@ -112,7 +116,7 @@ func (r *Recording) snapshot() (*snapshot, error) {
 
 // Read fills in p with the records as they are now, adding to the tables what p
 // refers to. The caller sets p.PID. It also sets p.Rank and p.Size, which stand
-// unless MPI itself has told them.
+// unless MPI itself has told them. It leaves the trace to ReadTrace.
 func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 	s, err := r.snapshot()
 	if err != nil {
@@ -132,6 +136,7 @@ func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 		Receives: s.Lost[layout.LostReceives], Requests: s.Lost[layout.LostRequests],
 		Arguments: s.Lost[layout.LostArguments], NewerFunctions: s.Lost[layout.LostSymbols] > 0,
 		Comms: s.Comms > layout.MaxComms, Signal: s.Lost[layout.LostSignal] > 0,
+		Events: s.Lost[layout.LostEvents],
 	}
 	for _, ring := range s.rings {
 		p.Lost.Samples += ring.Dropped
@@ -139,6 +144,8 @@ func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 	p.Exited, p.SampleRate = s.Exited != 0, int(s.Rate)
 	end := s.readTimes(p)
 	s.readComms(p)
+	s.readRegions(p, end)
+	s.readTimeline(p, end)
 	if err = s.readCalls(p, tables, end); err == nil {
 		err = p.CheckValid()
 	}

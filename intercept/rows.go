@@ -27,6 +27,7 @@ func (s *snapshot) readCalls(p *profile.Process, tables *Tables, end ticks) erro
 		call := s.amounts(counts)
 		call.Function, call.Site = tables.Function(int(key.Function)), tables.site(s.modules, key.Site-1)
 		call.Thread, call.Comm, call.Peer = int(key.Thread), commIndex(key.Comm), profile.Rank(key.Peer)
+		call.Region = int(key.Region)
 		if call.SizeClass = int(key.Size); key.Size == layout.SizeNone {
 			call.SizeClass = profile.None
 		}
@@ -46,7 +47,7 @@ func (s *snapshot) readCalls(p *profile.Process, tables *Tables, end ticks) erro
 		}
 		open, err := add(layout.Key{
 			Site: t.CallSite, Peer: t.CallPeer, Comm: t.CallComm, Function: t.CallFunction,
-			Thread: uint16(i), Size: layout.SizeNone,
+			Thread: uint16(i), Size: layout.SizeNone, Region: uint16(s.Region),
 		}, layout.Counts{Ticks: end - t.CallStart})
 		if err != nil {
 			return err

@@ -29,6 +29,10 @@ type Sample struct {
 	Phase  profile.Phase
 	// Time is a reading of the monotonic clock.
 	Time time.Duration
+	// Ticks is the same instant on the counter of profile.Trace.Origin.
+	Ticks uint64
+	// Region indexes Process.Regions.
+	Region int
 	// CPU is the time that the thread has used since its last sample.
 	CPU time.Duration
 	// Function is the number of the MPI function that the thread was in, or
@@ -80,7 +84,7 @@ func (s *Sample) parse(data []byte) int {
 	}
 	s.Thread, s.Phase, s.CPU = int(r.Thread), phases[r.State], time.Duration(r.CPUNanos)
 	s.Function, s.Wrapper, s.Unloads, s.PC, s.Registers = int(r.Function)-1, r.Wrapper, r.Unloads, r.PC, r.Registers
-	s.Overlaps = r.Overlaps != 0
+	s.Overlaps, s.Ticks, s.Region = r.Overlaps != 0, r.Ticks, int(r.Region)
 	s.Time, s.stack, s.used, s.missed = time.Duration(r.Nanos), data[head:size], 0, 0
 	return size
 }

@@ -2,7 +2,7 @@ package profile
 
 import "time"
 
-// Call adds up the calls that agree in its first six fields. Bytes that arrive
+// Call adds up the calls that agree in its first six fields and its last. Bytes that arrive
 // after their call has returned are in a row of their own, with no Calls.
 type Call struct {
 	Function int // indexes Node.Functions
@@ -21,6 +21,8 @@ type Call struct {
 	BytesSent, BytesReceived uint64
 	// MessagesSent and MessagesReceived count point-to-point messages only.
 	MessagesSent, MessagesReceived uint64
+
+	Region int // indexes Process.Regions
 }
 
 // Calls is the call table of a process.
@@ -28,11 +30,11 @@ type Calls []Call
 
 // MarshalBinary encodes the table.
 func (cs Calls) MarshalBinary() ([]byte, error) {
-	return encodeTable(cs, 15, func(c Call, row []int64) {
+	return encodeTable(cs, 16, func(c Call, row []int64) {
 		copy(row, []int64{
 			int64(c.Function), int64(c.Site), int64(c.Thread), int64(c.Comm), int64(c.Peer), int64(c.SizeClass),
 			int64(c.Calls), int64(c.Timed), int64(c.Time), int64(c.Min), int64(c.Max),
-			int64(c.BytesSent), int64(c.BytesReceived), int64(c.MessagesSent), int64(c.MessagesReceived),
+			int64(c.BytesSent), int64(c.BytesReceived), int64(c.MessagesSent), int64(c.MessagesReceived), int64(c.Region),
 		})
 	}), nil
 }
@@ -43,7 +45,7 @@ func (cs *Calls) UnmarshalBinary(data []byte) (err error) {
 		return Call{
 			int(r[0]), int(r[1]), int(r[2]), int(r[3]), Rank(r[4]), int(r[5]),
 			uint64(r[6]), uint64(r[7]), time.Duration(r[8]), time.Duration(r[9]), time.Duration(r[10]),
-			uint64(r[11]), uint64(r[12]), uint64(r[13]), uint64(r[14]),
+			uint64(r[11]), uint64(r[12]), uint64(r[13]), uint64(r[14]), int(added(r, 15)),
 		}
 	})
 	return err

@@ -31,6 +31,7 @@ const (
 	tagRun     = "RUN "
 	tagNode    = "NODE"
 	tagProcess = "PROC"
+	tagTrace   = "TRAC"
 	tagEnd     = "END "
 )
 

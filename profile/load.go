@@ -27,6 +27,9 @@ func Load(dir string) (*Profile, error) {
 			dir, runFile)
 	}
 	nodes, problems := readNodes(dir, names)
+	for _, name := range names { // as they were, and in the order of the problems
+		names = append(names, traceFile(name))
+	}
 	names, problems = append(names, runFile), append(problems, err)
 	for i, problem := range problems {
 		if errors.Is(problem, ErrNewer) {
@@ -86,22 +89,59 @@ func ReadRun(dir string) (Run, error) {
 	return run, err
 }
 
+func traceFile(nodeFile string) string { return tracePrefix + strings.TrimPrefix(nodeFile, nodePrefix) }
+
+// readNodes returns the problems of the node files, and then those of their trace files.
 func readNodes(dir string, names []string) ([]*Node, []error) {
-	nodes, problems := make([]*Node, len(names)), make([]error, len(names))
+	nodes, problems := make([]*Node, len(names)), make([]error, 2*len(names))
 	var wg sync.WaitGroup
 	workers := runtime.GOMAXPROCS(0)
 	for first := range workers {
 		wg.Go(func() {
 			for i := first; i < len(names); i += workers {
-				var data []byte
-				if data, problems[i] = readFile(filepath.Join(dir, names[i])); problems[i] == nil {
-					nodes[i], problems[i] = decodeNode(data)
-				}
+				nodes[i], problems[i], problems[len(names)+i] = readNode(dir, names[i])
 			}
 		})
 	}
 	wg.Wait()
 	return slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil }), problems
+}
+
+// readNode reads the traces first, so that in a running job the tables are at least as new.
+func readNode(dir, name string) (node *Node, problem, traceProblem error) {
+	traces, traceProblem := readFile(filepath.Join(dir, traceFile(name)))
+	data, problem := readFile(filepath.Join(dir, name))
+	if problem == nil {
+		node, problem = decodeNode(data)
+	}
+	if node == nil || errors.Is(traceProblem, fs.ErrNotExist) {
+		return node, problem, nil
+	}
+	if traceProblem == nil {
+		traceProblem = decodeTraces(traces, node)
+	}
+	return node, problem, traceProblem
+}
+
+// decodeTraces gives the node's processes what is sound in a trace file, and returns the first problem.
+func decodeTraces(data []byte, node *Node) error {
+	byID := map[uint64]*Process{}
+	for _, p := range node.Processes {
+		byID[p.ID] = p
+	}
+	return decodeFile(data, func(tag string, payload []byte) error {
+		if tag != tagTrace {
+			return nil
+		}
+		t := new(Trace)
+		err := decodeSection(payload, t)
+		if p := byID[t.Process]; err == nil && p != nil {
+			if err = p.checkTrace(t); err == nil {
+				p.Trace = t
+			}
+		}
+		return err
+	})
 }
 
 // decodeNode returns what is sound in a node file, which may be nil, and the first problem.

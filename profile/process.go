@@ -87,6 +87,32 @@ type Process struct {
 	// BeforeInit and AfterFinalize are the same outside Wall.
 	BeforeInit    time.Duration `cbor:"27,keyasint,omitempty"`
 	AfterFinalize time.Duration `cbor:"28,keyasint,omitempty"`
+
+	// Regions is empty unless the process called MPI_Pcontrol. Index 0 is valid even then.
+	Regions  []Region  `cbor:"29,keyasint,omitempty"`
+	Timeline *Timeline `cbor:"30,keyasint,omitempty"`
+	// Trace is nil if there is none. It is stored in a file of its own.
+	Trace *Trace `cbor:"-"`
+}
+
+// Region is a state that MPI_Pcontrol put a process in: within Parent, and
+// then within Name or Paused. With neither, it is the same as its Parent.
+type Region struct {
+	// Parent indexes an earlier Region. The first is the state at the start, and its own parent.
+	Parent  int    `cbor:"1,keyasint,omitempty"`
+	Name    string `cbor:"2,keyasint,omitempty"`
+	Paused  bool   `cbor:"3,keyasint,omitempty"`
+	Entries uint64 `cbor:"4,keyasint,omitempty"`
+	// These are the parts of the process's own that it spent in this very state.
+	Wall      time.Duration `cbor:"5,keyasint,omitempty"`
+	MPI       time.Duration `cbor:"6,keyasint,omitempty"`
+	Computing time.Duration `cbor:"7,keyasint,omitempty"`
+}
+
+// Timeline divides a process's wall time into bins of one width, of which the last may be cut short.
+type Timeline struct {
+	Width time.Duration   `cbor:"1,keyasint"`
+	MPI   []time.Duration `cbor:"2,keyasint"`
 }
 
 // Usage is what the kernel had charged to a process when it was last seen alive.
@@ -169,4 +195,8 @@ type Lost struct {
 	Samples uint64 `cbor:"6,keyasint,omitempty"`
 	// Signal says that sampling stopped because the program uses its signal.
 	Signal bool `cbor:"7,keyasint,omitempty"`
+	// Events were not traced, because they were on too many communicators or with too many peers.
+	Events uint64 `cbor:"8,keyasint,omitempty"`
+	// Regions were not entered, because they were too many or nested too deeply.
+	Regions uint64 `cbor:"9,keyasint,omitempty"`
 }

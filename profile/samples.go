@@ -27,7 +27,7 @@ func (ss *Stacks) UnmarshalBinary(data []byte) (err error) {
 	return err
 }
 
-// Sample adds up the samples that agree in its first three fields.
+// Sample adds up the samples that agree in its first three fields and its last.
 type Sample struct {
 	Thread int // indexes Process.Threads
 	// Stack indexes Node.Stacks, or is one of the values of Stack.Caller. In an
@@ -38,6 +38,8 @@ type Sample struct {
 
 	Count uint64
 	CPU   time.Duration
+
+	Region int // indexes Process.Regions
 }
 
 // Samples is the sample table of a process.
@@ -45,15 +47,15 @@ type Samples []Sample
 
 // MarshalBinary encodes the table.
 func (ss Samples) MarshalBinary() ([]byte, error) {
-	return encodeTable(ss, 5, func(s Sample, row []int64) {
-		copy(row, []int64{int64(s.Thread), int64(s.Stack), int64(s.Function), int64(s.Count), int64(s.CPU)})
+	return encodeTable(ss, 6, func(s Sample, row []int64) {
+		copy(row, []int64{int64(s.Thread), int64(s.Stack), int64(s.Function), int64(s.Count), int64(s.CPU), int64(s.Region)})
 	}), nil
 }
 
 // UnmarshalBinary decodes the table.
 func (ss *Samples) UnmarshalBinary(data []byte) (err error) {
 	*ss, err = decodeTable(data, 5, func(r []int64) Sample {
-		return Sample{int(r[0]), int(r[1]), int(r[2]), uint64(r[3]), time.Duration(r[4])}
+		return Sample{int(r[0]), int(r[1]), int(r[2]), uint64(r[3]), time.Duration(r[4]), int(added(r, 5))}
 	})
 	return err
 }

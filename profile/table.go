@@ -24,6 +24,14 @@ func encodeTable[T any](rows []T, columns int, fill func(T, []int64)) []byte {
 	return data
 }
 
+// added returns a column that earlier releases did not write, or 0.
+func added(row []int64, column int) int64 {
+	if column < len(row) {
+		return row[column]
+	}
+	return 0
+}
+
 // decodeTable reads a table that has at least the given number of columns.
 func decodeTable[T any](data []byte, least int, build func([]int64) T) ([]T, error) {
 	ok := true

@@ -3,6 +3,8 @@ package profile
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 )
 
 // maxRanks bounds the size of a world, and so the memory that a forged result can claim.
@@ -51,14 +53,53 @@ func (p *Process) CheckValid() error {
 		c := &p.Calls[i]
 		if !p.knows(c.Function, c.Site, c.Comm, c.Peer) || c.Thread == None ||
 			!within(c.Thread, Folded, len(p.Threads)) || !within(c.SizeClass, Folded, 65) ||
-			min(c.Time, c.Min, c.Max) < 0 {
+			min(c.Time, c.Min, c.Max) < 0 || !p.hasRegion(c.Region) {
 			return errors.New("a row of the call table is impossible")
 		}
 	}
 	for _, s := range p.Samples {
 		if !within(s.Thread, 0, len(p.Threads)) || !within(s.Stack, Truncated, len(p.Node.Stacks)) ||
-			!within(s.Function, None, len(p.Node.Functions)) || s.CPU < 0 {
+			!within(s.Function, None, len(p.Node.Functions)) || s.CPU < 0 || !p.hasRegion(s.Region) {
 			return errors.New("a sample is impossible")
+		}
+	}
+	for i, r := range p.Regions {
+		if !within(r.Parent, 0, max(i, 1)) || !possible(r.Wall, r.MPI, r.Computing) || r.MPI > r.Wall {
+			return errors.New("a region is impossible")
+		}
+	}
+	if t := p.Timeline; t != nil && (t.Width == 0 || !possible(t.Width) || !possible(t.MPI...)) {
+		return errors.New("its timeline is impossible")
+	}
+	if p.Trace != nil {
+		return p.checkTrace(p.Trace)
+	}
+	return nil
+}
+
+// possible reports whether durations are small enough for a few to be added up.
+func possible(ds ...time.Duration) bool {
+	return !slices.ContainsFunc(ds, func(d time.Duration) bool { return d < 0 || d >= 1<<60 })
+}
+
+func (p *Process) hasRegion(i int) bool { return within(i, 0, max(len(p.Regions), 1)) }
+
+func (p *Process) checkTrace(t *Trace) error {
+	if !(t.Tick > 1e-3 && t.Tick < 1e3) || !possible(t.Covers, t.Threshold) {
+		return errors.New("the clock of a trace is impossible")
+	}
+	for i := range t.Events {
+		e := &t.Events[i]
+		if !p.knows(int(e.Function), int(e.Site), int(e.Comm), e.Peer) || e.Site < 0 || e.Comm < 0 ||
+			!p.hasRegion(int(e.Region)) || !within(int(e.SizeClass), None, 65) ||
+			!possible(e.Entry, e.Duration, e.Between, e.Previous, e.MPI, e.Compute, e.Contended) ||
+			e.Between > e.Duration || e.Contended > e.Compute {
+			return errors.New("an event is impossible")
+		}
+	}
+	for _, m := range t.Moments {
+		if !within(m.Stack, Truncated, len(p.Node.Stacks)) || !possible(m.At, m.CPU) {
+			return errors.New("a timed sample is impossible")
 		}
 	}
 	return nil

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	runFile    = "run.gmp"
-	nodePrefix = "node-"
-	extension  = ".gmp"
+	runFile     = "run.gmp"
+	nodePrefix  = "node-"
+	tracePrefix = "trace-"
+	extension   = ".gmp"
 )
 
 // Claim writes the run file of a new result into the folder dir. If the folder
@@ -44,6 +45,21 @@ func WriteNode(dir, name string, node *Node) error {
 		sections = append(sections, section{tagProcess, p})
 	}
 	return writeFile(dir, nodePrefix+name+extension, sections, os.Rename)
+}
+
+// WriteTraces writes or replaces the traces that go with a node file. They refer
+// to its tables, so WriteNode comes first. Those only grow, so it may also come more often.
+func WriteTraces(dir, name string, node *Node) error {
+	var sections []section
+	for _, p := range node.Processes {
+		if p.Trace != nil {
+			sections = append(sections, section{tagTrace, p.Trace})
+		}
+	}
+	if sections == nil {
+		return nil
+	}
+	return writeFile(dir, tracePrefix+name+extension, sections, os.Rename)
 }
 
 func writeFile(dir, name string, sections []section, publish func(from, to string) error) error {

@@ -43,6 +43,9 @@ func reportCommand() *cobra.Command {
 			if cmd.Flags().Changed("job") && options.Job < 1 {
 				return fmt.Errorf("there is no job %d: jobs are numbered from 1", options.Job)
 			}
+			if cmd.Flags().Changed("region") && options.Region == "" {
+				return errors.New("--region is empty; give a name from the report's table of regions")
+			}
 			if format, err = exporters.Lookup(formatName); err == nil && cmd.Flags().Changed("rank") {
 				options.Ranks, err = analyze.ParseRanks(ranks)
 			}
@@ -75,6 +78,7 @@ func reportCommand() *cobra.Command {
 	flags.StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
 	flags.IntVar(&options.Job, "job", 0, "report on job `N`, from 1 (default: the one with the most rank-seconds)")
 	flags.StringVar(&ranks, "rank", "", "report on the ranks in `LIST` only, such as 0,4-7")
+	flags.StringVar(&options.Region, "region", "", "report on the MPI_Pcontrol region `NAME` only")
 	flags.BoolVar(&schema, "schema", false, "write the JSON Schema of the json format instead")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp))
 	return cmd

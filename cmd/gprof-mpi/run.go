@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -31,7 +32,10 @@ type runFlags struct {
 	quiet      bool
 	sampleRate int
 	noSample   bool
+	pcontrol   string
 }
+
+var pcontrolModes = []string{"auto", "ipm", "standard", "off"}
 
 func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 	flags := cmd.Flags()
@@ -40,6 +44,9 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print problems only")
 	flags.IntVar(&f.sampleRate, "sample-rate", intercept.DefaultSampleRate, "sample each thread's stack `HZ` times in a second of CPU time")
 	flags.BoolVar(&f.noSample, "no-sample", false, "take no samples, and so find no hotspots")
+	flags.StringVar(&f.pcontrol, "pcontrol", "auto",
+		"read MPI_Pcontrol in `MODE`: ipm (named regions), standard (pause and resume), auto or off")
+	_ = cmd.RegisterFlagCompletionFunc("pcontrol", cobra.FixedCompletions(pcontrolModes, cobra.ShellCompDirectiveNoFileComp))
 	cmd.MarkFlagsMutuallyExclusive("sample-rate", "no-sample")
 	_ = cmd.MarkFlagDirname("output") // the flag exists
 	cmd.PreRunE = func(*cobra.Command, []string) error {
@@ -51,6 +58,13 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 			if f.sampleRate, err = strconv.Atoi(text); err != nil {
 				return fmt.Errorf("GPROF_MPI_SAMPLE_RATE is %q; set it to a whole number", text)
 			}
+		}
+		source := "--pcontrol"
+		if text := os.Getenv("GPROF_MPI_PCONTROL"); text != "" && !flags.Changed("pcontrol") {
+			source, f.pcontrol = "GPROF_MPI_PCONTROL", text
+		}
+		if !slices.Contains(pcontrolModes, f.pcontrol) {
+			return fmt.Errorf("%s is %q; choose one of %s", source, f.pcontrol, strings.Join(pcontrolModes, ", "))
 		}
 		if f.noSample {
 			f.sampleRate = 0
@@ -116,7 +130,7 @@ func (f *runFlags) run(command []string) error {
 	if err != nil {
 		return notStarted(err)
 	}
-	env := launch.Environment(library, executable, absolute, f.sampleRate)
+	env := launch.Environment(library, executable, absolute, f.sampleRate, f.pcontrol)
 	if plan.Seat.Rank > 0 { // rank 0 speaks for the job
 		return notStarted(plan.Become(env))
 	}

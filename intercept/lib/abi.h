@@ -47,6 +47,12 @@ static inline int gp_status_source(gp_word status)
     return *(const int *)(status + gp_mpi.status_source);
 }
 
+/* In every family the tag follows the source. */
+static inline int gp_status_tag(gp_word status)
+{
+    return ((const int *)(status + gp_mpi.status_source))[1];
+}
+
 static inline gp_word gp_status_or(gp_word status, gp_status *spare)
 {
     if (status != gp_mpi.status_ignore || !gp_mpi.kind)

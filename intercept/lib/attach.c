@@ -79,6 +79,24 @@ void *gp_share_more(size_t offset, size_t size)
     return p == MAP_FAILED ? NULL : p;
 }
 
+/* The kernel does the reading, on behalf of a write to our own memory. It goes page
+ * by page, because some kernels refuse a whole write of which a part is unreadable. */
+void gp_copy_unsafe_text(char *to, size_t size, uintptr_t from)
+{
+    enum { PAGE = 4096 };
+    char *scratch = gp_shared->scratch;
+    size_t most = gp_least(size - 1, sizeof gp_shared->scratch), done = 0;
+    bool usable = from >= PAGE && gp_descriptor_valid(&memory) && file_may_reach(sizeof *gp_shared);
+    while (usable && done < most && !memchr(scratch, 0, done)) {
+        size_t part = gp_least(most - done, PAGE - (from + done) % PAGE);
+        usable = syscall(SYS_pwrite64, memory.fd, from + done, part,
+                         offsetof(struct gp_segment, scratch) + done) == (long)part;
+        done += usable ? part : 0;
+    }
+    memcpy(to, scratch, done);
+    to[done] = 0;
+}
+
 /* A memfd leaves nothing behind and, unlike a file in /dev/shm, cannot raise SIGBUS when full. */
 static const char *create_segment(void)
 {

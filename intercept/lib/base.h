@@ -64,6 +64,17 @@ static inline uint64_t gp_ticks(void)
     return gp_monotonic();
 }
 
+/* The counters of two cores may differ by a few ticks. */
+static inline uint64_t gp_excess(uint64_t a, uint64_t b)
+{
+    return likely(a > b) ? a - b : 0;
+}
+
+static inline uint64_t gp_least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 /* A lock for short sections. It yields, because ranks may outnumber cores. */
 typedef int gp_mutex;
 

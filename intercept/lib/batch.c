@@ -55,10 +55,10 @@ static gp_word status_at(const struct gp_batch *b, int i)
     return b->statuses + (size_t)i * gp_mpi.status_size;
 }
 
-static void complete(const struct gp_batch *b, int i, gp_word status)
+static void complete(const struct gp_call *c, const struct gp_batch *b, int i, gp_word status)
 {
     if (i >= 0 && i < b->count)
-        gp_pending_settle(gp_handle_at(b->saved, (size_t)i), b->serial,
+        gp_pending_settle(c, gp_handle_at(b->saved, (size_t)i), b->serial,
                           b->keep ? GP_SEEN_COMPLETE : GP_COMPLETED, status);
 }
 
@@ -72,7 +72,7 @@ static void finish(const struct gp_call *c, struct gp_batch *b)
 {
     for (int i = 0; unlikely(c->result) && i < b->count; i++)
         if (vanished(b, i))
-            gp_pending_settle(gp_handle_at(b->saved, (size_t)i), b->serial, GP_FAILED, 0);
+            gp_pending_settle(c, gp_handle_at(b->saved, (size_t)i), b->serial, GP_FAILED, 0);
     if (unlikely(b->heap))
         gp_free(b->heap);
 }
@@ -100,7 +100,7 @@ void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag)
     if (!b->count)
         return;
     if (!c->result && flagged(flag))
-        complete(b, 0, b->statuses);
+        complete(c, b, 0, b->statuses);
     finish(c, b);
 }
 
@@ -109,9 +109,9 @@ static GP_SLOW void complete_in_requests(const struct gp_call *c, const struct g
     for (int i = 0; i < b->count && !c->result; i++) {
         gp_word status = gp_handle_at(b->saved, (size_t)i) + gp_mpi.request_status;
         if (vanished(b, i))
-            complete(b, i, 0);
+            complete(c, b, i, 0);
         else if (*(const int *)(status + gp_mpi.status_error) == 0)
-            complete(b, i, status);
+            complete(c, b, i, status);
     }
 }
 
@@ -124,7 +124,7 @@ void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag)
     else if (c->result ? failed_in_part(c) : flagged(flag))
         for (int i = 0; i < b->count; i++)
             if (succeeded(c, status_at(b, i)))
-                complete(b, i, status_at(b, i));
+                complete(c, b, i, status_at(b, i));
     finish(c, b);
 }
 
@@ -134,7 +134,7 @@ void gp_done_any(const struct gp_call *c, struct gp_batch *b, gp_word index)
     if (!b->count)
         return;
     if (!c->result)
-        complete(b, *(const int *)index, b->statuses);
+        complete(c, b, *(const int *)index, b->statuses);
     finish(c, b);
 }
 
@@ -145,12 +145,12 @@ void gp_done_some(const struct gp_call *c, struct gp_batch *b, gp_word outcount,
     if (!c->result || failed_in_part(c))
         for (int i = 0; i < *(const int *)outcount && i < b->count; i++)
             if (succeeded(c, status_at(b, i)))
-                complete(b, ((const int *)indices)[i], status_at(b, i));
+                complete(c, b, ((const int *)indices)[i], status_at(b, i));
     finish(c, b);
 }
 
 void gp_done_freeing(const struct gp_call *c, struct gp_batch *b)
 {
     if (b->count && !c->result)
-        gp_pending_settle(gp_handle_at(b->saved, 0), b->serial, GP_FREED, 0);
+        gp_pending_settle(c, gp_handle_at(b->saved, 0), b->serial, GP_FREED, 0);
 }

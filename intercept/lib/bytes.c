@@ -4,6 +4,7 @@
 
 #include "datatype.h"
 #include "object.h"
+#include "trace.h"
 
 static void moved(struct gp_call *c, uint64_t sent, uint64_t received)
 {
@@ -32,11 +33,13 @@ static bool arrived(struct gp_moved *m, gp_word status, bool message)
     return true;
 }
 
-void gp_credit_arrival(const struct gp_key *key, int32_t peer, gp_word status, bool message)
+bool gp_credit_arrival(const struct gp_key *key, int32_t peer, gp_word status, bool message)
 {
     struct gp_moved m = {0};
-    if (arrived(&m, status, message))
-        gp_credit(key, peer, &m);
+    if (!arrived(&m, status, message))
+        return false;
+    gp_credit(key, peer, &m);
+    return true;
 }
 
 void gp_received(struct gp_call *c, gp_word status)
@@ -46,33 +49,39 @@ void gp_received(struct gp_call *c, gp_word status)
     if (c->source == GP_PEER_ANY)
         c->key.peer = gp_peer_sender(c->source, c->held, status);
     arrived(&c->moved, status, true);
+    gp_trace_receive(c, c->key.comm, c->key.peer, gp_status_tag(status));
 }
 
 void gp_also_received(struct gp_call *c, gp_word status)
 {
-    if (c->source != GP_PEER_NULL)
-        gp_credit_arrival(&c->key, gp_peer_sender(c->source, c->held, status), status, true);
+    if (c->source == GP_PEER_NULL)
+        return;
+    int32_t sender = gp_peer_sender(c->source, c->held, status);
+    gp_credit_arrival(&c->key, sender, status, true);
+    gp_trace_receive(c, c->key.comm, sender, gp_status_tag(status));
 }
 
-static void awaits(struct gp_call *c, enum gp_awaits what)
+static void awaits(struct gp_call *c, enum gp_awaits what, int tag)
 {
+    if (tag >= 0) /* else it is a wildcard, or that of a matched message */
+        c->tag = tag;
     if (c->source != GP_PEER_NULL)
         c->awaits = what;
 }
 
-void gp_awaits_message(struct gp_call *c)
+void gp_awaits_message(struct gp_call *c, int tag)
 {
-    awaits(c, GP_AWAITS_MESSAGE);
+    awaits(c, GP_AWAITS_MESSAGE, tag);
 }
 
-void gp_awaits_reply(struct gp_call *c)
+void gp_awaits_reply(struct gp_call *c, int tag)
 {
-    awaits(c, GP_AWAITS_REPLY);
+    awaits(c, GP_AWAITS_REPLY, tag);
 }
 
 void gp_awaits_partitions(struct gp_call *c, int64_t count, gp_handle type)
 {
-    awaits(c, GP_AWAITS_PARTITIONS);
+    awaits(c, GP_AWAITS_PARTITIONS, -1);
     if (c->awaits) {
         moved(c, 0, gp_bytes(count, type));
         c->moved.message_received = true;

@@ -28,11 +28,11 @@ static inline struct gp_blocks gp_typed(gp_word counts, bool wide, gp_word types
 void gp_sent(struct gp_call *c, int64_t count, gp_handle type);
 void gp_received(struct gp_call *c, gp_word status);
 void gp_also_received(struct gp_call *c, gp_word status);
-void gp_awaits_message(struct gp_call *c);
-void gp_awaits_reply(struct gp_call *c);
+void gp_awaits_message(struct gp_call *c, int tag);
+void gp_awaits_reply(struct gp_call *c, int tag);
 void gp_awaits_partitions(struct gp_call *c, int64_t count, gp_handle type);
-/* Credits what came with a status to an earlier call. */
-void gp_credit_arrival(const struct gp_key *key, int32_t peer, gp_word status, bool message);
+/* Credits what came with a status to an earlier call. Returns false if it was cancelled. */
+bool gp_credit_arrival(const struct gp_key *key, int32_t peer, gp_word status, bool message);
 
 /* One-sided calls and file writes. */
 void gp_accessed(struct gp_call *c, int64_t out, gp_handle out_type, int64_t in, gp_handle in_type);

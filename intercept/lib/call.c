@@ -2,9 +2,12 @@
  * records it. After a thread's first call it takes no lock and allocates nothing. */
 #include "call.h"
 
+#include "activity.h"
 #include "attach.h"
 #include "bind.h"
 #include "object.h"
+#include "region.h"
+#include "trace.h"
 
 __thread struct gp_self gp_self;
 uint64_t gp_epoch;
@@ -62,13 +65,20 @@ static uint64_t busy_end(uint64_t at)
     }
 }
 
+static void add_busy(struct gp_thread *t, uint64_t ticks)
+{
+    t->busy += ticks;
+    gp_activity.busy += ticks;
+}
+
 static struct gp_key key_of(uint16_t function, uintptr_t site)
 {
     return (struct gp_key){.site = site,
                            .peer = GP_PEER_NONE,
                            .comm = GP_COMM_NONE,
                            .function = function,
-                           .thread = gp_self.id};
+                           .thread = gp_self.id,
+                           .region = (uint16_t)gp_shared->header.region};
 }
 
 /* An error handler has left a wrapper by an exception or longjmp. The call is
@@ -84,7 +94,7 @@ static void abandon(void)
         if (t->call_clock == GP_COUNTS_IN_HEADER)
             busy_end(t->call_start + since);
         else if (t->call_clock == GP_COUNTS_IN_THREAD)
-            t->busy += since;
+            add_busy(t, since);
         gp_store(&t->call_start, 0);
     }
     gp_self.frame = (struct gp_frame){0};
@@ -116,6 +126,10 @@ static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
     c->key.comm = GP_COMM_NONE;
     c->key.function = function;
     c->key.thread = gp_self.id;
+    c->key.region = (uint16_t)gp_shared->header.region;
+    c->flow.kind = GP_EVENT_NONE;
+    c->found = false;
+    c->tag = -1;
     c->outer.stack = 0;
     c->outermost = true;
     c->moved = (struct gp_moved){0};
@@ -185,25 +199,27 @@ void gp_start(struct gp_call *c)
     t->call_clock = c->clock;
     c->start = c->clock == GP_COUNTS_IN_HEADER ? busy_begin() : gp_ticks();
     gp_store(&t->call_start, c->start);
-}
-
-/* The counters of two cores may differ by a few ticks. */
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-    return likely(a > b) ? a - b : 0;
+    if (unlikely(c->start - gp_self.last_end > gp_activity.long_ticks))
+        gp_after_long_gap(c->start);
 }
 
 void gp_stop(struct gp_call *c, int result)
 {
-    uint64_t whole = excess(c->clock == GP_COUNTS_IN_HEADER ? busy_end(0) : gp_ticks(), c->start);
+    uint64_t whole =
+        gp_excess(c->clock == GP_COUNTS_IN_HEADER ? busy_end(0) : gp_ticks(), c->start);
     c->result = result;
-    c->ticks = excess(whole, gp_self.ticks - c->before);
+    c->ticks = gp_excess(whole, gp_self.ticks - c->before);
     gp_self.ticks += c->ticks;
     struct gp_thread *t = gp_self.thread; /* NULL in a child forked by a callback */
     if (likely(t && c->outermost)) {
         gp_store(&t->call_start, 0);
         if (c->clock == GP_COUNTS_IN_THREAD)
-            t->busy += whole;
+            add_busy(t, whole);
+        gp_self.last_end = c->start + whole;
+        if (unlikely(whole > gp_activity.long_ticks))
+            gp_take_reading(gp_self.last_end);
+        if (unlikely(gp_self.last_end >= gp_activity.bin_end))
+            gp_timeline_advance(c->start, gp_self.last_end);
     }
 }
 
@@ -218,6 +234,8 @@ bool gp_succeeded(struct gp_call *c)
 
 int gp_leave(struct gp_call *c)
 {
+    if (c->flow.kind)
+        gp_trace(c, c->key.comm, &c->flow, GP_PART_BEGINS | GP_PART_ENDS);
     if (likely(counted(c)))
         gp_record(&c->key, &c->moved, c->ticks);
     if (unlikely(c->held))
@@ -238,7 +256,7 @@ static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks)
         gp_count_loss(GP_LOST_ARGUMENTS);
     gp_self.ticks += ticks;
     if (!gp_self.frame.timing && gp_load(&gp_shared->header.state) == GP_STATE_RUNNING)
-        gp_self.thread->busy += ticks;
+        add_busy(gp_self.thread, ticks);
     struct gp_key key = key_of(function, site);
     gp_record(&key, &(struct gp_moved){0}, ticks);
 }
@@ -273,6 +291,8 @@ int gp_fortran(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_wo
     bool unseen = gp_self.frame.expecting;
     gp_self.frame = outer;
     if (unlikely(unseen) && gp_self.thread)
-        record_fortran(function, site, excess(gp_ticks(), start + (gp_self.ticks - before)));
+        record_fortran(function, site, gp_excess(gp_ticks(), start + (gp_self.ticks - before)));
+    if (unlikely(function == GP_FN_Pcontrol) && gp_self.thread)
+        gp_pcontrol_fortran(a0, a1, a2);
     return result;
 }

@@ -14,6 +14,14 @@ enum gp_awaits {
     GP_AWAITS_DATA,       /* from a file */
 };
 
+/* A call's part in a message or a collective, by which the other side finds it. */
+struct gp_flow {
+    int32_t peer, tag;
+    uint32_t sequence;
+    uint8_t kind; /* a GP_EVENT value; the rest means nothing while it is GP_EVENT_NONE */
+    uint8_t size;
+};
+
 struct gp_call {
     gp_fn next;
     struct gp_key key;
@@ -26,6 +34,12 @@ struct gp_call {
     struct gp_moved moved;
     enum gp_awaits awaits;
     int32_t source; /* a receive's peer, in the terms of gp_key.peer */
+    int32_t tag;    /* and its tag, if awaits is set; negative for any */
+    struct gp_flow flow;
+    /* A poll that found something. It then stands for the polls before it too:
+     * they began lead ticks earlier, of which between lay outside MPI. */
+    bool found;
+    uint64_t lead, between;
     struct gp_view view;
     struct gp_object *held; /* a reference that lasts until the call leaves */
 

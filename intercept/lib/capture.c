@@ -121,6 +121,8 @@ void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
                                .state = (uint16_t)gp_shared->header.state,
                                .overlaps = some_thread_in_mpi(),
                                .unloads = gp_shared->header.unloads,
+                               .region = (uint8_t)gp_shared->header.region,
+                               .ticks = gp_ticks(),
                                .cpu_nanos = cpu_nanos,
                                .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};
     uintptr_t sp = read_registers(&sample, context);

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xdf31ff41eee6ca7eULL
+#define GP_MAGIC 0x40981ebe26c19a5bULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -22,6 +22,26 @@
 #define GP_DEFAULT_RATE (100)
 #define GP_MAX_RATE (1000)
 #define GP_LATE_SAMPLES (4)
+#define GP_MAX_EVENTS (4096)
+#define GP_MIN_EVENTS (256)
+#define GP_JOB_EVENTS (524288)
+#define GP_MAX_BINS (128)
+#define GP_MAX_REGIONS (256)
+#define GP_EVENT_NONE (0)
+#define GP_EVENT_SEND (1)
+#define GP_EVENT_RECEIVE (2)
+#define GP_EVENT_ALL (3)
+#define GP_EVENT_FROM_ROOT (4)
+#define GP_EVENT_TO_ROOT (5)
+#define GP_EVENT_LOOSE (6)
+#define GP_EVENT_ACCESS (7)
+#define GP_EVENT_FINALIZE (8)
+#define GP_PART_BEGINS (1)
+#define GP_PART_ENDS (2)
+#define GP_PCONTROL_AUTO (0)
+#define GP_PCONTROL_IPM (1)
+#define GP_PCONTROL_STANDARD (2)
+#define GP_PCONTROL_OFF (3)
 #define GP_CLOCK_MONOTONIC (0)
 #define GP_CLOCK_TSC (1)
 #define GP_ABI_UNKNOWN (0)
@@ -47,7 +67,9 @@
 #define GP_LOST_ARGUMENTS (2)
 #define GP_LOST_SYMBOLS (3)
 #define GP_LOST_SIGNAL (4)
-#define GP_LOST_KINDS (5)
+#define GP_LOST_EVENTS (5)
+#define GP_LOST_REGIONS (6)
+#define GP_LOST_KINDS (7)
 #define GP_BUSY_BITS (12)
 #define GP_BUSY_SHIFT (4)
 #define GP_MESSAGE_HELLO (72)
@@ -80,12 +102,16 @@ struct gp_header {
     uint32_t rate;
     uint32_t unloads;
     uint32_t exited;
-    char padding22[4];
-    uint64_t lost[5];
+    uint32_t pcontrol;
+    uint64_t lost[7];
     char library[256];
-    char padding25[32];
+    uint32_t regions;
+    uint32_t region;
+    uint64_t region_start;
+    uint64_t region_busy;
+    char padding29[120];
     uint64_t busy;
-    char padding27[120];
+    char padding31[120];
 };
 _Static_assert(offsetof(struct gp_header, magic) == 0, "layout");
 _Static_assert(offsetof(struct gp_header, anchor_ticks) == 8, "layout");
@@ -109,13 +135,17 @@ _Static_assert(offsetof(struct gp_header, rings) == 100, "layout");
 _Static_assert(offsetof(struct gp_header, rate) == 104, "layout");
 _Static_assert(offsetof(struct gp_header, unloads) == 108, "layout");
 _Static_assert(offsetof(struct gp_header, exited) == 112, "layout");
-_Static_assert(offsetof(struct gp_header, padding22) == 116, "layout");
+_Static_assert(offsetof(struct gp_header, pcontrol) == 116, "layout");
 _Static_assert(offsetof(struct gp_header, lost) == 120, "layout");
-_Static_assert(offsetof(struct gp_header, library) == 160, "layout");
-_Static_assert(offsetof(struct gp_header, padding25) == 416, "layout");
-_Static_assert(offsetof(struct gp_header, busy) == 448, "layout");
-_Static_assert(offsetof(struct gp_header, padding27) == 456, "layout");
-_Static_assert(sizeof(struct gp_header) == 576, "layout");
+_Static_assert(offsetof(struct gp_header, library) == 176, "layout");
+_Static_assert(offsetof(struct gp_header, regions) == 432, "layout");
+_Static_assert(offsetof(struct gp_header, region) == 436, "layout");
+_Static_assert(offsetof(struct gp_header, region_start) == 440, "layout");
+_Static_assert(offsetof(struct gp_header, region_busy) == 448, "layout");
+_Static_assert(offsetof(struct gp_header, padding29) == 456, "layout");
+_Static_assert(offsetof(struct gp_header, busy) == 576, "layout");
+_Static_assert(offsetof(struct gp_header, padding31) == 584, "layout");
+_Static_assert(sizeof(struct gp_header) == 704, "layout");
 
 
 struct gp_usage {
@@ -194,10 +224,12 @@ struct gp_sample {
     uint16_t thread;
     uint16_t function;
     uint16_t state;
-    uint16_t overlaps;
+    uint8_t overlaps;
+    uint8_t region;
     uint32_t unloads;
     uint64_t cpu_nanos;
     uint64_t nanos;
+    uint64_t ticks;
     uint64_t wrapper;
     uint64_t pc;
     uint64_t registers[32];
@@ -209,15 +241,17 @@ _Static_assert(offsetof(struct gp_sample, thread) == 4, "layout");
 _Static_assert(offsetof(struct gp_sample, function) == 6, "layout");
 _Static_assert(offsetof(struct gp_sample, state) == 8, "layout");
 _Static_assert(offsetof(struct gp_sample, overlaps) == 10, "layout");
+_Static_assert(offsetof(struct gp_sample, region) == 11, "layout");
 _Static_assert(offsetof(struct gp_sample, unloads) == 12, "layout");
 _Static_assert(offsetof(struct gp_sample, cpu_nanos) == 16, "layout");
 _Static_assert(offsetof(struct gp_sample, nanos) == 24, "layout");
-_Static_assert(offsetof(struct gp_sample, wrapper) == 32, "layout");
-_Static_assert(offsetof(struct gp_sample, pc) == 40, "layout");
-_Static_assert(offsetof(struct gp_sample, registers) == 48, "layout");
-_Static_assert(offsetof(struct gp_sample, starts) == 304, "layout");
-_Static_assert(offsetof(struct gp_sample, sizes) == 384, "layout");
-_Static_assert(sizeof(struct gp_sample) == 424, "layout");
+_Static_assert(offsetof(struct gp_sample, ticks) == 32, "layout");
+_Static_assert(offsetof(struct gp_sample, wrapper) == 40, "layout");
+_Static_assert(offsetof(struct gp_sample, pc) == 48, "layout");
+_Static_assert(offsetof(struct gp_sample, registers) == 56, "layout");
+_Static_assert(offsetof(struct gp_sample, starts) == 312, "layout");
+_Static_assert(offsetof(struct gp_sample, sizes) == 392, "layout");
+_Static_assert(sizeof(struct gp_sample) == 432, "layout");
 
 #define GP_COUNTS_NOWHERE (0)
 #define GP_COUNTS_IN_THREAD (1)
@@ -230,7 +264,8 @@ struct gp_key {
     uint16_t function;
     uint16_t thread;
     uint16_t writer;
-    uint32_t size;
+    uint16_t size;
+    uint16_t region;
 };
 _Static_assert(offsetof(struct gp_key, site) == 0, "layout");
 _Static_assert(offsetof(struct gp_key, peer) == 8, "layout");
@@ -239,6 +274,7 @@ _Static_assert(offsetof(struct gp_key, function) == 14, "layout");
 _Static_assert(offsetof(struct gp_key, thread) == 16, "layout");
 _Static_assert(offsetof(struct gp_key, writer) == 18, "layout");
 _Static_assert(offsetof(struct gp_key, size) == 20, "layout");
+_Static_assert(offsetof(struct gp_key, region) == 22, "layout");
 _Static_assert(sizeof(struct gp_key) == 24, "layout");
 
 
@@ -316,6 +352,88 @@ _Static_assert(offsetof(struct gp_module, path) == 64, "layout");
 _Static_assert(sizeof(struct gp_module) == 1024, "layout");
 
 
+struct gp_event {
+    uint64_t entry;
+    uint64_t duration;
+    uint64_t site;
+    float previous;
+    float mpi;
+    float compute;
+    float contended;
+    float between;
+    uint32_t sequence;
+    int32_t peer;
+    int32_t tag;
+    uint16_t comm;
+    uint16_t function;
+    uint8_t region;
+    uint8_t kind;
+    uint8_t part;
+    uint8_t size;
+};
+_Static_assert(offsetof(struct gp_event, entry) == 0, "layout");
+_Static_assert(offsetof(struct gp_event, duration) == 8, "layout");
+_Static_assert(offsetof(struct gp_event, site) == 16, "layout");
+_Static_assert(offsetof(struct gp_event, previous) == 24, "layout");
+_Static_assert(offsetof(struct gp_event, mpi) == 28, "layout");
+_Static_assert(offsetof(struct gp_event, compute) == 32, "layout");
+_Static_assert(offsetof(struct gp_event, contended) == 36, "layout");
+_Static_assert(offsetof(struct gp_event, between) == 40, "layout");
+_Static_assert(offsetof(struct gp_event, sequence) == 44, "layout");
+_Static_assert(offsetof(struct gp_event, peer) == 48, "layout");
+_Static_assert(offsetof(struct gp_event, tag) == 52, "layout");
+_Static_assert(offsetof(struct gp_event, comm) == 56, "layout");
+_Static_assert(offsetof(struct gp_event, function) == 58, "layout");
+_Static_assert(offsetof(struct gp_event, region) == 60, "layout");
+_Static_assert(offsetof(struct gp_event, kind) == 61, "layout");
+_Static_assert(offsetof(struct gp_event, part) == 62, "layout");
+_Static_assert(offsetof(struct gp_event, size) == 63, "layout");
+_Static_assert(sizeof(struct gp_event) == 64, "layout");
+
+
+struct gp_trace {
+    uint32_t version;
+    uint32_t count;
+    uint64_t threshold;
+    struct gp_event events[4096];
+};
+_Static_assert(offsetof(struct gp_trace, version) == 0, "layout");
+_Static_assert(offsetof(struct gp_trace, count) == 4, "layout");
+_Static_assert(offsetof(struct gp_trace, threshold) == 8, "layout");
+_Static_assert(offsetof(struct gp_trace, events) == 16, "layout");
+_Static_assert(sizeof(struct gp_trace) == 262160, "layout");
+
+
+struct gp_timeline {
+    uint32_t version;
+    uint32_t count;
+    uint64_t width;
+    uint64_t busy[128];
+};
+_Static_assert(offsetof(struct gp_timeline, version) == 0, "layout");
+_Static_assert(offsetof(struct gp_timeline, count) == 4, "layout");
+_Static_assert(offsetof(struct gp_timeline, width) == 8, "layout");
+_Static_assert(offsetof(struct gp_timeline, busy) == 16, "layout");
+_Static_assert(sizeof(struct gp_timeline) == 1040, "layout");
+
+
+struct gp_region {
+    uint64_t entries;
+    uint64_t wall;
+    uint64_t busy;
+    uint16_t parent;
+    uint16_t paused;
+    char name[100];
+};
+_Static_assert(offsetof(struct gp_region, entries) == 0, "layout");
+_Static_assert(offsetof(struct gp_region, wall) == 8, "layout");
+_Static_assert(offsetof(struct gp_region, busy) == 16, "layout");
+_Static_assert(offsetof(struct gp_region, parent) == 24, "layout");
+_Static_assert(offsetof(struct gp_region, paused) == 26, "layout");
+_Static_assert(offsetof(struct gp_region, name) == 28, "layout");
+_Static_assert(sizeof(struct gp_region) == 128, "layout");
+
+
 struct gp_segment {
     struct gp_header header;
     struct gp_thread threads[1024];
@@ -324,13 +442,21 @@ struct gp_segment {
     struct gp_comm comms[1024];
     struct gp_module modules[128];
     struct gp_ring rings[512];
+    struct gp_timeline timeline;
+    struct gp_region regions[256];
+    char scratch[128];
+    struct gp_trace trace;
 };
 _Static_assert(offsetof(struct gp_segment, header) == 0, "layout");
-_Static_assert(offsetof(struct gp_segment, threads) == 576, "layout");
-_Static_assert(offsetof(struct gp_segment, totals) == 262720, "layout");
-_Static_assert(offsetof(struct gp_segment, entries) == 299584, "layout");
-_Static_assert(offsetof(struct gp_segment, comms) == 2396736, "layout");
-_Static_assert(offsetof(struct gp_segment, modules) == 2568768, "layout");
-_Static_assert(offsetof(struct gp_segment, rings) == 2699840, "layout");
-_Static_assert(sizeof(struct gp_segment) == 2765376, "layout");
+_Static_assert(offsetof(struct gp_segment, threads) == 704, "layout");
+_Static_assert(offsetof(struct gp_segment, totals) == 262848, "layout");
+_Static_assert(offsetof(struct gp_segment, entries) == 299712, "layout");
+_Static_assert(offsetof(struct gp_segment, comms) == 2396864, "layout");
+_Static_assert(offsetof(struct gp_segment, modules) == 2568896, "layout");
+_Static_assert(offsetof(struct gp_segment, rings) == 2699968, "layout");
+_Static_assert(offsetof(struct gp_segment, timeline) == 2765504, "layout");
+_Static_assert(offsetof(struct gp_segment, regions) == 2766544, "layout");
+_Static_assert(offsetof(struct gp_segment, scratch) == 2799312, "layout");
+_Static_assert(offsetof(struct gp_segment, trace) == 2799440, "layout");
+_Static_assert(sizeof(struct gp_segment) == 3061600, "layout");
 

@@ -3,9 +3,12 @@
  * Takes a lock, and waits a bounded time for the collector. */
 #include "lifecycle.h"
 
+#include "activity.h"
 #include "attach.h"
 #include "bind.h"
 #include "object.h"
+#include "region.h"
+#include "trace.h"
 
 enum { THREAD_SERIALIZED = 2, MOST_SESSIONS = 64 };
 
@@ -83,14 +86,16 @@ void gp_initialized(const struct gp_call *c, gp_word session)
         open_world(h);
     gp_find_request_status();
     if (open_instances++ == 0) {
-        if (!h->init_end)
-            h->init_end = gp_ticks();
+        if (!h->init_end) {
+            gp_regions_start();
+            gp_activity_start();
+        }
         gp_store(&h->state, GP_STATE_RUNNING);
     }
     gp_unlock(&lock);
 }
 
-void gp_finalizing(gp_word session)
+void gp_finalizing(const struct gp_call *c, gp_word session)
 {
     struct gp_header *h = &gp_shared->header;
     gp_lock(&lock);
@@ -103,6 +108,8 @@ void gp_finalizing(gp_word session)
     }
     if (open_instances == 1) {
         h->finalize_start = gp_ticks();
+        if (!session)
+            gp_trace_finalize(c, h->finalize_start);
         gp_store(&h->state, GP_STATE_FINALIZING);
     }
     gp_unlock(&lock);

@@ -18,6 +18,8 @@ GP_SLOW void gp_object_drop(struct gp_object *object)
         return;
     gp_free(object->world);
     gp_free(object->neighbours);
+    gp_free(object->origins);
+    gp_free(object->targets);
     gp_free(object);
 }
 
@@ -166,9 +168,9 @@ void gp_among_neighbours(struct gp_call *c, gp_handle comm)
         gp_neighbours_learn(c->held);
 }
 
-void gp_hold_file(struct gp_call *c, gp_handle file)
+void gp_hold(struct gp_call *c, enum gp_kind kind, gp_handle handle)
 {
-    gp_about(c, GP_FILE, file);
+    gp_about(c, kind, handle);
     hold(c);
 }
 

@@ -18,7 +18,8 @@ struct gp_object {
     int32_t *world;    /* its peers' world ranks, learnt as they are needed */
     bool world_complete;
     struct gp_neighbours *neighbours;
-    struct gp_key split_read; /* the call that began a split collective read */
+    struct gp_group *origins, *targets; /* of a window's last MPI_Win_post and MPI_Win_start */
+    struct gp_key split_read;           /* the call that began a split collective read */
 };
 
 /* object.c. Before a call, these say which object it uses and with whom. */
@@ -29,7 +30,7 @@ void gp_to(struct gp_call *c, enum gp_kind kind, gp_handle handle, int peer);
 void gp_from(struct gp_call *c, gp_handle comm, int source);
 void gp_between(struct gp_call *c, gp_handle comm, int dest, int source);
 void gp_hold_comm(struct gp_call *c, gp_handle comm);
-void gp_hold_file(struct gp_call *c, gp_handle file);
+void gp_hold(struct gp_call *c, enum gp_kind kind, gp_handle handle);
 void gp_releasing(struct gp_call *c, enum gp_kind kind, gp_word pointer);
 
 /* Completes one of the above for a handle that was made out of our sight. */
@@ -57,6 +58,8 @@ void gp_peer_learn_all(struct gp_object *object);
 void gp_neighbours_learn(struct gp_object *object);
 /* Translates count ranks, from first on, of a communicator's local or remote group. */
 void gp_world_ranks(gp_handle comm, bool remote, int first, int count, int32_t *world);
+/* The same for a group. */
+void gp_group_world_ranks(gp_handle group, int first, int count, int32_t *world);
 /* Who sent a message, given the source that was posted and the status.
  * A wildcard needs the object, unless that is NULL because ranks are world ranks. */
 int32_t gp_peer_sender(int32_t posted, const struct gp_object *object, gp_word status);

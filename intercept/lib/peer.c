@@ -9,7 +9,7 @@
 /* Added to the entries of gp_object.world, so that 0 means "not yet known". */
 enum { BIAS = 1 - GP_PEER_OUTSIDE };
 
-static void translate(gp_handle group, int first, int count, int32_t *world)
+void gp_group_world_ranks(gp_handle group, int first, int count, int32_t *world)
 {
     int *ranks = gp_calloc((size_t)count, sizeof *ranks);
     gp_handle whole = 0;
@@ -23,8 +23,13 @@ static void translate(gp_handle group, int first, int count, int32_t *world)
             world[i] = GP_PEER_OUTSIDE;
     if (temporary)
         GP_PMPI(Group_free)((gp_word)&whole);
-    GP_PMPI(Group_free)((gp_word)&group);
     gp_free(ranks);
+}
+
+static void translate(gp_handle group, int first, int count, int32_t *world)
+{
+    gp_group_world_ranks(group, first, count, world);
+    GP_PMPI(Group_free)((gp_word)&group);
 }
 
 void gp_world_ranks(gp_handle comm, bool remote, int first, int count, int32_t *world)

@@ -1,5 +1,6 @@
 /* Remembers requests whose bytes come later: receives, file reads, persistent
- * operations and matched messages. Takes a lock; allocates one record for each
+ * operations and matched messages; and those that may be waited for: collectives
+ * and large sends. Takes a lock; allocates one record for each
  * that is live at the same time, up to MOST_PENDING.
  *
  * MPI may give a handle to a new request before the thread that completed the
@@ -8,6 +9,7 @@
 #include "bytes.h"
 #include "object.h"
 #include "request.h"
+#include "trace.h"
 
 enum { REQUEST, MESSAGE };
 enum { MOST_PENDING = 1 << 20 };
@@ -18,7 +20,8 @@ struct pending {
     struct gp_key key; /* the call that gets the bytes */
     struct gp_moved moved;
     enum gp_awaits awaits;
-    int32_t source;
+    int32_t source, tag;
+    struct gp_flow flow;
     struct gp_object *object; /* held, to name the sender of a wildcard receive */
     bool persistent, active;
 };
@@ -64,6 +67,8 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     p->key = c->key;
     p->awaits = c->awaits;
     p->source = c->source;
+    p->tag = c->tag;
+    p->flow.kind = GP_EVENT_NONE;
     p->object = NULL;
     p->persistent = false;
     p->active = true;
@@ -74,30 +79,46 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     return p;
 }
 
+/* No MPI makes a send of under 1 KiB wait for its receive, unless it is synchronous. */
+static bool may_wait(const struct gp_call *c)
+{
+    return c->flow.kind != GP_EVENT_SEND || c->moved.sent >= 1024 ||
+           c->key.function == GP_FN_Issend;
+}
+
 void gp_request_started(struct gp_call *c, gp_word pointer)
 {
-    if (!c->awaits && !gp_load(&map.count))
-        return;
-    gp_handle handle = gp_handle_at(pointer, 0);
-    gp_lock(&map.lock);
-    /* A request that awaits nothing needs a record only to hide an older one. */
-    if (c->awaits || gp_map_find(&map, REQUEST, handle))
-        track(c, REQUEST, handle);
-    gp_unlock(&map.lock);
+    bool follow = c->flow.kind && gp_trace(c, c->key.comm, &c->flow, GP_PART_BEGINS) && may_wait(c);
+    if (c->awaits || follow || gp_load(&map.count)) {
+        gp_handle handle = gp_handle_at(pointer, 0);
+        struct pending *p = NULL;
+        gp_lock(&map.lock);
+        /* A request of no interest needs a record only to hide an older one. */
+        if (c->awaits || follow || gp_map_find(&map, REQUEST, handle))
+            p = track(c, REQUEST, handle);
+        if (p && follow)
+            p->flow = c->flow;
+        gp_unlock(&map.lock);
+    }
+    c->flow.kind = GP_EVENT_NONE;
 }
 
 void gp_request_prepared(struct gp_call *c, gp_word pointer)
 {
+    if (c->flow.kind > GP_EVENT_RECEIVE)
+        gp_trace_set_apart(c->key.comm, &c->flow);
     gp_lock(&map.lock);
     struct pending *p = track(c, REQUEST, gp_handle_at(pointer, 0));
     if (p) {
         p->moved = c->moved;
+        p->flow = c->flow;
         p->persistent = true;
         gp_store(&any_persistent, true);
         p->active = false;
     }
     gp_unlock(&map.lock);
     c->moved = (struct gp_moved){0};
+    c->flow.kind = GP_EVENT_NONE;
 }
 
 void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
@@ -114,6 +135,8 @@ void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
             p->active = true;
             if (!p->awaits)
                 moved = p->moved;
+            if (p->flow.kind && !gp_trace(c, key.comm, &p->flow, GP_PART_BEGINS))
+                p->flow.kind = GP_EVENT_NONE;
         }
         gp_unlock(&map.lock);
         if (count == 1) {
@@ -149,22 +172,27 @@ bool gp_pending_minds_statuses(int count, gp_word requests)
 }
 
 /* Credits what a request delivered. Without a status, the size is not known. */
-static void credit(const struct pending *p, gp_word status)
+static void credit(const struct gp_call *c, const struct pending *p, gp_word status)
 {
     /* After MPI_Isendrecv, MPICH's status holds whatever an earlier request left there. */
     if (!status || (p->awaits == GP_AWAITS_REPLY && gp_mpi.kind != GP_ABI_OPENMPI)) {
         gp_count_loss(GP_LOST_RECEIVES);
         gp_credit(&p->key, p->source, &(struct gp_moved){.message_received = true});
+        if (p->awaits <= GP_AWAITS_REPLY && p->tag >= 0)
+            gp_trace_receive(c, p->key.comm, p->source, p->tag);
     } else if (p->awaits == GP_AWAITS_PARTITIONS) {
         gp_credit(&p->key, p->source, &p->moved);
     } else if (p->awaits == GP_AWAITS_DATA) {
         gp_credit_arrival(&p->key, GP_PEER_NONE, status, false);
     } else {
-        gp_credit_arrival(&p->key, gp_peer_sender(p->source, p->object, status), status, true);
+        int32_t sender = gp_peer_sender(p->source, p->object, status);
+        if (gp_credit_arrival(&p->key, sender, status, true))
+            gp_trace_receive(c, p->key.comm, sender, gp_status_tag(status));
     }
 }
 
-void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outcome, gp_word status)
+void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t serial,
+                       enum gp_outcome outcome, gp_word status)
 {
     gp_lock(&map.lock);
     struct pending *p = gp_map_find(&map, REQUEST, request);
@@ -185,9 +213,17 @@ void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outco
     gp_unlock(&map.lock);
 
     if (was.active && was.awaits && outcome != GP_FAILED)
-        credit(&was, status);
+        credit(c, &was, status);
+    if (was.active && was.flow.kind && outcome < GP_FAILED)
+        gp_trace(c, was.key.comm, &was.flow, GP_PART_ENDS);
     if (gone && was.object)
         gp_object_drop(was.object);
+}
+
+void gp_probed(struct gp_call *c, gp_word flag, gp_word status)
+{
+    if ((!flag || *(const int *)flag) && c->source != GP_PEER_NULL)
+        gp_trace_peek(c, gp_peer_sender(c->source, c->held, status), gp_status_tag(status));
 }
 
 void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status)
@@ -195,6 +231,8 @@ void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status
     if ((flag && !*(const int *)flag) || c->source == GP_PEER_NULL)
         return;
     c->key.peer = c->source = gp_peer_sender(c->source, c->held, status);
+    c->tag = gp_status_tag(status);
+    gp_trace_peek(c, c->source, c->tag);
     gp_lock(&map.lock);
     track(c, MESSAGE, gp_handle_at(message, 0));
     gp_unlock(&map.lock);
@@ -210,6 +248,7 @@ void gp_from_message(struct gp_call *c, gp_word message)
     if (p) {
         c->key.comm = p->key.comm;
         c->source = p->source;
+        c->tag = p->tag;
         gp_map_remove(&map, &p->link);
         recycle(p);
     }

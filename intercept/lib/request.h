@@ -21,6 +21,7 @@ void gp_request_started(struct gp_call *c, gp_word pointer);
 void gp_request_prepared(struct gp_call *c, gp_word pointer);
 void gp_requests_activated(struct gp_call *c, int count, gp_word requests);
 void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status);
+void gp_probed(struct gp_call *c, gp_word flag, gp_word status);
 void gp_from_message(struct gp_call *c, gp_word message);
 
 /* How a request ended. */
@@ -31,7 +32,8 @@ uint64_t gp_pending_serial(void);
 /* For Open MPI: whether one of these receives has failed already, or all that matter are
  * persistent. */
 bool gp_pending_minds_statuses(int count, gp_word requests);
-void gp_pending_settle(gp_handle request, uint64_t serial, enum gp_outcome outcome, gp_word status);
+void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t serial,
+                       enum gp_outcome outcome, gp_word status);
 
 /* batch.c: around a completion call. gp_watch returns the statuses to pass to it.
  * A flag is the address of the call's flag, or 0 if it always completes. */

@@ -33,6 +33,22 @@ static inline bool gp_frame_live(const struct gp_frame *frame, uintptr_t here)
     return frame->stack > here && ((const uintptr_t *)frame->stack)[1] == frame->canary;
 }
 
+/* What the kernel had charged to a thread at some instant, and the sums since its first. In ticks.
+ */
+struct gp_reading {
+    uint64_t at, cpu, sleeps, preemptions;
+    uint64_t off_cpu;
+};
+
+/* A run of polls that found nothing, with no work between them. */
+struct gp_streak {
+    uint64_t polls; /* the rest means nothing while this is 0 */
+    /* How things stood at the first poll, and at the last that was judged. */
+    struct gp_poll {
+        uint64_t at, inside, polls, off_cpu, sleeps;
+    } first, judged;
+};
+
 enum { GP_VIEW_BITS = 2, GP_TYPE_BITS = 3 };
 
 struct gp_self {
@@ -49,7 +65,9 @@ struct gp_self {
     bool starting;        /* it has not yet run any of the program's code */
     uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
     uint64_t outer_ticks; /* its value when the outermost call began */
-    uint64_t epoch;       /* the caches are valid while this equals gp_epoch */
+    uint64_t last_end;    /* of its last call */
+    struct gp_streak streak;
+    uint64_t epoch; /* the caches are valid while this equals gp_epoch */
     struct {
         gp_handle handle;
         enum gp_kind kind;
@@ -59,6 +77,7 @@ struct gp_self {
         gp_handle handle;
         int64_t size;
     } types[1 << GP_TYPE_BITS];
+    struct gp_reading reading;
     struct gp_thread overflow; /* stands in when gp_shared->threads is full */
 };
 

@@ -42,6 +42,12 @@ static bool add_module(const struct gp_image *image, void *site)
     return true;
 }
 
+void gp_note_site(uintptr_t site)
+{
+    if (!module_known(site))
+        gp_each_image(add_module, (void *)site);
+}
+
 /* A key as the three words that it occupies in a row. */
 struct words {
     uint64_t site, where, who;
@@ -53,7 +59,7 @@ static inline struct words words_of(const struct gp_key *key, int32_t peer, uint
 {
     return (struct words){
         key->site, (uint32_t)peer | (uint64_t)key->comm << 32 | (uint64_t)key->function << 48,
-        key->thread | (gp_self.id + 1U) << 16 | size << 32};
+        key->thread | (gp_self.id + 1U) << 16 | size << 32 | (uint64_t)key->region << 48};
 }
 
 static inline size_t first_slot(struct words w)
@@ -84,8 +90,7 @@ static struct gp_counts *new_row(struct words w, uint32_t limit)
         if (row >= limit)
             return NULL;
     } while (!gp_swap_if(&gp_shared->header.entries, &row, row + 1));
-    if (!module_known(w.site))
-        gp_each_image(add_module, (void *)w.site);
+    gp_note_site(w.site);
 
     struct gp_entry *entry = &gp_shared->entries[row];
     struct gp_key key;
@@ -140,9 +145,7 @@ static inline __attribute__((always_inline)) void add(const struct gp_key *key, 
                                                       const struct gp_moved *moved, bool call,
                                                       bool timed, uint64_t ticks)
 {
-    uint64_t size = GP_SIZE_NONE, bytes = moved->sent | moved->received;
-    if (moved->sized)
-        size = bytes ? 64 - (uint64_t)__builtin_clzll(bytes) : 0;
+    uint64_t size = gp_size_class(moved);
     struct gp_counts *row = find_row(words_of(key, peer, size));
     if (unlikely(!row))
         row = other_row(key, peer, size);

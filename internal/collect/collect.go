@@ -88,6 +88,9 @@ func (c *collector) loop() {
 		case <-ticker.C:
 			c.checkpoint()
 		case <-warnings:
+			for _, j := range c.jobs {
+				j.nextTraces = time.Time{}
+			}
 			c.checkpoint()
 		case <-soon:
 			c.findGone()

@@ -15,6 +15,12 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
+// The traces of a running job are behind by at most this part of its age, and this long.
+const (
+	traceLag        = 8
+	longestTraceLag = 10 * time.Minute
+)
+
 // job is this node's part of one launch, and has one node file.
 type job struct {
 	dir       string
@@ -30,6 +36,9 @@ type job struct {
 
 	changed bool // the file is out of date
 	due     bool // and should be written now
+	// Traces are large and change everywhere at once, so they are taken ever more rarely.
+	tracesChanged bool
+	nextTraces    time.Time
 }
 
 func newJob(dir string, first *rank, modules *stacks.Modules) *job {
@@ -45,8 +54,9 @@ func newJob(dir string, first *rank, modules *stacks.Modules) *job {
 
 // observe takes a rank's records as they are now.
 func (j *job) observe(r *rank, ended bool) {
-	if r.observe(&j.tables, ended) {
-		j.changed = true
+	trace := !time.Now().Before(j.nextTraces)
+	if r.observe(&j.tables, ended, trace) {
+		j.changed, j.tracesChanged = true, j.tracesChanged || trace || r.last.Ended
 		// When one rank dies the launcher kills the others, and a batch system then kills us.
 		j.due = j.due || !r.left && ended
 	}
@@ -57,6 +67,7 @@ func (j *job) leave(r *rank, message byte) {
 	r.left = true
 	j.observe(r, true)
 	if message == intercept.MessageAbort {
+		j.nextTraces = time.Time{}
 		for _, other := range j.ranks {
 			if other.held() {
 				j.observe(other, false)
@@ -117,7 +128,14 @@ func (j *job) write(host profile.Host) error {
 	if err := j.createFolder(); err != nil {
 		return err
 	}
-	if err := profile.WriteNode(j.dir, words.Token(host.Name)+"-"+j.suffix, node); err != nil {
+	name := words.Token(host.Name) + "-" + j.suffix
+	err := profile.WriteNode(j.dir, name, node)
+	if err == nil && j.tracesChanged {
+		err = profile.WriteTraces(j.dir, name, node)
+		j.tracesChanged = err != nil
+		j.nextTraces = time.Now().Add(min(time.Since(j.run.Started)/traceLag, longestTraceLag))
+	}
+	if err != nil {
 		return result.Unwritable(j.dir, err)
 	}
 	return nil

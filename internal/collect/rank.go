@@ -87,7 +87,8 @@ func (r *rank) busy() bool {
 }
 
 // observe updates r.last, and reports whether that changed.
-func (r *rank) observe(tables *intercept.Tables, ended bool) bool {
+// It takes a new trace if asked to, or if the process has ended.
+func (r *rank) observe(tables *intercept.Tables, ended, trace bool) bool {
 	p := &profile.Process{
 		PID: r.client.pid, Command: r.command, LaunchSize: r.seat.Size,
 		Rank: profile.Rank(r.seat.Rank), Size: max(r.seat.Size, r.seat.Rank+1),
@@ -97,7 +98,13 @@ func (r *rank) observe(tables *intercept.Tables, ended bool) bool {
 		r.problem = fmt.Errorf("process %d keeps its last checkpoint, if any: %w", p.PID, err)
 		return false
 	}
+	if trace || ended || r.left {
+		r.recording.ReadTrace(p, tables)
+	}
 	r.sampler.Fill(p, tables)
+	if p.Trace == nil && r.last != nil {
+		p.Trace = r.last.Trace
+	}
 	if p.Phase == profile.Loaded && len(p.Samples) == 0 {
 		return false
 	}

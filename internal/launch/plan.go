@@ -247,7 +247,7 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 		}
 		// It refuses -x together with this list.
 		if os.Getenv("OMPI_MCA_mca_base_env_list") == "" {
-			for _, name := range []string{"LD_PRELOAD", "GPROF_MPI_OUTPUT", "GPROF_MPI_EXE", "GPROF_MPI_SAMPLE_RATE"} {
+			for _, name := range []string{"LD_PRELOAD", "GPROF_MPI_OUTPUT", "GPROF_MPI_EXE", "GPROF_MPI_SAMPLE_RATE", "GPROF_MPI_PCONTROL"} {
 				args = append(args, "-x", name)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 // Environment returns ours, with what makes every MPI process record into dir.
-func Environment(library, executable, dir string, sampleRate int) []string {
+func Environment(library, executable, dir string, sampleRate int, pcontrol string) []string {
 	env := os.Environ()
 	set := func(name, value string) {
 		env = slices.DeleteFunc(env, func(e string) bool { return strings.HasPrefix(e, name+"=") })
@@ -32,6 +32,7 @@ func Environment(library, executable, dir string, sampleRate int) []string {
 	set("GPROF_MPI_OUTPUT", dir)
 	set("GPROF_MPI_EXE", executable)
 	set("GPROF_MPI_SAMPLE_RATE", strconv.Itoa(sampleRate))
+	set("GPROF_MPI_PCONTROL", pcontrol)
 	// By this the command knows itself from its children, and is sampled even without MPI.
 	set("GPROF_MPI_RUN_PID", strconv.Itoa(os.Getpid()))
 	set("ASAN_OPTIONS", strings.TrimSuffix("verify_asan_link_order=0:"+os.Getenv("ASAN_OPTIONS"), ":"))

@@ -24,11 +24,12 @@ const (
 	maxRows = 1 << 15
 )
 
-type rowKey struct{ thread, stack, function int }
+type rowKey struct{ thread, stack, function, region int }
 
 type moment struct {
 	number time.Duration
 	phase  profile.Phase
+	region int
 }
 
 type rowValue struct {
@@ -52,13 +53,16 @@ type Sampler struct {
 	// outside holds each thread's time outside MPI since the last drain, and computing their union so far.
 	outside   map[moment]map[int]time.Duration
 	computing [profile.Aborted + 1]time.Duration
+	// inRegion is the same while running, by region.
+	inRegion map[int]time.Duration
+	timed    timedSamples
 }
 
 // Start begins to read the samples of the live process pid, and holds the files that it has mapped.
 func Start(pid int, recording *intercept.Recording, tree *Tree) *Sampler {
 	s := &Sampler{
 		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
-		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{},
+		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{}, inRegion: map[int]time.Duration{},
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -115,21 +119,24 @@ func (s *Sampler) addComputing() {
 		for _, cpu := range threads {
 			all, longest = all+cpu, max(longest, cpu)
 		}
-		s.computing[m.phase] += max(longest, min(all, momentLength))
+		union := max(longest, min(all, momentLength))
+		if s.computing[m.phase] += union; m.phase == profile.Running {
+			s.inRegion[m.region] += union
+		}
 	}
 	clear(s.outside)
 }
 
 func (s *Sampler) add(sample *intercept.Sample) {
 	if !sample.Overlaps {
-		m := moment{sample.Time / momentLength, sample.Phase}
+		m := moment{sample.Time / momentLength, sample.Phase, sample.Region}
 		if s.outside[m] == nil {
 			s.outside[m] = map[int]time.Duration{}
 		}
 		s.outside[m][sample.Thread] += sample.CPU
 	}
 	root := s.walk(sample)
-	key := rowKey{sample.Thread, s.tree.add(s.places, root), sample.Function}
+	key := rowKey{sample.Thread, s.tree.add(s.places, root), sample.Function, sample.Region}
 	full := func(limit int) bool {
 		_, known := s.rows[key]
 		return !known && len(s.rows) >= limit
@@ -139,6 +146,9 @@ func (s *Sampler) add(sample *intercept.Sample) {
 	}
 	if full(2 * maxRows) {
 		key.stack = profile.Folded
+	}
+	if sample.Function == profile.None && sample.Phase == profile.Running {
+		s.timed.add(timedSample{sample.Ticks, key.stack, sample.CPU})
 	}
 	row := s.rows[key]
 	s.rows[key] = rowValue{row.count + 1, row.cpu + sample.CPU}
@@ -186,9 +196,9 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	s.mutex.Lock()
 	p.Samples = make(profile.Samples, 0, len(s.rows))
 	for key, row := range s.rows {
-		if key.thread < len(p.Threads) {
+		if key.thread < len(p.Threads) && key.region < max(len(p.Regions), 1) {
 			p.Samples = append(p.Samples, profile.Sample{
-				Thread: key.thread, Stack: key.stack, Function: key.function, Count: row.count, CPU: row.cpu,
+				Thread: key.thread, Stack: key.stack, Function: key.function, Count: row.count, CPU: row.cpu, Region: key.region,
 			})
 		}
 	}
@@ -197,11 +207,18 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	} else {
 		p.BeforeInit, p.AfterFinalize = s.computing[profile.Loaded], s.computing[profile.Finalized]
 	}
+	for i := range p.Regions {
+		p.Regions[i].Computing = s.inRegion[i]
+	}
+	if p.Trace != nil {
+		p.Trace.Moments = s.timed.moments(p.Trace, intercept.MostEvents(p.Size)/2)
+	}
 	s.mutex.Unlock()
 
 	s.tree.export(tables)
 	slices.SortFunc(p.Samples, func(a, b profile.Sample) int {
-		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Function, b.Function))
+		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Function, b.Function),
+			cmp.Compare(a.Region, b.Region))
 	})
 	for i := range p.Samples {
 		if sample := &p.Samples[i]; sample.Function != profile.None {

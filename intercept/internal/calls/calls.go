@@ -73,7 +73,7 @@ const (
 // RoleOf gives the role that an argument's name implies.
 func RoleOf(arg string) Role {
 	switch arg {
-	case "dest", "source", "root", "target", "tag", "n", "partitions", "errorcode":
+	case "dest", "source", "root", "target", "tag", "recvtag", "level", "n", "partitions", "errorcode":
 		return Int
 	case "count", "sendcount", "recvcount":
 		return Count
@@ -81,7 +81,7 @@ func RoleOf(arg string) Role {
 		return Count64
 	case "sendcounts", "recvcounts":
 		return Counts
-	case "comm", "win", "file", "op", "type", "sendtype", "recvtype":
+	case "comm", "win", "file", "group", "op", "type", "sendtype", "recvtype":
 		return Handle
 	}
 	return Opaque
@@ -107,6 +107,23 @@ func (r Rule) then(statement string) Rule {
 	r.Success = strings.TrimPrefix(r.Success+"; "+statement, "; ")
 	return r
 }
+
+// meets returns the rule of a call that is collective in the given pattern, over a COMM, WIN or FILE.
+func (r Rule) meets(pattern, over string) Rule {
+	return r.then("gp_meets(&c, GP_EVENT_" + pattern + ", GP_" + over + ")")
+}
+
+// polls returns the rule of a call that has found something if the C expression is not 0.
+func (r Rule) polls(found string) Rule { return r.then("gp_polled(&c, " + found + ")") }
+
+// OnlyMeets reports whether success adds nothing to a call's record but its part in a collective or a polling loop.
+func (r Rule) OnlyMeets() bool {
+	return !slices.ContainsFunc(strings.Split(r.Success, "; "), func(s string) bool {
+		return s != "" && !strings.HasPrefix(s, "gp_meets(") && !strings.HasPrefix(s, "gp_polled(") && !strings.HasPrefix(s, "gp_window_")
+	})
+}
+
+const flagged = "*(const int *)$flag"
 
 // The endings of calls that return a request.
 const (

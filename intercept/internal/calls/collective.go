@@ -5,6 +5,20 @@ import (
 	"strings"
 )
 
+// patternOf says who must wait for whom in a collective operation.
+func patternOf(name string) string {
+	switch name {
+	case "Bcast", "Scatter", "Scatterv":
+		return "FROM_ROOT"
+	case "Reduce", "Gather", "Gatherv":
+		return "TO_ROOT"
+	}
+	if name == "Scan" || name == "Exscan" || strings.HasPrefix(name, "Neighbor") {
+		return "LOOSE"
+	}
+	return "ALL"
+}
+
 // collective gives the blocking, non-blocking and persistent forms of one operation.
 func collective(name, args, bytes string) []Call {
 	rule := Rule{Before: "gp_among(&c, $comm)", Success: bytes}
@@ -14,6 +28,7 @@ func collective(name, args, bytes string) []Call {
 	case strings.HasPrefix(name, "Neighbor"):
 		rule.Before = "gp_among_neighbours(&c, $comm)"
 	}
+	rule = rule.meets(patternOf(name), "COMM")
 	flags := Large
 	if bytes == "" {
 		flags = 0

@@ -14,9 +14,9 @@ func released(kind string) Rule {
 func communicators() []Call {
 	const parent = "gp_hold_comm(&c, $comm)"
 	var (
-		duplicate = Rule{Before: parent, Success: "gp_comm_duplicated(&c, $newcomm)"}
+		duplicate = Rule{Before: parent, Success: "gp_comm_duplicated(&c, $newcomm)"}.meets("ALL", "COMM")
 		// Every member of the parent takes part, so all count the same creations.
-		derive = Rule{Before: parent, Success: "gp_comm_derived(&c, $newcomm)"}
+		derive = Rule{Before: parent, Success: "gp_comm_derived(&c, $newcomm)"}.meets("ALL", "COMM")
 		// Only the groups tell these apart.
 		assemble = Rule{Success: "gp_comm_assembled(&c, 0, $newcomm)"}
 		reach    = Rule{Before: "gp_among(&c, $comm)", Success: assemble.Success}

@@ -6,7 +6,7 @@ func fileIO() []Call {
 	const (
 		here  = "file buf count type"
 		there = "file offset buf count type"
-		hold  = "gp_hold_file(&c, $file)"
+		hold  = "gp_hold(&c, GP_FILE, $file)"
 	)
 	var (
 		write = Rule{Before: onFile.Before, Success: "gp_accessed(&c, $count, $type, 0, 0)"}
@@ -15,30 +15,35 @@ func fileIO() []Call {
 		begin = Rule{Before: hold, Success: "gp_split_read_begun(&c)"}
 		end   = Rule{Before: hold + "; " + ownStatus, Success: "gp_split_read_ended(&c, $status)"}
 	)
+	together := func(r Rule) Rule { return r.meets("LOOSE", "FILE") }
 	f := func(flags Flags, names, args string, rule Rule) []Call { return rows(IO, flags, names, args, rule) }
 	return slices.Concat(
 		f(0, "File_open", "comm name mode info newfile",
-			Rule{Before: "gp_among(&c, $comm)", Success: "gp_attached(&c, GP_FILE, $newfile)"}),
-		f(0, "File_close", "handle", released("GP_FILE")),
+			Rule{Before: "gp_among(&c, $comm)", Success: "gp_attached(&c, GP_FILE, $newfile)"}.meets("ALL", "COMM")),
+		f(0, "File_close", "handle", together(released("GP_FILE"))),
 
-		f(Large, "File_write File_write_all File_write_shared File_write_ordered", here+" status", write),
-		f(Large, "File_write_at File_write_at_all", there+" status", write),
+		f(Large, "File_write File_write_shared", here+" status", write),
+		f(Large, "File_write_all File_write_ordered", here+" status", together(write)),
+		f(Large, "File_write_at", there+" status", write),
+		f(Large, "File_write_at_all", there+" status", together(write)),
 		f(Large, "File_iwrite File_iwrite_all File_iwrite_shared", here+" request", write.then(started)),
 		f(Large, "File_iwrite_at File_iwrite_at_all", there+" request", write.then(started)),
 		f(Large, "File_write_all_begin File_write_ordered_begin", here, write),
 		f(Large, "File_write_at_all_begin", there, write),
 		f(0, "File_write_all_end File_write_at_all_end File_write_ordered_end", "file buf status", onFile),
 
-		f(Large, "File_read File_read_all File_read_shared File_read_ordered", here+" status", read),
-		f(Large, "File_read_at File_read_at_all", there+" status", read),
+		f(Large, "File_read File_read_shared", here+" status", read),
+		f(Large, "File_read_all File_read_ordered", here+" status", together(read)),
+		f(Large, "File_read_at", there+" status", read),
+		f(Large, "File_read_at_all", there+" status", together(read)),
 		f(Large, "File_iread File_iread_all File_iread_shared", here+" request", iread),
 		f(Large, "File_iread_at File_iread_at_all", there+" request", iread),
 		f(Large, "File_read_all_begin File_read_ordered_begin", here, begin),
 		f(Large, "File_read_at_all_begin", there, begin),
 		f(0, "File_read_all_end File_read_at_all_end File_read_ordered_end", "file buf status", end),
 
-		f(0, `File_seek File_seek_shared File_sync File_preallocate File_set_size File_get_size
-			File_set_view File_get_view File_set_info File_get_info File_set_atomicity File_get_atomicity
+		f(0, "File_seek_shared File_sync File_preallocate File_set_size File_set_view", "file ...", together(onFile)),
+		f(0, `File_seek File_get_size File_get_view File_set_info File_get_info File_set_atomicity File_get_atomicity
 			File_get_amode File_get_group File_get_byte_offset File_get_position File_get_position_shared
 			File_get_errhandler File_set_errhandler File_call_errhandler`, "file ...", onFile),
 		f(Large, "File_get_type_extent", "file ...", onFile),

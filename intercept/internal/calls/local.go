@@ -13,8 +13,8 @@ func lifecycle() []Call {
 		l(0, "Init_thread", "argc argv required provided", world),
 		l(Optional, "Session_init", "info errhandler session",
 			Rule{Before: initializing, After: "gp_initialized(&c, $session)"}),
-		l(0, "Finalize", "", Rule{Before: "gp_finalizing(0)", After: "gp_finalized(&c)"}),
-		l(Optional, "Session_finalize", "session", Rule{Before: "gp_finalizing($session)", After: "gp_finalized(&c)"}),
+		l(0, "Finalize", "", Rule{Before: "gp_finalizing(&c, 0)", After: "gp_finalized(&c)"}),
+		l(Optional, "Session_finalize", "session", Rule{Before: "gp_finalizing(&c, $session)", After: "gp_finalized(&c)"}),
 		l(0, "Abort", "comm errorcode",
 			Rule{Before: "uint32_t state = gp_aborting($errorcode)", After: "gp_abort_returned(&c, state)"}),
 	)
@@ -28,6 +28,8 @@ func local() []Call {
 		rows(Local, 0, "Type_commit", "handle", Rule{Success: "gp_type_committed($handle)"}),
 		rows(Local, 0, "Type_dup", "type handle", Rule{Success: "gp_type_committed($handle)"}),
 		rows(Local, 0, "Type_free", "handle", Rule{Unrecorded: freed, Before: freed}),
+		rows(Local, 0, "Group_free", "handle", Rule{Unrecorded: "gp_group_freeing()", Before: "gp_group_freeing()"}),
+		rows(Local, 0, "Pcontrol", "level word name ...", Rule{After: "gp_pcontrol(&c, $level, $word, $name)"}),
 		l(Large, `Type_contiguous Type_vector Type_indexed Type_create_hvector Type_create_hindexed
 			Type_create_indexed_block Type_create_hindexed_block Type_create_struct Type_create_subarray
 			Type_create_darray Type_create_resized Type_size Type_get_extent Type_get_true_extent
@@ -38,14 +40,14 @@ func local() []Call {
 			Type_get_name Type_set_name Type_get_attr Type_set_attr Type_delete_attr Get_address
 			Op_free Op_commutative Status_set_cancelled Test_cancelled
 			Group_size Group_rank Group_translate_ranks Group_compare Group_union Group_intersection
-			Group_difference Group_incl Group_excl Group_range_incl Group_range_excl Group_free
+			Group_difference Group_incl Group_excl Group_range_incl Group_range_excl
 			Comm_create_keyval Comm_free_keyval Type_create_keyval Type_free_keyval
 			Win_create_keyval Win_free_keyval Keyval_create Keyval_free
 			Info_create Info_dup Info_free Info_set Info_get Info_delete
 			Info_get_nkeys Info_get_nthkey Info_get_valuelen
 			Comm_create_errhandler Win_create_errhandler File_create_errhandler
 			Errhandler_free Error_class Error_string Add_error_class Add_error_code Add_error_string
-			Free_mem Get_processor_name Query_thread Is_thread_main Pcontrol`),
+			Free_mem Get_processor_name Query_thread Is_thread_main`),
 		l(Optional, "Address Type_extent Type_lb Type_ub Type_hvector Type_hindexed Type_struct Errhandler_create"),
 		l(CPointer, "Alloc_mem"),
 		l(Optional, `Info_create_env Info_get_string Get_hw_resource_info Type_get_value_index

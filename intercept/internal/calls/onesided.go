@@ -14,7 +14,9 @@ func oneSided() []Call {
 		put     = at("gp_accessed(&c, $count, $type, 0, 0)")
 		get     = at("gp_accessed(&c, 0, 0, $count, $type)")
 		fetch   = at("gp_accessed(&c, $op == gp_mpi.no_op ? 0 : $count, $type, $recvcount, $recvtype)")
-		created = Rule{Before: "gp_among(&c, $comm)", Success: "gp_attached(&c, GP_WIN, $newwin)"}
+		created = Rule{Before: "gp_among(&c, $comm)", Success: "gp_attached(&c, GP_WIN, $newwin)"}.meets("ALL", "COMM")
+		held    = "gp_hold(&c, GP_WIN, $win)"
+		access  = at("gp_window_accessed(&c)")
 	)
 	o := func(flags Flags, names, args string, rule Rule) []Call {
 		return rows(OneSided, flags, names, args, rule)
@@ -35,13 +37,18 @@ func oneSided() []Call {
 		o(Large, "Win_create", "base size unit info comm newwin", created),
 		o(Large|CPointer, "Win_allocate Win_allocate_shared", "size unit info comm base newwin", created),
 		o(0, "Win_create_dynamic", "info comm newwin", created),
-		o(0, "Win_free", "handle", released("GP_WIN")),
+		o(0, "Win_free", "handle", released("GP_WIN").meets("ALL", "WIN")),
 
-		o(0, "Win_fence Win_lock_all", "assert win", onWin),
-		o(0, "Win_post Win_start", "group assert win", onWin),
-		o(0, "Win_lock", "locktype target assert win", at("")),
-		o(0, "Win_unlock Win_flush Win_flush_local", "target win", at("")),
-		o(0, `Win_complete Win_wait Win_test Win_unlock_all Win_flush_all Win_flush_local_all Win_sync
+		o(0, "Win_fence", "assert win", onWin.meets("ALL", "WIN")),
+		o(0, "Win_lock_all", "assert win", onWin),
+		o(0, "Win_post", "group assert win", Rule{Before: held, Success: "gp_window_posted(&c, $group)"}),
+		o(0, "Win_start", "group assert win", Rule{Before: held, Success: "gp_window_started(&c, $group)"}),
+		o(0, "Win_complete", "win", Rule{Before: held, Success: "gp_window_completed(&c)"}),
+		o(0, "Win_wait", "win", Rule{Before: held, Success: "gp_window_waited(&c, 0)"}),
+		o(0, "Win_test", "win flag", Rule{Before: held}.polls(flagged).then("gp_window_waited(&c, $flag)")),
+		o(0, "Win_lock", "locktype target assert win", access),
+		o(0, "Win_unlock Win_flush Win_flush_local", "target win", access),
+		o(0, `Win_unlock_all Win_flush_all Win_flush_local_all Win_sync
 			Win_attach Win_detach Win_get_group Win_get_info Win_set_info Win_get_name Win_set_name
 			Win_get_attr Win_set_attr Win_delete_attr Win_get_errhandler Win_set_errhandler Win_call_errhandler`,
 			"win ...", onWin),

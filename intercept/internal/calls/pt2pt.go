@@ -12,17 +12,16 @@ func pointToPoint() []Call {
 		from         = "gp_from(&c, $comm, $source)"
 		between      = "gp_between(&c, $comm, $dest, $source)"
 		matched      = "gp_from_message(&c, $message)"
-		sent         = "gp_sent(&c, $count, $type)"
+		sent         = "gp_sent(&c, $count, $type); gp_sends(&c, $tag)"
 		received     = "gp_received(&c, $status)"
-		awaits       = "gp_awaits_message(&c)"
+		awaits       = "gp_awaits_message(&c, $tag)"
 	)
 	var (
 		send      = Rule{Before: to, Success: sent}
 		irecv     = Rule{Before: from, Success: awaits}
 		sendrecv  = Rule{Before: between + "; " + ownStatus, Success: sent + "; gp_also_received(&c, $status)"}
-		isendrecv = Rule{Before: between, Success: sent + "; gp_awaits_reply(&c)"}.then(started)
-		probe     = Rule{Before: "gp_to(&c, GP_COMM, $comm, $source)"}
-		mprobe    = from + "; " + ownStatus
+		isendrecv = Rule{Before: between, Success: sent + "; gp_awaits_reply(&c, $recvtag)"}.then(started)
+		probe     = Rule{Before: from + "; " + ownStatus}
 	)
 	p := func(flags Flags, names, args string, rule Rule) []Call {
 		return rows(PointToPoint, flags, names, args, rule)
@@ -39,14 +38,14 @@ func pointToPoint() []Call {
 		p(Large|Optional, "Isendrecv", sendrecvArgs+" request", isendrecv),
 		p(Large|Optional, "Isendrecv_replace", replaceArgs+" request", isendrecv),
 
-		p(0, "Probe", "source tag comm status", probe),
-		p(0, "Iprobe", "source tag comm flag status", probe),
+		p(0, "Probe", "source tag comm status", probe.then("gp_probed(&c, 0, $status)")),
+		p(0, "Iprobe", "source tag comm flag status", probe.polls(flagged).then("gp_probed(&c, $flag, $status)")),
 		p(0, "Mprobe", "source tag comm message status",
-			Rule{Before: mprobe, Success: "gp_matched(&c, 0, $message, $status)"}),
+			probe.then("gp_matched(&c, 0, $message, $status)")),
 		p(0, "Improbe", "source tag comm flag message status",
-			Rule{Before: mprobe, Success: "gp_matched(&c, $flag, $message, $status)"}),
+			probe.polls(flagged).then("gp_matched(&c, $flag, $message, $status)")),
 		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus, Success: received}),
-		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: awaits}.then(started)),
+		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, -1)"}.then(started)),
 
 		p(Optional, "Psend_init", "buf partitions partcount type dest tag comm info request",
 			Rule{Before: to, Success: "gp_sent(&c, $partitions * $partcount, $type)"}.then(prepared)),
@@ -69,6 +68,7 @@ func pointToPoint() []Call {
 }
 
 func completion() []Call {
+	const anyDone = "*(const int *)$outcount"
 	watch := func(n, requests, statuses, done string) Rule {
 		return Rule{
 			Before: "struct gp_batch b; @status = gp_watch(&b, " + n + ", " + requests + ", $status, " + statuses + ")",
@@ -89,19 +89,20 @@ func completion() []Call {
 	}
 	return slices.Concat(
 		c(0, "Wait", "request status", one("0")),
-		c(0, "Test", "request flag status", one("$flag")),
+		c(0, "Test", "request flag status", one("$flag").polls(flagged)),
 		c(0, "Waitall", "n requests status", Rule{
 			Before: "struct gp_batch b; @status = gp_watch_waitall(&b, $n, $requests, $status)", After: all("0").After,
 		}),
-		c(0, "Testall", "n requests flag status", all("$flag")),
+		c(0, "Testall", "n requests flag status", all("$flag").polls(flagged)),
 		c(0, "Waitany", "n requests index status", first),
-		c(0, "Testany", "n requests index flag status", first),
-		c(0, "Waitsome Testsome", "n requests outcount indices status", some),
+		c(0, "Testany", "n requests index flag status", first.polls(flagged)),
+		c(0, "Waitsome", "n requests outcount indices status", some),
+		c(0, "Testsome", "n requests outcount indices status", some.polls(anyDone)),
 		c(0, "Request_get_status", "value flag status",
-			peek(watch("1", "(gp_word)&@value", "1", "gp_done_one(&c, &b, $flag)"))),
-		c(Optional, "Request_get_status_all", "n requests flag status", peek(all("$flag"))),
-		c(Optional, "Request_get_status_any", "n requests index flag status", peek(first)),
-		c(Optional, "Request_get_status_some", "n requests outcount indices status", peek(some)),
+			peek(watch("1", "(gp_word)&@value", "1", "gp_done_one(&c, &b, $flag)")).polls(flagged)),
+		c(Optional, "Request_get_status_all", "n requests flag status", peek(all("$flag")).polls(flagged)),
+		c(Optional, "Request_get_status_any", "n requests index flag status", peek(first).polls(flagged)),
+		c(Optional, "Request_get_status_some", "n requests outcount indices status", peek(some).polls(anyDone)),
 		c(0, "Request_free", "request",
 			Rule{Before: "struct gp_batch b; gp_watch(&b, 1, $request, 0, 0)", After: "gp_done_freeing(&c, &b)"}),
 		c(0, "Grequest_start", "query free cancel state request", Rule{Success: started}),

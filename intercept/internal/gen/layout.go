@@ -59,8 +59,11 @@ func cType(t types.Type) string {
 	if named, ok := t.(*types.Named); ok {
 		return "struct gp_" + snake(named.Obj().Name())
 	}
-	if t.String() == "byte" {
+	switch t.String() {
+	case "byte":
 		return "char"
+	case "float32":
+		return "float"
 	}
 	return t.String() + "_t"
 }

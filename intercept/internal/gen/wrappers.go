@@ -111,7 +111,7 @@ func wrappers() []byte {
 	b, list := symbols()
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "/* %s */\n", notice)
-	for _, h := range []string{"bind", "bytes", "datatype", "lifecycle", "object", "request"} {
+	for _, h := range []string{"activity", "bind", "bytes", "datatype", "lifecycle", "object", "region", "request", "trace", "window"} {
 		fmt.Fprintf(&out, "#include \"%s.h\"\n", h)
 	}
 	out.Write(b.text.Bytes())
@@ -138,7 +138,7 @@ func class(call calls.Call) string {
 	switch {
 	case call.Kind == calls.Lifecycle:
 		return "GP_UNCOUNTED"
-	case call.Rule.Success != "" && call.Kind != calls.Local && call.Kind != calls.Communicator:
+	case !call.Rule.OnlyMeets() && call.Kind != calls.Local && call.Kind != calls.Communicator:
 		return "GP_HAS_BYTES"
 	}
 	return "GP_COUNTED"

@@ -37,6 +37,41 @@ const (
 	LateSamples = 4
 )
 
+// The trace, the timeline and the regions.
+const (
+	// A rank keeps JobEvents divided by the size of its world, within these bounds.
+	MaxEvents = 4096
+	MinEvents = 256
+	JobEvents = 1 << 19
+
+	MaxBins    = 128
+	MaxRegions = 256
+)
+
+// Values of Event.Kind, and bits of Event.Part. Package profile describes them.
+const (
+	EventNone = iota
+	EventSend
+	EventReceive
+	EventAll
+	EventFromRoot
+	EventToRoot
+	EventLoose
+	EventAccess
+	EventFinalize
+
+	PartBegins = 1
+	PartEnds   = 2
+)
+
+// Values of Header.Pcontrol. Auto turns to IPM when the program shows that dialect.
+const (
+	PcontrolAuto = iota
+	PcontrolIPM
+	PcontrolStandard
+	PcontrolOff
+)
+
 // Values of Header.Clock.
 const (
 	ClockMonotonic = iota
@@ -84,6 +119,8 @@ const (
 	LostArguments        // Fortran calls that never reached the C interface
 	LostSymbols          // newer functions that could not be redirected
 	LostSignal           // the program uses the sampling signal
+	LostEvents           // on too many communicators or with too many peers
+	LostRegions          // too many, or nested too deeply
 	LostKinds
 )
 
@@ -130,10 +167,14 @@ type Header struct {
 	Rate          uint32 // samples for each second of CPU time, or 0
 	Unloads       uint32 // advanced by each dlclose
 	Exited        uint32 // it has called exit
-	_             [4]byte
+	Pcontrol      uint32
 	Lost          [LostKinds]uint64
 	Library       [256]byte
-	_             [32]byte
+	Regions       uint32
+	Region        uint32 // the current one
+	RegionStart   uint64 // when it became that, or 0
+	RegionBusy    uint64 // the rank's time in MPI by then
+	_             [120]byte
 	Busy          uint64 // alone in its cache lines: every thread writes it
 	_             [120]byte
 }
@@ -189,10 +230,12 @@ type Sample struct {
 	Function uint16 // 1 + the MPI function that the thread was in, or 0
 	State    uint16
 	// Overlaps says that an MPI call of some thread was being timed, or that this thread is MPI's.
-	Overlaps  uint16
+	Overlaps  uint8
+	Region    uint8
 	Unloads   uint32
 	CPUNanos  uint64 // used by the thread since its last sample
 	Nanos     uint64 // CLOCK_MONOTONIC
+	Ticks     uint64
 	Wrapper   uint64 // the stack below this address belongs to the MPI call
 	PC        uint64
 	Registers [32]uint64 // by DWARF number
@@ -215,7 +258,8 @@ type Key struct {
 	Function uint16
 	Thread   uint16 // the thread that made the call
 	Writer   uint16 // 1 + the only thread that updates the entry; 0 while unused
-	Size     uint32 // bit length of the message's size
+	Size     uint16 // bit length of the message's size
+	Region   uint16
 }
 
 // Counts is what is added up for each Key.
@@ -261,13 +305,68 @@ type Module struct {
 	Path        [960]byte
 }
 
+// Event is a call's part in one message or collective. Times are in ticks.
+type Event struct {
+	Entry    uint64
+	Duration uint64
+	Site     uint64
+	// Since the last event of its lane began, these three have passed, in turn or mixed.
+	Previous float32 // in that event
+	MPI      float32 // in other calls
+	Compute  float32
+	// Contended is the part of Compute without a core, and Between the part of Duration between polls.
+	Contended float32
+	Between   float32
+	Sequence  uint32
+	Peer      int32
+	Tag       int32
+	Comm      uint16
+	Function  uint16
+	Region    uint8
+	Kind      uint8
+	Part      uint8
+	Size      uint8
+}
+
+// Trace holds the events that are kept, in the order in which their calls returned.
+type Trace struct {
+	Version uint32 // odd while events are being dropped
+	Count   uint32
+	// Threshold is the weight from which an event is sure to be kept, or 0 while all are.
+	Threshold uint64
+	Events    [MaxEvents]Event
+}
+
+// Timeline holds the rank's time in MPI up to the end of each bin. Bins start at Header.InitEnd.
+type Timeline struct {
+	Version uint32 // odd while bins are being merged
+	Count   uint32
+	Width   uint64
+	Busy    [MaxBins]uint64
+}
+
+// Region is a nesting of names, or a pause within one. The first stands for none.
+type Region struct {
+	Entries uint64
+	// Wall and Busy are its finished stretches, without those of its children.
+	Wall   uint64
+	Busy   uint64
+	Parent uint16
+	Paused uint16
+	Name   [100]byte
+}
+
 // Segment is the whole shared memory of a process.
 type Segment struct {
-	Header  Header
-	Threads [MaxThreads]Thread
-	Totals  [MaxFunctions]Counts // by function, for calls that got no entry
-	Entries [MaxEntries]Entry
-	Comms   [MaxComms]Comm
-	Modules [MaxModules]Module
-	Rings   [MaxRings]Ring
+	Header   Header
+	Threads  [MaxThreads]Thread
+	Totals   [MaxFunctions]Counts // by function, for calls that got no entry
+	Entries  [MaxEntries]Entry
+	Comms    [MaxComms]Comm
+	Modules  [MaxModules]Module
+	Rings    [MaxRings]Ring
+	Timeline Timeline
+	Regions  [MaxRegions]Region
+	Scratch  [128]byte // for text that may not be readable
+	Trace    Trace
 }

@@ -1,0 +1,36 @@
+#pragma once
+#include "call.h"
+
+/* How the rank has spent its time so far, in ticks. */
+struct gp_activity {
+    uint64_t busy;       /* in MPI, while threads cannot be there together */
+    uint64_t between;    /* between the polls of a loop that did nothing else */
+    uint64_t contended;  /* outside MPI and ready to run, but without a core */
+    uint64_t long_ticks; /* a millisecond: the kernel takes a core away for no less */
+    uint64_t bin_end;    /* of the timeline's current bin */
+    double ticks_per_nano;
+};
+
+GP_EXTERN struct gp_activity gp_activity;
+
+/* The time in which some thread has been in MPI, as of now. */
+static inline uint64_t gp_busy(uint64_t now)
+{
+    if (likely(!gp_concurrent))
+        return gp_activity.busy;
+    uint64_t word = gp_load(&gp_shared->header.busy);
+    if (word % (1 << GP_BUSY_BITS))
+        word += now >> GP_BUSY_SHIFT << GP_BUSY_BITS;
+    return gp_activity.busy + (word >> GP_BUSY_BITS << GP_BUSY_SHIFT);
+}
+
+/* Marks the end of init. */
+void gp_activity_start(void);
+/* After a call or a gap between calls that was long. Each makes two system calls. */
+void gp_take_reading(uint64_t now);
+void gp_after_long_gap(uint64_t now);
+/* After a call that has reached the end of a bin. */
+void gp_timeline_advance(uint64_t start, uint64_t end);
+
+/* polls.c: after a call that tests for something, and says whether it was found. */
+void gp_polled(struct gp_call *c, int found);

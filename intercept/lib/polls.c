@@ -1,0 +1,67 @@
+/* Tells a loop that only polls, and so waits, from work with polls in it. The
+ * poll that ends such a loop stands for all of it. Takes no lock, and makes
+ * system calls at most once a millisecond. */
+#include "activity.h"
+
+/* For each poll of a waiting loop: the CPU time outside MPI if it spins or if it
+ * also sleeps, and the longest sleep. In nanoseconds. */
+enum { SPIN = 2000, YIELD = 5000, WAKE = 50000, LONGEST_SLEEP = 25000000 };
+
+static void note(struct gp_poll *p, const struct gp_call *c)
+{
+    *p = (struct gp_poll){c->start, c->before, gp_self.streak.polls, gp_self.reading.off_cpu,
+                          gp_self.reading.sleeps};
+}
+
+/* Whether the thread has done nothing but poll from the last judged poll up to this call. */
+static bool only_polled(const struct gp_call *c)
+{
+    const struct gp_streak *s = &gp_self.streak;
+    uint64_t all = gp_excess(c->start, s->judged.at);
+    uint64_t outside = gp_excess(all, c->before - s->judged.inside);
+    double scale = (double)(s->polls - s->judged.polls) * gp_activity.ticks_per_nano;
+    if ((double)outside <= SPIN * scale)
+        return true;
+    if (all <= gp_activity.long_ticks) /* too short to ask the kernel: it is as the loop was */
+        return s->judged.polls > 0;
+    gp_take_reading(c->start + c->ticks);
+    double cpu =
+        (double)gp_least(outside, gp_excess(all, gp_self.reading.off_cpu - s->judged.off_cpu));
+    if (gp_self.reading.sleeps == s->judged.sleeps)
+        return cpu <= YIELD * scale;
+    return cpu <= WAKE * scale && (double)outside <= LONGEST_SLEEP * scale;
+}
+
+static GP_SLOW void judge(const struct gp_call *c)
+{
+    struct gp_streak *s = &gp_self.streak;
+    if (!s->polls || !only_polled(c)) {
+        s->polls = 0;
+        note(&s->first, c);
+    }
+    note(&s->judged, c);
+}
+
+static GP_SLOW void take_in_streak(struct gp_call *c)
+{
+    const struct gp_poll *first = &gp_self.streak.first;
+    if (!only_polled(c))
+        return;
+    c->lead = gp_excess(c->start, first->at);
+    c->between = gp_excess(c->lead, c->before - first->inside);
+}
+
+void gp_polled(struct gp_call *c, int found)
+{
+    struct gp_streak *s = &gp_self.streak;
+    if (found) {
+        c->found = true;
+        c->lead = c->between = 0;
+        if (s->polls > 1)
+            take_in_streak(c);
+        return;
+    }
+    if (unlikely(!s->polls || c->start - s->judged.at > gp_activity.long_ticks))
+        judge(c);
+    s->polls++;
+}

@@ -1,0 +1,255 @@
+/* Keeps a bounded sample of the events in which ranks can wait for each other,
+ * such that both sides keep the same ones without a message. docs/waiting.md
+ * gives the method. Allocates one lane for each peer and kind, up to MOST_LANES,
+ * and takes a lock only if threads may be in MPI together. */
+#include "trace.h"
+
+#include "activity.h"
+#include "map.h"
+
+enum {
+    MOST_LANES = 16384,
+    /* Messages are numbered apart by tag, since tags can overtake each other. A prime
+     * separates the tags that people choose, and two more classes take the negative ones. */
+    TAG_CLASSES = 13,
+    TAG_OF_PREPARING = 3, /* after the values of gp_kind */
+    FIRST_PERSISTENT_TAG = 16,
+    RUN = 4, /* consecutive events share their lot */
+    FIRST_THRESHOLD = 256,
+};
+
+/* How the rank stood when an event began, and how long that lasted. */
+struct mark {
+    uint64_t entry, busy, contended, duration;
+};
+
+/* The events of one kind with one peer on one communicator. Those that only end a flow have their
+ * own. */
+struct lane {
+    struct gp_link link;
+    struct mark marks[2]; /* of the last two calls */
+    uint32_t latest;
+    uint32_t counts[TAG_CLASSES + 2];
+};
+
+static struct gp_map lanes;
+
+static inline void lock(void)
+{
+    if (unlikely(gp_concurrent))
+        gp_lock(&lanes.lock);
+}
+
+static inline void unlock(void)
+{
+    gp_unlock(&lanes.lock);
+}
+
+static GP_SLOW struct lane *new_lane(gp_handle key)
+{
+    struct lane *lane = lanes.count < MOST_LANES ? gp_calloc(1, sizeof *lane) : NULL;
+    if (lane) {
+        lane->link.handle = key;
+        lane->marks[0].entry = gp_shared->header.init_end;
+        if (gp_map_insert(&lanes, &lane->link))
+            return lane;
+    }
+    gp_free(lane);
+    gp_count_loss(GP_LOST_EVENTS);
+    return NULL;
+}
+
+static inline bool is_collective(uint8_t kind)
+{
+    return kind >= GP_EVENT_ALL && kind <= GP_EVENT_LOOSE;
+}
+
+static inline struct lane *lane_of(uint16_t comm, uint8_t kind, int32_t peer, bool only_ends)
+{
+    gp_handle key = (is_collective(kind) ? 0 : (uint32_t)peer) | (uint64_t)comm << 32 |
+                    (uint64_t)kind << 48 | (uint64_t)only_ends << 56;
+    struct lane *lane = gp_map_find(&lanes, 0, key);
+    return likely(lane) ? lane : new_lane(key);
+}
+
+static inline uint32_t *count_of(struct lane *lane, int32_t tag)
+{
+    return &lane->counts[likely(tag >= 0) ? tag % TAG_CLASSES : TAG_CLASSES + (tag & 1)];
+}
+
+/* The lots of successive runs step by the golden ratio, so they spread evenly and
+ * fall in with no loop's period. They lie strictly between 0 and 1. */
+static inline bool kept(uint32_t sequence, float weight, uint64_t threshold)
+{
+    uint32_t lot = (sequence / RUN + 1) * 0x9e3779b9U | 1;
+    return (float)lot * 0x1p-32F * (float)(int64_t)threshold <= weight;
+}
+
+static uint32_t budget(void)
+{
+    uint32_t share = GP_JOB_EVENTS / (uint32_t)(gp_shared->header.size | 1);
+    return share < GP_MIN_EVENTS ? GP_MIN_EVENTS : (uint32_t)gp_least(share, GP_MAX_EVENTS);
+}
+
+static bool still_kept(const struct gp_event *e, uint64_t threshold)
+{
+    return kept(e->sequence, e->previous + e->mpi + e->compute + (float)e->duration, threshold);
+}
+
+/* Raises the threshold until a quarter of the room is free. */
+static void thin(struct gp_trace *t)
+{
+    gp_add(&t->version, 1);
+    uint32_t count = (uint32_t)gp_least(t->count, GP_MAX_EVENTS);
+    while (count > budget() / 4 * 3) {
+        t->threshold = t->threshold ? t->threshold + t->threshold / 2 + 1 : FIRST_THRESHOLD;
+        uint32_t left = 0;
+        for (uint32_t i = 0; i < count && t->threshold < INT64_MAX / 2; i++)
+            if (still_kept(&t->events[i], t->threshold))
+                t->events[left++] = t->events[i];
+        count = left;
+    }
+    t->count = count;
+    gp_add(&t->version, 1);
+}
+
+static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp_flow *flow,
+                         uint8_t part, const struct mark *then, const struct mark *now)
+{
+    uint64_t since = gp_excess(now->entry, then->entry), previous = gp_least(then->duration, since);
+    uint64_t mpi = gp_least(gp_excess(now->busy, then->busy + previous), since - previous);
+    uint64_t compute = since - previous - mpi;
+    struct gp_event e = {
+        .entry = now->entry,
+        .duration = now->duration,
+        .site = c->key.site,
+        .previous = (float)previous,
+        .mpi = (float)mpi,
+        .compute = (float)compute,
+        .contended = (float)gp_least(now->contended - then->contended, compute),
+        .between = c->found ? (float)c->between : 0,
+        .sequence = flow->sequence,
+        .peer = flow->peer,
+        .tag = flow->tag,
+        .comm = comm,
+        .function = c->key.function,
+        .region = (uint8_t)c->key.region,
+        .kind = flow->kind,
+        .part = part,
+        .size = flow->size,
+    };
+    struct gp_trace *t = &gp_shared->trace;
+    if (t->count >= budget())
+        thin(t);
+    if (flow->kind == GP_EVENT_FINALIZE || still_kept(&e, t->threshold)) {
+        t->events[t->count] = e;
+        gp_store(&t->count, t->count + 1);
+    }
+}
+
+/* An event weighs the time from the start of its lane's last call to the end of
+ * its own. That bounds the waiting in it, and is much the same on the other side. */
+static inline void pass(const struct gp_call *c, uint16_t comm, const struct gp_flow *flow,
+                        uint8_t part, struct lane *lane)
+{
+    uint64_t entry = c->start, end = c->start + c->ticks;
+    if (unlikely(c->found)) {
+        entry -= c->lead;
+        if (gp_self.streak.polls)
+            gp_activity.between += c->between;
+    }
+    gp_self.streak.polls = 0;
+    struct mark *now = &lane->marks[lane->latest];
+    uint64_t weight = end - entry;
+    if (likely(now->entry != entry)) { /* else this call has ended another of the lane's flows */
+        weight = gp_excess(end, gp_least(now->entry, entry));
+        now = &lane->marks[lane->latest ^= 1];
+        now->entry = entry;
+        now->duration = end - entry;
+        now->busy = gp_excess(gp_busy(end) + gp_activity.between, end - entry);
+        now->contended = gp_activity.contended;
+    } else {
+        weight += gp_excess(entry, lane->marks[lane->latest ^ 1].entry);
+    }
+    if (unlikely(kept(flow->sequence, (float)(int64_t)weight, gp_shared->trace.threshold)))
+        keep(c, comm, flow, part, &lane->marks[lane->latest ^ 1], now);
+}
+
+static inline bool followed(uint16_t comm)
+{
+    if (unlikely(comm == GP_COMM_FOLDED))
+        gp_count_loss(GP_LOST_EVENTS);
+    return comm < GP_MAX_COMMS && gp_shared->header.state == GP_STATE_RUNNING;
+}
+
+bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint8_t part)
+{
+    if (unlikely(!followed(comm)))
+        return false;
+    lock();
+    struct lane *lane = lane_of(comm, flow->kind, flow->peer, part == GP_PART_ENDS);
+    if (likely(lane)) {
+        if (unlikely(is_collective(flow->kind) && flow->tag >= FIRST_PERSISTENT_TAG))
+            flow->sequence += part & GP_PART_BEGINS;
+        else if (part & GP_PART_BEGINS)
+            flow->sequence = (*count_of(lane, flow->tag))++;
+        pass(c, comm, flow, part, lane);
+    }
+    unlock();
+    return lane != NULL;
+}
+
+void gp_trace_receive(const struct gp_call *c, uint16_t comm, int32_t sender, int tag)
+{
+    struct gp_flow flow;
+    flow.kind = GP_EVENT_RECEIVE;
+    flow.peer = sender;
+    flow.tag = tag;
+    flow.size = GP_SIZE_NONE;
+    if (likely(sender >= 0))
+        gp_trace(c, comm, &flow, GP_PART_BEGINS | GP_PART_ENDS);
+}
+
+GP_SLOW void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag)
+{
+    if (sender < 0 || !followed(c->key.comm))
+        return;
+    lock();
+    struct lane *lane = lane_of(c->key.comm, GP_EVENT_RECEIVE, sender, false);
+    uint32_t next = lane ? *count_of(lane, tag) : 0;
+    unlock();
+    if (lane)
+        gp_trace(c, c->key.comm,
+                 &(struct gp_flow){sender, tag, next, GP_EVENT_RECEIVE, GP_SIZE_NONE},
+                 GP_PART_ENDS);
+}
+
+void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow)
+{
+    lock();
+    struct lane *lane = followed(comm) ? lane_of(comm, flow->kind, flow->peer, false) : NULL;
+    if (lane)
+        flow->tag = FIRST_PERSISTENT_TAG + (int32_t)(lane->counts[TAG_OF_PREPARING]++ % (1 << 30));
+    else
+        flow->kind = GP_EVENT_NONE;
+    flow->sequence = UINT32_MAX;
+    unlock();
+}
+
+/* It counts as the world's next synchronising collective, and is always kept. */
+void gp_trace_finalize(const struct gp_call *c, uint64_t now)
+{
+    enum { WORLD = 0 };
+    if (!gp_mpi.kind || !followed(WORLD))
+        return;
+    if (now - gp_self.last_end > gp_activity.long_ticks)
+        gp_after_long_gap(now);
+    gp_note_site(c->key.site);
+    lock();
+    const struct lane *lane = lane_of(WORLD, GP_EVENT_ALL, GP_PEER_NONE, false);
+    struct gp_flow flow = {.peer = GP_PEER_NONE, .kind = GP_EVENT_FINALIZE, .size = GP_SIZE_NONE};
+    struct mark mark = {now, gp_busy(now) + gp_activity.between, gp_activity.contended, 0};
+    if (lane)
+        keep(c, WORLD, &flow, GP_PART_BEGINS | GP_PART_ENDS, &lane->marks[lane->latest], &mark);
+    unlock();
+}

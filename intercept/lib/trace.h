@@ -1,0 +1,39 @@
+#pragma once
+#include "call.h"
+
+/* Tags that no message has: the two signals of a window's post, start, complete and wait. */
+enum { GP_TAG_POSTED = -1, GP_TAG_COMPLETED = -2 };
+
+/* These say what a call that has succeeded takes part in. It is traced as it
+ * leaves, unless it returns a request. */
+static inline void gp_sends(struct gp_call *c, int tag)
+{
+    if (c->key.peer < 0)
+        return;
+    c->flow.kind = GP_EVENT_SEND;
+    c->flow.peer = c->key.peer;
+    c->flow.tag = tag;
+    c->flow.size = gp_size_class(&c->moved);
+}
+
+/* A communicator, its windows and its files each number their own collectives. */
+static inline void gp_meets(struct gp_call *c, uint8_t pattern, enum gp_kind over)
+{
+    if (!c->view.object || (c->view.size == 1 && !c->view.inter))
+        return;
+    c->flow.kind = c->view.inter && pattern != GP_EVENT_ALL ? GP_EVENT_LOOSE : pattern;
+    c->flow.peer = c->key.peer;
+    c->flow.tag = over;
+    c->flow.size = gp_size_class(&c->moved);
+}
+
+/* Notes a call's part in a flow, which gets its number if the call begins it.
+ * Returns false if flows like it cannot be followed. */
+bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint8_t part);
+/* A receive is numbered when it completes, because only then are its sender and tag sure. */
+void gp_trace_receive(const struct gp_call *c, uint16_t comm, int32_t sender, int tag);
+/* The call has seen the next such message, and left it there. */
+void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag);
+/* Gives a persistent collective numbers of its own: members may start several in any order. */
+void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow);
+void gp_trace_finalize(const struct gp_call *c, uint64_t now);

@@ -1,0 +1,133 @@
+package profile
+
+import "time"
+
+// Trace is a bounded sample of the events in which a rank can wait or make others
+// wait. Its times count from the end of the rank's init.
+type Trace struct {
+	// Process is the ID of the process.
+	Process uint64 `cbor:"1,keyasint"`
+	// Origin is the end of init on the host's counter, and Tick the nanoseconds
+	// that this trace takes a step of that counter for. They align the ranks of a host.
+	Origin uint64  `cbor:"2,keyasint"`
+	Tick   float64 `cbor:"3,keyasint"`
+	// Covers is the wall time when the trace was taken. That of a running job lags behind its other records.
+	Covers time.Duration `cbor:"4,keyasint"`
+	// Threshold is the weight from which an event was sure to be kept. It is 0 if all were.
+	Threshold time.Duration `cbor:"5,keyasint,omitempty"`
+	Events    Events        `cbor:"6,keyasint,omitempty"`
+	Moments   Moments       `cbor:"7,keyasint,omitempty"`
+}
+
+// EventKind says who can wait for whom in an event.
+type EventKind uint8
+
+// The kinds of event. Those from All to Loose are collectives.
+const (
+	Send     EventKind = iota + 1
+	Receive            // or a probe that found a message
+	All                // every member needs every other
+	FromRoot           // the members need the root
+	ToRoot             // the root needs the members
+	Loose              // each member needs some others
+	Access             // a lock, unlock or flush of a window at one target
+	Finalize
+)
+
+// Event is a call's part in one message or collective. A call that completes
+// several requests has an event for each, all with the same Entry.
+type Event struct {
+	Kind EventKind
+	// Begins says that the other side may have been waiting for this call, and Ends that
+	// this call may have been waiting. A non-blocking operation has an event for each.
+	Begins, Ends bool
+	// The indexes and SizeClass are those of Call. Peer is the root of a collective that has one.
+	Function, Site, Comm, Region, SizeClass int32
+	Peer                                    Rank
+	// Both sides have the same Tag and Sequence. Those of a collective are not the program's.
+	Tag      int32
+	Sequence uint32
+
+	// A poll that ends a loop of polls stands for the loop. Between is the part outside MPI.
+	Entry, Duration, Between time.Duration
+	// From the entry of the last event like this one to Entry, the rank spent Previous
+	// in that event, MPI in other calls or in polling loops, and Compute elsewhere.
+	// For Contended of the last, it was ready to run and had no core.
+	Previous, MPI, Compute, Contended time.Duration
+}
+
+// Chance returns the probability that an event was kept. Events with the same
+// Sequence drew the same lot, so several were all kept with the least of their chances.
+func (t *Trace) Chance(e *Event) float64 {
+	weight := e.Previous + e.MPI + e.Compute + e.Duration
+	if weight >= t.Threshold || e.Kind == Finalize {
+		return 1
+	}
+	return float64(max(weight, 1)) / float64(t.Threshold)
+}
+
+// Events is in the order in which the calls returned.
+type Events []Event
+
+func bit(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// MarshalBinary encodes the table. Each Entry is stored as its distance from the last.
+func (es Events) MarshalBinary() ([]byte, error) {
+	var last time.Duration
+	return encodeTable(es, 18, func(e Event, row []int64) {
+		copy(row, []int64{
+			int64(e.Kind), bit(e.Begins), bit(e.Ends),
+			int64(e.Function), int64(e.Site), int64(e.Comm), int64(e.Region), int64(e.SizeClass),
+			int64(e.Peer), int64(e.Tag), int64(e.Sequence), int64(e.Entry - last), int64(e.Duration), int64(e.Between),
+			int64(e.Previous), int64(e.MPI), int64(e.Compute), int64(e.Contended),
+		})
+		last = e.Entry
+	}), nil
+}
+
+// UnmarshalBinary decodes the table.
+func (es *Events) UnmarshalBinary(data []byte) (err error) {
+	var entry time.Duration
+	*es, err = decodeTable(data, 18, func(r []int64) Event {
+		entry += time.Duration(r[11])
+		return Event{
+			EventKind(r[0]), r[1] != 0, r[2] != 0, int32(r[3]), int32(r[4]), int32(r[5]), int32(r[6]), int32(r[7]),
+			Rank(r[8]), int32(r[9]), uint32(r[10]), entry, time.Duration(r[12]), time.Duration(r[13]),
+			time.Duration(r[14]), time.Duration(r[15]), time.Duration(r[16]), time.Duration(r[17]),
+		}
+	})
+	return err
+}
+
+// Moment is a sample outside MPI, with its time. It also stands for those that were dropped for room.
+type Moment struct {
+	At    time.Duration
+	Stack int // as in Sample
+	CPU   time.Duration
+}
+
+// Moments is in the order of time.
+type Moments []Moment
+
+// MarshalBinary encodes the table. Each At is stored as its distance from the last.
+func (ms Moments) MarshalBinary() ([]byte, error) {
+	var last time.Duration
+	return encodeTable(ms, 3, func(m Moment, row []int64) {
+		row[0], row[1], row[2], last = int64(m.At-last), int64(m.Stack), int64(m.CPU), m.At
+	}), nil
+}
+
+// UnmarshalBinary decodes the table.
+func (ms *Moments) UnmarshalBinary(data []byte) (err error) {
+	var at time.Duration
+	*ms, err = decodeTable(data, 3, func(r []int64) Moment {
+		at += time.Duration(r[0])
+		return Moment{at, int(r[1]), time.Duration(r[2])}
+	})
+	return err
+}
