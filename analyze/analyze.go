@@ -33,40 +33,66 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := p.Jobs[number-1]
-	ranks, err := o.Ranks.pick(job)
+	whole := p.Jobs[number-1]
+	v, err := viewOf(whole, o.Region)
 	if err != nil {
 		return nil, err
 	}
+	ranks, err := o.Ranks.pick(v.job)
+	if err != nil {
+		return nil, err
+	}
+	w := waitingOf(v)
+	r := describe(p.Run, v, v.job.Ranks, w, o)
+	r.Findings = findingsOf(r)
+	if o.Ranks != nil { // these two are about the whole job
+		findings, culprits := r.Findings, r.Culprits
+		r = describe(p.Run, v, ranks, w, o)
+		r.Findings, r.Culprits, r.Job.SelectedRanks = findings, culprits, ranksOf(ranks, nil)
+	}
+	r.Job.Number = number
+	for i, other := range p.Jobs {
+		if other != whole {
+			r.OtherJobs = append(r.OtherJobs, OtherJob{
+				i + 1, commandOf(other), statusOf(p.Run, other, o.Now), other.Size, rankSeconds(other),
+			})
+		}
+	}
+	r.Notes = append(notesOn(p, r, ranks), v.notes(r, ranks)...)
+	r.Conclusion = conclude(r)
+	return r, nil
+}
+
+// describe gives the figures of some ranks of a view.
+func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o Options) *Report {
 	r := &Report{
 		SchemaVersion: SchemaVersion,
-		Job:           describeJob(p.Run, job, ranks, o.Now),
+		Job:           describeJob(run, v.job, ranks, o.Now),
 		OtherJobs:     []OtherJob{},
-		MPI:           describeMPI(job, ranks),
+		Waiting:       w.describe(ranks),
+		Regions:       v.regions(ranks, w),
+		MPI:           describeMPI(v.job, ranks, w),
 		Hosts:         describeHosts(ranks),
 		Sampling:      samplingOf(ranks),
 		Hotspots:      hotspotsOf(ranks),
 		Ranks:         make([]Rank, len(ranks)),
 		processes:     ranks,
 	}
-	r.Job.Number = number
-	for i, rank := range ranks {
-		r.Ranks[i] = describeRank(rank)
-		if o.Ranks != nil {
-			r.Job.SelectedRanks = append(r.Job.SelectedRanks, int(rank.Rank))
-		}
+	r.Job.Region = o.Region
+	width, order := binWidth(v.job), orderOf(v.job)
+	for i, p := range ranks {
+		rank := &r.Ranks[i]
+		*rank = describeRank(p)
+		rank.Place, rank.FromMedianSeconds = order.of(p)
+		rank.Waiting, rank.Timeline = w.split(p), timelineOf(v.original[p.Rank], width, w)
+		w.addToFunctions(rank.Functions, ranks[i:i+1])
 	}
-	for i, other := range p.Jobs {
-		if other != job {
-			r.OtherJobs = append(r.OtherJobs, OtherJob{
-				i + 1, commandOf(other), statusOf(p.Run, other, o.Now), other.Size, rankSeconds(other),
-			})
-		}
+	if len(ranks) == len(v.job.Ranks) {
+		r.Culprits = w.culprits()
 	}
 	r.Efficiency, r.Spread = balance(ranks)
-	r.Notes = notesOn(p, r, ranks)
-	r.Conclusion = conclude(r)
-	return r, nil
+	r.Groups = groupsOf(r)
+	return r
 }
 
 func chooseJob(p *profile.Profile, number int) (int, error) {

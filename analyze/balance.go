@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -39,7 +40,40 @@ func rangeOf(ranks []*profile.Process, value func(*profile.Process) time.Duratio
 	r := Range{Min: slices.Min(values), Max: slices.Max(values)}
 	r.MinRank, r.MaxRank = int(ranks[slices.Index(values, r.Min)].Rank), int(ranks[slices.Index(values, r.Max)].Rank)
 	r.Mean = min(total/float64(len(values)), r.Max) // rounding must not put it above
-	slices.Sort(values)
-	r.Median = (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+	r.Median = medianOf(values)
 	return r
+}
+
+// medianOf sorts the values. It returns 0 if there are none.
+func medianOf(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+// order holds the compute times of the ranks that got through init, rising.
+type order struct {
+	seconds []float64
+	median  float64
+}
+
+func orderOf(job *profile.Job) (o order) {
+	for _, p := range job.Ranks {
+		if p.Phase >= profile.Running {
+			o.seconds = append(o.seconds, (p.Wall - p.MPI).Seconds())
+		}
+	}
+	o.median = medianOf(o.seconds)
+	return o
+}
+
+// of returns a rank's place, which equals share, and its distance from the median.
+func (o order) of(p *profile.Process) (place *int, fromMedian *float64) {
+	if p.Phase < profile.Running {
+		return nil, nil
+	}
+	own := (p.Wall - p.MPI).Seconds()
+	return new(1 + len(o.seconds) - sort.Search(len(o.seconds), func(i int) bool { return o.seconds[i] > own })), new(own - o.median)
 }

@@ -3,6 +3,7 @@ package analyze
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -58,6 +59,15 @@ func inSystemHeader(file string) bool {
 func isOpenMPRuntime(module string) bool {
 	name := path.Base(module)
 	return strings.HasPrefix(name, "libgomp.") || strings.HasPrefix(name, "libomp.") || strings.HasPrefix(name, "libiomp5.")
+}
+
+// isSystemLibrary tells the libraries whose functions say less about a program than their callers do.
+func isSystemLibrary(module string) bool {
+	name := path.Base(module)
+	return isOpenMPRuntime(module) || slices.ContainsFunc([]string{
+		"libc.", "libc-", "libm.", "libm-", "libmvec.", "libpthread", "libstdc++.", "libc++.", "libgcc_s.", "libgfortran.",
+		"ld-linux", "[vdso]", "libmpi", "libopen-pal.",
+	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // rootName names what lies beyond a stack's outermost frame, if anything does.

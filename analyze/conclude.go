@@ -15,8 +15,6 @@ const (
 	// An efficiency below the first needs attention; above the second it needs no word.
 	goodEfficiency     = 0.8
 	veryGoodEfficiency = 0.9
-	// Below this many seconds, start-up noise outweighs any imbalance.
-	shortestToJudge = 0.1
 )
 
 func conclude(r *Report) string {
@@ -127,6 +125,9 @@ func hottest(r *Report) string {
 }
 
 func verdict(r *Report) string {
+	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == lateRank }); i >= 0 {
+		return r.Findings[i].Message
+	}
 	e := r.Efficiency
 	if e == nil || len(r.Ranks) == 1 || r.Job.Status != Completed && r.Job.Status != Running {
 		return ""

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-func describeMPI(job *profile.Job, ranks []*profile.Process) MPI {
-	m := MPI{Functions: functionsOf(ranks), CallSites: callSitesOf(ranks)}
+func describeMPI(job *profile.Job, ranks []*profile.Process, w *waiting) MPI {
+	m := MPI{Functions: functionsOf(ranks), CallSites: callSitesOf(ranks, w.bySite(ranks))}
+	w.addToFunctions(m.Functions, ranks)
 	if slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p.ABI != "" }) {
 		m.Communicators, m.Traffic = communicatorsOf(job, ranks), trafficOf(job, ranks)
 	}
@@ -43,32 +45,67 @@ func functionsOf(ranks []*profile.Process) []Function {
 		classes := sizes[list[i].Name]
 		for _, class := range slices.Sorted(maps.Keys(classes)) {
 			s, most := classes[class], uint64(1)<<class-1
-			list[i].Sizes = append(list[i].Sizes, Size{most - most/2, most, s.totals(), s.messagesSent, s.messagesReceived})
+			size := Size{most - most/2, most, s.totals(), s.messagesSent, s.messagesReceived, nil}
+			// What MPI_Sendrecv receives may be of another size, and is counted apart from the call.
+			bytes := s.sent + s.received
+			if strings.HasPrefix(list[i].Name, "MPI_Sendrecv") {
+				bytes = s.sent
+			}
+			if bytes > 0 && s.seconds > 0 && blocks(&list[i]) {
+				size.BytesPerSecond = new(float64(bytes) / s.seconds)
+			}
+			list[i].Sizes = append(list[i].Sizes, size)
 		}
 	}
 	return list
 }
 
-func callSitesOf(ranks []*profile.Process) []CallSite {
-	// Unrolling and inlining copy a call, so where its line is known the address is not part of the key.
-	type site struct {
-		function, module string
-		caller           profile.Frame
-		address          uint64
+// blocks reports whether a function's time is that of moving its bytes.
+func blocks(f *Function) bool {
+	return f.Kind != "one-sided" && !strings.HasSuffix(f.Name, "_begin") &&
+		!slices.ContainsFunc([]string{"MPI_I", "MPI_File_i", "MPI_Start", "MPI_Bsend"}, func(prefix string) bool {
+			return strings.HasPrefix(f.Name, prefix)
+		})
+}
+
+// site is a call of an MPI function in the code. Unrolling and inlining copy a
+// call, so where its line is known its address is left out.
+type site struct {
+	function, module string
+	caller           profile.Frame
+	address          uint64
+}
+
+func siteOf(node *profile.Node, function, location int) site {
+	l := &node.Locations[location]
+	key := site{function: node.Functions[function].Name, module: moduleOf(node, location)}
+	if len(l.Frames) > 0 {
+		key.caller = ownFrames(l.Frames)[0]
 	}
+	if key.caller.Line <= 0 {
+		key.address = l.Address
+	}
+	return key
+}
+
+// source returns the caller, file and line, each nil if it is not known.
+func (s site) source() (caller, file *string, line *int) {
+	if s.caller.Function != "" {
+		caller = &s.caller.Function
+	}
+	if s.caller.Line > 0 {
+		file, line = &s.caller.File, &s.caller.Line
+	}
+	return caller, file, line
+}
+
+func callSitesOf(ranks []*profile.Process, waited map[site]float64) []CallSite {
 	sites, lowest := sums[site]{}, map[site]uint64{}
 	for p, c := range eachCall(ranks) {
 		if c.Site < 0 {
 			continue
 		}
-		l := &p.Node.Locations[c.Site]
-		key := site{function: p.Node.Functions[c.Function].Name, module: moduleOf(p.Node, c.Site)}
-		if len(l.Frames) > 0 {
-			key.caller = ownFrames(l.Frames)[0]
-		}
-		if key.caller.Line <= 0 {
-			key.address = l.Address
-		}
+		l, key := &p.Node.Locations[c.Site], siteOf(p.Node, c.Function, c.Site)
 		if address, ok := lowest[key]; !ok || l.Address < address {
 			lowest[key] = l.Address
 		}
@@ -77,11 +114,8 @@ func callSitesOf(ranks []*profile.Process) []CallSite {
 	list := make([]CallSite, 0, len(sites))
 	for key, s := range sites {
 		c := CallSite{Name: key.function, Module: key.module, Address: fmt.Sprintf("%#x", lowest[key]), Totals: s.totals()}
-		if key.caller.Function != "" {
-			c.Caller = &key.caller.Function
-		}
-		if key.caller.Line > 0 {
-			c.File, c.Line = &key.caller.File, &key.caller.Line
+		if c.Caller, c.File, c.Line = key.source(); waited != nil {
+			c.WaitingSeconds = new(min(waited[key], c.Seconds))
 		}
 		list = append(list, c)
 	}

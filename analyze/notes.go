@@ -22,7 +22,7 @@ var rankNotes = []struct {
 }{
 	{"unknown-mpi", func(p *profile.Process) bool { return p.ABI == "" && p.Phase > profile.Loaded },
 		"The MPI library of %s is not one that gprof-mpi knows. Calls and times are exact; " +
-			"bytes, peers and communicators were not measured."},
+			"bytes, peers, communicators and waiting were not measured."},
 	{"wrong-launcher", func(p *profile.Process) bool { return p.Size == 1 && p.LaunchSize > 1 },
 		"The launcher started several processes, but each ran alone as %s. " +
 			"Use the launcher of the MPI that the program is built with, or under srun the right --mpi option."},
@@ -46,6 +46,12 @@ var rankNotes = []struct {
 	{"unsampled-time", func(p *profile.Process) bool { return undersampled(p) && !p.Lost.Signal },
 		"Over a tenth of the CPU time of %s is in no sample, so the hotspots are incomplete. " +
 			"The usual causes are threads that are very short-lived or have tiny stacks."},
+	{"untraced-events", func(p *profile.Process) bool { return p.Lost.Events > 0 },
+		"On %s there were too many communicators or peers to follow them all, so some waiting counts as transfer."},
+	{"waiting-behind", func(p *profile.Process) bool { return p.Trace != nil && p.Trace.Covers < p.Wall-p.Wall/50 },
+		"The waiting of %s is known only up to a little before the last observation; the rest counts as transfer."},
+	{"folded-regions", func(p *profile.Process) bool { return p.Lost.Regions > 0 },
+		"On %s, regions were too many or nested too deeply, so some count as the region around them."},
 	{"unseen-functions", func(p *profile.Process) bool { return p.Lost.NewerFunctions },
 		"On %s, the system forbade redirecting the functions added since MPI 3.1, so calls of those may be missing."},
 }
@@ -61,6 +67,12 @@ func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
 		notes = append(notes, Note{"missing-ranks", fmt.Sprintf(
 			"There is no record of %s, so all figures are of the other ranks. A rank is missing if it was "+
 				"not profiled (Open MPI needs -x LD_PRELOAD for other nodes), or its node did not write to this folder.", words.Ranks(missing))})
+	}
+	untraced := ranksOf(ranks, func(p *profile.Process) bool { return p.Trace == nil && p.ABI != "" && p.Phase >= profile.Running })
+	if untraced != nil && (r.Waiting != nil || ranks[0].Timeline != nil) { // else the result is from before there were traces
+		notes = append(notes, Note{"missing-traces", fmt.Sprintf(
+			"There is no trace of %s, so waiting by and for them is not known. Copy the folder's trace files with its node files.",
+			words.Ranks(untraced))})
 	}
 	for _, n := range rankNotes {
 		if affected := ranksOf(ranks, n.applies); affected != nil {

@@ -17,12 +17,18 @@ const SchemaVersion = 1
 type Report struct {
 	SchemaVersion int `json:"schema_version"`
 	// Conclusion is the report in a few sentences.
-	Conclusion string      `json:"conclusion"`
-	Job        Job         `json:"job"`
-	OtherJobs  []OtherJob  `json:"other_jobs"`
-	Notes      []Note      `json:"notes"`
+	Conclusion string     `json:"conclusion"`
+	Job        Job        `json:"job"`
+	OtherJobs  []OtherJob `json:"other_jobs"`
+	Notes      []Note     `json:"notes"`
+	Findings   []Finding  `json:"findings"`
+	// Culprits is empty for a balanced job. Like Waiting, it is nil if the waiting is not known.
+	Culprits   []Culprit   `json:"culprits"`
+	Waiting    *Waiting    `json:"waiting"`
 	Efficiency *Efficiency `json:"efficiency"`
 	Spread     *Spread     `json:"spread"`
+	Groups     []Group     `json:"groups"`
+	Regions    []Region    `json:"regions"`
 	MPI        MPI         `json:"mpi"`
 	Sampling   *Sampling   `json:"sampling"`
 	Hotspots   []Hotspot   `json:"hotspots"`
@@ -59,6 +65,8 @@ type Job struct {
 	Nodes         int   `json:"nodes"`
 	MissingRanks  []int `json:"missing_ranks"`
 	SelectedRanks []int `json:"selected_ranks,omitempty"`
+	// Region is the one that the report is about, if any.
+	Region string `json:"region,omitempty"`
 
 	StartedAt       time.Time `json:"started_at"`
 	AsOf            time.Time `json:"as_of"`
@@ -135,6 +143,8 @@ type Function struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
 	Totals
+	// WaitingSeconds is given for the whole job and for ranks.
+	WaitingSeconds *float64 `json:"waiting_seconds,omitempty"`
 	// Sizes is given for the whole job only.
 	Sizes []Size `json:"sizes,omitempty"`
 }
@@ -146,6 +156,8 @@ type Size struct {
 	Totals
 	MessagesSent     uint64 `json:"messages_sent"`
 	MessagesReceived uint64 `json:"messages_received"`
+	// BytesPerSecond is nil for calls that return before their bytes have moved.
+	BytesPerSecond *float64 `json:"bytes_per_second"`
 }
 
 // CallSite is the calls of one MPI function from one place.
@@ -157,6 +169,7 @@ type CallSite struct {
 	Module  string  `json:"module,omitempty"`
 	Address string  `json:"address"`
 	Totals
+	WaitingSeconds *float64 `json:"waiting_seconds,omitempty"`
 }
 
 // Communicator is a communicator, with the calls on it and on its windows and files.
@@ -239,13 +252,19 @@ type Host struct {
 
 // Rank is one process.
 type Rank struct {
-	Rank            int        `json:"rank"`
-	Host            string     `json:"host"`
-	PID             int        `json:"pid"`
-	Finalized       bool       `json:"finalized"`
-	WallSeconds     *float64   `json:"wall_seconds"`
-	MPISeconds      *float64   `json:"mpi_seconds"`
-	ComputeSeconds  *float64   `json:"compute_seconds"`
+	Rank           int      `json:"rank"`
+	Host           string   `json:"host"`
+	PID            int      `json:"pid"`
+	Finalized      bool     `json:"finalized"`
+	WallSeconds    *float64 `json:"wall_seconds"`
+	MPISeconds     *float64 `json:"mpi_seconds"`
+	ComputeSeconds *float64 `json:"compute_seconds"`
+	// Place is 1 for the rank with the most compute time, and FromMedianSeconds is that time less the median.
+	Place             *int     `json:"place"`
+	FromMedianSeconds *float64 `json:"from_median_seconds"`
+	// Waiting is nil if the rank has no trace.
+	Waiting         *Split     `json:"waiting"`
+	Timeline        *Timeline  `json:"timeline"`
 	OffCPUSeconds   *float64   `json:"off_cpu_seconds"`
 	CPUSeconds      *float64   `json:"cpu_seconds"`
 	PeakMemoryBytes *uint64    `json:"peak_memory_bytes"`

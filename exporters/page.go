@@ -40,11 +40,11 @@ func (p *page) gap() { p.WriteString("\n") }
 
 func width(s string) int { return utf8.RuneCountInString(words.Plain(s)) }
 
-// wrap breaks text into lines that fit the page.
-func wrap(text string) []string {
+// wrap breaks text into lines of at most so many columns.
+func wrap(text string, columns int) []string {
 	var lines []string
 	for word := range strings.SplitSeq(text, " ") {
-		if last := len(lines) - 1; last >= 0 && width(lines[last])+1+width(word) <= pageWidth {
+		if last := len(lines) - 1; last >= 0 && width(lines[last])+1+width(word) <= columns {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)
@@ -53,9 +53,13 @@ func wrap(text string) []string {
 	return lines
 }
 
-func (p *page) paragraph(s style, text string) {
-	for _, line := range wrap(text) {
-		p.line(s, line)
+func (p *page) paragraph(s style, text string) { p.item(s, "", text) }
+
+// item writes a paragraph that hangs from a label.
+func (p *page) item(s style, label, text string) {
+	for _, line := range wrap(text, pageWidth-len(label)) {
+		p.line(s, label+line)
+		label = strings.Repeat(" ", len(label))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,13 +18,16 @@ const screenLines = 22
 // Summary writes the part of a report that fits a screen of 80 by 24.
 func Summary(w io.Writer, r *analyze.Report, o Options) error {
 	var p *page
-	// When there is much to say, tables and then notes give way.
-	for rows, notes := 5, len(r.Notes); ; {
+	// When there is much to say, tables and then notes and findings give way.
+	for rows, notes := 5, max(len(r.Notes), len(r.Findings)); ; {
 		p = &page{color: o.Color, brief: true}
-		p.lead(r, notes)
-		p.functions(r, rows)
+		p.lead(r, min(notes, len(r.Notes)))
+		p.briefFindings(r, notes)
+		p.functions("MPI function", r.MPI.Functions, rows)
 		p.hotspots(r, rows)
-		p.balance(r)
+		if p.balance(r); rows > 1 {
+			p.waiting(r)
+		}
 		if len(r.OtherJobs) > 0 {
 			p.line(normal, fmt.Sprintf("This is job %d of %d; choose another with report --job.", r.Job.Number, len(r.OtherJobs)+1))
 		}
@@ -45,13 +47,18 @@ func Summary(w io.Writer, r *analyze.Report, o Options) error {
 func writeText(w io.Writer, r *analyze.Report, o Options) error {
 	p := &page{color: o.Color}
 	p.lead(r, len(r.Notes))
-	p.functions(r, len(r.MPI.Functions))
+	p.findings(r.Findings)
+	p.functions("MPI function", r.MPI.Functions, len(r.MPI.Functions))
+	p.waiting(r)
 	p.balance(r)
 	p.hotspots(r, 15)
 	p.hotspotDetails(r)
-	p.callSites(r.MPI.CallSites)
-	p.ranks(r.Ranks)
+	p.callSites(r)
+	p.ranks(r)
 	p.threads(r.Ranks)
+	p.regions(r)
+	p.sizes(r.MPI.Functions)
+	p.traffic(r)
 	p.communicators(r.MPI.Communicators)
 	p.setting(r)
 	_, err := io.WriteString(w, p.String())
@@ -72,6 +79,9 @@ func (p *page) lead(r *analyze.Report, notes int) {
 	if j.SelectedRanks != nil {
 		p.paragraph(warn, fmt.Sprintf("Only %s.", words.Ranks(j.SelectedRanks)))
 	}
+	if j.Region != "" {
+		p.line(warn, fmt.Sprintf("Only the region %s.", clip(j.Region, 60)))
+	}
 	for _, note := range r.Notes[:notes] {
 		p.paragraph(warn, "Note: "+note.Message)
 	}
@@ -80,13 +90,12 @@ func (p *page) lead(r *analyze.Report, notes int) {
 	}
 }
 
-func (p *page) functions(r *analyze.Report, limit int) {
-	list := r.MPI.Functions
+func (p *page) functions(title string, list []analyze.Function, limit int) {
 	var total float64
 	for _, f := range list {
 		total += f.Seconds
 	}
-	heading := []string{"<MPI function", "time", "of MPI", "calls", "sent", "received"}
+	heading := []string{"<" + title, "time", "of MPI", "calls", "sent", "received"}
 	p.show(heading, len(list), limit, func(i int) []string {
 		f := &list[i]
 		return []string{
@@ -122,8 +131,9 @@ func (p *page) balance(r *analyze.Report) {
 	})
 }
 
-func (p *page) callSites(sites []analyze.CallSite) {
-	p.show([]string{"<MPI call", "time", "calls", "<called from"}, len(sites), 10, func(i int) []string {
+func (p *page) callSites(r *analyze.Report) {
+	sites := r.MPI.CallSites
+	p.show([]string{"<MPI call", "time", "waiting", "calls", "<called from"}, len(sites), 10, func(i int) []string {
 		s := &sites[i]
 		place := strings.TrimPrefix(path.Base(s.Module)+"+"+s.Address, ".+")
 		if s.Line != nil {
@@ -132,61 +142,8 @@ func (p *page) callSites(sites []analyze.CallSite) {
 		if s.Caller != nil && !strings.Contains(*s.Caller, "+0x") {
 			place = words.Shorten(*s.Caller, 28) + " at " + place
 		}
-		return []string{s.Name, words.Seconds(s.Seconds), words.Number(s.Calls), words.Shorten(place, 56)}
-	})
-}
-
-func (p *page) ranks(ranks []analyze.Rank) {
-	const limit = 32
-	heading := []string{"Rank", "<host", "compute", "MPI", "peak memory", "<most time in"}
-	if len(ranks) > limit {
-		heading[0] = "Busiest ranks"
-		compute := func(r analyze.Rank) float64 { return *cmp.Or(r.ComputeSeconds, new(0.0)) }
-		ranks = slices.SortedStableFunc(slices.Values(ranks), func(a, b analyze.Rank) int {
-			return cmp.Compare(compute(b), compute(a))
-		})
-	}
-	p.show(heading, len(ranks), limit, func(i int) []string {
-		r := &ranks[i]
-		var top string
-		if len(r.Functions) > 0 {
-			top = r.Functions[0].Name
-		}
-		for _, t := range r.Threads {
-			if t.UnfinishedCall != "" {
-				top += "; last seen in " + t.UnfinishedCall
-				break
-			}
-		}
-		return []string{
-			strconv.Itoa(r.Rank), clip(r.Host, 24), measured(r.ComputeSeconds, words.Seconds, "n/a"),
-			measured(r.MPISeconds, words.Seconds, "n/a"), measured(r.PeakMemoryBytes, words.Bytes, "n/a"), top,
-		}
-	})
-}
-
-// members lists the known ranks of a group in its own order.
-func members(group []*int) string {
-	var known []int
-	for _, rank := range group {
-		if rank != nil {
-			known = append(known, *rank)
-		}
-	}
-	if len(known) == len(group) {
-		return words.List(known)
-	}
-	return strings.TrimSpace(fmt.Sprintf("%s (%d not recorded)", words.List(known), len(group)-len(known)))
-}
-
-func (p *page) communicators(comms []analyze.Communicator) {
-	p.show([]string{"<Communicator", "time", "<world ranks, in its order"}, len(comms), 10, func(i int) []string {
-		c := &comms[i]
-		list := members(c.Members)
-		if len(c.RemoteMembers) > 0 {
-			list += " with " + members(c.RemoteMembers)
-		}
-		return []string{clip(c.Name, 32), words.Seconds(c.Seconds), list}
+		waited := measured(s.WaitingSeconds, func(s float64) string { return estimate(s, r.Waiting.Estimated) }, "n/a")
+		return []string{s.Name, words.Seconds(s.Seconds), waited, words.Number(s.Calls), words.Shorten(place, 56)}
 	})
 }
 

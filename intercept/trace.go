@@ -10,10 +10,10 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// The kinds of the two packages are equal, so they convert as they are.
+// These constants of the two packages must be equal.
 var _ = [1]struct{}{}[layout.EventSend^profile.Send|layout.EventReceive^profile.Receive|layout.EventAll^profile.All|
 	layout.EventFromRoot^profile.FromRoot|layout.EventToRoot^profile.ToRoot|layout.EventLoose^profile.Loose|
-	layout.EventAccess^profile.Access|layout.EventFinalize^profile.Finalize]
+	layout.EventAccess^profile.Access|layout.EventFinalize^profile.Finalize|layout.EventRun^profile.EventRun]
 
 // MostEvents returns the number of events that a rank keeps in a world of the given size.
 func MostEvents(size int) int {

@@ -42,6 +42,7 @@ type Event struct {
 	// this call may have been waiting. A non-blocking operation has an event for each.
 	Begins, Ends bool
 	// The indexes and SizeClass are those of Call. Peer is the root of a collective that has one.
+	// Receives and synchronous requests have no SizeClass.
 	Function, Site, Comm, Region, SizeClass int32
 	Peer                                    Rank
 	// Both sides have the same Tag and Sequence. Those of a collective are not the program's.
@@ -56,8 +57,11 @@ type Event struct {
 	Previous, MPI, Compute, Contended time.Duration
 }
 
-// Chance returns the probability that an event was kept. Events with the same
-// Sequence drew the same lot, so several were all kept with the least of their chances.
+// EventRun is the number of consecutive values of Sequence that draw the same lot, on
+// any rank. Events with one lot were all kept with the least of their chances.
+const EventRun = 4
+
+// Chance returns the probability that an event was kept.
 func (t *Trace) Chance(e *Event) float64 {
 	weight := e.Previous + e.MPI + e.Compute + e.Duration
 	if weight >= t.Threshold || e.Kind == Finalize {

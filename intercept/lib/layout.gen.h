@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x40981ebe26c19a5bULL
+#define GP_MAGIC 0x6ed4da2d37597bf4ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -25,6 +25,8 @@
 #define GP_MAX_EVENTS (4096)
 #define GP_MIN_EVENTS (256)
 #define GP_JOB_EVENTS (524288)
+#define GP_EVENT_RUN (4)
+#define GP_EAGER_BITS (10)
 #define GP_MAX_BINS (128)
 #define GP_MAX_REGIONS (256)
 #define GP_EVENT_NONE (0)

@@ -79,11 +79,9 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     return p;
 }
 
-/* No MPI makes a send of under 1 KiB wait for its receive, unless it is synchronous. */
 static bool may_wait(const struct gp_call *c)
 {
-    return c->flow.kind != GP_EVENT_SEND || c->moved.sent >= 1024 ||
-           c->key.function == GP_FN_Issend;
+    return c->flow.kind != GP_EVENT_SEND || c->flow.size > GP_EAGER_BITS;
 }
 
 void gp_request_started(struct gp_call *c, gp_word pointer)

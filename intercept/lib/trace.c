@@ -14,7 +14,6 @@ enum {
     TAG_CLASSES = 13,
     TAG_OF_PREPARING = 3, /* after the values of gp_kind */
     FIRST_PERSISTENT_TAG = 16,
-    RUN = 4, /* consecutive events share their lot */
     FIRST_THRESHOLD = 256,
 };
 
@@ -81,7 +80,7 @@ static inline uint32_t *count_of(struct lane *lane, int32_t tag)
  * fall in with no loop's period. They lie strictly between 0 and 1. */
 static inline bool kept(uint32_t sequence, float weight, uint64_t threshold)
 {
-    uint32_t lot = (sequence / RUN + 1) * 0x9e3779b9U | 1;
+    uint32_t lot = (sequence / GP_EVENT_RUN + 1) * 0x9e3779b9U | 1;
     return (float)lot * 0x1p-32F * (float)(int64_t)threshold <= weight;
 }
 

@@ -13,7 +13,9 @@ static inline void gp_sends(struct gp_call *c, int tag)
     c->flow.kind = GP_EVENT_SEND;
     c->flow.peer = c->key.peer;
     c->flow.tag = tag;
-    c->flow.size = gp_size_class(&c->moved);
+    /* These wait for their receive at any size. */
+    bool synchronous = c->key.function == GP_FN_Issend || c->key.function == GP_FN_Ssend_init;
+    c->flow.size = synchronous ? GP_SIZE_NONE : gp_size_class(&c->moved);
 }
 
 /* A communicator, its windows and its files each number their own collectives. */

@@ -43,6 +43,10 @@ const (
 	MaxEvents = 4096
 	MinEvents = 256
 	JobEvents = 1 << 19
+	// EventRun consecutive events share their lot.
+	EventRun = 4
+	// EagerBits is the size class up to which no MPI makes a send wait for its receive.
+	EagerBits = 10
 
 	MaxBins    = 128
 	MaxRegions = 256

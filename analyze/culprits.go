@@ -1,0 +1,100 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// Every rank causes a little waiting. These tell culprits from that noise.
+const (
+	// Ranks stand out if each causes this many times the median, and together this share of all ranks' time.
+	standsOutBy, leastShare = 4, 0.05
+	// Beside the first, one must cause this share of all ranks' time, or half as much as the first.
+	leastOwnShare = 0.02
+	// Where none stands out, all together must cause this share.
+	leastMovingShare = 0.15
+	// Nor is a delay of less than this many seconds in all more than a hiccup.
+	leastDelay = 0.05
+
+	// A culprit is moving if its compute time is within this share of the median.
+	evenWithin = 0.15
+)
+
+// significant returns the causes that are worth a word, the largest first.
+func (w *waiting) significant() []*waits.Cause {
+	causes := slices.SortedStableFunc(slices.Values(w.Causes), func(a, b *waits.Cause) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	ranks := len(ranksOf(w.view.job.Ranks, func(p *profile.Process) bool { return p.Trace != nil }))
+	var median float64
+	if ranks/2 < len(causes) {
+		median = causes[ranks/2].Seconds
+	}
+	all := rankSeconds(w.view.job)
+	// leading returns how many pass a test, and what they cause.
+	leading := func(test func(seconds float64) bool) (n int, sum float64) {
+		for ; n < len(causes) && test(causes[n].Seconds); n++ {
+			sum += causes[n].Seconds
+		}
+		return n, sum
+	}
+	floor := leastDelay * float64(ranks-1)
+	n, sum := leading(func(seconds float64) bool {
+		return seconds >= standsOutBy*median && seconds >= min(leastOwnShare*all, causes[0].Seconds/2)
+	})
+	if sum < max(leastShare*all, floor) {
+		n, sum = 0, 0
+	}
+	if _, total := leading(func(float64) bool { return true }); n < len(causes) && total-sum >= max(leastMovingShare*all, floor) {
+		next := causes[n].Seconds
+		n, _ = leading(func(seconds float64) bool { return seconds >= next/4 })
+	}
+	return causes[:n]
+}
+
+func (w *waiting) culprits() []Culprit {
+	if w == nil {
+		return nil
+	}
+	list, order, x := []Culprit{}, orderOf(w.view.job), newExtraTime(w)
+	for _, cause := range w.significant() {
+		p := cause.Process
+		c := Culprit{
+			Rank: int(p.Rank), Host: p.Node.Host.Name, Estimated: w.Sampled,
+			WaitingCausedSeconds: cause.Seconds, DirectSeconds: min(cause.Direct, cause.Seconds), WaitedIn: w.siteShares(cause.Places, cause.Seconds/100),
+		}
+		lateFor := map[int]float64{}
+		for _, d := range cause.Delays {
+			lateFor[w.place(p, d.Late)] += d.Seconds
+		}
+		c.LateFor = &w.siteShares(lateFor, 0)[0]
+		if _, distance := order.of(x.viewed[p.Rank]); distance != nil {
+			c.Moving = max(*distance, -*distance) <= evenWithin*order.median && lateByTurns(cause, x.viewed[p.Rank], *distance)
+		}
+		x.explain(&c, cause)
+		list = append(list, c)
+	}
+	return list
+}
+
+// lateByTurns reports whether a rank's delays are far more than its distance from the median accounts for.
+func lateByTurns(cause *waits.Cause, p *profile.Process, distance float64) bool {
+	var excess float64
+	for _, d := range cause.Delays {
+		excess += d.Excess / p.Trace.Chance(d.Late)
+	}
+	return distance < excess/2
+}
+
+// siteShares lists the places that have at least so many seconds.
+func (w *waiting) siteShares(seconds map[int]float64, least float64) []SiteShare {
+	list := []SiteShare{}
+	for _, place := range largest(seconds, len(seconds), cmp.Compare) {
+		if s := (SiteShare{Name: w.sites[place].function, Seconds: seconds[place]}); s.Seconds >= least {
+			s.Caller, s.File, s.Line = w.sites[place].source()
+			list = append(list, s)
+		}
+	}
+	return list
+}

@@ -1,0 +1,191 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// fewestExtraSamples is how many samples a culprit's extra time must be worth for them to be believed.
+const fewestExtraSamples = 8
+
+// extraTime finds out what culprits did in their extra time. Time in the system's
+// libraries goes to the program's function that called them.
+type extraTime struct {
+	*waiting
+	viewed    map[profile.Rank]*profile.Process
+	paths     map[nodeStack]callPath
+	functions map[profile.Rank]map[string]float64
+	medians   map[string]float64
+}
+
+type nodeStack struct {
+	node  *profile.Node
+	stack int
+}
+
+// callPath is a function and its callers, which are outermost first and each end in a newline.
+// It is zero for a stack that lies wholly in the system's libraries.
+type callPath struct{ callers, function string }
+
+func newExtraTime(w *waiting) *extraTime {
+	x := &extraTime{
+		waiting: w, viewed: map[profile.Rank]*profile.Process{}, paths: map[nodeStack]callPath{},
+		functions: map[profile.Rank]map[string]float64{}, medians: map[string]float64{},
+	}
+	for _, p := range w.view.job.Ranks {
+		x.viewed[p.Rank] = p
+	}
+	return x
+}
+
+func (x *extraTime) pathOf(node *profile.Node, stack int) callPath {
+	if stack < 0 {
+		return callPath{}
+	}
+	path, known := x.paths[nodeStack{node, stack}]
+	if known {
+		return path
+	}
+	path = x.pathOf(node, node.Stacks[stack].Caller)
+	if location := node.Stacks[stack].Location; !isSystemLibrary(moduleOf(node, location)) {
+		for _, f := range slices.Backward(ownFrames(framesOf(node, location))) {
+			if path.function != "" && path.function != f.Function && path.function != "_start" {
+				path.callers += strings.ReplaceAll(path.function, "\n", " ") + "\n"
+			}
+			path.function = f.Function
+		}
+	}
+	x.paths[nodeStack{node, stack}] = path
+	return path
+}
+
+// functionsOf returns the time of a rank by function.
+func (x *extraTime) functionsOf(p *profile.Process) map[string]float64 {
+	if x.functions[p.Rank] == nil {
+		seconds := group(x.functions, p.Rank)
+		for _, s := range p.Samples {
+			if s.Function == profile.None {
+				seconds[x.pathOf(p.Node, s.Stack).function] += s.CPU.Seconds()
+			}
+		}
+	}
+	return x.functions[p.Rank]
+}
+
+// median returns a function's time on the middle rank, or the lower of the two.
+func (x *extraTime) median(function string) float64 {
+	if _, known := x.medians[function]; !known {
+		var all []float64
+		for _, p := range x.view.job.Ranks {
+			if p.SampleRate > 0 {
+				all = append(all, x.functionsOf(p)[function])
+			}
+		}
+		slices.Sort(all)
+		x.medians[function] = all[(len(all)-1)/2]
+	}
+	return x.medians[function]
+}
+
+// excess is by how much a culprit's time exceeds that of others, in any unit.
+type excess struct {
+	all, noCore float64
+	paths       map[callPath]float64
+}
+
+// addStretch adds the samples from the last event like this one up to it.
+func (x *extraTime) addStretch(to *excess, p *profile.Process, e *profile.Event, factor float64) {
+	moments := p.Trace.Moments
+	from := func(t time.Duration) int {
+		return sort.Search(len(moments), func(i int) bool { return moments[i].At >= t })
+	}
+	for _, m := range moments[from(e.Entry-e.Compute-e.MPI):max(from(e.Entry), from(e.Entry-e.Compute-e.MPI))] {
+		to.paths[x.pathOf(p.Node, m.Stack)] += factor * m.CPU.Seconds()
+	}
+}
+
+// inDelays compares the very stretches in which a rank was late with those of the ranks that
+// waited, each by the waiting that it caused. It also returns the length of the delays.
+func (x *extraTime) inDelays(cause *waits.Cause) (e excess, length float64) {
+	e.paths = map[callPath]float64{}
+	for _, d := range cause.Delays {
+		factor := d.Seconds / d.Excess
+		// The waiter may have had other work, or none. Only as much of it counts as the late rank was allowed.
+		allowed := min(max(d.Late.Compute.Seconds()-d.Excess, 0)/max(d.Waited.Compute.Seconds(), 1e-9), 1)
+		x.addStretch(&e, cause.Process, d.Late, factor)
+		x.addStretch(&e, d.Waiter, d.Waited, -factor*allowed)
+		e.all += factor * (d.Late.Compute.Seconds() - allowed*d.Waited.Compute.Seconds())
+		e.noCore += factor * (d.Late.Contended.Seconds() - allowed*d.Waited.Contended.Seconds())
+		length += d.Excess
+	}
+	return e, length
+}
+
+// inAll compares a rank's whole run with the median.
+func (x *extraTime) inAll(p *profile.Process) (e excess) {
+	_, distance := orderOf(x.view.job).of(p)
+	e.all, e.paths = *cmp.Or(distance, new(0.0)), map[callPath]float64{}
+	own := x.functionsOf(p)
+	for _, s := range p.Samples {
+		if path := x.pathOf(p.Node, s.Stack); s.Function == profile.None && s.CPU > 0 {
+			e.paths[path] += s.CPU.Seconds() * (1 - x.median(path.function)/own[path.function])
+		}
+	}
+	return e
+}
+
+// explain fills in a culprit's cause and function.
+func (x *extraTime) explain(c *Culprit, cause *waits.Cause) {
+	p := x.viewed[cause.Process.Rank]
+	e, length := x.inDelays(cause)
+	if c.Cause = UnknownCause; !x.Crowded && e.noCore > e.all/2 {
+		c.Cause = NoCore
+		return
+	}
+	if p.SampleRate == 0 || p.Lost.Signal {
+		return
+	}
+	period, noCoreShare := 1/float64(p.SampleRate), max(e.noCore/e.all, 0)
+	spacing := period
+	if moments := p.Trace.Moments; len(moments) > 0 {
+		spacing = max(period, moments[len(moments)/2].CPU.Seconds())
+	}
+	if length < fewestExtraSamples*spacing {
+		if e = x.inAll(p); e.all < fewestExtraSamples*period {
+			return
+		}
+		e.noCore = noCoreShare * e.all
+	}
+	functions, asleep := map[string]float64{}, e.all-e.noCore
+	for path, seconds := range e.paths {
+		if asleep -= seconds; path.function != "" {
+			functions[path.function] += seconds
+		}
+	}
+	top := largest(functions, 1, cmp.Compare)
+	// The extra time may be spread over many functions, so it is their sum that stands against sleep.
+	if asleep > (e.all-e.noCore)/2 && !undersampled(p) {
+		c.Cause = OffCPU
+	} else if len(top) > 0 && functions[top[0]] > 0 {
+		x.name(c, p, top[0], e.paths)
+	}
+}
+
+func (x *extraTime) name(c *Culprit, p *profile.Process, function string, paths map[callPath]float64) {
+	callers := map[string]float64{}
+	for path, seconds := range paths {
+		if path.function == function {
+			callers[path.callers] = seconds
+		}
+	}
+	c.Cause, c.Function = Computing, &function
+	c.CallPath = strings.Split(largest(callers, 1, cmp.Compare)[0], "\n")
+	c.CallPath[len(c.CallPath)-1] = function
+	c.FunctionSeconds, c.MedianFunctionSeconds = new(x.functionsOf(p)[function]), new(x.median(function))
+}

@@ -1,0 +1,52 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// A host is slow if three quarters of its ranks take this many times the median of the other hosts' ranks.
+const slowHostFactor = 1.1
+
+// findSlowHosts needs two ranks on the host: one slow rank may just have more work.
+func findSlowHosts(r *Report) (list []Finding) {
+	caused := map[string]float64{}
+	for _, c := range r.Culprits {
+		caused[c.Host] += c.WaitingCausedSeconds
+	}
+	for _, host := range r.Hosts {
+		if caused[host.Name] == 0 {
+			continue
+		}
+		var ranks []int
+		var here, elsewhere []float64
+		for _, rank := range r.Ranks {
+			switch {
+			case rank.Place == nil:
+			case rank.Host == host.Name:
+				ranks, here = append(ranks, rank.Rank), append(here, *rank.ComputeSeconds)
+			default:
+				elsewhere = append(elsewhere, *rank.ComputeSeconds)
+			}
+		}
+		own, usual := medianOf(here), medianOf(elsewhere)
+		if len(here) < 2 || usual == 0 || here[len(here)/4] < slowHostFactor*usual {
+			continue
+		}
+		evidence := []string{fmt.Sprintf("Its %s are outside MPI for a median of %s, and the others for %s.",
+			words.Count(len(here), "rank"), words.Seconds(own), words.Seconds(usual))}
+		if i := slices.IndexFunc(r.Hosts, func(h Host) bool { return h.CPUModel != host.CPUModel }); i >= 0 {
+			evidence = append(evidence, fmt.Sprintf("Its processor is %q, and that of %s is %q.", host.CPUModel, r.Hosts[i].Name, r.Hosts[i].CPUModel))
+		}
+		list = append(list, Finding{
+			Kind: "slow-host", Ranks: ranks, Evidence: evidence, SavingSeconds: saving(r, caused[host.Name]),
+			Message: fmt.Sprintf("The ranks on %s take %.1fx as long as those on the other hosts, and cost the job %s of waiting.",
+				words.Shorten(host.Name, 32), own/usual, about(caused[host.Name], r.Waiting.Estimated)),
+			Advice: "Run again without this host. If the same ranks are slow elsewhere, they have more work; " +
+				"if not, check the host for other processes, throttling or slower parts.",
+		})
+	}
+	return list
+}

@@ -1,0 +1,50 @@
+package analyze
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// A thread is busy if it runs, or wants to, for this share of its rank's wall time.
+const busyShare = 0.25
+
+// findPinnedThreads looks for ranks with more busy threads than they are allowed CPUs, on a host that has more.
+func findPinnedThreads(r *Report) []Finding {
+	hostCPUs := map[string]int{}
+	for _, h := range r.Hosts {
+		hostCPUs[h.Name] = h.LogicalCPUs
+	}
+	f := Finding{Kind: "pinned-threads", SavingSeconds: new(0.0)}
+	for _, rank := range r.Ranks {
+		if rank.Place == nil {
+			continue
+		}
+		cpus, busy, queued := map[int]bool{}, 0, 0.0
+		for i := range rank.Threads {
+			if t := &rank.Threads[i]; !t.MPIHelper && t.QueuedSeconds != nil && *t.CPUSeconds+*t.QueuedSeconds >= busyShare**rank.WallSeconds {
+				allowedCPUs(cpus, t)
+				busy, queued = busy+1, queued+*t.QueuedSeconds
+			}
+		}
+		if len(cpus) == 0 || busy <= len(cpus) || len(cpus) >= hostCPUs[rank.Host] || queued < leastQueuedShare*float64(busy)**rank.WallSeconds {
+			continue
+		}
+		*f.SavingSeconds = max(*f.SavingSeconds, min(queued/float64(busy), *rank.WallSeconds))
+		if f.Ranks = append(f.Ranks, rank.Rank); f.Evidence == nil {
+			f.Message = fmt.Sprintf("%d busy threads are pinned to %s", busy, words.Count(len(cpus), "CPU"))
+			f.Evidence = []string{fmt.Sprintf("The threads of rank %d may use only CPU %s of the host's %d, and wait %s in all for it.",
+				rank.Rank, strings.Join(words.Runs(slices.Sorted(maps.Keys(cpus))), ","), hostCPUs[rank.Host], words.Seconds(queued))}
+		}
+	}
+	if f.Ranks == nil {
+		return nil
+	}
+	f.Message = fmt.Sprintf("On %s, %s, so they take turns.", words.Ranks(f.Ranks), f.Message)
+	f.Advice = "Give each rank as many cores as it has threads: --bind-to none or --map-by slot:PE=N with Open MPI, " +
+		"--cpus-per-task=N with srun. Or start fewer threads."
+	return []Finding{f}
+}

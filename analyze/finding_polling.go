@@ -1,0 +1,50 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// A rank polls heavily if that takes this share of its time, with so many polls in all and for each other call.
+const pollingShare, fewestPolls, pollsForEachCall = 0.1, 1000, 5
+
+func findHeavyPolling(r *Report) []Finding {
+	var ranks []int
+	var polls, others uint64
+	var seconds, wall, waited float64
+	for _, rank := range r.Ranks {
+		var n, rest uint64
+		var inside, waiting float64
+		for _, f := range rank.Functions {
+			if waits.Polls(f.Name) {
+				n, inside, waiting = n+f.Calls, inside+f.Seconds, waiting+*cmp.Or(f.WaitingSeconds, new(0.0))
+			} else {
+				rest += f.Calls
+			}
+		}
+		if rank.Place != nil && n >= fewestPolls && n >= pollsForEachCall*rest && inside >= pollingShare**rank.WallSeconds {
+			ranks, polls, others = append(ranks, rank.Rank), polls+n, others+rest
+			seconds, wall, waited = seconds+inside, wall+*rank.WallSeconds, waited+waiting
+		}
+	}
+	if ranks == nil {
+		return nil
+	}
+	evidence := []string{fmt.Sprintf("There are %s to %s.", words.Count(polls, "poll"), words.Count(others, "other MPI call"))}
+	if i := slices.IndexFunc(r.MPI.CallSites, func(s CallSite) bool { return waits.Polls(s.Name) }); i >= 0 {
+		s := &r.MPI.CallSites[i]
+		evidence = append(evidence, fmt.Sprintf("%s takes %s.", where(s.Name, s.Caller, s.File, s.Line), words.Seconds(s.Seconds)))
+	}
+	if waited > seconds/2 {
+		evidence = append(evidence, "Most are in loops that only wait, so polling less frees the core but saves little time.")
+	}
+	return []Finding{{
+		Kind: "heavy-polling", Ranks: ranks, Evidence: evidence, SavingSeconds: saving(r, max(seconds-waited, 0)),
+		Message: fmt.Sprintf("Polling takes %s of the time on %s.", words.Percent(min(seconds/wall, 1)), words.Ranks(ranks)),
+		Advice:  "Do more work between polls. Where there is none to do, block in MPI_Wait, MPI_Waitany or MPI_Probe.",
+	}}
+}

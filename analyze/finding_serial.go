@@ -1,0 +1,40 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// findSerialRoot looks for a culprit that is late as the root of a broadcast or scatter,
+// in work that the others do not have.
+func findSerialRoot(r *Report) (list []Finding) {
+	for _, c := range r.Culprits {
+		name := strings.ToLower(c.LateFor.Name)
+		shared := c.Function != nil && *c.MedianFunctionSeconds > *c.FunctionSeconds/10
+		handsOut := slices.ContainsFunc(rankIn(r, c.Rank).Functions, func(f Function) bool {
+			return f.Name == c.LateFor.Name && f.BytesSent != nil && *f.BytesSent > 0
+		})
+		if !strings.Contains(name, "bcast") && !strings.Contains(name, "scatter") || strings.Contains(name, "reduce") ||
+			!handsOut || shared || c.Moving || c.LateFor.Seconds < c.WaitingCausedSeconds/2 {
+			continue
+		}
+		serial := min(c.LateFor.Seconds/float64(max(len(r.Ranks)-1, 1)), *r.Job.WallSeconds)
+		var in string
+		if c.Function != nil {
+			in = " in " + words.Shorten(*c.Function, 48)
+		}
+		list = append(list, Finding{
+			Kind: "serial-root", Ranks: []int{c.Rank},
+			Message: fmt.Sprintf("For %s of the run only the root, rank %d, works%s, while the others wait for its %s.",
+				words.Percent(serial / *r.Job.WallSeconds), c.Rank, in, c.LateFor),
+			Evidence: []string{fmt.Sprintf("The serial part takes %s of %s, and more ranks will not shorten it.",
+				about(serial, c.Estimated), words.Seconds(*r.Job.WallSeconds))},
+			Advice:        "Let all ranks share that work, or give them other work meanwhile with a non-blocking collective.",
+			SavingSeconds: saving(r, c.LateFor.Seconds),
+		})
+	}
+	return list
+}

@@ -1,0 +1,62 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+const (
+	// Up to this size, a message costs little more than its latency.
+	tinyBytes = 255
+	// They must be this many for each rank, in all and in a second, and this share of all messages.
+	fewestTiny, leastTinyRate, leastTinyShare = 1000, 5000, 0.8
+	// And their transfer must take this share of all ranks' time.
+	leastTinyTime = 0.1
+)
+
+// findTinyMessages looks at point-to-point messages and at collectives, each by themselves.
+func findTinyMessages(r *Report) (list []Finding) {
+	for _, t := range []struct {
+		kinds        []string
+		noun, advice string
+	}{
+		{[]string{"point-to-point", "completion"}, "message", "Pack the values for each peer into one buffer, and send that once."},
+		{[]string{"collective"}, "collective call", "Combine several values in one call, or make the call less often."},
+	} {
+		var tiny, all, bytes uint64
+		var seconds, tinyTime, sizedTime float64
+		for _, f := range r.MPI.Functions {
+			if !slices.Contains(t.kinds, f.Kind) || waits.Polls(f.Name) || f.Name == "MPI_Barrier" {
+				continue
+			}
+			seconds += f.Seconds - *cmp.Or(f.WaitingSeconds, new(0.0))
+			for _, s := range f.Sizes {
+				n := s.MessagesSent
+				if f.Kind == "collective" {
+					n = s.Calls
+				}
+				if all, sizedTime = all+n, sizedTime+s.Seconds; s.MaxBytes <= tinyBytes {
+					tiny, bytes, tinyTime = tiny+n, bytes+*cmp.Or(s.BytesSent, new(uint64)), tinyTime+s.Seconds
+				}
+			}
+		}
+		// A few large messages may be what takes the time.
+		seconds *= tinyTime / max(sizedTime, 1e-9)
+		if n := float64(tiny); tiny < fewestTiny*uint64(len(r.Ranks)) || n < leastTinyRate*allTime(r) ||
+			n < leastTinyShare*float64(all) || seconds < leastTinyTime*allTime(r) {
+			continue
+		}
+		list = append(list, Finding{
+			Kind: "tiny-messages", Ranks: []int{}, Advice: t.advice, SavingSeconds: saving(r, seconds),
+			Message: fmt.Sprintf("%s of under %d bytes take about %s of the time.",
+				words.Count(tiny, t.noun), tinyBytes+1, words.Percent(min(seconds/allTime(r), 1))),
+			Evidence: []string{fmt.Sprintf("They send %s each, and cost about %s each apart from waiting.",
+				words.Bytes(bytes/tiny), words.Seconds(seconds/float64(tiny)))},
+		})
+	}
+	return list
+}

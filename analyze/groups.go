@@ -1,0 +1,125 @@
+package analyze
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	mostGroups = 8
+	// Ranks are alike if they differ by no more than this share of the wall time,
+	// in compute time and in each of the job's first few hotspots.
+	alikeWithin, hotspotsCompared = 0.1, 4
+)
+
+// trait is something in which ranks can differ.
+type trait struct {
+	of func(*Rank) float64
+	// sampleSeconds is the time that one sample stands for, if it is sampled.
+	sampleSeconds float64
+}
+
+// spread returns by how many times its tolerance the trait varies among ranks.
+func (t trait) spread(ranks []*Rank, wall float64) float64 {
+	least, most := math.Inf(1), 0.0
+	for _, r := range ranks {
+		least, most = min(least, t.of(r)), max(most, t.of(r))
+	}
+	const deviations = 8 // the range of a thousand normal values, and a little more
+	return (most - least) / (alikeWithin*wall + deviations*math.Sqrt(most*t.sampleSeconds) + 0.005)
+}
+
+// cut sorts ranks by the trait, and returns where to part them so that each side varies least.
+func (t trait) cut(ranks []*Rank) (best int) {
+	slices.SortStableFunc(ranks, func(a, b *Rank) int { return cmp.Compare(t.of(a), t.of(b)) })
+	var all, below, widest float64
+	for _, r := range ranks {
+		all += t.of(r)
+	}
+	for i := 1; i < len(ranks); i++ {
+		below += t.of(ranks[i-1])
+		n, m := float64(i), float64(len(ranks)-i)
+		if gap := (all-below)/m - below/n; best == 0 || n*m*gap*gap > widest {
+			best, widest = i, n*m*gap*gap
+		}
+	}
+	return best
+}
+
+func traitsOf(r *Report) []trait {
+	traits := []trait{{of: func(r *Rank) float64 { return *r.ComputeSeconds }}}
+	for _, h := range r.Hotspots[:min(len(r.Hotspots), hotspotsCompared)] {
+		traits = append(traits, trait{func(r *Rank) float64 {
+			if i := slices.IndexFunc(r.Hotspots, func(s Share) bool { return s.Function == h.Function }); i >= 0 {
+				return r.Hotspots[i].Seconds
+			}
+			return 0
+		}, 1 / float64(r.Sampling.RateHz)})
+	}
+	return traits
+}
+
+// groupsOf parts the ranks that got through init, again and again where they differ most.
+func groupsOf(r *Report) []Group {
+	var all []*Rank
+	for i := range r.Ranks {
+		if r.Ranks[i].Place != nil {
+			all = append(all, &r.Ranks[i])
+		}
+	}
+	if all == nil {
+		return []Group{}
+	}
+	parts, traits := [][]*Rank{all}, traitsOf(r)
+	for len(parts) < mostGroups {
+		widest, part, by := 1.0, -1, trait{}
+		for i, ranks := range parts {
+			for _, t := range traits {
+				if spread := t.spread(ranks, *r.Job.WallSeconds); spread > widest {
+					widest, part, by = spread, i, t
+				}
+			}
+		}
+		if part < 0 {
+			break
+		}
+		cut := by.cut(parts[part])
+		parts = append(parts, parts[part][cut:])
+		parts[part] = parts[part][:cut]
+	}
+	var groups []Group
+	for _, ranks := range parts {
+		groups = append(groups, describeGroup(ranks))
+	}
+	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(b.ComputeSeconds, a.ComputeSeconds) })
+	return groups
+}
+
+func describeGroup(ranks []*Rank) (g Group) {
+	n, functions, calls := float64(len(ranks)), map[string]float64{}, map[string]float64{}
+	var waited, traced float64
+	for _, r := range ranks {
+		g.Ranks, g.ComputeSeconds, g.MPISeconds = append(g.Ranks, r.Rank), g.ComputeSeconds+*r.ComputeSeconds/n, g.MPISeconds+*r.MPISeconds/n
+		if r.Waiting != nil {
+			waited, traced = waited+r.Waiting.Seconds, traced+1
+		}
+		for _, h := range r.Hotspots {
+			functions[h.Function] += h.Seconds
+		}
+		for _, f := range r.Functions {
+			calls[f.Name] += f.Seconds
+		}
+	}
+	if slices.Sort(g.Ranks); traced == n {
+		g.WaitingSeconds = new(waited / n)
+	}
+	// A stray sample among sleeping ranks says nothing about them.
+	if top := largest(functions, 1, cmp.Compare); len(top) > 0 && functions[top[0]] >= 0.05*n*g.ComputeSeconds {
+		g.Function = &top[0]
+	}
+	if top := largest(calls, 1, cmp.Compare); len(top) > 0 {
+		g.MPIFunction = &top[0]
+	}
+	return g
+}

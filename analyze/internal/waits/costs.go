@@ -1,0 +1,141 @@
+package waits
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// mostPlaces is for how many places in the code the waiting is followed apart.
+const mostPlaces = 8
+
+// cost is waiting by place. The last element is for all the others.
+type cost [mostPlaces + 1]float64
+
+func (c *cost) add(other *cost, factor float64) (sum float64) {
+	for i, seconds := range other {
+		c[i] += factor * seconds
+		sum += factor * seconds
+	}
+	return sum
+}
+
+// topPlaces returns the places with the most waiting that some rank caused.
+func (a *analysis) topPlaces(o Options) []int {
+	blamed := map[int]float64{}
+	for _, c := range a.calls {
+		if c.counted > 0 && c.blamed > 0 {
+			blamed[o.Place(c.rank.Process, c.Event)] += c.counted * c.blamed
+		}
+	}
+	places := slices.SortedFunc(maps.Keys(blamed), func(a, b int) int { return cmp.Or(cmp.Compare(blamed[b], blamed[a]), a-b) })
+	return places[:min(len(places), mostPlaces)]
+}
+
+// ledger is what a rank has been charged while the calls are gone through from last to first.
+type ledger struct {
+	Cause
+	caused cost
+	// rate is what a second of blamed waiting in the current call has cost later calls.
+	// A charge to a window raises it at the window's last call, and lowers it before the first.
+	rate    cost
+	changes map[int]*cost
+}
+
+func (l *ledger) change(place int, by *cost, factor float64) {
+	if l.changes[place] == nil {
+		l.changes[place] = new(cost)
+	}
+	l.changes[place].add(by, factor)
+}
+
+// passCosts charges every wait to the late rank, or on to the waits that made it late.
+func (a *analysis) passCosts(o Options) []*Cause {
+	places, ledgers := a.topPlaces(o), map[*rank]*ledger{}
+	for _, r := range a.ranks {
+		ledgers[r] = &ledger{Cause: Cause{Process: r.Process, Places: map[int]float64{}}, changes: map[int]*cost{}}
+	}
+	for _, c := range slices.Backward(a.calls) {
+		l := ledgers[c.rank]
+		if change := l.changes[c.place]; change != nil {
+			l.rate.add(change, 1)
+			delete(l.changes, c.place)
+		}
+		if c.blamed <= 0 {
+			continue
+		}
+		rate := l.rate
+		if i := slices.Index(places, o.Place(c.rank.Process, c.Event)); i >= 0 {
+			rate[i] += c.counted
+		} else {
+			rate[mostPlaces] += c.counted
+		}
+		for i := range c.holds {
+			if h := &c.holds[i]; h.late != nil {
+				ledgers[h.late.rank].charge(h, &rate, c.counted)
+			}
+		}
+	}
+	var causes []*Cause
+	for _, r := range a.ranks {
+		if l := ledgers[r]; l.Seconds > 0 {
+			for i, place := range places {
+				l.Places[place] = l.caused[i]
+			}
+			causes = append(causes, &l.Cause)
+		}
+	}
+	return causes
+}
+
+func (l *ledger) charge(h *hold, rate *cost, counted float64) {
+	if h.upstream > 0 {
+		factor := h.upstream / h.late.rank.in(h.window).blamed
+		l.change(h.window.last-1, rate, factor)
+		l.change(h.window.first-1, rate, -factor)
+	}
+	seconds := l.caused.add(rate, h.direct)
+	if seconds <= 0 {
+		return
+	}
+	l.Seconds, l.Direct = l.Seconds+seconds, l.Direct+counted*h.direct
+	if h.late.delay == nil {
+		h.late.delay = &Delay{Late: h.late.Event}
+		l.Delays = append(l.Delays, h.late.delay)
+	}
+	d := h.late.delay
+	if d.Seconds += seconds; h.excess > d.Excess {
+		d.Waiter, d.Waited, d.Excess = h.own.rank.Process, h.own.Event, h.excess
+	}
+}
+
+// count marks the calls that count. Where the estimate for a call site exceeds
+// the time that was measured there, it is scaled down to that.
+func (a *analysis) count(o Options) {
+	type site struct {
+		rank                   *rank
+		function, site, region int
+	}
+	siteOf := func(c *call) site { return site{c.rank, int(c.Function), int(c.Site), int(c.Region)} }
+	estimated, measured := map[site]float64{}, map[site]float64{}
+	for _, c := range a.calls {
+		if a.sampled && c.kind != Polling && c.kind != Finalize {
+			estimated[siteOf(c)] += c.waiting
+		}
+	}
+	for _, r := range a.ranks {
+		for i := range r.Calls {
+			if c := &r.Calls[i]; estimated[site{r, c.Function, c.Site, c.Region}] > 0 {
+				measured[site{r, c.Function, c.Site, c.Region}] += c.Time.Seconds()
+			}
+		}
+	}
+	for _, c := range a.calls {
+		if c.trim = 1; measured[siteOf(c)] > 0 {
+			c.trim = min(measured[siteOf(c)]/estimated[siteOf(c)], 1)
+		}
+		if o.Counts(c.rank.Process, c.Event) {
+			c.counted = c.trim
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package waits
+
+import "github.com/gprof-mpi/gprof-mpi/profile"
+
+const (
+	// A waiter with less than this share of the usual work waits whatever the others do.
+	idleShare = 0.1
+	// An excess below this share of the waiting that a rank passes on is jitter, and goes with that.
+	jitterShare = 0.25
+)
+
+// work returns the compute time before an event. In a crowded job all lack a core by turns, which is nobody's fault.
+func (a *analysis) work(e *event) float64 {
+	if a.crowded {
+		return (e.Compute - e.Contended).Seconds()
+	}
+	return e.Compute.Seconds()
+}
+
+// explain divides each call's waiting into what the late rank's own excess explains,
+// what its earlier waiting does, and the rest, which follows from how the program is built.
+func (a *analysis) explain(o Options) {
+	a.findLikes(o)
+	for _, c := range a.calls {
+		if c.holds != nil {
+			a.explainCall(c, o)
+		}
+		c.rank.add(c)
+	}
+}
+
+func (a *analysis) explainCall(c *call, o Options) {
+	var s shares
+	s, c.length = share(c.holds)
+	last, most := &c.holds[0], 0.0
+	for i := range c.holds {
+		h := &c.holds[i]
+		whole := s.between(h.from, h.until)
+		if c.waiting += whole; h.until > last.until {
+			last = h
+		}
+		if h.late == nil {
+			continue
+		}
+		lateness := h.late.entry - h.own.entry
+		if h.stall { // the receiver's pace against the sender's
+			lateness = h.late.cycle() - (h.own.MPI + h.own.Compute).Seconds()
+		}
+		own, passed := a.explainLateness(h, lateness, o)
+		if own+passed <= 0 {
+			continue
+		}
+		// Without them, the late rank would have come that much sooner.
+		blamed, saved := s.between(max(h.from, h.late.entry-own-passed), h.until), own+passed
+		if h.stall {
+			blamed, saved = whole*saved/lateness, h.until-h.from
+		}
+		h.excess, h.direct, h.upstream = own, blamed*own/(own+passed), blamed*passed/(own+passed)
+		c.blamed, most = c.blamed+blamed, max(most, saved)
+	}
+	c.kind = kindOf(last.own)
+	// Nor would the call have returned sooner than by the most that any one of them lost.
+	if limit := most * c.waiting / c.length; c.blamed > limit {
+		for i := range c.holds {
+			c.holds[i].direct *= limit / c.blamed
+			c.holds[i].upstream *= limit / c.blamed
+		}
+		c.blamed = limit
+	}
+}
+
+// explainLateness compares how the two ranks of a hold have spent their time since they last
+// met in this way. It returns the late rank's excess, and the waiting that it only passes on.
+func (a *analysis) explainLateness(h *hold, lateness float64, o Options) (own, passed float64) {
+	late, waiter := h.late, h.own
+	lateSpan, lateMPI := late.cycle(), (late.MPI + late.Previous).Seconds()
+	if late.Kind == profile.All || late.Kind == profile.Finalize { // all left the last one together
+		lateSpan, lateMPI = (late.MPI + late.Compute).Seconds(), late.MPI.Seconds()
+	}
+	var exact bool
+	h.window, exact = a.before(late, lateSpan, lateMPI)
+	theirs := late.rank.in(h.window)
+	window, waiterExact := a.before(waiter, (waiter.MPI + waiter.Compute).Seconds(), waiter.MPI.Seconds())
+	ours := waiter.rank.in(window)
+
+	// Where calls stand in for others, some transfer is taken for the late rank's waiting.
+	// Otherwise each link of a chain would lose a little.
+	if theirs.blamed > 0 {
+		passed = theirs.blamed / max(theirs.waiting, theirs.duration/2) * lateMPI
+		if exact {
+			passed = theirs.blamed / theirs.duration * theirs.seen
+		}
+	}
+	if ours.blamed > 0 && waiterExact {
+		passed -= ours.blamed / ours.duration * ours.seen
+	} else if ours.blamed > 0 {
+		passed -= ours.blamed / ours.duration * waiter.MPI.Seconds()
+	}
+
+	own = a.work(late) - a.baseline(h, (theirs.waiting-theirs.blamed)/max(theirs.duration, 1e-12)*lateMPI, o)
+	if own > 0 {
+		own *= late.Compute.Seconds() / a.work(late)
+	}
+	own = max(min(own, lateness), 0)
+	if passed > 0 && own < jitterShare*passed {
+		own, passed = 0, passed+own
+	}
+	return own, max(min(passed, lateness-own), 0)
+}
+
+// baseline returns the compute time with which the late rank of a hold would not be to blame.
+// It has been idle for the given time, through nobody's fault.
+func (a *analysis) baseline(h *hold, idle float64, o Options) float64 {
+	waiter := a.work(h.own)
+	var typical float64
+	switch message := h.late.Kind <= profile.Receive; {
+	case message && h.late.rank.hub, h.late.Kind == profile.FromRoot && h.late.Peer == h.late.rank.Rank:
+		// A master has no like. What it computes after waiting for the others' work is serial.
+		return max(waiter-max(idle, 0), 0)
+	case h.typical != nil:
+		typical = *h.typical
+	case message:
+		typical = a.likes.typical(h.late, o)
+	}
+	gathers := h.own.Kind == profile.ToRoot && h.own.Peer == h.own.rank.Rank
+	if h.typical == nil && (h.own.rank.hub || keyOf(h.late, anyPlace).first) || gathers || waiter < idleShare*typical {
+		return max(waiter, typical)
+	}
+	return waiter
+}

@@ -1,0 +1,74 @@
+package waits
+
+import (
+	"math/rand/v2"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// A member that waits for more than mostHolds others has its wait cut into a few
+// parts, each put down to one of those who were missing. Over all members that comes to the same.
+const mostHolds, partsOfWait = 16, 4
+
+func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
+	if len(m.begin) == 0 {
+		return
+	}
+	sortByEntry(m.begin)
+	kind, last, chance := m.begin[0].Kind, m.begin[len(m.begin)-1], 1.0
+	var root *event
+	for _, e := range m.begin {
+		if chance = min(chance, e.chance); e.Peer == e.rank.Rank && (kind == profile.FromRoot || kind == profile.ToRoot) {
+			root = e
+		}
+	}
+	typical, lots := new(median(m.begin, a.work)), rand.New(rand.NewPCG(seed, 0))
+	for _, own := range m.end {
+		h := hold{own: own, from: own.entry, chance: min(chance, own.chance), typical: typical}
+		if kind == profile.Finalize {
+			own.exit = last.entry
+		}
+		if kind == profile.FromRoot && root != nil && root.entry <= own.exit+blur(own, root) {
+			own.noteMatch(together(own, root))
+			holdUp(hold{own: own, late: root, from: own.entry, until: root.entry, chance: together(own, root)})
+			h.from = max(own.entry, root.entry)
+		}
+		if !m.whole {
+			continue
+		}
+		own.noteMatch(h.chance)
+		needsAll := kind == profile.All || kind == profile.Finalize || root != nil && kind == profile.ToRoot && own.rank == root.rank
+		if needsAll && last.entry <= own.exit+blur(own, last) {
+			m.holdForAll(h, lots)
+		} else if came := enteredBy(m.begin, own.exit); len(came) > 0 {
+			// MPI may pass the data along a tree, so that any member can hold up any other.
+			if h.late = came[len(came)-1]; h.late.rank != own.rank && released(own, h.late) && own.exit-h.late.entry <= h.late.entry-h.from {
+				h.until = h.late.entry
+				holdUp(h)
+			}
+		}
+	}
+}
+
+// holdForAll notes the holds of a member by all who came after it.
+func (m *meeting) holdForAll(h hold, lots *rand.Rand) {
+	after := func(t float64) []*event { return m.begin[len(enteredBy(m.begin, t)):] }
+	later := after(h.from)
+	if len(later) <= mostHolds {
+		for _, h.late = range later {
+			h.until = h.late.entry
+			holdUp(h)
+		}
+		return
+	}
+	last := later[len(later)-1]
+	step := (last.entry - h.from) / partsOfWait
+	for range partsOfWait {
+		h.late, h.until = last, h.from+step
+		if missing := after(h.from + step*lots.Float64()); len(missing) > 0 {
+			h.late = missing[lots.IntN(len(missing))]
+		}
+		holdUp(h)
+		h.from = h.until
+	}
+}

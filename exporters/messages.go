@@ -1,0 +1,121 @@
+package exporters
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// binary writes a power of two, or 0.
+func binary(n uint64) string {
+	unit := 0
+	for ; n >= 1024; unit++ {
+		n /= 1024
+	}
+	return fmt.Sprint(n, " ", []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}[unit])
+}
+
+// sizes writes the first few functions that move data, by message size.
+func (p *page) sizes(functions []analyze.Function) {
+	const most = 6
+	functions = slices.DeleteFunc(slices.Clone(functions), func(f analyze.Function) bool { return f.Sizes == nil })
+	var rows [][]string
+	for _, f := range functions[:min(len(functions), most)] {
+		for _, s := range f.Sizes {
+			time, each := "n/a", "n/a" // the size of a non-blocking receive is known only after its call
+			if s.Calls > 0 {
+				time, each = words.Seconds(s.Seconds), words.Seconds(s.Seconds/float64(s.Calls))
+			}
+			rows = append(rows, []string{
+				f.Name, binary(s.MinBytes), words.Number(max(s.Calls, s.MessagesSent, s.MessagesReceived)), time, each,
+				measured(s.BytesPerSecond, func(b float64) string { return words.Bytes(uint64(min(b, 1e18))) + "/s" }, "n/a"),
+			})
+			f.Name = ""
+		}
+	}
+	p.show([]string{"<By message size", "from", "count", "time", "a call", "bandwidth"}, len(rows), len(rows), func(i int) []string { return rows[i] })
+}
+
+// traffic writes a matrix for a few ranks, and else the heaviest pairs.
+func (p *page) traffic(r *analyze.Report) {
+	const widestMatrix = 8
+	list, n := r.MPI.Traffic, r.Job.Ranks
+	if len(list) > n && n <= widestMatrix {
+		heading, rows := []string{"Sent by"}, make([][]string, n)
+		for rank := range n {
+			heading = append(heading, fmt.Sprint("to ", rank))
+			rows[rank] = append([]string{strconv.Itoa(rank)}, slices.Repeat([]string{"."}, n)...)
+		}
+		for _, t := range list {
+			rows[t.From][1+t.To] = words.Bytes(t.Bytes)
+		}
+		p.show(heading, n, n, func(i int) []string { return rows[i] })
+		return
+	}
+	list = slices.SortedStableFunc(slices.Values(list), func(a, b analyze.Traffic) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	p.show([]string{"Sent by", "to", "messages", "bytes"}, len(list), 10, func(i int) []string {
+		t := list[i]
+		return []string{strconv.Itoa(t.From), strconv.Itoa(t.To), words.Number(t.Messages), words.Bytes(t.Bytes)}
+	})
+}
+
+// members writes a group's ranks as local=world, with runs joined.
+func members(group []*int) string {
+	const most = 12
+	var items []string
+	for i := 0; i < len(group); i++ {
+		first := i
+		follows := func(a, b *int) bool { return a == nil && b == nil || a != nil && b != nil && *b == *a+1 }
+		for i+1 < len(group) && follows(group[i], group[i+1]) {
+			i++
+		}
+		run := func(from int) string {
+			return strings.TrimSuffix(fmt.Sprint(from, "-", from+i-first), fmt.Sprint("-", from))
+		}
+		if items = append(items, run(first)+"="+measured(group[first], run, "?")); len(items) > most {
+			items[most] = fmt.Sprintf("and %s more", words.Number(len(group)-first))
+			break
+		}
+	}
+	return strings.Join(items, ", ")
+}
+
+// briefCalls writes the first functions of a list in a sentence.
+func briefCalls(list []analyze.Function) string {
+	const most = 4
+	var items []string
+	for _, f := range list[:min(len(list), most)] {
+		items = append(items, fmt.Sprintf("%s (%s, %s)", f.Name, words.Count(f.Calls, "call"), words.Seconds(f.Seconds)))
+	}
+	if len(list) > most {
+		items = append(items, fmt.Sprintf("and %d more", len(list)-most))
+	}
+	return cmp.Or(strings.Join(items, ", "), "no calls")
+}
+
+func (p *page) communicators(comms []analyze.Communicator) {
+	const most = 10
+	for _, c := range comms[:min(len(comms), most)] {
+		origin := "made out of our sight"
+		if c.Origin != "" {
+			origin = "made by " + c.Origin
+		}
+		if i := slices.IndexFunc(comms, func(parent analyze.Communicator) bool { return parent.ID == c.Parent }); i >= 0 {
+			origin += " of " + clip(comms[i].Name, 32)
+		}
+		p.gap()
+		p.paragraph(bold, fmt.Sprintf("Communicator %s: %s, %s", clip(c.Name, 48), words.Count(len(c.Members), "rank"), origin))
+		if p.item(normal, "  local=world: ", members(c.Members)); len(c.RemoteMembers) > 0 {
+			p.item(normal, "  other group: ", members(c.RemoteMembers))
+		}
+		p.item(normal, "  ", briefCalls(c.Functions))
+	}
+	if len(comms) > most {
+		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", words.Count(len(comms)-most, "more communicator")))
+	}
+}

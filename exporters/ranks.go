@@ -1,0 +1,81 @@
+package exporters
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// mostRanks is how many ranks get a line each. A larger job is shown by its groups and its extremes.
+const mostRanks = 32
+
+// inOrder returns the ranks by their compute time, the largest first.
+func inOrder(ranks []analyze.Rank) []*analyze.Rank {
+	list := make([]*analyze.Rank, len(ranks))
+	for i := range ranks {
+		list[i] = &ranks[i]
+	}
+	place := func(r *analyze.Rank) int { return *cmp.Or(r.Place, new(math.MaxInt)) }
+	slices.SortStableFunc(list, func(a, b *analyze.Rank) int { return cmp.Compare(place(a), place(b)) })
+	return list
+}
+
+func signed(seconds float64) string {
+	if seconds < 0 {
+		return "-" + words.Seconds(-seconds)
+	}
+	return "+" + words.Seconds(seconds)
+}
+
+func (p *page) groups(r *analyze.Report) {
+	if len(r.Ranks) <= len(r.Groups) {
+		return
+	}
+	heading := []string{"<Ranks alike", "count", "compute", "MPI", "waiting", "<mostly in"}
+	p.show(heading, len(r.Groups), len(r.Groups), func(i int) []string {
+		g := &r.Groups[i]
+		mostly := g.Function
+		if g.MPISeconds > g.ComputeSeconds {
+			mostly = g.MPIFunction
+		}
+		return []string{
+			clip(words.List(g.Ranks), 22), words.Number(len(g.Ranks)), words.Seconds(g.ComputeSeconds), words.Seconds(g.MPISeconds),
+			measured(g.WaitingSeconds, func(s float64) string { return estimate(s, r.Waiting.Estimated) }, "n/a"),
+			words.Shorten(*cmp.Or(mostly, new("")), 20),
+		}
+	})
+}
+
+func (p *page) ranks(r *analyze.Report) {
+	const extremes = 4
+	p.groups(r)
+	ranks := inOrder(r.Ranks)
+	if n := len(ranks); n > mostRanks {
+		ranks = slices.Concat(ranks[:extremes], ranks[n/2:n/2+1], ranks[n-extremes:])
+	}
+	heading := []string{"Place", "rank", "<host", "compute", "from median", "MPI", "waiting", "memory", "<"}
+	p.show(heading, len(ranks), len(ranks), func(i int) []string {
+		r := ranks[i]
+		var unfinished string
+		if j := slices.IndexFunc(r.Threads, func(t analyze.Thread) bool { return t.UnfinishedCall != "" }); j >= 0 {
+			unfinished = "last seen in " + r.Threads[j].UnfinishedCall
+		}
+		return []string{
+			measured(r.Place, strconv.Itoa, "n/a"), strconv.Itoa(r.Rank), clip(r.Host, 16),
+			measured(r.ComputeSeconds, words.Seconds, "n/a"), measured(r.FromMedianSeconds, signed, "n/a"),
+			measured(r.MPISeconds, words.Seconds, "n/a"),
+			measured(r.Waiting, func(w analyze.Split) string { return estimate(w.Seconds, w.Estimated) }, "n/a"),
+			measured(r.PeakMemoryBytes, words.Bytes, "n/a"), unfinished,
+		}
+	})
+	if len(ranks) < len(r.Ranks) {
+		p.line(faint, "These are the first, the middle and the last; --rank shows any other.")
+	}
+	if r.Job.Ranks > 1 {
+		p.timeline(ranks)
+	}
+}

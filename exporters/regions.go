@@ -1,0 +1,31 @@
+package exporters
+
+import (
+	"fmt"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// regions writes the table of regions, and unless one is chosen, those of the first few regions' calls.
+func (p *page) regions(r *analyze.Report) {
+	const most, mostDetailed, mostCalls = 20, 6, 5
+	heading := []string{"<Region", "wall", "entries", "compute", "MPI", "waiting", "<hottest function"}
+	p.show(heading, len(r.Regions), most, func(i int) []string {
+		g := &r.Regions[i]
+		var hottest string
+		if len(g.Hotspots) > 0 {
+			hottest = words.Shorten(g.Hotspots[0].Function, 16)
+		}
+		return []string{
+			clip(g.Name, 18), words.Seconds(g.WallSeconds), words.Number(g.Entries), words.Seconds(g.ComputeSeconds), words.Seconds(g.MPISeconds),
+			measured(g.WaitingSeconds, func(s float64) string { return estimate(s, r.Waiting != nil && r.Waiting.Estimated) }, "n/a"), hottest,
+		}
+	})
+	if r.Job.Region != "" {
+		return
+	}
+	for _, g := range r.Regions[:min(len(r.Regions), mostDetailed)] {
+		p.functions(fmt.Sprintf("In %s", clip(g.Name, 22)), g.Functions, mostCalls)
+	}
+}

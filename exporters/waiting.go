@@ -1,0 +1,122 @@
+package exporters
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// briefFindings writes the first findings that the conclusion does not give.
+func (p *page) briefFindings(r *analyze.Report, limit int) {
+	list := slices.DeleteFunc(slices.Clone(r.Findings), func(f analyze.Finding) bool { return strings.Contains(r.Conclusion, f.Message) })
+	for _, f := range list[:min(len(list), limit)] {
+		p.item(warn, "* ", f.Message)
+	}
+	if len(list) > limit {
+		p.line(warn, fmt.Sprintf("The full report has %s.", words.Count(len(list)-limit, "more finding")))
+	}
+}
+
+func (p *page) findings(list []analyze.Finding) {
+	for i, f := range list {
+		p.gap()
+		p.item(bold, fmt.Sprintf("%d. ", i+1), f.Message)
+		for _, line := range f.Evidence {
+			p.item(normal, "   ", line)
+		}
+		p.item(normal, "   ", f.Advice+measured(f.SavingSeconds, func(s float64) string {
+			return fmt.Sprintf(" That could save up to about %s of the run.", words.Seconds(s))
+		}, ""))
+	}
+}
+
+// estimate marks a time that is scaled up from a sample.
+func estimate(seconds float64, estimated bool) string {
+	if estimated && seconds > 0 {
+		return "~" + words.Seconds(seconds)
+	}
+	return words.Seconds(seconds)
+}
+
+var kindMeanings = map[string]string{
+	"collective":    "for the last rank to reach a collective",
+	"late-root":     "for the root of a broadcast or scatter",
+	"early-reduce":  "for the parts of a reduction or gather",
+	"late-sender":   "for a message that had not been sent",
+	"late-receiver": "for a receiver that was not ready",
+	"request":       "for the other side of a non-blocking call",
+	"polling":       "in loops of tests or probes, with the time between them",
+	"one-sided":     "for another rank to open, close or unlock a window",
+	"finalize":      "for the last rank to finish, outside the wall time",
+}
+
+func (p *page) waiting(r *analyze.Report) {
+	w := r.Waiting
+	if w == nil || r.Job.Ranks == 1 {
+		return
+	}
+	if p.brief {
+		p.line(normal, fmt.Sprintf("MPI time: %s waiting for other ranks, %s transfer",
+			estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated)))
+		return
+	}
+	p.gap()
+	text := fmt.Sprintf("Of the time in MPI, %s is waiting for other ranks and %s is transfer.",
+		estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated))
+	if w.Estimated {
+		text += " A ~ marks an estimate, scaled up from a sample of the calls."
+	}
+	if w.ClockErrorSeconds > 0 {
+		text += fmt.Sprintf(" The hosts' clocks are aligned to %s, and shorter waits between them count as transfer.", words.Seconds(w.ClockErrorSeconds))
+	}
+	p.paragraph(normal, text)
+	p.show([]string{"<Waiting", "time", "<"}, len(w.Kinds), len(w.Kinds), func(i int) []string {
+		return []string{w.Kinds[i].Kind, estimate(w.Kinds[i].Seconds, w.Estimated), kindMeanings[w.Kinds[i].Kind]}
+	})
+	p.show([]string{"Culprit", "caused", "<extra time", "<others wait most in"}, len(r.Culprits), 10, func(i int) []string {
+		c := &r.Culprits[i]
+		var site string
+		if len(c.WaitedIn) > 0 {
+			site = c.WaitedIn[0].String()
+		}
+		return []string{
+			strconv.Itoa(c.Rank), estimate(c.WaitingCausedSeconds, c.Estimated),
+			words.Shorten(*cmp.Or(c.Function, new("["+string(c.Cause)+"]")), 24), words.Shorten(site, 36),
+		}
+	})
+}
+
+// timeline draws what each rank mostly did in each stretch of the run.
+func (p *page) timeline(ranks []*analyze.Rank) {
+	const columns, limit = 64, 16
+	ranks = slices.DeleteFunc(slices.Clone(ranks), func(r *analyze.Rank) bool { return r.Timeline == nil })
+	var bins int
+	for _, r := range ranks {
+		bins = max(bins, len(r.Timeline.MPISeconds))
+	}
+	if bins == 0 {
+		return
+	}
+	step := (bins + columns - 1) / columns
+	heading := fmt.Sprintf("<Timeline, %s a column: # compute, = transfer, . waiting", words.Seconds(float64(step)*ranks[0].Timeline.BinSeconds))
+	p.show([]string{"Rank", heading}, len(ranks), limit, func(i int) []string {
+		t := ranks[i].Timeline
+		var strip []byte
+		for first := 0; first < len(t.MPISeconds); first += step {
+			sum := func(list []float64) (seconds float64) {
+				for _, s := range list[min(first, len(list)):min(first+step, len(list))] {
+					seconds += s
+				}
+				return seconds
+			}
+			parts := []float64{sum(t.ComputeSeconds), sum(t.MPISeconds) - sum(t.WaitingSeconds), sum(t.WaitingSeconds)}
+			strip = append(strip, "#=."[slices.Index(parts, slices.Max(parts))])
+		}
+		return []string{strconv.Itoa(ranks[i].Rank), string(strip)}
+	})
+}
