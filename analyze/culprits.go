@@ -16,6 +16,8 @@ const (
 	leastOwnShare = 0.02
 	// Where none stands out, all together must cause this share.
 	leastMovingShare = 0.15
+	// Where ranks outnumber CPUs, the scheduler makes noise, and these shares are so many times as large.
+	crowdedNoise = 2
 	// Nor is a delay of less than this many seconds in all more than a hiccup.
 	leastDelay = 0.05
 
@@ -32,6 +34,9 @@ func (w *waiting) significant() []*waits.Cause {
 		median = causes[ranks/2].Seconds
 	}
 	all := rankSeconds(w.view.job)
+	if outnumberCPUs(w.view.job) {
+		all *= crowdedNoise
+	}
 	// leading returns how many pass a test, and what they cause.
 	leading := func(test func(seconds float64) bool) (n int, sum float64) {
 		for ; n < len(causes) && test(causes[n].Seconds); n++ {

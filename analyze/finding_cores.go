@@ -6,20 +6,35 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // Sharing cores is worth a word once ranks spend this share of their time waiting for one.
 const leastQueuedShare = 0.1
 
 // allowedCPUs adds those that a thread may use to a set. The kernel lists them as a RankSet is written.
-func allowedCPUs(set map[int]bool, t *Thread) {
+func allowedCPUs(set map[int]bool, list string) {
 	const most = 1 << 13
-	ranges, _ := ParseRanks(t.AllowedCPUs)
+	ranges, _ := ParseRanks(list)
 	for _, r := range ranges {
 		for cpu := r[0]; cpu <= min(r[1], most); cpu++ {
 			set[cpu] = true
 		}
 	}
+}
+
+// outnumberCPUs reports whether the ranks of some host are more than the CPUs that their main threads may use.
+func outnumberCPUs(job *profile.Job) bool {
+	ranks, cpus := map[string]int{}, map[string]map[int]bool{}
+	for _, p := range job.Ranks {
+		for _, t := range p.Threads {
+			if t.Main && t.Usage != nil && t.Usage.AllowedCPUs != "" {
+				ranks[p.Node.Host.Name]++
+				allowedCPUs(group(cpus, p.Node.Host.Name), t.Usage.AllowedCPUs)
+			}
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(ranks)), func(host string) bool { return ranks[host] > len(cpus[host]) })
 }
 
 // findOversubscription looks for hosts whose ranks outnumber the CPUs that they may use, and suffer from it.
@@ -40,7 +55,7 @@ func findOversubscription(r *Report) []Finding {
 		h, queued := hosts[rank.Host], 0.0
 		for i := range rank.Threads {
 			if t := &rank.Threads[i]; t.Main || t.MPICalls > 0 {
-				if allowedCPUs(h.cpus, t); t.QueuedSeconds != nil {
+				if allowedCPUs(h.cpus, t.AllowedCPUs); t.QueuedSeconds != nil {
 					queued = max(queued, *t.QueuedSeconds)
 				}
 			}

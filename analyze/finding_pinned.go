@@ -26,7 +26,7 @@ func findPinnedThreads(r *Report) []Finding {
 		cpus, busy, queued := map[int]bool{}, 0, 0.0
 		for i := range rank.Threads {
 			if t := &rank.Threads[i]; !t.MPIHelper && t.QueuedSeconds != nil && *t.CPUSeconds+*t.QueuedSeconds >= busyShare**rank.WallSeconds {
-				allowedCPUs(cpus, t)
+				allowedCPUs(cpus, t.AllowedCPUs)
 				busy, queued = busy+1, queued+*t.QueuedSeconds
 			}
 		}

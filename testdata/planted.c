@@ -4,7 +4,7 @@
  *
  * In each step every worker takes BASE microseconds, and each rank in the bit mask
  * CULPRITS takes EXTRA more. With "turns" for the mask, the ranks take the extra by turns.
- * Each rank writes to "planted.RANK" how long its extra took, and when it finished. */
+ * Each rank writes to "planted.RANK" how long its extra took. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -192,6 +192,14 @@ static void nest(void)
     MPI_Barrier(WORLD);
 }
 
+/* A wavefront: the ranks work one after another. */
+static void sweep(void)
+{
+    usual_work(base);
+    pipeline();
+    MPI_Barrier(WORLD);
+}
+
 /* The last rank computes more than any other, and keeps to itself. The others
  * end each step with a relay, which leaves it the time for that. */
 static void decoy(void)
@@ -226,6 +234,7 @@ static const struct {
     {"sendrecv", sendrecv},
     {"pipeline", pipeline},
     {"synchronous-pipeline", synchronous_pipeline},
+    {"sweep", sweep},
     {"master", master},
     {"wildcard-master", wildcard_master},
     {"nested", nest},
@@ -255,12 +264,11 @@ int main(int argc, char **argv)
     MPI_Comm_split(WORLD, rank == size - 1, 0, &others);
     for (step = 0; step < steps; step++)
         pattern();
-    double finished = now();
     MPI_Finalize();
 
     char path[32];
     snprintf(path, sizeof path, "planted.%d", rank);
     FILE *f = fopen(path, "w");
-    fprintf(f, "%f %f\n", extra_seconds, finished);
+    fprintf(f, "%f\n", extra_seconds);
     return fclose(f);
 }

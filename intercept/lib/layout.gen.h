@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x6ed4da2d37597bf4ULL
+#define GP_MAGIC 0x2c28e919f65eccbeULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -358,6 +358,7 @@ struct gp_event {
     uint64_t entry;
     uint64_t duration;
     uint64_t site;
+    float earlier;
     float previous;
     float mpi;
     float compute;
@@ -372,25 +373,28 @@ struct gp_event {
     uint8_t kind;
     uint8_t part;
     uint8_t size;
+    char padding18[4];
 };
 _Static_assert(offsetof(struct gp_event, entry) == 0, "layout");
 _Static_assert(offsetof(struct gp_event, duration) == 8, "layout");
 _Static_assert(offsetof(struct gp_event, site) == 16, "layout");
-_Static_assert(offsetof(struct gp_event, previous) == 24, "layout");
-_Static_assert(offsetof(struct gp_event, mpi) == 28, "layout");
-_Static_assert(offsetof(struct gp_event, compute) == 32, "layout");
-_Static_assert(offsetof(struct gp_event, contended) == 36, "layout");
-_Static_assert(offsetof(struct gp_event, between) == 40, "layout");
-_Static_assert(offsetof(struct gp_event, sequence) == 44, "layout");
-_Static_assert(offsetof(struct gp_event, peer) == 48, "layout");
-_Static_assert(offsetof(struct gp_event, tag) == 52, "layout");
-_Static_assert(offsetof(struct gp_event, comm) == 56, "layout");
-_Static_assert(offsetof(struct gp_event, function) == 58, "layout");
-_Static_assert(offsetof(struct gp_event, region) == 60, "layout");
-_Static_assert(offsetof(struct gp_event, kind) == 61, "layout");
-_Static_assert(offsetof(struct gp_event, part) == 62, "layout");
-_Static_assert(offsetof(struct gp_event, size) == 63, "layout");
-_Static_assert(sizeof(struct gp_event) == 64, "layout");
+_Static_assert(offsetof(struct gp_event, earlier) == 24, "layout");
+_Static_assert(offsetof(struct gp_event, previous) == 28, "layout");
+_Static_assert(offsetof(struct gp_event, mpi) == 32, "layout");
+_Static_assert(offsetof(struct gp_event, compute) == 36, "layout");
+_Static_assert(offsetof(struct gp_event, contended) == 40, "layout");
+_Static_assert(offsetof(struct gp_event, between) == 44, "layout");
+_Static_assert(offsetof(struct gp_event, sequence) == 48, "layout");
+_Static_assert(offsetof(struct gp_event, peer) == 52, "layout");
+_Static_assert(offsetof(struct gp_event, tag) == 56, "layout");
+_Static_assert(offsetof(struct gp_event, comm) == 60, "layout");
+_Static_assert(offsetof(struct gp_event, function) == 62, "layout");
+_Static_assert(offsetof(struct gp_event, region) == 64, "layout");
+_Static_assert(offsetof(struct gp_event, kind) == 65, "layout");
+_Static_assert(offsetof(struct gp_event, part) == 66, "layout");
+_Static_assert(offsetof(struct gp_event, size) == 67, "layout");
+_Static_assert(offsetof(struct gp_event, padding18) == 68, "layout");
+_Static_assert(sizeof(struct gp_event) == 72, "layout");
 
 
 struct gp_trace {
@@ -403,7 +407,7 @@ _Static_assert(offsetof(struct gp_trace, version) == 0, "layout");
 _Static_assert(offsetof(struct gp_trace, count) == 4, "layout");
 _Static_assert(offsetof(struct gp_trace, threshold) == 8, "layout");
 _Static_assert(offsetof(struct gp_trace, events) == 16, "layout");
-_Static_assert(sizeof(struct gp_trace) == 262160, "layout");
+_Static_assert(sizeof(struct gp_trace) == 294928, "layout");
 
 
 struct gp_timeline {
@@ -460,5 +464,5 @@ _Static_assert(offsetof(struct gp_segment, timeline) == 2765504, "layout");
 _Static_assert(offsetof(struct gp_segment, regions) == 2766544, "layout");
 _Static_assert(offsetof(struct gp_segment, scratch) == 2799312, "layout");
 _Static_assert(offsetof(struct gp_segment, trace) == 2799440, "layout");
-_Static_assert(sizeof(struct gp_segment) == 3061600, "layout");
+_Static_assert(sizeof(struct gp_segment) == 3094368, "layout");
 

@@ -28,10 +28,12 @@ struct lane {
     struct gp_link link;
     struct mark marks[2]; /* of the last two calls */
     uint32_t latest;
+    bool met; /* the last was a blocking collective that needs all members */
     uint32_t counts[TAG_CLASSES + 2];
 };
 
 static struct gp_map lanes;
+static const struct lane *all_met; /* the last such collective over all ranks was in this one */
 
 static inline void lock(void)
 {
@@ -63,10 +65,15 @@ static inline bool is_collective(uint8_t kind)
     return kind >= GP_EVENT_ALL && kind <= GP_EVENT_LOOSE;
 }
 
+static inline gp_handle key_of(uint16_t comm, uint8_t kind, int32_t peer, bool only_ends)
+{
+    return (is_collective(kind) ? 0 : (uint32_t)peer) | (uint64_t)comm << 32 |
+           (uint64_t)kind << 48 | (uint64_t)only_ends << 56;
+}
+
 static inline struct lane *lane_of(uint16_t comm, uint8_t kind, int32_t peer, bool only_ends)
 {
-    gp_handle key = (is_collective(kind) ? 0 : (uint32_t)peer) | (uint64_t)comm << 32 |
-                    (uint64_t)kind << 48 | (uint64_t)only_ends << 56;
+    gp_handle key = key_of(comm, kind, peer, only_ends);
     struct lane *lane = gp_map_find(&lanes, 0, key);
     return likely(lane) ? lane : new_lane(key);
 }
@@ -92,7 +99,8 @@ static uint32_t budget(void)
 
 static bool still_kept(const struct gp_event *e, uint64_t threshold)
 {
-    return kept(e->sequence, e->previous + e->mpi + e->compute + (float)e->duration, threshold);
+    return kept(e->sequence, e->earlier + e->previous + e->mpi + e->compute + (float)e->duration,
+                threshold);
 }
 
 /* Raises the threshold until a quarter of the room is free. */
@@ -112,9 +120,22 @@ static void thin(struct gp_trace *t)
     gp_add(&t->version, 1);
 }
 
+/* Returns the mark of a lane's last collective if that came between two others, and else the
+ * earlier. */
+static const struct mark *met_since(const struct lane *lane, const struct mark *then,
+                                    const struct mark *now)
+{
+    const struct mark *met = lane && lane->met ? &lane->marks[lane->latest] : NULL;
+    return met && met->entry > then->entry && met->entry + met->duration <= now->entry ? met : then;
+}
+
+/* What came before the ranks last met cannot be why one is late now. */
 static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp_flow *flow,
                          uint8_t part, const struct mark *then, const struct mark *now)
 {
+    const struct mark *own = then;
+    then = met_since(gp_map_find(&lanes, 0, key_of(comm, GP_EVENT_ALL, 0, false)), then, now);
+    then = met_since(all_met, then, now);
     uint64_t since = gp_excess(now->entry, then->entry), previous = gp_least(then->duration, since);
     uint64_t mpi = gp_least(gp_excess(now->busy, then->busy + previous), since - previous);
     uint64_t compute = since - previous - mpi;
@@ -122,7 +143,8 @@ static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp
         .entry = now->entry,
         .duration = now->duration,
         .site = c->key.site,
-        .previous = (float)previous,
+        .earlier = then == own ? 0 : (float)(then->entry - own->entry + previous),
+        .previous = then == own ? (float)previous : 0,
         .mpi = (float)mpi,
         .compute = (float)compute,
         .contended = (float)gp_least(now->contended - then->contended, compute),
@@ -193,6 +215,11 @@ bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint
         else if (part & GP_PART_BEGINS)
             flow->sequence = (*count_of(lane, flow->tag))++;
         pass(c, comm, flow, part, lane);
+        if (flow->kind == GP_EVENT_ALL) {
+            lane->met = part == (GP_PART_BEGINS | GP_PART_ENDS);
+            if (lane->met && c->view.size == gp_shared->header.size)
+                all_met = lane;
+        }
     }
     unlock();
     return lane != NULL;

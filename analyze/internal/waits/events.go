@@ -12,6 +12,7 @@ type analysis struct {
 	// calls holds those that were matched, in the order in which they returned.
 	calls []*call
 	likes likes
+	leads map[[2]likeKey]*float64
 
 	sampled, crowded bool
 	clockError       float64
@@ -33,8 +34,9 @@ type event struct {
 	entry, exit float64
 	blur        float64 // the error of that clock
 	chance      float64
-	call        *call // if it Ends
-	held        *call // the last call that it was found to hold up
+	call        *call  // if it Ends
+	partner     *event // the other side of a message, if that was kept
+	held        *call  // the last call that it was found to hold up
 	delay       *Delay
 }
 
@@ -57,7 +59,7 @@ func (e *event) function() profile.Function { return e.rank.Node.Functions[e.Fun
 
 func (e *event) comm() uint64 { return e.rank.Comms[e.Comm].ID }
 
-// cycle is the time since the last event of its lane began.
+// cycle is the time since the last event of its lane began, or since the ranks last met.
 func (e *event) cycle() float64 { return (e.Previous + e.MPI + e.Compute).Seconds() }
 
 // together returns the chance that two events were both kept, or 0 if that is not known.

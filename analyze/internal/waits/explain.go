@@ -7,6 +7,8 @@ const (
 	idleShare = 0.1
 	// An excess below this share of the waiting that a rank passes on is jitter, and goes with that.
 	jitterShare = 0.25
+	// A root that idles for this many times a member's work is the end of a relay.
+	relayFactor = 1.5
 )
 
 // work returns the compute time before an event. In a crowded job all lack a core by turns, which is nobody's fault.
@@ -51,7 +53,8 @@ func (a *analysis) explainCall(c *call, o Options) {
 			continue
 		}
 		// Without them, the late rank would have come that much sooner.
-		blamed, saved := s.between(max(h.from, h.late.entry-own-passed), h.until), own+passed
+		sooner := h.late.entry - own - passed
+		blamed, saved := s.between(max(h.from, sooner), h.until), min(h.late.entry, c.exit)-sooner
 		if h.stall {
 			blamed, saved = whole*saved/lateness, h.until-h.from
 		}
@@ -59,8 +62,8 @@ func (a *analysis) explainCall(c *call, o Options) {
 		c.blamed, most = c.blamed+blamed, max(most, saved)
 	}
 	c.kind = kindOf(last.own)
-	// Nor would the call have returned sooner than by the most that any one of them lost.
-	if limit := most * c.waiting / c.length; c.blamed > limit {
+	// Without all of them, the call would have returned sooner by the most that any one lost.
+	if limit := min(most/c.length, 1) * c.waiting; c.blamed > 0 {
 		for i := range c.holds {
 			c.holds[i].direct *= limit / c.blamed
 			c.holds[i].upstream *= limit / c.blamed
@@ -98,10 +101,15 @@ func (a *analysis) explainLateness(h *hold, lateness float64, o Options) (own, p
 	}
 
 	own = a.work(late) - a.baseline(h, (theirs.waiting-theirs.blamed)/max(theirs.duration, 1e-12)*lateMPI, o)
-	if own > 0 {
-		own *= late.Compute.Seconds() / a.work(late)
+	longer := late
+	if own < 0 {
+		longer = waiter
 	}
-	own = max(min(own, lateness), 0)
+	if a.work(longer) > 0 { // in a crowded job, work takes longer than itself
+		own *= longer.Compute.Seconds() / a.work(longer)
+	}
+	// What the waiter has lost in one way makes up for what the late rank has lost in the other.
+	own, passed = max(min(own+min(passed, 0), lateness), 0), passed+min(own, 0)
 	if passed > 0 && own < jitterShare*passed {
 		own, passed = 0, passed+own
 	}
@@ -115,15 +123,26 @@ func (a *analysis) baseline(h *hold, idle float64, o Options) float64 {
 	var typical float64
 	switch message := h.late.Kind <= profile.Receive; {
 	case message && h.late.rank.hub, h.late.Kind == profile.FromRoot && h.late.Peer == h.late.rank.Rank:
-		// A master has no like. What it computes after waiting for the others' work is serial.
-		return max(waiter-max(idle, 0), 0)
+		// A master has no like. What it computes after waiting for the others' work is serial,
+		// unless that wait was so long that they too have worked one after another.
+		if !message && idle > relayFactor*waiter {
+			return waiter
+		}
+		serial := min(a.work(h.late)-max(waiter-idle, 0), h.late.entry-h.late.rank.lastWaited(h.window))
+		return min(waiter, a.work(h.late)-serial)
 	case h.typical != nil:
 		typical = *h.typical
 	case message:
 		typical = a.likes.typical(h.late, o)
+		if opens := keyOf(h.late, anyPlace).after != afterLast; opens && !h.own.rank.hub {
+			if lead := a.lead(h, o); lead != nil {
+				return waiter + *lead
+			}
+			return max(waiter, typical)
+		}
 	}
 	gathers := h.own.Kind == profile.ToRoot && h.own.Peer == h.own.rank.Rank
-	if h.typical == nil && (h.own.rank.hub || keyOf(h.late, anyPlace).first) || gathers || waiter < idleShare*typical {
+	if h.typical == nil && h.own.rank.hub || gathers || waiter < idleShare*typical {
 		return max(waiter, typical)
 	}
 	return waiter

@@ -1,11 +1,16 @@
 package waits
 
-import "sort"
+import (
+	"math"
+	"sort"
+)
 
 // history holds the calls of a rank that have been explained so far, in the order in which they returned.
 type history struct {
 	exits []float64
-	sums  []amounts // up to and including each
+	// Up to and including each call: the sums, and the exit of the last that waited.
+	sums   []amounts
+	waited []float64
 }
 
 // amounts are of a run of calls. All but seen are scaled up.
@@ -28,8 +33,20 @@ func (h *history) add(c *call) {
 	}
 	s, duration := h.upTo(len(h.sums)), c.exit-c.entry
 	c.place = len(h.sums)
-	h.exits = append(h.exits, c.exit)
+	waited := c.exit
+	if c.length == 0 {
+		waited = h.lastWaited(window{last: c.place})
+	}
+	h.exits, h.waited = append(h.exits, c.exit), append(h.waited, waited)
 	h.sums = append(h.sums, amounts{s.seen + duration, s.duration + scale*duration, s.waiting + c.waiting, s.blamed + c.blamed})
+}
+
+// lastWaited returns when the rank last stopped waiting, as of the end of a window.
+func (h *history) lastWaited(w window) float64 {
+	if w.last == 0 {
+		return math.Inf(-1)
+	}
+	return h.waited[w.last-1]
 }
 
 func (h *history) in(w window) amounts {

@@ -53,6 +53,9 @@ func (a *analysis) findHolds(m *matches) {
 	for _, c := range m.channels {
 		c.findHolds()
 	}
+	for _, r := range a.ranks {
+		r.findHiddenHolds()
+	}
 	for i, meeting := range m.meetings {
 		a.findMeetingHolds(meeting, uint64(i))
 	}

@@ -7,14 +7,23 @@ import (
 )
 
 // likes knows how long ranks usually compute before they send or receive at a place.
-// Hubs are left out. The first message to a peer follows the start-up, and is kept apart.
+// Hubs are left out. The first message to a peer after init or a meeting is kept apart.
 type likes map[likeKey]*like
 
 type likeKey struct {
 	place int // or anyPlace
 	kind  profile.EventKind
-	first bool
+	after opening
 }
+
+// opening is what the stretch before an event starts with.
+type opening int
+
+const (
+	afterLast opening = iota
+	afterMeeting
+	afterInit
+)
 
 const anyPlace = -1
 
@@ -24,17 +33,23 @@ type like struct {
 }
 
 func keyOf(e *event, place int) likeKey {
-	return likeKey{place, e.Kind, e.cycle()+rounding(e.cycle()) >= e.Entry.Seconds()}
+	key := likeKey{place: place, kind: e.Kind}
+	if e.Earlier > 0 {
+		key.after = afterMeeting
+	} else if e.cycle()+rounding(e.cycle()) >= e.Entry.Seconds() {
+		key.after = afterInit
+	}
+	return key
 }
 
 func (a *analysis) findLikes(o Options) {
-	a.likes = likes{}
+	a.likes, a.leads = likes{}, map[[2]likeKey]*float64{}
 	for _, r := range a.ranks {
 		// The mean over time, not over events: most events of a burst follow no work at all.
 		sums := map[likeKey][2]float64{}
 		for i := range r.events {
 			e := &r.events[i]
-			if r.hub || !e.Begins || e.Kind > profile.Receive {
+			if r.hub || e.Kind > profile.Receive {
 				continue
 			}
 			work := a.work(e)
@@ -55,10 +70,30 @@ func (a *analysis) findLikes(o Options) {
 	}
 }
 
+// lead returns how much more a rank usually computes before an event like the late one than
+// before one like the waiter's: a stage of a pipeline works between the two. It is nil if no rank has both.
+func (a *analysis) lead(h *hold, o Options) *float64 {
+	key := [2]likeKey{keyOf(h.late, o.Place(h.late.rank.Process, h.late.Event)), keyOf(h.own, o.Place(h.own.rank.Process, h.own.Event))}
+	lead, known := a.leads[key]
+	if late, own := a.likes[key[0]], a.likes[key[1]]; !known && late != nil && own != nil {
+		var leads []float64
+		for r, work := range own.of {
+			if more, both := late.of[r]; both {
+				leads = append(leads, max(more-work, 0))
+			}
+		}
+		if len(leads) > 1 {
+			lead = new(median(leads, func(seconds float64) float64 { return seconds }))
+		}
+		a.leads[key] = lead
+	}
+	return lead
+}
+
 // typical returns the lower median over the other ranks that do what an event does, or 0 if none does.
 func (ls likes) typical(e *event, o Options) float64 {
 	l := ls[keyOf(e, o.Place(e.rank.Process, e.Event))]
-	if key := keyOf(e, anyPlace); key.first && (l == nil || len(l.sorted) < 2) {
+	if key := keyOf(e, anyPlace); key.after != afterLast && (l == nil || len(l.sorted) < 2) {
 		l = ls[key]
 	}
 	if l == nil || len(l.sorted) < 2 {

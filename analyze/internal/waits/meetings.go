@@ -40,13 +40,26 @@ func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
 		needsAll := kind == profile.All || kind == profile.Finalize || root != nil && kind == profile.ToRoot && own.rank == root.rank
 		if needsAll && last.entry <= own.exit+blur(own, last) {
 			m.holdForAll(h, lots)
-		} else if came := enteredBy(m.begin, own.exit); len(came) > 0 {
-			// MPI may pass the data along a tree, so that any member can hold up any other.
-			if h.late = came[len(came)-1]; h.late.rank != own.rank && released(own, h.late) && own.exit-h.late.entry <= h.late.entry-h.from {
-				h.until = h.late.entry
-				holdUp(h)
-			}
+		} else {
+			m.holdForAny(h)
 		}
+	}
+}
+
+// holdForAny notes the hold of a member that MPI need not have kept waiting. It may
+// pass the data along a tree, or have no room until the slowest member catches up.
+func (m *meeting) holdForAny(h hold) {
+	own, last := h.own, m.begin[len(m.begin)-1]
+	if came := enteredBy(m.begin, own.exit); len(came) > 0 {
+		if h.late = came[len(came)-1]; h.late.rank != own.rank && own.exit-h.late.entry <= h.late.entry-h.from {
+			h.until = h.late.entry
+			holdUp(h)
+			return
+		}
+	}
+	if last.entry > own.exit+blur(own, last) && tooSlow(own) && own.exit-h.from > worstLatency {
+		h.late, h.until, h.stall = last, own.exit, true
+		holdUp(h)
 	}
 }
 

@@ -21,16 +21,20 @@ func (c *channel) findHolds() {
 		c.sender.holdUp(received, false)
 	}
 	for _, sent := range c.sender.end {
-		sized := sent.SizeClass != profile.None
-		if sized && sent.SizeClass <= eagerClass && !alone(sent) {
+		if sent.SizeClass != profile.None && sent.SizeClass <= eagerClass && !alone(sent) {
 			continue // something else kept the call
 		}
-		slow := sized && alone(sent) && sent.exit-sent.entry > worstLatency+math.Exp2(float64(sent.SizeClass))/worstBandwidth
+		slow := tooSlow(sent)
 		c.receiver.holdUp(sent, slow)
 		if received := c.receiver.begun[sent.number()]; slow && sent.call.holds == nil && (received == nil || received.entry > sent.exit) {
 			c.stall(sent)
 		}
 	}
+}
+
+// tooSlow reports whether an event took longer than moving its bytes can have.
+func tooSlow(e *event) bool {
+	return e.SizeClass != profile.None && alone(e) && e.exit-e.entry > worstLatency+math.Exp2(float64(e.SizeClass))/worstBandwidth
 }
 
 // alone reports whether an event's call can have had no other.
@@ -50,7 +54,7 @@ func (s *side) holdUp(own *event, sure bool) {
 			return
 		}
 		own.noteMatch(together(own, partner))
-		last = partner.entry
+		own.partner, last = partner, partner.entry
 	}
 	events := enteredBy(s.begin, last)
 	for i := len(events) - 1; i >= 0 && events[i].entry > own.entry && events[i].held != own.call; i-- {
@@ -65,7 +69,29 @@ func (s *side) holdUp(own *event, sure bool) {
 		if late.held = own.call; sure {
 			chance = own.chance
 		}
-		holdUp(hold{own: own, late: late, from: max(own.entry, late.entry-late.cycle()), until: late.entry, chance: chance})
+		holdUp(hold{own: own, late: late, from: max(own.entry, late.entry-late.cycle()-late.Earlier.Seconds()), until: late.entry, chance: chance})
+	}
+}
+
+// findHiddenHolds looks at loops that receive from one rank after another. While one
+// receive waits, the senders of those that follow at once may be just as late.
+func (r *rank) findHiddenHolds() {
+	const atOnce = 0.05 // of the wait
+	var waited *event
+	for i := range r.events {
+		e := &r.events[i]
+		if e.Kind != profile.Receive || e.partner == nil {
+			continue
+		}
+		follows := waited != nil && e.Site == waited.Site && e.call != waited.call && e.Peer != waited.Peer &&
+			e.entry-waited.exit < atOnce*(waited.exit-waited.entry)
+		if late := e.partner; follows && together(waited, late) > 0 && len(waited.call.holds) > 0 {
+			first := waited.call.holds[0]
+			holdUp(hold{own: waited, late: late, from: max(first.from, late.entry-late.cycle()), until: min(late.entry, first.until), chance: first.chance})
+		}
+		if e.call.holds != nil && (!follows || e.exit-e.entry > atOnce*(waited.exit-waited.entry)) {
+			waited = e
+		}
 	}
 }
 

@@ -314,8 +314,9 @@ type Event struct {
 	Entry    uint64
 	Duration uint64
 	Site     uint64
-	// Since the last event of its lane began, these three have passed, in turn or mixed.
-	Previous float32 // in that event
+	// Since the last event of its lane began, these four have passed.
+	Earlier  float32 // up to the end of a synchronising collective, if there has been one since
+	Previous float32 // else in that event
 	MPI      float32 // in other calls
 	Compute  float32
 	// Contended is the part of Compute without a core, and Between the part of Duration between polls.
@@ -330,6 +331,7 @@ type Event struct {
 	Kind      uint8
 	Part      uint8
 	Size      uint8
+	_         [4]byte
 }
 
 // Trace holds the events that are kept, in the order in which their calls returned.
