@@ -1,10 +1,11 @@
 /* The six loops of the benchmark, on 2 ranks. Rank 0 prints, for each, the
- * nanoseconds a call took in the fastest of 15 batches. */
+ * nanoseconds a call took in the fastest of 100 batches. The loops take turns,
+ * so that a busy moment of the host spoils no loop's every batch. */
 #include <mpi.h>
 #include <stdio.h>
 
 #define WORLD MPI_COMM_WORLD
-enum { BATCHES = 15, ROUNDS = 10000 };
+enum { BATCHES = 100, ROUNDS = 10000 };
 
 static int rank, flag;
 static double out, in;
@@ -47,34 +48,42 @@ static void allreduce(void)
     MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, WORLD);
 }
 
-static void measure(const char *name, void (*round)(void), int calls)
+static struct loop {
+    const char *name;
+    void (*round)(void);
+    int calls;
+    double best;
+} loops[] = {
+    {"send", null_send, 1, 1e9},      {"irecv+send+wait", to_self, 3, 1e9},
+    {"iprobe", probe, 1, 1e9},        {"test", test, 1, 1e9},
+    {"ping-pong", ping_pong, 2, 1e9}, {"allreduce", allreduce, 1, 1e9},
+};
+enum { LOOPS = sizeof loops / sizeof loops[0] };
+
+static void measure(struct loop *loop)
 {
-    double best = 1e9;
-    for (int batch = 0; batch < BATCHES; batch++) {
-        MPI_Barrier(WORLD);
-        double start = MPI_Wtime();
-        for (int i = 0; i < ROUNDS; i++)
-            round();
-        double took = MPI_Wtime() - start;
-        best = took < best ? took : best;
+    static double unused;
+    if (loop->round == test)
+        MPI_Irecv(&unused, 1, MPI_DOUBLE, rank, 99, WORLD, &never);
+    MPI_Barrier(WORLD);
+    double start = MPI_Wtime();
+    for (int i = 0; i < ROUNDS; i++)
+        loop->round();
+    double took = MPI_Wtime() - start;
+    loop->best = took < loop->best ? took : loop->best;
+    if (loop->round == test) {
+        MPI_Send(&out, 1, MPI_DOUBLE, rank, 99, WORLD);
+        MPI_Wait(&never, MPI_STATUS_IGNORE);
     }
-    if (rank == 0)
-        printf("loop %s %f\n", name, best * 1e9 / ROUNDS / calls);
 }
 
 int main(void)
 {
-    static double unused;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(WORLD, &rank);
-    measure("send", null_send, 1);
-    measure("irecv+send+wait", to_self, 3);
-    measure("iprobe", probe, 1);
-    MPI_Irecv(&unused, 1, MPI_DOUBLE, rank, 99, WORLD, &never);
-    measure("test", test, 1);
-    MPI_Send(&out, 1, MPI_DOUBLE, rank, 99, WORLD);
-    MPI_Wait(&never, MPI_STATUS_IGNORE);
-    measure("ping-pong", ping_pong, 2);
-    measure("allreduce", allreduce, 1);
+    for (int i = 0; i < BATCHES * LOOPS; i++)
+        measure(&loops[i % LOOPS]);
+    for (int i = 0; rank == 0 && i < LOOPS; i++)
+        printf("loop %s %f\n", loops[i].name, loops[i].best * 1e9 / ROUNDS / loops[i].calls);
     return MPI_Finalize();
 }

@@ -24,6 +24,9 @@
 #define GP_EXPORT __attribute__((visibility("default")))
 #define gp_load(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define gp_store(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
+/* Reads a field by itself. Merged with its neighbours into one load, it would stall on their fresh
+ * stores. */
+#define gp_field(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define gp_add(p, v) __atomic_fetch_add(p, v, __ATOMIC_ACQ_REL)
 #define gp_swap_if(p, expected, v)                                                                 \
     __atomic_compare_exchange_n(p, expected, v, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)

@@ -63,8 +63,7 @@ void gp_also_received(struct gp_call *c, gp_word status)
 
 static void awaits(struct gp_call *c, enum gp_awaits what, int tag)
 {
-    if (tag >= 0) /* else it is a wildcard, or that of a matched message */
-        c->tag = tag;
+    c->tag = tag;
     if (c->source != GP_PEER_NULL)
         c->awaits = what;
 }

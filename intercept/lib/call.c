@@ -129,7 +129,6 @@ static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
     c->key.region = (uint16_t)gp_shared->header.region;
     c->flow.kind = GP_EVENT_NONE;
     c->found = false;
-    c->tag = -1;
     c->outer.stack = 0;
     c->outermost = true;
     c->moved = (struct gp_moved){0};
@@ -193,9 +192,9 @@ void gp_start(struct gp_call *c)
                                                                      : GP_COUNTS_IN_THREAD;
     gp_self.outer_ticks = c->before;
     t->call_site = c->key.site;
-    t->call_peer = c->key.peer;
-    t->call_comm = c->key.comm;
-    t->call_function = c->key.function;
+    t->call_peer = gp_field(c->key.peer);
+    t->call_comm = gp_field(c->key.comm);
+    t->call_function = gp_field(c->key.function);
     t->call_clock = c->clock;
     c->start = c->clock == GP_COUNTS_IN_HEADER ? busy_begin() : gp_ticks();
     gp_store(&t->call_start, c->start);
@@ -215,11 +214,11 @@ void gp_stop(struct gp_call *c, int result)
         gp_store(&t->call_start, 0);
         if (c->clock == GP_COUNTS_IN_THREAD)
             add_busy(t, whole);
-        gp_self.last_end = c->start + whole;
+        uint64_t end = gp_self.last_end = c->start + whole;
         if (unlikely(whole > gp_activity.long_ticks))
-            gp_take_reading(gp_self.last_end);
-        if (unlikely(gp_self.last_end >= gp_activity.bin_end))
-            gp_timeline_advance(c->start, gp_self.last_end);
+            gp_take_reading(end);
+        if (unlikely(end >= gp_activity.bin_end))
+            gp_timeline_advance(c->start, end);
     }
 }
 

@@ -54,6 +54,13 @@ struct gp_call {
 /* Whether threads may be in MPI at the same time. */
 GP_EXTERN bool gp_concurrent;
 
+/* For data that only MPI calls use. Otherwise the program keeps its threads apart. */
+static inline void gp_lock_if_concurrent(gp_mutex *m)
+{
+    if (unlikely(gp_concurrent))
+        gp_lock(m);
+}
+
 /* Returns false if the call is to be forwarded to c->next unrecorded. */
 bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack);
 #define GP_ENTER(c)                                                                                \

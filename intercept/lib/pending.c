@@ -1,6 +1,6 @@
 /* Remembers requests whose bytes come later: receives, file reads, persistent
  * operations and matched messages; and those that may be waited for: collectives
- * and large sends. Takes a lock; allocates one record for each
+ * and large sends. Takes a lock if threads may be in MPI together; allocates one record for each
  * that is live at the same time, up to MOST_PENDING.
  *
  * MPI may give a handle to a new request before the thread that completed the
@@ -64,10 +64,15 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     }
     p->serial = last_serial + 1;
     gp_store(&last_serial, p->serial);
-    p->key = c->key;
+    p->key.site = c->key.site;
+    p->key.peer = gp_field(c->key.peer);
+    p->key.comm = gp_field(c->key.comm);
+    p->key.function = gp_field(c->key.function);
+    p->key.thread = gp_field(c->key.thread);
+    p->key.region = gp_field(c->key.region);
     p->awaits = c->awaits;
     p->source = c->source;
-    p->tag = c->tag;
+    p->tag = kind == MESSAGE || (c->awaits && c->awaits != GP_AWAITS_DATA) ? c->tag : -1;
     p->flow.kind = GP_EVENT_NONE;
     p->object = NULL;
     p->persistent = false;
@@ -90,7 +95,7 @@ void gp_request_started(struct gp_call *c, gp_word pointer)
     if (c->awaits || follow || gp_load(&map.count)) {
         gp_handle handle = gp_handle_at(pointer, 0);
         struct pending *p = NULL;
-        gp_lock(&map.lock);
+        gp_lock_if_concurrent(&map.lock);
         /* A request of no interest needs a record only to hide an older one. */
         if (c->awaits || follow || gp_map_find(&map, REQUEST, handle))
             p = track(c, REQUEST, handle);
@@ -105,7 +110,7 @@ void gp_request_prepared(struct gp_call *c, gp_word pointer)
 {
     if (c->flow.kind > GP_EVENT_RECEIVE)
         gp_trace_set_apart(c->key.comm, &c->flow);
-    gp_lock(&map.lock);
+    gp_lock_if_concurrent(&map.lock);
     struct pending *p = track(c, REQUEST, gp_handle_at(pointer, 0));
     if (p) {
         p->moved = c->moved;
@@ -124,7 +129,7 @@ void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
     for (int i = 0; i < count; i++) {
         struct gp_key key = c->key;
         struct gp_moved moved = {0};
-        gp_lock(&map.lock);
+        gp_lock_if_concurrent(&map.lock);
         struct pending *p = gp_map_find(&map, REQUEST, gp_handle_at(requests, (size_t)i));
         if (p && p->persistent) {
             key.comm = p->key.comm;
@@ -158,7 +163,7 @@ bool gp_pending_minds_statuses(int count, gp_word requests)
         suspect = has_failed(gp_handle_at(requests, (size_t)i));
     if (likely(!suspect))
         return false;
-    gp_lock(&map.lock);
+    gp_lock_if_concurrent(&map.lock);
     for (int i = 0; i < count; i++) {
         const struct pending *p = gp_map_find(&map, REQUEST, gp_handle_at(requests, (size_t)i));
         persistent |= p && p->persistent;
@@ -192,7 +197,7 @@ static void credit(const struct gp_call *c, const struct pending *p, gp_word sta
 void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t serial,
                        enum gp_outcome outcome, gp_word status)
 {
-    gp_lock(&map.lock);
+    gp_lock_if_concurrent(&map.lock);
     struct pending *p = gp_map_find(&map, REQUEST, request);
     while (p && p->serial > serial)
         p = gp_map_from(p->link.next, REQUEST, request);
@@ -231,7 +236,7 @@ void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status
     c->key.peer = c->source = gp_peer_sender(c->source, c->held, status);
     c->tag = gp_status_tag(status);
     gp_trace_peek(c, c->source, c->tag);
-    gp_lock(&map.lock);
+    gp_lock_if_concurrent(&map.lock);
     track(c, MESSAGE, gp_handle_at(message, 0));
     gp_unlock(&map.lock);
 }
@@ -239,9 +244,10 @@ void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status
 void gp_from_message(struct gp_call *c, gp_word message)
 {
     c->source = GP_PEER_NULL; /* MPI_MESSAGE_NO_PROC has no record */
+    c->tag = -1;
     if (!message || !gp_mpi.kind)
         return;
-    gp_lock(&map.lock);
+    gp_lock_if_concurrent(&map.lock);
     struct pending *p = gp_map_find(&map, MESSAGE, gp_handle_at(message, 0));
     if (p) {
         c->key.comm = p->key.comm;

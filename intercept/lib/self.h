@@ -49,7 +49,7 @@ struct gp_streak {
     } first, judged;
 };
 
-enum { GP_VIEW_BITS = 2, GP_TYPE_BITS = 3 };
+enum { GP_VIEW_BITS = 2, GP_TYPE_BITS = 3, GP_RECENT_ROWS = 32 };
 
 struct gp_self {
     uint32_t symbol; /* first, for entry.inc */
@@ -77,6 +77,7 @@ struct gp_self {
         gp_handle handle;
         int64_t size;
     } types[1 << GP_TYPE_BITS];
+    struct gp_entry *rows[GP_RECENT_ROWS]; /* the last that each call site used, or NULL */
     struct gp_reading reading;
     struct gp_thread overflow; /* stands in when gp_shared->threads is full */
 };

@@ -57,9 +57,11 @@ _Static_assert(offsetof(struct gp_key, peer) == 8 && offsetof(struct gp_key, thr
 
 static inline struct words words_of(const struct gp_key *key, int32_t peer, uint64_t size)
 {
-    return (struct words){
-        key->site, (uint32_t)peer | (uint64_t)key->comm << 32 | (uint64_t)key->function << 48,
-        key->thread | (gp_self.id + 1U) << 16 | size << 32 | (uint64_t)key->region << 48};
+    return (struct words){key->site,
+                          (uint32_t)peer | (uint64_t)gp_field(key->comm) << 32 |
+                              (uint64_t)gp_field(key->function) << 48,
+                          key->thread | (gp_self.id + 1U) << 16 | size << 32 |
+                              (uint64_t)key->region << 48};
 }
 
 static inline size_t first_slot(struct words w)
@@ -68,22 +70,26 @@ static inline size_t first_slot(struct words w)
                    INDEX_BITS);
 }
 
-static inline struct gp_counts *find_row(struct words w)
+static inline bool has_key(const struct gp_entry *entry, struct words w)
+{
+    uint64_t where, who;
+    memcpy(&where, (const char *)&entry->key + offsetof(struct words, where), sizeof where);
+    memcpy(&who, (const char *)&entry->key + offsetof(struct words, who), sizeof who);
+    return !((entry->key.site ^ w.site) | (where ^ w.where) | (who ^ w.who));
+}
+
+static inline struct gp_entry *find_row(struct words w)
 {
     uint16_t row;
     for (size_t slot = first_slot(w); (row = gp_load(&row_index[slot]));
          slot = (slot + 1) & INDEX_MASK) {
-        struct gp_entry *entry = &gp_shared->entries[row - 1];
-        uint64_t where, who;
-        memcpy(&where, (const char *)&entry->key + offsetof(struct words, where), sizeof where);
-        memcpy(&who, (const char *)&entry->key + offsetof(struct words, who), sizeof who);
-        if (likely(entry->key.site == w.site && where == w.where && who == w.who))
-            return &entry->counts;
+        if (likely(has_key(&gp_shared->entries[row - 1], w)))
+            return &gp_shared->entries[row - 1];
     }
     return NULL;
 }
 
-static struct gp_counts *new_row(struct words w, uint32_t limit)
+static struct gp_entry *new_row(struct words w, uint32_t limit)
 {
     uint32_t row = gp_load(&gp_shared->header.entries);
     do {
@@ -101,15 +107,15 @@ static struct gp_counts *new_row(struct words w, uint32_t limit)
     size_t slot = first_slot(w);
     for (uint16_t empty = 0; !gp_swap_if(&row_index[slot], &empty, (uint16_t)(row + 1)); empty = 0)
         slot = (slot + 1) & INDEX_MASK;
-    return &entry->counts;
+    return entry;
 }
 
 /* Returns a row for a key that has none, or NULL. */
-static GP_SLOW struct gp_counts *other_row(const struct gp_key *key, int32_t peer, uint64_t size)
+static GP_SLOW struct gp_entry *other_row(const struct gp_key *key, int32_t peer, uint64_t size)
 {
     if (gp_self.id == GP_MAX_THREADS - 1) /* it stands for many writers */
         return NULL;
-    struct gp_counts *row = new_row(words_of(key, peer, size), GP_MAX_DETAILED);
+    struct gp_entry *row = new_row(words_of(key, peer, size), GP_MAX_DETAILED);
     struct words folded = words_of(key, peer >= 0 ? GP_PEER_FOLDED : peer, size);
     if (!row)
         row = find_row(folded);
@@ -146,13 +152,17 @@ static inline __attribute__((always_inline)) void add(const struct gp_key *key, 
                                                       bool timed, uint64_t ticks)
 {
     uint64_t size = gp_size_class(moved);
-    struct gp_counts *row = find_row(words_of(key, peer, size));
-    if (unlikely(!row))
-        row = other_row(key, peer, size);
-    if (unlikely(!row)) {
-        add_to_total(key, moved, call, timed, ticks);
-        return;
+    struct words w = words_of(key, peer, size);
+    struct gp_entry **recent = &gp_self.rows[(w.site + !call) % GP_RECENT_ROWS], *entry = *recent;
+    if (unlikely(!entry || !has_key(entry, w))) {
+        if (unlikely(!(entry = find_row(w))))
+            entry = other_row(key, peer, size);
+        if (unlikely(!(*recent = entry))) {
+            add_to_total(key, moved, call, timed, ticks);
+            return;
+        }
     }
+    struct gp_counts *row = &entry->counts;
     if (moved->sized || moved->message_received) {
         row->bytes_sent += moved->sent;
         row->bytes_received += moved->received;

@@ -9,6 +9,7 @@
 
 enum {
     MOST_LANES = 16384,
+    RECENT = 256,
     /* Messages are numbered apart by tag, since tags can overtake each other. A prime
      * separates the tags that people choose, and two more classes take the negative ones. */
     TAG_CLASSES = 13,
@@ -33,18 +34,8 @@ struct lane {
 };
 
 static struct gp_map lanes;
+static struct lane *recent[RECENT];
 static const struct lane *all_met; /* the last such collective over all ranks was in this one */
-
-static inline void lock(void)
-{
-    if (unlikely(gp_concurrent))
-        gp_lock(&lanes.lock);
-}
-
-static inline void unlock(void)
-{
-    gp_unlock(&lanes.lock);
-}
 
 static GP_SLOW struct lane *new_lane(gp_handle key)
 {
@@ -74,21 +65,26 @@ static inline gp_handle key_of(uint16_t comm, uint8_t kind, int32_t peer, bool o
 static inline struct lane *lane_of(uint16_t comm, uint8_t kind, int32_t peer, bool only_ends)
 {
     gp_handle key = key_of(comm, kind, peer, only_ends);
+    struct lane **slot = &recent[((uint32_t)peer * 4 + kind * 2U + only_ends + comm) % RECENT];
+    if (likely(*slot && (*slot)->link.handle == key))
+        return *slot;
     struct lane *lane = gp_map_find(&lanes, 0, key);
-    return likely(lane) ? lane : new_lane(key);
+    return *slot = likely(lane) ? lane : new_lane(key);
 }
 
 static inline uint32_t *count_of(struct lane *lane, int32_t tag)
 {
-    return &lane->counts[likely(tag >= 0) ? tag % TAG_CLASSES : TAG_CLASSES + (tag & 1)];
+    if (likely((uint32_t)tag < TAG_CLASSES))
+        return &lane->counts[tag];
+    return &lane->counts[likely(tag >= 0) ? (uint32_t)tag % TAG_CLASSES : TAG_CLASSES + (tag & 1U)];
 }
 
 /* The lots of successive runs step by the golden ratio, so they spread evenly and
  * fall in with no loop's period. They lie strictly between 0 and 1. */
-static inline bool kept(uint32_t sequence, float weight, uint64_t threshold)
+static inline bool kept(uint32_t sequence, uint64_t weight, uint64_t threshold)
 {
     uint32_t lot = (sequence / GP_EVENT_RUN + 1) * 0x9e3779b9U | 1;
-    return (float)lot * 0x1p-32F * (float)(int64_t)threshold <= weight;
+    return (uint64_t)((unsigned __int128)((uint64_t)lot << 32) * threshold >> 64) <= weight;
 }
 
 static uint32_t budget(void)
@@ -99,8 +95,8 @@ static uint32_t budget(void)
 
 static bool still_kept(const struct gp_event *e, uint64_t threshold)
 {
-    return kept(e->sequence, e->earlier + e->previous + e->mpi + e->compute + (float)e->duration,
-                threshold);
+    float before = e->earlier + e->previous + e->mpi + e->compute;
+    return kept(e->sequence, (uint64_t)before + e->duration, threshold);
 }
 
 /* Raises the threshold until a quarter of the room is free. */
@@ -192,7 +188,7 @@ static inline void pass(const struct gp_call *c, uint16_t comm, const struct gp_
     } else {
         weight += gp_excess(entry, lane->marks[lane->latest ^ 1].entry);
     }
-    if (unlikely(kept(flow->sequence, (float)(int64_t)weight, gp_shared->trace.threshold)))
+    if (unlikely(kept(flow->sequence, weight, gp_shared->trace.threshold)))
         keep(c, comm, flow, part, &lane->marks[lane->latest ^ 1], now);
 }
 
@@ -207,7 +203,7 @@ bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint
 {
     if (unlikely(!followed(comm)))
         return false;
-    lock();
+    gp_lock_if_concurrent(&lanes.lock);
     struct lane *lane = lane_of(comm, flow->kind, flow->peer, part == GP_PART_ENDS);
     if (likely(lane)) {
         if (unlikely(is_collective(flow->kind) && flow->tag >= FIRST_PERSISTENT_TAG))
@@ -221,7 +217,7 @@ bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint
                 all_met = lane;
         }
     }
-    unlock();
+    gp_unlock(&lanes.lock);
     return lane != NULL;
 }
 
@@ -240,10 +236,10 @@ GP_SLOW void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag)
 {
     if (sender < 0 || !followed(c->key.comm))
         return;
-    lock();
+    gp_lock_if_concurrent(&lanes.lock);
     struct lane *lane = lane_of(c->key.comm, GP_EVENT_RECEIVE, sender, false);
     uint32_t next = lane ? *count_of(lane, tag) : 0;
-    unlock();
+    gp_unlock(&lanes.lock);
     if (lane)
         gp_trace(c, c->key.comm,
                  &(struct gp_flow){sender, tag, next, GP_EVENT_RECEIVE, GP_SIZE_NONE},
@@ -252,14 +248,14 @@ GP_SLOW void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag)
 
 void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow)
 {
-    lock();
+    gp_lock_if_concurrent(&lanes.lock);
     struct lane *lane = followed(comm) ? lane_of(comm, flow->kind, flow->peer, false) : NULL;
     if (lane)
         flow->tag = FIRST_PERSISTENT_TAG + (int32_t)(lane->counts[TAG_OF_PREPARING]++ % (1 << 30));
     else
         flow->kind = GP_EVENT_NONE;
     flow->sequence = UINT32_MAX;
-    unlock();
+    gp_unlock(&lanes.lock);
 }
 
 /* It counts as the world's next synchronising collective, and is always kept. */
@@ -271,11 +267,11 @@ void gp_trace_finalize(const struct gp_call *c, uint64_t now)
     if (now - gp_self.last_end > gp_activity.long_ticks)
         gp_after_long_gap(now);
     gp_note_site(c->key.site);
-    lock();
+    gp_lock_if_concurrent(&lanes.lock);
     const struct lane *lane = lane_of(WORLD, GP_EVENT_ALL, GP_PEER_NONE, false);
     struct gp_flow flow = {.peer = GP_PEER_NONE, .kind = GP_EVENT_FINALIZE, .size = GP_SIZE_NONE};
     struct mark mark = {now, gp_busy(now) + gp_activity.between, gp_activity.contended, 0};
     if (lane)
         keep(c, WORLD, &flow, GP_PART_BEGINS | GP_PART_ENDS, &lane->marks[lane->latest], &mark);
-    unlock();
+    gp_unlock(&lanes.lock);
 }

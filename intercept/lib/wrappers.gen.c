@@ -482,7 +482,7 @@ __attribute__((cold)) int gp_like_Imrecv(gp_word buf, gp_word count, gp_word typ
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, message, request));
     if (gp_succeeded(&c)) {
-        gp_awaits_message(&c, -1);
+        gp_awaits_message(&c, c.tag);
         gp_request_started(&c, request);
     }
     return gp_leave(&c);

@@ -44,7 +44,7 @@ func (b *bench) callCost(peers []tool) error {
 		}
 	}
 
-	fmt.Printf("Nanoseconds a call, and what each tool adds: the least of %d launches of 15 batches\n", b.launches)
+	fmt.Printf("Nanoseconds a call, and what each tool adds: the least of %d launches of 100 batches\n", b.launches)
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
 	for _, t := range tools {
 		fmt.Fprint(w, "\t", t.name)

@@ -45,7 +45,7 @@ func pointToPoint() []Call {
 		p(0, "Improbe", "source tag comm flag message status",
 			probe.polls(flagged).then("gp_matched(&c, $flag, $message, $status)")),
 		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus, Success: received}),
-		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, -1)"}.then(started)),
+		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, c.tag)"}.then(started)),
 
 		p(Optional, "Psend_init", "buf partitions partcount type dest tag comm info request",
 			Rule{Before: to, Success: "gp_sent(&c, $partitions * $partcount, $type)"}.then(prepared)),
