@@ -8,7 +8,7 @@ GO_TEST := $(GO) run gotest.tools/gotestsum@v1.13.0 --format pkgname -- -p 1 -ti
 MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
 FUZZ_TIME ?= 20s
 
-.PHONY: build demo test test-all race lint fresh fuzz bench
+.PHONY: build demo test test-all race lint fresh fuzz bench accuracy
 .NOTPARALLEL:
 
 build:
@@ -49,6 +49,11 @@ fuzz:
 	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=' ' read -r file name; do \
 		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) "$${file%/*}" || exit; \
 	done
+
+# 100 generated jobs with a culprit, and balanced ones. `make test` runs the first few.
+accuracy:
+	@scripts/setup build && scripts/setup test
+	GPROF_MPI_TEST_JOBS=100 $(GO) test -count 1 -timeout 60m -v -run TestGenerated ./internal/e2e
 
 # PEERS lists other profilers' libraries: make bench PEERS=/opt/ipm/lib/libipm.so
 bench: build

@@ -4,6 +4,7 @@ package intercept
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"time"
 	"unsafe"
@@ -18,12 +19,17 @@ import (
 func planted() *layout.Segment {
 	s := &layout.Segment{Header: layout.Header{
 		Magic: layout.Magic(), State: layout.StateFinalized, Rank: 1, Size: 2, Entries: 1, Threads: 1, Modules: 1,
+		ABI: layout.ABIMPICH, Comms: 1, Regions: 2, Pcontrol: layout.PcontrolIPM, RegionStart: 6e9, RegionBusy: 2e9,
 		InitStart: 1e9, InitEnd: 2e9, FinalizeStart: 7e9, FinalizeEnd: 8e9,
 	}}
 	s.Threads[0].Busy = 2e9
 	s.Modules[0] = layout.Module{Bias: 0x5000, Start: 0x6000, End: 0x7000}
 	s.Entries[0].Key = layout.Key{Site: 0x6101, Comm: layout.CommNone, Function: 6, Writer: 1}
 	s.Entries[0].Counts = layout.Counts{Calls: 3, Timed: 3, Ticks: 2e9, MinInverted: ^uint64(5), Max: 1e9}
+	s.Comms[0].Size = 2
+	s.Regions[0], s.Regions[1] = layout.Region{Wall: 1e9}, layout.Region{Wall: 3e9, Busy: 2e9, Name: [100]byte{'a'}}
+	s.Timeline = layout.Timeline{Width: 1e9, Count: 2, Busy: [layout.MaxBins]uint64{0, 1e9}}
+	s.Trace.Count, s.Trace.Events[0] = 1, layout.Event{Entry: 3e9, Duration: 1e9, Site: 0x6101, Function: 6, Kind: layout.EventSend}
 	return s
 }
 
@@ -45,8 +51,11 @@ func readBack(t *testing.T, content []byte) (*profile.Process, error) {
 		return nil, err
 	}
 	defer r.Close()
-	p := &profile.Process{Size: 1}
-	return p, r.Read(p, &Tables{Node: &profile.Node{}})
+	p, tables := &profile.Process{Size: 1}, &Tables{Node: &profile.Node{}}
+	if err = r.Read(p, tables); err == nil {
+		r.ReadTrace(p, tables)
+	}
+	return p, err
 }
 
 func TestRead(t *testing.T) {
@@ -59,6 +68,10 @@ func TestRead(t *testing.T) {
 		p.Node.Functions[c.Function].Name != "MPI_Send" || p.Node.Locations[c.Site].Address != 0x1100 {
 		t.Errorf("%+v", p)
 	}
+	if p.Regions[0].Wall != 2*time.Second || p.Regions[1].Name != "a" || p.Trace.Events[0].Entry != time.Second ||
+		!slices.Equal(p.Timeline.MPI, []time.Duration{0, time.Second, time.Second, 0, 0}) {
+		t.Errorf("%+v, %+v, %+v", p.Regions, p.Trace, p.Timeline)
+	}
 	if _, err := readBack(t, bytesOf(planted())[:5000]); err == nil {
 		t.Error("truncated memory was accepted")
 	}
@@ -66,7 +79,10 @@ func TestRead(t *testing.T) {
 
 // FuzzScribble stands for a program that writes over its own records.
 func FuzzScribble(f *testing.F) {
-	places := []uintptr{0, unsafe.Offsetof(segment.Threads), unsafe.Offsetof(segment.Entries), unsafe.Offsetof(segment.Modules)}
+	places := []uintptr{
+		0, unsafe.Offsetof(segment.Threads), unsafe.Offsetof(segment.Entries), unsafe.Offsetof(segment.Modules),
+		unsafe.Offsetof(segment.Timeline), unsafe.Offsetof(segment.Regions), unsafe.Offsetof(segment.Trace), unsafe.Offsetof(segment.Header.Regions),
+	}
 	for place := range places {
 		for offset := 0; offset < 128; offset += 12 {
 			f.Add(uint8(place), uint8(offset), []byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f})

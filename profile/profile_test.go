@@ -38,7 +38,7 @@ func store(t *testing.T, nodes ...*Node) string {
 	dir := t.TempDir()
 	err := Claim(dir, Run{Command: []string{"app"}, Started: epoch})
 	for i, n := range nodes {
-		err = errors.Join(err, WriteNode(dir, string(rune('a'+i)), n))
+		err = errors.Join(err, WriteNode(dir, string(rune('a'+i)), n), WriteTraces(dir, string(rune('a'+i)), n))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -165,6 +165,9 @@ func TestImpossibleProcessIsDamage(t *testing.T) {
 		func(p *Process) { p.Calls[0].Site = None },
 		func(p *Process) { p.Calls[0].Peer = 4 },
 		func(p *Process) { p.Comms = []Comm{{Size: 2, LocalRank: 2}} },
+		func(p *Process) { p.Calls[0].Region = 1 },
+		func(p *Process) { p.Regions = []Region{{}, {Parent: 1}} },
+		func(p *Process) { p.Timeline = &Timeline{} },
 		func(p *Process) { p.Threads[0].Open = &OpenCall{Function: 3} },
 	} {
 		n := node("n1", "j", 0, 0, 1)
@@ -190,6 +193,47 @@ func FuzzFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if _, err := decodeNode(data); err == nil && !bytes.Contains(data, []byte(tagEnd)) {
 			t.Error("a file without its end mark was accepted")
+		}
+	})
+}
+
+func TestImpossibleTraceCostsOnlyItself(t *testing.T) {
+	for _, trace := range []*Trace{
+		{}, {Tick: 1, Events: Events{{Comm: 0}}}, {Tick: 1, Moments: Moments{{Stack: 0}}}, {Tick: 1, Threshold: -1},
+	} {
+		n := node("n1", "j", 0, 0, 1)
+		n.Processes[0].Trace, n.Processes[1].Trace = trace, &Trace{Process: 1, Tick: 1}
+		p := load(t, store(t, n))
+		if ranks := p.Jobs[0].Ranks; len(p.Damage) != 1 || p.Damage[0].File != "trace-a.gmp" || ranks[0].Trace != nil || ranks[1].Trace == nil {
+			t.Errorf("%+v gave %+v", trace, p.Damage)
+		}
+	}
+}
+
+func TestChance(t *testing.T) {
+	trace := Trace{Threshold: 100}
+	for want, e := range map[float64]Event{0.31: {Earlier: 1, Previous: 2, MPI: 4, Compute: 8, Contended: 8, Duration: 16}, 1: {Duration: 200}} {
+		if got := trace.Chance(&e); got != want {
+			t.Errorf("%+v: %v", e, got)
+		}
+	}
+}
+
+func FuzzTrace(f *testing.F) {
+	_, n := version1()
+	addTraces(n)
+	p := n.Processes[0]
+	seed, _ := encoding.Marshal(p.Trace)
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var trace Trace
+		if decoding.Unmarshal(data, &trace) != nil || p.checkTrace(&trace) != nil {
+			return
+		}
+		for _, e := range trace.Events {
+			if chance := trace.Chance(&e); e.Function != 0 || e.Comm != 0 || e.Region > 1 || !(chance > 0 && chance <= 1) {
+				t.Errorf("%+v was accepted", e)
+			}
 		}
 	})
 }

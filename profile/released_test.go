@@ -7,7 +7,7 @@ import (
 )
 
 // version1 is what testdata/v1 holds: a distinct value in every field of format 1.
-// That folder is never written again.
+// The folders in testdata are never written again.
 func version1() (Run, *Node) {
 	run := Run{
 		Command: []string{"mpirun", "./app"}, Started: epoch, Ended: epoch.Add(time.Minute),
@@ -48,10 +48,28 @@ func version1() (Run, *Node) {
 	return run, n
 }
 
+// addTraces adds what testdata/v1-traces holds besides: traces, timelines and regions.
+func addTraces(n *Node) {
+	p := n.Processes[0]
+	p.Regions = []Region{{}, {Name: "region", Paused: true, Entries: 60, Wall: 63, MPI: 61, Computing: 62}}
+	p.Calls[0].Region, p.Samples[0].Region, p.Lost.Events, p.Lost.Regions = 1, 1, 64, 65
+	p.Timeline = &Timeline{Width: 66, MPI: []time.Duration{67, 68}}
+	p.Trace = &Trace{
+		Process: p.ID, Origin: 69, Tick: 0.5, Covers: 70, Threshold: 71, Moments: Moments{{72, 1, 73}, {74, 0, 75}},
+		Events: Events{{Kind: Loose, Ends: true, Entry: 100}, {
+			Kind: Send, Begins: true, Site: 1, Region: 1, SizeClass: 5, Peer: 2, Tag: 76, Sequence: 77,
+			Entry: 78, Duration: 80, Between: 79, Previous: 81, MPI: 82, Compute: 84, Contended: 83, Earlier: 85,
+		}},
+	}
+}
+
 func TestReleasedFormatOpensWhole(t *testing.T) {
-	run, node := version1()
-	p := load(t, "testdata/v1")
-	if p.Damage != nil || !reflect.DeepEqual(p.Run, run) || !reflect.DeepEqual(p.Jobs[0].Ranks[0].Node, node) {
-		t.Errorf("%+v\n%+v", p, p.Jobs[0].Ranks[0])
+	for dir, add := range map[string]func(*Node){"testdata/v1": func(*Node) {}, "testdata/v1-traces": addTraces} {
+		run, node := version1()
+		add(node)
+		p := load(t, dir)
+		if p.Damage != nil || !reflect.DeepEqual(p.Run, run) || !reflect.DeepEqual(p.Jobs[0].Ranks[0].Node, node) {
+			t.Errorf("%s: %+v\n%+v", dir, p, p.Jobs[0].Ranks[0])
+		}
 	}
 }

@@ -85,6 +85,9 @@ func possible(ds ...time.Duration) bool {
 func (p *Process) hasRegion(i int) bool { return within(i, 0, max(len(p.Regions), 1)) }
 
 func (p *Process) checkTrace(t *Trace) error {
+	if p.Phase < Running {
+		return errors.New("a process has a trace from before its init")
+	}
 	if !(t.Tick > 1e-3 && t.Tick < 1e3) || !possible(t.Covers, t.Threshold) {
 		return errors.New("the clock of a trace is impossible")
 	}

@@ -4,7 +4,8 @@
 #include "activity.h"
 
 /* For each poll of a waiting loop: the CPU time outside MPI if it spins or if it
- * also sleeps, and the longest sleep. In nanoseconds. */
+ * also sleeps, and the longest sleep. In nanoseconds. A loop that sleeps for three
+ * quarters of its time may take longer to wake. */
 enum { SPIN = 2000, YIELD = 5000, WAKE = 50000, LONGEST_SLEEP = 25000000 };
 
 static void note(struct gp_poll *p, const struct gp_call *c)
@@ -29,7 +30,8 @@ static bool only_polled(const struct gp_call *c)
         (double)gp_least(outside, gp_excess(all, gp_self.reading.off_cpu - s->judged.off_cpu));
     if (gp_self.reading.sleeps == s->judged.sleeps)
         return cpu <= YIELD * scale;
-    return cpu <= WAKE * scale && (double)outside <= LONGEST_SLEEP * scale;
+    return (cpu <= WAKE * scale || cpu <= (double)outside / 4) &&
+           (double)outside <= LONGEST_SLEEP * scale;
 }
 
 static GP_SLOW void judge(const struct gp_call *c)

@@ -13,10 +13,15 @@ enum {
     /* Messages are numbered apart by tag, since tags can overtake each other. A prime
      * separates the tags that people choose, and two more classes take the negative ones. */
     TAG_CLASSES = 13,
-    TAG_OF_PREPARING = 3, /* after the values of gp_kind */
+    /* The tags of collectives go on from the values of gp_kind. */
+    TAG_OF_NON_BLOCKING = 3,
+    TAG_OF_PREPARING = 4,
     FIRST_PERSISTENT_TAG = 16,
     FIRST_THRESHOLD = 256,
 };
+
+/* What the lanes of collectives have in place of a peer. */
+enum { BLOCKING, NON_BLOCKING };
 
 /* How the rank stood when an event began, and how long that lasted. */
 struct mark {
@@ -29,13 +34,12 @@ struct lane {
     struct gp_link link;
     struct mark marks[2]; /* of the last two calls */
     uint32_t latest;
-    bool met; /* the last was a blocking collective that needs all members */
     uint32_t counts[TAG_CLASSES + 2];
 };
 
 static struct gp_map lanes;
 static struct lane *recent[RECENT];
-static const struct lane *all_met; /* the last such collective over all ranks was in this one */
+static const struct lane *all_met; /* of the last blocking collective that needed all ranks */
 
 static GP_SLOW struct lane *new_lane(gp_handle key)
 {
@@ -58,8 +62,7 @@ static inline bool is_collective(uint8_t kind)
 
 static inline gp_handle key_of(uint16_t comm, uint8_t kind, int32_t peer, bool only_ends)
 {
-    return (is_collective(kind) ? 0 : (uint32_t)peer) | (uint64_t)comm << 32 |
-           (uint64_t)kind << 48 | (uint64_t)only_ends << 56;
+    return (uint32_t)peer | (uint64_t)comm << 32 | (uint64_t)kind << 48 | (uint64_t)only_ends << 56;
 }
 
 static inline struct lane *lane_of(uint16_t comm, uint8_t kind, int32_t peer, bool only_ends)
@@ -121,7 +124,7 @@ static void thin(struct gp_trace *t)
 static const struct mark *met_since(const struct lane *lane, const struct mark *then,
                                     const struct mark *now)
 {
-    const struct mark *met = lane && lane->met ? &lane->marks[lane->latest] : NULL;
+    const struct mark *met = lane ? &lane->marks[lane->latest] : NULL;
     return met && met->entry > then->entry && met->entry + met->duration <= now->entry ? met : then;
 }
 
@@ -130,7 +133,8 @@ static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp
                          uint8_t part, const struct mark *then, const struct mark *now)
 {
     const struct mark *own = then;
-    then = met_since(gp_map_find(&lanes, 0, key_of(comm, GP_EVENT_ALL, 0, false)), then, now);
+    then =
+        met_since(gp_map_find(&lanes, 0, key_of(comm, GP_EVENT_ALL, BLOCKING, false)), then, now);
     then = met_since(all_met, then, now);
     uint64_t since = gp_excess(now->entry, then->entry), previous = gp_least(then->duration, since);
     uint64_t mpi = gp_least(gp_excess(now->busy, then->busy + previous), since - previous);
@@ -204,18 +208,22 @@ bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint
     if (unlikely(!followed(comm)))
         return false;
     gp_lock_if_concurrent(&lanes.lock);
-    struct lane *lane = lane_of(comm, flow->kind, flow->peer, part == GP_PART_ENDS);
+    int32_t peer = flow->peer;
+    if (is_collective(flow->kind)) {
+        peer = part == (GP_PART_BEGINS | GP_PART_ENDS) ? BLOCKING : NON_BLOCKING;
+        if (peer == NON_BLOCKING && flow->tag < FIRST_PERSISTENT_TAG)
+            flow->tag = TAG_OF_NON_BLOCKING;
+    }
+    struct lane *lane = lane_of(comm, flow->kind, peer, part == GP_PART_ENDS);
     if (likely(lane)) {
         if (unlikely(is_collective(flow->kind) && flow->tag >= FIRST_PERSISTENT_TAG))
             flow->sequence += part & GP_PART_BEGINS;
         else if (part & GP_PART_BEGINS)
             flow->sequence = (*count_of(lane, flow->tag))++;
         pass(c, comm, flow, part, lane);
-        if (flow->kind == GP_EVENT_ALL) {
-            lane->met = part == (GP_PART_BEGINS | GP_PART_ENDS);
-            if (lane->met && c->view.size == gp_shared->header.size)
-                all_met = lane;
-        }
+        if (flow->kind == GP_EVENT_ALL && peer == BLOCKING &&
+            c->view.size == gp_shared->header.size)
+            all_met = lane;
     }
     gp_unlock(&lanes.lock);
     return lane != NULL;
@@ -249,7 +257,7 @@ GP_SLOW void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag)
 void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow)
 {
     gp_lock_if_concurrent(&lanes.lock);
-    struct lane *lane = followed(comm) ? lane_of(comm, flow->kind, flow->peer, false) : NULL;
+    struct lane *lane = followed(comm) ? lane_of(comm, flow->kind, NON_BLOCKING, false) : NULL;
     if (lane)
         flow->tag = FIRST_PERSISTENT_TAG + (int32_t)(lane->counts[TAG_OF_PREPARING]++ % (1 << 30));
     else
@@ -268,7 +276,7 @@ void gp_trace_finalize(const struct gp_call *c, uint64_t now)
         gp_after_long_gap(now);
     gp_note_site(c->key.site);
     gp_lock_if_concurrent(&lanes.lock);
-    const struct lane *lane = lane_of(WORLD, GP_EVENT_ALL, GP_PEER_NONE, false);
+    const struct lane *lane = lane_of(WORLD, GP_EVENT_ALL, BLOCKING, false);
     struct gp_flow flow = {.peer = GP_PEER_NONE, .kind = GP_EVENT_FINALIZE, .size = GP_SIZE_NONE};
     struct mark mark = {now, gp_busy(now) + gp_activity.between, gp_activity.contended, 0};
     if (lane)

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-
-	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 const (
@@ -18,75 +16,6 @@ const (
 	// A fit that contradicts its bounds is split in two, down to this many.
 	fewestBounds = 16
 )
-
-// bound limits what must be added to one host's time to get another's.
-type bound struct {
-	at, offset float64 // at is on the first host's clock
-	upper      bool
-}
-
-// bounds holds them by the host that is converted, and then by the host that it is converted to.
-type bounds []map[int][]bound
-
-// precedes notes that an instant on one host was no later than an instant on another.
-func (bs bounds) precedes(host int, early float64, other int, late float64) {
-	if host != other {
-		bs[host][other] = append(bs[host][other], bound{early, late - early, true})
-		bs[other][host] = append(bs[other][host], bound{late, early - late, false})
-	}
-}
-
-// synchronises reports whether no member can leave a collective before all have entered.
-func synchronises(e *event) bool {
-	switch e.function().Name {
-	case "MPI_Allreduce", "MPI_Allgather", "MPI_Alltoall", "MPI_Iallreduce":
-		return e.SizeClass > 0 && e.rank.Comms[e.Comm].RemoteSize == 0
-	case "MPI_Barrier", "MPI_Ibarrier", "MPI_Comm_split":
-		return e.rank.Comms[e.Comm].RemoteSize == 0
-	}
-	return false
-}
-
-func (a *analysis) gatherBounds(m *matches) bounds {
-	bs := make(bounds, a.hosts)
-	for i := range bs {
-		bs[i] = map[int][]bound{}
-	}
-	for _, c := range m.channels {
-		for _, received := range c.receiver.begin {
-			// A window's signals are no messages, and need not have arrived.
-			if sent := c.sender.begun[received.number()]; sent != nil && sent.Tag >= 0 {
-				bs.precedes(sent.rank.host, sent.entry, received.rank.host, received.exit)
-			}
-		}
-	}
-	for _, meeting := range m.meetings {
-		if len(meeting.begin) == 0 || meeting.begin[0].Kind != profile.All || !synchronises(meeting.begin[0]) {
-			continue
-		}
-		lastEntry, firstExit := map[int]float64{}, map[int]float64{}
-		for _, e := range meeting.begin {
-			if last, seen := lastEntry[e.rank.host]; !seen || e.entry > last {
-				lastEntry[e.rank.host] = e.entry
-			}
-		}
-		for _, e := range meeting.end {
-			if first, seen := firstExit[e.rank.host]; !seen || e.exit < first {
-				firstExit[e.rank.host] = e.exit
-			}
-		}
-		lead := meeting.begin[0].rank.host
-		for host, exit := range firstExit {
-			bs.precedes(lead, lastEntry[lead], host, exit)
-		}
-		for host, entry := range lastEntry {
-			if exit, seen := firstExit[lead]; seen {
-				bs.precedes(host, entry, lead, exit)
-			}
-		}
-	}
-	return bs
-}
 
 // line converts the times from its start on.
 type line struct{ start, offset, slope, blur float64 }
@@ -131,6 +60,17 @@ func fit(list []bound) []line {
 	return []line{{list[0].at, (least + most) / 2, low, math.Abs(most-least) / 2}}
 }
 
+// bestFit uses likely bounds too, if the sure ones leave more room than a message needs.
+func bestFit(list []bound) []line {
+	byTime := func(a, b bound) int { return cmp.Compare(a.at, b.at) }
+	slices.SortStableFunc(list, byTime)
+	lines := fit(list)
+	if slices.ContainsFunc(lines, func(l line) bool { return l.blur > worstLatency }) {
+		lines = fit(slices.SortedStableFunc(slices.Values(slices.Concat(list, anchors(list))), byTime))
+	}
+	return lines
+}
+
 // clock converts a host's times to those of its parent, which is nil for the job's own clock.
 type clock struct {
 	parent *clock
@@ -156,8 +96,7 @@ func clocksOf(bs bounds) []*clock {
 				if least, most := room(list, 0); clocks[host] != nil || twoSided && math.IsInf(most-least, 0) {
 					continue
 				}
-				slices.SortFunc(list, func(a, b bound) int { return cmp.Compare(a.at, b.at) })
-				clocks[host], tied = &clock{clocks[tied[i]], fit(list)}, append(tied, host)
+				clocks[host], tied = &clock{clocks[tied[i]], bestFit(list)}, append(tied, host)
 			}
 		}
 	}

@@ -128,7 +128,7 @@ func (a *analysis) baseline(h *hold, idle float64, o Options) float64 {
 		if !message && idle > relayFactor*waiter {
 			return waiter
 		}
-		serial := min(a.work(h.late)-max(waiter-idle, 0), h.late.entry-h.late.rank.lastWaited(h.window))
+		serial := min(a.work(h.late)-max(waiter-idle, 0), h.late.Entry.Seconds()-h.late.rank.lastWaited(h.window))
 		return min(waiter, a.work(h.late)-serial)
 	case h.typical != nil:
 		typical = *h.typical

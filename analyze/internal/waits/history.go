@@ -5,7 +5,8 @@ import (
 	"sort"
 )
 
-// history holds the calls of a rank that have been explained so far, in the order in which they returned.
+// history holds the calls of a rank that have been explained so far, in the order in which
+// they returned. Its times are the rank's own, which agree exactly with the spans of its events.
 type history struct {
 	exits []float64
 	// Up to and including each call: the sums, and the exit of the last that waited.
@@ -33,11 +34,12 @@ func (h *history) add(c *call) {
 	}
 	s, duration := h.upTo(len(h.sums)), c.exit-c.entry
 	c.place = len(h.sums)
-	waited := c.exit
+	exit := (c.Entry + c.Duration).Seconds()
+	waited := exit
 	if c.length == 0 {
 		waited = h.lastWaited(window{last: c.place})
 	}
-	h.exits, h.waited = append(h.exits, c.exit), append(h.waited, waited)
+	h.exits, h.waited = append(h.exits, exit), append(h.waited, waited)
 	h.sums = append(h.sums, amounts{s.seen + duration, s.duration + scale*duration, s.waiting + c.waiting, s.blamed + c.blamed})
 }
 
@@ -65,7 +67,8 @@ const standIns = 16
 func (a *analysis) before(e *event, span, mpi float64) (w window, exact bool) {
 	h := &e.rank.history
 	returnedBy := func(t float64) int { return sort.Search(len(h.exits), func(i int) bool { return h.exits[i] > t }) }
-	w = window{returnedBy(min(e.entry-span+rounding(span), e.entry)), returnedBy(e.entry)}
+	entry := e.Entry.Seconds()
+	w = window{returnedBy(min(entry-span+rounding(span), entry)), returnedBy(entry)}
 	if !a.sampled || h.in(w).seen >= 0.9*mpi {
 		return w, true
 	}

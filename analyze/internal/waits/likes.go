@@ -93,7 +93,7 @@ func (a *analysis) lead(h *hold, o Options) *float64 {
 // typical returns the lower median over the other ranks that do what an event does, or 0 if none does.
 func (ls likes) typical(e *event, o Options) float64 {
 	l := ls[keyOf(e, o.Place(e.rank.Process, e.Event))]
-	if key := keyOf(e, anyPlace); key.after != afterLast && (l == nil || len(l.sorted) < 2) {
+	if key := keyOf(e, anyPlace); key.after == afterInit && (l == nil || len(l.sorted) < 2) {
 		l = ls[key]
 	}
 	if l == nil || len(l.sorted) < 2 {

@@ -32,9 +32,13 @@ func (c *channel) findHolds() {
 	}
 }
 
+func longestTransfer(e *event) float64 {
+	return worstLatency + math.Exp2(float64(e.SizeClass))/worstBandwidth
+}
+
 // tooSlow reports whether an event took longer than moving its bytes can have.
 func tooSlow(e *event) bool {
-	return e.SizeClass != profile.None && alone(e) && e.exit-e.entry > worstLatency+math.Exp2(float64(e.SizeClass))/worstBandwidth
+	return e.SizeClass != profile.None && alone(e) && e.exit-e.entry > longestTransfer(e)
 }
 
 // alone reports whether an event's call can have had no other.
