@@ -184,7 +184,7 @@ func TestFullTablesKeepTotals(t *testing.T) {
 	eachMPI(t, func(s sandbox) {
 		r := s.profile(1, s.Build("overflow.c"))
 		s.wantTallies(r)
-		s.wantNotes(r, "folded-peers", "folded-calls", "folded-communicators")
+		s.wantNotes(r, "folded-peers", "folded-calls", "folded-communicators", "untraced-events")
 		var byThread, byFunction uint64
 		for _, thread := range r.Ranks[0].Threads {
 			byThread += thread.MPICalls
@@ -215,6 +215,6 @@ func TestTimesAgreeWithTheProgramsOwn(t *testing.T) {
 		s.wantNear("the longest barrier", *f.MaxSeconds, barrier[0], 0.02)
 		u0, u1 := wall[0]-barrier[0], wall[1]-barrier[1]
 		s.wantNear("load balance", r.Efficiency.LoadBalance, (u0+u1)/2/u1, 0.05)
-		s.wantText(summary, "of that in MPI_Barrier. The load is uneven: rank 1 spends", "Parallel efficiency")
+		s.wantText(summary, "of that in MPI_Barrier. Rank 1 is late because it is off the CPU", "Parallel efficiency")
 	})
 }

@@ -98,7 +98,10 @@ func generate(n int, balanced bool) (p plan, overflows bool) {
 // generatedJobs is how many jobs have a culprit. `make accuracy` asks for 100.
 func generatedJobs(t *testing.T) int {
 	text := os.Getenv("GPROF_MPI_TEST_JOBS")
-	if text == "" {
+	switch {
+	case text == "" && mpitest.Race: // the analysis has one goroutine
+		return 1
+	case text == "":
 		return len(families) + 1
 	}
 	n, err := strconv.Atoi(text)
@@ -145,7 +148,7 @@ func TestGeneratedJobsNameTheirCulprit(t *testing.T) {
 func TestGeneratedBalancedJobsHaveNoCulprit(t *testing.T) {
 	s := newSandbox(t, mpitest.OpenMPI())
 	s.Build("planted.c")
-	for n := range max(generatedJobs(t)/2, len(families)-1) {
+	for n := range min(generatedJobs(t), max(generatedJobs(t)/2, len(families)-1)) {
 		p, _ := generate(n, true)
 		if p.pattern == "decoy" { // it is not balanced
 			continue

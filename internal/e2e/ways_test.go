@@ -164,6 +164,6 @@ func TestDemo(t *testing.T) {
 	s := newSandbox(t, mpitest.OpenMPI())
 	job := s.Must("gprof-mpi", "demo")
 	s.wantText(job.Out.String(), "rank 2 of 4 has four times the work")
-	s.wantText(job.Err.String(), "MPI_Allreduce", "rank 2 spends")
+	s.wantText(job.Err.String(), "MPI_Allreduce", "Rank 2 spends", " in smooth, ")
 	s.wantJob(s.report(), analyze.Completed, 4)
 }

@@ -96,10 +96,10 @@ func (a *analysis) gatherBounds(m *matches) bounds {
 func anchors(list []bound) (likely []bound) {
 	const most = 8
 	hints := slices.DeleteFunc(slices.Clone(list), func(b bound) bool { return b.slack == 0 })
-	if meetings := slices.DeleteFunc(slices.Clone(hints), func(b bound) bool { return !b.meeting }); len(meetings) > 0 {
-		hints = meetings
-	}
 	for chunk := range slices.Chunk(hints, len(hints)/most+1) {
+		if slices.ContainsFunc(chunk, func(b bound) bool { return b.meeting }) {
+			chunk = slices.DeleteFunc(chunk, func(b bound) bool { return !b.meeting })
+		}
 		var b bound
 		if slices.SortFunc(chunk, func(a, b bound) int { return cmp.Compare(a.guess, b.guess) }); chunk[0].meeting {
 			b = chunk[len(chunk)/2]

@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// mostDrift is ten times what a poor crystal does.
-	mostDrift = 1e-3
+	// usualDrift is what a poor crystal does.
+	usualDrift, mostDrift = 1e-4, 1e-3
 	// initSkew is the error of a host that nothing ties to the others but that all leave MPI_Init together.
 	initSkew = 0.02
 	// A fit that contradicts its bounds is split in two, down to this many.
 	fewestBounds = 16
 )
 
-// line converts the times from its start on.
-type line struct{ start, offset, slope, blur float64 }
+// line converts the times from its start on. It is fitted to those up to its end.
+type line struct{ start, end, offset, slope, blur float64 }
 
 // room returns the least and the greatest offset at the first bound's time that a slope leaves.
 func room(list []bound, slope float64) (least, most float64) {
@@ -40,7 +40,7 @@ func fit(list []bound) []line {
 		return most - least
 	}
 	if least, most := room(list, 0); math.IsInf(most-least, 0) {
-		return []line{{start: list[0].at, offset: max(least, min(0, most)), blur: initSkew}}
+		return []line{{start: list[0].at, end: list[len(list)-1].at, offset: max(least, min(0, most)), blur: initSkew}}
 	}
 	low, high := -mostDrift, mostDrift
 	for range 50 { // the width is concave in the slope
@@ -57,7 +57,7 @@ func fit(list []bound) []line {
 	if most < least && len(list) >= 2*fewestBounds {
 		return append(fit(list[:len(list)/2]), fit(list[len(list)/2:])...)
 	}
-	return []line{{list[0].at, (least + most) / 2, low, math.Abs(most-least) / 2}}
+	return []line{{list[0].at, list[len(list)-1].at, (least + most) / 2, low, math.Abs(most-least) / 2}}
 }
 
 // bestFit uses likely bounds too, if the sure ones leave more room than a message needs.
@@ -80,35 +80,51 @@ type clock struct {
 func (c *clock) convert(t float64) (converted, blur float64) {
 	for ; c != nil; c = c.parent {
 		l := c.lines[max(sort.Search(len(c.lines), func(i int) bool { return c.lines[i].start > t })-1, 0)]
-		t, blur = t+l.offset+l.slope*(t-l.start), blur+l.blur
+		t, blur = t+l.offset+l.slope*(t-l.start), blur+l.blur+usualDrift*max(t-l.end, 0)
 	}
 	return t, blur
 }
 
-// clocksOf ties each host to one that is tied already: by bounds on both sides if it can, else on one.
-func clocksOf(bs bounds) []*clock {
-	clocks, tied := make([]*clock, len(bs)), []int{0}
-	clocks[0] = &clock{lines: []line{{}}}
-	spread := func(from int, twoSided bool) {
-		for i := from; i < len(tied); i++ {
-			for _, host := range slices.Sorted(maps.Keys(bs[tied[i]])) {
-				list := bs[host][tied[i]]
-				if least, most := room(list, 0); clocks[host] != nil || twoSided && math.IsInf(most-least, 0) {
-					continue
-				}
-				clocks[host], tied = &clock{clocks[tied[i]], bestFit(list)}, append(tied, host)
+// worth ranks the bounds between two hosts, from 0 for the best: those that span most
+// of the job show the drift, and those on both sides the offset.
+func worth(list []bound, length float64) (rank int) {
+	byTime := func(a, b bound) int { return cmp.Compare(a.at, b.at) }
+	if slices.MaxFunc(list, byTime).at-slices.MinFunc(list, byTime).at < length/2 {
+		rank += 2
+	}
+	if least, most := room(list, 0); math.IsInf(most-least, 0) {
+		rank++
+	}
+	return rank
+}
+
+// clocksOf ties each host to one that is tied already, by the best bounds that there are.
+func clocksOf(bs bounds, length float64) []*clock {
+	type link struct{ host, parent int }
+	var queues [4][]link
+	clocks := make([]*clock, len(bs))
+	tie := func(host int, c *clock) {
+		clocks[host] = c
+		for _, other := range slices.Sorted(maps.Keys(bs[host])) {
+			if clocks[other] == nil {
+				queue := &queues[worth(bs[other][host], length)]
+				*queue = append(*queue, link{other, host})
 			}
 		}
 	}
 	for host := range clocks {
-		from := len(tied)
-		if host == 0 {
-			from = 0
-		} else if clocks[host] == nil {
-			clocks[host], tied = &clock{lines: []line{{blur: initSkew}}}, append(tied, host)
+		if clocks[host] == nil {
+			tie(host, &clock{lines: []line{{end: math.Inf(1), blur: float64(min(host, 1)) * initSkew}}})
 		}
-		spread(from, true)
-		spread(from, false)
+		for best := 0; best < len(queues); best++ {
+			if len(queues[best]) == 0 {
+				continue
+			}
+			l := queues[best][0]
+			if queues[best], best = queues[best][1:], -1; clocks[l.host] == nil {
+				tie(l.host, &clock{clocks[l.parent], bestFit(bs[l.host][l.parent])})
+			}
+		}
 	}
 	return clocks
 }
@@ -119,7 +135,7 @@ func (a *analysis) alignClocks(m *matches) {
 	if a.hosts == 1 {
 		return
 	}
-	clocks := clocksOf(a.gatherBounds(m))
+	clocks := clocksOf(a.gatherBounds(m), a.ranks[0].Trace.Covers.Seconds())
 	for _, r := range a.ranks {
 		for i := range r.events {
 			e := &r.events[i]

@@ -93,7 +93,7 @@ func checkArguments(t *testing.T, call calls.Call, large bool, declared []string
 	count := map[bool]string{false: "int", true: "MPI_Count"}[large]
 	for i, arg := range call.Args {
 		want := map[calls.Role]string{
-			calls.Int: `int \w+`, calls.Count: count + ` \w+`, calls.Count64: `(MPI_Count|int) \w+`,
+			calls.Int: `(const )?int \w+`, calls.Count: count + ` \w+`, calls.Count64: `(MPI_Count|int) \w+`,
 			calls.Counts: `const ` + count + ` (\*\w+|\w+\[\])`,
 			calls.Handle: `(?i)MPI_(Data)?` + strings.TrimPrefix(strings.TrimPrefix(arg, "send"), "recv") + ` \w+`,
 		}[calls.RoleOf(arg)]
