@@ -16,17 +16,29 @@ const (
 	leastOwnShare = 0.02
 	// Where none stands out, all together must cause this share.
 	leastMovingShare = 0.15
-	// Where ranks outnumber CPUs, the scheduler makes noise, and these shares are so many times as large.
-	crowdedNoise = 2
 	// Nor is a delay of less than this many seconds in all more than a hiccup.
 	leastDelay = 0.05
+
+	// Where ranks outnumber CPUs, the scheduler makes noise. The shares are then so many times as large,
+	// unless a rank stands out by far. Delays as short as a wake-up count only if they show in its total.
+	crowdedNoise, standsOutByFar = 2, 20
+	wakeUp, showsInTotal         = 300e-6, 0.2
 
 	// A culprit is moving if its compute time is within this share of the median.
 	evenWithin = 0.15
 )
 
+func inShortDelays(c *waits.Cause) (seconds float64) {
+	for _, d := range c.Delays {
+		if d.Excess < wakeUp {
+			seconds += d.Seconds
+		}
+	}
+	return seconds
+}
+
 // significant returns the causes that are worth a word, the largest first.
-func (w *waiting) significant() []*waits.Cause {
+func (w *waiting) significant(x *extraTime) []*waits.Cause {
 	causes := slices.SortedStableFunc(slices.Values(w.Causes), func(a, b *waits.Cause) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	ranks := len(ranksOf(w.view.job.Ranks, func(p *profile.Process) bool { return p.Trace != nil }))
 	var median float64
@@ -35,7 +47,13 @@ func (w *waiting) significant() []*waits.Cause {
 	}
 	all := rankSeconds(w.view.job)
 	if outnumberCPUs(w.view.job) {
-		all *= crowdedNoise
+		causes = slices.DeleteFunc(causes, func(c *waits.Cause) bool {
+			_, distance := x.order.of(x.viewed[c.Process.Rank])
+			return *distance < showsInTotal*x.order.median && inShortDelays(c) > c.Seconds/2
+		})
+		if len(causes) > 0 && causes[0].Seconds < standsOutByFar*median {
+			all *= crowdedNoise
+		}
 	}
 	// leading returns how many pass a test, and what they cause.
 	leading := func(test func(seconds float64) bool) (n int, sum float64) {
@@ -46,7 +64,7 @@ func (w *waiting) significant() []*waits.Cause {
 	}
 	floor := leastDelay * float64(ranks-1)
 	n, sum := leading(func(seconds float64) bool {
-		return seconds >= standsOutBy*median && seconds >= min(leastOwnShare*all, causes[0].Seconds/2)
+		return seconds >= standsOutBy*median && seconds >= min(max(leastOwnShare*all, floor), causes[0].Seconds/2)
 	})
 	if sum < max(leastShare*all, floor) {
 		n, sum = 0, 0
@@ -62,8 +80,8 @@ func (w *waiting) culprits() []Culprit {
 	if w == nil {
 		return nil
 	}
-	list, order, x := []Culprit{}, orderOf(w.view.job), newExtraTime(w)
-	for _, cause := range w.significant() {
+	list, x := []Culprit{}, newExtraTime(w)
+	for _, cause := range w.significant(x) {
 		p := cause.Process
 		c := Culprit{
 			Rank: int(p.Rank), Host: p.Node.Host.Name, Estimated: w.Sampled,
@@ -74,8 +92,8 @@ func (w *waiting) culprits() []Culprit {
 			lateFor[w.place(p, d.Late)] += d.Seconds
 		}
 		c.LateFor = &w.siteShares(lateFor, 0)[0]
-		if _, distance := order.of(x.viewed[p.Rank]); distance != nil {
-			c.Moving = max(*distance, -*distance) <= evenWithin*order.median && lateByTurns(cause, x.viewed[p.Rank], *distance)
+		if _, distance := x.order.of(x.viewed[p.Rank]); distance != nil {
+			c.Moving = max(*distance, -*distance) <= evenWithin*x.order.median && lateByTurns(cause, x.viewed[p.Rank], *distance)
 		}
 		x.explain(&c, cause)
 		list = append(list, c)

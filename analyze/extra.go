@@ -18,6 +18,7 @@ const fewestExtraSamples = 8
 // libraries goes to the program's function that called them.
 type extraTime struct {
 	*waiting
+	order     order
 	viewed    map[profile.Rank]*profile.Process
 	paths     map[nodeStack]callPath
 	functions map[profile.Rank]map[string]float64
@@ -35,7 +36,7 @@ type callPath struct{ callers, function string }
 
 func newExtraTime(w *waiting) *extraTime {
 	x := &extraTime{
-		waiting: w, viewed: map[profile.Rank]*profile.Process{}, paths: map[nodeStack]callPath{},
+		waiting: w, order: orderOf(w.view.job), viewed: map[profile.Rank]*profile.Process{}, paths: map[nodeStack]callPath{},
 		functions: map[profile.Rank]map[string]float64{}, medians: map[string]float64{},
 	}
 	for _, p := range w.view.job.Ranks {
@@ -129,7 +130,7 @@ func (x *extraTime) inDelays(cause *waits.Cause) (e excess, length float64) {
 
 // inAll compares a rank's whole run with the median.
 func (x *extraTime) inAll(p *profile.Process) (e excess) {
-	_, distance := orderOf(x.view.job).of(p)
+	_, distance := x.order.of(p)
 	e.all, e.paths = *cmp.Or(distance, new(0.0)), map[callPath]float64{}
 	own := x.functionsOf(p)
 	for _, s := range p.Samples {

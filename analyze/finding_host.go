@@ -16,23 +16,28 @@ func findSlowHosts(r *Report) (list []Finding) {
 	for _, c := range r.Culprits {
 		caused[c.Host] += c.WaitingCausedSeconds
 	}
+	ranksOn, seconds, all := map[string][]int{}, map[string][]float64{}, []float64(nil)
+	for _, rank := range r.Ranks {
+		if rank.Place != nil {
+			ranksOn[rank.Host], seconds[rank.Host] = append(ranksOn[rank.Host], rank.Rank), append(seconds[rank.Host], *rank.ComputeSeconds)
+			all = append(all, *rank.ComputeSeconds)
+		}
+	}
+	slices.Sort(all)
 	for _, host := range r.Hosts {
-		if caused[host.Name] == 0 {
+		ranks, here := ranksOn[host.Name], seconds[host.Name]
+		if caused[host.Name] == 0 || len(here) < 2 || len(here) == len(all) {
 			continue
 		}
-		var ranks []int
-		var here, elsewhere []float64
-		for _, rank := range r.Ranks {
-			switch {
-			case rank.Place == nil:
-			case rank.Host == host.Name:
-				ranks, here = append(ranks, rank.Rank), append(here, *rank.ComputeSeconds)
-			default:
-				elsewhere = append(elsewhere, *rank.ComputeSeconds)
+		// The others' median is found by passing over this host's ranks.
+		own, middle := medianOf(here), (len(all)-len(here)-1)/2
+		for _, s := range here {
+			if s <= all[middle] {
+				middle++
 			}
 		}
-		own, usual := medianOf(here), medianOf(elsewhere)
-		if len(here) < 2 || usual == 0 || here[len(here)/4] < slowHostFactor*usual {
+		usual := all[middle]
+		if usual == 0 || here[len(here)/4] < slowHostFactor*usual {
 			continue
 		}
 		evidence := []string{fmt.Sprintf("Its %s are outside MPI for a median of %s, and the others for %s.",

@@ -75,6 +75,8 @@ func lateTogether(r *Report, culprits []Culprit, how string) Finding {
 func doing(r *Report, c *Culprit) string {
 	rank := rankIn(r, c.Rank)
 	switch {
+	case c.Cause == OffCPU && *rank.FromMedianSeconds > 0 && !c.Moving:
+		return fmt.Sprintf("is late because it is off the CPU (asleep or in I/O), %s more than the median", words.Seconds(*rank.FromMedianSeconds))
 	case c.Cause == OffCPU:
 		return "is late because it is off the CPU (asleep or in I/O)"
 	case c.Cause == NoCore:
@@ -85,11 +87,14 @@ func doing(r *Report, c *Culprit) string {
 		return "is late for " + c.LateFor.String()
 	}
 	own, median, function := *c.FunctionSeconds, *c.MedianFunctionSeconds, words.Shorten(*c.Function, 48)
+	if strings.HasPrefix(strings.TrimPrefix(function, "lib"), "python") && strings.Contains(function, "+0x") || strings.HasPrefix(function, "_PyEval_") {
+		function = "the Python interpreter"
+	}
 	switch {
+	case own <= 1.1*median: // it is late only at times, or before the region
+		return "is late because of " + function
 	case median < own/100:
 		return fmt.Sprintf("spends %s in %s, which most ranks hardly run", words.Seconds(own), function)
-	case own < 1.1*median:
-		return "is late at times because of " + function
 	}
 	return fmt.Sprintf("spends %s in %s, %.1fx the median", words.Seconds(own), function, own/median)
 }
@@ -106,8 +111,10 @@ func waitedWhere(seconds float64, estimated bool, sites []SiteShare) string {
 }
 
 func lateEvidence(r *Report, c *Culprit) []string {
-	list := []string{fmt.Sprintf("It is outside MPI for %s, against a median of %s, and comes late to %s.",
-		words.Seconds(*rankIn(r, c.Rank).ComputeSeconds), words.Seconds(r.Spread.ComputeSeconds.Median), c.LateFor)}
+	list := []string{fmt.Sprintf("It comes late to %s.", c.LateFor)}
+	if own, median := *rankIn(r, c.Rank).ComputeSeconds, r.Spread.ComputeSeconds.Median; own > 1.1*median {
+		list[0] += fmt.Sprintf(" It is outside MPI for %s, against a median of %s.", words.Seconds(own), words.Seconds(median))
+	}
 	if len(c.CallPath) > 1 {
 		var names []string
 		for _, name := range c.CallPath[max(len(c.CallPath)-5, 0):] {

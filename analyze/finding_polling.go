@@ -26,7 +26,7 @@ func findHeavyPolling(r *Report) []Finding {
 				rest += f.Calls
 			}
 		}
-		if rank.Place != nil && n >= fewestPolls && n >= pollsForEachCall*rest && inside >= pollingShare**rank.WallSeconds {
+		if rank.Waiting != nil && n >= fewestPolls && n >= pollsForEachCall*rest && inside >= pollingShare**rank.WallSeconds {
 			ranks, polls, others = append(ranks, rank.Rank), polls+n, others+rest
 			seconds, wall, waited = seconds+inside, wall+*rank.WallSeconds, waited+waiting
 		}

@@ -30,7 +30,7 @@ func findSerialRoot(r *Report) (list []Finding) {
 			Kind: "serial-root", Ranks: []int{c.Rank},
 			Message: fmt.Sprintf("For %s of the run only the root, rank %d, works%s, while the others wait for its %s.",
 				words.Percent(serial / *r.Job.WallSeconds), c.Rank, in, c.LateFor),
-			Evidence: []string{fmt.Sprintf("The serial part takes %s of %s, and more ranks will not shorten it.",
+			Evidence: []string{fmt.Sprintf("The serial part takes %s of %s, and more ranks will not shorten it. It is the same time that makes the rank late.",
 				about(serial, c.Estimated), words.Seconds(*r.Job.WallSeconds))},
 			Advice:        "Let all ranks share that work, or give them other work meanwhile with a non-blocking collective.",
 			SavingSeconds: saving(r, c.LateFor.Seconds),

@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,6 +19,9 @@ const (
 
 // findTinyMessages looks at point-to-point messages and at collectives, each by themselves.
 func findTinyMessages(r *Report) (list []Finding) {
+	if slices.ContainsFunc(r.Ranks, func(rank Rank) bool { return rank.Waiting == nil }) || len(r.Job.MissingRanks) > 0 {
+		return nil // their time may all be waiting
+	}
 	for _, t := range []struct {
 		kinds        []string
 		noun, advice string
@@ -27,20 +29,20 @@ func findTinyMessages(r *Report) (list []Finding) {
 		{[]string{"point-to-point", "completion"}, "message", "Pack the values for each peer into one buffer, and send that once."},
 		{[]string{"collective"}, "collective call", "Combine several values in one call, or make the call less often."},
 	} {
-		var tiny, all, bytes uint64
+		var tiny, all uint64
 		var seconds, tinyTime, sizedTime float64
 		for _, f := range r.MPI.Functions {
 			if !slices.Contains(t.kinds, f.Kind) || waits.Polls(f.Name) || f.Name == "MPI_Barrier" {
 				continue
 			}
-			seconds += f.Seconds - *cmp.Or(f.WaitingSeconds, new(0.0))
+			seconds += f.Seconds - *f.WaitingSeconds
 			for _, s := range f.Sizes {
 				n := s.MessagesSent
 				if f.Kind == "collective" {
 					n = s.Calls
 				}
 				if all, sizedTime = all+n, sizedTime+s.Seconds; s.MaxBytes <= tinyBytes {
-					tiny, bytes, tinyTime = tiny+n, bytes+*cmp.Or(s.BytesSent, new(uint64)), tinyTime+s.Seconds
+					tiny, tinyTime = tiny+n, tinyTime+s.Seconds
 				}
 			}
 		}
@@ -54,8 +56,8 @@ func findTinyMessages(r *Report) (list []Finding) {
 			Kind: "tiny-messages", Ranks: []int{}, Advice: t.advice, SavingSeconds: saving(r, seconds),
 			Message: fmt.Sprintf("%s of under %d bytes take about %s of the time.",
 				words.Count(tiny, t.noun), tinyBytes+1, words.Percent(min(seconds/allTime(r), 1))),
-			Evidence: []string{fmt.Sprintf("They send %s each, and cost about %s each apart from waiting.",
-				words.Bytes(bytes/tiny), words.Seconds(seconds/float64(tiny)))},
+			Evidence: []string{fmt.Sprintf("Each costs about %s apart from waiting, and a larger one would cost little more.",
+				words.Seconds(seconds/float64(tiny)))},
 		})
 	}
 	return list

@@ -9,7 +9,7 @@ import (
 const (
 	mostGroups = 8
 	// Ranks are alike if they differ by no more than this share of the wall time,
-	// in compute time and in each of the job's first few hotspots.
+	// in compute time, MPI time and each of the job's first few hotspots.
 	alikeWithin, hotspotsCompared = 0.1, 4
 )
 
@@ -48,7 +48,7 @@ func (t trait) cut(ranks []*Rank) (best int) {
 }
 
 func traitsOf(r *Report) []trait {
-	traits := []trait{{of: func(r *Rank) float64 { return *r.ComputeSeconds }}}
+	traits := []trait{{of: func(r *Rank) float64 { return *r.ComputeSeconds }}, {of: func(r *Rank) float64 { return *r.MPISeconds }}}
 	for _, h := range r.Hotspots[:min(len(r.Hotspots), hotspotsCompared)] {
 		traits = append(traits, trait{func(r *Rank) float64 {
 			if i := slices.IndexFunc(r.Hotspots, func(s Share) bool { return s.Function == h.Function }); i >= 0 {

@@ -47,9 +47,8 @@ var rankNotes = []struct {
 		"Over a tenth of the CPU time of %s is in no sample, so the hotspots are incomplete. " +
 			"The usual causes are threads that are very short-lived or have tiny stacks."},
 	{"untraced-events", func(p *profile.Process) bool { return p.Lost.Events > 0 },
-		"On %s there were too many communicators or peers to follow them all, so some waiting counts as transfer."},
-	{"waiting-behind", func(p *profile.Process) bool { return p.Trace != nil && p.Trace.Covers < p.Wall-p.Wall/50 },
-		"The waiting of %s is known only up to a little before the last observation; the rest counts as transfer."},
+		"On %s, some messages could not be followed, so some waiting counts as transfer. There were too many " +
+			"communicators or peers, a send was cancelled, or MPI did not say who sent a message."},
 	{"folded-regions", func(p *profile.Process) bool { return p.Lost.Regions > 0 },
 		"On %s, regions were too many or nested too deeply, so some count as the region around them."},
 	{"unseen-functions", func(p *profile.Process) bool { return p.Lost.NewerFunctions },

@@ -130,12 +130,19 @@ func (v *view) narrow(p *profile.Process) *profile.Process {
 	return &q
 }
 
-// notes tells of the time that a pause has taken out.
-func (v *view) notes(r *Report, ranks []*profile.Process) []Note {
-	i := slices.IndexFunc(r.Regions, func(region Region) bool { return region.Name == pausedRegion })
-	if i < 0 || v.region != "" || !slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p != v.original[p.Rank] }) {
-		return nil
+// notes tells what the narrowed ranks do not show.
+func (v *view) notes(r *Report, ranks []*profile.Process) (notes []Note) {
+	if behind := ranksOf(ranks, func(p *profile.Process) bool {
+		wall := v.original[p.Rank].Wall
+		return p.Trace != nil && p.Trace.Covers < wall-wall/50
+	}); behind != nil {
+		notes = append(notes, Note{"waiting-behind", fmt.Sprintf(
+			"The waiting of %s is known only up to a little before the last observation; the rest counts as transfer.", words.Ranks(behind))})
 	}
-	return []Note{{"paused", fmt.Sprintf("MPI_Pcontrol(0) paused profiling for %s, which is left out; --region %s shows it.",
-		words.Seconds(r.Regions[i].WallSeconds), pausedRegion)}}
+	i := slices.IndexFunc(r.Regions, func(region Region) bool { return region.Name == pausedRegion })
+	if i >= 0 && v.region == "" && slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p != v.original[p.Rank] }) {
+		notes = append(notes, Note{"paused", fmt.Sprintf("MPI_Pcontrol(0) paused profiling for %s, which is left out; --region %s shows it.",
+			words.Seconds(r.Regions[i].WallSeconds), pausedRegion)})
+	}
+	return notes
 }

@@ -60,6 +60,54 @@ func TestLateRanksShareTheWaiting(t *testing.T) {
 	}
 }
 
+// The others run two calls ahead of rank 0, and then have to wait for room.
+func TestAMemberThatIsBehindInReductions(t *testing.T) {
+	const steps = 200
+	job := steppedJob(4, steps+2, func(rank, _ int) float64 { return []float64{0.01, 0.001, 0.001, 0.001}[rank] })
+	for rank, p := range job.Ranks {
+		if p.Trace.Events = p.Trace.Events[:steps]; rank == 0 {
+			p.Trace.Events = append(p.Trace.Events[2:], p.Trace.Events[steps:steps+2]...)
+		}
+		for i := range p.Trace.Events {
+			e := &p.Trace.Events[i]
+			e.Kind, e.Peer, e.Sequence, e.SizeClass = profile.ToRoot, 0, uint32(i), 4
+			if rank == 0 {
+				e.Entry += time.Millisecond / 2
+			}
+		}
+	}
+	if c := analyzed(t, Options{}, job).Culprits; len(c) != 1 || c[0].Rank != 0 || math.Abs(c[0].WaitingCausedSeconds/(3*steps*0.009)-1) > 0.1 {
+		t.Errorf("%+v", c)
+	}
+}
+
+func TestWorkBeforeARegion(t *testing.T) {
+	job := steppedJob(3, 1, func(rank, _ int) float64 { return []float64{1, 1, 3}[rank] })
+	node := job.Ranks[0].Node
+	node.Stacks, node.Locations[0].Frames = profile.Stacks{{Caller: profile.None}}, []profile.Frame{{Function: "smooth"}}
+	for _, p := range job.Ranks {
+		p.Regions, p.SampleRate = []profile.Region{{Wall: p.Wall - p.MPI}, {Name: "comm", Wall: p.MPI, MPI: p.MPI}}, 100
+		p.Calls[0].Region, p.Trace.Events[0].Region = 1, 1
+		for at := time.Duration(0); at < p.Wall-p.MPI; at += 10 * time.Millisecond {
+			p.Trace.Moments = append(p.Trace.Moments, profile.Moment{At: at, CPU: 10 * time.Millisecond})
+		}
+	}
+	if got := analyzed(t, Options{Region: "comm"}, job).Conclusion; !strings.Contains(got, "Rank 2 is late because of smooth, and costs the other ranks 4.00 s") {
+		t.Error(got)
+	}
+}
+
+func TestTinyMessagesNeedTheWaitingKnown(t *testing.T) {
+	job := jobOf(9, 1, 1, 1)
+	job.Ranks[0].Node.Functions[0] = profile.Function{Name: "MPI_Allreduce", Kind: "collective"}
+	for _, p := range job.Ranks {
+		p.Calls[0].Calls, p.Calls[0].SizeClass = 1e5, 4
+	}
+	if r := analyzed(t, Options{}, job); len(r.Findings) > 0 || r.Culprits != nil {
+		t.Errorf("%+v", r.Findings)
+	}
+}
+
 func TestAnIdleRankBlamesNobody(t *testing.T) {
 	r := analyzed(t, Options{}, steppedJob(4, 10, func(rank, step int) float64 { return float64(min(rank, 1)) + 0.001*float64((rank+step)%3) }))
 	if len(r.Culprits) > 0 || len(r.Findings) > 0 || r.Waiting.Seconds < 10 {

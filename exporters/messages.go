@@ -39,13 +39,16 @@ func (p *page) sizes(functions []analyze.Function) {
 		}
 	}
 	p.show([]string{"<By message size", "from", "count", "time", "a call", "bandwidth"}, len(rows), len(rows), func(i int) []string { return rows[i] })
+	if rows != nil {
+		p.line(faint, "These times include waiting, which lowers the bandwidth.")
+	}
 }
 
 // traffic writes a matrix for a few ranks, and else the heaviest pairs.
 func (p *page) traffic(r *analyze.Report) {
 	const widestMatrix = 8
 	list, n := r.MPI.Traffic, r.Job.Ranks
-	if len(list) > n && n <= widestMatrix {
+	if len(list) > n && n <= widestMatrix && len(r.Ranks) == n {
 		heading, rows := []string{"Sent by"}, make([][]string, n)
 		for rank := range n {
 			heading = append(heading, fmt.Sprint("to ", rank))
@@ -110,8 +113,8 @@ func (p *page) communicators(comms []analyze.Communicator) {
 		}
 		p.gap()
 		p.paragraph(bold, fmt.Sprintf("Communicator %s: %s, %s", clip(c.Name, 48), words.Count(len(c.Members), "rank"), origin))
-		if p.item(normal, "  local=world: ", members(c.Members)); len(c.RemoteMembers) > 0 {
-			p.item(normal, "  other group: ", members(c.RemoteMembers))
+		if p.item(normal, "  local rank=world rank: ", members(c.Members)); len(c.RemoteMembers) > 0 {
+			p.item(normal, "  and the other group:   ", members(c.RemoteMembers))
 		}
 		p.item(normal, "  ", briefCalls(c.Functions))
 	}

@@ -2,6 +2,7 @@ package exporters
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -40,10 +41,13 @@ func (p *page) gap() { p.WriteString("\n") }
 
 func width(s string) int { return utf8.RuneCountInString(words.Plain(s)) }
 
+// unbroken matches a word, or a number with its unit.
+var unbroken = regexp.MustCompile(`[^ ]*\d (?:[mun]?s|[kMGT]?B)\b[^ ]*|[^ ]+`)
+
 // wrap breaks text into lines of at most so many columns.
 func wrap(text string, columns int) []string {
 	var lines []string
-	for word := range strings.SplitSeq(text, " ") {
+	for _, word := range unbroken.FindAllString(text, -1) {
 		if last := len(lines) - 1; last >= 0 && width(lines[last])+1+width(word) <= columns {
 			lines[last] += " " + word
 		} else {

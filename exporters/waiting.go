@@ -78,7 +78,7 @@ func (p *page) waiting(r *analyze.Report) {
 	p.show([]string{"<Waiting", "time", "<"}, len(w.Kinds), len(w.Kinds), func(i int) []string {
 		return []string{w.Kinds[i].Kind, estimate(w.Kinds[i].Seconds, w.Estimated), kindMeanings[w.Kinds[i].Kind]}
 	})
-	p.show([]string{"Culprit", "caused", "<extra time", "<others wait most in"}, len(r.Culprits), 10, func(i int) []string {
+	p.show([]string{"Culprit", "caused", "<extra time in", "<others wait most in"}, len(r.Culprits), 10, func(i int) []string {
 		c := &r.Culprits[i]
 		var site string
 		if len(c.WaitedIn) > 0 {
@@ -91,7 +91,7 @@ func (p *page) waiting(r *analyze.Report) {
 	})
 }
 
-// timeline draws what each rank mostly did in each stretch of the run.
+// timeline draws what each rank did in each stretch of the run.
 func (p *page) timeline(ranks []*analyze.Rank) {
 	const columns, limit = 64, 16
 	ranks = slices.DeleteFunc(slices.Clone(ranks), func(r *analyze.Rank) bool { return r.Timeline == nil })
@@ -103,10 +103,15 @@ func (p *page) timeline(ranks []*analyze.Rank) {
 		return
 	}
 	step := (bins + columns - 1) / columns
-	heading := fmt.Sprintf("<Timeline, %s a column: # compute, = transfer, . waiting", words.Seconds(float64(step)*ranks[0].Timeline.BinSeconds))
+	legend, split := "= transfer, . waiting", !slices.ContainsFunc(ranks, func(r *analyze.Rank) bool { return r.Timeline.WaitingSeconds == nil })
+	if !split {
+		legend = "= MPI"
+	}
+	heading := fmt.Sprintf("<Timeline, %s a column: # compute, %s", words.Seconds(float64(step)*ranks[0].Timeline.BinSeconds), legend)
 	p.show([]string{"Rank", heading}, len(ranks), limit, func(i int) []string {
 		t := ranks[i].Timeline
 		var strip []byte
+		var owed [3]float64 // to each mark, so that a steady mixture shows as one
 		for first := 0; first < len(t.MPISeconds); first += step {
 			sum := func(list []float64) (seconds float64) {
 				for _, s := range list[min(first, len(list)):min(first+step, len(list))] {
@@ -114,8 +119,21 @@ func (p *page) timeline(ranks []*analyze.Rank) {
 				}
 				return seconds
 			}
-			parts := []float64{sum(t.ComputeSeconds), sum(t.MPISeconds) - sum(t.WaitingSeconds), sum(t.WaitingSeconds)}
-			strip = append(strip, "#=."[slices.Index(parts, slices.Max(parts))])
+			parts := []float64{sum(t.ComputeSeconds), sum(t.MPISeconds), 0}
+			if split {
+				parts[1], parts[2] = parts[1]-sum(t.WaitingSeconds), sum(t.WaitingSeconds)
+			}
+			mark := slices.Index(parts, slices.Max(parts))
+			for j, seconds := range parts {
+				owed[j] += seconds
+			}
+			for j, seconds := range parts {
+				if seconds > t.BinSeconds/100 && owed[j] > owed[mark] {
+					mark = j
+				}
+			}
+			owed[mark] -= parts[0] + parts[1] + parts[2]
+			strip = append(strip, "#=."[mark])
 		}
 		return []string{strconv.Itoa(ranks[i].Rank), string(strip)}
 	})

@@ -195,7 +195,7 @@ type Lost struct {
 	Samples uint64 `cbor:"6,keyasint,omitempty"`
 	// Signal says that sampling stopped because the program uses its signal.
 	Signal bool `cbor:"7,keyasint,omitempty"`
-	// Events were not traced, because they were on too many communicators or with too many peers.
+	// Events could not be traced, or may have put later ones out of step with their other sides.
 	Events uint64 `cbor:"8,keyasint,omitempty"`
 	// Regions were not entered, because they were too many or nested too deeply.
 	Regions uint64 `cbor:"9,keyasint,omitempty"`

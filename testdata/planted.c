@@ -4,6 +4,7 @@
  *
  * In each step every worker takes BASE microseconds, and each rank in the bit mask
  * CULPRITS takes EXTRA more. With "turns" for the mask, the ranks take the extra by turns.
+ * With a further argument N, there is an extra only in every Nth step.
  * Each rank writes to "planted.RANK" how long its extra took. */
 #include <mpi.h>
 #include <stdio.h>
@@ -16,7 +17,7 @@
 #define NO_STATUS MPI_STATUS_IGNORE
 
 static int rank, size, step, busy, turns;
-static long base, extra, culprits;
+static long base, extra, culprits, every = 1;
 static double extra_seconds, out, in, all[64], large[2][1 << 13];
 static MPI_Comm part, nested, others;
 
@@ -55,7 +56,7 @@ static APART void extra_work(void)
 
 static void delay(void)
 {
-    if (turns ? step % size == rank : culprits >> rank & 1)
+    if (step % every == every / 2 && (turns ? step % size == rank : culprits >> rank & 1))
         extra_work();
 }
 
@@ -244,7 +245,7 @@ static const struct {
 int main(int argc, char **argv)
 {
     void (*pattern)(void) = NULL;
-    for (size_t i = 0; argc == 7 && i < sizeof patterns / sizeof patterns[0]; i++)
+    for (size_t i = 0; argc >= 7 && i < sizeof patterns / sizeof patterns[0]; i++)
         if (!strcmp(argv[1], patterns[i].name))
             pattern = patterns[i].step;
     if (!pattern)
@@ -254,6 +255,8 @@ int main(int argc, char **argv)
     extra = strtol(argv[4], NULL, 10);
     culprits = strtol(argv[5], NULL, 10);
     turns = !strcmp(argv[5], "turns");
+    if (argc > 7)
+        every = strtol(argv[7], NULL, 10);
     busy = !strcmp(argv[6], "busy");
 
     MPI_Init(NULL, NULL);

@@ -235,6 +235,10 @@ int main(void)
     MPI_Group_excl(world, 1, &rank, &partner);
     MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &memory, &window);
     transfer(); /* touches the buffer */
+    /* A receive that never happens must not be counted among the messages. */
+    MPI_Irecv(&other, 1, MPI_INT, 1 - rank, 13, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Request_free(&request);
     FILE *f = fopen(rank ? "/dev/null" : "waits", "w");
     for (size_t i = 0; i < sizeof scenes / sizeof scenes[0]; i++) {
         MPI_Barrier(WORLD);

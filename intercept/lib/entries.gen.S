@@ -553,8 +553,8 @@ entry mpi_grequest_start_, 1030, gp_fortran
 entry mpi_grequest_start__, 1031, gp_fortran
 entry mpi_grequest_start_f08_, 1032, gp_fortran
 entry mpi_grequest_start_f08ts_, 1033, gp_fortran
-entry MPI_Cancel, 1040, gp_like_Pready
-entry PMPI_Cancel, 1041, gp_like_Pready
+entry MPI_Cancel, 1040, gp_like_Cancel
+entry PMPI_Cancel, 1041, gp_like_Cancel
 entry mpi_cancel_, 1046, gp_fortran
 entry mpi_cancel__, 1047, gp_fortran
 entry mpi_cancel_f08_, 1048, gp_fortran

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x2c28e919f65eccbeULL
+#define GP_MAGIC 0xb456558df5a9c157ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)

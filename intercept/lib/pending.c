@@ -23,7 +23,7 @@ struct pending {
     int32_t source, tag;
     struct gp_flow flow;
     struct gp_object *object; /* held, to name the sender of a wildcard receive */
-    bool persistent, active;
+    bool persistent, active, cancelled;
 };
 
 static struct gp_map map;
@@ -75,7 +75,7 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     p->tag = kind == MESSAGE || (c->awaits && c->awaits != GP_AWAITS_DATA) ? c->tag : -1;
     p->flow.kind = GP_EVENT_NONE;
     p->object = NULL;
-    p->persistent = false;
+    p->persistent = p->cancelled = false;
     p->active = true;
     if (c->awaits && c->source == GP_PEER_ANY) {
         p->object = c->held;
@@ -136,6 +136,7 @@ void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
             key.peer = p->key.peer;
             p->key = key;
             p->active = true;
+            p->cancelled = false;
             if (!p->awaits)
                 moved = p->moved;
             if (p->flow.kind && !gp_trace(c, key.comm, &p->flow, GP_PART_BEGINS))
@@ -149,6 +150,20 @@ void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
             gp_credit(&key, key.peer, &moved);
         }
     }
+}
+
+/* A send has had its number, and the receiver may never count it. */
+void gp_cancelled(const struct gp_call *c, gp_word pointer)
+{
+    if (c->result || !gp_mpi.kind)
+        return;
+    gp_lock_if_concurrent(&map.lock);
+    struct pending *p = gp_map_find(&map, REQUEST, gp_handle_at(pointer, 0));
+    if (p && p->awaits)
+        p->cancelled = true;
+    else
+        gp_count_loss(GP_LOST_EVENTS);
+    gp_unlock(&map.lock);
 }
 
 static bool has_failed(gp_handle request)
@@ -181,8 +196,12 @@ static void credit(const struct gp_call *c, const struct pending *p, gp_word sta
     if (!status || (p->awaits == GP_AWAITS_REPLY && gp_mpi.kind != GP_ABI_OPENMPI)) {
         gp_count_loss(GP_LOST_RECEIVES);
         gp_credit(&p->key, p->source, &(struct gp_moved){.message_received = true});
-        if (p->awaits <= GP_AWAITS_REPLY && p->tag >= 0)
+        if (p->awaits > GP_AWAITS_REPLY || p->cancelled)
+            return;
+        if (p->tag >= 0 && p->source != GP_PEER_ANY)
             gp_trace_receive(c, p->key.comm, p->source, p->tag);
+        else
+            gp_count_loss(GP_LOST_EVENTS);
     } else if (p->awaits == GP_AWAITS_PARTITIONS) {
         gp_credit(&p->key, p->source, &p->moved);
     } else if (p->awaits == GP_AWAITS_DATA) {

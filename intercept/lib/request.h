@@ -20,6 +20,7 @@ struct gp_batch {
 void gp_request_started(struct gp_call *c, gp_word pointer);
 void gp_request_prepared(struct gp_call *c, gp_word pointer);
 void gp_requests_activated(struct gp_call *c, int count, gp_word requests);
+void gp_cancelled(const struct gp_call *c, gp_word pointer);
 void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status);
 void gp_probed(struct gp_call *c, gp_word flag, gp_word status);
 void gp_from_message(struct gp_call *c, gp_word message);

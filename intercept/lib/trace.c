@@ -92,7 +92,8 @@ static inline bool kept(uint32_t sequence, uint64_t weight, uint64_t threshold)
 
 static uint32_t budget(void)
 {
-    uint32_t share = GP_JOB_EVENTS / (uint32_t)(gp_shared->header.size | 1);
+    uint32_t share =
+        GP_JOB_EVENTS / (gp_shared->header.size > 0 ? (uint32_t)gp_shared->header.size : 1);
     return share < GP_MIN_EVENTS ? GP_MIN_EVENTS : (uint32_t)gp_least(share, GP_MAX_EVENTS);
 }
 
@@ -269,17 +270,17 @@ void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow)
 /* It counts as the world's next synchronising collective, and is always kept. */
 void gp_trace_finalize(const struct gp_call *c, uint64_t now)
 {
-    enum { WORLD = 0 };
-    if (!gp_mpi.kind || !followed(WORLD))
+    uint16_t world = c->key.comm;
+    if (!followed(world))
         return;
     if (now - gp_self.last_end > gp_activity.long_ticks)
         gp_after_long_gap(now);
     gp_note_site(c->key.site);
     gp_lock_if_concurrent(&lanes.lock);
-    const struct lane *lane = lane_of(WORLD, GP_EVENT_ALL, BLOCKING, false);
+    const struct lane *lane = lane_of(world, GP_EVENT_ALL, BLOCKING, false);
     struct gp_flow flow = {.peer = GP_PEER_NONE, .kind = GP_EVENT_FINALIZE, .size = GP_SIZE_NONE};
     struct mark mark = {now, gp_busy(now) + gp_activity.between, gp_activity.contended, 0};
     if (lane)
-        keep(c, WORLD, &flow, GP_PART_BEGINS | GP_PART_ENDS, &lane->marks[lane->latest], &mark);
+        keep(c, world, &flow, GP_PART_BEGINS | GP_PART_ENDS, &lane->marks[lane->latest], &mark);
     gp_unlock(&lanes.lock);
 }

@@ -38,4 +38,5 @@ void gp_trace_receive(const struct gp_call *c, uint16_t comm, int32_t sender, in
 void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag);
 /* Gives a persistent collective numbers of its own: members may start several in any order. */
 void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow);
+/* The call is about the world. */
 void gp_trace_finalize(const struct gp_call *c, uint64_t now);

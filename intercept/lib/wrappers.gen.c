@@ -55,6 +55,7 @@ __attribute__((cold)) int gp_like_Finalize(void)
     if (!GP_ENTER(&c)) {
         return c.next(0);
     }
+    gp_about(&c, GP_COMM, gp_mpi.comm_world);
     gp_finalizing(&c, 0);
     gp_start(&c);
     gp_stop(&c, c.next(0));
@@ -847,6 +848,18 @@ __attribute__((cold)) int gp_like_Grequest_start(gp_word query, gp_word free, gp
     if (gp_succeeded(&c)) {
         gp_request_started(&c, request);
     }
+    return gp_leave(&c);
+}
+
+__attribute__((cold)) int gp_like_Cancel(gp_word request)
+{
+    struct gp_call c;
+    if (!GP_ENTER(&c)) {
+        return c.next(request);
+    }
+    gp_start(&c);
+    gp_stop(&c, c.next(request));
+    gp_cancelled(&c, request);
     return gp_leave(&c);
 }
 

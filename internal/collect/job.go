@@ -38,6 +38,7 @@ type job struct {
 	due     bool // and should be written now
 	// Traces are large and change everywhere at once, so they are taken ever more rarely.
 	tracesChanged bool
+	tracesTaken   bool // of all ranks, and not just of one that ended
 	nextTraces    time.Time
 }
 
@@ -56,7 +57,7 @@ func newJob(dir string, first *rank, modules *stacks.Modules) *job {
 func (j *job) observe(r *rank, ended bool) {
 	trace := !time.Now().Before(j.nextTraces)
 	if r.observe(&j.tables, ended, trace) {
-		j.changed, j.tracesChanged = true, j.tracesChanged || trace || r.last.Ended
+		j.changed, j.tracesChanged, j.tracesTaken = true, j.tracesChanged || trace || r.last.Ended, j.tracesTaken || trace && !ended
 		// When one rank dies the launcher kills the others, and a batch system then kills us.
 		j.due = j.due || !r.left && ended
 	}
@@ -133,7 +134,9 @@ func (j *job) write(host profile.Host) error {
 	if err == nil && j.tracesChanged {
 		err = profile.WriteTraces(j.dir, name, node)
 		j.tracesChanged = err != nil
-		j.nextTraces = time.Now().Add(min(time.Since(j.run.Started)/traceLag, longestTraceLag))
+	}
+	if j.tracesTaken {
+		j.tracesTaken, j.nextTraces = false, time.Now().Add(min(time.Since(j.run.Started)/traceLag, longestTraceLag))
 	}
 	if err != nil {
 		return result.Unwritable(j.dir, err)

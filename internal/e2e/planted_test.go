@@ -19,6 +19,7 @@ import (
 type plan struct {
 	pattern      string
 	ranks, steps int
+	every        int // steps, there is an extra; 0 for all
 	base, extra  time.Duration
 	culprits     []int
 	turns, busy  bool
@@ -31,7 +32,7 @@ func (p plan) args() []string {
 	}
 	who := map[bool]string{false: strconv.Itoa(mask), true: "turns"}[p.turns]
 	return strings.Fields(fmt.Sprintln("./app", p.pattern, p.steps, p.base.Microseconds(), p.extra.Microseconds(), who,
-		map[bool]string{false: "sleep", true: "busy"}[p.busy]))
+		map[bool]string{false: "sleep", true: "busy"}[p.busy], max(p.every, 1)))
 }
 
 // plant runs a plan in a sandbox that has built the program.
@@ -64,7 +65,7 @@ var families = [][]string{
 	{"pipeline", "synchronous-pipeline", "sweep"}, {"master", "wildcard-master"}, {"nested"}, {"decoy"},
 }
 
-// generate returns the nth plan. Families take turns, and every fourth plan overflows the event budget.
+// generate returns the nth plan. Families take turns, and every fourth plan overflows the event budget, half of them with rare delays.
 // The ranks sleep, so that 16 of them run on 2 cores as they would on 16.
 func generate(n int, balanced bool) (p plan, overflows bool) {
 	lots := rand.New(rand.NewPCG(20260102, uint64(n)))
@@ -74,6 +75,7 @@ func generate(n int, balanced bool) (p plan, overflows bool) {
 	if overflows = n%4 == 3; overflows {
 		p.steps, length = 4200+lots.IntN(800), 8*time.Second
 	}
+	rare := overflows && n%8 == 7
 	slowdown := 2 + 6*lots.Float64()
 	if balanced {
 		p.base = length / time.Duration(p.steps)
@@ -84,6 +86,9 @@ func generate(n int, balanced bool) (p plan, overflows bool) {
 	}
 	p.base = time.Duration(float64(length) / float64(p.steps) / slowdown)
 	p.extra, p.culprits = time.Duration(float64(p.base)*(slowdown-1)), []int{lots.IntN(p.ranks)}
+	if rare && p.pattern != "decoy" && p.pattern != "sweep" { // three long delays among thousands of steps
+		p.base, p.extra, p.every = 50*time.Microsecond, 400*time.Millisecond, p.steps/3
+	}
 	switch p.pattern {
 	case "sweep":
 		p.base /= time.Duration(p.ranks) // each step has one of these for each rank

@@ -33,7 +33,7 @@ func TestEachKindOfWaiting(t *testing.T) {
 	}
 	eachMPI(t, func(s sandbox) {
 		r := s.profile(2, s.Build("waits.c"))
-		s.wantNotes(r)
+		s.wantNotes(r, "unknown-sizes")
 		s.wantNear("the wait to finalise", r.Ranks[0].Waiting.FinalizeSeconds, 0.15, 0.02)
 		lines := strings.Split(strings.TrimSpace(s.Read("waits")), "\n")
 		if len(lines) != len(kinds) || r.Waiting.Estimated || r.Culprits[0].Rank != 1 || r.Culprits[0].Cause != analyze.OffCPU {
@@ -109,6 +109,18 @@ func TestSeveralAndMovingCulprits(t *testing.T) {
 		}
 	}
 	s.wantText(r.Conclusion, "Ranks 0-3 are late by turns")
+}
+
+// Ranks that pass straight through a rooted call seldom keep it, and short calls stand for many.
+func TestRareDelaysAmongManyCalls(t *testing.T) {
+	s := newSandbox(t, mpitest.OpenMPI())
+	s.Build("planted.c")
+	p := plan{ranks: 6, steps: 4500, every: 1500, base: 50 * time.Microsecond, extra: 300 * time.Millisecond, culprits: []int{3}}
+	for _, p.pattern = range []string{"gather-scatter", "wildcard-master"} {
+		r := s.plant(p)
+		s.wantCulprits(r, 3)
+		s.wantNear(p.pattern+": caused", r.Culprits[0].WaitingCausedSeconds, s.caused(p), 0.15*s.caused(p))
+	}
 }
 
 func TestTimeline(t *testing.T) {

@@ -36,35 +36,38 @@ func (a *analysis) topPlaces(o Options) []int {
 type ledger struct {
 	Cause
 	caused cost
-	// rate is what a second of blamed waiting in the current call has cost later calls.
+	// rate is what a second of blamed waiting in the current call has cost later calls, by each reading.
 	// A charge to a window raises it at the window's last call, and lowers it before the first.
-	rate    cost
-	changes map[int]*cost
+	rate    [readings]cost
+	changes map[int]*[readings]cost
 }
 
-func (l *ledger) change(place int, by *cost, factor float64) {
+func (l *ledger) change(place int, r reading, by *cost, factor float64) {
 	if l.changes[place] == nil {
-		l.changes[place] = new(cost)
+		l.changes[place] = new([readings]cost)
 	}
-	l.changes[place].add(by, factor)
+	l.changes[place][r].add(by, factor)
 }
 
 // passCosts charges every wait to the late rank, or on to the waits that made it late.
 func (a *analysis) passCosts(o Options) []*Cause {
 	places, ledgers := a.topPlaces(o), map[*rank]*ledger{}
 	for _, r := range a.ranks {
-		ledgers[r] = &ledger{Cause: Cause{Process: r.Process, Places: map[int]float64{}}, changes: map[int]*cost{}}
+		ledgers[r] = &ledger{Cause: Cause{Process: r.Process, Places: map[int]float64{}}, changes: map[int]*[readings]cost{}}
 	}
 	for _, c := range slices.Backward(a.calls) {
 		l := ledgers[c.rank]
 		if change := l.changes[c.place]; change != nil {
-			l.rate.add(change, 1)
+			for r := range change {
+				l.rate[r].add(&change[r], 1)
+			}
 			delete(l.changes, c.place)
 		}
 		if c.blamed <= 0 {
 			continue
 		}
-		rate := l.rate
+		rate := l.rate[standingIn]
+		rate.add(&l.rate[themselves], 1/c.scale())
 		if i := slices.Index(places, o.Place(c.rank.Process, c.Event)); i >= 0 {
 			rate[i] += c.counted
 		} else {
@@ -91,8 +94,8 @@ func (a *analysis) passCosts(o Options) []*Cause {
 func (l *ledger) charge(h *hold, rate *cost, counted float64) {
 	if h.upstream > 0 {
 		factor := h.upstream / h.late.rank.in(h.window).blamed
-		l.change(h.window.last-1, rate, factor)
-		l.change(h.window.first-1, rate, -factor)
+		l.change(h.window.last-1, h.window.reading, rate, factor)
+		l.change(h.window.first-1, h.window.reading, rate, -factor)
 	}
 	seconds := l.caused.add(rate, h.direct)
 	if seconds <= 0 {

@@ -9,7 +9,7 @@ import (
 type analysis struct {
 	ranks []*rank
 	hosts int
-	// calls holds those that were matched, in the order in which they returned.
+	// calls holds those that were matched or sure to be kept, in the order in which they returned.
 	calls []*call
 	likes likes
 	leads map[[2]likeKey]*float64
@@ -72,10 +72,11 @@ func together(a, b *event) float64 {
 
 // blur returns the least difference between two events' times that means something.
 func blur(a, b *event) float64 {
+	const resolution = 1e-9
 	if a.rank.host == b.rank.host {
-		return 0
+		return resolution
 	}
-	return a.blur + b.blur
+	return resolution + a.blur + b.blur
 }
 
 func newAnalysis(job *profile.Job) *analysis {

@@ -56,7 +56,7 @@ func (a *analysis) explainCall(c *call, o Options) {
 		sooner := h.late.entry - own - passed
 		blamed, saved := s.between(max(h.from, sooner), h.until), min(h.late.entry, c.exit)-sooner
 		if h.stall {
-			blamed, saved = whole*saved/lateness, h.until-h.from
+			blamed, saved = whole*(own+passed)/lateness, h.until-h.from
 		}
 		h.excess, h.direct, h.upstream = own, blamed*own/(own+passed), blamed*passed/(own+passed)
 		c.blamed, most = c.blamed+blamed, max(most, saved)
@@ -80,25 +80,19 @@ func (a *analysis) explainLateness(h *hold, lateness float64, o Options) (own, p
 	if late.Kind == profile.All || late.Kind == profile.Finalize { // all left the last one together
 		lateSpan, lateMPI = (late.MPI + late.Compute).Seconds(), late.MPI.Seconds()
 	}
-	var exact bool
-	h.window, exact = a.before(late, lateSpan, lateMPI)
-	theirs := late.rank.in(h.window)
-	window, waiterExact := a.before(waiter, (waiter.MPI + waiter.Compute).Seconds(), waiter.MPI.Seconds())
-	ours := waiter.rank.in(window)
+	h.window = a.before(late, lateSpan, lateMPI)
+	window := a.before(waiter, (waiter.MPI + waiter.Compute).Seconds(), waiter.MPI.Seconds())
+	theirs, ours := late.rank.in(h.window), waiter.rank.in(window)
 
 	// Where calls stand in for others, some transfer is taken for the late rank's waiting.
 	// Otherwise each link of a chain would lose a little.
-	if theirs.blamed > 0 {
-		passed = theirs.blamed / max(theirs.waiting, theirs.duration/2) * lateMPI
-		if exact {
-			passed = theirs.blamed / theirs.duration * theirs.seen
-		}
+	if passed = theirs.blamed; passed > 0 && h.window.reading == standingIn {
+		passed *= lateMPI / max(theirs.waiting, theirs.duration/2, 1e-12)
 	}
-	if ours.blamed > 0 && waiterExact {
-		passed -= ours.blamed / ours.duration * ours.seen
-	} else if ours.blamed > 0 {
-		passed -= ours.blamed / ours.duration * waiter.MPI.Seconds()
+	if window.reading == standingIn {
+		ours.blamed *= waiter.MPI.Seconds() / max(ours.duration, 1e-12)
 	}
+	passed -= ours.blamed
 
 	own = a.work(late) - a.baseline(h, (theirs.waiting-theirs.blamed)/max(theirs.duration, 1e-12)*lateMPI, o)
 	longer := late

@@ -10,37 +10,48 @@ import (
 type history struct {
 	exits []float64
 	// Up to and including each call: the sums, and the exit of the last that waited.
-	sums   []amounts
+	sums   [readings][]amounts
 	waited []float64
 }
 
-// amounts are of a run of calls. All but seen are scaled up.
-type amounts struct{ seen, duration, waiting, blamed float64 }
+// amounts are of a run of calls.
+type amounts struct{ duration, waiting, blamed float64 }
+
+// reading is how the calls of a window are taken.
+type reading int
+
+const (
+	themselves reading = iota
+	standingIn         // for the dropped calls too, and so scaled up
+	readings
+)
 
 // window is a run of a history's calls, without the last.
-type window struct{ first, last int }
+type window struct {
+	first, last int
+	reading
+}
 
-func (h *history) upTo(n int) amounts {
-	if n == 0 {
-		return amounts{}
+// scale returns for how many calls one stands.
+func (c *call) scale() float64 {
+	if c.length > 0 {
+		return c.waiting / c.length
 	}
-	return h.sums[n-1]
+	return 1 / c.matched
 }
 
 func (h *history) add(c *call) {
-	scale := 1 / max(c.matched, 1e-12)
-	if c.length > 0 {
-		scale = c.waiting / c.length
-	}
-	s, duration := h.upTo(len(h.sums)), c.exit-c.entry
-	c.place = len(h.sums)
-	exit := (c.Entry + c.Duration).Seconds()
+	c.place = len(h.exits)
+	exit, scale := (c.Entry + c.Duration).Seconds(), c.scale()
 	waited := exit
 	if c.length == 0 {
 		waited = h.lastWaited(window{last: c.place})
 	}
+	for r, factor := range [readings]float64{themselves: 1, standingIn: scale} {
+		s := h.in(window{0, c.place, reading(r)})
+		h.sums[r] = append(h.sums[r], amounts{s.duration + factor*(c.exit-c.entry), s.waiting + factor*c.length, s.blamed + factor*c.blamed/scale})
+	}
 	h.exits, h.waited = append(h.exits, exit), append(h.waited, waited)
-	h.sums = append(h.sums, amounts{s.seen + duration, s.duration + scale*duration, s.waiting + c.waiting, s.blamed + c.blamed})
 }
 
 // lastWaited returns when the rank last stopped waiting, as of the end of a window.
@@ -52,8 +63,14 @@ func (h *history) lastWaited(w window) float64 {
 }
 
 func (h *history) in(w window) amounts {
-	a, b := h.upTo(w.first), h.upTo(w.last)
-	return amounts{b.seen - a.seen, b.duration - a.duration, b.waiting - a.waiting, b.blamed - a.blamed}
+	upTo := func(n int) amounts {
+		if n == 0 {
+			return amounts{}
+		}
+		return h.sums[w.reading][n-1]
+	}
+	a, b := upTo(w.first), upTo(w.last)
+	return amounts{b.duration - a.duration, b.waiting - a.waiting, b.blamed - a.blamed}
 }
 
 // rounding bounds the error of a span, which is recorded with 7 digits.
@@ -64,14 +81,12 @@ const standIns = 16
 
 // before returns the calls that tell how a rank spent mpi seconds in MPI during
 // the given time before an event: those very calls if they were kept, else the latest that were.
-func (a *analysis) before(e *event, span, mpi float64) (w window, exact bool) {
-	h := &e.rank.history
+func (a *analysis) before(e *event, span, mpi float64) window {
+	h, entry := &e.rank.history, e.Entry.Seconds()
 	returnedBy := func(t float64) int { return sort.Search(len(h.exits), func(i int) bool { return h.exits[i] > t }) }
-	entry := e.Entry.Seconds()
-	w = window{returnedBy(min(entry-span+rounding(span), entry)), returnedBy(entry)}
-	if !a.sampled || h.in(w).seen >= 0.9*mpi {
-		return w, true
+	w := window{returnedBy(min(entry-span+rounding(span), entry)), returnedBy(entry), themselves}
+	if a.sampled && h.in(w).duration < 0.9*mpi {
+		w.first, w.reading = max(min(w.first, w.last-standIns), 0), standingIn
 	}
-	w.first = max(min(w.first, w.last-standIns), 0)
-	return w, false
+	return w
 }

@@ -62,7 +62,10 @@ func (a *analysis) findHolds(m *matches) {
 	a.findAccessHolds(m.windows)
 	for _, r := range a.ranks {
 		for i := range r.events {
-			if e := &r.events[i]; e.call != nil && e.call.event == e && (e.call.matched > 0 || e.call.holds != nil) {
+			if e := &r.events[i]; e.call != nil && e.call.event == e && (e.call.matched > 0 || e.call.holds != nil || e.chance == 1) {
+				if e.call.matched == 0 { // no other calls may stand in for a long one
+					e.noteMatch(e.chance)
+				}
 				a.calls = append(a.calls, e.call)
 			}
 		}

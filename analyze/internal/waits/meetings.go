@@ -10,37 +10,45 @@ import (
 // parts, each put down to one of those who were missing. Over all members that comes to the same.
 const mostHolds, partsOfWait = 16, 4
 
+// Only where all need all does an event weigh the same on every member. Elsewhere
+// those that pass straight through are seldom kept, so each pair counts by its own chance.
 func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
 	if len(m.begin) == 0 {
 		return
 	}
 	sortByEntry(m.begin)
 	kind, last, chance := m.begin[0].Kind, m.begin[len(m.begin)-1], 1.0
+	allForAll := kind == profile.All || kind == profile.Finalize
+	if allForAll && !m.whole {
+		return
+	}
 	var root *event
 	for _, e := range m.begin {
-		if chance = min(chance, e.chance); e.Peer == e.rank.Rank && (kind == profile.FromRoot || kind == profile.ToRoot) {
+		if allForAll {
+			chance = min(chance, e.chance)
+		} else if e.Peer == e.rank.Rank && kind != profile.Loose {
 			root = e
 		}
 	}
 	typical, lots := new(median(m.begin, a.work)), rand.New(rand.NewPCG(seed, 0))
 	for _, own := range m.end {
 		h := hold{own: own, from: own.entry, chance: min(chance, own.chance), typical: typical}
-		if kind == profile.Finalize {
+		if own.noteMatch(h.chance); kind == profile.Finalize {
 			own.exit = last.entry
 		}
 		if kind == profile.FromRoot && root != nil && root.entry <= own.exit+blur(own, root) {
-			own.noteMatch(together(own, root))
 			holdUp(hold{own: own, late: root, from: own.entry, until: root.entry, chance: together(own, root)})
 			h.from = max(own.entry, root.entry)
 		}
-		if !m.whole {
-			continue
-		}
-		own.noteMatch(h.chance)
-		needsAll := kind == profile.All || kind == profile.Finalize || root != nil && kind == profile.ToRoot && own.rank == root.rank
-		if needsAll && last.entry <= own.exit+blur(own, last) {
+		switch came := last.entry <= own.exit+blur(own, last); {
+		case came && allForAll:
 			m.holdForAll(h, lots)
-		} else {
+		case came && kind == profile.ToRoot && root != nil && own.rank == root.rank:
+			for _, h.late = range m.begin[len(enteredBy(m.begin, own.entry)):] {
+				h.until, h.chance = h.late.entry, together(own, h.late)
+				holdUp(h)
+			}
+		default:
 			m.holdForAny(h)
 		}
 	}
@@ -52,13 +60,13 @@ func (m *meeting) holdForAny(h hold) {
 	own, last := h.own, m.begin[len(m.begin)-1]
 	if came := enteredBy(m.begin, own.exit); len(came) > 0 {
 		if h.late = came[len(came)-1]; h.late.rank != own.rank && own.exit-h.late.entry <= h.late.entry-h.from {
-			h.until = h.late.entry
+			h.until, h.chance = h.late.entry, min(h.chance, h.late.chance)
 			holdUp(h)
 			return
 		}
 	}
 	if last.entry > own.exit+blur(own, last) && tooSlow(own) && own.exit-h.from > worstLatency {
-		h.late, h.until, h.stall = last, own.exit, true
+		h.late, h.until, h.stall, h.chance = last, own.exit, true, min(h.chance, last.chance)
 		holdUp(h)
 	}
 }

@@ -21,8 +21,11 @@ func (c *channel) findHolds() {
 		c.sender.holdUp(received, false)
 	}
 	for _, sent := range c.sender.end {
+		// A small send among other requests has seldom been what kept the call.
 		if sent.SizeClass != profile.None && sent.SizeClass <= eagerClass && !alone(sent) {
-			continue // something else kept the call
+			if received := c.receiver.begun[sent.number()]; received == nil || !released(sent, received) {
+				continue
+			}
 		}
 		slow := tooSlow(sent)
 		c.receiver.holdUp(sent, slow)
@@ -66,7 +69,7 @@ func (s *side) holdUp(own *event, sure bool) {
 		chance := together(own, late)
 		// Without the message's own event, only these are known to have come before it.
 		earlier := partner != nil || late.Tag == own.Tag && late.Sequence < own.Sequence ||
-			late.Tag != own.Tag && late.rank.Trace.Threshold > 0 && released(own, late)
+			(late.Tag != own.Tag || late.rank.Trace.Threshold == 0) && released(own, late)
 		if chance == 0 || !earlier || late.rank == own.rank {
 			continue
 		}

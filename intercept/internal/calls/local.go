@@ -13,7 +13,7 @@ func lifecycle() []Call {
 		l(0, "Init_thread", "argc argv required provided", world),
 		l(Optional, "Session_init", "info errhandler session",
 			Rule{Before: initializing, After: "gp_initialized(&c, $session)"}),
-		l(0, "Finalize", "", Rule{Before: "gp_finalizing(&c, 0)", After: "gp_finalized(&c)"}),
+		l(0, "Finalize", "", Rule{Before: "gp_about(&c, GP_COMM, gp_mpi.comm_world); gp_finalizing(&c, 0)", After: "gp_finalized(&c)"}),
 		l(Optional, "Session_finalize", "session", Rule{Before: "gp_finalizing(&c, $session)", After: "gp_finalized(&c)"}),
 		l(0, "Abort", "comm errorcode",
 			Rule{Before: "uint32_t state = gp_aborting($errorcode)", After: "gp_abort_returned(&c, state)"}),

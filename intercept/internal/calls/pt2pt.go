@@ -106,6 +106,7 @@ func completion() []Call {
 		c(0, "Request_free", "request",
 			Rule{Before: "struct gp_batch b; gp_watch(&b, 1, $request, 0, 0)", After: "gp_done_freeing(&c, &b)"}),
 		c(0, "Grequest_start", "query free cancel state request", Rule{Success: started}),
-		c(0, "Cancel Grequest_complete", "...", Rule{}),
+		c(0, "Cancel", "request", Rule{After: "gp_cancelled(&c, $request)"}),
+		c(0, "Grequest_complete", "...", Rule{}),
 	)
 }

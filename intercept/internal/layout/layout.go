@@ -123,7 +123,7 @@ const (
 	LostArguments        // Fortran calls that never reached the C interface
 	LostSymbols          // newer functions that could not be redirected
 	LostSignal           // the program uses the sampling signal
-	LostEvents           // on too many communicators or with too many peers
+	LostEvents           // that could not be numbered
 	LostRegions          // too many, or nested too deeply
 	LostKinds
 )
