@@ -30,7 +30,8 @@ static double now(void)
 
 static void nap(long micros)
 {
-    nanosleep(&(struct timespec){micros / 1000000, micros % 1000000 * 1000}, NULL);
+    if (micros)
+        nanosleep(&(struct timespec){micros / 1000000, micros % 1000000 * 1000}, NULL);
 }
 
 #define SPEND(micros)                                                                              \

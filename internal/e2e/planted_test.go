@@ -73,7 +73,9 @@ func generate(n int, balanced bool) (p plan, overflows bool) {
 	p = plan{pattern: family[lots.IntN(len(family))], ranks: 4 + lots.IntN(13), steps: 10 + lots.IntN(50)}
 	length := 900 * time.Millisecond
 	if overflows = n%4 == 3; overflows {
-		p.steps, length = 4200+lots.IntN(800), 8*time.Second
+		if p.steps, length = 4200+lots.IntN(800), 8*time.Second; p.pattern == "sweep" {
+			p.steps /= 3 // it has three events in each
+		}
 	}
 	rare := overflows && n%8 == 7
 	slowdown := 2 + 6*lots.Float64()
@@ -86,8 +88,8 @@ func generate(n int, balanced bool) (p plan, overflows bool) {
 	}
 	p.base = time.Duration(float64(length) / float64(p.steps) / slowdown)
 	p.extra, p.culprits = time.Duration(float64(p.base)*(slowdown-1)), []int{lots.IntN(p.ranks)}
-	if rare && p.pattern != "decoy" && p.pattern != "sweep" { // three long delays among thousands of steps
-		p.base, p.extra, p.every = 50*time.Microsecond, 400*time.Millisecond, p.steps/3
+	if rare && p.pattern != "decoy" && p.pattern != "sweep" { // three long delays among thousands of empty steps
+		p.base, p.extra, p.every = 0, 400*time.Millisecond, p.steps/3
 	}
 	switch p.pattern {
 	case "sweep":

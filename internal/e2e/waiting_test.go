@@ -115,8 +115,8 @@ func TestSeveralAndMovingCulprits(t *testing.T) {
 func TestRareDelaysAmongManyCalls(t *testing.T) {
 	s := newSandbox(t, mpitest.OpenMPI())
 	s.Build("planted.c")
-	p := plan{ranks: 6, steps: 4500, every: 1500, base: 50 * time.Microsecond, extra: 300 * time.Millisecond, culprits: []int{3}}
-	for _, p.pattern = range []string{"gather-scatter", "wildcard-master"} {
+	p := plan{ranks: 6, steps: 4500, every: 1500, extra: 300 * time.Millisecond, culprits: []int{3}}
+	for _, p.pattern = range []string{"gather-scatter", "bcast", "wildcard-master", "iallreduce"} {
 		r := s.plant(p)
 		s.wantCulprits(r, 3)
 		s.wantNear(p.pattern+": caused", r.Culprits[0].WaitingCausedSeconds, s.caused(p), 0.15*s.caused(p))

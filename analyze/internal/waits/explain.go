@@ -81,20 +81,15 @@ func (a *analysis) explainLateness(h *hold, lateness float64, o Options) (own, p
 		lateSpan, lateMPI = (late.MPI + late.Compute).Seconds(), late.MPI.Seconds()
 	}
 	h.window = a.before(late, lateSpan, lateMPI)
-	window := a.before(waiter, (waiter.MPI + waiter.Compute).Seconds(), waiter.MPI.Seconds())
-	theirs, ours := late.rank.in(h.window), waiter.rank.in(window)
-
+	theirs := late.rank.during(h.window, lateMPI)
+	ours := waiter.rank.during(a.before(waiter, (waiter.MPI+waiter.Compute).Seconds(), waiter.MPI.Seconds()), waiter.MPI.Seconds())
 	// Where calls stand in for others, some transfer is taken for the late rank's waiting.
 	// Otherwise each link of a chain would lose a little.
 	if passed = theirs.blamed; passed > 0 && h.window.reading == standingIn {
-		passed *= lateMPI / max(theirs.waiting, theirs.duration/2, 1e-12)
-	}
-	if window.reading == standingIn {
-		ours.blamed *= waiter.MPI.Seconds() / max(ours.duration, 1e-12)
+		passed *= theirs.duration / max(theirs.waiting, theirs.duration/2, 1e-12)
 	}
 	passed -= ours.blamed
-
-	own = a.work(late) - a.baseline(h, (theirs.waiting-theirs.blamed)/max(theirs.duration, 1e-12)*lateMPI, o)
+	own = a.work(late) - a.baseline(h, theirs.waiting-theirs.blamed, o)
 	longer := late
 	if own < 0 {
 		longer = waiter
@@ -122,7 +117,11 @@ func (a *analysis) baseline(h *hold, idle float64, o Options) float64 {
 		if !message && idle > relayFactor*waiter {
 			return waiter
 		}
-		serial := min(a.work(h.late)-max(waiter-idle, 0), h.late.Entry.Seconds()-h.late.rank.lastWaited(h.window))
+		since := h.late.rank.lastWaited(h.window)
+		if !message && h.window.last > 0 { // a root has no sends to pass over
+			since = h.late.rank.exits[h.window.last-1]
+		}
+		serial := min(a.work(h.late)-max(waiter-idle, 0), h.late.Entry.Seconds()-since)
 		return min(waiter, a.work(h.late)-serial)
 	case h.typical != nil:
 		typical = *h.typical

@@ -73,6 +73,15 @@ func (h *history) in(w window) amounts {
 	return amounts{b.duration - a.duration, b.waiting - a.waiting, b.blamed - a.blamed}
 }
 
+// during returns the amounts of a stretch that has so many seconds in MPI, by its window.
+func (h *history) during(w window, mpi float64) amounts {
+	a := h.in(w)
+	if w.reading == themselves || a.duration <= 0 {
+		return a
+	}
+	return amounts{mpi, a.waiting / a.duration * mpi, a.blamed / a.duration * mpi}
+}
+
 // rounding bounds the error of a span, which is recorded with 7 digits.
 func rounding(span float64) float64 { return 1e-6*span + 1e-8 }
 

@@ -1,6 +1,10 @@
 package waits
 
-import "github.com/gprof-mpi/gprof-mpi/profile"
+import (
+	"cmp"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
 
 // matches holds a job's events by what they are part of, in the order in which these were first seen.
 type matches struct {
@@ -45,6 +49,13 @@ type meeting struct {
 	begin, end []*event
 	// whole says that every member with a trace has kept it.
 	whole bool
+	// series holds the events that begin any meeting like it.
+	series *series
+}
+
+type series struct {
+	begin  []*event
+	sorted bool
 }
 
 func (a *analysis) match() *matches {
@@ -55,6 +66,7 @@ func (a *analysis) match() *matches {
 	}
 	m := &matches{windows: map[route][]*event{}}
 	channels, meetings, members := map[route]*channel{}, map[meetingKey]*meeting{}, map[uint64]int{}
+	allSeries := map[meetingKey]*series{}
 	channelOf := func(r route) *channel {
 		if channels[r] == nil {
 			channels[r] = &channel{side{begun: map[number]*event{}}, side{begun: map[number]*event{}}}
@@ -78,7 +90,9 @@ func (a *analysis) match() *matches {
 			case profile.All, profile.FromRoot, profile.ToRoot, profile.Loose, profile.Finalize:
 				key := meetingKey{e.comm(), e.Kind, e.number()}
 				if meetings[key] == nil {
-					meetings[key] = &meeting{}
+					like := meetingKey{key.comm, key.kind, number{tag: key.tag}}
+					allSeries[like] = cmp.Or(allSeries[like], &series{})
+					meetings[key] = &meeting{series: allSeries[like]}
 					m.meetings = append(m.meetings, meetings[key])
 				}
 				meetings[key].add(e)
@@ -93,7 +107,7 @@ func (a *analysis) match() *matches {
 
 func (m *meeting) add(e *event) {
 	if e.Begins {
-		m.begin = append(m.begin, e)
+		m.begin, m.series.begin = append(m.begin, e), append(m.series.begin, e)
 	}
 	if e.Ends {
 		m.end = append(m.end, e)

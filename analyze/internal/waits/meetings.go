@@ -1,7 +1,9 @@
 package waits
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -10,7 +12,7 @@ import (
 // parts, each put down to one of those who were missing. Over all members that comes to the same.
 const mostHolds, partsOfWait = 16, 4
 
-// Only where all need all does an event weigh the same on every member. Elsewhere
+// Only where all block for all does an event weigh the same on every member. Elsewhere
 // those that pass straight through are seldom kept, so each pair counts by its own chance.
 func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
 	if len(m.begin) == 0 {
@@ -18,7 +20,8 @@ func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
 	}
 	sortByEntry(m.begin)
 	kind, last, chance := m.begin[0].Kind, m.begin[len(m.begin)-1], 1.0
-	allForAll := kind == profile.All || kind == profile.Finalize
+	needsAll := kind == profile.All || kind == profile.Finalize
+	allForAll := needsAll && m.begin[0].Ends
 	if allForAll && !m.whole {
 		return
 	}
@@ -26,11 +29,15 @@ func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
 	for _, e := range m.begin {
 		if allForAll {
 			chance = min(chance, e.chance)
-		} else if e.Peer == e.rank.Rank && kind != profile.Loose {
+		} else if e.Peer == e.rank.Rank && (kind == profile.FromRoot || kind == profile.ToRoot) {
 			root = e
 		}
 	}
-	typical, lots := new(median(m.begin, a.work)), rand.New(rand.NewPCG(seed, 0))
+	members := m.begin
+	if !m.whole && !m.begin[0].Ends { // those who waited may have kept only their waits
+		members = slices.Concat(m.begin, m.end)
+	}
+	typical, lots := new(median(members, a.work)), rand.New(rand.NewPCG(seed, 0))
 	for _, own := range m.end {
 		h := hold{own: own, from: own.entry, chance: min(chance, own.chance), typical: typical}
 		if own.noteMatch(h.chance); kind == profile.Finalize {
@@ -41,7 +48,7 @@ func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
 			h.from = max(own.entry, root.entry)
 		}
 		switch came := last.entry <= own.exit+blur(own, last); {
-		case came && allForAll:
+		case came && needsAll:
 			m.holdForAll(h, lots)
 		case came && kind == profile.ToRoot && root != nil && own.rank == root.rank:
 			for _, h.late = range m.begin[len(enteredBy(m.begin, own.entry)):] {
@@ -58,26 +65,52 @@ func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
 // pass the data along a tree, or have no room until the slowest member catches up.
 func (m *meeting) holdForAny(h hold) {
 	own, last := h.own, m.begin[len(m.begin)-1]
+	slow := tooSlow(own) && own.exit-h.from > worstLatency
 	if came := enteredBy(m.begin, own.exit); len(came) > 0 {
-		if h.late = came[len(came)-1]; h.late.rank != own.rank && own.exit-h.late.entry <= h.late.entry-h.from {
-			h.until, h.chance = h.late.entry, min(h.chance, h.late.chance)
-			holdUp(h)
-			return
+		if late := came[len(came)-1]; late.rank != own.rank && own.exit-late.entry <= late.entry-h.from {
+			h.late = late
 		}
 	}
-	if last.entry > own.exit+blur(own, last) && tooSlow(own) && own.exit-h.from > worstLatency {
-		h.late, h.until, h.stall, h.chance = last, own.exit, true, min(h.chance, last.chance)
-		holdUp(h)
+	// A member that has only just left its last meeting was held up before that.
+	if slow && (h.late == nil || h.late.cycle() < (h.late.entry-h.from)/2) {
+		h.late = cmp.Or(m.series.catchingUp(own, h.from), h.late)
 	}
+	switch {
+	case h.late != nil:
+		h.until, h.chance = h.late.entry, min(h.chance, h.late.chance)
+	case slow && last.entry > own.exit+blur(own, last):
+		h.late, h.until, h.stall, h.chance = last, own.exit, true, min(h.chance, last.chance)
+	default:
+		return
+	}
+	holdUp(h)
+}
+
+// catchingUp returns the first member to enter an earlier meeting in the second half of a
+// call's wait, after computing for most of that. It returns nil if none did.
+func (s *series) catchingUp(own *event, from float64) *event {
+	const mostTries = 64
+	if !s.sorted {
+		sortByEntry(s.begin)
+		s.sorted = true
+	}
+	during := enteredBy(s.begin, own.exit)
+	during = during[len(enteredBy(during, (from+own.exit)/2)):]
+	for _, e := range during[:min(len(during), mostTries)] {
+		if e.Sequence < own.Sequence && e.rank != own.rank && e.Compute.Seconds() > (e.entry-from)/2 {
+			return e
+		}
+	}
+	return nil
 }
 
 // holdForAll notes the holds of a member by all who came after it.
 func (m *meeting) holdForAll(h hold, lots *rand.Rand) {
 	after := func(t float64) []*event { return m.begin[len(enteredBy(m.begin, t)):] }
-	later := after(h.from)
+	later, chance := after(h.from), h.chance
 	if len(later) <= mostHolds {
 		for _, h.late = range later {
-			h.until = h.late.entry
+			h.until, h.chance = h.late.entry, min(chance, h.late.chance)
 			holdUp(h)
 		}
 		return
@@ -89,6 +122,7 @@ func (m *meeting) holdForAll(h hold, lots *rand.Rand) {
 		if missing := after(h.from + step*lots.Float64()); len(missing) > 0 {
 			h.late = missing[lots.IntN(len(missing))]
 		}
+		h.chance = min(chance, h.late.chance)
 		holdUp(h)
 		h.from = h.until
 	}

@@ -81,7 +81,7 @@ func (s *side) holdUp(own *event, sure bool) {
 }
 
 // findHiddenHolds looks at loops that receive from one rank after another. While one
-// receive waits, the senders of those that follow at once may be just as late.
+// receive waits, the senders of those that follow at once may be computing just as long.
 func (r *rank) findHiddenHolds() {
 	const atOnce = 0.05 // of the wait
 	var waited *event
@@ -94,7 +94,7 @@ func (r *rank) findHiddenHolds() {
 			e.entry-waited.exit < atOnce*(waited.exit-waited.entry)
 		if late := e.partner; follows && together(waited, late) > 0 && len(waited.call.holds) > 0 {
 			first := waited.call.holds[0]
-			holdUp(hold{own: waited, late: late, from: max(first.from, late.entry-late.cycle()), until: min(late.entry, first.until), chance: first.chance})
+			holdUp(hold{own: waited, late: late, from: max(first.from, late.entry-late.Compute.Seconds()), until: min(late.entry, first.until), chance: first.chance})
 		}
 		if e.call.holds != nil && (!follows || e.exit-e.entry > atOnce*(waited.exit-waited.entry)) {
 			waited = e
