@@ -171,7 +171,7 @@ func (x *extraTime) explain(c *Culprit, cause *waits.Cause) {
 	}
 	top := largest(functions, 1, cmp.Compare)
 	// The extra time may be spread over many functions, so it is their sum that stands against sleep.
-	if asleep > (e.all-e.noCore)/2 && !undersampled(p) {
+	if off := offCPUOf(cause.Process); asleep > (e.all-e.noCore)/2 && off != nil && off.Seconds() > length/2 {
 		c.Cause = OffCPU
 	} else if len(top) > 0 && functions[top[0]] > 0 {
 		x.name(c, p, top[0], e.paths)

@@ -82,6 +82,7 @@ func (c clock) event(e *layout.Event, origin ticks) profile.Event {
 		Peer: profile.Rank(e.Peer), Tag: e.Tag, Sequence: e.Sequence,
 		Entry: c.between(origin, e.Entry), Duration: c.duration(e.Duration),
 		Previous: span(e.Previous), MPI: span(e.MPI), Compute: span(e.Compute), Contended: span(e.Contended), Earlier: span(e.Earlier),
+		Visit: span(e.Visit),
 	}
 	if event.Between = min(span(e.Between), event.Duration); e.Size == layout.SizeNone {
 		event.SizeClass = profile.None

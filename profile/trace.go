@@ -56,6 +56,9 @@ type Event struct {
 	// For Contended of the last, it was ready to run and had no core. If both sides have
 	// been in an All since, Earlier is the time up to its end, and the others count from there.
 	Previous, MPI, Compute, Contended, Earlier time.Duration
+	// Visit is for how long before Entry the thread had been making call after call.
+	// It may have served a receive in any of them.
+	Visit time.Duration
 }
 
 // EventRun is the number of consecutive values of Sequence that draw the same lot, on
@@ -84,12 +87,12 @@ func bit(b bool) int64 {
 // MarshalBinary encodes the table. Each Entry is stored as its distance from the last.
 func (es Events) MarshalBinary() ([]byte, error) {
 	var last time.Duration
-	return encodeTable(es, 19, func(e Event, row []int64) {
+	return encodeTable(es, 20, func(e Event, row []int64) {
 		copy(row, []int64{
 			int64(e.Kind), bit(e.Begins), bit(e.Ends),
 			int64(e.Function), int64(e.Site), int64(e.Comm), int64(e.Region), int64(e.SizeClass),
 			int64(e.Peer), int64(e.Tag), int64(e.Sequence), int64(e.Entry - last), int64(e.Duration), int64(e.Between),
-			int64(e.Previous), int64(e.MPI), int64(e.Compute), int64(e.Contended), int64(e.Earlier),
+			int64(e.Previous), int64(e.MPI), int64(e.Compute), int64(e.Contended), int64(e.Earlier), int64(e.Visit),
 		})
 		last = e.Entry
 	}), nil
@@ -98,12 +101,12 @@ func (es Events) MarshalBinary() ([]byte, error) {
 // UnmarshalBinary decodes the table.
 func (es *Events) UnmarshalBinary(data []byte) (err error) {
 	var entry time.Duration
-	*es, err = decodeTable(data, 19, func(r []int64) Event {
+	*es, err = decodeTable(data, 20, func(r []int64) Event {
 		entry += time.Duration(r[11])
 		return Event{
 			EventKind(r[0]), r[1] != 0, r[2] != 0, int32(r[3]), int32(r[4]), int32(r[5]), int32(r[6]), int32(r[7]),
 			Rank(r[8]), int32(r[9]), uint32(r[10]), entry, time.Duration(r[12]), time.Duration(r[13]),
-			time.Duration(r[14]), time.Duration(r[15]), time.Duration(r[16]), time.Duration(r[17]), time.Duration(r[18]),
+			time.Duration(r[14]), time.Duration(r[15]), time.Duration(r[16]), time.Duration(r[17]), time.Duration(r[18]), time.Duration(r[19]),
 		}
 	})
 	return err

@@ -95,7 +95,7 @@ func (p *Process) checkTrace(t *Trace) error {
 		e := &t.Events[i]
 		if !p.knows(int(e.Function), int(e.Site), int(e.Comm), e.Peer) || e.Site < 0 || e.Comm < 0 ||
 			!p.hasRegion(int(e.Region)) || !within(int(e.SizeClass), None, 65) ||
-			!possible(e.Entry, e.Duration, e.Between, e.Previous, e.MPI, e.Compute, e.Contended, e.Earlier) ||
+			!possible(e.Entry, e.Duration, e.Between, e.Previous, e.MPI, e.Compute, e.Contended, e.Earlier, e.Visit) ||
 			e.Between > e.Duration || e.Contended > e.Compute {
 			return errors.New("an event is impossible")
 		}

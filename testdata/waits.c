@@ -114,6 +114,15 @@ static void large_isend(void)
     }
 }
 
+/* Rank 0's send is over before rank 1 comes to its wait. */
+static void exchange(void)
+{
+    late();
+    MPI_Irecv(buffer, HUGE / 8, MPI_BYTE, 1 - rank, 0, WORLD, &request);
+    MPI_Send(buffer + HUGE / 2, rank ? HUGE / 8 : HUGE / 16, MPI_BYTE, 1 - rank, 0, WORLD);
+    MPI_Wait(&request, NO_STATUS);
+}
+
 static void irecv(void)
 {
     if (posted())
@@ -157,6 +166,19 @@ static void overlap(void)
 {
     for (flag = !posted(); !flag; MPI_Test(&request, &flag, NO_STATUS))
         BURN(0.0002);
+}
+
+/* No waiting either: the work is as quick as a spin, but the loop gets on without the message. */
+static void quick_work(void)
+{
+    flag = !posted();
+    for (long i = 1; !flag; i++) {
+        MPI_Test(&request, &flag, NO_STATUS);
+        if (i == 1000)
+            send(5);
+    }
+    if (rank)
+        receive(5);
 }
 
 /* No waiting to speak of: both sides are ready, and the data takes its time. */
@@ -219,8 +241,8 @@ static const struct {
     void (*play)(void);
 } scenes[] = {
     SCENE(barrier), SCENE(split), SCENE(bcast), SCENE(reduce), SCENE(recv), SCENE(tags_in_another_order),
-    SCENE(probe), SCENE(ssend), SCENE(large_isend), SCENE(irecv), SCENE(ibarrier), SCENE(persistent),
-    SCENE(spinning), SCENE(sleeping), SCENE(overlap), SCENE(transfer),
+    SCENE(probe), SCENE(ssend), SCENE(large_isend), SCENE(exchange), SCENE(irecv), SCENE(ibarrier), SCENE(persistent),
+    SCENE(spinning), SCENE(sleeping), SCENE(overlap), SCENE(quick_work), SCENE(transfer),
     SCENE(fence), SCENE(late_post), SCENE(late_complete), SCENE(lock),
 };
 // clang-format on

@@ -7,7 +7,8 @@
 
 #include "sample.h"
 
-struct gp_activity gp_activity = {.long_ticks = UINT64_MAX, .bin_end = UINT64_MAX};
+struct gp_activity gp_activity = {
+    .long_ticks = UINT64_MAX, .while_ticks = UINT64_MAX, .bin_end = UINT64_MAX};
 
 enum { FIRST_BIN_TICKS = 1 << 18 };
 
@@ -21,6 +22,7 @@ void gp_activity_start(void)
     h->init_end = gp_self.last_end = gp_ticks();
     gp_shared->timeline.width = FIRST_BIN_TICKS;
     gp_activity.long_ticks = (uint64_t)(1e6 * gp_activity.ticks_per_nano);
+    gp_activity.while_ticks = gp_activity.long_ticks / 20;
     gp_activity.bin_end = h->init_end + FIRST_BIN_TICKS;
 }
 

@@ -3,11 +3,12 @@
 
 /* How the rank has spent its time so far, in ticks. */
 struct gp_activity {
-    uint64_t busy;       /* in MPI, while threads cannot be there together */
-    uint64_t between;    /* between the polls of a loop that did nothing else */
-    uint64_t contended;  /* outside MPI and ready to run, but without a core */
-    uint64_t long_ticks; /* a millisecond: the kernel takes a core away for no less */
-    uint64_t bin_end;    /* of the timeline's current bin */
+    uint64_t busy;        /* in MPI, while threads cannot be there together */
+    uint64_t between;     /* between the polls of a loop that did nothing else */
+    uint64_t contended;   /* outside MPI and ready to run, but without a core */
+    uint64_t long_ticks;  /* a millisecond: the kernel takes a core away for no less */
+    uint64_t while_ticks; /* a twentieth of that: calls that are closer make one visit to MPI */
+    uint64_t bin_end;     /* of the timeline's current bin */
     double ticks_per_nano;
 };
 
@@ -34,3 +35,5 @@ void gp_timeline_advance(uint64_t start, uint64_t end);
 
 /* polls.c: after a call that tests for something, and says whether it was found. */
 void gp_polled(struct gp_call *c, int found);
+/* For an event that comes while polls have been finding nothing. */
+void gp_streak_meets_event(const struct gp_call *c);

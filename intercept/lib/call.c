@@ -198,8 +198,11 @@ void gp_start(struct gp_call *c)
     t->call_clock = c->clock;
     c->start = c->clock == GP_COUNTS_IN_HEADER ? busy_begin() : gp_ticks();
     gp_store(&t->call_start, c->start);
-    if (unlikely(c->start - gp_self.last_end > gp_activity.long_ticks))
-        gp_after_long_gap(c->start);
+    if (unlikely(c->start - gp_self.last_end > gp_activity.while_ticks)) {
+        gp_self.came_back = c->start;
+        if (c->start - gp_self.last_end > gp_activity.long_ticks)
+            gp_after_long_gap(c->start);
+    }
 }
 
 void gp_stop(struct gp_call *c, int result)

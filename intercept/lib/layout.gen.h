@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xb456558df5a9c157ULL
+#define GP_MAGIC 0xbe6d6316015ab417ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -364,6 +364,7 @@ struct gp_event {
     float compute;
     float contended;
     float between;
+    float visit;
     uint32_t sequence;
     int32_t peer;
     int32_t tag;
@@ -373,7 +374,6 @@ struct gp_event {
     uint8_t kind;
     uint8_t part;
     uint8_t size;
-    char padding18[4];
 };
 _Static_assert(offsetof(struct gp_event, entry) == 0, "layout");
 _Static_assert(offsetof(struct gp_event, duration) == 8, "layout");
@@ -384,16 +384,16 @@ _Static_assert(offsetof(struct gp_event, mpi) == 32, "layout");
 _Static_assert(offsetof(struct gp_event, compute) == 36, "layout");
 _Static_assert(offsetof(struct gp_event, contended) == 40, "layout");
 _Static_assert(offsetof(struct gp_event, between) == 44, "layout");
-_Static_assert(offsetof(struct gp_event, sequence) == 48, "layout");
-_Static_assert(offsetof(struct gp_event, peer) == 52, "layout");
-_Static_assert(offsetof(struct gp_event, tag) == 56, "layout");
-_Static_assert(offsetof(struct gp_event, comm) == 60, "layout");
-_Static_assert(offsetof(struct gp_event, function) == 62, "layout");
-_Static_assert(offsetof(struct gp_event, region) == 64, "layout");
-_Static_assert(offsetof(struct gp_event, kind) == 65, "layout");
-_Static_assert(offsetof(struct gp_event, part) == 66, "layout");
-_Static_assert(offsetof(struct gp_event, size) == 67, "layout");
-_Static_assert(offsetof(struct gp_event, padding18) == 68, "layout");
+_Static_assert(offsetof(struct gp_event, visit) == 48, "layout");
+_Static_assert(offsetof(struct gp_event, sequence) == 52, "layout");
+_Static_assert(offsetof(struct gp_event, peer) == 56, "layout");
+_Static_assert(offsetof(struct gp_event, tag) == 60, "layout");
+_Static_assert(offsetof(struct gp_event, comm) == 64, "layout");
+_Static_assert(offsetof(struct gp_event, function) == 66, "layout");
+_Static_assert(offsetof(struct gp_event, region) == 68, "layout");
+_Static_assert(offsetof(struct gp_event, kind) == 69, "layout");
+_Static_assert(offsetof(struct gp_event, part) == 70, "layout");
+_Static_assert(offsetof(struct gp_event, size) == 71, "layout");
 _Static_assert(sizeof(struct gp_event) == 72, "layout");
 
 

@@ -44,10 +44,34 @@ static GP_SLOW void judge(const struct gp_call *c)
     note(&s->judged, c);
 }
 
+static bool works(uintptr_t site)
+{
+    for (size_t i = 0; i < GP_LENGTH(gp_self.streak.working); i++)
+        if (gp_self.streak.working[i] == site)
+            return true;
+    return false;
+}
+
+GP_SLOW void gp_streak_meets_event(const struct gp_call *c)
+{
+    struct gp_streak *s = &gp_self.streak;
+    if (c->found && c->key.site != s->sites[0] && c->key.site != s->sites[1])
+        return;
+    if (c->found) {
+        gp_activity.between += c->between;
+    } else if (s->polls > 1 && !works(s->sites[0])) {
+        memmove(s->working + 1, s->working, sizeof s->working - sizeof s->working[0]);
+        s->working[0] = s->sites[0];
+    }
+    s->polls = 0;
+}
+
 static GP_SLOW void take_in_streak(struct gp_call *c)
 {
-    const struct gp_poll *first = &gp_self.streak.first;
-    if (!only_polled(c))
+    const struct gp_streak *s = &gp_self.streak;
+    const struct gp_poll *first = &s->first;
+    if ((c->key.site != s->sites[0] && c->key.site != s->sites[1]) || works(c->key.site) ||
+        !only_polled(c))
         return;
     c->lead = gp_excess(c->start, first->at);
     c->between = gp_excess(c->lead, c->before - first->inside);
@@ -65,5 +89,9 @@ void gp_polled(struct gp_call *c, int found)
     }
     if (unlikely(!s->polls || c->start - s->judged.at > gp_activity.long_ticks))
         judge(c);
+    if (unlikely(s->sites[0] != c->key.site)) {
+        s->sites[1] = s->sites[0];
+        s->sites[0] = c->key.site;
+    }
     s->polls++;
 }

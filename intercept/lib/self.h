@@ -47,6 +47,10 @@ struct gp_streak {
     struct gp_poll {
         uint64_t at, inside, polls, off_cpu, sleeps;
     } first, judged;
+    uintptr_t sites[2]; /* the last two that found nothing */
+    /* Sites that have been left for other calls with nothing found: their loops do work, however
+     * little. */
+    uintptr_t working[4];
 };
 
 enum { GP_VIEW_BITS = 2, GP_TYPE_BITS = 3, GP_RECENT_ROWS = 32 };
@@ -65,6 +69,7 @@ struct gp_self {
     bool starting;        /* it has not yet run any of the program's code */
     uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
     uint64_t outer_ticks; /* its value when the outermost call began */
+    uint64_t came_back;   /* when it last entered MPI after a while outside */
     uint64_t last_end;    /* of its last call */
     struct gp_streak streak;
     uint64_t epoch; /* the caches are valid while this equals gp_epoch */

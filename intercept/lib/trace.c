@@ -150,6 +150,7 @@ static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp
         .compute = (float)compute,
         .contended = (float)gp_least(now->contended - then->contended, compute),
         .between = c->found ? (float)c->between : 0,
+        .visit = (float)gp_least(gp_excess(now->entry, gp_self.came_back), since),
         .sequence = flow->sequence,
         .peer = flow->peer,
         .tag = flow->tag,
@@ -175,12 +176,10 @@ static inline void pass(const struct gp_call *c, uint16_t comm, const struct gp_
                         uint8_t part, struct lane *lane)
 {
     uint64_t entry = c->start, end = c->start + c->ticks;
-    if (unlikely(c->found)) {
+    if (unlikely(c->found))
         entry -= c->lead;
-        if (gp_self.streak.polls)
-            gp_activity.between += c->between;
-    }
-    gp_self.streak.polls = 0;
+    if (unlikely(gp_self.streak.polls))
+        gp_streak_meets_event(c);
     struct mark *now = &lane->marks[lane->latest];
     uint64_t weight = end - entry;
     if (likely(now->entry != entry)) { /* else this call has ended another of the lane's flows */

@@ -27,8 +27,8 @@ func TestEachKindOfWaiting(t *testing.T) {
 	kinds := map[string]string{
 		"barrier": "collective", "split": "collective", "bcast": "late-root", "reduce": "early-reduce",
 		"recv": "late-sender", "tags_in_another_order": "late-sender", "probe": "late-sender", "ssend": "late-receiver",
-		"large_isend": "request", "irecv": "request", "ibarrier": "request", "persistent": "request",
-		"spinning": "polling", "sleeping": "polling", "overlap": "", "transfer": "",
+		"exchange": "late-receiver", "large_isend": "request", "irecv": "request", "ibarrier": "request", "persistent": "request",
+		"spinning": "polling", "sleeping": "polling", "overlap": "", "quick_work": "", "transfer": "",
 		"fence": "one-sided", "late_post": "one-sided", "late_complete": "one-sided", "lock": "one-sided",
 	}
 	eachMPI(t, func(s sandbox) {

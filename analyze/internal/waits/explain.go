@@ -44,7 +44,7 @@ func (a *analysis) explainCall(c *call, o Options) {
 		if h.late == nil {
 			continue
 		}
-		lateness := h.late.entry - h.own.entry
+		lateness := h.came() - h.own.entry
 		if h.stall { // the receiver's pace against the sender's
 			lateness = h.late.cycle() - (h.own.MPI + h.own.Compute).Seconds()
 		}
@@ -53,8 +53,8 @@ func (a *analysis) explainCall(c *call, o Options) {
 			continue
 		}
 		// Without them, the late rank would have come that much sooner.
-		sooner := h.late.entry - own - passed
-		blamed, saved := s.between(max(h.from, sooner), h.until), min(h.late.entry, c.exit)-sooner
+		sooner := h.came() - own - passed
+		blamed, saved := s.between(max(h.from, sooner), h.until), min(h.came(), c.exit)-sooner
 		if h.stall {
 			blamed, saved = whole*(own+passed)/lateness, h.until-h.from
 		}

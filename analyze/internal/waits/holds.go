@@ -16,6 +16,7 @@ type hold struct {
 	from, until float64
 	chance      float64
 	stall       bool
+	early       float64 // by how much the late rank came before its event
 	// typical is the compute time of the late rank's like, if the hold itself tells it.
 	typical *float64
 
@@ -25,9 +26,11 @@ type hold struct {
 	window           window
 }
 
+func (h *hold) came() float64 { return h.late.entry - h.early }
+
 // holdUp notes a hold, unless it is within the clocks' error.
 func holdUp(h hold) {
-	if h.until = min(h.until, h.own.exit); h.until > h.from && (h.stall || h.late.entry-h.own.entry > blur(h.own, h.late)) {
+	if h.until = min(h.until, h.own.exit); h.until > h.from && (h.stall || h.came()-h.own.entry > blur(h.own, h.late)) {
 		h.own.call.holds = append(h.own.call.holds, h)
 	}
 }

@@ -29,7 +29,23 @@ func (c *channel) findHolds() {
 		}
 		slow := tooSlow(sent)
 		c.receiver.holdUp(sent, slow)
-		if received := c.receiver.begun[sent.number()]; slow && sent.call.holds == nil && (received == nil || received.entry > sent.exit) {
+		received := c.receiver.begun[sent.number()]
+		if sent.call.holds != nil || received != nil && received.entry <= sent.exit {
+			continue
+		}
+		// The receive was posted and served in the calls before the one that completes it.
+		if received != nil && alone(sent) && (sent.SizeClass == profile.None || sent.SizeClass > eagerClass) {
+			h := hold{own: sent, late: received, from: sent.entry, early: received.Visit.Seconds(), chance: together(sent, received)}
+			if h.until = h.came(); slow {
+				h.chance = sent.chance
+			}
+			if h.until <= sent.exit {
+				sent.noteMatch(together(sent, received))
+				holdUp(h)
+				continue
+			}
+		}
+		if slow {
 			c.stall(sent)
 		}
 	}

@@ -322,6 +322,7 @@ type Event struct {
 	// Contended is the part of Compute without a core, and Between the part of Duration between polls.
 	Contended float32
 	Between   float32
+	Visit     float32 // for how long before Entry the thread had been in and out of MPI
 	Sequence  uint32
 	Peer      int32
 	Tag       int32
@@ -331,7 +332,6 @@ type Event struct {
 	Kind      uint8
 	Part      uint8
 	Size      uint8
-	_         [4]byte
 }
 
 // Trace holds the events that are kept, in the order in which their calls returned.
