@@ -147,6 +147,19 @@ func TestAThousandRanks(t *testing.T) {
 	}
 }
 
+// Rank 7 is a little late in every step, and very late once.
+func TestALargeJobIsThinned(t *testing.T) {
+	r := analyzed(t, Options{}, steppedJob(1024, 256, func(rank, step int) float64 {
+		if rank != 7 {
+			return 1
+		}
+		return map[bool]float64{false: 1.5, true: 101.5}[step == 77]
+	}))
+	if c, want := r.Culprits, 1023*(256*0.5+100); len(c) != 1 || !c[0].Estimated || math.Abs(c[0].WaitingCausedSeconds/want-1) > 0.05 {
+		t.Errorf("%+v, want %v s", c, want)
+	}
+}
+
 func TestCulpritsAreOfTheWholeJob(t *testing.T) {
 	r := analyzed(t, Options{Ranks: RankSet{{0, 0}}}, steppedJob(3, 1, func(rank, _ int) float64 { return []float64{1, 1, 3}[rank] }))
 	if len(r.Culprits) != 1 || !near(r.Culprits[0].WaitingCausedSeconds, 4) || !near(r.Waiting.Seconds, 2) || *r.Ranks[0].Place != 2 {

@@ -1,6 +1,10 @@
 package profile
 
-import "time"
+import (
+	"math"
+	"slices"
+	"time"
+)
 
 // Trace is a bounded sample of the events in which a rank can wait or make others
 // wait. Its times count from the end of the rank's init.
@@ -65,9 +69,41 @@ type Event struct {
 // any rank. Events with one lot were all kept with the least of their chances.
 const EventRun = 4
 
+func (e *Event) weight() time.Duration {
+	return e.Earlier + e.Previous + e.MPI + e.Compute + e.Duration
+}
+
+// priority is the highest threshold at which an event is kept. The ranks draw lots in the same way.
+func (e *Event) priority() float64 {
+	if e.Kind == Finalize {
+		return math.Inf(1)
+	}
+	return float64(e.weight()) * (1 << 32) / float64((e.Sequence/EventRun+1)*0x9e3779b9|1)
+}
+
+// Thinned returns the trace as it would be if its rank had had room for only so many events.
+func (t *Trace) Thinned(room int) *Trace {
+	if len(t.Events) <= room {
+		return t
+	}
+	priorities := make([]float64, len(t.Events))
+	for i := range t.Events {
+		priorities[i] = t.Events[i].priority()
+	}
+	slices.Sort(priorities)
+	thinned, cut := *t, min(priorities[len(priorities)-room-1], 1<<62)
+	thinned.Threshold, thinned.Events = max(t.Threshold, time.Duration(cut), 1), make(Events, 0, room)
+	for i := range t.Events {
+		if t.Events[i].priority() > cut {
+			thinned.Events = append(thinned.Events, t.Events[i])
+		}
+	}
+	return &thinned
+}
+
 // Chance returns the probability that an event was kept.
 func (t *Trace) Chance(e *Event) float64 {
-	weight := e.Earlier + e.Previous + e.MPI + e.Compute + e.Duration
+	weight := e.weight()
 	if weight >= t.Threshold || e.Kind == Finalize {
 		return 1
 	}

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xbe6d6316015ab417ULL
+#define GP_MAGIC 0xc34790706b707fdULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -24,7 +24,7 @@
 #define GP_LATE_SAMPLES (4)
 #define GP_MAX_EVENTS (4096)
 #define GP_MIN_EVENTS (256)
-#define GP_JOB_EVENTS (524288)
+#define GP_JOB_EVENTS (131072)
 #define GP_EVENT_RUN (4)
 #define GP_EAGER_BITS (10)
 #define GP_MAX_BINS (128)

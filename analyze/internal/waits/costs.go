@@ -51,12 +51,12 @@ func (l *ledger) change(place int, r reading, by *cost, factor float64) {
 
 // passCosts charges every wait to the late rank, or on to the waits that made it late.
 func (a *analysis) passCosts(o Options) []*Cause {
-	places, ledgers := a.topPlaces(o), map[*rank]*ledger{}
+	places, ledgers := a.topPlaces(o), make([]*ledger, len(a.ranks))
 	for _, r := range a.ranks {
-		ledgers[r] = &ledger{Cause: Cause{Process: r.Process, Places: map[int]float64{}}, changes: map[int]*[readings]cost{}}
+		ledgers[r.index] = &ledger{Cause: Cause{Process: r.Process, Places: map[int]float64{}}, changes: map[int]*[readings]cost{}}
 	}
 	for _, c := range slices.Backward(a.calls) {
-		l := ledgers[c.rank]
+		l := ledgers[c.rank.index]
 		if change := l.changes[c.place]; change != nil {
 			for r := range change {
 				l.rate[r].add(&change[r], 1)
@@ -75,13 +75,13 @@ func (a *analysis) passCosts(o Options) []*Cause {
 		}
 		for i := range c.holds {
 			if h := &c.holds[i]; h.late != nil {
-				ledgers[h.late.rank].charge(h, &rate, c.counted)
+				ledgers[h.late.rank.index].charge(h, &rate, c.counted)
 			}
 		}
 	}
 	var causes []*Cause
 	for _, r := range a.ranks {
-		if l := ledgers[r]; l.Seconds > 0 {
+		if l := ledgers[r.index]; l.Seconds > 0 {
 			for i, place := range places {
 				l.Places[place] = l.caused[i]
 			}

@@ -20,8 +20,9 @@ type analysis struct {
 
 type rank struct {
 	*profile.Process
-	host   int
-	events []event
+	Trace       *profile.Trace // the process's, or part of it
+	index, host int
+	events      []event
 	// hub marks a rank with far more peers than most, such as a master. Its work is not like theirs.
 	hub bool
 	history
@@ -79,6 +80,10 @@ func blur(a, b *event) float64 {
 	return resolution + a.blur + b.blur
 }
 
+// The analysis takes some 10 µs and 1 KB for each event. So a large job is thinned to mostEvents
+// in all, but to no fewer than fewestEvents a rank; its many ranks make up for that.
+const mostEvents, fewestEvents = 1 << 17, 64
+
 func newAnalysis(job *profile.Job) *analysis {
 	a := &analysis{}
 	hosts := map[string]*rank{} // the first rank of each
@@ -86,14 +91,14 @@ func newAnalysis(job *profile.Job) *analysis {
 		if p.Trace == nil {
 			continue
 		}
-		r := &rank{Process: p, host: len(hosts)}
+		r := &rank{Process: p, Trace: p.Trace.Thinned(max(mostEvents/len(job.Ranks), fewestEvents)), index: len(a.ranks), host: len(hosts)}
 		if hosts[p.Node.Host.Name] == nil {
 			hosts[p.Node.Host.Name] = r
 		}
 		first := hosts[p.Node.Host.Name]
 		r.host = first.host
 		r.load(first.Trace)
-		a.ranks, a.sampled = append(a.ranks, r), a.sampled || p.Trace.Threshold > 0
+		a.ranks, a.sampled = append(a.ranks, r), a.sampled || r.Trace.Threshold > 0
 	}
 	if a.hosts = len(hosts); a.hosts > 0 {
 		a.markHubs()

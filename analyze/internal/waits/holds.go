@@ -44,7 +44,7 @@ func released(own, late *event) bool {
 }
 
 func sortByEntry(events []*event) {
-	slices.SortStableFunc(events, func(a, b *event) int { return cmp.Compare(a.entry, b.entry) })
+	slices.SortFunc(events, func(a, b *event) int { return cmp.Compare(a.entry, b.entry) })
 }
 
 // enteredBy returns the events, which are in the order of their entries, that had begun by a time.
@@ -73,7 +73,7 @@ func (a *analysis) findHolds(m *matches) {
 			}
 		}
 	}
-	slices.SortStableFunc(a.calls, func(a, b *call) int { return cmp.Compare(a.exit, b.exit) })
+	slices.SortFunc(a.calls, func(a, b *call) int { return cmp.Compare(a.exit, b.exit) })
 }
 
 // kindOf names the waiting in an event.

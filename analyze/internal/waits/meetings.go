@@ -109,6 +109,7 @@ func (m *meeting) holdForAll(h hold, lots *rand.Rand) {
 	after := func(t float64) []*event { return m.begin[len(enteredBy(m.begin, t)):] }
 	later, chance := after(h.from), h.chance
 	if len(later) <= mostHolds {
+		h.own.call.holds = slices.Grow(h.own.call.holds, len(later))
 		for _, h.late = range later {
 			h.until, h.chance = h.late.entry, min(chance, h.late.chance)
 			holdUp(h)
@@ -116,6 +117,7 @@ func (m *meeting) holdForAll(h hold, lots *rand.Rand) {
 		return
 	}
 	last := later[len(later)-1]
+	h.own.call.holds = slices.Grow(h.own.call.holds, partsOfWait)
 	step := (last.entry - h.from) / partsOfWait
 	for range partsOfWait {
 		h.late, h.until = last, h.from+step

@@ -27,6 +27,7 @@ func share(holds []hold) (s shares, length float64) {
 	slices.SortFunc(changes, func(a, b change) int { return cmp.Compare(a.at, b.at) })
 	var open []float64 // chances, in rising order
 	var last step
+	s = make(shares, 0, len(changes))
 	for _, c := range changes {
 		if len(open) > 0 {
 			last.sum, length = last.sum+last.rate*(c.at-last.at), length+c.at-last.at

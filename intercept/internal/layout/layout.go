@@ -42,7 +42,7 @@ const (
 	// A rank keeps JobEvents divided by the size of its world, within these bounds.
 	MaxEvents = 4096
 	MinEvents = 256
-	JobEvents = 1 << 19
+	JobEvents = 1 << 17
 	// EventRun consecutive events share their lot.
 	EventRun = 4
 	// EagerBits is the size class up to which no MPI makes a send wait for its receive.
