@@ -108,6 +108,12 @@ func TestTinyMessagesNeedTheWaitingKnown(t *testing.T) {
 	}
 }
 
+func TestRanksThatComeTogether(t *testing.T) {
+	if w := analyzed(t, Options{}, steppedJob(3, 2, func(int, int) float64 { return 1 })).Waiting; w.Seconds != 0 {
+		t.Errorf("%+v", w)
+	}
+}
+
 func TestAnIdleRankBlamesNobody(t *testing.T) {
 	r := analyzed(t, Options{}, steppedJob(4, 10, func(rank, step int) float64 { return float64(min(rank, 1)) + 0.001*float64((rank+step)%3) }))
 	if len(r.Culprits) > 0 || len(r.Findings) > 0 || r.Waiting.Seconds < 10 {

@@ -118,8 +118,8 @@ static void large_isend(void)
 static void exchange(void)
 {
     late();
-    MPI_Irecv(buffer, HUGE / 8, MPI_BYTE, 1 - rank, 0, WORLD, &request);
-    MPI_Send(buffer + HUGE / 2, rank ? HUGE / 8 : HUGE / 16, MPI_BYTE, 1 - rank, 0, WORLD);
+    MPI_Irecv(buffer, LARGE, MPI_BYTE, 1 - rank, 0, WORLD, &request);
+    MPI_Send(buffer + HUGE / 2, rank ? LARGE : LARGE / 8, MPI_BYTE, 1 - rank, 0, WORLD);
     MPI_Wait(&request, NO_STATUS);
 }
 

@@ -172,6 +172,11 @@ func (f *runFlags) tellWhere(dir string) {
 }
 
 func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			say("the result is in %s, but a fault of gprof-mpi keeps it from being summarised: %v; please report this", dir, fault)
+		}
+	}()
 	collect.Sync(absolute)
 	var report *analyze.Report
 	p, err := result.Await(absolute, perRank)

@@ -173,9 +173,10 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
     return true;
 }
 
+/* The table starts with the calls that are not. */
 static bool counted(const struct gp_call *c)
 {
-    return gp_functions[c->key.function].class != GP_UNCOUNTED;
+    return c->key.function > GP_FN_Abort;
 }
 
 void gp_start(struct gp_call *c)

@@ -224,7 +224,13 @@ void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t seri
         gp_unlock(&map.lock);
         return;
     }
-    struct pending was = *p;
+    /* Another thread may reuse the record once it is unlocked. */
+    struct pending copy, *was = p;
+    bool active = p->active;
+    if (unlikely(gp_concurrent)) {
+        copy = *p;
+        was = &copy;
+    }
     bool gone =
         outcome == GP_FAILED || outcome == GP_FREED || (outcome == GP_COMPLETED && !p->persistent);
     p->active = false;
@@ -234,12 +240,12 @@ void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t seri
     }
     gp_unlock(&map.lock);
 
-    if (was.active && was.awaits && outcome != GP_FAILED)
-        credit(c, &was, status);
-    if (was.active && was.flow.kind && outcome < GP_FAILED)
-        gp_trace(c, was.key.comm, &was.flow, GP_PART_ENDS);
-    if (gone && was.object)
-        gp_object_drop(was.object);
+    if (active && was->awaits && outcome != GP_FAILED)
+        credit(c, was, status);
+    if (active && was->flow.kind && outcome < GP_FAILED)
+        gp_trace(c, was->key.comm, &was->flow, GP_PART_ENDS);
+    if (gone && was->object)
+        gp_object_drop(was->object);
 }
 
 void gp_probed(struct gp_call *c, gp_word flag, gp_word status)

@@ -163,7 +163,7 @@ static inline __attribute__((always_inline)) void add(const struct gp_key *key, 
         }
     }
     struct gp_counts *row = &entry->counts;
-    if (moved->sized || moved->message_received) {
+    if (gp_field(moved->sized) || gp_field(moved->message_received)) {
         row->bytes_sent += moved->sent;
         row->bytes_received += moved->received;
         row->messages_sent += moved->message_sent;

@@ -84,10 +84,10 @@ static inline uint32_t *count_of(struct lane *lane, int32_t tag)
 
 /* The lots of successive runs step by the golden ratio, so they spread evenly and
  * fall in with no loop's period. They lie strictly between 0 and 1. */
-static inline bool kept(uint32_t sequence, uint64_t weight, uint64_t threshold)
+static inline uint64_t least_weight(uint32_t sequence, uint64_t threshold)
 {
     uint32_t lot = (sequence / GP_EVENT_RUN + 1) * 0x9e3779b9U | 1;
-    return (uint64_t)((unsigned __int128)((uint64_t)lot << 32) * threshold >> 64) <= weight;
+    return (uint64_t)((unsigned __int128)((uint64_t)lot << 32) * threshold >> 64);
 }
 
 static uint32_t budget(void)
@@ -100,7 +100,7 @@ static uint32_t budget(void)
 static bool still_kept(const struct gp_event *e, uint64_t threshold)
 {
     float before = e->earlier + e->previous + e->mpi + e->compute;
-    return kept(e->sequence, (uint64_t)before + e->duration, threshold);
+    return (uint64_t)before + e->duration >= least_weight(e->sequence, threshold);
 }
 
 /* Raises the threshold until a quarter of the room is free. */
@@ -138,7 +138,8 @@ static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp
         met_since(gp_map_find(&lanes, 0, key_of(comm, GP_EVENT_ALL, BLOCKING, false)), then, now);
     then = met_since(all_met, then, now);
     uint64_t since = gp_excess(now->entry, then->entry), previous = gp_least(then->duration, since);
-    uint64_t mpi = gp_least(gp_excess(now->busy, then->busy + previous), since - previous);
+    int64_t spent = (int64_t)(now->busy - then->busy - previous);
+    uint64_t mpi = gp_least(spent > 0 ? (uint64_t)spent : 0, since - previous);
     uint64_t compute = since - previous - mpi;
     struct gp_event e = {
         .entry = now->entry,
@@ -173,7 +174,7 @@ static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp
 /* An event weighs the time from the start of its lane's last call to the end of
  * its own. That bounds the waiting in it, and is much the same on the other side. */
 static inline void pass(const struct gp_call *c, uint16_t comm, const struct gp_flow *flow,
-                        uint8_t part, struct lane *lane)
+                        uint8_t part, struct lane *lane, uint64_t least)
 {
     uint64_t entry = c->start, end = c->start + c->ticks;
     if (unlikely(c->found))
@@ -183,24 +184,26 @@ static inline void pass(const struct gp_call *c, uint16_t comm, const struct gp_
     struct mark *now = &lane->marks[lane->latest];
     uint64_t weight = end - entry;
     if (likely(now->entry != entry)) { /* else this call has ended another of the lane's flows */
-        weight = gp_excess(end, gp_least(now->entry, entry));
+        weight = end - gp_least(now->entry, entry);
         now = &lane->marks[lane->latest ^= 1];
         now->entry = entry;
         now->duration = end - entry;
-        now->busy = gp_excess(gp_busy(end) + gp_activity.between, end - entry);
+        now->busy = gp_busy(end) + gp_activity.between - (end - entry);
         now->contended = gp_activity.contended;
     } else {
         weight += gp_excess(entry, lane->marks[lane->latest ^ 1].entry);
     }
-    if (unlikely(kept(flow->sequence, weight, gp_shared->trace.threshold)))
+    if (unlikely(weight >= least))
         keep(c, comm, flow, part, &lane->marks[lane->latest ^ 1], now);
 }
 
 static inline bool followed(uint16_t comm)
 {
-    if (unlikely(comm == GP_COMM_FOLDED))
+    if (likely(comm < GP_MAX_COMMS))
+        return gp_shared->header.state == GP_STATE_RUNNING;
+    if (comm == GP_COMM_FOLDED)
         gp_count_loss(GP_LOST_EVENTS);
-    return comm < GP_MAX_COMMS && gp_shared->header.state == GP_STATE_RUNNING;
+    return false;
 }
 
 bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint8_t part)
@@ -220,7 +223,7 @@ bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint
             flow->sequence += part & GP_PART_BEGINS;
         else if (part & GP_PART_BEGINS)
             flow->sequence = (*count_of(lane, flow->tag))++;
-        pass(c, comm, flow, part, lane);
+        pass(c, comm, flow, part, lane, least_weight(flow->sequence, gp_shared->trace.threshold));
         if (flow->kind == GP_EVENT_ALL && peer == BLOCKING &&
             c->view.size == gp_shared->header.size)
             all_met = lane;
@@ -238,6 +241,31 @@ void gp_trace_receive(const struct gp_call *c, uint16_t comm, int32_t sender, in
     flow.size = GP_SIZE_NONE;
     if (likely(sender >= 0))
         gp_trace(c, comm, &flow, GP_PART_BEGINS | GP_PART_ENDS);
+}
+
+void gp_trace_expect(struct gp_expected *e, const struct gp_call *c, int tag)
+{
+    e->lane = NULL;
+    if (unlikely(c->source < 0 || tag < 0 || gp_concurrent || c->key.comm >= GP_MAX_COMMS ||
+                 gp_shared->header.state != GP_STATE_RUNNING))
+        return;
+    struct lane *lane = e->lane = lane_of(c->key.comm, GP_EVENT_RECEIVE, c->source, false);
+    if (likely(lane)) {
+        e->count = count_of(lane, tag);
+        e->least = least_weight(*e->count, gp_shared->trace.threshold);
+    }
+}
+
+void gp_trace_received(const struct gp_expected *e, const struct gp_call *c, gp_word status)
+{
+    if (unlikely(!e->lane)) {
+        if (c->source != GP_PEER_NULL)
+            gp_trace_receive(c, c->key.comm, c->key.peer, gp_status_tag(status));
+        return;
+    }
+    struct gp_flow flow = {c->source, gp_status_tag(status), (*e->count)++, GP_EVENT_RECEIVE,
+                           GP_SIZE_NONE};
+    pass(c, c->key.comm, &flow, GP_PART_BEGINS | GP_PART_ENDS, e->lane, e->least);
 }
 
 GP_SLOW void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag)

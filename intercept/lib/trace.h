@@ -34,6 +34,18 @@ static inline void gp_meets(struct gp_call *c, uint8_t pattern, enum gp_kind ove
 bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint8_t part);
 /* A receive is numbered when it completes, because only then are its sender and tag sure. */
 void gp_trace_receive(const struct gp_call *c, uint16_t comm, int32_t sender, int tag);
+
+/* What a blocking receive looks up beforehand, while it would only be waiting.
+ * Whatever it does afterwards delays the program's answer. */
+struct gp_expected {
+    void *lane; /* NULL if nothing was looked up */
+    uint32_t *count;
+    uint64_t least;
+};
+
+void gp_trace_expect(struct gp_expected *e, const struct gp_call *c, int tag);
+void gp_trace_received(const struct gp_expected *e, const struct gp_call *c, gp_word status);
+
 /* The call has seen the next such message, and left it there. */
 void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag);
 /* Gives a persistent collective numbers of its own: members may start several in any order. */

@@ -198,10 +198,13 @@ __attribute__((flatten)) int gp_like_Recv(gp_word buf, gp_word count, gp_word ty
     gp_from(&c, gp_handle_of(comm), (int)source);
     gp_status spare;
     status = gp_status_or(status, &spare);
+    struct gp_expected e;
+    gp_trace_expect(&e, &c, (int)tag);
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, source, tag, comm, status));
     if (gp_succeeded(&c)) {
         gp_received(&c, status);
+        gp_trace_received(&e, &c, status);
     }
     return gp_leave(&c);
 }
@@ -465,10 +468,13 @@ __attribute__((cold)) int gp_like_Mrecv(gp_word buf, gp_word count, gp_word type
     gp_from_message(&c, message);
     gp_status spare;
     status = gp_status_or(status, &spare);
+    struct gp_expected e;
+    gp_trace_expect(&e, &c, c.tag);
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, message, status));
     if (gp_succeeded(&c)) {
         gp_received(&c, status);
+        gp_trace_received(&e, &c, status);
     }
     return gp_leave(&c);
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -8,8 +9,8 @@ import (
 	"text/tabwriter"
 )
 
-// callCost prints the time that each tool adds to a call. Launches are
-// interleaved and the least is kept, since noise only ever adds time.
+// callCost prints the time that each tool adds to a call. Launches are interleaved, and
+// each batch is compared with one beside it that bypasses the tool.
 func (b *bench) callCost(peers []tool) error {
 	program, err := b.build("bench_loops.c")
 	if err != nil {
@@ -21,9 +22,9 @@ func (b *bench) callCost(peers []tool) error {
 	}
 	tools := append([]tool{{name: "no tool"}, {name: "bare", preload: bare}, {name: "gprof-mpi", preload: b.library}}, peers...)
 	var loops []string
-	times := make([]map[string][]float64, len(tools))
+	times := make([]map[string][]pair, len(tools))
 	for i := range times {
-		times[i] = map[string][]float64{}
+		times[i] = map[string][]pair{}
 	}
 	for range b.launches {
 		for i, t := range tools {
@@ -33,29 +34,45 @@ func (b *bench) callCost(peers []tool) error {
 			}
 			for line := range strings.Lines(out) {
 				var loop string
-				var nanos float64
-				if _, err := fmt.Sscanf(line, "loop %s %f", &loop, &nanos); err != nil {
+				var plain, nanos float64
+				if _, err := fmt.Sscanf(line, "loop %s %f %f", &loop, &plain, &nanos); err != nil {
 					continue // a peer's banner
 				}
-				if times[i][loop] = append(times[i][loop], nanos); !slices.Contains(loops, loop) {
+				if times[i][loop] = append(times[i][loop], pair{plain, nanos}); !slices.Contains(loops, loop) {
 					loops = append(loops, loop)
 				}
 			}
 		}
 	}
 
-	fmt.Printf("Nanoseconds a call, and what each tool adds: the least of %d launches of 100 batches\n", b.launches)
+	fmt.Printf("Nanoseconds a call, and what each tool adds: medians of %d launches of 30 pairs of batches,\n"+
+		"over the tenth of the pairs in which the host was quietest / over all\n", b.launches)
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
 	for _, t := range tools {
 		fmt.Fprint(w, "\t", t.name)
 	}
 	for _, loop := range loops {
-		base := slices.Min(times[0][loop])
-		fmt.Fprintf(w, "\t\n%s\t%.0f", loop, base)
+		quiet, all := medians(times[0][loop], func(p pair) float64 { return p.plain })
+		fmt.Fprintf(w, "\t\n%s\t%.0f / %.0f", loop, quiet, all)
 		for _, t := range times[1:] {
-			fmt.Fprintf(w, "\t%+.0f", slices.Min(t[loop])-base)
+			quiet, all = medians(t[loop], func(p pair) float64 { return p.tool - p.plain })
+			fmt.Fprintf(w, "\t%+.0f / %+.0f", quiet, all)
 		}
 	}
 	fmt.Fprintln(w, "\t")
 	return w.Flush()
+}
+
+// pair is the nanoseconds that a call took in two batches in a row.
+type pair struct{ plain, tool float64 }
+
+// medians returns that of the fastest tenth of the pairs, and that of all.
+func medians(pairs []pair, value func(pair) float64) (quiet, all float64) {
+	slices.SortFunc(pairs, func(a, b pair) int { return cmp.Compare(a.plain+a.tool, b.plain+b.tool) })
+	values := make([]float64, len(pairs))
+	for i, p := range pairs {
+		values[i] = value(p)
+	}
+	middle := func(list []float64) float64 { return slices.Sorted(slices.Values(list))[len(list)/2] }
+	return middle(values[:len(values)/10+1]), middle(values)
 }

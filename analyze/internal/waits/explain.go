@@ -24,7 +24,7 @@ func (a *analysis) work(e *event) float64 {
 func (a *analysis) explain(o Options) {
 	a.findLikes(o)
 	for _, c := range a.calls {
-		if c.holds != nil {
+		if len(c.holds) > 0 {
 			a.explainCall(c, o)
 		}
 		c.rank.add(c)

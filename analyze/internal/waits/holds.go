@@ -65,7 +65,7 @@ func (a *analysis) findHolds(m *matches) {
 	a.findAccessHolds(m.windows)
 	for _, r := range a.ranks {
 		for i := range r.events {
-			if e := &r.events[i]; e.call != nil && e.call.event == e && (e.call.matched > 0 || e.call.holds != nil || e.chance == 1) {
+			if e := &r.events[i]; e.call != nil && e.call.event == e && (e.call.matched > 0 || len(e.call.holds) > 0 || e.chance == 1) {
 				if e.call.matched == 0 { // no other calls may stand in for a long one
 					e.noteMatch(e.chance)
 				}

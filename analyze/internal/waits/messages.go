@@ -30,7 +30,7 @@ func (c *channel) findHolds() {
 		slow := tooSlow(sent)
 		c.receiver.holdUp(sent, slow)
 		received := c.receiver.begun[sent.number()]
-		if sent.call.holds != nil || received != nil && received.entry <= sent.exit {
+		if len(sent.call.holds) > 0 || received != nil && received.entry <= sent.exit {
 			continue
 		}
 		// The receive was posted and served in the calls before the one that completes it.
@@ -112,7 +112,7 @@ func (r *rank) findHiddenHolds() {
 			first := waited.call.holds[0]
 			holdUp(hold{own: waited, late: late, from: max(first.from, late.entry-late.Compute.Seconds()), until: min(late.entry, first.until), chance: first.chance})
 		}
-		if e.call.holds != nil && (!follows || e.exit-e.entry > atOnce*(waited.exit-waited.entry)) {
+		if len(e.call.holds) > 0 && (!follows || e.exit-e.entry > atOnce*(waited.exit-waited.entry)) {
 			waited = e
 		}
 	}

@@ -88,6 +88,7 @@ func RoleOf(arg string) Role {
 }
 
 // All returns the table. A function's index is its number in a rank's records.
+// The library counts on the lifecycle calls coming first, and MPI_Abort last of them.
 func All() []Call {
 	return slices.Concat(lifecycle(), pointToPoint(), completion(), collectives(),
 		oneSided(), fileIO(), communicators(), local())

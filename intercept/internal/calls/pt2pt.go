@@ -13,7 +13,8 @@ func pointToPoint() []Call {
 		between      = "gp_between(&c, $comm, $dest, $source)"
 		matched      = "gp_from_message(&c, $message)"
 		sent         = "gp_sent(&c, $count, $type); gp_sends(&c, $tag)"
-		received     = "gp_received(&c, $status)"
+		received     = "gp_received(&c, $status); gp_trace_received(&e, &c, $status)"
+		expects      = "; struct gp_expected e; gp_trace_expect(&e, &c, "
 		awaits       = "gp_awaits_message(&c, $tag)"
 	)
 	var (
@@ -30,7 +31,7 @@ func pointToPoint() []Call {
 		p(Large, "Send Bsend Ssend Rsend", sendArgs, send),
 		p(Large, "Isend Ibsend Issend Irsend", sendArgs+" request", send.then(started)),
 		p(Large, "Send_init Bsend_init Ssend_init Rsend_init", sendArgs+" request", send.then(prepared)),
-		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus, Success: received}),
+		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus + expects + "$tag)", Success: received}),
 		p(Large, "Irecv", recvArgs+" request", irecv.then(started)),
 		p(Large, "Recv_init", recvArgs+" request", irecv.then(prepared)),
 		p(Large, "Sendrecv", sendrecvArgs+" status", sendrecv),
@@ -44,7 +45,7 @@ func pointToPoint() []Call {
 			probe.then("gp_matched(&c, 0, $message, $status)")),
 		p(0, "Improbe", "source tag comm flag message status",
 			probe.polls(flagged).then("gp_matched(&c, $flag, $message, $status)")),
-		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus, Success: received}),
+		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus + expects + "c.tag)", Success: received}),
 		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, c.tag)"}.then(started)),
 
 		p(Optional, "Psend_init", "buf partitions partcount type dest tag comm info request",
