@@ -2,7 +2,9 @@
  * through whatever is preloaded, and straight into the MPI library. So both meet
  * the host in the same mood, and with the cores in the same places. Rank 0 prints
  * the nanoseconds that a call took in each. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
