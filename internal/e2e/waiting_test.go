@@ -53,7 +53,11 @@ func TestEachKindOfWaiting(t *testing.T) {
 				}
 				continue
 			}
-			s.wantNear(scene+": "+kinds[scene], kindsOf(w)[kinds[scene]], late, 0.02)
+			kind := kinds[scene]
+			if scene == "exchange" && strings.HasPrefix(s.MPI.Name, "intel") { // its send returns at once
+				kind = "request"
+			}
+			s.wantNear(scene+": "+kind, kindsOf(w)[kind], late, 0.02)
 			s.wantNear(scene+": within and between calls", w.Seconds+w.BetweenPollsSeconds, late, 0.02)
 			s.wantNear(scene+": caused", r.Ranks[1].Waiting.CausedSeconds, late, 0.02)
 			s.wantNear(scene+": the parts of the MPI time", w.Seconds+w.TransferSeconds, *r.Ranks[0].MPISeconds, 1e-6)
