@@ -44,6 +44,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	}
 	w := waitingOf(v)
 	r := describe(p.Run, v, v.job.Ranks, w, o)
+	r.Culprits = w.culprits()
 	r.Findings = findingsOf(r)
 	if o.Ranks != nil { // these two are about the whole job
 		findings, culprits := r.Findings, r.Culprits
@@ -69,7 +70,6 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 		SchemaVersion: SchemaVersion,
 		Job:           describeJob(run, v.job, ranks, o.Now),
 		OtherJobs:     []OtherJob{},
-		Waiting:       w.describe(ranks),
 		Regions:       v.regions(ranks, w),
 		MPI:           describeMPI(v.job, ranks, w),
 		Hosts:         describeHosts(ranks),
@@ -87,9 +87,7 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 		rank.Waiting, rank.Timeline = w.split(p), timelineOf(v.original[p.Rank], width, w)
 		w.addToFunctions(rank.Functions, ranks[i:i+1])
 	}
-	if len(ranks) == len(v.job.Ranks) {
-		r.Culprits = w.culprits()
-	}
+	r.Waiting = w.total(r)
 	r.Efficiency, r.Spread = balance(ranks)
 	r.Groups = groupsOf(r)
 	return r

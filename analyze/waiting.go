@@ -79,33 +79,33 @@ func traced(ranks []*profile.Process) bool {
 	return slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p.Trace != nil })
 }
 
-// bySite returns nil if none of the ranks has a trace.
-func (w *waiting) bySite(ranks []*profile.Process) map[site]float64 {
+// sumWaits adds up the ranks' waiting within the view. It returns nil if none of them has a trace.
+func sumWaits[K comparable](w *waiting, ranks []*profile.Process, key func(*profile.Process, *profile.Event) K) map[K]float64 {
 	if !traced(ranks) {
 		return nil
 	}
-	seconds := map[site]float64{}
+	seconds := map[K]float64{}
 	for _, p := range ranks {
 		for _, wait := range w.of(p) {
 			if w.counts(p, wait.Event) {
-				seconds[w.sites[w.place(p, wait.Event)]] += inMPI(wait)
+				seconds[key(p, wait.Event)] += inMPI(wait)
 			}
 		}
 	}
 	return seconds
 }
 
+func (w *waiting) bySite(ranks []*profile.Process) map[site]float64 {
+	return sumWaits(w, ranks, func(p *profile.Process, e *profile.Event) site {
+		place := w.place(p, e) // may add to w.sites
+		return w.sites[place]
+	})
+}
+
 func (w *waiting) addToFunctions(list []Function, ranks []*profile.Process) {
-	if !traced(ranks) {
+	seconds := sumWaits(w, ranks, func(p *profile.Process, e *profile.Event) string { return p.Node.Functions[e.Function].Name })
+	if seconds == nil {
 		return
-	}
-	seconds := map[string]float64{}
-	for _, p := range ranks {
-		for _, wait := range w.of(p) {
-			if w.counts(p, wait.Event) {
-				seconds[p.Node.Functions[wait.Event.Function].Name] += inMPI(wait)
-			}
-		}
 	}
 	for i := range list {
 		list[i].WaitingSeconds = new(min(seconds[list[i].Name], list[i].Seconds))
@@ -150,13 +150,14 @@ func (w *waiting) split(p *profile.Process) *Split {
 	return s
 }
 
-func (w *waiting) describe(ranks []*profile.Process) *Waiting {
-	if !traced(ranks) {
+// total adds up the waiting of a report's ranks.
+func (w *waiting) total(r *Report) *Waiting {
+	if !traced(r.processes) {
 		return nil
 	}
 	all, kinds := &Waiting{Split{Estimated: w.Sampled}, w.ClockError}, map[string]float64{}
-	for _, p := range ranks {
-		s := w.split(p)
+	for i := range r.Ranks {
+		s := r.Ranks[i].Waiting
 		if s == nil {
 			continue
 		}

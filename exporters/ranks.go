@@ -44,7 +44,7 @@ func (p *page) groups(r *analyze.Report) {
 		}
 		return []string{
 			clip(words.List(g.Ranks), 22), words.Number(len(g.Ranks)), words.Seconds(g.ComputeSeconds), words.Seconds(g.MPISeconds),
-			measured(g.WaitingSeconds, func(s float64) string { return estimate(s, r.Waiting.Estimated) }, "n/a"),
+			waited(r, g.WaitingSeconds),
 			words.Shorten(*cmp.Or(mostly, new("")), 20),
 		}
 	})

@@ -19,7 +19,7 @@ func (p *page) regions(r *analyze.Report) {
 		}
 		return []string{
 			clip(g.Name, 18), words.Seconds(g.WallSeconds), words.Number(g.Entries), words.Seconds(g.ComputeSeconds), words.Seconds(g.MPISeconds),
-			measured(g.WaitingSeconds, func(s float64) string { return estimate(s, r.Waiting != nil && r.Waiting.Estimated) }, "n/a"), hottest,
+			waited(r, g.WaitingSeconds), hottest,
 		}
 	})
 	if r.Job.Region != "" {

@@ -142,8 +142,7 @@ func (p *page) callSites(r *analyze.Report) {
 		if s.Caller != nil && !strings.Contains(*s.Caller, "+0x") {
 			place = words.Shorten(*s.Caller, 28) + " at " + place
 		}
-		waited := measured(s.WaitingSeconds, func(s float64) string { return estimate(s, r.Waiting.Estimated) }, "n/a")
-		return []string{s.Name, words.Seconds(s.Seconds), waited, words.Number(s.Calls), words.Shorten(place, 56)}
+		return []string{s.Name, words.Seconds(s.Seconds), waited(r, s.WaitingSeconds), words.Number(s.Calls), words.Shorten(place, 56)}
 	})
 }
 

@@ -43,6 +43,11 @@ func estimate(seconds float64, estimated bool) string {
 	return words.Seconds(seconds)
 }
 
+// waited formats a part of the job's waiting, which is nil if it is not known.
+func waited(r *analyze.Report, seconds *float64) string {
+	return measured(seconds, func(s float64) string { return estimate(s, r.Waiting != nil && r.Waiting.Estimated) }, "n/a")
+}
+
 var kindMeanings = map[string]string{
 	"collective":    "for the last rank to reach a collective",
 	"late-root":     "for the root of a broadcast or scatter",

@@ -42,6 +42,12 @@ static inline gp_handle gp_handle_at(gp_word array, size_t i)
     return ((const gp_handle *)array)[i];
 }
 
+/* A flag is the address of a call's flag, or 0 if the call always succeeds. */
+static inline bool gp_flagged(gp_word flag)
+{
+    return !flag || *(const int *)flag;
+}
+
 static inline int gp_status_source(gp_word status)
 {
     return *(const int *)(status + gp_mpi.status_source);

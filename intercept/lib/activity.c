@@ -1,6 +1,6 @@
 /* Follows the rank's time: when it was in MPI, and when it wanted a core and had
- * none. The kernel is asked only after stretches of a millisecond or more, so
- * that costs under a thousandth. Allocates nothing, and never waits for a lock. */
+ * none. The kernel is asked only after stretches of a millisecond or more, which
+ * dwarf that cost. Allocates nothing, and never waits for a lock. */
 #include "activity.h"
 
 #include <sys/resource.h>

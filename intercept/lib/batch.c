@@ -77,11 +77,6 @@ static void finish(const struct gp_call *c, struct gp_batch *b)
         gp_free(b->heap);
 }
 
-static bool flagged(gp_word flag)
-{
-    return !flag || *(const int *)flag;
-}
-
 /* Whether the call failed in a way that leaves each request's fate in its status. */
 static GP_SLOW bool failed_in_part(const struct gp_call *c)
 {
@@ -99,7 +94,7 @@ void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag)
 {
     if (!b->count)
         return;
-    if (!c->result && flagged(flag))
+    if (!c->result && gp_flagged(flag))
         complete(c, b, 0, b->statuses);
     finish(c, b);
 }
@@ -121,7 +116,7 @@ void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag)
         return;
     if (unlikely(b->in_requests))
         complete_in_requests(c, b);
-    else if (c->result ? failed_in_part(c) : flagged(flag))
+    else if (c->result ? failed_in_part(c) : gp_flagged(flag))
         for (int i = 0; i < b->count; i++)
             if (succeeded(c, status_at(b, i)))
                 complete(c, b, i, status_at(b, i));

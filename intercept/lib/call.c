@@ -173,10 +173,9 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
     return true;
 }
 
-/* The table starts with the calls that are not. */
 static bool counted(const struct gp_call *c)
 {
-    return c->key.function > GP_FN_Abort;
+    return gp_functions[c->key.function].class != GP_UNCOUNTED;
 }
 
 void gp_start(struct gp_call *c)

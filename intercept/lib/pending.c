@@ -225,12 +225,7 @@ void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t seri
         return;
     }
     /* Another thread may reuse the record once it is unlocked. */
-    struct pending copy, *was = p;
-    bool active = p->active;
-    if (unlikely(gp_concurrent)) {
-        copy = *p;
-        was = &copy;
-    }
+    struct pending was = *p;
     bool gone =
         outcome == GP_FAILED || outcome == GP_FREED || (outcome == GP_COMPLETED && !p->persistent);
     p->active = false;
@@ -240,23 +235,23 @@ void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t seri
     }
     gp_unlock(&map.lock);
 
-    if (active && was->awaits && outcome != GP_FAILED)
-        credit(c, was, status);
-    if (active && was->flow.kind && outcome < GP_FAILED)
-        gp_trace(c, was->key.comm, &was->flow, GP_PART_ENDS);
-    if (gone && was->object)
-        gp_object_drop(was->object);
+    if (was.active && was.awaits && outcome != GP_FAILED)
+        credit(c, &was, status);
+    if (was.active && was.flow.kind && outcome < GP_FAILED)
+        gp_trace(c, was.key.comm, &was.flow, GP_PART_ENDS);
+    if (gone && was.object)
+        gp_object_drop(was.object);
 }
 
 void gp_probed(struct gp_call *c, gp_word flag, gp_word status)
 {
-    if ((!flag || *(const int *)flag) && c->source != GP_PEER_NULL)
+    if (gp_flagged(flag) && c->source != GP_PEER_NULL)
         gp_trace_peek(c, gp_peer_sender(c->source, c->held, status), gp_status_tag(status));
 }
 
 void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status)
 {
-    if ((flag && !*(const int *)flag) || c->source == GP_PEER_NULL)
+    if (!gp_flagged(flag) || c->source == GP_PEER_NULL)
         return;
     c->key.peer = c->source = gp_peer_sender(c->source, c->held, status);
     c->tag = gp_status_tag(status);

@@ -52,10 +52,15 @@ static bool works(uintptr_t site)
     return false;
 }
 
+static bool polled_lately(uintptr_t site)
+{
+    return site == gp_self.streak.sites[0] || site == gp_self.streak.sites[1];
+}
+
 GP_SLOW void gp_streak_meets_event(const struct gp_call *c)
 {
     struct gp_streak *s = &gp_self.streak;
-    if (c->found && c->key.site != s->sites[0] && c->key.site != s->sites[1])
+    if (c->found && !polled_lately(c->key.site))
         return;
     if (c->found) {
         gp_activity.between += c->between;
@@ -68,10 +73,8 @@ GP_SLOW void gp_streak_meets_event(const struct gp_call *c)
 
 static GP_SLOW void take_in_streak(struct gp_call *c)
 {
-    const struct gp_streak *s = &gp_self.streak;
-    const struct gp_poll *first = &s->first;
-    if ((c->key.site != s->sites[0] && c->key.site != s->sites[1]) || works(c->key.site) ||
-        !only_polled(c))
+    const struct gp_poll *first = &gp_self.streak.first;
+    if (!polled_lately(c->key.site) || works(c->key.site) || !only_polled(c))
         return;
     c->lead = gp_excess(c->start, first->at);
     c->between = gp_excess(c->lead, c->before - first->inside);

@@ -79,7 +79,7 @@ void gp_window_completed(struct gp_call *c)
 
 void gp_window_waited(struct gp_call *c, gp_word flag)
 {
-    if (c->held && (!flag || *(const int *)flag))
+    if (c->held && gp_flagged(flag))
         hear_each(c, c->held->origins, GP_TAG_COMPLETED);
 }
 

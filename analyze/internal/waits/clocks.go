@@ -60,9 +60,10 @@ func fit(list []bound) []line {
 	return []line{{list[0].at, list[len(list)-1].at, (least + most) / 2, low, math.Abs(most-least) / 2}}
 }
 
+func byTime(a, b bound) int { return cmp.Compare(a.at, b.at) }
+
 // bestFit uses likely bounds too, if the sure ones leave more room than a message needs.
 func bestFit(list []bound) []line {
-	byTime := func(a, b bound) int { return cmp.Compare(a.at, b.at) }
 	slices.SortStableFunc(list, byTime)
 	lines := fit(list)
 	if slices.ContainsFunc(lines, func(l line) bool { return l.blur > worstLatency }) {
@@ -88,7 +89,6 @@ func (c *clock) convert(t float64) (converted, blur float64) {
 // worth ranks the bounds between two hosts, from 0 for the best: those that span most
 // of the job show the drift, and those on both sides the offset.
 func worth(list []bound, length float64) (rank int) {
-	byTime := func(a, b bound) int { return cmp.Compare(a.at, b.at) }
 	if slices.MaxFunc(list, byTime).at-slices.MinFunc(list, byTime).at < length/2 {
 		rank += 2
 	}

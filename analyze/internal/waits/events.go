@@ -23,6 +23,7 @@ type rank struct {
 	Trace       *profile.Trace // the process's, or part of it
 	index, host int
 	events      []event
+	noCore      float64 // the share of its compute time for which it had no core
 	// hub marks a rank with far more peers than most, such as a master. Its work is not like theirs.
 	hub bool
 	history
@@ -98,11 +99,12 @@ func newAnalysis(job *profile.Job) *analysis {
 		first := hosts[p.Node.Host.Name]
 		r.host = first.host
 		r.load(first.Trace)
+		r.noCore = r.contendedShare()
 		a.ranks, a.sampled = append(a.ranks, r), a.sampled || r.Trace.Threshold > 0
 	}
 	if a.hosts = len(hosts); a.hosts > 0 {
 		a.markHubs()
-		a.crowded = median(a.ranks, (*rank).contendedShare) > crowdedFrom
+		a.crowded = median(a.ranks, func(r *rank) float64 { return r.noCore }) > crowdedFrom
 	}
 	return a
 }

@@ -21,20 +21,18 @@ func (c *channel) findHolds() {
 		c.sender.holdUp(received, false)
 	}
 	for _, sent := range c.sender.end {
+		received := c.receiver.begun[sent.number()]
 		// A small send among other requests has seldom been what kept the call.
-		if sent.SizeClass != profile.None && sent.SizeClass <= eagerClass && !alone(sent) {
-			if received := c.receiver.begun[sent.number()]; received == nil || !released(sent, received) {
-				continue
-			}
+		if eager(sent) && !alone(sent) && (received == nil || !released(sent, received)) {
+			continue
 		}
 		slow := tooSlow(sent)
 		c.receiver.holdUp(sent, slow)
-		received := c.receiver.begun[sent.number()]
 		if len(sent.call.holds) > 0 || received != nil && received.entry <= sent.exit {
 			continue
 		}
 		// The receive was posted and served in the calls before the one that completes it.
-		if received != nil && alone(sent) && (sent.SizeClass == profile.None || sent.SizeClass > eagerClass) {
+		if received != nil && alone(sent) && !eager(sent) {
 			h := hold{own: sent, late: received, from: sent.entry, early: received.Visit.Seconds(), chance: together(sent, received)}
 			if h.until = h.came(); slow {
 				h.chance = sent.chance
@@ -50,6 +48,8 @@ func (c *channel) findHolds() {
 		}
 	}
 }
+
+func eager(e *event) bool { return e.SizeClass != profile.None && e.SizeClass <= eagerClass }
 
 func longestTransfer(e *event) float64 {
 	return worstLatency + math.Exp2(float64(e.SizeClass))/worstBandwidth

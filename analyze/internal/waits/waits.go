@@ -89,7 +89,7 @@ func Analyze(job *profile.Job, o Options) *Result {
 	a.count(o)
 	r := &Result{Sampled: a.sampled, Crowded: a.crowded, ClockError: a.clockError, NoCore: map[profile.Rank]float64{}}
 	for _, rank := range a.ranks {
-		r.NoCore[rank.Rank] = rank.contendedShare()
+		r.NoCore[rank.Rank] = rank.noCore
 	}
 	for _, c := range a.calls {
 		if c.waiting > 0 {
