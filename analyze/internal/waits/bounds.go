@@ -103,12 +103,27 @@ func anchors(list []bound) (likely []bound) {
 		var b bound
 		if slices.SortFunc(chunk, func(a, b bound) int { return cmp.Compare(a.guess, b.guess) }); chunk[0].meeting {
 			b = chunk[len(chunk)/2]
-		} else if i := slices.IndexFunc(chunk, func(b bound) bool { return b.upper }); i >= 0 {
-			b = chunk[i] // the call may have waited for another message, so the tightest counts
-		} else {
-			b = chunk[len(chunk)-1]
+		} else if b = tightest(chunk); b.slack == 0 {
+			continue
 		}
 		likely = append(likely, bound{at: b.at, offset: b.guess + b.slack, upper: true}, bound{at: b.at, offset: b.guess - b.slack})
 	}
 	return likely
+}
+
+// tightest picks among the hints of messages, in rising order. A call may have waited for another
+// message, so only the tightest of each direction counts, and neither if they disagree.
+func tightest(hints []bound) bound {
+	var upper, lower bound
+	for _, b := range hints {
+		if !b.upper {
+			lower = b
+		} else if upper.slack == 0 {
+			upper = b
+		}
+	}
+	if upper.slack > 0 && lower.slack > 0 && upper.guess-lower.guess > upper.slack+lower.slack {
+		return bound{}
+	}
+	return cmp.Or(upper, lower)
 }
