@@ -1,0 +1,25 @@
+package profile
+
+import "time"
+
+// Ceilings is the most that a node's hardware was seen to do, while no rank computed. What was not measured is zero.
+type Ceilings struct {
+	Measured time.Time `cbor:"1,keyasint,omitzero"`
+	// Hertz is the rate of dependent integer additions, which is that of the clock.
+	Hertz float64 `cbor:"2,keyasint,omitempty"`
+	// These are one core's double-precision operations a second, the second with vectors of VectorBits.
+	ScalarFlops float64 `cbor:"3,keyasint,omitempty"`
+	VectorFlops float64 `cbor:"4,keyasint,omitempty"`
+	VectorBits  int     `cbor:"5,keyasint,omitempty"`
+	// These are the bytes that one core reads in a second from its second-level cache, and from memory.
+	CacheBandwidth  float64 `cbor:"6,keyasint,omitempty"`
+	MemoryBandwidth float64 `cbor:"7,keyasint,omitempty"`
+	// Latency is that of a load from memory whose address the last one gave.
+	Latency time.Duration `cbor:"8,keyasint,omitempty"`
+	// Cores is how many cores read NodeBandwidth bytes a second from memory together.
+	Cores         int     `cbor:"9,keyasint,omitempty"`
+	NodeBandwidth float64 `cbor:"10,keyasint,omitempty"`
+	// CoreCache and LastCache are the sizes in bytes of the second level and the last, as the kernel gives them.
+	CoreCache uint64 `cbor:"11,keyasint,omitempty"`
+	LastCache uint64 `cbor:"12,keyasint,omitempty"`
+}
