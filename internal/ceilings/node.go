@@ -1,0 +1,118 @@
+package ceilings
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	nodeBytes  = 128 << 20
+	nodeBudget = 15 * time.Millisecond
+)
+
+// nodeBandwidth reads memory from all of cpus at once. It returns their number and the bytes a
+// second, or zeros unless every one of them took part.
+func nodeBandwidth(set instructionSet, cpus []int) (int, float64) {
+	if len(cpus) == 0 {
+		return 0, 0
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(len(cpus) + 1))
+	size := min(streamBytes, nodeBytes/len(cpus)) / readBlock * readBlock
+	t := &team{spans: make([]span, len(cpus))}
+	var readers sync.WaitGroup
+	for member, cpu := range cpus {
+		readers.Go(func() {
+			unpin, pinErr := pin(cpu)
+			defer unpin()
+			buf, err := newBuffer(size)
+			if err == nil {
+				defer buf.free()
+			}
+			if err != nil || pinErr != nil {
+				t.failed.Store(true)
+			}
+			t.read(member, set, buf.words)
+		})
+	}
+	readers.Wait()
+	if t.best == 0 {
+		return 0, 0
+	}
+	return len(cpus), float64(size*len(cpus)) / t.best.Seconds()
+}
+
+// pin keeps the calling goroutine on one CPU until unpin, which is to be called even after an error.
+func pin(cpu int) (unpin func(), err error) {
+	runtime.LockOSThread()
+	var before, only unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &before); err != nil {
+		return runtime.UnlockOSThread, err
+	}
+	only.Set(cpu)
+	if err := unix.SchedSetaffinity(0, &only); err != nil {
+		return runtime.UnlockOSThread, err
+	}
+	return func() {
+		// A thread that stays locked ends with its goroutine, so no other work inherits the pinning.
+		if unix.SchedSetaffinity(0, &before) == nil {
+			runtime.UnlockOSThread()
+		}
+	}, nil
+}
+
+type span struct{ start, end time.Time }
+
+// team is the readers' shared state. Each writes its own span; the rest changes only within meet.
+type team struct {
+	arrived, meetings atomic.Int64
+	failed            atomic.Bool
+	spans             []span
+	began             time.Time
+	rounds            int
+	best              time.Duration
+	done              bool
+}
+
+// read is one member's part in all rounds.
+func (t *team) read(member int, set instructionSet, words []uint64) {
+	t.meet(func() { t.began, t.done = time.Now(), t.failed.Load() })
+	for !t.done {
+		set.flush(words)
+		t.meet(func() {})
+		start := time.Now()
+		set.read(words)
+		t.spans[member] = span{start, time.Now()}
+		t.meet(t.endRound)
+	}
+}
+
+// endRound times from the first start to the last end, so that readers who took turns are not
+// credited with having shared the memory.
+func (t *team) endRound() {
+	first := slices.MinFunc(t.spans, func(a, b span) int { return a.start.Compare(b.start) })
+	last := slices.MaxFunc(t.spans, func(a, b span) int { return a.end.Compare(b.end) })
+	if took := last.end.Sub(first.start); took > 0 && (t.best == 0 || took < t.best) {
+		t.best = took
+	}
+	t.rounds++
+	t.done = t.rounds >= minRepetitions && time.Since(t.began) >= nodeBudget
+}
+
+// meet waits for all members, the last of whom calls decide first. It spins, because waking a
+// sleeping thread can take as long as a round.
+func (t *team) meet(decide func()) {
+	meeting := t.meetings.Load()
+	if t.arrived.Add(1) == int64(len(t.spans)) {
+		decide()
+		t.arrived.Store(0)
+		t.meetings.Add(1)
+	}
+	for t.meetings.Load() == meeting {
+		continue
+	}
+}
