@@ -75,10 +75,12 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 		Hosts:         describeHosts(ranks),
 		Sampling:      samplingOf(ranks),
 		Hotspots:      hotspotsOf(ranks),
+		Replay:        replayOf(ranks),
 		Ranks:         make([]Rank, len(ranks)),
 		processes:     ranks,
 	}
 	r.Job.Region = o.Region
+	addKernels(r.Hotspots, ranks)
 	width, order := binWidth(v.job), orderOf(v.job)
 	for i, p := range ranks {
 		rank := &r.Ranks[i]

@@ -13,6 +13,7 @@ import (
 // finders each look for one kind of finding in the report of a whole job that is long enough to judge.
 var finders = []func(*Report) []Finding{
 	findLateRanks, findSerialRoot, findSlowHosts, findOversubscription, findPinnedThreads, findHeavyPolling, findTinyMessages,
+	findSlowKernels,
 }
 
 // findingsOf returns the findings, the one that could save most first.

@@ -38,7 +38,10 @@ func innermost(node *profile.Node, stack int) codeKey {
 	if stack < 0 {
 		return codeKey{function: unknownCode}
 	}
-	location := node.Stacks[stack].Location
+	return codeAt(node, node.Stacks[stack].Location)
+}
+
+func codeAt(node *profile.Node, location int) codeKey {
 	return codeKey{ownFrames(framesOf(node, location))[0].Function, moduleOf(node, location)}
 }
 

@@ -108,6 +108,7 @@ func describeHosts(ranks []*profile.Process) []Host {
 			index[h.Name] = len(hosts)
 			hosts = append(hosts, Host{
 				h.Name, 0, h.OS, h.Kernel, h.Architecture, h.CPUModel, h.PhysicalCores, h.LogicalCPUs, h.MemoryBytes,
+				describeCeilings(p.Node.Ceilings),
 			})
 		}
 		hosts[index[h.Name]].Ranks++

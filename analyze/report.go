@@ -32,6 +32,7 @@ type Report struct {
 	MPI        MPI         `json:"mpi"`
 	Sampling   *Sampling   `json:"sampling"`
 	Hotspots   []Hotspot   `json:"hotspots"`
+	Replay     *Replay     `json:"replay"`
 	Hosts      []Host      `json:"hosts"`
 	Ranks      []Rank      `json:"ranks"`
 
@@ -222,6 +223,8 @@ type Hotspot struct {
 	OverRanks *Range  `json:"over_ranks,omitempty"`
 	Lines     []Line  `json:"lines,omitempty"`
 	Callers   []Share `json:"callers"`
+	// Kernel is nil for a function with too little self time.
+	Kernel *Kernel `json:"kernel"`
 }
 
 // Line is the time on one line of source.
@@ -239,15 +242,16 @@ type Share struct {
 
 // Host is a machine on which ranks ran.
 type Host struct {
-	Name          string `json:"name"`
-	Ranks         int    `json:"ranks"`
-	OS            string `json:"os,omitempty"`
-	Kernel        string `json:"kernel,omitempty"`
-	Architecture  string `json:"architecture,omitempty"`
-	CPUModel      string `json:"cpu_model,omitempty"`
-	PhysicalCores int    `json:"physical_cores,omitempty"`
-	LogicalCPUs   int    `json:"logical_cpus,omitempty"`
-	MemoryBytes   uint64 `json:"memory_bytes,omitempty"`
+	Name          string    `json:"name"`
+	Ranks         int       `json:"ranks"`
+	OS            string    `json:"os,omitempty"`
+	Kernel        string    `json:"kernel,omitempty"`
+	Architecture  string    `json:"architecture,omitempty"`
+	CPUModel      string    `json:"cpu_model,omitempty"`
+	PhysicalCores int       `json:"physical_cores,omitempty"`
+	LogicalCPUs   int       `json:"logical_cpus,omitempty"`
+	MemoryBytes   uint64    `json:"memory_bytes,omitempty"`
+	Ceilings      *Ceilings `json:"ceilings,omitempty"`
 }
 
 // Rank is one process.

@@ -127,6 +127,7 @@ func (v *view) narrow(p *profile.Process) *profile.Process {
 			q.Usage.Earlier += s.CPU // so that it does not look as if it had been missed
 		}
 	}
+	q.Replays = slices.DeleteFunc(slices.Clone(p.Replays), func(r profile.Replay) bool { return !v.holds(p, r.Region) })
 	return &q
 }
 

@@ -27,6 +27,8 @@ type page struct {
 	strings.Builder
 	color bool
 	brief bool // it is a summary
+	// folded counts the rows that a terminal adds for lines that are too long.
+	folded int
 }
 
 func (p *page) line(s style, text string) {

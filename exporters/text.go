@@ -25,13 +25,14 @@ func Summary(w io.Writer, r *analyze.Report, o Options) error {
 		p.briefFindings(r, notes)
 		p.functions("MPI function", r.MPI.Functions, rows)
 		p.hotspots(r, rows)
+		p.briefKernels(r, rows)
 		if p.balance(r); rows > 1 {
 			p.waiting(r)
 		}
 		if len(r.OtherJobs) > 0 {
 			p.line(normal, fmt.Sprintf("This is job %d of %d; choose another with report --job.", r.Job.Number, len(r.OtherJobs)+1))
 		}
-		if strings.Count(p.String(), "\n") <= screenLines || notes == 0 && rows == 1 {
+		if strings.Count(p.String(), "\n")+p.folded <= screenLines || notes == 0 && rows == 1 {
 			break
 		}
 		if rows > 2 || notes == 0 {
@@ -53,6 +54,7 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 	p.balance(r)
 	p.hotspots(r, 15)
 	p.hotspotDetails(r)
+	p.kernels(r)
 	p.callSites(r)
 	p.ranks(r)
 	p.threads(r.Ranks)

@@ -21,7 +21,7 @@ func Address(dir string) string {
 // The messages that a collector receives, one byte each. It answers with the
 // same byte, followed by any text that the user should see.
 const (
-	MessageHello = layout.MessageHello // carries the descriptor for Open
+	MessageHello = layout.MessageHello // carries the descriptor for Open, and then any of the process's memory
 	MessageDone  = layout.MessageDone  // the sender has finalised or is exiting
 	MessageAbort = layout.MessageAbort // the job is about to be killed
 	MessageDrain = layout.MessageDrain // code is about to be unloaded: read the samples now

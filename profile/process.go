@@ -91,6 +91,7 @@ type Process struct {
 	// Regions is empty unless the process called MPI_Pcontrol. Index 0 is valid even then.
 	Regions  []Region  `cbor:"29,keyasint,omitempty"`
 	Timeline *Timeline `cbor:"30,keyasint,omitempty"`
+	Replays  []Replay  `cbor:"32,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
 }

@@ -60,6 +60,9 @@ type Node struct {
 	Modules   []Module   `cbor:"4,keyasint,omitempty"`
 	Locations []Location `cbor:"5,keyasint,omitempty"`
 	Stacks    Stacks     `cbor:"6,keyasint,omitempty"`
+	// Ceilings is nil if they were not measured.
+	Ceilings  *Ceilings  `cbor:"8,keyasint,omitempty"`
+	Replaying Replaying  `cbor:"9,keyasint,omitzero"`
 	Processes []*Process `cbor:"-"`
 }
 
@@ -101,6 +104,8 @@ type Location struct {
 	// Frames says what is there: any inlined functions, innermost first, and
 	// then the function that holds them. It is empty if nothing is known.
 	Frames []Frame `cbor:"3,keyasint,omitempty"`
+	// Code describes the instructions that run whenever this one does, if a sample outside MPI fell here and they can be read.
+	Code *Mix `cbor:"4,keyasint,omitempty"`
 }
 
 // Frame is a place in the source. File and Line are zero without debug information.

@@ -24,7 +24,7 @@ func (n *Node) checkValid() error {
 			return errors.New("a stack is impossible")
 		}
 	}
-	return nil
+	return n.checkKernels()
 }
 
 // CheckValid reports whether the process is consistent with itself and its Node.
@@ -72,9 +72,11 @@ func (p *Process) CheckValid() error {
 		return errors.New("its timeline is impossible")
 	}
 	if p.Trace != nil {
-		return p.checkTrace(p.Trace)
+		if err := p.checkTrace(p.Trace); err != nil {
+			return err
+		}
 	}
-	return nil
+	return p.checkReplays()
 }
 
 // possible reports whether durations are small enough for a few to be added up.

@@ -123,11 +123,17 @@ static const char *meet_collector(void)
 {
     gp_descriptor_close(&channel);
     const char *problem = gp_channel_open(&channel);
-    if (!problem && gp_channel_ask(&channel, GP_MESSAGE_HELLO, memory.fd, WAIT_MS) == GP_GONE) {
-        errno = ECONNRESET;
-        return "run `gprof-mpi doctor` on this host: the collector did not accept the rank";
-    }
-    return problem;
+    if (problem)
+        return problem;
+    /* Replay reads our memory. Under Yama, only a descriptor that we open ourselves can. */
+    int fds[] = {memory.fd, open("/proc/self/mem", O_RDONLY | O_CLOEXEC)};
+    enum gp_answer answer = gp_channel_ask(&channel, GP_MESSAGE_HELLO, fds, WAIT_MS);
+    if (fds[1] >= 0)
+        close(fds[1]);
+    if (answer != GP_GONE)
+        return NULL;
+    errno = ECONNRESET;
+    return "run `gprof-mpi doctor` on this host: the collector did not accept the rank";
 }
 
 /* A fault that hits one rank of a node usually hits all; one of them reports it. */
@@ -225,7 +231,7 @@ void gp_ask_drain(void)
     static bool unanswered; /* a collector that hangs must not slow every dlclose */
     if (unanswered || !take_channel())
         return;
-    unanswered = gp_channel_ask(&channel, GP_MESSAGE_DRAIN, -1, DRAIN_WAIT_MS) != GP_ANSWERED;
+    unanswered = gp_channel_ask(&channel, GP_MESSAGE_DRAIN, NULL, DRAIN_WAIT_MS) != GP_ANSWERED;
     gp_unlock(&lock);
 }
 
@@ -236,7 +242,7 @@ void gp_hand_over(char message)
         return;
     samples_handed_over = gp_samples_taken();
     int timeout = message == GP_MESSAGE_ABORT ? ABORT_WAIT_MS : WAIT_MS;
-    enum gp_answer answer = gp_channel_ask(&channel, message, -1, timeout);
+    enum gp_answer answer = gp_channel_ask(&channel, message, NULL, timeout);
     /* The records are all still here, so a new collector loses nothing. If the program
      * closed our descriptors instead, the old one goes on watching the process. */
     if (answer == GP_GONE && gp_descriptor_valid(&memory)) {
@@ -244,7 +250,7 @@ void gp_hand_over(char message)
         if (problem)
             gp_complain("the collector died and the result ends at its last checkpoint", problem,
                         errno);
-        else if ((answer = gp_channel_ask(&channel, message, -1, timeout)) == GP_ANSWERED)
+        else if ((answer = gp_channel_ask(&channel, message, NULL, timeout)) == GP_ANSWERED)
             gp_tell("the collector of rank %d had died; a new one has its records",
                     gp_shared->header.rank);
     }

@@ -84,7 +84,7 @@ static void choose_parts(struct gp_sample *sample, const struct gp_sampler *s, u
 }
 
 /* Not memcpy: AddressSanitizer's would object to the gaps between variables. */
-static void copy_words(char *to, const char *from, size_t size)
+void gp_copy_words(char *to, const char *from, size_t size)
 {
 #ifdef __x86_64__
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
@@ -97,8 +97,8 @@ static void copy_words(char *to, const char *from, size_t size)
 static uint64_t append(const struct gp_sampler *s, uint64_t head, const char *from, size_t size)
 {
     size_t at = head % GP_RING_SIZE, first = size < GP_RING_SIZE - at ? size : GP_RING_SIZE - at;
-    copy_words(s->buffer + at, from, first);
-    copy_words(s->buffer, from + first, size - first);
+    gp_copy_words(s->buffer + at, from, first);
+    gp_copy_words(s->buffer, from + first, size - first);
     return head + size;
 }
 
@@ -114,7 +114,7 @@ static bool at_new_depth(struct gp_sampler *s, uintptr_t sp)
     return true;
 }
 
-void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
+bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
 {
     struct gp_sample sample = {.size = sizeof sample,
                                .thread = gp_self.id,
@@ -134,7 +134,7 @@ void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
     uint64_t head = s->ring->head, used = head - gp_load(&s->ring->tail);
     if (used > GP_RING_SIZE - sample.size) {
         s->ring->dropped++;
-        return;
+        return false;
     }
     head = append(s, head, (const char *)&sample, sizeof sample);
     for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
@@ -147,4 +147,5 @@ void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
     uint64_t mark = sample.size < GP_RING_SIZE / 32 ? GP_RING_SIZE / 4 * 3 : GP_RING_SIZE / 4;
     if ((sample.sizes[1] && at_new_depth(s, sp)) || (used < mark && used + sample.size >= mark))
         gp_wake_collector();
+    return !sample.function && sample.sizes[0];
 }

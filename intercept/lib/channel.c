@@ -16,7 +16,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { HIGH_DESCRIPTOR = 200, CONNECT_TRIES = 2000, LONGEST_TEXT = 2048 };
+enum { CONNECT_TRIES = 2000, LONGEST_TEXT = 2048 };
 
 void gp_tell(const char *format, ...)
 {
@@ -43,7 +43,7 @@ bool gp_descriptor_take(struct gp_descriptor *d, int fd)
     struct stat s;
     if (fd < 0)
         return false;
-    d->fd = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    d->fd = fcntl(fd, F_DUPFD_CLOEXEC, GP_HIGH_DESCRIPTOR);
     if (d->fd < 0)
         d->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(fd);
@@ -146,22 +146,23 @@ const char *gp_channel_open(struct gp_descriptor *channel)
     return "run `gprof-mpi doctor` on this host: cannot reach the collector";
 }
 
-static bool send_message(int socket_fd, char message, int fd)
+static bool send_message(int socket_fd, char message, const int *fds)
 {
     union {
         struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof fd)];
+        char space[CMSG_SPACE(2 * sizeof *fds)];
     } control;
     memset(&control, 0, sizeof control);
     struct iovec part = {&message, 1};
     struct msghdr m = {.msg_iov = &part, .msg_iovlen = 1};
-    if (fd >= 0) {
+    if (fds) {
+        size_t size = (fds[1] >= 0 ? 2 : 1) * sizeof *fds;
         m.msg_control = &control;
-        m.msg_controllen = sizeof control;
-        control.header.cmsg_len = CMSG_LEN(sizeof fd);
+        m.msg_controllen = CMSG_SPACE(size);
+        control.header.cmsg_len = CMSG_LEN(size);
         control.header.cmsg_level = SOL_SOCKET;
         control.header.cmsg_type = SCM_RIGHTS;
-        memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+        memcpy(CMSG_DATA(&control.header), fds, size);
     }
     return sendmsg(socket_fd, &m, MSG_NOSIGNAL) == 1;
 }
@@ -175,10 +176,10 @@ void gp_channel_post(const struct gp_descriptor *channel, char message)
         syscall(SYS_sendto, channel->fd, &message, 1, MSG_NOSIGNAL | MSG_DONTWAIT, NULL, 0);
 }
 
-enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, int fd,
+enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, const int *fds,
                               int timeout_ms)
 {
-    if (!gp_descriptor_valid(channel) || !send_message(channel->fd, message, fd))
+    if (!gp_descriptor_valid(channel) || !send_message(channel->fd, message, fds))
         return GP_GONE;
     uint64_t deadline = gp_monotonic() + (uint64_t)timeout_ms * 1000000;
     for (uint64_t now; (now = gp_monotonic()) < deadline;) {

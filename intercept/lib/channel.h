@@ -3,6 +3,9 @@
 
 #include "base.h"
 
+/* Our descriptors lie from here on, away from the numbers that the program expects. */
+enum { GP_HIGH_DESCRIPTOR = 200 };
+
 /* A descriptor that the program may close, and whose number it may then reuse. */
 struct gp_descriptor {
     int fd;
@@ -21,8 +24,9 @@ const char *gp_channel_open(struct gp_descriptor *channel);
 
 enum gp_answer { GP_ANSWERED, GP_SILENT, GP_GONE };
 
-/* Sends a message, with a descriptor unless that is -1, and prints the answer's text. */
-enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, int fd,
+/* Sends a message, and prints the answer's text. Unless fds is NULL it is two descriptors
+ * to send along, of which the second may be -1. */
+enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, const int *fds,
                               int timeout_ms);
 
 /* Sends a message that gets no answer, if it can be sent at once. Safe in a signal handler. */

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xc34790706b707fdULL
+#define GP_MAGIC 0xf3570621a594ac37ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -22,6 +22,14 @@
 #define GP_DEFAULT_RATE (100)
 #define GP_MAX_RATE (1000)
 #define GP_LATE_SAMPLES (4)
+#define GP_MAX_SPANS (32)
+#define GP_SNAPSHOT_STACK (16384)
+#define GP_TRIGGER_NONE (0)
+#define GP_TRIGGER_PERF (1)
+#define GP_TRIGGER_TICK (2)
+#define GP_PAIR_FREE (0)
+#define GP_PAIR_BEGUN (1)
+#define GP_PAIR_READY (2)
 #define GP_MAX_EVENTS (4096)
 #define GP_MIN_EVENTS (256)
 #define GP_JOB_EVENTS (131072)
@@ -255,6 +263,72 @@ _Static_assert(offsetof(struct gp_sample, starts) == 312, "layout");
 _Static_assert(offsetof(struct gp_sample, sizes) == 392, "layout");
 _Static_assert(sizeof(struct gp_sample) == 432, "layout");
 
+
+struct gp_span {
+    uint64_t start;
+    uint64_t end;
+    uint64_t interval;
+    uint64_t length;
+};
+_Static_assert(offsetof(struct gp_span, start) == 0, "layout");
+_Static_assert(offsetof(struct gp_span, end) == 8, "layout");
+_Static_assert(offsetof(struct gp_span, interval) == 16, "layout");
+_Static_assert(offsetof(struct gp_span, length) == 24, "layout");
+_Static_assert(sizeof(struct gp_span) == 32, "layout");
+
+
+struct gp_plan {
+    uint32_t trigger;
+    uint32_t count;
+    struct gp_span other;
+    struct gp_span spans[32];
+};
+_Static_assert(offsetof(struct gp_plan, trigger) == 0, "layout");
+_Static_assert(offsetof(struct gp_plan, count) == 4, "layout");
+_Static_assert(offsetof(struct gp_plan, other) == 8, "layout");
+_Static_assert(offsetof(struct gp_plan, spans) == 40, "layout");
+_Static_assert(sizeof(struct gp_plan) == 1064, "layout");
+
+
+struct gp_snapshot {
+    uint64_t pc;
+    uint64_t flags;
+    uint64_t thread_pointer;
+    uint64_t registers[16];
+    char vectors[512];
+    uint64_t stack_start;
+    uint64_t stack_size;
+    char stack[16384];
+};
+_Static_assert(offsetof(struct gp_snapshot, pc) == 0, "layout");
+_Static_assert(offsetof(struct gp_snapshot, flags) == 8, "layout");
+_Static_assert(offsetof(struct gp_snapshot, thread_pointer) == 16, "layout");
+_Static_assert(offsetof(struct gp_snapshot, registers) == 24, "layout");
+_Static_assert(offsetof(struct gp_snapshot, vectors) == 152, "layout");
+_Static_assert(offsetof(struct gp_snapshot, stack_start) == 664, "layout");
+_Static_assert(offsetof(struct gp_snapshot, stack_size) == 672, "layout");
+_Static_assert(offsetof(struct gp_snapshot, stack) == 680, "layout");
+_Static_assert(sizeof(struct gp_snapshot) == 17064, "layout");
+
+
+struct gp_pair {
+    uint32_t state;
+    uint32_t region;
+    uint64_t nanos;
+    uint64_t stalled;
+    uint64_t unloads;
+    struct gp_snapshot first;
+    struct gp_snapshot second;
+};
+_Static_assert(offsetof(struct gp_pair, state) == 0, "layout");
+_Static_assert(offsetof(struct gp_pair, region) == 4, "layout");
+_Static_assert(offsetof(struct gp_pair, nanos) == 8, "layout");
+_Static_assert(offsetof(struct gp_pair, stalled) == 16, "layout");
+_Static_assert(offsetof(struct gp_pair, unloads) == 24, "layout");
+_Static_assert(offsetof(struct gp_pair, first) == 32, "layout");
+_Static_assert(offsetof(struct gp_pair, second) == 17096, "layout");
+_Static_assert(sizeof(struct gp_pair) == 34160, "layout");
+
 #define GP_COUNTS_NOWHERE (0)
 #define GP_COUNTS_IN_THREAD (1)
 #define GP_COUNTS_IN_HEADER (2)
@@ -452,6 +526,8 @@ struct gp_segment {
     struct gp_region regions[256];
     char scratch[128];
     struct gp_trace trace;
+    struct gp_plan plan;
+    struct gp_pair pair;
 };
 _Static_assert(offsetof(struct gp_segment, header) == 0, "layout");
 _Static_assert(offsetof(struct gp_segment, threads) == 704, "layout");
@@ -464,5 +540,7 @@ _Static_assert(offsetof(struct gp_segment, timeline) == 2765504, "layout");
 _Static_assert(offsetof(struct gp_segment, regions) == 2766544, "layout");
 _Static_assert(offsetof(struct gp_segment, scratch) == 2799312, "layout");
 _Static_assert(offsetof(struct gp_segment, trace) == 2799440, "layout");
-_Static_assert(sizeof(struct gp_segment) == 3094368, "layout");
+_Static_assert(offsetof(struct gp_segment, plan) == 3094368, "layout");
+_Static_assert(offsetof(struct gp_segment, pair) == 3095432, "layout");
+_Static_assert(sizeof(struct gp_segment) == 3129592, "layout");
 

@@ -12,6 +12,7 @@
 
 #include "attach.h"
 #include "libc.h"
+#include "pair.h"
 #include "self.h"
 
 enum { NANOS = 1000000000 };
@@ -36,8 +37,7 @@ uint64_t gp_clock_nanos(clockid_t clock)
     return (uint64_t)t.tv_sec * NANOS + (uint64_t)t.tv_nsec;
 }
 
-/* Sets the timer for a moment of the thread's CPU time, or stops it if that is 0. */
-static void set_timer(const struct gp_sampler *s, uint64_t nanos)
+void gp_set_timer(const struct gp_sampler *s, uint64_t nanos)
 {
     struct itimerspec when = {.it_value = {(time_t)(nanos / NANOS), (long)(nanos % NANOS)}};
     syscall(SYS_timer_settime, s->timer, TIMER_ABSTIME, &when, NULL);
@@ -52,25 +52,38 @@ static void schedule(struct gp_sampler *s, uint64_t now)
     if (s->period_start + 2 * period_nanos < now)
         s->period_start = now;
     uint64_t due = s->period_start + gp_mix(now, 0) % period_nanos;
-    set_timer(s, due > now + SOON ? due : now + SOON);
+    gp_set_timer(s, due > now + SOON ? due : now + SOON);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     struct gp_sampler *s = gp_self.sampler;
     (void)number;
-    if (!s || info->si_code != SI_TIMER || info->si_value.sival_ptr != s)
+    if (!s)
         return;
     GP_KEEP_ERRNO;
+    uint64_t entered = gp_clock_nanos(CLOCK_MONOTONIC);
+    bool timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == s;
+    if (s->pairing.begun && gp_pair_end(s, context, timer ? NULL : info, entered)) {
+        if (timer && gp_load(&owns_signal))
+            schedule(s, gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID));
+        return;
+    }
+    if (!timer)
+        return;
     /* Timers fire on the kernel's tick, so a sample weighs the time that really passed. */
     uint64_t now = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
-    gp_capture(s, context, s->first ? period_nanos : now - s->last_nanos);
+    uint64_t weight = s->first ? period_nanos : now - s->last_nanos;
+    bool computing = gp_capture(s, context, weight);
     s->first = false;
     gp_self.sampled = true;
     gp_add(&samples_taken, 1);
     s->last_nanos = now;
-    if (gp_load(&owns_signal))
-        schedule(s, now);
+    if (!gp_load(&owns_signal))
+        return;
+    schedule(s, now);
+    if (computing)
+        gp_pair_consider(s, context, weight, entered);
 }
 
 /* Blocks or unblocks our signal in this thread, and says whether it was blocked. */
@@ -136,8 +149,10 @@ void gp_sampling_yield(void)
     gp_store(&owns_signal, false);
     gp_count_loss(GP_LOST_SIGNAL);
     for (uint32_t i = 0; i < gp_load(&gp_shared->header.rings); i++)
-        if (gp_load(&samplers[i].ticking))
-            set_timer(&samplers[i], 0);
+        if (gp_load(&samplers[i].ticking)) {
+            gp_set_timer(&samplers[i], 0);
+            gp_pair_silence(&samplers[i]);
+        }
     /* Ignoring a signal discards any that is pending. */
     gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = gp_pretended}, NULL);
@@ -149,6 +164,8 @@ void gp_sampling_forget(void)
     if (owns_signal)
         gp_sigaction(GP_SIGNAL, &(struct sigaction){.sa_handler = gp_pretended}, NULL);
     stop_pretending();
+    for (size_t i = 0; i < GP_MAX_RINGS && samplers[i].ring; i++)
+        gp_pair_forget(&samplers[i]);
     owns_signal = false;
     lock = 0;
     samples_taken = 0;
@@ -237,5 +254,7 @@ void gp_sampler_stop(void)
     gp_store(&gp_self.sampler, NULL);
     gp_store(&s->ticking, false);
     syscall(SYS_timer_delete, s->timer);
+    gp_pair_silence(s);
+    gp_pair_forget(s);
     gp_store(&s->taken, false);
 }

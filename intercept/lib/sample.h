@@ -25,6 +25,20 @@ void gp_sampler_start(void);
 void gp_sampler_stop(void);
 uint64_t gp_clock_nanos(clockid_t clock);
 
+enum { GP_RECENT_SAMPLES = 8 };
+
+/* A thread's part in pairs of snapshots. Times are on the monotonic clock. */
+struct gp_pairing {
+    bool begun;
+    int event; /* a descriptor, or 0 */
+    uint64_t event_id;
+    uint64_t claimed, resumed, due;
+    int64_t credit; /* towards the next pair */
+    uint64_t tick_phase;
+    uint64_t samples;
+    uintptr_t recent[GP_RECENT_SAMPLES];
+};
+
 /* The state of one sampled thread. A later thread reuses it, and its ring. */
 struct gp_sampler {
     struct gp_ring *ring;
@@ -35,7 +49,13 @@ struct gp_sampler {
     int timer;
     uintptr_t stack_low, stack_high;
     uint64_t last_nanos, period_start; /* in the thread's CPU time */
+    struct gp_pairing pairing;
 };
 
-/* capture.c: appends a sample to the ring. Safe in a signal handler. */
-void gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos);
+/* Sets the thread's timer for a moment of its CPU time, or stops it if that is 0. */
+void gp_set_timer(const struct gp_sampler *s, uint64_t nanos);
+
+/* capture.c: appends a sample to the ring. Safe in a signal handler. Says whether
+ * the sample was kept, and found the thread outside MPI on its own stack. */
+bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos);
+void gp_copy_words(char *to, const char *from, size_t size);

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/ceilings"
+	"github.com/gprof-mpi/gprof-mpi/internal/replay"
 	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -29,6 +31,7 @@ type collector struct {
 	output   string // the result folder, or "" for one per job
 	host     func() profile.Host
 	modules  *stacks.Modules
+	ceilings *profile.Ceilings
 	listener *listener
 	events   chan event
 	clients  int
@@ -119,7 +122,8 @@ func (c *collector) handle(e event) bool {
 			c.retireIfGone(r)
 		}
 	case e.message == intercept.MessageHello && r == nil:
-		if err := c.admit(e.client, e.memory); err != nil {
+		if err := c.admit(e.client, e.records, e.memory); err != nil {
+			e.memory.Close()
 			e.client.refuse(err.Error())
 			break
 		}
@@ -132,8 +136,8 @@ func (c *collector) handle(e event) bool {
 	return true
 }
 
-func (c *collector) admit(from *client, memory *os.File) error {
-	r, err := newRank(from, memory)
+func (c *collector) admit(from *client, records, memory *os.File) error {
+	r, err := newRank(from, records)
 	if err != nil {
 		return err
 	}
@@ -145,11 +149,21 @@ func (c *collector) admit(from *client, memory *os.File) error {
 		c.jobs[key] = newJob(c.output, r, c.modules)
 	}
 	r.job = c.jobs[key]
-	r.sampler = stacks.Start(from.pid, r.recording, r.job.tree)
+	r.sampler = stacks.Start(from.pid, r.recording, r.job.tree, memory, r.setting(replay.ModeVariable))
+	c.measureCeilings(r)
 	from.sampler.Store(r.sampler)
 	r.job.ranks = append(r.job.ranks, r)
 	c.ranks[from] = r
 	return nil
+}
+
+// measureCeilings takes its time only if the first process has not begun. That one waits for our answer, and so do any others.
+func (c *collector) measureCeilings(r *rank) {
+	phase, _ := r.recording.Phase()
+	if c.ceilings == nil && len(c.ranks) == 0 && phase == profile.Loaded && r.setting("GPROF_MPI_SAMPLE_RATE") != "0" {
+		c.ceilings = ceilings.Cached(r.sampler.CacheFolder())
+	}
+	r.job.tables.Node.Ceilings = c.ceilings
 }
 
 func (c *collector) retireIfGone(r *rank) {

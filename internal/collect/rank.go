@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -22,6 +24,7 @@ type rank struct {
 	job       *job
 	process   *process.Process
 	command   []string // never empty
+	settings  []string // our variables in its environment
 	seat      seat.Seat
 	inode     uint64
 	earlier   time.Duration        // CPU time used before it came
@@ -52,7 +55,18 @@ func newRank(from *client, memory *os.File) (*rank, error) {
 	}
 	environ, _ := r.process.Environ()
 	r.seat, r.command = seat.Of(from.pid, environ), commandLine(from.pid)
+	r.settings = slices.DeleteFunc(environ, func(e string) bool { return !strings.HasPrefix(e, "GPROF_MPI_") })
 	return r, nil
+}
+
+// setting returns the value of one of our variables.
+func (r *rank) setting(name string) string {
+	for _, e := range r.settings {
+		if value, ok := strings.CutPrefix(e, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 func (r *rank) name() string { return fmt.Sprint(r.client.pid, "/", r.inode) }

@@ -28,7 +28,8 @@ const (
 type event struct {
 	client  *client
 	message byte
-	memory  *os.File
+	// records and memory come with a hello. The second is the process's whole memory, and may be missing.
+	records, memory *os.File
 }
 
 // closeInherited closes what the rank had open: a launcher waits for its pipes
@@ -116,7 +117,7 @@ func (c *client) listen(events chan<- event) {
 }
 
 func (c *client) receive() (event, bool) {
-	message, control := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
+	message, control := make([]byte, 1), make([]byte, unix.CmsgSpace(8))
 	var n, controlSize int
 	var err error
 	closed := c.raw.Read(func(fd uintptr) bool {
@@ -126,7 +127,9 @@ func (c *client) receive() (event, bool) {
 	e := event{client: c, message: message[0]}
 	if parts, _ := unix.ParseSocketControlMessage(control[:max(controlSize, 0)]); len(parts) > 0 {
 		if fds, _ := unix.ParseUnixRights(&parts[0]); len(fds) > 0 {
-			e.memory = os.NewFile(uintptr(fds[0]), "records")
+			if e.records = os.NewFile(uintptr(fds[0]), "records"); len(fds) > 1 {
+				e.memory = os.NewFile(uintptr(fds[1]), "memory")
+			}
 		}
 	}
 	return e, closed == nil && err == nil && n == 1 && e.message > disconnected

@@ -122,7 +122,7 @@ func (m *module) framesAt(address uint64) (frames []profile.Frame, problem error
 		frames = names.Frames(address)
 	}
 	if frames == nil {
-		if start, ok := m.rules().Function(address); ok {
+		if start, _, ok := m.rules().Function(address); ok {
 			frames = []profile.Frame{{Function: fmt.Sprintf("%s+%#x", filepath.Base(m.path), start)}}
 		}
 	}

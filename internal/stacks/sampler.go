@@ -2,11 +2,13 @@ package stacks
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/replay"
 	"github.com/gprof-mpi/gprof-mpi/internal/unwind"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -56,17 +58,23 @@ type Sampler struct {
 	// inRegion is the same while running, by region.
 	inRegion map[int]time.Duration
 	timed    timedSamples
+
+	pairs  *intercept.Pairs
+	replay *replay.Process
 }
 
 // Start begins to read the samples of the live process pid, and holds the files that it has mapped.
-func Start(pid int, recording *intercept.Recording, tree *Tree) *Sampler {
+// It takes over the descriptor of the process's memory, which may be nil.
+func Start(pid int, recording *intercept.Recording, tree *Tree, memory *os.File, replayMode string) *Sampler {
 	s := &Sampler{
 		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
 		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{}, inRegion: map[int]time.Duration{},
+		pairs: recording.Pairs(), replay: tree.replays.Join(pid, memory, replayMode),
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.space.refresh()
+	s.exchangePairs()
 	s.timer = time.AfterFunc(untilNextDrain(), s.Drain)
 	return s
 }
@@ -81,6 +89,7 @@ func (s *Sampler) Stop() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.timer.Stop()
+	s.replay.Leave()
 	s.recording = nil
 }
 
@@ -98,6 +107,7 @@ func (s *Sampler) Drain() {
 	// An error here shows again, and is reported, when the other records are read.
 	learning, _ := s.recording.Drain(&modules.buffer, s.add)
 	s.addComputing()
+	s.exchangePairs()
 	switch {
 	case learning:
 		s.hurry = hurriedDrains
@@ -150,6 +160,11 @@ func (s *Sampler) add(sample *intercept.Sample) {
 	if sample.Function == profile.None && sample.Phase == profile.Running {
 		s.timed.add(timedSample{sample.Ticks, key.stack, sample.CPU})
 	}
+	var in replay.Function
+	if sample.Function == profile.None && len(s.places) > 0 {
+		in = s.places[0].function()
+	}
+	s.replay.Count(in, sample.CPU)
 	row := s.rows[key]
 	s.rows[key] = rowValue{row.count + 1, row.cpu + sample.CPU}
 }
@@ -216,6 +231,7 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	s.mutex.Unlock()
 
 	s.tree.export(tables)
+	s.fillKernels(p, tables)
 	slices.SortFunc(p.Samples, func(a, b profile.Sample) int {
 		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Function, b.Function),
 			cmp.Compare(a.Region, b.Region))

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/replay"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -30,12 +31,16 @@ type Tree struct {
 	branches []branch
 	index    map[branch]int
 
+	replays *replay.Node
+
+	// These belong to the goroutine that fills the tables.
 	named int // locations that have their frames
+	code  map[replay.Function]code
 }
 
 // NewTree returns an empty tree.
 func NewTree(modules *Modules) *Tree {
-	return &Tree{modules: modules, index: map[branch]int{}}
+	return &Tree{modules: modules, index: map[branch]int{}, replays: replay.NewNode(), code: map[replay.Function]code{}}
 }
 
 // add returns the index of a stack, given innermost first, whose outermost caller is root.

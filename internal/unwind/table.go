@@ -120,10 +120,10 @@ func (t *Table) find(address uint64) *function {
 	return &t.functions[i]
 }
 
-// Function returns the start of the function that holds an address.
-func (t *Table) Function(address uint64) (start uint64, ok bool) {
+// Function returns the bounds of the function that holds an address.
+func (t *Table) Function(address uint64) (start, end uint64, ok bool) {
 	if f := t.find(address); f != nil {
-		return f.start, true
+		return f.start, f.end, true
 	}
-	return 0, false
+	return 0, 0, false
 }

@@ -23,6 +23,15 @@ func threeDigits(x float64) string {
 	return strconv.FormatFloat(x, 'f', decimals, 64)
 }
 
+// TwoDigits writes a number that is not negative with two significant digits, or with all before its point.
+func TwoDigits(x float64) string {
+	decimals := 0
+	for limit := 9.95; x < limit && x > 0 && decimals < 4; limit /= 10 {
+		decimals++
+	}
+	return strconv.FormatFloat(x, 'f', decimals, 64)
+}
+
 // Seconds writes a duration in the unit that suits it.
 func Seconds(s float64) string {
 	switch {

@@ -37,6 +37,27 @@ const (
 	LateSamples = 4
 )
 
+// Pairs of snapshots, from which the collector replays what a thread did in between.
+const (
+	MaxSpans = 32
+	// SnapshotStack is the bytes of stack in a snapshot, from the red zone up.
+	SnapshotStack = 16 << 10
+)
+
+// Values of Plan.Trigger: what brings the second snapshot about.
+const (
+	TriggerNone = iota
+	TriggerPerf
+	TriggerTick
+)
+
+// Values of Pair.State. The collector makes a ready pair free.
+const (
+	PairFree = iota
+	PairBegun
+	PairReady
+)
+
 // The trace, the timeline and the regions.
 const (
 	// A rank keeps JobEvents divided by the size of its world, within these bounds.
@@ -139,7 +160,7 @@ const (
 // Messages to the collector. Each is one byte, and is answered by the same
 // byte followed by any text that the user should see.
 const (
-	MessageHello = 'H' // carries the descriptor of the Segment
+	MessageHello = 'H' // carries the descriptor of the Segment, and then any of the process's memory
 	MessageDone  = 'D' // the sender has finalised or is exiting
 	MessageAbort = 'A' // the job is about to be killed
 	MessageDrain = 'U' // code is about to be unloaded: read the samples now
@@ -245,6 +266,46 @@ type Sample struct {
 	Registers [32]uint64 // by DWARF number
 	Starts    [MaxWindows + 2]uint64
 	Sizes     [MaxWindows + 2]uint32
+}
+
+// Span asks for pairs that start in a piece of code. Times are in nanoseconds.
+type Span struct {
+	Start uint64
+	End   uint64
+	// Interval is the CPU time in that code for each pair, or 0 for none, and Length that of a pair.
+	Interval uint64
+	Length   uint64
+}
+
+// Plan is written by the collector.
+type Plan struct {
+	Trigger uint32
+	Count   uint32
+	Other   Span // for code in no span that seems to be hot
+	Spans   [MaxSpans]Span
+}
+
+// Snapshot is the state of a thread on x86-64.
+type Snapshot struct {
+	PC            uint64
+	Flags         uint64
+	ThreadPointer uint64
+	Registers     [16]uint64 // as instructions number them
+	Vectors       [512]byte  // 16 of 32 bytes
+	StackStart    uint64
+	StackSize     uint64
+	Stack         [SnapshotStack]byte
+}
+
+// Pair is two snapshots of a thread that ran undisturbed for Nanos in between.
+type Pair struct {
+	State   uint32
+	Region  uint32
+	Nanos   uint64
+	Stalled uint64 // nanoseconds that all pairs so far have cost the process
+	Unloads uint64
+	First   Snapshot
+	Second  Snapshot
 }
 
 // Values of Thread.CallClock: where a call's time counts as the rank's MPI time.
@@ -375,4 +436,6 @@ type Segment struct {
 	Regions  [MaxRegions]Region
 	Scratch  [128]byte // for text that may not be readable
 	Trace    Trace
+	Plan     Plan
+	Pair     Pair
 }

@@ -1,0 +1,76 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// A kernel is hot from this share of the CPU time outside MPI on.
+const hotShare = 0.1
+
+// HotKernels returns the hotspots that have a verdict and a tenth of the CPU time outside MPI.
+func (r *Report) HotKernels() (list []Hotspot) {
+	for _, h := range r.Hotspots {
+		if h.SelfSeconds < hotShare*r.Sampling.ComputeSeconds {
+			break
+		}
+		if h.Kernel != nil {
+			list = append(list, h)
+		}
+	}
+	return list
+}
+
+// kernelFinding is about a hot kernel of the program's own, of whose time a share might be saved.
+func kernelFinding(r *Report, h *Hotspot, kind, fault, advice string, share float64) Finding {
+	key, name := codeKey{h.Function, h.Module}, words.Shorten(h.Function, 32)
+	if len(h.Lines) > 0 {
+		name = where(name, nil, &h.Lines[0].File, &h.Lines[0].Line)
+	}
+	var threads int
+	ranks := ranksOf(r.processes, func(p *profile.Process) bool {
+		ran := map[int]bool{}
+		for _, s := range p.Samples {
+			if s.Function == profile.None && !ran[s.Thread] && innermost(p.Node, s.Stack) == key {
+				ran[s.Thread] = true
+			}
+		}
+		threads = max(threads, len(ran))
+		return len(ran) > 0
+	})
+	label := map[Source]string{FromEstimate: " (estimated)"}[h.Kernel.Source]
+	return Finding{
+		Kind: kind, Ranks: ranks, Evidence: slices.Clone(h.Kernel.Evidence), Advice: advice,
+		Message: fmt.Sprintf("%s takes %s of the CPU time outside MPI, and %s%s.",
+			name, words.Percent(h.SelfSeconds/r.Sampling.ComputeSeconds), fault, label),
+		SavingSeconds: saving(r, share*h.SelfSeconds/float64(max(threads, 1))),
+	}
+}
+
+// findSlowKernels looks for hot loops that wait for memory, or that could use vectors and do not.
+func findSlowKernels(r *Report) (list []Finding) {
+	// Vectors would at least halve the arithmetic, but a loop is not all arithmetic; nor can all waiting be avoided.
+	const vectorSaving, avoidable = 0.25, 0.5
+	for _, h := range r.HotKernels() {
+		switch k := h.Kernel; {
+		case isSystemLibrary(h.Module) || !r.Sampling.Enough:
+		case k.Bound == MemoryBound && k.Access == IrregularAccess:
+			list = append(list, kernelFinding(r, &h, "memory-bound", "waits for scattered reads and writes of memory",
+				"Reorder the data so that neighbours in the loop are neighbours in memory, use smaller indexes and values, "+
+					"prefetch, or try huge pages. Vectors and a faster clock will not help.", avoidable**k.MemoryBoundShare))
+		case k.Bound == MemoryBound:
+			list = append(list, kernelFinding(r, &h, "memory-bound", "mostly waits for memory",
+				"Use each value more while it is in cache: make the innermost loop run along memory, block or fuse loops, or store "+
+					"less. If the node's bandwidth is used up, spread the ranks over more nodes.", avoidable**k.MemoryBoundShare))
+		case k.Bound == ComputeBound && k.Access != IrregularAccess && k.VectorShare != nil && *k.VectorShare < 1-dominant &&
+			k.Precision != nil && *k.Precision != precisions[profile.Extended]:
+			list = append(list, kernelFinding(r, &h, "unvectorised", "is not vectorised",
+				"Compile with -O3 -march=native, and ask the compiler what stops it (-fopt-info-vec-missed, -Rpass-analysis=loop-vectorize). "+
+					"Sums need #pragma omp simd reduction or -ffast-math, and pointers may need restrict.", vectorSaving))
+		}
+	}
+	return list
+}

@@ -1,0 +1,205 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const (
+	// leastReplays is how many timed ones give a rate and a bound.
+	leastReplays = 3
+	// A stretch with this share of its instructions in one function is all that function's.
+	ownShare = 0.9
+	// A kernel's access is irregular from this share on. A sparse product has a third, and dense loops next to none.
+	irregularShare = 0.08
+
+	// A kernel is memory-bound if it waits for memory for half its time, and so would be twice as fast on data that fit the cache.
+	memoryShare, computeShare = 0.5, 0.35
+	// A core runs a loop this much more slowly than the model for reasons of its own: ports, a busy sibling, a lower clock.
+	modelSlack = 1.3
+
+	lineBytes = 64
+)
+
+// machine holds the most time that a line missing from the first-level cache can cost on a node, in seconds.
+type machine struct {
+	hertz, coreCache            float64
+	streamedNear, scatteredNear float64
+	streamedFar, scatteredFar   float64
+}
+
+func machineOf(node *profile.Node) *machine {
+	c := node.Ceilings
+	if c == nil || c.Hertz == 0 || c.CacheBandwidth == 0 || c.MemoryBandwidth == 0 || c.Latency == 0 {
+		return &machine{}
+	}
+	var busy float64 // cores, which share the node's bandwidth
+	for _, p := range node.Processes {
+		for _, s := range p.Samples {
+			if s.Function == profile.None {
+				busy += float64(s.CPU) / float64(max(p.Wall+p.BeforeInit+p.AfterFinalize, time.Millisecond))
+			}
+		}
+	}
+	bandwidth := c.MemoryBandwidth
+	if c.NodeBandwidth > 0 {
+		bandwidth = min(bandwidth, c.NodeBandwidth/min(max(busy, 1), float64(max(c.Cores, 1))))
+	}
+	// A line that is written goes back to memory too, and a scattered one may need the page tables first.
+	const thirdLevelCycles = 45
+	return &machine{
+		hertz: c.Hertz, coreCache: float64(cmp.Or(c.CoreCache, 1<<20)),
+		streamedNear: lineBytes / c.CacheBandwidth / 2, scatteredNear: thirdLevelCycles / c.Hertz,
+		streamedFar: 2.5 * lineBytes / bandwidth, scatteredFar: 3 * c.Latency.Seconds(),
+	}
+}
+
+// stretch is a replay on its node.
+type stretch struct {
+	*profile.Replay
+	*machine
+}
+
+func (s stretch) weight() float64 { return max(s.Weight, 1).Seconds() }
+
+func (s stretch) own() float64 {
+	return float64(s.Mix.Instructions) / float64(s.Mix.Instructions+s.Elsewhere)
+}
+
+// seconds returns the part of a timed stretch in its own function.
+func (s stretch) seconds() float64 {
+	if s.own() >= ownShare || s.Share == 1 {
+		return s.Time.Seconds() * s.own()
+	}
+	return s.Time.Seconds() * max(float64(s.Share), 0.01)
+}
+
+func (s stretch) flops() (sum float64) {
+	for _, a := range s.Mix.Arithmetic {
+		sum += float64(a.Flops)
+	}
+	return sum
+}
+
+// far returns the misses that the core's own caches cannot serve.
+func (s stretch) far() (far profile.Misses) {
+	if float64(s.WorkingSet) > s.coreCache {
+		far = s.Fresh
+	}
+	if float64(s.Touched) > 2*s.coreCache {
+		far = profile.Misses{Streamed: s.Fresh.Streamed + s.Reused.Streamed, Scattered: s.Fresh.Scattered + s.Reused.Scattered}
+	}
+	return far
+}
+
+// waiting returns the share of its time that a stretch took beyond the model's, as far as its misses can account for that.
+func (s stretch) waiting() float64 {
+	far := s.far()
+	could := float64(far.Streamed)*s.streamedFar + float64(far.Scattered)*s.scatteredFar
+	if float64(s.WorkingSet) > s.coreCache {
+		could += float64(s.Fresh.Streamed+s.Reused.Streamed-far.Streamed)*s.streamedNear +
+			float64(s.Fresh.Scattered+s.Reused.Scattered-far.Scattered)*s.scatteredNear
+	}
+	return max(min(s.seconds()-modelSlack*float64(s.Cycles)/s.hertz, could), 0) / s.seconds()
+}
+
+// mean weighs each stretch by the time for which it stands.
+func mean(list []stretch, value func(stretch) float64) float64 {
+	var sum, weights float64
+	for _, s := range list {
+		sum, weights = sum+s.weight()*value(s), weights+s.weight()
+	}
+	return sum / weights
+}
+
+func only(list []stretch, keep func(stretch) bool) []stretch {
+	return slices.DeleteFunc(slices.Clone(list), func(s stretch) bool { return !keep(s) })
+}
+
+func (k *Kernel) fromReplays(f *kernelFacts) {
+	timed := only(f.replays, func(s stretch) bool { return s.Time > 0 })
+	if alone := only(timed, func(s stretch) bool { return s.own() >= ownShare }); len(alone) >= max(leastReplays, len(timed)/3) {
+		timed = alone
+	}
+	if len(f.replays) > 1 {
+		k.describeAccess(f.replays)
+	}
+	switch k.Replays = len(timed); {
+	case len(timed) >= leastReplays:
+		k.describeRates(timed)
+		k.describeBound(only(timed, func(s stretch) bool { return s.hertz > 0 }))
+		if f.inlined {
+			k.note("It is inlined, so these figures are those of the whole loop that it is part of.")
+		}
+	case f.problem != "":
+		k.note("Replay gives no rate or bound, because %s.", f.problem)
+	case len(f.replays)-len(timed) >= leastReplays:
+		k.note("Replay could not follow it far enough for a rate or a bound. The usual causes are branches on data that it " +
+			"changes, and frequent calls to MPI, a clock or the system.")
+	default:
+		k.note("A rate or a bound needs %d timed replays, and it has %d. A longer run gives more.", leastReplays, len(timed))
+	}
+}
+
+func (k *Kernel) describeAccess(replays []stretch) {
+	// So that the odd access of a loop that works in registers does not decide.
+	const leastAccesses = 0.01
+	share := mean(replays, func(s stretch) float64 {
+		return float64(s.Irregular) / max(float64(s.Accesses), leastAccesses*float64(s.Mix.Instructions))
+	})
+	if k.Access, k.IrregularShare = RegularAccess, &share; share >= irregularShare {
+		k.Access = IrregularAccess
+	}
+	// Each rank's estimate grows as its replays see more.
+	sizes := make([]uint64, len(replays))
+	for i, s := range replays {
+		sizes[i] = s.WorkingSet
+	}
+	k.WorkingSetBytes = new(slices.Max(sizes))
+	k.note("%s of its accesses follow no fixed stride, in a working set of about %s.", words.Percent(share), words.Bytes(*k.WorkingSetBytes))
+}
+
+func (k *Kernel) describeRates(timed []stretch) {
+	gflops := func(s stretch) float64 { return s.flops() / s.seconds() / 1e9 }
+	k.GFlops = new(mean(timed, gflops))
+	k.BytesPerSecond = new(mean(timed, func(s stretch) float64 { return float64(s.Bytes) / s.seconds() }))
+	byRate := func(a, b stretch) int { return cmp.Compare(gflops(a), gflops(b)) }
+	length := words.Seconds(mean(timed, func(s stretch) float64 { return s.Time.Seconds() }))
+	if k.Arithmetic == FloatingPoint {
+		k.note("%d replayed stretches of about %s ran at %s to %s GFLOP/s.", len(timed), length,
+			words.TwoDigits(gflops(slices.MinFunc(timed, byRate))), words.TwoDigits(gflops(slices.MaxFunc(timed, byRate))))
+	} else {
+		k.note("%d stretches of about %s were replayed.", len(timed), length)
+	}
+}
+
+func (k *Kernel) describeBound(timed []stretch) {
+	if len(timed) < leastReplays {
+		k.note("The bound is not known, because the node's ceilings were not measured.")
+		return
+	}
+	traffic := mean(timed, func(s stretch) float64 { return float64(s.far().Streamed+s.far().Scattered) * lineBytes / s.seconds() })
+	if k.MemoryBytesPerSecond = &traffic; traffic > 0 && *k.GFlops > 0 {
+		k.ArithmeticIntensity = new(*k.GFlops * 1e9 / traffic)
+	}
+	share := mean(timed, stretch.waiting)
+	k.MemoryBoundShare, k.Bound = &share, boundOf(share, memoryShare, computeShare)
+	k.note("It takes %s times as long as a model of the core would with all data in cache. It brings %s GB/s from beyond "+
+		"the core's caches, and its misses can account for %s of its time.",
+		words.TwoDigits(1/mean(timed, func(s stretch) float64 { return float64(max(s.Cycles, 1)) / s.hertz / s.seconds() })),
+		words.TwoDigits(traffic/1e9), words.Percent(share))
+}
+
+func boundOf(share, memory, compute float64) Bound {
+	switch {
+	case share >= memory:
+		return MemoryBound
+	case share <= compute:
+		return ComputeBound
+	}
+	return MixedBound
+}

@@ -1,0 +1,155 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// leastKernelSamples is what a function needs for a verdict.
+const leastKernelSamples = 10
+
+// kernelFacts is what the ranks have recorded of one function.
+type kernelFacts struct {
+	// code is of the instructions around its samples, weighted by their time.
+	code    blend
+	replays []stretch
+	inlined bool
+	problem string // of replay, on a node where it ran
+}
+
+// addKernels gives the hotspots their verdicts.
+func addKernels(hotspots []Hotspot, ranks []*profile.Process) {
+	facts := map[codeKey]*kernelFacts{}
+	for _, h := range hotspots {
+		if h.Samples >= leastKernelSamples {
+			facts[codeKey{h.Function, h.Module}] = &kernelFacts{}
+		}
+	}
+	// A node's ranks share its locations, so each is named once for all of them.
+	byNode, machines := map[*profile.Node]map[int]float64{}, map[*profile.Node]*machine{}
+	var nodes []*profile.Node
+	for _, p := range ranks {
+		if machines[p.Node] == nil {
+			nodes, machines[p.Node] = append(nodes, p.Node), machineOf(p.Node)
+		}
+		seconds := group(byNode, p.Node)
+		for _, s := range p.Samples {
+			if s.Function == profile.None && s.Stack >= 0 {
+				seconds[p.Node.Stacks[s.Stack].Location] += s.CPU.Seconds()
+			}
+		}
+		for i := range p.Replays {
+			if f := facts[codeAt(p.Node, p.Replays[i].Location)]; f != nil {
+				f.replays = append(f.replays, stretch{&p.Replays[i], machines[p.Node]})
+			}
+		}
+	}
+	for _, node := range nodes {
+		for i, l := range node.Locations {
+			seconds := byNode[node][i]
+			if seconds == 0 || l.Code == nil {
+				continue
+			}
+			if f := facts[codeAt(node, i)]; f != nil {
+				f.code.add(l.Code, seconds)
+				f.inlined, f.problem = f.inlined || len(ownFrames(l.Frames)) > 1, cmp.Or(f.problem, node.Replaying.Problem)
+			}
+		}
+	}
+	for i := range hotspots {
+		h := &hotspots[i]
+		if f := facts[codeKey{h.Function, h.Module}]; f != nil {
+			h.Kernel = f.judge(h)
+		}
+	}
+}
+
+// judge returns nil if nothing is known, as in a result from before there were verdicts.
+func (f *kernelFacts) judge(h *Hotspot) *Kernel {
+	if f.code.weight == 0 && f.replays == nil {
+		return nil
+	}
+	k := &Kernel{
+		Bound: UnknownBound, Arithmetic: UnknownArithmetic, Access: UnknownAccess, Source: FromEstimate,
+		Measured: []string{}, Evidence: []string{},
+	}
+	k.fromCode(f, h.SelfSeconds)
+	k.fromReplays(f)
+	k.Summary = k.summarize()
+	return k
+}
+
+func (k *Kernel) note(format string, args ...any) {
+	k.Evidence = append(k.Evidence, fmt.Sprintf(format, args...))
+}
+
+func (k *Kernel) summarize() string {
+	parts := []string{map[Bound]string{
+		MemoryBound: "memory-bound", ComputeBound: "compute-bound", MixedBound: "partly memory-bound", UnknownBound: "bound unknown",
+	}[k.Bound]}
+	var width string
+	if k.VectorBits != nil && *k.VectorBits > 0 {
+		width = fmt.Sprintf("%d-bit vector ", *k.VectorBits)
+	} else if k.VectorBits == nil && k.VectorShare != nil {
+		width = "vector "
+	} else if k.VectorBits != nil && k.Arithmetic == FloatingPoint {
+		width = "scalar "
+	}
+	switch {
+	case k.Arithmetic == UnknownArithmetic:
+	case k.Precision != nil:
+		parts = append(parts, width+*k.Precision+" precision")
+	default:
+		parts = append(parts, width+string(k.Arithmetic))
+	}
+	if k.Access != UnknownAccess {
+		parts = append(parts, string(k.Access)+" access")
+	}
+	about := map[Source]string{FromEstimate: "about "}[k.Source]
+	if k.Arithmetic == FloatingPoint && k.GFlops != nil {
+		parts = append(parts, about+words.TwoDigits(*k.GFlops)+" GFLOP/s")
+	} else if k.Bound == MemoryBound && k.MemoryBytesPerSecond != nil {
+		parts = append(parts, about+words.TwoDigits(*k.MemoryBytesPerSecond/1e9)+" GB/s")
+	}
+	return strings.Join(parts, ", ") + map[Source]string{FromEstimate: " (estimated)", FromCounters: " (counted)"}[k.Source]
+}
+
+// known returns nil for a value that was not measured.
+func known[T int | float64](value T) *T {
+	if value == 0 {
+		return nil
+	}
+	return &value
+}
+
+func describeCeilings(c *profile.Ceilings) *Ceilings {
+	if c == nil {
+		return nil
+	}
+	return &Ceilings{
+		MeasuredAt: c.Measured.UTC(), ClockGHz: known(c.Hertz / 1e9), ScalarGFlops: known(c.ScalarFlops / 1e9),
+		VectorGFlops: known(c.VectorFlops / 1e9), VectorBits: known(c.VectorBits), CacheBytesPerSecond: known(c.CacheBandwidth),
+		MemoryBytesPerSecond: known(c.MemoryBandwidth), LatencySeconds: known(c.Latency.Seconds()),
+		Cores: known(c.Cores), NodeBytesPerSecond: known(c.NodeBandwidth),
+	}
+}
+
+// replayOf returns nil if replay has neither cost anything nor had a problem.
+func replayOf(ranks []*profile.Process) *Replay {
+	var r Replay
+	seen := map[*profile.Node]bool{}
+	for _, p := range ranks {
+		if cost := p.Node.Replaying; !seen[p.Node] {
+			seen[p.Node] = true
+			r = Replay{r.CPUSeconds + cost.CPU.Seconds(), r.StallSeconds + cost.Stalls.Seconds(), cmp.Or(r.Problem, cost.Problem)}
+		}
+	}
+	if r == (Replay{}) {
+		return nil
+	}
+	return &r
+}

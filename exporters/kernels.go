@@ -1,0 +1,49 @@
+package exporters
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// verdict writes a kernel's line whole, so that grep finds it, even if a terminal must fold it.
+func (p *page) verdict(s style, h *analyze.Hotspot) {
+	text := words.Shorten(h.Function, 32) + ": " + h.Kernel.Summary
+	p.line(s, text)
+	p.folded += (width(text) - 1) / pageWidth
+}
+
+// briefKernels writes a line for each of the first hot kernels.
+func (p *page) briefKernels(r *analyze.Report, limit int) {
+	hot := r.HotKernels()
+	for i := range min(len(hot), limit) {
+		p.verdict(normal, &hot[i])
+	}
+}
+
+// kernels writes the verdicts with their evidence, and the ceilings to hold them against.
+func (p *page) kernels(r *analyze.Report) {
+	const most, leastShare = 8, 0.02
+	list := slices.DeleteFunc(slices.Clone(r.Hotspots[:min(len(r.Hotspots), most)]), func(h analyze.Hotspot) bool {
+		return h.Kernel == nil || h.SelfSeconds < leastShare*r.Sampling.ComputeSeconds
+	})
+	for i := range list {
+		p.gap()
+		p.verdict(bold, &list[i])
+		for _, text := range list[i].Kernel.Evidence {
+			p.item(normal, "  - ", text)
+		}
+	}
+	i := slices.IndexFunc(r.Hosts, func(h analyze.Host) bool { return h.Ceilings != nil })
+	if len(list) == 0 || i < 0 {
+		return
+	}
+	c, giga := r.Hosts[i].Ceilings, func(x float64) string { return words.TwoDigits(x / 1e9) }
+	p.gap()
+	p.paragraph(faint, fmt.Sprintf("At best, a core of %s does %s GFLOP/s with scalars and %s with vectors, in double precision, "+
+		"and reads %s GB/s from memory; all its cores together read %s GB/s.", clip(r.Hosts[i].Name, 32),
+		measured(c.ScalarGFlops, words.TwoDigits, "n/a"), measured(c.VectorGFlops, words.TwoDigits, "n/a"),
+		measured(c.MemoryBytesPerSecond, giga, "n/a"), measured(c.NodeBytesPerSecond, giga, "n/a")))
+}

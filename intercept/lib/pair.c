@@ -1,0 +1,277 @@
+/* Takes two snapshots of a thread about 100 microseconds apart, for the collector to replay.
+ * Runs in the signal handler, and makes system calls only.
+ *
+ * A wall-clock timer for the second could interrupt a blocking call. There are two triggers
+ * that cannot. A perf event that excludes the kernel signals only a thread that it finds in user
+ * mode. Without perf, the thread's own timer signals on its way back there; but that fires on the
+ * kernel's tick, so the handler holds the thread until just before the next. */
+#include "pair.h"
+
+#ifdef __x86_64__
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "attach.h"
+#include "channel.h"
+#include "self.h"
+
+enum {
+    /* A signal that comes later than this was held up by something else. */
+    LATEST = 120000,
+    LONGEST = 1000000,
+    SIGNAL_RETURN = 1500,
+    /* A thread may sleep for ever in the middle of its pair. */
+    ABANDONED = 1000000000,
+    WHOLE_CREDIT = 1 << 16,
+};
+
+/* When the pair in the shared memory was begun, which also says by whom. */
+static uint64_t current;
+
+static uint64_t now(void)
+{
+    return gp_clock_nanos(CLOCK_MONOTONIC);
+}
+
+static void copy_vectors(char *to, const ucontext_t *context)
+{
+    enum { MAGIC_AT = 464, HAS_XSAVE = 0x46505853, IN_USE_AT = 512, LOW = 160, HIGH = 576 };
+    const char *area = (const char *)context->uc_mcontext.fpregs;
+    uint64_t in_use = 0; /* a part that is not in use is zero, and has not been written */
+    if (area)
+        in_use = *(const uint32_t *)(area + MAGIC_AT) == HAS_XSAVE
+                     ? *(const uint64_t *)(area + IN_USE_AT)
+                     : 2;
+    for (size_t word = 0; word < 64; word++) {
+        size_t high = word / 2 % 2, from = (high ? HIGH : LOW) + word / 4 * 16 + word % 2 * 8;
+        ((volatile uint64_t *)to)[word] =
+            in_use >> (1 + high) & 1 ? *(const uint64_t *)(area + from) : 0;
+    }
+}
+
+static bool take(struct gp_snapshot *to, const struct gp_sampler *s, const ucontext_t *context)
+{
+    enum { RED_ZONE = 128 };
+    static const uint8_t order[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                    REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                    REG_R12, REG_R13, REG_R14, REG_R15};
+    const greg_t *registers = context->uc_mcontext.gregs;
+    uintptr_t sp = (uintptr_t)registers[REG_RSP];
+    if (sp < s->stack_low || sp >= s->stack_high)
+        return false;
+    for (size_t i = 0; i < GP_LENGTH(order); i++)
+        to->registers[i] = (uint64_t)registers[order[i]];
+    to->pc = (uint64_t)registers[REG_RIP];
+    to->flags = (uint64_t)registers[REG_EFL];
+    __asm__("mov %%fs:0, %0" : "=r"(to->thread_pointer));
+    copy_vectors(to->vectors, context);
+    uintptr_t low = (sp - RED_ZONE) & -sizeof(uintptr_t);
+    size_t size = gp_least(s->stack_high - low, sizeof to->stack);
+    to->stack_start = low;
+    to->stack_size = size;
+    gp_copy_words(to->stack, (const char *)low, size);
+    return true;
+}
+
+/* The program may have closed our descriptor, and have another under its number. */
+static bool is_our_event(int fd, uint64_t id)
+{
+    uint64_t found = 0;
+    return fd > 0 && syscall(SYS_fcntl, fd, F_GETSIG) == GP_SIGNAL &&
+           syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &found) == 0 && found == id;
+}
+
+void gp_pair_silence(const struct gp_sampler *s)
+{
+    int fd = gp_load(&s->pairing.event);
+    if (is_our_event(fd, s->pairing.event_id))
+        syscall(SYS_fcntl, fd, F_SETFL, 0);
+}
+
+void gp_pair_forget(struct gp_sampler *s)
+{
+    int fd = __atomic_exchange_n(&s->pairing.event, 0, __ATOMIC_ACQ_REL);
+    if (is_our_event(fd, s->pairing.event_id))
+        syscall(SYS_close, fd);
+    s->pairing.begun = false;
+}
+
+static bool arm_event(struct gp_sampler *s, uint64_t length)
+{
+    enum { ARMING = 5000 }; /* part of the period passes before the thread resumes */
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = PERF_ATTR_SIZE_VER0,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = length + ARMING,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1,
+                                         .exclude_hv = 1};
+    long low = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (low < 0)
+        return false;
+    long fd = syscall(SYS_fcntl, low, F_DUPFD_CLOEXEC, GP_HIGH_DESCRIPTOR);
+    syscall(SYS_close, low);
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)gp_self.thread->tid};
+    if (fd < 0 || syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &s->pairing.event_id) ||
+        syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) ||
+        syscall(SYS_fcntl, fd, F_SETSIG, GP_SIGNAL) || syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC)) {
+        syscall(SYS_close, fd);
+        return false;
+    }
+    gp_store(&s->pairing.event, (int)fd);
+    s->pairing.due = now() + attributes.sample_period;
+    return gp_sampling_owns_signal() && syscall(SYS_ioctl, fd, PERF_EVENT_IOC_REFRESH, 1) == 0;
+}
+
+static uint64_t tick_length(void)
+{
+    static uint64_t known;
+    struct timespec t = {0};
+    if (!gp_load(&known) && syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &t) == 0)
+        gp_store(&known, (uint64_t)t.tv_nsec);
+    return gp_load(&known);
+}
+
+/* Returns when the tick was that sent this signal. Most kernels tick at whole multiples of
+ * the tick's length. For the others, the earliest that a signal has come is the best guess. */
+static uint64_t last_tick(struct gp_pairing *p, uint64_t entered, uint64_t tick)
+{
+    uint64_t late = (entered - p->tick_phase) % tick;
+    if (late > tick - LATEST || (late > 2 * (uint64_t)LATEST && p->samples == 1)) {
+        p->tick_phase = entered % tick;
+        late = 0;
+    }
+    return entered - late;
+}
+
+static bool await_tick(struct gp_sampler *s, uint64_t length, uint64_t last, uint64_t tick)
+{
+    enum { SOON = 20000 };
+    s->pairing.due = last + tick;
+    if (now() + length + SOON > s->pairing.due)
+        return false;
+    gp_set_timer(s, gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID) + SOON);
+    while (now() + length < s->pairing.due)
+        __builtin_ia32_pause();
+    return true;
+}
+
+/* Returns what the collector wants of the code at pc, which has just been sampled. */
+static struct gp_span wanted(struct gp_pairing *p, uintptr_t pc)
+{
+    enum { NEAR = 2048, HOT = 4 };
+    const struct gp_plan *plan = &gp_shared->plan;
+    p->recent[p->samples++ % GP_RECENT_SAMPLES] = pc;
+    for (uint32_t i = 0; i < gp_least(plan->count, GP_MAX_SPANS); i++)
+        if (pc >= plan->spans[i].start && pc < plan->spans[i].end)
+            return plan->spans[i];
+    int near = 0;
+    for (int i = 0; i < GP_RECENT_SAMPLES; i++)
+        near += p->recent[i] - pc + NEAR < 2 * (uintptr_t)NEAR;
+    return near >= HOT ? plan->other : (struct gp_span){0};
+}
+
+/* Pairs are evenly spread over a thread's time, but not so evenly as to fall in with a loop. */
+static bool is_due(struct gp_pairing *p, uint64_t weight, uint64_t interval, uint64_t chance)
+{
+    if (p->samples == 1)
+        p->credit = (int64_t)(chance % WHOLE_CREDIT);
+    if (interval)
+        p->credit +=
+            (int64_t)gp_least(gp_least(weight, ABANDONED) * WHOLE_CREDIT / interval, WHOLE_CREDIT);
+    if (p->credit < WHOLE_CREDIT || !interval)
+        return false;
+    p->credit = (int64_t)(chance % (WHOLE_CREDIT / 2)) - WHOLE_CREDIT / 4;
+    return true;
+}
+
+static bool claim(struct gp_pair *pair, uint64_t entered)
+{
+    uint32_t state = gp_load(&pair->state);
+    uint64_t holder = gp_load(&current);
+    if (state == GP_PAIR_READY || (holder && entered < holder + ABANDONED) ||
+        !gp_swap_if(&current, &holder, entered))
+        return false;
+    gp_store(&pair->state, GP_PAIR_BEGUN);
+    return true;
+}
+
+void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight, uint64_t entered)
+{
+    struct gp_pairing *p = &s->pairing;
+    struct gp_pair *pair = &gp_shared->pair;
+    uint32_t trigger = gp_load(&gp_shared->plan.trigger);
+    uint64_t tick = trigger == GP_TRIGGER_TICK ? tick_length() : 0;
+    if (trigger != GP_TRIGGER_PERF && tick < 4 * (uint64_t)LATEST)
+        return;
+    struct gp_span span =
+        wanted(p, (uintptr_t)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]);
+    uint64_t last = tick ? last_tick(p, entered, tick) : 0, length = gp_least(span.length, LONGEST);
+    if (!is_due(p, weight, span.interval, gp_mix(entered, 0)) || !claim(pair, entered))
+        return;
+    pair->region = gp_shared->header.region;
+    pair->unloads = gp_shared->header.unloads;
+    p->claimed = entered;
+    p->begun = take(&pair->first, s, context) &&
+               (tick ? await_tick(s, length, last, tick) : arm_event(s, length));
+    if (!p->begun) {
+        gp_pair_forget(s);
+        gp_store(&current, 0);
+        return;
+    }
+    p->resumed = now();
+    pair->stalled += p->resumed - entered;
+    if (tick) /* the wait is no part of the program's time */
+        s->last_nanos += gp_least(p->resumed - entered, tick - length);
+}
+
+bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *info, uint64_t entered)
+{
+    struct gp_pairing *p = &s->pairing;
+    struct gp_pair *pair = &gp_shared->pair;
+    bool awaited =
+        info ? p->event && info->si_code == POLL_HUP && info->si_fd == p->event : !p->event;
+    if (info && !awaited) /* somebody else's signal */
+        return false;
+    /* The thread stopped when the interrupt was due, and not when the signal reached it. */
+    bool sound = awaited && entered - p->due < LATEST &&
+                 p->due > p->resumed + 4 * (uint64_t)SIGNAL_RETURN && !gp_self.frame.stack &&
+                 gp_load(&current) == p->claimed && take(&pair->second, s, context);
+    gp_pair_forget(s);
+    if (sound) {
+        pair->nanos = p->due - p->resumed - SIGNAL_RETURN;
+        pair->stalled += now() - p->due;
+        gp_store(&pair->state, GP_PAIR_READY);
+        gp_wake_collector();
+    }
+    gp_swap_if(&current, &p->claimed, 0);
+    return awaited;
+}
+
+#else /* The collector can replay nothing else. */
+
+void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight, uint64_t entered)
+{
+    (void)s, (void)context, (void)weight, (void)entered;
+}
+
+bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *info, uint64_t entered)
+{
+    (void)s, (void)context, (void)info, (void)entered;
+    return false;
+}
+
+void gp_pair_silence(const struct gp_sampler *s)
+{
+    (void)s;
+}
+
+void gp_pair_forget(struct gp_sampler *s)
+{
+    (void)s;
+}
+#endif

@@ -1,0 +1,16 @@
+#pragma once
+#include "sample.h"
+
+/* These two are for the signal handler, which was entered at a time on the monotonic clock. */
+
+/* After a sample outside MPI, of some weight, begins a pair if one is due. It must come last. */
+void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight, uint64_t entered);
+/* Ends the pair that the thread has begun, and says whether the signal was sent for that.
+ * Info is NULL if it came from the thread's timer. */
+bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *info,
+                 uint64_t entered);
+
+/* From any thread: no signal will come for the sampler's pair. */
+void gp_pair_silence(const struct gp_sampler *s);
+/* In the sampler's own thread or a forked child: closes what the pair has open. */
+void gp_pair_forget(struct gp_sampler *s);

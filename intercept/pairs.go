@@ -1,0 +1,71 @@
+//go:build linux
+
+package intercept
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/internal/replay"
+	"github.com/gprof-mpi/gprof-mpi/internal/x86"
+)
+
+// Pairs is the part of a Recording through which a process hands over pairs of snapshots.
+// It serves the collector's replay, whose types are internal.
+type Pairs struct {
+	r    *Recording
+	plan layout.Plan // as last written
+}
+
+// Pairs returns that part of the recording.
+func (r *Recording) Pairs() *Pairs { return &Pairs{r: r} }
+
+var triggers = map[replay.Trigger]uint32{replay.ByPerf: layout.TriggerPerf, replay.ByTick: layout.TriggerTick}
+
+// Ask tells the process which pairs to take from now on.
+func (p *Pairs) Ask(plan replay.Plan) {
+	span := func(s replay.Span) layout.Span {
+		return layout.Span{Start: s.Start, End: s.End, Interval: uint64(s.Interval), Length: uint64(s.Length)}
+	}
+	raw := layout.Plan{Trigger: triggers[plan.Trigger], Count: uint32(min(len(plan.Spans), layout.MaxSpans)), Other: span(plan.Other)}
+	for i := range raw.Count {
+		raw.Spans[i] = span(plan.Spans[i])
+	}
+	if raw != p.plan {
+		p.plan = raw
+		_, _ = p.r.memory.WriteAt(rawBytes(unsafe.Slice(&raw, 1)), int64(unsafe.Offsetof(segment.Plan))) // it only costs pairs
+	}
+}
+
+// Take returns the pair that is ready, or nil, and makes room for the next. It also returns
+// what all pairs so far have cost the process.
+func (p *Pairs) Take() (pair *replay.Pair, stalled time.Duration) {
+	const at = unsafe.Offsetof(segment.Pair)
+	var err error
+	head := read[[4]uint64](p.r, at, 1, 1, &err)[0]
+	stalled = time.Duration(min(head[unsafe.Offsetof(segment.Pair.Stalled)/8], 1<<50))
+	if uint32(head[0]) != layout.PairReady {
+		return nil, stalled
+	}
+	raw := &read[layout.Pair](p.r, at, 1, 1, &err)[0]
+	if err == nil {
+		_, err = p.r.memory.WriteAt(rawBytes([]uint32{layout.PairFree}), int64(at))
+	}
+	if err != nil || raw.Nanos == 0 || raw.Nanos > uint64(time.Second) {
+		return nil, stalled
+	}
+	return &replay.Pair{
+		First: stateOf(&raw.First), Second: stateOf(&raw.Second), Time: time.Duration(raw.Nanos),
+		Region: int(raw.Region), Unloads: uint32(raw.Unloads),
+	}, stalled
+}
+
+func stateOf(s *layout.Snapshot) *x86.State {
+	state := &x86.State{
+		PC: s.PC, Flags: s.Flags, ThreadPointer: s.ThreadPointer, Registers: s.Registers,
+		StackStart: s.StackStart, Stack: s.Stack[:min(s.StackSize, layout.SnapshotStack)],
+	}
+	copy(rawBytes(state.Vectors[:]), s.Vectors[:])
+	return state
+}

@@ -1,0 +1,60 @@
+package replay
+
+import (
+	"errors"
+	"io"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+type mapping struct{ start, end uint64 }
+
+// mappings reads the ordinary memory of a process. A replay that has gone astray can come to
+// any address, and reading a device's registers or a GPU's memory could have effects.
+type mappings struct {
+	list   []mapping
+	memory io.ReaderAt
+}
+
+// parseMappings takes the content of /proc/PID/maps.
+func parseMappings(maps string, memory io.ReaderAt) *mappings {
+	m := &mappings{memory: memory}
+	for line := range strings.Lines(maps) {
+		// range, permissions, offset, device, inode, path
+		f := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 6)
+		if len(f) < 5 || !strings.HasPrefix(f[1], "r") || len(f) == 6 && isDevice(strings.TrimLeft(f[5], " ")) {
+			continue
+		}
+		from, to, _ := strings.Cut(f[0], "-")
+		start, _ := strconv.ParseUint(from, 16, 64)
+		if end, _ := strconv.ParseUint(to, 16, 64); start < end {
+			m.list = append(m.list, mapping{start, end})
+		}
+	}
+	return m
+}
+
+func isDevice(path string) bool {
+	has := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
+	return has("/dev/") && !has("/dev/shm/") && !has("/dev/zero") && !has("/dev/hugepages/") ||
+		has("/sys/") || has("/proc/") || has("anon_inode:") || has("/dmabuf") || has("[vvar")
+}
+
+func (m *mappings) find(address uint64) (mapping, bool) {
+	i := sort.Search(len(m.list), func(i int) bool { return m.list[i].end > address })
+	if i == len(m.list) || address < m.list[i].start {
+		return mapping{}, false
+	}
+	return m.list[i], true
+}
+
+var errNotOrdinary = errors.New("it is no ordinary memory")
+
+// ReadAt reads within one mapping.
+func (m *mappings) ReadAt(p []byte, address int64) (int, error) {
+	if found, ok := m.find(uint64(address)); !ok || uint64(len(p)) > found.end-uint64(address) {
+		return 0, errNotOrdinary
+	}
+	return m.memory.ReadAt(p, address)
+}

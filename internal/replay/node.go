@@ -1,0 +1,260 @@
+package replay
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/x86"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const (
+	// Older replays of a function than these stand for too little of its time to matter.
+	mostTimed, mostUntimed = 32, 6
+	// The first replays of a function are thorough.
+	thoroughProofs = 2
+	mostFunctions  = 1 << 16
+)
+
+// Function is a piece of code with unwind rules of its own. Its addresses are its file's.
+type Function struct {
+	File       any // comparable, and the same in all processes
+	Start, End uint64
+}
+
+// function is what a node knows of a Function.
+type function struct {
+	Function
+	cpu, replayedAt  time.Duration
+	length           time.Duration
+	proofs, failures int
+	repeats          bool
+	timed, untimed   []*record
+	wants            *x86.Wants // belongs to the replay in progress
+}
+
+type record struct {
+	profile.Replay
+	owner   *Process
+	address uint64
+	others  []*function
+}
+
+// Node decides which functions of one job are replayed and how often, and holds the results.
+// It and its processes are safe for concurrent use.
+type Node struct {
+	mutex         sync.Mutex
+	functions     map[Function]*function
+	hot, replayed []*function
+	// used is the ranks' CPU time, and computing the part outside MPI.
+	used, computing           time.Duration
+	cost, stalls, typicalCost time.Duration
+	problem                   string
+
+	threads       float64
+	surveyed      time.Time
+	computingThen time.Duration
+
+	// replaying says that a goroutine has the machine, whose decoded code is that of one process at one time.
+	replaying bool
+	machine   *x86.Machine
+	decodedIn *Process
+	decodedAt uint32
+}
+
+// NewNode returns a node on which nothing has run.
+func NewNode() *Node {
+	return &Node{functions: map[Function]*function{}, surveyed: time.Now(), machine: x86.New()}
+}
+
+// Summary says what replay has cost, and why any is missing.
+func (n *Node) Summary() profile.Replaying {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	summary := profile.Replaying{Problem: n.problem, CPU: n.cost, Stalls: n.stalls}
+	if n.cost+n.stalls >= n.budget() {
+		summary.Problem = "its budget was spent"
+	}
+	return summary
+}
+
+// IsHot reports whether a function has had enough time to be worth a closer look.
+func (n *Node) IsHot(f Function) bool {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	return n.functions[f] != nil && n.functions[f].cpu >= hotTime
+}
+
+// Process is one process's part in a Node.
+type Process struct {
+	node    *Node
+	pid     int
+	memory  *os.File
+	trigger Trigger
+	stalled time.Duration
+	sets    map[*function]workingSet // belongs to the replay in progress
+}
+
+// Join adds a process, and takes over the descriptor of its memory, which may be nil.
+// Mode is the process's value of the variable that ModeVariable names.
+func (n *Node) Join(pid int, memory *os.File, mode string) *Process {
+	p := &Process{node: n, pid: pid, memory: memory, sets: map[*function]workingSet{}}
+	trigger, problem := chooseTrigger(mode, memory != nil)
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if p.trigger, n.threads = trigger, n.threads+1; problem != "" {
+		n.problem = problem
+	}
+	return p
+}
+
+// Leave closes the process's memory.
+func (p *Process) Leave() {
+	if p.memory != nil {
+		p.memory.Close()
+	}
+}
+
+// Count adds a sample. Its function is zero if it fell in MPI, or in code without bounds.
+func (p *Process) Count(in Function, cpu time.Duration) {
+	n := p.node
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.used += cpu; in.File == nil {
+		return
+	}
+	if n.functions[in] == nil && len(n.functions) < mostFunctions {
+		n.functions[in] = &function{Function: in, length: firstLength}
+	}
+	if f := n.functions[in]; f != nil {
+		f.cpu += cpu
+	}
+	n.computing += cpu
+}
+
+// Locator gives the function at an address of a process, and the address at which its file's 0 lies.
+type Locator func(address uint64) (f Function, bias uint64)
+
+// Offer notes what pairs have cost the process so far. If pair is not nil, starts in the given
+// function and is wanted, it is replayed in the background, where locate is called.
+func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uint64, locate Locator) {
+	n := p.node
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	stall := max(stalled-p.stalled, 0)
+	n.stalls, p.stalled = n.stalls+stall, p.stalled+stall
+	f := n.functions[in]
+	// Processes that have not had the latest plan take too many.
+	if pair == nil || f == nil || n.replaying || p.trigger == Never || !n.isHot(f) || f.cpu-f.replayedAt < f.cpu/growth/4 ||
+		n.cost+n.stalls >= n.budget() {
+		return
+	}
+	if !slices.Contains(n.hot, f) && len(n.hot) < mostHot {
+		n.hot = append(n.hot, f)
+	}
+	if f.wants == nil {
+		f.wants, n.replayed = new(x86.Wants), append(n.replayed, f)
+	}
+	if n.decodedIn != p || n.decodedAt != pair.Unloads {
+		n.machine.Forget()
+		n.decodedIn, n.decodedAt = p, pair.Unloads
+	}
+	a := &attempt{
+		Pair: pair, machine: n.machine, wants: f.wants, start: f.Start + bias, end: f.End + bias,
+		thorough: f.repeats || f.proofs < thoroughProofs,
+	}
+	n.replaying, f.replayedAt = true, f.cpu
+	go p.replay(a, f, n.interval(f), stall, locate)
+}
+
+// cpuTime is that of the whole collector, which does little else meanwhile.
+func cpuTime() time.Duration {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t) // the clock exists
+	return time.Duration(t.Nano())
+}
+
+func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, locate Locator) {
+	began := cpuTime()
+	o, others, problem := p.attempt(a, f, began, locate)
+	cost := cpuTime() - began
+
+	n := p.node
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	n.replaying, n.cost, n.typicalCost = false, n.cost+cost, (3*n.typicalCost+cost+stall)/4
+	if problem != "" {
+		n.problem, n.decodedIn = problem, nil
+	}
+	if f.learn(a.Pair, o); o == nil || o.Mix.Instructions == 0 {
+		return
+	}
+	r := &record{Replay: o.Replay, owner: p, address: a.First.PC - (a.start - f.Start)}
+	r.Region, r.Weight = a.Region, weight
+	for _, other := range others {
+		if n.functions[other] != nil {
+			r.others = append(r.others, n.functions[other])
+		}
+	}
+	if r.Time > 0 {
+		f.timed = append(f.timed[max(len(f.timed)+1-mostTimed, 0):], r)
+	} else {
+		f.untimed = append(f.untimed[max(len(f.untimed)+1-mostUntimed, 0):], r)
+	}
+}
+
+// attempt also returns the other functions that take a notable part in the stretch.
+func (p *Process) attempt(a *attempt, f *function, began time.Duration, locate Locator) (o *outcome, others []Function, problem string) {
+	defer func() { // the ranks' records matter more than any estimate
+		if fault := recover(); fault != nil {
+			o, problem = nil, fmt.Sprintf("of a fault in gprof-mpi (%v); please report this", fault)
+		}
+	}()
+	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.pid))
+	memory := parseMappings(string(maps), p.memory)
+	a.memory, a.spent = memory, func() bool { return cpuTime()-began > longestReplay }
+	if o = a.run(); o == nil {
+		return nil, nil, ""
+	}
+	if p.sets[f] == nil {
+		p.sets[f] = workingSet{}
+	}
+	o.WorkingSet = p.sets[f].add(o, memory)
+	counts := map[Function]uint64{}
+	for _, v := range o.elsewhere {
+		other, _ := locate(v.address)
+		counts[other] += v.count
+	}
+	for other, count := range counts {
+		if count >= (o.Mix.Instructions+o.Elsewhere)/50 {
+			others = append(others, other)
+		}
+	}
+	return o, others, ""
+}
+
+// Replays returns those of the process. It calls location for the index of each one's start.
+func (p *Process) Replays(location func(file any, address uint64) int) (list []profile.Replay) {
+	n := p.node
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	for _, f := range n.replayed {
+		for _, r := range slices.Concat(f.timed, f.untimed) {
+			if r.owner != p {
+				continue
+			}
+			all := f.cpu
+			for _, other := range r.others {
+				all += other.cpu
+			}
+			r.Location, r.Share = location(f.File, r.address), float32(float64(f.cpu)/float64(all))
+			list = append(list, r.Replay)
+		}
+	}
+	return list
+}

@@ -1,0 +1,127 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Trigger says what brings a pair's second snapshot about.
+type Trigger int
+
+// The triggers. ByTick needs no privilege, but holds the thread for up to a tick of the kernel's clock.
+const (
+	Never Trigger = iota
+	ByPerf
+	ByTick
+)
+
+// Span asks for a pair of a Length in each Interval of the CPU time that a thread spends between two addresses.
+type Span struct {
+	Start, End       uint64
+	Interval, Length time.Duration
+}
+
+// Plan says which pairs a process is to take.
+type Plan struct {
+	Trigger Trigger
+	Spans   []Span
+	// Other is for code that is in no span yet, and seems to be hot.
+	Other Span
+}
+
+const (
+	// Replay may cost a node fixedBudget, and one part in budgetShare of its CPU time.
+	fixedBudget, budgetShare = time.Second, 200
+	// It takes at most one part in duty of a core, and makes at most a replay in each shortestInterval.
+	duty             = 14
+	shortestInterval = 40 * time.Millisecond
+	// longestReplay ends one that has gone astray.
+	longestReplay = 40 * time.Millisecond
+
+	// A function is hot from hotTime on, if that is one part in hotShare of all time outside MPI.
+	hotTime, hotShare = 30 * time.Millisecond, 100
+	mostHot           = 32
+	// A function gets a replay whenever its time has grown by one part in growth.
+	growth = 7
+	// After discovery, new hot functions are found soon enough by their samples.
+	discovery = time.Minute
+
+	// A longer pair is timed better, and a shorter one is cheaper and more likely to succeed.
+	firstLength, longestLength = 100 * time.Microsecond, 250 * time.Microsecond
+	soundLength, leastLength   = 60 * time.Microsecond, 25 * time.Microsecond
+	wantedSteps                = 250_000
+)
+
+func (n *Node) budget() time.Duration { return fixedBudget + n.used/budgetShare }
+
+func (n *Node) isHot(f *function) bool { return f.cpu >= hotTime && f.cpu >= n.computing/hotShare }
+
+// pace returns the least interval for each of the node's threads.
+func (n *Node) pace() time.Duration {
+	return time.Duration(max(n.threads, 1) * float64(max(shortestInterval, duty*n.typicalCost)))
+}
+
+func (n *Node) interval(f *function) time.Duration {
+	interval := max(n.pace(), f.cpu/growth)
+	if f.failures >= 8 && len(f.timed) == 0 {
+		interval *= 4
+	}
+	return interval
+}
+
+// survey notes the hot functions, and how many threads have been computing lately.
+func (n *Node) survey(now time.Time) {
+	elapsed := now.Sub(n.surveyed)
+	if elapsed < time.Second/2 {
+		return
+	}
+	n.threads = float64(n.computing-n.computingThen) / float64(elapsed)
+	n.surveyed, n.computingThen = now, n.computing
+	n.hot = n.hot[:0]
+	for _, f := range n.functions {
+		if n.isHot(f) {
+			n.hot = append(n.hot, f)
+		}
+	}
+	slices.SortFunc(n.hot, func(a, b *function) int { return cmp.Compare(b.cpu, a.cpu) })
+	n.hot = n.hot[:min(len(n.hot), mostHot)]
+}
+
+// Plan returns the pairs that the process is to take. It calls load for the address at which a file's 0 lies there.
+func (p *Process) Plan(load func(file any) (bias uint64, ok bool)) Plan {
+	n := p.node
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.cost+n.stalls >= n.budget() {
+		return Plan{}
+	}
+	n.survey(time.Now())
+	plan := Plan{Trigger: p.trigger}
+	if n.computing < discovery {
+		plan.Other = Span{Interval: max(n.pace(), n.computing/60), Length: firstLength}
+	}
+	for _, f := range n.hot {
+		if bias, ok := load(f.File); ok {
+			plan.Spans = append(plan.Spans, Span{f.Start + bias, f.End + bias, n.interval(f), f.length})
+		}
+	}
+	return plan
+}
+
+// learn adjusts a function's pairs to how one has gone.
+func (f *function) learn(pair *Pair, o *outcome) {
+	switch {
+	case o != nil && o.Time > 0:
+		f.proofs++
+		wanted := pair.Time * wantedSteps / time.Duration(o.Mix.Instructions+o.Elsewhere)
+		f.length = min(max(wanted, soundLength), longestLength, f.length*5/4)
+	case o != nil && o.early:
+		f.failures, f.length = f.failures+1, max(f.length*2/3, leastLength)
+		if o.repeats && !f.repeats { // the earlier ones may have stopped at the wrong turn
+			f.repeats, f.timed = true, nil
+		}
+	default:
+		f.failures++
+	}
+}

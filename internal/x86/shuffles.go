@@ -1,0 +1,217 @@
+package x86
+
+import (
+	"regexp"
+	"strings"
+
+	"golang.org/x/arch/x86/x86asm"
+)
+
+// The vector instructions that only move data.
+
+var (
+	wholeMove     = regexp.MustCompile(`^(MOV([AU]P[SD]|DQ[AU]\d*|NT(P[SD]|DQA?))|LDDQU)$`)
+	extensionName = regexp.MustCompile(`^PMOV([SZ])X([BWD])([WDQ])$`)
+	partName      = regexp.MustCompile(`^(INSERT|EXTRACT|BROADCAST)[FI](128|32X4|64X2|32X8|64X4)$`)
+)
+
+// sizeByName returns the size of the elements that a name's ending stands for.
+func sizeByName(name string) int {
+	if parts := floatName.FindStringSubmatch(name); parts != nil && !strings.HasPrefix(name, "PEXTR") {
+		return map[string]int{"S": 4, "D": 8}[parts[3]]
+	}
+	return elementSizes[name[len(name)-1]]
+}
+
+// copies makes a move of the given bytes of b, into a copy of a's first 16 if it has two sources.
+func copies(form shape, to, from, size int) vectorRow {
+	return vectorRow{shape: form, compute: func(z, a, b, _ *vector, _ int, _ uint8) {
+		copy(z[:16], a[:])
+		copy(z[to:to+size], b[from:])
+	}}
+}
+
+func moveRow(name string, d *decoder) vectorRow {
+	_, toMemory := d.args[0].(x86asm.Mem)
+	size := sizeByName(name)
+	if wholeMove.MatchString(name) {
+		return vectorRow{shape: unary, compute: func(z, _, b, _ *vector, width int, _ uint8) { copy(z[:width], b[:]) }}
+	}
+	if parts := extensionName.FindStringSubmatch(name); parts != nil {
+		from, extends := elementSizes[parts[2][0]], parts[1] == "S"
+		return vectorRow{shape: unary, compute: func(z, _, b, _ *vector, width int, _ uint8) {
+			for i := range width / size {
+				if z.put(i, size, b.get(i, from)); extends {
+					z.put(i, size, uint64(signed(b.get(i, from), from)))
+				}
+			}
+		}}
+	}
+	switch name {
+	case "MOVSS", "MOVSD", "MOVD", "MOVQ":
+		row := copies(unary, 0, 0, size)
+		if row.scalar = size; name[3] == 'S' && d.steps&addresses == 0 {
+			row.shape, row.merges = converting, size
+			row.compute = func(z, _, b, _ *vector, _ int, _ uint8) { copy(z[:size], b[:]) }
+		}
+		return row
+	case "MOVLPS", "MOVLPD":
+		if toMemory {
+			return copies(unary, 0, 0, 8)
+		}
+		return copies(paired, 0, 0, 8)
+	case "MOVHPS", "MOVHPD", "MOVLHPS":
+		if toMemory {
+			return copies(unary, 0, 8, 8)
+		}
+		return copies(paired, 8, 0, 8)
+	case "MOVHLPS":
+		return copies(paired, 0, 8, 8)
+	case "PINSRB", "PINSRW", "PINSRD", "PINSRQ":
+		return copies(paired, int(d.immediate)*size%16, 0, size)
+	case "PEXTRB", "PEXTRW", "PEXTRD", "PEXTRQ", "EXTRACTPS":
+		return copies(unary, 0, int(d.immediate)*size%16, size)
+	case "MOVMSKPS", "MOVMSKPD", "PMOVMSKB":
+		return vectorRow{shape: unary, compute: func(z, _, b, _ *vector, width int, _ uint8) {
+			for i := range width / size {
+				z[i/8] |= b[i*size+size-1] >> 7 << (i % 8)
+			}
+		}}
+	case "PTEST":
+		return vectorRow{compute: func(z, a, b, _ *vector, width int, _ uint8) {
+			var both, onlySecond byte
+			for i := range width {
+				both, onlySecond = both|a[i]&b[i], onlySecond|^a[i]&b[i]
+			}
+			z[0], z[2] = byte(allIf(both == 0)), byte(allIf(onlySecond == 0))
+		}}
+	}
+	return vectorRow{}
+}
+
+// Where an element of a shuffle comes from.
+const (
+	fromA = iota
+	fromB
+	fromNowhere
+)
+
+// picks makes a shuffle from a function that gives the source and index of each of count elements.
+func picks(form shape, size int, pick func(i, count int, a, b, c *vector) (source, index int)) vectorRow {
+	return vectorRow{shape: form, compute: func(z, a, b, c *vector, width int, _ uint8) {
+		for i := range width / size {
+			if source, index := pick(i, width/size, a, b, c); source != fromNowhere {
+				z.put(i, size, [...]*vector{a, b}[source].get(index, size))
+			}
+		}
+	}}
+}
+
+// fixed is picks for a shuffle that does not depend on data.
+func fixed(form shape, size int, pick func(i int) (source, index int)) vectorRow {
+	return picks(form, size, func(i, _ int, _, _, _ *vector) (int, int) { return pick(i) })
+}
+
+func partRow(verb, part string, immediate int) vectorRow {
+	size := 16
+	if part == "32X8" || part == "64X4" {
+		size = 32
+	}
+	form := map[string]shape{"INSERT": paired, "EXTRACT": unary, "BROADCAST": unary}[verb]
+	return picks(form, 1, func(i, count int, _, _, _ *vector) (int, int) {
+		switch at := immediate * size % count; {
+		case verb == "BROADCAST", verb == "INSERT" && i/size*size == at:
+			return fromB, i % size
+		case verb == "INSERT":
+			return fromA, i
+		case i < size:
+			return fromB, at + i
+		}
+		return fromNowhere, 0
+	})
+}
+
+func shuffleRow(name string, d *decoder, hasImmediate bool) vectorRow {
+	size, immediate := max(sizeByName(name), 1), int(uint8(d.immediate))
+	// field returns the ith group of bits of the immediate.
+	field := func(i, bits int) int { return immediate >> (i * bits % 8) & (1<<bits - 1) }
+	if parts := partName.FindStringSubmatch(name); parts != nil {
+		return partRow(parts[1], parts[2], immediate)
+	}
+	if strings.Contains(name, "UNPCK") {
+		if name[0] == 'P' {
+			size = elementSizes[name[7]]
+		}
+		n, high := 16/size, strings.Count(name, "CKH")
+		return fixed(paired, size, func(i int) (int, int) { return i % 2, i/n*n + high*n/2 + i%n/2 })
+	}
+	n := 16 / size // the elements in a lane
+	switch name {
+	case "BROADCASTSS", "BROADCASTSD", "PBROADCASTB", "PBROADCASTW", "PBROADCASTD", "PBROADCASTQ":
+		row := fixed(unary, size, func(int) (int, int) { return fromB, 0 })
+		row.scalar = size
+		return row
+	case "MOVDDUP":
+		return fixed(unary, 8, func(i int) (int, int) { return fromB, i &^ 1 })
+	case "MOVSLDUP", "MOVSHDUP":
+		odd := strings.Count(name, "H")
+		return fixed(unary, 4, func(i int) (int, int) { return fromB, i&^1 + odd })
+	case "SHUFPS", "SHUFPD":
+		return fixed(paired, size, func(i int) (int, int) { return i % n * 2 / n, i/n*n + field(i, n/2) })
+	case "PSHUFD", "PERMILPS", "PERMILPD":
+		if hasImmediate {
+			return fixed(unary, size, func(i int) (int, int) { return fromB, i/n*n + field(i, n/2) })
+		}
+	case "PSHUFLW", "PSHUFHW":
+		half := strings.Count(name, "HW")
+		return fixed(unary, 2, func(i int) (int, int) {
+			if i/4%2 != half {
+				return fromB, i
+			}
+			return fromB, i/4*4 + field(i, 2)
+		})
+	case "PERMQ", "PERMPD", "PERMD", "PERMPS":
+		if hasImmediate {
+			return fixed(unary, size, func(i int) (int, int) { return fromB, i/4*4 + field(i, 2) })
+		}
+		return picks(paired, size, func(i, count int, a, _, _ *vector) (int, int) { return fromB, int(a.get(i, size) % uint64(count)) })
+	case "PERM2F128", "PERM2I128":
+		return fixed(paired, 8, func(i int) (int, int) {
+			choice := field(i/2, 4)
+			return max(choice>>1&1, choice>>3*fromNowhere), choice&1*2 + i%2
+		})
+	case "BLENDPS", "BLENDPD", "PBLENDD", "PBLENDW":
+		return fixed(paired, size, func(i int) (int, int) { return field(i, 1), i })
+	case "BLENDVPS", "BLENDVPD", "PBLENDVB":
+		return picks(ternary, size, func(i, _ int, _, _, c *vector) (int, int) { return int(c[i*size+size-1] >> 7), i })
+	case "PSHUFB":
+		return picks(paired, 1, func(i, _ int, _, b, _ *vector) (int, int) { return int(b[i]>>7) * fromNowhere, i/16*16 + int(b[i]%16) })
+	case "PSLLDQ", "PSRLDQ", "PALIGNR":
+		form := map[bool]shape{true: paired, false: unary}[name == "PALIGNR"]
+		if name == "PSLLDQ" {
+			immediate = -immediate
+		}
+		return fixed(form, 1, func(i int) (int, int) {
+			at := i%16 + immediate
+			if at < 0 || at >= 32 {
+				return fromNowhere, 0
+			}
+			return fromB - at/16, i/16*16 + at%16
+		})
+	case "INSERTPS":
+		from := immediate >> 6
+		if d.steps&addresses != 0 {
+			from = 0
+		}
+		return fixed(paired, 4, func(i int) (int, int) {
+			switch {
+			case field(i, 1) == 1:
+				return fromNowhere, 0
+			case i == immediate>>4&3:
+				return fromB, from
+			}
+			return fromA, i
+		})
+	}
+	return vectorRow{}
+}

@@ -1,0 +1,325 @@
+package x86
+
+import (
+	"encoding/binary"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/arch/x86/x86asm"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+type vector [64]byte
+
+// vectorTaint holds the taints of a vector's first 4, 8, 32 and 64 bytes.
+type vectorTaint [4]taint
+
+func uniform(t taint) vectorTaint { return vectorTaint{t, t, t, t} }
+
+// levelOf returns the index in a vectorTaint that covers so many bytes.
+func levelOf(bytes int) uint8 {
+	i, _ := slices.BinarySearch([]int{4, 8, 32}, bytes)
+	return uint8(i)
+}
+
+// get returns an element of the given size.
+func (v *vector) get(i, size int) uint64 {
+	switch size {
+	case 8:
+		return binary.LittleEndian.Uint64(v[i*8:])
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(v[i*4:]))
+	case 2:
+		return uint64(binary.LittleEndian.Uint16(v[i*2:]))
+	}
+	return uint64(v[i])
+}
+
+func (v *vector) put(i, size int, x uint64) {
+	switch size {
+	case 8:
+		binary.LittleEndian.PutUint64(v[i*8:], x)
+	case 4:
+		binary.LittleEndian.PutUint32(v[i*4:], uint32(x))
+	case 2:
+		binary.LittleEndian.PutUint16(v[i*2:], uint16(x))
+	default:
+		v[i] = byte(x)
+	}
+}
+
+func (v *vector) float(i, size int) float64 {
+	if size == 4 {
+		return float64(math.Float32frombits(uint32(v.get(i, 4))))
+	}
+	return math.Float64frombits(v.get(i, 8))
+}
+
+func (v *vector) putFloat(i, size int, x float64) {
+	if size == 4 {
+		v.put(i, 4, uint64(math.Float32bits(float32(x))))
+	} else {
+		v.put(i, 8, math.Float64bits(x))
+	}
+}
+
+// vectorFunc computes width bytes of z, which starts as zeros, or for a scalar instruction as a copy of a.
+type vectorFunc func(z, a, b, c *vector, width int, immediate uint8)
+
+// broadcasts is a value of Inst.condition: the memory operand fills the vector.
+const broadcasts = 1
+
+// compute runs a vector instruction. Unlike the processor, it clears the upper half of a
+// register after an SSE instruction too; no compiler counts on that half.
+func (m *Machine) compute(in *Inst) {
+	t := max(m.vt[in.a][in.levels[0]], m.vt[in.b][in.levels[1]], m.vt[in.c][in.levels[2]])
+	if in.vector == nil {
+		t = lost
+	}
+	taints := uniform(t)
+	for level := in.levels[3] + 1; level < 4; level++ {
+		taints[level] = max(t, m.vt[in.merged][2])
+	}
+	if t < firstLoad {
+		z := &m.scratch
+		if *z = (vector{}); in.levels[3] < 3 {
+			copy(z[:16], m.v[in.merged][:])
+		}
+		in.vector(z, &m.v[in.a], &m.v[in.b], &m.v[in.c], in.width, uint8(in.immediate))
+		m.v[in.d] = *z
+	}
+	m.vt[in.d] = taints
+}
+
+// vectorRegister returns the number and the size of a vector register, or a size of 0.
+func vectorRegister(arg x86asm.Arg) (number uint8, size int) {
+	r, _ := arg.(x86asm.Reg)
+	for first, size := range map[x86asm.Reg]int{x86asm.X0: 16, x86asm.Y0: 32, x86asm.Z0: 64} {
+		if r >= first && r < first+32 {
+			return uint8(r - first), size
+		}
+	}
+	return zeroVector, 0
+}
+
+func isMask(arg x86asm.Arg) bool {
+	r, _ := arg.(x86asm.Reg)
+	return r >= x86asm.K0 && r <= x86asm.K7
+}
+
+func isVector(arg x86asm.Arg) bool {
+	r, _ := arg.(x86asm.Reg)
+	_, size := vectorRegister(arg)
+	return size > 0 || isMask(arg) || r >= x86asm.M0 && r <= x86asm.M7
+}
+
+var (
+	// The operations that Intel's FP_ARITH_INST_RETIRED counts, by name, scalar or packed, and precision.
+	floatArithmetic   = regexp.MustCompile(`^(H?ADD|H?SUB|ADDSUB|MUL|DIV|SQRT|MIN|MAX|RCP(?:14|28)?|RSQRT(?:14|28)?|DP|FN?M(?:ADD|SUB)+\d+)([SP])([SD])$`)
+	integerArithmetic = regexp.MustCompile(`^(P(H?ADD|H?SUB|MUL|MADD|MIN|MAX|AVG|ABS|SAD|S[LR][LA]V?[WDQ]$|RO[LR]|DP|CLMUL|OPCNT|CMP)|AES|SHA)`)
+	setsFlags         = regexp.MustCompile(`^(U?COMIS|PTEST$|TESTP|K(OR)?TEST|PCMP[EI]STR)`)
+)
+
+func (d *decoder) classify(name string) {
+	parts := floatArithmetic.FindStringSubmatch(name)
+	switch {
+	case parts != nil:
+		number, size := profile.Double, 8
+		if d.raw.Rounding == halfPrecision {
+			number, size = profile.Half, 2
+		} else if parts[3] == "S" {
+			number, size = profile.Single, 4
+		}
+		if d.Work = (Work{Arithmetic: true, Number: number, Flops: 1}); parts[2] == "P" {
+			d.Work.Bits, d.Work.Flops = 8*d.width, uint64(d.width/size)
+		}
+		if name[0] == 'F' || parts[1] == "DP" {
+			d.Work.Flops *= 2
+		}
+	case integerArithmetic.MatchString(name):
+		d.Work = Work{Arithmetic: true, Number: profile.Integer, Bits: 8 * d.width}
+	default:
+		d.Work.Move = true
+	}
+}
+
+// source returns the vector register that stands for an argument that is read.
+func (d *decoder) source(arg x86asm.Arg) (number, level uint8) {
+	if _, isMemory := arg.(x86asm.Mem); isMemory {
+		if d.steps |= loadsVector; d.raw.Broadcast {
+			d.condition = broadcasts
+		}
+		return loadedVector, 0
+	}
+	number, size := vectorRegister(arg)
+	if r, _ := arg.(x86asm.Reg); size == 0 && d.sizeOf(r) > 0 {
+		d.register, size = general(r)
+		d.steps, d.shift = d.steps|readsInteger, uint8(64-8*size)
+		return loadedVector, 0
+	}
+	return number, levelOf(size)
+}
+
+func (d *decoder) vectorForm() {
+	name := strings.TrimSuffix(strings.TrimPrefix(d.mnemonic, "V"), "_XMM")
+	d.op, d.d, d.a, d.b, d.c, d.levels[3] = opVector, loadedVector, zeroVector, zeroVector, zeroVector, 3
+	if strings.HasPrefix(name, "ZERO") {
+		d.op, d.d, d.a, d.b, d.c, d.other = opOther, sink, zero, zero, zero, (*Machine).zeroUpper
+		return
+	}
+	followed, hasImmediate := d.raw.Rounding != halfPrecision && !d.raw.SAE, false
+	var args []x86asm.Arg
+	for i, arg := range d.args {
+		switch arg := arg.(type) {
+		case x86asm.Imm:
+			d.immediate, hasImmediate = uint64(arg), true
+			continue
+		case x86asm.Mem:
+			if d.steps |= addresses; !d.locate(arg) {
+				d.op = opStop
+			}
+			d.width = max(d.width, int(d.bytes))
+		}
+		_, size := vectorRegister(arg)
+		if d.width = max(d.width, size); size == 0 && isVector(arg) { // masks and MMX's registers are not followed
+			if followed = false; i > 0 {
+				continue
+			}
+		}
+		args = append(args, arg)
+	}
+	d.classify(name)
+	if strings.Contains(name, "GATHER") || strings.Contains(name, "SCATTER") {
+		d.gatherForm(name, args)
+		return
+	}
+	row := rowFor(name, d, hasImmediate)
+	if followed {
+		d.vector = row.compute
+	}
+	d.sources(row, args, setsFlags.MatchString(name))
+	if strings.HasPrefix(name, "PCMPESTRI") || strings.HasPrefix(name, "PCMPISTRI") {
+		d.op, d.d, d.a, d.b, d.steps = opLose, RCX, zero, zero, d.steps&addresses
+	} else if strings.Contains(name, "STRM") || strings.HasPrefix(name, "MASKMOVDQ") || name == "MASKMOVQ" {
+		d.op = opStop // they have operands that are not listed
+	}
+}
+
+// sources assigns the operands of a vector instruction.
+func (d *decoder) sources(row vectorRow, args []x86asm.Arg, toFlags bool) {
+	last := len(args) - 1
+	switch {
+	case row.shape == unary || last == 0:
+		d.b, d.levels[1] = d.source(args[last])
+	case row.shape == ternary && last >= 2:
+		d.a, d.levels[0] = d.source(args[last-2])
+		d.b, d.levels[1] = d.source(args[last-1])
+		d.c, d.levels[2] = d.source(args[last])
+	default:
+		d.a, d.levels[0] = d.source(args[last-1])
+		d.b, d.levels[1] = d.source(args[last])
+	}
+	if row.cancels && d.a == d.b {
+		d.a, d.b = zeroVector, zeroVector
+	}
+	if row.scalar > 0 {
+		for i := range d.levels[:3] {
+			d.levels[i] = min(d.levels[i], levelOf(row.scalar))
+		}
+	}
+	if row.merges > 0 {
+		d.merged, d.levels[3] = d.a, levelOf(row.merges)
+		if row.shape == converting {
+			d.a = zeroVector
+		}
+	}
+	number, size := vectorRegister(args[0])
+	r, isRegister := args[0].(x86asm.Reg)
+	switch {
+	case toFlags:
+		d.steps |= writesFlags
+	case size > 0:
+		d.d = number
+	case !isRegister:
+		d.steps = d.steps&^loadsVector | storesVector
+	case d.sizeOf(r) > 0:
+		d.register, size = general(r)
+		d.steps = d.steps&^readsInteger | writesInteger
+		d.setSize(max(size, 4))
+	}
+}
+
+func (m *Machine) zeroUpper(in *Inst) {
+	for i := range 16 {
+		if clear(m.v[i][16:]); in.name == x86asm.VZEROALL {
+			m.v[i], m.vt[i] = vector{}, vectorTaint{}
+		}
+		m.vt[i][3] = m.vt[i][2]
+	}
+}
+
+// gatherShape describes the elements of a gather or a scatter.
+type gatherShape struct {
+	count, indexSize, size int
+	scatters               bool
+}
+
+func (d *decoder) gatherForm(name string, args []x86asm.Arg) {
+	i := slices.IndexFunc(args, func(arg x86asm.Arg) bool { _, ok := arg.(x86asm.Mem); return ok })
+	suffix := name[strings.LastIndex(name, "ER")+2:]
+	if d.steps = 0; i < 0 || len(args) < 2 || d.op == opStop || suffix[0] == 'P' { // prefetches
+		d.op = opStop
+		return
+	}
+	shape := gatherShape{indexSize: 4, size: 4, scatters: i == 0}
+	if suffix[0] == 'Q' {
+		shape.indexSize = 8
+	}
+	if suffix[1:] == "Q" || suffix[1:] == "PD" {
+		shape.size = 8
+	}
+	index, indexBytes := vectorRegister(args[i].(x86asm.Mem).Index)
+	data, dataBytes := vectorRegister(args[1-min(i, 1)])
+	shape.count = min(indexBytes/shape.indexSize, dataBytes/shape.size)
+	d.op, d.other, d.lanes, d.bytes, d.local, d.Work.Move = opGather, (*Machine).gather, shape, uint8(shape.size), false, true
+	d.d, d.a, d.width = data, index, dataBytes
+	if len(args) == 3 { // AVX2 keeps the mask in a vector
+		d.b, _ = vectorRegister(args[2])
+	}
+}
+
+// gather takes every element of an AVX-512 instruction to be selected, and their values to be unknown.
+func (m *Machine) gather(in *Inst) {
+	g, masked := in.lanes, in.b != zeroVector
+	t := max(m.t[in.base], m.vt[in.a][levelOf(g.count*g.indexSize)])
+	result := max(t, m.vt[in.b][2])
+	if !masked {
+		result = lost
+	}
+	if t != lost && !m.need(t) {
+		return
+	}
+	z := m.v[in.d]
+	clear(z[g.count*g.size:])
+	for i := 0; i < g.count && t != lost; i++ {
+		if masked && m.vt[in.b][2] < firstLoad && signed(m.v[in.b].get(i, g.size), g.size) >= 0 {
+			result = max(result, m.vt[in.d][2])
+			continue
+		}
+		address := m.r[in.base] + uint64(signed(m.v[in.a].get(i, g.indexSize), g.indexSize))*uint64(in.scale) + in.displacement
+		if m.observe(in, address, t); g.scatters {
+			m.write(address, z[:g.size], lost)
+		} else {
+			result = max(result, m.read(in, address, z[i*g.size:][:g.size]))
+		}
+	}
+	if !g.scatters {
+		m.v[in.d], m.vt[in.d] = z, uniform(result)
+		m.v[in.b], m.vt[in.b] = vector{}, vectorTaint{}
+	}
+}
+
+func signed(x uint64, size int) int64 { return int64(x<<(64-8*size)) >> (64 - 8*size) }
