@@ -14,8 +14,9 @@ const (
 	leastReplays = 3
 	// A stretch with this share of its instructions in one function is all that function's.
 	ownShare = 0.9
-	// A kernel's access is irregular from this share on. A sparse product has a third, and dense loops next to none.
-	irregularShare = 0.08
+	// A kernel's access is irregular from this share on. A sparse product with a vector has a third, one with a few
+	// vectors at once much less, and dense loops none.
+	irregularShare = 0.03
 
 	// A kernel is memory-bound if it waits for memory for half its time, and so would be twice as fast on data that fit the cache.
 	memoryShare, computeShare = 0.5, 0.35

@@ -1,4 +1,4 @@
-/* Takes two snapshots of a thread about 100 microseconds apart, for the collector to replay.
+/* Takes two snapshots of a thread some tens of microseconds apart, for the collector to replay.
  * Runs in the signal handler, and makes system calls only.
  *
  * A wall-clock timer for the second could interrupt a blocking call. There are two triggers

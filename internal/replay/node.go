@@ -21,7 +21,7 @@ const (
 	mostFunctions  = 1 << 16
 )
 
-// Function is a piece of code with unwind rules of its own. Its addresses are its file's.
+// Function is a piece of machine code. Its addresses are its file's.
 type Function struct {
 	File       any // comparable, and the same in all processes
 	Start, End uint64
@@ -33,7 +33,8 @@ type function struct {
 	cpu, replayedAt  time.Duration
 	length           time.Duration
 	proofs, failures int
-	repeats          bool
+	repeats, failed  bool
+	fastest          float64 // instructions in a nanosecond
 	timed, untimed   []*record
 	wants            *x86.Wants // belongs to the replay in progress
 }
@@ -166,7 +167,7 @@ func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uin
 	}
 	a := &attempt{
 		Pair: pair, machine: n.machine, wants: f.wants, start: f.Start + bias, end: f.End + bias,
-		thorough: f.repeats || f.proofs < thoroughProofs,
+		expected: uint64(f.fastest * float64(pair.Time)), failed: f.failed, thorough: f.repeats || f.proofs < thoroughProofs,
 	}
 	n.replaying, f.replayedAt = true, f.cpu
 	go p.replay(a, f, n.interval(f), stall, locate)

@@ -34,8 +34,8 @@ const (
 	// Replay may cost a node fixedBudget, and one part in budgetShare of its CPU time.
 	fixedBudget, budgetShare = time.Second, 200
 	// It takes at most one part in duty of a core, and makes at most a replay in each shortestInterval.
-	duty             = 14
-	shortestInterval = 40 * time.Millisecond
+	duty             = 25
+	shortestInterval = 50 * time.Millisecond
 	// longestReplay ends one that has gone astray.
 	longestReplay = 40 * time.Millisecond
 
@@ -43,14 +43,16 @@ const (
 	hotTime, hotShare = 30 * time.Millisecond, 100
 	mostHot           = 32
 	// A function gets a replay whenever its time has grown by one part in growth.
-	growth = 7
+	growth = 6
+	// Its first few come twice as often, so that a short phase gets a verdict.
+	firstReplays = 4
 	// After discovery, new hot functions are found soon enough by their samples.
 	discovery = time.Minute
 
 	// A longer pair is timed better, and a shorter one is cheaper and more likely to succeed.
-	firstLength, longestLength = 100 * time.Microsecond, 250 * time.Microsecond
-	soundLength, leastLength   = 60 * time.Microsecond, 25 * time.Microsecond
-	wantedSteps                = 250_000
+	firstLength, longestLength = 60 * time.Microsecond, 150 * time.Microsecond
+	soundLength, leastLength   = 40 * time.Microsecond, 20 * time.Microsecond
+	wantedSteps                = 100_000
 )
 
 func (n *Node) budget() time.Duration { return fixedBudget + n.used/budgetShare }
@@ -64,8 +66,11 @@ func (n *Node) pace() time.Duration {
 
 func (n *Node) interval(f *function) time.Duration {
 	interval := max(n.pace(), f.cpu/growth)
-	if f.failures >= 8 && len(f.timed) == 0 {
+	switch {
+	case f.failures >= 8 && len(f.timed) == 0:
 		interval *= 4
+	case f.failures+len(f.timed) < firstReplays:
+		interval /= 2
 	}
 	return interval
 }
@@ -111,17 +116,18 @@ func (p *Process) Plan(load func(file any) (bias uint64, ok bool)) Plan {
 
 // learn adjusts a function's pairs to how one has gone.
 func (f *function) learn(pair *Pair, o *outcome) {
-	switch {
-	case o != nil && o.Time > 0:
+	switch f.failed = o == nil || o.Time == 0; {
+	case !f.failed:
 		f.proofs++
-		wanted := pair.Time * wantedSteps / time.Duration(o.Mix.Instructions+o.Elsewhere)
-		f.length = min(max(wanted, soundLength), longestLength, f.length*5/4)
+		rate := float64(o.Mix.Instructions+o.Elsewhere) / float64(pair.Time)
+		f.fastest = max(f.fastest, rate)
+		f.length = min(max(time.Duration(wantedSteps/rate), soundLength), longestLength, f.length*5/4)
 	case o != nil && o.early:
 		f.failures, f.length = f.failures+1, max(f.length*2/3, leastLength)
 		if o.repeats && !f.repeats { // the earlier ones may have stopped at the wrong turn
 			f.repeats, f.timed = true, nil
 		}
-	default:
-		f.failures++
+	default: // it ran out of time, or lost its way
+		f.failures, f.length = f.failures+1, min(f.length, max(f.length*2/3, soundLength))
 	}
 }

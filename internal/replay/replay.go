@@ -1,11 +1,12 @@
 // Package replay finds out what hot loops do and how fast, without hardware counters.
 //
-// A thread is stopped twice, about 100 microseconds apart. An emulator runs from the first
+// A thread is stopped twice, some tens of microseconds apart. An emulator runs from the first
 // snapshot until it equals the second, and so counts what the processor did in that time.
 // docs/kernels.md describes the method and its limits.
 package replay
 
 import (
+	"cmp"
 	"io"
 	"time"
 
@@ -22,11 +23,11 @@ type Pair struct {
 }
 
 const (
-	// fastest is the most instructions that a thread is believed to run in a nanosecond, and usual what few exceed.
-	fastest, usual = 24, 10
+	// fastest is the most instructions that a thread is believed to run in a nanosecond, and usual what most do.
+	fastest, usual = 24, 4
 	// The first timedSteps go through the model of the pipeline, which is slow.
-	timedSteps = 16 << 10
-	chunkSteps = 8 << 10
+	timedSteps = 8 << 10
+	chunkSteps = 4 << 10
 	// leastSteps says something about a loop even if their time is not known.
 	leastSteps = 4 << 10
 	// After so many restarts for single values, all are worked out.
@@ -41,13 +42,20 @@ type attempt struct {
 	wants   *x86.Wants
 	// start and end bound the function whose instructions count.
 	start, end uint64
-	// thorough asks for more proof that the thread was not in the same state twice.
+	// expected is the steps of the function's fastest pair so far, or 0, and thorough asks for
+	// more proof that the thread was not in the same state twice.
+	expected uint64
 	thorough bool
-	spent    func() bool // reports whether the time for it is up
+	// failed says that the function's last replay did, perhaps for not going far enough.
+	failed bool
+	spent  func() bool // reports whether the time for it is up
 
-	cycles float64  // for each instruction
-	lines  []uint64 // that had been touched after each chunk
+	cycles float64 // for each instruction
+	marks  []mark
 }
+
+// mark notes how many different lines had been touched after so many steps.
+type mark struct{ steps, lines uint64 }
 
 // outcome is what an attempt has found. Its Time is 0 if it never came to the second snapshot.
 type outcome struct {
@@ -80,17 +88,21 @@ func (a *attempt) run() *outcome {
 func (a *attempt) search() (found *outcome, stop x86.Stop) {
 	m := a.machine
 	m.Start(a.First, a.memory, a.wants)
-	m.RepeatPhase, a.lines = a.Second.Registers[x86.RCX], a.lines[:0]
+	m.RepeatPhase, a.marks = a.Second.Registers[x86.RCX], a.marks[:0]
 	goal, t := m.At(a.Second.PC), newTarget(m, a.First, a.Second)
-	limit, nanos := uint64(a.Time)*fastest, uint64(a.Time)
+	limit := uint64(a.Time) * fastest
+	if a.expected > 0 && !a.failed {
+		limit = min(limit, 2*a.expected)
+	}
 	var best likeness
 	var at, last uint64 // the first and the last step with that likeness
 	for m.Steps < limit && stop != x86.Stuck && !a.spent() {
 		if m.Steps == 0 {
 			a.cycles, stop = m.Time(timedSteps, goal, t.arrived)
-		} else if stop = m.Run(chunkSteps-m.Steps%chunkSteps, goal, t.arrived); stop == x86.Running {
-			a.lines = append(a.lines, m.Lines)
+		} else {
+			stop = m.Run(min(chunkSteps, limit-m.Steps), goal, t.arrived)
 		}
+		a.marks = append(a.marks, mark{m.Steps, m.Lines})
 		switch {
 		case stop == x86.Wanting && best == equal: // it is only looking further
 			return found, x86.Stuck
@@ -99,17 +111,13 @@ func (a *attempt) search() (found *outcome, stop x86.Stop) {
 		case stop != x86.Arrived || t.likeness < best:
 		case t.likeness > best:
 			best, at, last, found = t.likeness, m.Steps, m.Steps, a.tally()
-			if found.Time = a.Time; best == equal {
-				if limit = at + 2*chunkSteps; a.thorough {
-					limit = max(limit, at+nanos*usual)
-				}
-			}
+			found.Time, limit = a.Time, at+a.beyond(at, best)
 		case best == equal:
 			found.Time, found.repeats, found.early = 0, true, true
 			return found, stop
 		default:
 			if last = m.Steps; last-at > at/10 {
-				t.least = equal
+				t.least, limit = equal, uint64(a.Time)*fastest
 			}
 		}
 	}
@@ -124,6 +132,20 @@ func (a *attempt) search() (found *outcome, stop x86.Stop) {
 	found = a.tally()
 	found.early = stop == x86.Stuck
 	return found, stop
+}
+
+// beyond returns how far to look past the step at which the snapshot seems to be reached. A loop
+// whose repetitions leave no trace in registers or stack comes to the same state again and again.
+func (a *attempt) beyond(at uint64, l likeness) uint64 {
+	switch {
+	case l == alike:
+		return max(at, cmp.Or(a.expected, uint64(a.Time)*usual))
+	case at < a.expected/2:
+		return a.expected
+	case a.thorough:
+		return max(2*at, a.expected, chunkSteps)
+	}
+	return min(at/8, chunkSteps)
 }
 
 // tally adds up what has run so far.
@@ -146,9 +168,8 @@ func (a *attempt) tally() *outcome {
 
 	// At first every line is new. Only the rate at which they still come in the second half is the loop's own.
 	steady := 1.0
-	if half := len(a.lines) / 2; half > 0 && m.Lines > 0 {
-		steps := float64(m.Steps) - float64(half+1)*chunkSteps - timedSteps + chunkSteps
-		steady = min(float64(m.Lines-a.lines[half-1])/max(steps, 1)*float64(m.Steps)/float64(m.Lines), 1)
+	if half := a.marks[(len(a.marks)-1)/2]; m.Steps-half.steps >= m.Steps/4 && m.Steps > half.steps && m.Lines > 0 {
+		steady = min(float64(m.Lines-half.lines)/float64(m.Steps-half.steps)*float64(m.Steps)/float64(m.Lines), 1)
 	}
 	settle := func(fresh, reused *uint64) {
 		known := uint64(float64(*fresh) * (1 - steady))

@@ -19,12 +19,19 @@ const largestFunction = 256 << 10
 
 // function returns the one that holds a place, or the zero value.
 func (p place) function() replay.Function {
-	if p.module != nil {
-		if start, end, ok := p.module.rules().Function(p.address); ok {
-			return replay.Function{File: p.module, Start: start, End: end}
+	if p.module == nil {
+		return replay.Function{}
+	}
+	start, end, ok := p.module.rules().Function(p.address)
+	if !ok { // hand-written kernels often have no unwind rules
+		if names, _ := p.module.names(); names != nil {
+			start, end, ok = names.Function(p.address)
 		}
 	}
-	return replay.Function{}
+	if !ok {
+		return replay.Function{}
+	}
+	return replay.Function{File: p.module, Start: start, End: end}
 }
 
 // functionAt is a replay.Locator.

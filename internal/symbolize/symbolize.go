@@ -72,18 +72,24 @@ func (t *Table) readSymbols(f *elffile.File) (err error) {
 }
 
 // symbolAt returns the symbol that covers an address. The nearest one before it would be a guess.
-func (t *Table) symbolAt(address uint64) string {
+func (t *Table) symbolAt(address uint64) elf.Symbol {
 	i := sort.Search(len(t.symbols), func(i int) bool { return t.symbols[i].Value > address }) - 1
 	if i < 0 || address-t.symbols[i].Value >= t.symbols[i].Size {
-		return ""
+		return elf.Symbol{}
 	}
-	return t.symbols[i].Name
+	return t.symbols[i]
+}
+
+// Function returns the bounds of the symbol that covers an address. It may be called from any goroutine.
+func (t *Table) Function(address uint64) (start, end uint64, ok bool) {
+	s := t.symbolAt(address)
+	return s.Value, s.Value + s.Size, s.Size > 0
 }
 
 // Frames returns what is at an address, innermost first, or nil.
 func (t *Table) Frames(address uint64) []profile.Frame {
 	frames, _ := t.source.frames(address) // damaged DWARF leaves the symbol
-	symbol := t.symbolAt(address)
+	symbol := t.symbolAt(address).Name
 	if frames == nil {
 		frames = []profile.Frame{{}}
 	}

@@ -31,27 +31,27 @@ func (m *Machine) execute(in *Inst) {
 		z, t = m.r[in.base&31]+m.r[in.index&31]*uint64(in.scale)+in.displacement, max(m.t[in.base&31], m.t[in.index&31])
 	case opAdd:
 		z = x + y
-		m.flags = flags{z << s, uint8(z), z<<s < x<<s, int64(((x^z)&(y^z))<<s) < 0, t, t, t}
+		m.note(z, s, z<<s < x<<s, (x^z)&(y^z), t)
 	case opSubtract:
 		z = x - y
-		m.flags = flags{z << s, uint8(z), x<<s < y<<s, int64(((x^y)&(x^z))<<s) < 0, t, t, t}
+		m.note(z, s, x<<s < y<<s, (x^y)&(x^z), t)
 	case opIncrement:
 		z = x + y
 		m.result, m.low, m.overflow, m.ofResult, m.ofOverflow = z<<s, uint8(z), int64(((x^z)&(y^z))<<s) < 0, t, t
 	case opAnd:
 		z = x & y
-		m.flags = flags{result: z << s, low: uint8(z), ofResult: t}
+		m.note(z, s, false, 0, t)
 	case opOr:
 		z = x | y
-		m.flags = flags{result: z << s, low: uint8(z), ofResult: t}
+		m.note(z, s, false, 0, t)
 	case opXor:
 		z = x ^ y
-		m.flags = flags{result: z << s, low: uint8(z), ofResult: t}
+		m.note(z, s, false, 0, t)
 	case opMultiply:
 		high, low := signedProduct(x<<s, uint64(int64(y<<s)>>s))
 		z = x * y
 		spills := high != uint64(int64(low)>>63)
-		m.flags = flags{carry: spills, overflow: spills, ofResult: lost, ofCarry: t, ofOverflow: t}
+		m.carry, m.overflow, m.ofResult, m.ofCarry, m.ofOverflow = spills, spills, lost, t, t
 	case opShift:
 		z = m.shift(in, x, y, t)
 	case opSet:
@@ -87,6 +87,12 @@ func (m *Machine) execute(in *Inst) {
 		return
 	}
 	m.set(in, z, t)
+}
+
+// note sets the flags by a result, and by a word whose top bit is the overflow. Field by field is quicker than all at once.
+func (f *flags) note(z uint64, shift uint8, carry bool, overflow uint64, t taint) {
+	f.result, f.low, f.carry, f.overflow = z<<shift, uint8(z), carry, int64(overflow<<shift) < 0
+	f.ofResult, f.ofCarry, f.ofOverflow = t, t, t
 }
 
 func signedProduct(x, y uint64) (high, low uint64) {

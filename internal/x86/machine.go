@@ -6,7 +6,8 @@ import (
 )
 
 // taint says how far a value can be trusted. A result's is the largest of its sources'.
-type taint uint8
+// It fits a byte, but the larger of two words is found without a branch.
+type taint uint32
 
 const (
 	exact taint = iota
@@ -164,10 +165,10 @@ func (m *Machine) need(t taint) bool {
 	switch {
 	case t < firstLoad:
 		return true
-	case t == lost || m.wants[t]:
+	case t == lost || m.wants[uint8(t)]:
 		m.stop = Stuck
 	default:
-		m.wants[t], m.stop = true, Wanting
+		m.wants[uint8(t)], m.stop = true, Wanting
 	}
 	return false
 }
@@ -238,7 +239,12 @@ func (m *Machine) prepare(in *Inst) {
 		}
 		// Without optimisation, RBP leads to the local variables.
 		if !in.local && (in.base != RBP || in.index != zero || !m.onStack(m.address)) {
-			m.observe(in, m.address, t)
+			// A base that was loaded and stays the same is just the array.
+			moved := m.t[in.index&31]
+			if base := m.r[in.base&31]; base != in.lastBase {
+				moved, in.lastBase = t, base
+			}
+			m.observe(in, m.address, moved)
 		}
 		if in.steps&loads != 0 {
 			m.r[loaded], m.t[loaded] = m.load(in, m.address, in.bytes)

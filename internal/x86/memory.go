@@ -37,7 +37,7 @@ type pageCopy struct {
 // line holds the machine's own stores.
 type line struct {
 	data    [lineSize]byte
-	taints  [lineSize]taint
+	taints  [lineSize]byte
 	written uint64
 }
 
@@ -202,7 +202,7 @@ func (m *Machine) read(in *Inst, address uint64, to []byte) taint {
 	}
 	for i := 0; own != nil && i < len(to); i++ {
 		if own.written>>at>>i&1 != 0 {
-			to[i], t = own.data[at+uint64(i)], max(t, own.taints[at+uint64(i)])
+			to[i], t = own.data[at+uint64(i)], max(t, taint(own.taints[at+uint64(i)]))
 		}
 	}
 	return t
@@ -261,6 +261,6 @@ func (m *memory) write(address uint64, from []byte, t taint) {
 	own := m.lines[address/lineSize]
 	own.written |= maskOf(at, len(from))
 	for i, b := range from {
-		own.data[at+uint64(i)], own.taints[at+uint64(i)] = b, t
+		own.data[at+uint64(i)], own.taints[at+uint64(i)] = b, byte(t)
 	}
 }

@@ -8,12 +8,13 @@ import (
 
 // Stream describes the addresses that one instruction has used, other than those of local variables.
 type Stream struct {
-	last, stride uint64
+	last, lastBase, stride uint64
 	// Accesses leaves out those that repeat the last address. Bytes does not.
 	Accesses, Bytes uint64
 	// Irregular accesses moved by a stride that the instruction has not used lately.
 	Irregular uint64
 	strides   [4]uint64 // earlier ones, the latest first
+	jumped    uint64    // the access that last did so by a long way
 	// Low and High bound the addresses.
 	Low, High     uint64
 	Reused, Fresh profile.Misses
@@ -40,14 +41,16 @@ func (m *Machine) observe(in *Inst, address uint64, t taint) {
 	s.Accesses++
 	if s.last = address; stride != s.stride {
 		// Nested loops take turns among a few strides. An address that was loaded gets less benefit of the doubt.
-		known := s.strides[:]
-		if t == stale {
-			known = known[:1]
-		}
-		if s.Accesses > uint64(len(s.strides)) && !slices.Contains(known, stride) {
+		// A computed one is irregular if it keeps jumping: a triangular loop jumps once, and a conditional access only skips ahead.
+		i := slices.Index(s.strides[:], stride)
+		jumps := i < 0 && stride > pageSize/4
+		if s.Accesses > uint64(len(s.strides)) && (t == stale && i != 0 || jumps && s.jumped == s.Accesses-1) {
 			s.Irregular++
 		}
-		if i := slices.Index(s.strides[:], stride); i >= 0 {
+		if jumps {
+			s.jumped = s.Accesses
+		}
+		if i >= 0 {
 			copy(s.strides[1:], s.strides[:i])
 		} else {
 			copy(s.strides[1:], s.strides[:])
