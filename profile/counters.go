@@ -1,0 +1,154 @@
+package profile
+
+import (
+	"errors"
+	"time"
+)
+
+// Counting says which performance events a node tried to count, and what they mean.
+type Counting struct {
+	// Set names the table of events that was chosen for the processor.
+	Set string `cbor:"1,keyasint,omitempty"`
+	// Problem says why the node has no hardware counters, if so.
+	Problem  string    `cbor:"2,keyasint,omitempty"`
+	Counters []Counter `cbor:"3,keyasint,omitempty"`
+}
+
+// Role says what a counter's count, times its weight, is a number of.
+// The counters of one role and PMU add up. A reader ignores roles that it does not know.
+type Role string
+
+// The roles.
+const (
+	RoleCycles       Role = "cycles"
+	RoleInstructions Role = "instructions"
+	RoleFlops        Role = "flops"
+	// RoleFlopKinds divides the same operations by kind, where RoleFlops does not.
+	RoleFlopKinds Role = "flop-kinds"
+	// RoleMemoryBytes is bytes read from beyond the last cache.
+	RoleMemoryBytes Role = "memory-bytes"
+	// RoleMemoryStalls is cycles lost to loads and stores.
+	RoleMemoryStalls Role = "memory-stalls"
+	// RoleBackendStalls is cycles lost to the back end. Memory's part of them is RoleLoadWaits over RoleWaits.
+	RoleBackendStalls Role = "backend-stalls"
+	RoleLoadWaits     Role = "load-waits"
+	RoleWaits         Role = "waits"
+)
+
+// Values of Counter.Bits that are not the width of a vector.
+const (
+	ScalarBits = 64 // of either precision
+	PackedBits = -1 // vectors of any width
+)
+
+// Counter is one event on one PMU.
+type Counter struct {
+	// Name is the vendor's, or what the user wrote.
+	Name string `cbor:"1,keyasint"`
+	// PMU is the kernel's name for it. A hybrid processor has one for each kind of core.
+	PMU    string  `cbor:"2,keyasint,omitempty"`
+	Role   Role    `cbor:"3,keyasint,omitempty"`
+	Weight float64 `cbor:"4,keyasint,omitempty"`
+	// Bits is the width of the instructions counted, and Precision that of their elements. Each is 0 if it varies.
+	Bits      int `cbor:"5,keyasint,omitempty"`
+	Precision int `cbor:"6,keyasint,omitempty"`
+	// Requested says that the user asked for it.
+	Requested bool `cbor:"7,keyasint,omitempty"`
+	// Problem says why it is unavailable. Any counts of it then mean nothing.
+	Problem string `cbor:"8,keyasint,omitempty"`
+	// TotalsOnly says that it counts, but does not say in which code.
+	TotalsOnly bool `cbor:"9,keyasint,omitempty"`
+}
+
+// Counts is what was counted in one process, in user mode. Counts are scaled for multiplexing.
+type Counts struct {
+	Threads ThreadCounts `cbor:"1,keyasint,omitempty"`
+	Code    CodeCounts   `cbor:"2,keyasint,omitempty"`
+	// Lost overflows were not placed in the code, for lack of room.
+	Lost uint64 `cbor:"3,keyasint,omitempty"`
+	// Throttled is how often the kernel stopped a counter because it overflowed too often.
+	Throttled uint64 `cbor:"4,keyasint,omitempty"`
+	// Problem says why some thread was not counted, or only in total.
+	Problem string `cbor:"5,keyasint,omitempty"`
+}
+
+// ThreadCount is one counter's total on one thread. There is none for a counter that never ran there.
+type ThreadCount struct {
+	Thread  int // indexes Process.Threads, or is Folded
+	Counter int // indexes Counting.Counters
+	Count   uint64
+	// Time is the CPU time that Count stands for, of which the counter ran for Running. They are stored in microseconds.
+	Time, Running time.Duration
+}
+
+// ThreadCounts is a table of totals.
+type ThreadCounts []ThreadCount
+
+// MarshalBinary encodes the table.
+func (cs ThreadCounts) MarshalBinary() ([]byte, error) {
+	return encodeTable(cs, 5, func(c ThreadCount, row []int64) {
+		copy(row, []int64{int64(c.Thread), int64(c.Counter), int64(c.Count), c.Time.Microseconds(), c.Running.Microseconds()})
+	}), nil
+}
+
+// UnmarshalBinary decodes the table.
+func (cs *ThreadCounts) UnmarshalBinary(data []byte) (err error) {
+	*cs, err = decodeTable(data, 5, func(r []int64) ThreadCount {
+		return ThreadCount{int(r[0]), int(r[1]), uint64(r[2]), time.Duration(r[3]) * time.Microsecond, time.Duration(r[4]) * time.Microsecond}
+	})
+	return err
+}
+
+// CodeCount is what all threads counted in one function, or in one function inlined into it.
+type CodeCount struct {
+	// Location indexes Node.Locations. It stands for all addresses with the same functions in their frames.
+	Location int
+	// Counter indexes Counting.Counters. Each location has a row with None, whose Count is its sampled
+	// nanoseconds outside MPI while counters ran. A counter without a row did not overflow there.
+	Counter int
+	Count   uint64
+	// Overflows is the number of samples that Count rests on.
+	Overflows uint64
+}
+
+// CodeCounts is a table of counts by place.
+type CodeCounts []CodeCount
+
+// MarshalBinary encodes the table.
+func (cs CodeCounts) MarshalBinary() ([]byte, error) {
+	return encodeTable(cs, 4, func(c CodeCount, row []int64) {
+		copy(row, []int64{int64(c.Location), int64(c.Counter), int64(c.Count), int64(c.Overflows)})
+	}), nil
+}
+
+// UnmarshalBinary decodes the table.
+func (cs *CodeCounts) UnmarshalBinary(data []byte) (err error) {
+	*cs, err = decodeTable(data, 4, func(r []int64) CodeCount { return CodeCount{int(r[0]), int(r[1]), uint64(r[2]), uint64(r[3])} })
+	return err
+}
+
+func (p *Process) checkCounts() error {
+	if p.Counts == nil {
+		return nil
+	}
+	if p.Node.Counting == nil {
+		return errors.New("it has counts, but its node has no counters")
+	}
+	counters := p.Node.Counting.Counters
+	for _, c := range counters {
+		if c.Weight != 0 && !(c.Weight > 1e-6 && c.Weight < 1e6) {
+			return errors.New("a counter's weight is impossible")
+		}
+	}
+	for _, c := range p.Counts.Threads {
+		if c.Thread == None || !within(c.Thread, Folded, len(p.Threads)) || !within(c.Counter, 0, len(counters)) || !possible(c.Time, c.Running) {
+			return errors.New("a thread's count is impossible")
+		}
+	}
+	for _, c := range p.Counts.Code {
+		if !within(c.Location, 0, len(p.Node.Locations)) || !within(c.Counter, None, len(counters)) {
+			return errors.New("a function's count is impossible")
+		}
+	}
+	return nil
+}
