@@ -1,0 +1,182 @@
+//go:build linux
+
+package pmu
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	perf "github.com/hodgesds/perf-utils"
+	"golang.org/x/sys/unix"
+)
+
+// processor identifies a CPU. On Arm, vendor is the implementer and model the part.
+type processor struct {
+	vendor        string
+	family, model int
+	vectorBits    int // 0 unless it has AVX-512 or SVE
+}
+
+// parseProcessor reads /proc/cpuinfo. Cores of several models are of none that the table knows.
+func parseProcessor(cpuinfo string) (p processor) {
+	numbers := map[int]bool{}
+	for line := range strings.Lines(cpuinfo) {
+		key, value, _ := strings.Cut(line, ":")
+		value = strings.TrimSpace(value)
+		number, _ := strconv.ParseInt(value, 0, 32)
+		switch strings.TrimSpace(key) {
+		case "vendor_id", "CPU implementer":
+			p.vendor = value
+		case "cpu family":
+			p.family = int(number)
+		case "model", "CPU part":
+			p.model, numbers[int(number)] = int(number), true
+		case "flags":
+			if strings.Contains(value+" ", "avx512f ") {
+				p.vectorBits = 512
+			}
+		}
+	}
+	if len(numbers) > 1 {
+		return processor{}
+	}
+	return p
+}
+
+func thisProcessor() processor {
+	p := parseProcessor(setting("/proc/cpuinfo"))
+	if bytes, err := strconv.Atoi(setting("/proc/sys/abi/sve_default_vector_length")); err == nil {
+		p.vectorBits = 8 * bytes
+	}
+	return p
+}
+
+func setting(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(data))
+}
+
+// core is the PMU of one kind of core.
+type core struct {
+	name  string
+	kind  uint32
+	files fs.FS // its folder in sysfs
+}
+
+func (c core) read(name string) (string, bool) {
+	data, err := fs.ReadFile(c.files, name)
+	return strings.TrimSpace(string(data)), err == nil
+}
+
+// coresAmong leaves out the PMUs that cannot follow a thread, such as a memory controller's.
+func coresAmong(pmus map[string]int, devices fs.FS) (cores []core) {
+	for _, name := range slices.Sorted(maps.Keys(pmus)) {
+		files, err := fs.Sub(devices, name)
+		if err != nil {
+			continue
+		}
+		c := core{name, uint32(pmus[name]), files}
+		if _, listed := c.read("cpus"); listed || name == "cpu" {
+			cores = append(cores, c)
+		}
+	}
+	return cores
+}
+
+var theseCores = sync.OnceValue(func() []core {
+	pmus, _ := perf.AvailablePMUs()
+	if cores := coresAmong(pmus, os.DirFS(perf.PMUEventBaseDir)); cores != nil {
+		return cores
+	}
+	// A container may hide sysfs and still allow counting.
+	return []core{{"cpu", unix.PERF_TYPE_RAW, os.DirFS(perf.PMUEventBaseDir + "/cpu")}}
+})
+
+// parseRanges reads a list such as "0-3,8" as pairs of a first and a last number, all below limit.
+func parseRanges(text string, limit int) (ranges [][2]int, ok bool) {
+	for part := range strings.SplitSeq(text, ",") {
+		from, to, isRange := strings.Cut(part, "-")
+		if !isRange {
+			to = from
+		}
+		first, err1 := strconv.Atoi(from)
+		last, err2 := strconv.Atoi(to)
+		if err1 != nil || err2 != nil || first > last || last >= limit {
+			return nil, false
+		}
+		ranges = append(ranges, [2]int{first, last})
+	}
+	return ranges, true
+}
+
+// encode turns the terms of an event in sysfs, such as "event=0x3c,umask=0x1", into its configuration.
+func (c core) encode(terms string) (config [3]uint64, ok bool) {
+	for term := range strings.SplitSeq(terms, ",") {
+		name, text, valued := strings.Cut(term, "=")
+		if !valued {
+			text = "1"
+		}
+		value, err := strconv.ParseUint(text, 0, 64)
+		format, _ := c.read("format/" + name)
+		field, bits, _ := strings.Cut(format, ":")
+		word := slices.Index([]string{"config", "config1", "config2"}, field)
+		ranges, sound := parseRanges(bits, 64)
+		if err != nil || word < 0 || !sound {
+			return config, false
+		}
+		for _, r := range ranges {
+			width := r[1] - r[0] + 1
+			config[word] |= value & (1<<width - 1) << r[0]
+			value >>= width
+		}
+		if value != 0 {
+			return config, false
+		}
+	}
+	return config, true
+}
+
+// own addresses an event to this PMU. The kernel needs to be told which only if there are several.
+func (c core) own(e event, hybrid bool) event {
+	switch e.PMU = c.name; {
+	case e.kind == unix.PERF_TYPE_RAW:
+		e.kind = c.kind
+	case hybrid:
+		e.config[0] |= uint64(c.kind) << 32
+	}
+	return e
+}
+
+const noVirtualPMU = "in a virtual machine, turn on its virtual PMU"
+
+// refusal explains an error of perf_event_open.
+func refusal(err error) string {
+	switch {
+	case errors.Is(err, unix.EACCES), errors.Is(err, unix.EPERM):
+		if level, _ := strconv.Atoi(setting("/proc/sys/kernel/perf_event_paranoid")); level > 2 {
+			return fmt.Sprintf("counting is forbidden, with perf_event_paranoid at %d; "+
+				"an administrator can set `sysctl kernel.perf_event_paranoid=2`", level)
+		}
+		return "counting is forbidden; a container must allow perf_event_open, and the program must not be setuid"
+	case errors.Is(err, unix.ENOSYS):
+		return "this kernel has no perf_event_open; use one built with CONFIG_PERF_EVENTS"
+	case errors.Is(err, unix.EMFILE), errors.Is(err, unix.ENFILE):
+		return "the collector has too few descriptors; raise `ulimit -Hn`"
+	case errors.Is(err, unix.EBUSY):
+		return "another program has taken the counters; stop it"
+	case absent(err):
+		return "this machine does not have the event"
+	}
+	return fmt.Sprintf("the kernel refuses the event (%v)", err)
+}
+
+func absent(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENODEV) || errors.Is(err, unix.EOPNOTSUPP)
+}
