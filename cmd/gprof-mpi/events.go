@@ -1,0 +1,27 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/pmu"
+)
+
+// exportEvents checks --events, or the variable in its absence, and leaves it in the environment that the ranks inherit.
+func exportEvents(flag []string, sampling bool) error {
+	const variable = "GPROF_MPI_EVENTS"
+	source, list := "--events", strings.Join(flag, ",")
+	switch {
+	case flag == nil && sampling:
+		source, list = variable, os.Getenv(variable)
+	case list != "" && !sampling:
+		return errors.New("--events needs sampling; leave out --no-sample, or give a sample rate above 0")
+	}
+	if err := pmu.CheckEvents(list); err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	// Even if it is empty: Open MPI warns of a variable that -x names and that is not set.
+	return os.Setenv(variable, list)
+}

@@ -1,0 +1,33 @@
+//go:build linux
+
+package intercept
+
+import (
+	"unsafe"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+)
+
+// OwnThreads returns the process's ID, and the ID of each thread of Process.Threads, both as the process
+// knows them. A thread's is 0 if it has ended or is one of MPI's.
+func (r *Recording) OwnThreads() (pid int, tids []int, err error) {
+	h, err := r.header()
+	threads := read[layout.Thread](r, unsafe.Offsetof(segment.Threads), h.Threads, layout.MaxThreads, &err)
+	tids = make([]int, len(threads))
+	for i, t := range threads {
+		if t.Ended == 0 && t.Helper == 0 {
+			tids[i] = int(t.TID)
+		}
+	}
+	return int(h.PID), tids, err
+}
+
+// AnnounceThreads says whether each new thread is to send MessageWake.
+func (r *Recording) AnnounceThreads(on bool) error {
+	flag := []uint32{0}
+	if on {
+		flag[0] = 1
+	}
+	_, err := r.memory.WriteAt(rawBytes(flag), int64(unsafe.Offsetof(segment.Header.Announce)))
+	return err
+}
