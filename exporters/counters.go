@@ -1,0 +1,134 @@
+package exporters
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// counted is a function or a rank with its counts.
+type counted struct {
+	name    string
+	counts  map[string]uint64
+	metrics *analyze.Metrics
+}
+
+// counters writes the metrics and counts of the first hotspots, and of the ranks.
+func (p *page) counters(r *analyze.Report) {
+	var functions, ranks []counted
+	all := map[string]uint64{}
+	for _, h := range r.Hotspots {
+		if h.Counters != nil && h.Samples > 0 {
+			functions = append(functions, counted{h.Function, h.Counters, h.Metrics})
+		}
+	}
+	for _, rank := range r.Ranks {
+		ranks = append(ranks, counted{strconv.Itoa(rank.Rank), rank.Counters, rank.Metrics})
+		for name, count := range rank.Counters {
+			all[name] += count
+		}
+	}
+	if len(all) == 0 {
+		return
+	}
+	p.metrics("Hotspot (counted)", functions, 10)
+	p.metrics("Rank, with MPI", ranks, 16)
+	p.counts(append([]counted{{name: "all ranks", counts: all}}, functions[:min(len(functions), 3)]...))
+	p.paragraph(faint, "Counts are of user mode. A function's are estimated from overflows; all ranks' include MPI.")
+	for _, set := range r.Counting.Sets {
+		p.eventSet(set, len(r.Counting.Sets) > 1)
+	}
+}
+
+func (p *page) metrics(title string, list []counted, limit int) {
+	list = slices.DeleteFunc(slices.Clone(list), func(c counted) bool { return c.metrics == nil })
+	heading := []string{"<" + title, "IPC", "GFLOP/s", "vector", "memory-bound", "GB/s", "FLOP/B"}
+	p.show(heading, len(list), limit, func(i int) []string {
+		m := list[i].metrics
+		return []string{
+			words.Shorten(list[i].name, 22), measured(m.IPC, figure, "n/a"), measured(m.GFlops, figure, "n/a"),
+			measured(m.VectorShare, words.Percent, "n/a"), measured(m.MemoryBoundShare, words.Percent, "n/a"),
+			measured(m.BytesPerSecond, func(b float64) string { return figure(b / 1e9) }, "n/a"), measured(m.ArithmeticIntensity, figure, "n/a"),
+		}
+	})
+}
+
+// counts has a row for each event of the first column.
+func (p *page) counts(columns []counted) {
+	names, heading := slices.Sorted(maps.Keys(columns[0].counts)), []string{"<Event"}
+	nameWidth := 5
+	for _, name := range names {
+		nameWidth = min(max(nameWidth, width(name)), 40)
+	}
+	columns = columns[:min(len(columns), (pageWidth-nameWidth)/13)]
+	for _, c := range columns {
+		heading = append(heading, words.Shorten(c.name, (pageWidth-nameWidth)/len(columns)-2))
+	}
+	p.show(heading, len(names), 48, func(i int) []string {
+		row := []string{clip(names[i], nameWidth)}
+		for _, c := range columns {
+			cell := "n/a"
+			if count, ok := c.counts[names[i]]; ok {
+				cell = magnitude(count)
+			}
+			row = append(row, cell)
+		}
+		return row
+	})
+}
+
+func (p *page) eventSet(set analyze.EventSet, several bool) {
+	text := "No hardware events"
+	if set.Name != nil {
+		text = fmt.Sprintf("The %s set of events", *set.Name)
+	}
+	if several {
+		text += " on " + words.Ranks(set.Ranks)
+	}
+	if set.Name == nil {
+		text += ": " + set.Unavailable
+	}
+	least := 1.0
+	for _, e := range set.Events {
+		if e.RunningShare != nil {
+			least = min(least, *e.RunningShare)
+		}
+	}
+	if least < 0.99 {
+		text += fmt.Sprintf("; they took turns, and are scaled from as little as %s of the time", words.Percent(least))
+	}
+	p.paragraph(faint, text+".")
+	for _, e := range set.Events {
+		if e.Unavailable != "" && !e.Requested { // a note tells of the others
+			p.item(faint, "  ", fmt.Sprintf("No %s: %s.", clip(e.Name, 60), e.Unavailable))
+		}
+	}
+}
+
+// figure writes three digits or so, in at most 6 columns.
+func figure(x float64) string {
+	switch {
+	case x >= 99999.5:
+		return ">99999"
+	case x >= 99.95:
+		return fmt.Sprintf("%.0f", x)
+	case x >= 9.995:
+		return fmt.Sprintf("%.1f", x)
+	}
+	return fmt.Sprintf("%.2f", x)
+}
+
+func magnitude(n uint64) string {
+	if n < 1e6 {
+		return words.Number(n)
+	}
+	x, unit := float64(n)/1e6, 0
+	for ; x >= 999.5; unit++ {
+		x /= 1000
+	}
+	return figure(x) + " " + "MGTPE"[unit:unit+1]
+}

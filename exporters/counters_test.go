@@ -1,0 +1,34 @@
+package exporters
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+)
+
+func TestCountersFitThePage(t *testing.T) {
+	counts := map[string]uint64{"FP_ARITH_INST_RETIRED.256B_PACKED_DOUBLE": 1_234_000_000, hostile + strings.Repeat("x", 99): math.MaxUint64, "few": 999_999}
+	m := &analyze.Metrics{IPC: new(1.5), GFlops: new(1e9), VectorShare: new(0.75), BytesPerSecond: new(12.5e9), ArithmeticIntensity: new(1e9)}
+	h := analyze.Hotspot{Function: hostile + strings.Repeat("x", 99), Samples: 1, Counters: counts, Metrics: m}
+	p := &page{}
+	p.counters(&analyze.Report{
+		Hotspots: []analyze.Hotspot{h, h, h}, Ranks: []analyze.Rank{{Counters: counts, Metrics: m}, {Rank: 1}},
+		Counting: &analyze.Counting{Sets: []analyze.EventSet{
+			{Name: new("Intel Skylake"), Ranks: []int{0}, Events: []analyze.CountedEvent{{RunningShare: new(0.33)}, {Name: "STALLS", Unavailable: "refused"}}},
+			{Unavailable: "no PMU", Ranks: []int{1}},
+		}},
+	})
+	t.Log(p)
+	for line := range strings.SplitSeq(p.String(), "\n") {
+		if width(line) > pageWidth || strings.Contains(line, "\x1b") {
+			t.Errorf("does not fit: %q", line)
+		}
+	}
+	for _, want := range []string{"1.50 >99999 75% n/a 12.5", "256B_PACKED_DOUBLE 1.23 G", "18.4 E", "as 33% of", "No STALLS: refused.", "on rank 1: no PMU."} {
+		if !strings.Contains(strings.Join(strings.Fields(p.String()), " "), want) {
+			t.Errorf("want %q", want)
+		}
+	}
+}
