@@ -1,42 +1,80 @@
 package doctor
 
 import (
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"os"
 	"runtime"
+	"slices"
 	"strings"
-	"unsafe"
+	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/pmu"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// counters tries to count instructions as this user. MPI profiles do not need to.
+// counters tries the events for this processor as this user, the way a collector does.
 func counters() Check {
-	note := func(format string, args ...any) Check {
-		return Check{Note, "counters", fmt.Sprintf(format, args...) + " (MPI profiles do not need them)"}
+	plan, _ := pmu.NewPlan("task-clock") // the name is sound
+	if !plan.Empty() {
+		exercise(plan)
 	}
+	return describeCounters(plan.Describe())
+}
+
+// exercise gives the events of memory something to count, as a job would.
+func exercise(plan *pmu.Plan) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	attr := unix.PerfEventAttr{
-		Type: unix.PERF_TYPE_HARDWARE, Config: unix.PERF_COUNT_HW_INSTRUCTIONS,
-		Bits: unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv,
+	t, err := plan.Open(syscall.Gettid(), true)
+	if err != nil {
+		return
 	}
-	attr.Size = uint32(unsafe.Sizeof(attr))
-	fd, err := unix.PerfEventOpen(&attr, 0, -1, -1, unix.PERF_FLAG_FD_CLOEXEC)
+	defer t.Close()
+	if plan.Describe().Problem == "" {
+		memory := make([]byte, 256<<20)
+		for range 4 {
+			for i := 0; i < len(memory); i += 64 {
+				memory[i]++
+			}
+			t.Drain(func(int, uint64, float64) {})
+		}
+	}
+	t.Totals()
+}
+
+func describeCounters(c *profile.Counting) Check {
+	var working, software int
+	var problems []string
+	failed := map[string][]string{}
+	for _, counter := range c.Counters {
+		if counter.Problem == "" && counter.TotalsOnly {
+			counter.Problem = "it does not interrupt, so functions get no counts"
+		}
+		switch {
+		case counter.Requested:
+			if counter.Problem == "" {
+				software++
+			}
+		case counter.Problem == "":
+			working++
+		default:
+			if failed[counter.Problem] = append(failed[counter.Problem], counter.Name); !slices.Contains(problems, counter.Problem) {
+				problems = append(problems, counter.Problem)
+			}
+		}
+	}
 	switch {
-	case errors.Is(err, unix.EACCES), errors.Is(err, unix.EPERM):
-		level, _ := os.ReadFile("/proc/sys/kernel/perf_event_paranoid")
-		return note("hardware counters are forbidden, with perf_event_paranoid at %s; an administrator can set "+
-			"`sysctl kernel.perf_event_paranoid=2`, and a container must allow perf_event_open", strings.TrimSpace(string(level)))
-	case err != nil:
-		return note("this machine has no hardware counters; in a virtual machine, turn on its virtual PMU")
+	case c.Problem != "" && software > 0:
+		return Check{Note, "counters", c.Problem + " (MPI profiles do not need them, and software events such as page-faults work)"}
+	case c.Problem != "":
+		return Check{Note, "counters", c.Problem + " (MPI profiles do not need counters)"}
 	}
-	defer unix.Close(fd)
-	var count [8]byte
-	if _, err := unix.Read(fd, count[:]); err != nil || binary.NativeEndian.Uint64(count[:]) == 0 {
-		return note("hardware counters open but do not count; in a virtual machine, turn on its virtual PMU")
+	check := Check{OK, "counters", fmt.Sprintf("this user can count %s of the %s set", words.Count(working, "event"), c.Set)}
+	if c.Set == "generic" {
+		check.Level, check.Text = Note, check.Text+"; this processor's events for FLOPs and memory are not known, but --events takes raw codes"
 	}
-	return Check{OK, "counters", "hardware counters work for this user"}
+	for _, problem := range problems {
+		check.Level, check.Text = Note, fmt.Sprintf("%s; not %s: %s", check.Text, strings.Join(failed[problem], ", "), problem)
+	}
+	return check
 }
