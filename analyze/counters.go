@@ -77,7 +77,8 @@ func addCounters(r *Report, v *view, ranks []*profile.Process) {
 	}
 	for i := range r.Hotspots {
 		h := &r.Hotspots[i]
-		if m := code[codeKey{h.Function, h.Module}]; m != nil && m.placed > 0 && m.placed >= wholeShare*m.sampled {
+		// A function that was too brief for one overflow of cycles did not take 0 of them.
+		if m := code[codeKey{h.Function, h.Module}]; m != nil && m.placed > 0 && m.placed >= wholeShare*m.sampled && m.ticked == m.onCores {
 			h.Counters, h.Metrics = m.counts, m.metrics()
 		}
 	}

@@ -89,8 +89,10 @@ func wantCounterNotes(t *testing.T, r *Report, kinds ...string) {
 
 func TestMetricsOfEachVendor(t *testing.T) {
 	basic := intelRows("cpu")[:2:2]
-	zen := append(basic, flopRow("cpu", "all", profile.RoleFlops, 1, 0, 0, 8e9),
-		counterRow("cpu", "near", profile.RoleMemoryBytes, 64, 2.5e8), counterRow("cpu", "far", profile.RoleMemoryBytes, 64, 0))
+	zen := slices.Concat(basic, []countRow{
+		flopRow("cpu", "all", profile.RoleFlops, 1, 0, 0, 8e9),
+		counterRow("cpu", "near", profile.RoleMemoryBytes, 64, 2.5e8), counterRow("cpu", "far", profile.RoleMemoryBytes, 64, 0),
+	})
 	refused, integer := intelRows("cpu"), intelRows("cpu")
 	refused[6].Problem = "refused"
 	for i := 5; i < len(integer); i++ {
@@ -186,6 +188,12 @@ func TestCountsThatWouldMislead(t *testing.T) {
 		if r.Ranks[0].Counters != nil || r.Hotspots[0].Counters != nil || r.Notes[len(r.Notes)-1].Kind != "counters-left-out" {
 			t.Errorf("%q: %+v", region, r.Notes)
 		}
+	}
+
+	job = countedJob(intelRows("cpu"))
+	job.Ranks[0].Counts.Code = job.Ranks[0].Counts.Code[:1]
+	if r := analyzed(t, Options{}, job); r.Hotspots[0].Counters != nil {
+		t.Errorf("no overflow is not 0 cycles: %+v", r.Hotspots[0])
 	}
 
 	job = countedJob(intelRows("cpu"))

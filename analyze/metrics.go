@@ -67,6 +67,8 @@ type quotient struct {
 type meter struct {
 	counts  map[string]uint64
 	sampled bool // the counts come from overflows
+	// onCores says that cycles were counted, and ticked that there were any.
+	onCores, ticked bool
 
 	ipc, flops, bytes, intensity, stalls, vector, double quotient
 	byBits                                               map[int]float64
@@ -114,6 +116,9 @@ func (m *meter) add(counters []profile.Counter, amounts map[int]amount, seconds 
 			m.counts, m.byBits = map[string]uint64{}, map[int]float64{}
 		}
 		m.counts[counters[i].Name] += uint64(a.value)
+		if counters[i].Role == profile.RoleCycles {
+			m.onCores, m.ticked = true, m.ticked || a.value > 0
+		}
 	}
 	for _, pmu := range slices.Sorted(maps.Keys(seconds)) {
 		m.addStint(stintOf(counters, amounts, pmu, seconds[pmu]))

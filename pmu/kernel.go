@@ -33,7 +33,8 @@ func (e event) open(tid, leader int, bits uint64, sampled bool) (int, error) {
 
 // openGroup opens all of the events or none. They start when the first is enabled.
 func openGroup(events []event, tid int, pinned bool) (fds []int, err error) {
-	leader, bits := -1, uint64(unix.PerfBitDisabled)
+	leader := -1
+	bits := unix.PerfBitDisabled
 	if pinned {
 		bits |= unix.PerfBitPinned
 	}

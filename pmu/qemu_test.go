@@ -90,19 +90,21 @@ func inGuest(t *testing.T) {
 // Both loops compile to the same instructions.
 
 //go:noinline
-func longer(n int) (x int) {
+func longer(n int) {
+	x := 0
 	for i := range n {
 		x ^= i
 	}
-	return x
+	kept.Store(int64(x))
 }
 
 //go:noinline
-func shorter(n int) (x int) {
+func shorter(n int) {
+	x := 0
 	for i := range n {
 		x += i
 	}
-	return x
+	kept.Store(int64(x))
 }
 
 // alternate runs for some tenths of a second, three quarters of them in longer, and changes over every 0.1 ms.

@@ -11,16 +11,16 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// Periods are prime, so that no loop keeps step with them. At 3 GHz each gives
-// about 100 overflows a second in code that is busy with its event.
+// Periods are prime and far from round numbers, so that no loop keeps step with them, or nearly.
+// At 3 GHz each gives about 100 overflows a second in code that is busy with its event.
 const (
-	cyclePeriod       = 30_000_001
-	instructionPeriod = 60_000_011
-	slotPeriod        = 200_000_033
-	arithmeticPeriod  = 20_000_003  // instructions
-	flopPeriod        = 100_000_007 // elements
-	linePeriod        = 2_000_003
-	clockPeriod       = 4_999_999 // nanoseconds
+	cyclePeriod       = 29_315_747
+	instructionPeriod = 43_726_387
+	slotPeriod        = 193_572_433
+	arithmeticPeriod  = 19_463_839 // instructions
+	flopPeriod        = 97_381_643 // elements
+	linePeriod        = 1_937_471
+	clockPeriod       = 4_876_397 // nanoseconds
 	faultPeriod       = 1009
 )
 

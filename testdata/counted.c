@@ -1,4 +1,5 @@
-/* Plants CPU time and page faults for the counters. Rank 0 computes, and any other spins in a barrier. */
+/* Plants CPU time and page faults for the counters. Rank 0 computes, and any other spins in a
+ * barrier. */
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -46,12 +47,12 @@ APART void alternate(double seconds)
 
 APART void fault_on_main(void)
 {
-    FAULT(64000)
+    FAULT(64000);
 }
 
 APART void *fault_on_thread(void *unused)
 {
-    FAULT(128000)
+    FAULT(128000);
     BURN(0.2);
     return unused;
 }
