@@ -8,7 +8,7 @@ GO_TEST := $(GO) run gotest.tools/gotestsum@v1.13.0 --format pkgname -- -p 1 -ti
 MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
 FUZZ_TIME ?= 20s
 
-.PHONY: build demo test test-all race lint fresh fuzz bench accuracy
+.PHONY: build demo test test-all race lint fresh fuzz bench accuracy kernels
 .NOTPARALLEL:
 
 build:
@@ -24,8 +24,9 @@ test:
 	$(GO_TEST) ./...
 
 test-all: export GPROF_MPI_TEST_MPIS := $(MPIS)
+test-all: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64
 test-all:
-	@scripts/setup mpis
+	@scripts/setup mpis && scripts/setup qemu
 	@$(MAKE) --no-print-directory test fuzz
 
 # The end-to-end tests build gprof-mpi, and so the collector, with the detector too.
@@ -54,6 +55,11 @@ fuzz:
 accuracy:
 	@scripts/setup build && scripts/setup test
 	GPROF_MPI_TEST_JOBS=100 $(GO) test -count 1 -timeout 60m -v -run TestGenerated ./internal/e2e
+
+# The verdicts on kernels whose truth is measured. KEEP names a folder in which to keep the truth and the results.
+kernels: build
+	@scripts/setup test && scripts/setup openblas
+	$(GO) run ./internal/bench/kernels $(if $(KEEP),-keep $(KEEP))
 
 # PEERS lists other profilers' libraries: make bench PEERS=/opt/ipm/lib/libipm.so
 bench: build

@@ -60,6 +60,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 		}
 	}
 	r.Notes = append(notesOn(p, r, ranks), v.notes(r, ranks)...)
+	r.Notes = append(r.Notes, counterNotes(r, ranks)...)
 	r.Conclusion = conclude(r)
 	return r, nil
 }
@@ -80,7 +81,6 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 		processes:     ranks,
 	}
 	r.Job.Region = o.Region
-	addKernels(r.Hotspots, ranks)
 	width, order := binWidth(v.job), orderOf(v.job)
 	for i, p := range ranks {
 		rank := &r.Ranks[i]
@@ -90,6 +90,8 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 		w.addToFunctions(rank.Functions, ranks[i:i+1])
 	}
 	r.Waiting = w.total(r)
+	addCounters(r, v, ranks)
+	addKernels(r.Hotspots, ranks)
 	r.Efficiency, r.Spread = balance(ranks)
 	r.Groups = groupsOf(r)
 	return r

@@ -22,6 +22,8 @@ const (
 	memoryShare, computeShare = 0.5, 0.35
 	// A core runs a loop this much more slowly than the model for reasons of its own: ports, a busy sibling, a lower clock.
 	modelSlack = 1.3
+	// One that is this much slower, and not for its misses, is neither compute- nor memory-bound as far as we can tell.
+	unexplained = 6
 
 	lineBytes = 64
 )
@@ -137,7 +139,7 @@ func (k *Kernel) fromReplays(f *kernelFacts) {
 			k.note("It is inlined, so these figures are those of the whole loop that it is part of.")
 		}
 	case f.problem != "":
-		k.note("Replay gives no rate or bound, because %s.", f.problem)
+		k.note("Nothing more is estimated of it. There was no replay, or no more, because %s.", f.problem)
 	case len(f.replays)-len(timed) >= leastReplays:
 		k.note("Replay could not follow it far enough for a rate or a bound. The usual causes are branches on data that it " +
 			"changes, and frequent calls to MPI, a clock or the system.")
@@ -189,10 +191,14 @@ func (k *Kernel) describeBound(timed []stretch) {
 	}
 	share := mean(timed, stretch.waiting)
 	k.MemoryBoundShare, k.Bound = &share, boundOf(share, memoryShare, computeShare)
+	slowdown := 1 / mean(timed, func(s stretch) float64 { return float64(max(s.Cycles, 1)) / s.hertz / s.seconds() })
 	k.note("It takes %s times as long as a model of the core would with all data in cache. It brings %s GB/s from beyond "+
 		"the core's caches, and its misses can account for %s of its time.",
-		words.TwoDigits(1/mean(timed, func(s stretch) float64 { return float64(max(s.Cycles, 1)) / s.hertz / s.seconds() })),
-		words.TwoDigits(traffic/1e9), words.Percent(share))
+		words.TwoDigits(slowdown), words.TwoDigits(traffic/1e9), words.Percent(share))
+	if k.Bound != MemoryBound && slowdown*(1-share) >= unexplained {
+		k.Bound = UnknownBound
+		k.note("Something else takes most of its time, such as page faults, atomic operations, lines that threads share, or subnormal numbers.")
+	}
 }
 
 func boundOf(share, memory, compute float64) Bound {

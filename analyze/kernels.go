@@ -3,6 +3,7 @@ package analyze
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
@@ -70,7 +71,7 @@ func addKernels(hotspots []Hotspot, ranks []*profile.Process) {
 
 // judge returns nil if nothing is known, as in a result from before there were verdicts.
 func (f *kernelFacts) judge(h *Hotspot) *Kernel {
-	if f.code.weight == 0 && f.replays == nil {
+	if f.code.weight == 0 && f.replays == nil && h.Metrics == nil {
 		return nil
 	}
 	k := &Kernel{
@@ -79,6 +80,7 @@ func (f *kernelFacts) judge(h *Hotspot) *Kernel {
 	}
 	k.fromCode(f, h.SelfSeconds)
 	k.fromReplays(f)
+	k.fromCounters(h.Metrics)
 	k.Summary = k.summarize()
 	return k
 }
@@ -109,11 +111,11 @@ func (k *Kernel) summarize() string {
 	if k.Access != UnknownAccess {
 		parts = append(parts, string(k.Access)+" access")
 	}
-	about := map[Source]string{FromEstimate: "about "}[k.Source]
+	about := func(field string) string { return map[bool]string{false: "about "}[slices.Contains(k.Measured, field)] }
 	if k.Arithmetic == FloatingPoint && k.GFlops != nil {
-		parts = append(parts, about+words.TwoDigits(*k.GFlops)+" GFLOP/s")
+		parts = append(parts, about("gflops")+words.TwoDigits(*k.GFlops)+" GFLOP/s")
 	} else if k.Bound == MemoryBound && k.MemoryBytesPerSecond != nil {
-		parts = append(parts, about+words.TwoDigits(*k.MemoryBytesPerSecond/1e9)+" GB/s")
+		parts = append(parts, about("memory_bytes_per_second")+words.TwoDigits(*k.MemoryBytesPerSecond/1e9)+" GB/s")
 	}
 	return strings.Join(parts, ", ") + map[Source]string{FromEstimate: " (estimated)", FromCounters: " (counted)"}[k.Source]
 }

@@ -15,7 +15,7 @@ type Metrics struct {
 	// VectorShare is the share of the FLOPs that packed instructions did, and DoubleShare the share in double precision.
 	VectorShare *float64 `json:"vector_share"`
 	DoubleShare *float64 `json:"double_share"`
-	// VectorBits is the width with most FLOPs; 64 stands for scalar instructions of either precision.
+	// VectorBits is the width with most FLOPs; 0 stands for scalar instructions.
 	VectorBits *int `json:"vector_bits"`
 	// MemoryBoundShare is the share of the cycles that were lost to loads and stores.
 	MemoryBoundShare *float64 `json:"memory_bound_share"`
@@ -224,7 +224,9 @@ func (m *meter) metrics() *Metrics {
 	}
 	if r.VectorShare != nil {
 		if bits := largest(m.byBits, 1, cmp.Compare)[0]; bits > 0 {
-			r.VectorBits = &bits
+			if r.VectorBits = &bits; bits == profile.ScalarBits {
+				r.VectorBits = new(0)
+			}
 		}
 	}
 	if r == (Metrics{}) {

@@ -31,6 +31,7 @@ type Report struct {
 	Regions    []Region    `json:"regions"`
 	MPI        MPI         `json:"mpi"`
 	Sampling   *Sampling   `json:"sampling"`
+	Counting   *Counting   `json:"counting"`
 	Hotspots   []Hotspot   `json:"hotspots"`
 	Replay     *Replay     `json:"replay"`
 	Hosts      []Host      `json:"hosts"`
@@ -225,6 +226,9 @@ type Hotspot struct {
 	Callers   []Share `json:"callers"`
 	// Kernel is nil for a function with too little self time.
 	Kernel *Kernel `json:"kernel"`
+
+	Counters map[string]uint64 `json:"counters"`
+	Metrics  *Metrics          `json:"metrics"`
 }
 
 // Line is the time on one line of source.
@@ -275,6 +279,9 @@ type Rank struct {
 	Functions       []Function `json:"functions"`
 	Hotspots        []Share    `json:"hotspots"`
 	Threads         []Thread   `json:"threads"`
+
+	Counters map[string]uint64 `json:"counters"`
+	Metrics  *Metrics          `json:"metrics"`
 }
 
 // Thread is one thread of a rank.
@@ -295,6 +302,9 @@ type Thread struct {
 	InvoluntarySwitches *uint64  `json:"involuntary_switches"`
 	MinorFaults         *uint64  `json:"minor_faults"`
 	MajorFaults         *uint64  `json:"major_faults"`
+
+	Counters map[string]uint64 `json:"counters"`
+	Metrics  *Metrics          `json:"metrics"`
 
 	Hotspots []Share `json:"hotspots,omitempty"`
 	// UnfinishedCall is the function that had not returned at the last observation.

@@ -55,6 +55,7 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 	p.hotspots(r, 15)
 	p.hotspotDetails(r)
 	p.kernels(r)
+	p.counters(r)
 	p.callSites(r)
 	p.ranks(r)
 	p.threads(r.Ranks)

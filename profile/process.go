@@ -92,6 +92,8 @@ type Process struct {
 	Regions  []Region  `cbor:"29,keyasint,omitempty"`
 	Timeline *Timeline `cbor:"30,keyasint,omitempty"`
 	Replays  []Replay  `cbor:"32,keyasint,omitempty"`
+	// Counts is nil if no event could be counted.
+	Counts *Counts `cbor:"31,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
 }

@@ -63,6 +63,7 @@ type Node struct {
 	// Ceilings is nil if they were not measured.
 	Ceilings  *Ceilings  `cbor:"8,keyasint,omitempty"`
 	Replaying Replaying  `cbor:"9,keyasint,omitzero"`
+	Counting  *Counting  `cbor:"7,keyasint,omitempty"`
 	Processes []*Process `cbor:"-"`
 }
 

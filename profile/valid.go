@@ -71,6 +71,9 @@ func (p *Process) CheckValid() error {
 	if t := p.Timeline; t != nil && (t.Width == 0 || !possible(t.Width) || !possible(t.MPI...)) {
 		return errors.New("its timeline is impossible")
 	}
+	if err := p.checkCounts(); err != nil {
+		return err
+	}
 	if p.Trace != nil {
 		if err := p.checkTrace(p.Trace); err != nil {
 			return err

@@ -32,7 +32,9 @@ type runFlags struct {
 	quiet      bool
 	sampleRate int
 	noSample   bool
+	noReplay   bool
 	pcontrol   string
+	events     []string
 }
 
 var pcontrolModes = []string{"auto", "ipm", "standard", "off"}
@@ -44,6 +46,8 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print problems only")
 	flags.IntVar(&f.sampleRate, "sample-rate", intercept.DefaultSampleRate, "sample each thread's stack `HZ` times in a second of CPU time")
 	flags.BoolVar(&f.noSample, "no-sample", false, "take no samples, and so find no hotspots")
+	flags.BoolVar(&f.noReplay, "no-replay", false, "replay no hot loops, and so estimate no rates, bounds or access patterns")
+	flags.StringSliceVar(&f.events, "events", nil, "count these `EVENTS` too, such as branch-misses,page-faults,r01c7")
 	flags.StringVar(&f.pcontrol, "pcontrol", "auto",
 		"read MPI_Pcontrol in `MODE`: ipm (named regions), standard (pause and resume), auto or off")
 	_ = cmd.RegisterFlagCompletionFunc("pcontrol", cobra.FixedCompletions(pcontrolModes, cobra.ShellCompDirectiveNoFileComp))
@@ -72,7 +76,10 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 		if f.sampleRate < 0 || f.sampleRate > intercept.MaxSampleRate {
 			return fmt.Errorf("the sample rate is %d; choose 1 to %d, or 0 for none", f.sampleRate, intercept.MaxSampleRate)
 		}
-		return nil
+		if err := exportReplay(f.noReplay); err != nil {
+			return err
+		}
+		return exportEvents(f.events, f.sampleRate > 0)
 	}
 }
 

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xf3570621a594ac37ULL
+#define GP_MAGIC 0x92478d880ab214f9ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -119,9 +119,10 @@ struct gp_header {
     uint32_t region;
     uint64_t region_start;
     uint64_t region_busy;
-    char padding29[120];
+    uint32_t announce;
+    char padding30[116];
     uint64_t busy;
-    char padding31[120];
+    char padding32[120];
 };
 _Static_assert(offsetof(struct gp_header, magic) == 0, "layout");
 _Static_assert(offsetof(struct gp_header, anchor_ticks) == 8, "layout");
@@ -152,9 +153,10 @@ _Static_assert(offsetof(struct gp_header, regions) == 432, "layout");
 _Static_assert(offsetof(struct gp_header, region) == 436, "layout");
 _Static_assert(offsetof(struct gp_header, region_start) == 440, "layout");
 _Static_assert(offsetof(struct gp_header, region_busy) == 448, "layout");
-_Static_assert(offsetof(struct gp_header, padding29) == 456, "layout");
+_Static_assert(offsetof(struct gp_header, announce) == 456, "layout");
+_Static_assert(offsetof(struct gp_header, padding30) == 460, "layout");
 _Static_assert(offsetof(struct gp_header, busy) == 576, "layout");
-_Static_assert(offsetof(struct gp_header, padding31) == 584, "layout");
+_Static_assert(offsetof(struct gp_header, padding32) == 584, "layout");
 _Static_assert(sizeof(struct gp_header) == 704, "layout");
 
 

@@ -124,6 +124,8 @@ static bool arm_event(struct gp_sampler *s, uint64_t length)
     }
     gp_store(&s->pairing.event, (int)fd);
     s->pairing.due = now() + attributes.sample_period;
+    /* If the period ends in the kernel, the signal comes at the end of a later one. */
+    s->pairing.patience = gp_least(attributes.sample_period, LATEST);
     return gp_sampling_owns_signal() && syscall(SYS_ioctl, fd, PERF_EVENT_IOC_REFRESH, 1) == 0;
 }
 
@@ -152,6 +154,7 @@ static bool await_tick(struct gp_sampler *s, uint64_t length, uint64_t last, uin
 {
     enum { SOON = 20000 };
     s->pairing.due = last + tick;
+    s->pairing.patience = LATEST;
     if (now() + length + SOON > s->pairing.due)
         return false;
     gp_set_timer(s, gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID) + SOON);
@@ -238,7 +241,7 @@ bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *inf
     if (info && !awaited) /* somebody else's signal */
         return false;
     /* The thread stopped when the interrupt was due, and not when the signal reached it. */
-    bool sound = awaited && entered - p->due < LATEST &&
+    bool sound = awaited && entered - p->due < p->patience &&
                  p->due > p->resumed + 4 * (uint64_t)SIGNAL_RETURN && !gp_self.frame.stack &&
                  gp_load(&current) == p->claimed && take(&pair->second, s, context);
     gp_pair_forget(s);

@@ -244,6 +244,8 @@ void gp_sampler_start(void)
     gp_store(&s->ticking, true);
     gp_store(&gp_self.sampler, s);
     schedule(s, s->last_nanos);
+    if (gp_load(&gp_shared->header.announce))
+        gp_wake_collector();
 }
 
 void gp_sampler_stop(void)

@@ -32,7 +32,7 @@ struct gp_pairing {
     bool begun;
     int event; /* a descriptor, or 0 */
     uint64_t event_id;
-    uint64_t claimed, resumed, due;
+    uint64_t claimed, resumed, due, patience;
     int64_t credit; /* towards the next pair */
     uint64_t tick_phase;
     uint64_t samples;

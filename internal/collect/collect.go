@@ -149,8 +149,13 @@ func (c *collector) admit(from *client, records, memory *os.File) error {
 		c.jobs[key] = newJob(c.output, r, c.modules)
 	}
 	r.job = c.jobs[key]
-	r.sampler = stacks.Start(from.pid, r.recording, r.job.tree, memory, r.setting(replay.ModeVariable))
+	mode := r.setting(replay.ModeVariable)
+	if !r.sampled() {
+		mode = replay.Off
+	}
+	r.sampler = stacks.Start(from.pid, r.recording, r.job.tree, memory, mode)
 	c.measureCeilings(r)
+	r.job.count(r)
 	from.sampler.Store(r.sampler)
 	r.job.ranks = append(r.job.ranks, r)
 	c.ranks[from] = r
@@ -160,7 +165,7 @@ func (c *collector) admit(from *client, records, memory *os.File) error {
 // measureCeilings takes its time only if the first process has not begun. That one waits for our answer, and so do any others.
 func (c *collector) measureCeilings(r *rank) {
 	phase, _ := r.recording.Phase()
-	if c.ceilings == nil && len(c.ranks) == 0 && phase == profile.Loaded && r.setting("GPROF_MPI_SAMPLE_RATE") != "0" {
+	if c.ceilings == nil && len(c.ranks) == 0 && phase == profile.Loaded && r.sampled() {
 		c.ceilings = ceilings.Cached(r.sampler.CacheFolder())
 	}
 	r.job.tables.Node.Ceilings = c.ceilings

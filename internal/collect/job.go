@@ -12,6 +12,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/pmu"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -31,6 +32,7 @@ type job struct {
 	suffix    string // makes the file's name unique
 	tables    intercept.Tables
 	tree      *stacks.Tree
+	counters  *pmu.Plan
 	ranks     []*rank
 	waiting   []event
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -67,6 +68,12 @@ func (r *rank) setting(name string) string {
 		}
 	}
 	return ""
+}
+
+// sampled goes by the rank's settings, since it notes its rate only after we have answered its hello.
+func (r *rank) sampled() bool {
+	rate, err := strconv.Atoi(r.setting("GPROF_MPI_SAMPLE_RATE"))
+	return err != nil || rate != 0
 }
 
 func (r *rank) name() string { return fmt.Sprint(r.client.pid, "/", r.inode) }

@@ -44,6 +44,10 @@ func Examine(executable string, report func(Check)) {
 	report(sharedMemory())
 	report(clock())
 	report(counters())
+	report(estimates())
+	if err == nil {
+		report(measureCeilings(filepath.Dir(library)))
+	}
 }
 
 func compiler(libraryBuilt bool) Check {

@@ -28,6 +28,11 @@ var (
 	ErrNotExecutable = errors.New("cannot be executed")
 )
 
+// exported holds the variables that ranks on other nodes need. Each is set by the time the command starts.
+var exported = []string{
+	"LD_PRELOAD", "GPROF_MPI_OUTPUT", "GPROF_MPI_EXE", "GPROF_MPI_SAMPLE_RATE", "GPROF_MPI_PCONTROL", "GPROF_MPI_EVENTS", "GPROF_MPI_REPLAY",
+}
+
 // Plan is a command that has been checked and is ready to start.
 type Plan struct {
 	// Path is the file to execute, and Args its arguments from the 0th on.
@@ -247,7 +252,7 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 		}
 		// It refuses -x together with this list.
 		if os.Getenv("OMPI_MCA_mca_base_env_list") == "" {
-			for _, name := range []string{"LD_PRELOAD", "GPROF_MPI_OUTPUT", "GPROF_MPI_EXE", "GPROF_MPI_SAMPLE_RATE", "GPROF_MPI_PCONTROL"} {
+			for _, name := range exported {
 				args = append(args, "-x", name)
 			}
 		}

@@ -14,8 +14,11 @@ import (
 // ModeVariable is the environment variable that holds one of Modes.
 const ModeVariable = "GPROF_MPI_REPLAY"
 
+// Off is the mode without replay.
+const Off = "off"
+
 // Modes lists the default first.
-var Modes = []string{"auto", "tick", "off"}
+var Modes = []string{"auto", "tick", Off}
 
 // PerfAllowed reports whether this user may open the event that ends a pair.
 //
@@ -36,7 +39,7 @@ const Possible = runtime.GOARCH == "amd64"
 // chooseTrigger also says why there is none, in words that follow "because".
 func chooseTrigger(mode string, readable bool) (Trigger, string) {
 	switch {
-	case mode == "off":
+	case mode == Off:
 		return Never, "it was turned off"
 	case mode != "" && !slices.Contains(Modes, mode):
 		return Never, fmt.Sprintf("%s is %.20q; choose one of %s", ModeVariable, mode, strings.Join(Modes, ", "))

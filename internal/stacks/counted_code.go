@@ -57,7 +57,7 @@ type codeCounts struct {
 
 func (c *codeCounts) routineOf(at place) *routine {
 	// Code without unwind rules counts as one routine for each file.
-	at.address, _ = at.module.rules().Function(at.address)
+	at.address, _, _ = at.module.rules().Function(at.address)
 	if c.routines[at] == nil {
 		if c.routines == nil {
 			c.routines = map[place]*routine{}

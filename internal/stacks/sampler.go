@@ -59,8 +59,9 @@ type Sampler struct {
 	inRegion map[int]time.Duration
 	timed    timedSamples
 
-	pairs  *intercept.Pairs
-	replay *replay.Process
+	pairs    *intercept.Pairs
+	replay   *replay.Process
+	counting *counting // nil unless Count was called
 }
 
 // Start begins to read the samples of the live process pid, and holds the files that it has mapped.
@@ -90,6 +91,7 @@ func (s *Sampler) Stop() {
 	defer s.mutex.Unlock()
 	s.timer.Stop()
 	s.replay.Leave()
+	s.counting.stop()
 	s.recording = nil
 }
 
@@ -100,6 +102,7 @@ func (s *Sampler) Drain() {
 	if s.recording == nil {
 		return
 	}
+	s.findThreads()
 	modules := s.tree.modules
 	modules.unwinding.Lock()
 	defer modules.unwinding.Unlock()
@@ -108,6 +111,7 @@ func (s *Sampler) Drain() {
 	learning, _ := s.recording.Drain(&modules.buffer, s.add)
 	s.addComputing()
 	s.exchangePairs()
+	s.drainCounters()
 	switch {
 	case learning:
 		s.hurry = hurriedDrains
@@ -146,6 +150,7 @@ func (s *Sampler) add(sample *intercept.Sample) {
 		s.outside[m][sample.Thread] += sample.CPU
 	}
 	root := s.walk(sample)
+	s.countSample(sample)
 	key := rowKey{sample.Thread, s.tree.add(s.places, root), sample.Function, sample.Region}
 	full := func(limit int) bool {
 		_, known := s.rows[key]
@@ -232,6 +237,7 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 
 	s.tree.export(tables)
 	s.fillKernels(p, tables)
+	s.fillCounts(p, tables)
 	slices.SortFunc(p.Samples, func(a, b profile.Sample) int {
 		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Function, b.Function),
 			cmp.Compare(a.Region, b.Region))

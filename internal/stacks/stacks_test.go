@@ -24,7 +24,7 @@ func TestTreeIsBounded(t *testing.T) {
 	}
 }
 
-const maps = `55d0-55e0 r--p 00000000 fe:00 17                         /bin/app
+const someMaps = `55d0-55e0 r--p 00000000 fe:00 17                         /bin/app
 55e0-55f0 r-xp 00001000 fe:00 17                         /my dir/app (deleted)
 7f00-7f10 rwxp 00000000 00:00 0 
 `
@@ -34,13 +34,13 @@ func TestParseRegions(t *testing.T) {
 		{start: 0x55e0, end: 0x55f0, offset: 0x1000, file: "fe:00 17 /my dir/app (deleted)", path: "/my dir/app (deleted)"},
 		{start: 0x7f00, end: 0x7f10, file: "00:00 0 "},
 	}
-	if got := parseRegions(maps); !slices.Equal(got, want) {
+	if got := parseRegions(someMaps); !slices.Equal(got, want) {
 		t.Errorf("%+v", got)
 	}
 }
 
 func FuzzRegions(f *testing.F) {
-	f.Add(maps, uint64(0x55e8))
+	f.Add(someMaps, uint64(0x55e8))
 	f.Fuzz(func(t *testing.T, text string, address uint64) {
 		s := space{regions: parseRegions(text)}
 		if r := s.find(address); r != nil && (address < r.start || address >= r.end) {

@@ -199,7 +199,8 @@ type Header struct {
 	Region        uint32 // the current one
 	RegionStart   uint64 // when it became that, or 0
 	RegionBusy    uint64 // the rank's time in MPI by then
-	_             [120]byte
+	Announce      uint32 // set by the collector: a new thread wakes it, to get its counters
+	_             [116]byte
 	Busy          uint64 // alone in its cache lines: every thread writes it
 	_             [120]byte
 }

@@ -1,13 +1,28 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/replay"
 	"github.com/gprof-mpi/gprof-mpi/pmu"
 )
+
+// exportReplay checks the mode of replay, and leaves it in the environment that the ranks inherit.
+func exportReplay(off bool) error {
+	mode := cmp.Or(os.Getenv(replay.ModeVariable), replay.Modes[0])
+	if off {
+		mode = replay.Off
+	}
+	if !slices.Contains(replay.Modes, mode) {
+		return fmt.Errorf("%s is %q; choose one of %s", replay.ModeVariable, mode, strings.Join(replay.Modes, ", "))
+	}
+	return os.Setenv(replay.ModeVariable, mode)
+}
 
 // exportEvents checks --events, or the variable in its absence, and leaves it in the environment that the ranks inherit.
 func exportEvents(flag []string, sampling bool) error {

@@ -1,0 +1,65 @@
+package analyze
+
+import (
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const (
+	// Stalls miss the cycles in which a core that waits for memory still does a little, so these lie below replay's.
+	memoryStalls, computeStalls = 0.4, 0.2
+	// Below this rate a function does no floating-point work to speak of, whatever skids into it from its neighbours.
+	leastGFlops = 0.005
+)
+
+// take replaces an estimate with a measurement, if there is one.
+func take[T any](k *Kernel, name string, field **T, measured *T) bool {
+	if measured != nil {
+		*field, k.Measured = new(*measured), append(k.Measured, name)
+	}
+	return measured != nil
+}
+
+// fromCounters puts what the hardware has counted in the place of the estimates.
+func (k *Kernel) fromCounters(m *Metrics) {
+	if m == nil {
+		return
+	}
+	if take(k, "gflops", &k.GFlops, m.GFlops) {
+		k.note("The counters give %s GFLOP/s.", words.TwoDigits(*m.GFlops))
+		// No count tells integer work from mere moving, nor sees the x87, so the code has the last word on those.
+		if *m.GFlops >= leastGFlops && k.Arithmetic != IntegerArithmetic {
+			k.countedFloats(m)
+		} else if k.Precision != nil && *k.Precision == precisions[profile.Extended] {
+			k.GFlops, k.Measured = nil, k.Measured[:0]
+		}
+	}
+	take(k, "memory_bytes_per_second", &k.MemoryBytesPerSecond, m.BytesPerSecond)
+	take(k, "arithmetic_intensity", &k.ArithmeticIntensity, m.ArithmeticIntensity)
+	if take(k, "memory_bound_share", &k.MemoryBoundShare, m.MemoryBoundShare) {
+		k.Bound, k.Measured = boundOf(*m.MemoryBoundShare, memoryStalls, computeStalls), append(k.Measured, "bound")
+		k.note("The counters show it stalled on memory in %s of its cycles.", words.Percent(*m.MemoryBoundShare))
+	}
+	bound, rate := slices.Contains(k.Measured, "bound"), slices.Contains(k.Measured, "gflops")
+	if (bound || rate) && (bound || k.Bound == UnknownBound) && (rate || k.GFlops == nil) {
+		k.Source = FromCounters
+	}
+}
+
+func (k *Kernel) countedFloats(m *Metrics) {
+	k.Arithmetic, k.Measured = FloatingPoint, append(k.Measured, "arithmetic")
+	take(k, "vector_share", &k.VectorShare, m.VectorShare)
+	take(k, "vector_bits", &k.VectorBits, m.VectorBits)
+	if m.DoubleShare == nil {
+		return
+	}
+	precision := "mixed"
+	if *m.DoubleShare >= dominant {
+		precision = precisions[profile.Double]
+	} else if *m.DoubleShare <= 1-dominant {
+		precision = precisions[profile.Single]
+	}
+	take(k, "precision", &k.Precision, &precision)
+}
