@@ -63,8 +63,33 @@ func addTraces(n *Node) {
 	}
 }
 
+// addKernels adds what testdata/v1-kernels holds besides the first: code, replays, ceilings and counts.
+func addKernels(n *Node) {
+	mix := Mix{Instructions: 90, Moves: 87, Arithmetic: []Arithmetic{{Number: Double, Bits: 256, Instructions: 88, Flops: 89}}}
+	n.Locations[1].Code, n.Replaying = &mix, Replaying{Problem: "problem", CPU: 91, Stalls: 92}
+	n.Ceilings = &Ceilings{
+		Measured: epoch, Hertz: 93, ScalarFlops: 94, VectorFlops: 95, VectorBits: 96, CacheBandwidth: 97, MemoryBandwidth: 98,
+		Latency: 99, Cores: 100, NodeBandwidth: 101, CoreCache: 102, LastCache: 103,
+	}
+	n.Counting = &Counting{Set: "set", Problem: "problem", Counters: []Counter{{
+		Name: "event", PMU: "cpu", Role: RoleFlops, Weight: 104, Bits: 128, Precision: 64, Requested: true, Problem: "why", TotalsOnly: true,
+	}}}
+	p := n.Processes[0]
+	p.Regions = []Region{{}, {Name: "region"}}
+	p.Replays = []Replay{{
+		Location: 1, Region: 1, Weight: 105, Time: 106, Mix: mix, Elsewhere: 107, Share: 0.5, Cycles: 108, Accesses: 110, Irregular: 109,
+		Bytes: 111, Reused: Misses{112, 113}, Fresh: Misses{114, 115}, Touched: 116, WorkingSet: 117,
+	}}
+	p.Counts = &Counts{
+		Threads: ThreadCounts{{Folded, 0, 118, 120 * time.Microsecond, 119 * time.Microsecond}}, Code: CodeCounts{{1, 0, 121, 122}},
+		Lost: 123, Throttled: 124, Problem: "problem",
+	}
+}
+
 func TestReleasedFormatOpensWhole(t *testing.T) {
-	for dir, add := range map[string]func(*Node){"testdata/v1": func(*Node) {}, "testdata/v1-traces": addTraces} {
+	for dir, add := range map[string]func(*Node){
+		"testdata/v1": func(*Node) {}, "testdata/v1-traces": addTraces, "testdata/v1-kernels": addKernels,
+	} {
 		run, node := version1()
 		add(node)
 		p := load(t, dir)

@@ -29,6 +29,7 @@ type target struct {
 	changed, unchanged []word
 	// likeness is that at the last arrival, which is at least least.
 	likeness, least likeness
+	wasAlike        bool
 }
 
 func newTarget(m *x86.Machine, first, second *x86.State) *target {
@@ -65,9 +66,9 @@ func (t *target) read(w *word) (uint64, x86.Trust) {
 
 // arrived is called at each visit of the snapshot's instruction, which in a tight loop is every few steps.
 func (t *target) arrived() bool {
-	// Branches on data that has changed make a count of hits come out a little wrong.
-	// That is allowed for if something that moves faster, such as the loop's index, is right.
-	const leastCount, largestCount = 16, 1 << 24
+	// Branches on data that has changed make a count of hits come out a little wrong, and may bring the machine to this
+	// instruction only a few rounds away. That is allowed for if something that moves faster, such as the loop's index, is nearly right.
+	const leastCount, largestCount, nearly = 16, 1 << 24, 200
 	var fastestRight, fastestWrong uint64
 	t.likeness = equal
 	for i := range t.changed {
@@ -78,6 +79,8 @@ func (t *target) arrived() bool {
 			fastestRight = max(fastestRight, w.moved)
 		case t.least == alike && trust == x86.Stale:
 			t.likeness = alike
+		case t.least == alike && w.moved < largestCount && distance(value, w.value) <= w.moved/nearly:
+			t.likeness, fastestRight = alike, max(fastestRight, w.moved)
 		case t.least == alike && w.moved >= leastCount && w.moved < largestCount && distance(value, w.value) <= w.moved/4:
 			t.likeness, fastestWrong = alike, max(fastestWrong, w.moved)
 		default:
@@ -87,6 +90,9 @@ func (t *target) arrived() bool {
 	}
 	if fastestWrong > 0 && fastestWrong >= fastestRight {
 		return false
+	}
+	if t.likeness == alike && t.wasAlike { // the rest is long, and can only tell that the likeness has spread
+		return true
 	}
 	for i := range t.unchanged {
 		w := &t.unchanged[i]
@@ -99,5 +105,6 @@ func (t *target) arrived() bool {
 			return false
 		}
 	}
+	t.wasAlike = t.wasAlike || t.likeness == alike
 	return true
 }
