@@ -3,6 +3,7 @@ package analyze
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -46,6 +47,10 @@ func (w *waiting) significant(x *extraTime) []*waits.Cause {
 		median = causes[ranks/2].Seconds
 	}
 	all := rankSeconds(w.view.job)
+	causes = slices.DeleteFunc(causes, func(c *waits.Cause) bool {
+		ours := lostToReplay(c.Process)
+		return ours > leastDelay/10 && max(excessOf(c, c.Process), c.Seconds/float64(max(ranks-1, 1))) < ours+leastDelay
+	})
 	if outnumberCPUs(w.view.job) {
 		causes = slices.DeleteFunc(causes, func(c *waits.Cause) bool {
 			_, distance := x.order.of(x.viewed[c.Process.Rank])
@@ -101,13 +106,29 @@ func (w *waiting) culprits() []Culprit {
 	return list
 }
 
+// excessOf returns the sum of a rank's delays.
+func excessOf(cause *waits.Cause, p *profile.Process) (seconds float64) {
+	for _, d := range cause.Delays {
+		seconds += d.Excess / p.Trace.Chance(d.Late)
+	}
+	return seconds
+}
+
 // lateByTurns reports whether a rank's delays are far more than its distance from the median accounts for.
 func lateByTurns(cause *waits.Cause, p *profile.Process, distance float64) bool {
-	var excess float64
-	for _, d := range cause.Delays {
-		excess += d.Excess / p.Trace.Chance(d.Late)
+	return distance < excessOf(cause, p)/2
+}
+
+// lostToReplay returns the most seconds by which the profiler's own replay can have delayed a rank.
+// On a node with a core to spare, the rank has hardly waited for one.
+func lostToReplay(p *profile.Process) float64 {
+	var queued time.Duration
+	for _, t := range p.Threads {
+		if t.Usage != nil && t.Usage.Queued != nil {
+			queued += *t.Usage.Queued
+		}
 	}
-	return distance < excess/2
+	return (min(p.Node.Replaying.CPU, queued) + p.Node.Replaying.Stalls).Seconds()
 }
 
 // siteShares lists the places that have at least so many seconds.

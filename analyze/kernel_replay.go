@@ -142,7 +142,7 @@ func (k *Kernel) fromReplays(f *kernelFacts) {
 		k.note("Nothing more is estimated of it. There was no replay, or no more, because %s.", f.problem)
 	case len(f.replays)-len(timed) >= leastReplays:
 		k.note("Replay could not follow it far enough for a rate or a bound. The usual causes are branches on data that it " +
-			"changes, and frequent calls to MPI, a clock or the system.")
+			"changes, and frequent barriers or calls to MPI or the system.")
 	default:
 		k.note("A rate or a bound needs %d timed replays, and it has %d. A longer run gives more.", leastReplays, len(timed))
 	}

@@ -60,6 +60,17 @@ func TestLateRanksShareTheWaiting(t *testing.T) {
 	}
 }
 
+func TestOurOwnReplayMakesNoCulprit(t *testing.T) {
+	// The rank is 0.2 s late. It has waited that long for its core, or not at all.
+	for queued, culprits := range map[float64]int{0.2: 0, 0: 1} {
+		job := steppedJob(2, 1, func(rank, _ int) float64 { return []float64{1, 1.2}[rank] })
+		job.Ranks[1].Node.Replaying.CPU, job.Ranks[1].Threads[0].Usage = duration(0.18), &profile.ThreadUsage{Queued: new(duration(queued))}
+		if c := analyzed(t, Options{}, job).Culprits; len(c) != culprits {
+			t.Errorf("%v s queued: %+v", queued, c)
+		}
+	}
+}
+
 // The others run two calls ahead of rank 0, and then have to wait for room.
 func TestAMemberThatIsBehindInReductions(t *testing.T) {
 	const steps = 200

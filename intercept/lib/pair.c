@@ -27,6 +27,9 @@ enum {
     /* A thread may sleep for ever in the middle of its pair. */
     ABANDONED = 1000000000,
     WHOLE_CREDIT = 1 << 16,
+    /* In a busy virtual machine, half of all signals can be too late. */
+    MOST_RETRIES = 4,
+    LONGER = 10000,
 };
 
 /* When the pair in the shared memory was begun, which also says by whom. */
@@ -220,7 +223,7 @@ void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight
     pair->unloads = gp_shared->header.unloads;
     p->claimed = entered;
     p->begun = take(&pair->first, s, context) &&
-               (tick ? await_tick(s, length, last, tick) : arm_event(s, length));
+               (tick ? await_tick(s, length, last, tick) : arm_event(s, length + p->longer));
     if (!p->begun) {
         gp_pair_forget(s);
         gp_store(&current, 0);
@@ -245,6 +248,13 @@ bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *inf
                  p->due > p->resumed + 4 * (uint64_t)SIGNAL_RETURN && !gp_self.frame.stack &&
                  gp_load(&current) == p->claimed && take(&pair->second, s, context);
     gp_pair_forget(s);
+    if (!sound && p->retries++ < MOST_RETRIES) {
+        p->credit = WHOLE_CREDIT;
+        p->longer += entered - p->due < p->patience ? 0 : LONGER;
+    } else {
+        p->retries = 0;
+        p->longer = 0;
+    }
     if (sound) {
         pair->nanos = p->due - p->resumed - SIGNAL_RETURN;
         pair->stalled += now() - p->due;

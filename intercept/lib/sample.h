@@ -34,6 +34,8 @@ struct gp_pairing {
     uint64_t event_id;
     uint64_t claimed, resumed, due, patience;
     int64_t credit; /* towards the next pair */
+    int retries;
+    uint64_t longer; /* than asked for, after signals that came late */
     uint64_t tick_phase;
     uint64_t samples;
     uintptr_t recent[GP_RECENT_SAMPLES];

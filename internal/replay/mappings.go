@@ -14,6 +14,7 @@ type mapping struct{ start, end uint64 }
 // any address, and reading a device's registers or a GPU's memory could have effects.
 type mappings struct {
 	list   []mapping
+	vdso   mapping
 	memory io.ReaderAt
 }
 
@@ -29,7 +30,9 @@ func parseMappings(maps string, memory io.ReaderAt) *mappings {
 		from, to, _ := strings.Cut(f[0], "-")
 		start, _ := strconv.ParseUint(from, 16, 64)
 		if end, _ := strconv.ParseUint(to, 16, 64); start < end {
-			m.list = append(m.list, mapping{start, end})
+			if m.list = append(m.list, mapping{start, end}); strings.HasSuffix(line, " [vdso]\n") {
+				m.vdso = mapping{start, end}
+			}
 		}
 	}
 	return m

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -30,13 +31,13 @@ type Function struct {
 // function is what a node knows of a Function.
 type function struct {
 	Function
-	cpu, replayedAt  time.Duration
-	length           time.Duration
-	proofs, failures int
-	repeats, failed  bool
-	fastest          float64 // instructions in a nanosecond
-	timed, untimed   []*record
-	wants            *x86.Wants // belongs to the replay in progress
+	cpu, replayedAt, spent time.Duration
+	length                 time.Duration
+	proofs                 int
+	repeats, failed        bool
+	fastest                float64 // instructions in a nanosecond
+	timed, untimed         []*record
+	wants                  *x86.Wants // belongs to the replay in progress
 }
 
 type record struct {
@@ -151,7 +152,7 @@ func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uin
 	n.stalls, p.stalled = n.stalls+stall, p.stalled+stall
 	f := n.functions[in]
 	// Processes that have not had the latest plan take too many.
-	if pair == nil || f == nil || n.replaying || p.trigger == Never || !n.isHot(f) || f.cpu-f.replayedAt < f.cpu/growth/4 ||
+	if pair == nil || f == nil || n.replaying || p.trigger == Never || !n.isHot(f) || len(f.timed) >= firstReplays && f.cpu-f.replayedAt < f.cpu/growth/4 ||
 		n.cost+n.stalls >= n.budget() {
 		return
 	}
@@ -188,15 +189,15 @@ func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, l
 	n := p.node
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	n.replaying, n.cost, n.typicalCost = false, n.cost+cost, (3*n.typicalCost+cost+stall)/4
-	if problem != "" {
+	n.replaying, n.cost, n.typicalCost = false, n.cost+cost, (2*cmp.Or(n.typicalCost, cost+stall)+cost+stall)/3
+	if f.spent += cost + stall; problem != "" {
 		n.problem, n.decodedIn = problem, nil
 	}
 	if f.learn(a.Pair, o); o == nil || o.Mix.Instructions == 0 {
 		return
 	}
 	r := &record{Replay: o.Replay, owner: p, address: a.First.PC - (a.start - f.Start)}
-	r.Region, r.Weight = a.Region, weight
+	r.Region, r.Weight = a.Region, max(weight, f.cpu/growth)
 	for _, other := range others {
 		if n.functions[other] != nil {
 			r.others = append(r.others, n.functions[other])
@@ -219,6 +220,10 @@ func (p *Process) attempt(a *attempt, f *function, began time.Duration, locate L
 	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.pid))
 	memory := parseMappings(string(maps), p.memory)
 	a.memory, a.spent = memory, func() bool { return cpuTime()-began > longestReplay }
+	a.machine.Clocks.Start, a.machine.Clocks.End = memory.vdso.start, memory.vdso.end
+	if a.First.PC >= memory.vdso.start && a.First.PC < memory.vdso.end {
+		return nil, nil, ""
+	}
 	if o = a.run(); o == nil {
 		return nil, nil, ""
 	}

@@ -46,12 +46,14 @@ const (
 	growth = 6
 	// Its first few come twice as often, so that a short phase gets a verdict.
 	firstReplays = 4
+	// A function that has cost this much without yielding them is tried only now and then.
+	patience = 150 * time.Millisecond
 	// After discovery, new hot functions are found soon enough by their samples.
 	discovery = time.Minute
 
 	// A longer pair is timed better, and a shorter one is cheaper and more likely to succeed.
-	firstLength, longestLength = 60 * time.Microsecond, 150 * time.Microsecond
-	soundLength, leastLength   = 40 * time.Microsecond, 20 * time.Microsecond
+	firstLength, longestLength = 45 * time.Microsecond, 150 * time.Microsecond
+	soundLength, leastLength   = 35 * time.Microsecond, 20 * time.Microsecond
 	wantedSteps                = 100_000
 )
 
@@ -65,14 +67,13 @@ func (n *Node) pace() time.Duration {
 }
 
 func (n *Node) interval(f *function) time.Duration {
-	interval := max(n.pace(), f.cpu/growth)
 	switch {
-	case f.failures >= 8 && len(f.timed) == 0:
-		interval *= 4
-	case f.failures+len(f.timed) < firstReplays:
-		interval /= 2
+	case len(f.timed) >= firstReplays:
+		return max(n.pace(), f.cpu/growth)
+	case f.spent < patience:
+		return n.pace() / 2
 	}
-	return interval
+	return max(2*n.pace(), f.cpu/2)
 }
 
 // survey notes the hot functions, and how many threads have been computing lately.
@@ -121,13 +122,13 @@ func (f *function) learn(pair *Pair, o *outcome) {
 		f.proofs++
 		rate := float64(o.Mix.Instructions+o.Elsewhere) / float64(pair.Time)
 		f.fastest = max(f.fastest, rate)
-		f.length = min(max(time.Duration(wantedSteps/rate), soundLength), longestLength, f.length*5/4)
+		f.length = min(max(time.Duration(wantedSteps/rate), soundLength), longestLength, f.length*3/2)
 	case o != nil && o.early:
-		f.failures, f.length = f.failures+1, max(f.length*2/3, leastLength)
+		f.length = max(f.length*2/3, leastLength)
 		if o.repeats && !f.repeats { // the earlier ones may have stopped at the wrong turn
 			f.repeats, f.timed = true, nil
 		}
 	default: // it ran out of time, or lost its way
-		f.failures, f.length = f.failures+1, min(f.length, max(f.length*2/3, soundLength))
+		f.length = min(f.length, max(f.length*2/3, soundLength))
 	}
 }

@@ -143,7 +143,7 @@ func (a *attempt) beyond(at uint64, l likeness) uint64 {
 	case at < a.expected/2:
 		return a.expected
 	case a.thorough:
-		return max(2*at, a.expected, chunkSteps)
+		return max(at, a.expected, chunkSteps)
 	}
 	return min(at/8, chunkSteps)
 }

@@ -148,6 +148,7 @@ func TestPairsThinOutAndStayWithinTheBudget(t *testing.T) {
 	}
 	p.Count(hot, time.Hour)
 	p.Count(cold, time.Second)
+	n.functions[hot].timed = make([]*record, firstReplays)
 	got := plan()
 	if len(got.Spans) != 1 || got.Spans[0].Start != 0x1010 || got.Spans[0].Interval < 5*time.Minute || got.Other.Interval != 0 {
 		t.Errorf("%+v", got)

@@ -35,6 +35,7 @@ func Decode(code []byte, address uint64) *Inst {
 	default:
 		d.integerForm()
 	}
+	in.inFrame = in.steps&^(loads|stores) == addresses && in.op != opVector && in.index == zero && (in.base == RSP || in.base == RBP) && !in.threadLocal
 	in.cost = costOf(in, d.mnemonic)
 	return in
 }

@@ -83,6 +83,7 @@ const (
 	opCall
 	opCallTo
 	opReturn
+	opClock // a whole function
 )
 
 // Work says what an instruction contributes to a profile.Mix.
@@ -114,9 +115,9 @@ type Inst struct {
 	shift     uint8
 	condition uint8
 	// The memory operand.
-	base, index, scale, bytes uint8
-	local, threadLocal        bool
-	origin                    taint
+	base, index, scale, bytes   uint8
+	local, inFrame, threadLocal bool
+	origin                      taint
 	// The levels of taint that count in a, b and c, and the one up to which d is written anew.
 	levels [4]uint8
 

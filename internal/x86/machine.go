@@ -1,6 +1,7 @@
 package x86
 
 import (
+	"encoding/binary"
 	"io"
 	"math/bits"
 )
@@ -94,6 +95,8 @@ type Machine struct {
 	threadPointer uint64
 	// RepeatPhase is a count at which a string instruction, which runs in pieces, must pause.
 	RepeatPhase uint64
+	// Clocks bounds the code through which the kernel tells the time.
+	Clocks struct{ Start, End uint64 }
 
 	wants *Wants
 	code  map[uint64]*Inst
@@ -133,7 +136,10 @@ func (m *Machine) Start(s *State, source io.ReaderAt, wants *Wants) {
 // At returns the instruction at an address.
 func (m *Machine) At(address uint64) *Inst {
 	in := m.code[address]
-	if in == nil {
+	if in == nil && address >= m.Clocks.Start && address < m.Clocks.End {
+		in = &Inst{Address: address, op: opClock, a: zero, b: zero}
+		m.code[address] = in
+	} else if in == nil {
 		var code [MaxLength]byte
 		if in = Decode(code[:m.readLive(address, code[:])], address); in == nil {
 			return &Inst{Address: address}
@@ -185,7 +191,7 @@ func (m *Machine) set(in *Inst, value uint64, t taint) {
 func (m *Machine) Run(limit uint64, goal *Inst, arrived func() bool) Stop {
 	in := m.now
 	for limit += m.Steps; m.Steps < limit && m.stop == Running; {
-		if in.steps&before != 0 {
+		if in.steps&before != 0 && !m.loadLocal(in) {
 			if m.prepare(in); m.stop != Running {
 				break
 			}
@@ -221,6 +227,24 @@ func (m *Machine) Run(limit uint64, goal *Inst, arrived func() bool) Stop {
 	}
 	m.now = in
 	return m.stop
+}
+
+// loadLocal does prepare's work more quickly for an integer in the frame, which is every other operand without optimisation.
+func (m *Machine) loadLocal(in *Inst) bool {
+	if !in.inFrame || m.t[in.base&31] >= firstLoad {
+		return false
+	}
+	address := m.r[in.base&31] + in.displacement
+	at, ok := m.stackOffset(address, 8)
+	if !ok {
+		return false
+	}
+	mask := ^uint64(0) >> ((64 - 8*in.bytes) & 63)
+	if binary.LittleEndian.Uint64(m.stackTaints[at:])&mask != 0 {
+		return false
+	}
+	m.address, m.blind, m.r[loaded], m.t[loaded] = address, false, binary.LittleEndian.Uint64(m.stack[at:])&mask, m.t[in.base&31]
+	return true
 }
 
 func (m *Machine) prepare(in *Inst) {
@@ -297,6 +321,9 @@ func (m *Machine) transfer(in *Inst) *Inst {
 		fallthrough
 	case opJump, opCall:
 		to, t = in.immediate, exact
+	case opClock:
+		m.tellTime(in)
+		fallthrough
 	case opReturn:
 		to, t = m.load(in, m.r[RSP], 8)
 		t = max(t, m.t[RSP])
@@ -307,13 +334,34 @@ func (m *Machine) transfer(in *Inst) *Inst {
 	switch in.op {
 	case opCall, opCallTo:
 		m.push(in.End, exact)
-	case opReturn:
+	case opReturn, opClock:
 		m.r[RSP] += 8 + in.immediate
 	}
 	if in.target == nil || in.target.Address != to {
 		in.target = m.At(to)
 	}
 	return in.target
+}
+
+// tellTime stands in for clock_gettime and gettimeofday. The time is always 0, which lets
+// a loop that runs for so many seconds go on.
+func (m *Machine) tellTime(in *Inst) {
+	const instructions, frame = 100, 8 * lineSize // about what the real ones take
+	result := m.r[RDI]
+	if result < pageSize { // a clock's number
+		result = m.r[RSI]
+	}
+	var nothing [lineSize]byte
+	for below := uint64(lineSize); below <= frame; below += lineSize {
+		m.write(m.r[RSP]-below, nothing[:], lost)
+	}
+	m.write(result, nothing[:16], stale)
+	for _, scratch := range []int{RCX, RDX, RSI, RDI, 8, 9, 10, 11} {
+		m.t[scratch] = lost
+	}
+	m.r[RAX], m.t[RAX] = 0, stale
+	m.loseFlags()
+	in.Count += instructions
 }
 
 func (m *Machine) push(value uint64, t taint) {
