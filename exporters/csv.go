@@ -21,7 +21,7 @@ func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
 				return err
 			}
 			err = out.Write([]string{
-				strconv.Itoa(rank.Rank), cell(rank.Host), cell(f.Name), count(f.Calls), seconds(f.Seconds),
+				strconv.Itoa(rank.Rank), words.Cell(rank.Host), words.Cell(f.Name), count(f.Calls), seconds(f.Seconds),
 				measured(f.MinSeconds, seconds, ""), measured(f.MaxSeconds, seconds, ""),
 				measured(f.BytesSent, count, ""), measured(f.BytesReceived, count, ""),
 			})
@@ -29,15 +29,6 @@ func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
 	}
 	out.Flush()
 	return out.Error()
-}
-
-// cell keeps a spreadsheet from taking text for a formula.
-func cell(text string) string {
-	text = words.Plain(text)
-	if start := strings.TrimSpace(text); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
-		return "'" + text
-	}
-	return text
 }
 
 // measured formats a value that may not have been measured.

@@ -2,10 +2,8 @@ package exporters
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
@@ -41,29 +39,13 @@ func (p *page) line(s style, text string) {
 
 func (p *page) gap() { p.WriteString("\n") }
 
-func width(s string) int { return utf8.RuneCountInString(words.Plain(s)) }
-
-// unbroken matches a word, or a number with its unit.
-var unbroken = regexp.MustCompile(`[^ ]*\d (?:[mun]?s|[kMGT]?B)\b[^ ]*|[^ ]+`)
-
-// wrap breaks text into lines of at most so many columns.
-func wrap(text string, columns int) []string {
-	var lines []string
-	for _, word := range unbroken.FindAllString(text, -1) {
-		if last := len(lines) - 1; last >= 0 && width(lines[last])+1+width(word) <= columns {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}
+func width(s string) int { return words.Width(s) }
 
 func (p *page) paragraph(s style, text string) { p.item(s, "", text) }
 
 // item writes a paragraph that hangs from a label.
 func (p *page) item(s style, label, text string) {
-	for _, line := range wrap(text, pageWidth-len(label)) {
+	for _, line := range words.Wrap(text, pageWidth-len(label)) {
 		p.line(s, label+line)
 		label = strings.Repeat(" ", len(label))
 	}

@@ -56,7 +56,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), reportCommand(), demoCommand(), doctorCommand(),
+	root.AddCommand(runCommand(), reportCommand(), answerCommand(), gradeCommand(), demoCommand(), doctorCommand(),
 		libCommand(), versionCommand(), collectCommand())
 	return root
 }

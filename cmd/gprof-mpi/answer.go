@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/exporters"
+	"github.com/gprof-mpi/gprof-mpi/internal/keys"
+	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+type answerFlags struct {
+	id, ids, function, sheet, output string
+	job, ranks                       int
+	timeout                          time.Duration
+}
+
+func answerCommand() *cobra.Command {
+	var f answerFlags
+	cmd := &cobra.Command{
+		Use:   "answer [DIR] --id ID | answer --ids FILE -o KEY_DIR -- COMMAND [ARG...]",
+		Short: "Answer an assignment's questions from a result, or make a class's keys",
+		Long: `Answer an assignment's questions from a result: DIR, or the newest in the current
+folder. The answers go to stdout as JSON, and their evidence to stderr. If the
+result does not support an answer, none is printed and the exit status is 1.
+
+With --ids, run COMMAND once for each ID in FILE, in the place of {id}, and write
+KEY_DIR/<ID>.json. The same command goes on where it stopped.
+
+A sheet is a JSON file {"questions": [...]}. A question has:
+  field      its name in the answer
+  ask        mpi-hotspot, late-rank, late-function, hotspot, kernel or value
+  function   the one that a kernel question is about
+  query      a jq expression on what is found; for value, on the JSON report
+  options    a list of {"answer", "text", "when"}, where when is a jq condition
+  points, tolerance   for grade: 1 by default, and a share such as 0.1`,
+		Example: `  gprof-mpi answer --id 2020000000 -o 2020000000.json
+  gprof-mpi answer --ids ids.txt -o keys -- ./run.sh {id}`,
+		DisableFlagsInUseLine: true,
+		PreRunE:               f.check,
+		RunE: action(func(_ *cobra.Command, args []string) error {
+			s, err := sheet.Load(f.sheet, f.function)
+			if err != nil {
+				return err
+			}
+			if f.ids != "" {
+				return f.makeKeys(s, args)
+			}
+			return f.answer(s, args)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.id, "id", "", "the student's `ID`")
+	flags.StringVar(&f.ids, "ids", "", "make keys for the IDs in `FILE`, one on each line")
+	flags.StringVar(&f.function, "function", "", "ask about the function `NAME` instead of lipsum")
+	flags.StringVar(&f.sheet, "sheet", "", "answer the questions in `FILE` instead of the built-in ones")
+	flags.StringVarP(&f.output, "output", "o", "", "write to the file `PATH` instead of stdout; with --ids, the folder of keys")
+	flags.IntVar(&f.job, "job", 0, "answer for job `N`, from 1 (default: the one with the most rank-seconds)")
+	flags.IntVarP(&f.ranks, "ranks", "n", 0, "with --ids, start `N` ranks as run does")
+	flags.DurationVar(&f.timeout, "timeout", 0, "with --ids, give up on an ID after `TIME`, such as 5m")
+	return cmd
+}
+
+func (f *answerFlags) check(cmd *cobra.Command, args []string) error {
+	changed := cmd.Flags().Changed
+	switch {
+	case (f.id == "") == (f.ids == ""):
+		return errors.New("give either --id, to answer from a result, or --ids, to make a class's keys")
+	case changed("job") && f.job < 1 || changed("ranks") && f.ranks < 1 || f.timeout < 0:
+		return errors.New("--job and -n count from 1, and --timeout cannot be negative")
+	case changed("function") && f.function == "" || changed("sheet") && f.sheet == "":
+		return errors.New("--function and --sheet cannot be empty")
+	case f.ids == "" && (len(args) > 1 || changed("ranks") || changed("timeout")):
+		return errors.New("--id reads one result, and runs nothing; first: gprof-mpi run -- ./run.sh " + words.Command(f.id))
+	case f.ids == "":
+		return sheet.CheckID(f.id)
+	case f.output == "" || f.output == "-":
+		return errors.New("--ids needs a folder for the keys, as in: -o keys")
+	case !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, keys.Placeholder) }):
+		return errors.New("--ids needs a command with {id} in it, as in: -- ./run.sh {id}")
+	}
+	return nil
+}
+
+func (f *answerFlags) answer(s *sheet.Sheet, args []string) error {
+	report, err := readReport(args, analyze.Options{Job: f.job})
+	if err != nil {
+		return err
+	}
+	answers, err := s.Answer(report)
+	if err != nil {
+		return err
+	}
+	for _, a := range answers {
+		fmt.Fprintln(os.Stderr, words.Plain(a.String()))
+		for _, evidence := range a.Evidence {
+			fmt.Fprintln(os.Stderr, "  "+strings.Join(words.Wrap(words.Plain(evidence), 78), "\n  "))
+		}
+	}
+	if command := slices.Concat(report.Job.LaunchCommand, report.Job.Command); !strings.Contains(strings.Join(command, " "), f.id) {
+		say("mind that %s is not in the command of this result (%.100s); if the program depends on the ID, run it with yours",
+			f.id, words.Command(report.Job.Command...))
+	}
+	if open := answers.Unanswered(); open != nil {
+		return fmt.Errorf("the result does not support %s, so no answer is written", words.Count(len(open), "answer"))
+	}
+	return writeTo(f.output, func(w io.Writer, _ exporters.Options) error {
+		_, err := w.Write(answers.JSON(f.id))
+		return err
+	})
+}
+
+func (f *answerFlags) makeKeys(s *sheet.Sheet, command []string) error {
+	ids, err := keys.ReadIDs(f.ids)
+	if err != nil {
+		return err
+	}
+	executable, _, err := findLibrary(false)
+	if err != nil {
+		return err
+	}
+	b := keys.Batch{Sheet: s, Dir: f.output, Profiler: []string{executable, "run"}, Command: command, Job: f.job, Timeout: f.timeout, Say: say}
+	if f.ranks > 0 {
+		b.Profiler = append(b.Profiler, "-n", strconv.Itoa(f.ranks))
+	}
+	// Under nohup, a hang-up must stay ignored.
+	ctx, stop := signal.NotifyContext(context.Background(),
+		append(slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)...)
+	defer stop()
+	return b.Make(ctx, ids)
+}

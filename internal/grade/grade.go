@@ -1,0 +1,212 @@
+// Package grade scores students' answers against a folder of keys.
+package grade
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
+	"github.com/gprof-mpi/gprof-mpi/internal/typed"
+)
+
+// The statuses of a student.
+const (
+	Graded  = "graded"
+	Invalid = "invalid" // the file could not be read
+	Missing = "missing"
+)
+
+// Class is the outcome, field for field as the JSON format has it.
+type Class struct {
+	SchemaVersion int `json:"schema_version"`
+	// Students has one for each key, in the order of their IDs.
+	Students   []Student   `json:"students"`
+	Missing    []string    `json:"missing"`
+	Duplicates []Duplicate `json:"duplicates"`
+	Misnamed   []Remark    `json:"misnamed"`
+	// Unmatched holds the files that belong to no key.
+	Unmatched []Remark `json:"unmatched"`
+}
+
+// Student is one ID's score.
+type Student struct {
+	ID       string  `json:"id"`
+	Status   string  `json:"status"`
+	File     string  `json:"file,omitempty"`
+	Score    float64 `json:"score"`
+	MaxScore float64 `json:"max_score"`
+	// Problem says why no answer could be scored.
+	Problem *Problem `json:"problem,omitempty"`
+	Answers []Mark   `json:"answers"`
+}
+
+// Problem is what is wrong with a file. Line and Column are 0 if it is in no one place.
+type Problem struct {
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+	Cause  string `json:"cause"`
+}
+
+// Mark is the score for one field.
+type Mark struct {
+	Field     string  `json:"field"`
+	Given     any     `json:"given"`
+	Expected  any     `json:"expected"`
+	Points    float64 `json:"points"`
+	MaxPoints float64 `json:"max_points"`
+	Reason    string  `json:"reason,omitempty"`
+}
+
+// Duplicate is an ID with several files, of which the first counts.
+type Duplicate struct {
+	ID    string   `json:"id"`
+	Files []string `json:"files"`
+	// Differ says that they do not all get the same score.
+	Differ bool `json:"differ"`
+}
+
+// Remark is about a file, and ID the student for whom it was scored.
+type Remark struct {
+	File   string `json:"file"`
+	ID     string `json:"id,omitempty"`
+	Reason string `json:"reason"`
+}
+
+type key struct {
+	id     string
+	fields []Field // without the ID
+}
+
+// readKeys returns the keys by their folded IDs. A broken one stops everything, since it would cost a student points.
+func readKeys(dir string, s *sheet.Sheet) (map[string]key, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the keys in %s: %w; name the folder that `gprof-mpi answer --ids` wrote", dir, errors.Unwrap(err))
+	}
+	keys := map[string]key{}
+	for _, e := range entries {
+		id, isJSON := strings.CutSuffix(e.Name(), ".json")
+		if !isJSON || strings.HasPrefix(id, ".") {
+			continue
+		}
+		fields, err := ReadAnswers(filepath.Join(dir, e.Name()))
+		k := key{id, slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return typed.Fold(f.Name) == typed.Fold(sheet.IDField) })}
+		switch {
+		case err != nil:
+		case idIn(fields) != typed.Fold(id) || keys[typed.Fold(id)].id != "":
+			err = errors.New("its ID is not its name, or another key has it too")
+		case len(k.fields) == 0 || slices.ContainsFunc(k.fields, func(f Field) bool { return f.Value == nil }):
+			err = errors.New("it lacks an answer")
+		}
+		for i := 0; s != nil && err == nil && i < len(s.Questions); i++ {
+			if find(k.fields, s.Questions[i].Field) == nil {
+				err = fmt.Errorf("it has no %s, which the sheet asks for", s.Questions[i].Field)
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the key %s: %w; mend it or move it away", filepath.Join(dir, e.Name()), err)
+		}
+		keys[typed.Fold(id)] = k
+	}
+	if len(keys) == 0 {
+		return nil, fmt.Errorf("%s holds no key <ID>.json; make them with `gprof-mpi answer --ids`", dir)
+	}
+	return keys, nil
+}
+
+// Grade scores files, and those in folders. Without a sheet, each field of a key is worth one point.
+func Grade(keyDir string, s *sheet.Sheet, paths []string) (*Class, error) {
+	keys, err := readKeys(keyDir, s)
+	if err != nil {
+		return nil, err
+	}
+	files, err := gather(paths, keyDir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Class{SchemaVersion: 1, Missing: []string{}, Duplicates: []Duplicate{}, Misnamed: []Remark{}, Unmatched: []Remark{}}
+	byID := map[string][]*submission{}
+	for _, f := range files {
+		id, remark := f.identify(keys)
+		if id == "" {
+			c.Unmatched = append(c.Unmatched, Remark{File: f.path, Reason: remark})
+			continue
+		}
+		if byID[id] = append(byID[id], f); remark != "" {
+			c.Misnamed = append(c.Misnamed, Remark{f.path, keys[id].id, remark})
+		}
+	}
+	byNumber := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+	for _, id := range slices.SortedFunc(maps.Keys(keys), byNumber) {
+		c.add(keys[id], s, byID[id])
+	}
+	return c, nil
+}
+
+func (c *Class) add(k key, s *sheet.Sheet, files []*submission) {
+	if files == nil {
+		c.Missing, c.Students = append(c.Missing, k.id), append(c.Students, score(k, s, nil))
+		return
+	}
+	slices.SortStableFunc(files, counting)
+	student, duplicate := score(k, s, files[0]), Duplicate{ID: k.id}
+	for _, f := range files {
+		duplicate.Files, duplicate.Differ = append(duplicate.Files, f.path), duplicate.Differ || score(k, s, f).Score != student.Score
+	}
+	if c.Students = append(c.Students, student); len(files) > 1 {
+		c.Duplicates = append(c.Duplicates, duplicate)
+	}
+}
+
+// score takes a nil submission for a missing one.
+func score(k key, s *sheet.Sheet, f *submission) Student {
+	student := Student{ID: k.id, Status: Missing, Problem: &Problem{Cause: "nothing was handed in"}}
+	var given []Field
+	if f != nil {
+		student.Status, student.File, student.Problem, given = Graded, f.path, nil, f.fields
+		if at, located := errors.AsType[*typed.Error](f.problem); located {
+			student.Status, student.Problem = Invalid, &Problem{at.Line, at.Column, at.Cause}
+		} else if f.problem != nil {
+			student.Status, student.Problem = Invalid, &Problem{Cause: f.problem.Error()}
+		}
+	}
+	for _, wanted := range k.fields {
+		m, tolerance := Mark{Field: wanted.Name, Given: find(given, wanted.Name), Expected: wanted.Value, MaxPoints: 1}, 0.0
+		for i := 0; s != nil && i < len(s.Questions); i++ {
+			if q := s.Questions[i]; typed.Fold(q.Field) == typed.Fold(m.Field) {
+				m.MaxPoints, tolerance = *cmp.Or(q.Points, &m.MaxPoints), q.Tolerance
+			}
+		}
+		switch {
+		case student.Problem != nil:
+			m.Reason = student.Problem.String()
+		case m.Given == nil:
+			m.Reason = m.Field + " is not answered"
+		case same(m.Given, m.Expected, tolerance):
+			m.Points = m.MaxPoints
+		case tolerance > 0:
+			m.Reason = fmt.Sprintf("%s is %s, not within %.3g%% of %s", m.Field, show(m.Given), 100*tolerance, show(m.Expected))
+		default:
+			m.Reason = fmt.Sprintf("%s is %s, not %s", m.Field, show(m.Given), show(m.Expected))
+		}
+		student.Answers, student.Score, student.MaxScore = append(student.Answers, m), sum(student.Score, m.Points), sum(student.MaxScore, m.MaxPoints)
+	}
+	return student
+}
+
+// sum keeps 0.1 + 0.2 at 0.3.
+func sum(a, b float64) float64 { return math.Round((a+b)*1e6) / 1e6 }
+
+func (p *Problem) String() string {
+	if p.Line == 0 {
+		return p.Cause
+	}
+	return (&typed.Error{Line: p.Line, Column: p.Column, Cause: p.Cause}).Error()
+}
