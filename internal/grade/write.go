@@ -37,9 +37,10 @@ func (c *Class) Summary() string {
 	var graded, invalid int
 	var score, most float64
 	for _, s := range c.Students {
-		if s.Status == Graded {
+		switch s.Status {
+		case Graded:
 			graded, score, most = graded+1, score+s.Score, most+s.MaxScore
-		} else if s.Status == Invalid {
+		case Invalid:
 			invalid++
 		}
 	}

@@ -103,6 +103,8 @@ func explain(text string, syntax *json.SyntaxError) *Error {
 		return errorAt(text, len(before)-1, "a trailing comma; remove it")
 	case found == '\'':
 		return errorAt(text, at, `a single quote; JSON needs "`)
+	case found == '`':
+		return errorAt(text, at, "a Markdown fence; remove it, and the one at the end")
 	case found == '/' || found == '#':
 		return errorAt(text, at, "a comment; JSON has none, so remove it")
 	case unicode.IsSpace(found) && found > unicode.MaxASCII || unicode.Is(unicode.Cf, found):

@@ -19,6 +19,7 @@ func TestMistakesAreLocatedAndExplained(t *testing.T) {
 		"{\"a\": \"x”, \"b\": 1}":         "line 1, column 9: ” is a curly",
 		"{\n  \"a\": 1,\n}":               "line 2, column 9: a trailing comma",
 		"{\"a\": [1,]}":                   "line 1, column 9: a trailing comma",
+		"```json\n{}\n```":                "line 1, column 1: a Markdown fence",
 		"{'a': 1}":                        "line 1, column 2: a single quote",
 		"{\"a\": MPI_Barrier}":            "line 1, column 7: a word without quotes",
 		"{a: 1}":                          "line 1, column 2: a word without quotes",
