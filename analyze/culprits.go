@@ -48,7 +48,8 @@ func (w *waiting) significant(x *extraTime) []*waits.Cause {
 	}
 	all := rankSeconds(w.view.job)
 	causes = slices.DeleteFunc(causes, func(c *waits.Cause) bool {
-		ours := lostToReplay(c.Process)
+		// A region gets its share of that.
+		ours := lostToReplay(c.Process) * x.viewed[c.Process.Rank].Wall.Seconds() / max(c.Process.Wall, 1).Seconds()
 		return ours > leastDelay/10 && max(excessOf(c, c.Process), c.Seconds/float64(max(ranks-1, 1))) < ours+leastDelay
 	})
 	if outnumberCPUs(w.view.job) {
@@ -128,7 +129,7 @@ func lostToReplay(p *profile.Process) float64 {
 			queued += *t.Usage.Queued
 		}
 	}
-	return (min(p.Node.Replaying.CPU, queued) + p.Node.Replaying.Stalls).Seconds()
+	return (min(p.Node.Replaying.CPU, queued) + p.Node.Replaying.Stalls/time.Duration(max(len(p.Node.Processes), 1))).Seconds()
 }
 
 // siteShares lists the places that have at least so many seconds.

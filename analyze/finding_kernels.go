@@ -50,6 +50,12 @@ func kernelFinding(r *Report, h *Hotspot, kind, fault, advice string, share floa
 	}
 }
 
+// hasBandwidthToSpare reports whether memory could feed a kernel that ran two thirds faster.
+func hasBandwidthToSpare(r *Report, k *Kernel) bool {
+	c := r.Hosts[0].Ceilings
+	return c == nil || c.MemoryBytesPerSecond == nil || k.MemoryBytesPerSecond == nil || 1.67**k.MemoryBytesPerSecond < *c.MemoryBytesPerSecond
+}
+
 // findSlowKernels looks for hot loops that wait for memory, or that could use vectors and do not.
 func findSlowKernels(r *Report) (list []Finding) {
 	// Vectors would at least halve the arithmetic, but a loop is not all arithmetic; nor can all waiting be avoided.
@@ -66,7 +72,7 @@ func findSlowKernels(r *Report) (list []Finding) {
 				"Use each value more while it is in cache: make the innermost loop run along memory, block or fuse loops, or store "+
 					"less. If the node's bandwidth is used up, spread the ranks over more nodes.", avoidable**k.MemoryBoundShare))
 		case k.Bound == ComputeBound && k.Access != IrregularAccess && k.VectorShare != nil && *k.VectorShare < 1-dominant &&
-			k.Precision != nil && *k.Precision != precisions[profile.Extended]:
+			k.Precision != nil && *k.Precision != precisions[profile.Extended] && hasBandwidthToSpare(r, k):
 			list = append(list, kernelFinding(r, &h, "unvectorised", "is not vectorised",
 				"Compile with -O3 -march=native, and ask the compiler what stops it (-fopt-info-vec-missed, -Rpass-analysis=loop-vectorize). "+
 					"Sums need #pragma omp simd reduction or -ffast-math, and pointers may need restrict.", vectorSaving))

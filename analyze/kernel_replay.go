@@ -14,9 +14,9 @@ const (
 	leastReplays = 3
 	// A stretch with this share of its instructions in one function is all that function's.
 	ownShare = 0.9
-	// A kernel's access is irregular from this share on. A sparse product with a vector has a third, one with a few
-	// vectors at once much less, and dense loops none.
-	irregularShare = 0.03
+	// A kernel's access is irregular from this share on. A sparse product with a vector has a third, one with a wide
+	// matrix only the start of each row, and dense loops none.
+	irregularShare = 0.002
 
 	// A kernel is memory-bound if it waits for memory for half its time, and so would be twice as fast on data that fit the cache.
 	memoryShare, computeShare = 0.5, 0.35
@@ -139,7 +139,7 @@ func (k *Kernel) fromReplays(f *kernelFacts) {
 			k.note("It is inlined, so these figures are those of the whole loop that it is part of.")
 		}
 	case f.problem != "":
-		k.note("Nothing more is estimated of it. There was no replay, or no more, because %s.", f.problem)
+		k.note("Its rate and bound are not estimated, because replay is not running: %s.", f.problem)
 	case len(f.replays)-len(timed) >= leastReplays:
 		k.note("Replay could not follow it far enough for a rate or a bound. The usual causes are branches on data that it " +
 			"changes, and frequent barriers or calls to MPI or the system.")
@@ -163,7 +163,7 @@ func (k *Kernel) describeAccess(replays []stretch) {
 		sizes[i] = s.WorkingSet
 	}
 	k.WorkingSetBytes = new(slices.Max(sizes))
-	k.note("%s of its accesses follow no fixed stride, in a working set of about %s.", words.Percent(share), words.Bytes(*k.WorkingSetBytes))
+	k.note("%s of its accesses go to scattered addresses, in a working set of about %s.", words.Percent(share), words.Bytes(*k.WorkingSetBytes))
 }
 
 func (k *Kernel) describeRates(timed []stretch) {
@@ -192,9 +192,13 @@ func (k *Kernel) describeBound(timed []stretch) {
 	share := mean(timed, stretch.waiting)
 	k.MemoryBoundShare, k.Bound = &share, boundOf(share, memoryShare, computeShare)
 	slowdown := 1 / mean(timed, func(s stretch) float64 { return float64(max(s.Cycles, 1)) / s.hertz / s.seconds() })
-	k.note("It takes %s times as long as a model of the core would with all data in cache. It brings %s GB/s from beyond "+
+	pace := "no longer than"
+	if slowdown >= 1.05 {
+		pace = words.TwoDigits(slowdown) + " times as long as"
+	}
+	k.note("It takes %s a model of the core would with all data in cache. It brings %s GB/s from beyond "+
 		"the core's caches, and its misses can account for %s of its time.",
-		words.TwoDigits(slowdown), words.TwoDigits(traffic/1e9), words.Percent(share))
+		pace, words.TwoDigits(traffic/1e9), words.Percent(share))
 	if k.Bound != MemoryBound && slowdown*(1-share) >= unexplained {
 		k.Bound = UnknownBound
 		k.note("Something else takes most of its time, such as page faults, atomic operations, lines that threads share, or subnormal numbers.")

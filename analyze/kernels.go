@@ -94,11 +94,12 @@ func (k *Kernel) summarize() string {
 		MemoryBound: "memory-bound", ComputeBound: "compute-bound", MixedBound: "partly memory-bound", UnknownBound: "bound unknown",
 	}[k.Bound]}
 	var width string
-	if k.VectorBits != nil && *k.VectorBits > 0 {
+	switch {
+	case k.VectorBits != nil && *k.VectorBits > 0:
 		width = fmt.Sprintf("%d-bit vector ", *k.VectorBits)
-	} else if k.VectorBits == nil && k.VectorShare != nil {
+	case k.VectorBits == nil && k.VectorShare != nil:
 		width = "vector "
-	} else if k.VectorBits != nil && k.Arithmetic == FloatingPoint {
+	case k.VectorBits != nil && k.Arithmetic == FloatingPoint:
 		width = "scalar "
 	}
 	switch {

@@ -61,9 +61,9 @@ func TestVerdicts(t *testing.T) {
 		}), "memory-bound, integer, irregular access, about 0.64 GB/s", "memory-bound"},
 		{scalar, slices.Concat(thrice(inCache(), nil), thrice(streaming(), nil)),
 			"partly memory-bound, 256-bit vector double precision, regular access, about 1.6 GFLOP/s", ""},
-		// A large array that the prefetcher keeps up with.
+		// A large array that the prefetcher keeps up with. Vectors would not help, at all of the bandwidth.
 		{scalar, thrice(inCache(), func(r *profile.Replay) { r.Fresh.Streamed, r.WorkingSet = 15_625, 1e9 }),
-			"compute-bound, scalar double precision, regular access, about 1.9 GFLOP/s", "unvectorised"},
+			"compute-bound, scalar double precision, regular access, about 1.9 GFLOP/s", ""},
 		// Slow, but not for any miss.
 		{scalar, thrice(inCache(), func(r *profile.Replay) { r.Time *= 10 }), "bound unknown, scalar double precision, regular access, about 0.19 GFLOP/s", ""},
 		// Half of the instructions, but a quarter of the time.

@@ -17,7 +17,9 @@ func (p *page) verdict(s style, h *analyze.Hotspot) {
 
 // briefKernels writes a line for each of the first hot kernels.
 func (p *page) briefKernels(r *analyze.Report, limit int) {
-	hot := r.HotKernels()
+	hot := slices.DeleteFunc(r.HotKernels(), func(h analyze.Hotspot) bool {
+		return h.Kernel.Bound == analyze.UnknownBound && h.Kernel.Arithmetic == analyze.UnknownArithmetic
+	})
 	for i := range min(len(hot), limit) {
 		p.verdict(normal, &hot[i])
 	}
@@ -35,6 +37,10 @@ func (p *page) kernels(r *analyze.Report) {
 		for _, text := range list[i].Kernel.Evidence {
 			p.item(normal, "  - ", text)
 		}
+	}
+	if slices.ContainsFunc(list, func(h analyze.Hotspot) bool { return h.Kernel.Replays > 0 }) {
+		p.gap()
+		p.paragraph(faint, "A replay emulates a timed stretch of the run, to count its instructions and addresses.")
 	}
 	i := slices.IndexFunc(r.Hosts, func(h analyze.Host) bool { return h.Ceilings != nil })
 	if len(list) == 0 || i < 0 {

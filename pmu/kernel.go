@@ -10,6 +10,8 @@ import (
 
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/perfcall"
 )
 
 // frequency is the overflows a second of an event whose rate nobody knows beforehand.
@@ -28,7 +30,7 @@ func (e event) open(tid, leader int, bits uint64, sampled bool) (int, error) {
 			attr.Sample, attr.Sample_type, attr.Bits = frequency, attr.Sample_type|unix.PERF_SAMPLE_PERIOD, attr.Bits|unix.PerfBitFreq
 		}
 	}
-	return unix.PerfEventOpen(&attr, tid, -1, leader, unix.PERF_FLAG_FD_CLOEXEC)
+	return perfcall.Open(&attr, tid, -1, leader, unix.PERF_FLAG_FD_CLOEXEC)
 }
 
 // openGroup opens all of the events or none. They start when the first is enabled.

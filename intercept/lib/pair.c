@@ -1,5 +1,5 @@
 /* Takes two snapshots of a thread some tens of microseconds apart, for the collector to replay.
- * Runs in the signal handler, and makes system calls only.
+ * All but the preparing runs in the signal handler, and makes system calls only.
  *
  * A wall-clock timer for the second could interrupt a blocking call. There are two triggers
  * that cannot. A perf event that excludes the kernel signals only a thread that it finds in user
@@ -10,6 +10,7 @@
 #ifdef __x86_64__
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -34,6 +35,7 @@ enum {
 
 /* When the pair in the shared memory was begun, which also says by whom. */
 static uint64_t current;
+static int open_events;
 
 static uint64_t now(void)
 {
@@ -88,6 +90,39 @@ static bool is_our_event(int fd, uint64_t id)
            syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &found) == 0 && found == id;
 }
 
+/* A new descriptor takes the lowest free number for a moment, which another thread may be about
+ * to use. So this is done once, as a thread starts, and never in the handler. */
+void gp_pair_prepare(struct gp_sampler *s)
+{
+    enum { MOST_OPEN = 64, MOST_OPENED = 256 };
+    static uint32_t opened;
+    if (gp_load(&gp_shared->plan.trigger) != GP_TRIGGER_PERF || gp_self.thread->helper ||
+        gp_load(&open_events) >= MOST_OPEN || gp_load(&opened) >= MOST_OPENED)
+        return;
+    gp_add(&opened, 1);
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = PERF_ATTR_SIZE_VER0,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = LONGEST,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1,
+                                         .exclude_hv = 1};
+    struct gp_descriptor d = {.fd = -1};
+    int cancellable;
+    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)gp_self.thread->tid};
+    long fd = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable); /* close would act on a request */
+    if (!gp_descriptor_take(&d, (int)fd) || ioctl(d.fd, PERF_EVENT_IOC_ID, &s->pairing.event_id) ||
+        fcntl(d.fd, F_SETOWN_EX, &owner) || fcntl(d.fd, F_SETSIG, GP_SIGNAL) ||
+        fcntl(d.fd, F_SETFL, O_ASYNC)) {
+        gp_descriptor_close(&d);
+    } else {
+        gp_add(&open_events, 1);
+        gp_store(&s->pairing.event, d.fd);
+    }
+    pthread_setcancelstate(cancellable, NULL);
+}
+
 void gp_pair_silence(const struct gp_sampler *s)
 {
     int fd = gp_load(&s->pairing.event);
@@ -100,36 +135,25 @@ void gp_pair_forget(struct gp_sampler *s)
     int fd = __atomic_exchange_n(&s->pairing.event, 0, __ATOMIC_ACQ_REL);
     if (is_our_event(fd, s->pairing.event_id))
         syscall(SYS_close, fd);
+    if (fd)
+        gp_add(&open_events, -1);
     s->pairing.begun = false;
 }
 
 static bool arm_event(struct gp_sampler *s, uint64_t length)
 {
     enum { ARMING = 5000 }; /* part of the period passes before the thread resumes */
-    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
-                                         .size = PERF_ATTR_SIZE_VER0,
-                                         .config = PERF_COUNT_SW_TASK_CLOCK,
-                                         .sample_period = length + ARMING,
-                                         .disabled = 1,
-                                         .exclude_kernel = 1,
-                                         .exclude_hv = 1};
-    long low = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (low < 0)
-        return false;
-    long fd = syscall(SYS_fcntl, low, F_DUPFD_CLOEXEC, GP_HIGH_DESCRIPTOR);
-    syscall(SYS_close, low);
-    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)gp_self.thread->tid};
-    if (fd < 0 || syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &s->pairing.event_id) ||
-        syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) ||
-        syscall(SYS_fcntl, fd, F_SETSIG, GP_SIGNAL) || syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC)) {
-        syscall(SYS_close, fd);
+    struct gp_pairing *p = &s->pairing;
+    uint64_t period = length + ARMING;
+    if (!is_our_event(p->event, p->event_id) ||
+        syscall(SYS_ioctl, p->event, PERF_EVENT_IOC_PERIOD, &period)) {
+        gp_pair_forget(s);
         return false;
     }
-    gp_store(&s->pairing.event, (int)fd);
-    s->pairing.due = now() + attributes.sample_period;
+    p->due = now() + period;
     /* If the period ends in the kernel, the signal comes at the end of a later one. */
-    s->pairing.patience = gp_least(attributes.sample_period, LATEST);
-    return gp_sampling_owns_signal() && syscall(SYS_ioctl, fd, PERF_EVENT_IOC_REFRESH, 1) == 0;
+    p->patience = gp_least(period, LATEST);
+    return syscall(SYS_ioctl, p->event, PERF_EVENT_IOC_REFRESH, 1) == 0;
 }
 
 static uint64_t tick_length(void)
@@ -210,9 +234,9 @@ void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight
 {
     struct gp_pairing *p = &s->pairing;
     struct gp_pair *pair = &gp_shared->pair;
-    uint32_t trigger = gp_load(&gp_shared->plan.trigger);
-    uint64_t tick = trigger == GP_TRIGGER_TICK ? tick_length() : 0;
-    if (trigger != GP_TRIGGER_PERF && tick < 4 * (uint64_t)LATEST)
+    uint64_t tick = p->event ? 0 : tick_length();
+    if (gp_load(&gp_shared->plan.trigger) == GP_TRIGGER_NONE ||
+        (!p->event && tick < 4 * (uint64_t)LATEST))
         return;
     struct gp_span span =
         wanted(p, (uintptr_t)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]);
@@ -225,7 +249,6 @@ void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight
     p->begun = take(&pair->first, s, context) &&
                (tick ? await_tick(s, length, last, tick) : arm_event(s, length + p->longer));
     if (!p->begun) {
-        gp_pair_forget(s);
         gp_store(&current, 0);
         return;
     }
@@ -239,15 +262,18 @@ bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *inf
 {
     struct gp_pairing *p = &s->pairing;
     struct gp_pair *pair = &gp_shared->pair;
-    bool awaited =
-        info ? p->event && info->si_code == POLL_HUP && info->si_fd == p->event : !p->event;
+    bool awaited = info ? p->event && (info->si_code == POLL_HUP || info->si_code == POLL_IN) &&
+                              info->si_fd == p->event
+                        : !p->event;
     if (info && !awaited) /* somebody else's signal */
         return false;
     /* The thread stopped when the interrupt was due, and not when the signal reached it. */
     bool sound = awaited && entered - p->due < p->patience &&
                  p->due > p->resumed + 4 * (uint64_t)SIGNAL_RETURN && !gp_self.frame.stack &&
                  gp_load(&current) == p->claimed && take(&pair->second, s, context);
-    gp_pair_forget(s);
+    p->begun = false;
+    if (is_our_event(p->event, p->event_id))
+        syscall(SYS_ioctl, p->event, PERF_EVENT_IOC_DISABLE, 0);
     if (!sound && p->retries++ < MOST_RETRIES) {
         p->credit = WHOLE_CREDIT;
         p->longer += entered - p->due < p->patience ? 0 : LONGER;
@@ -276,6 +302,11 @@ bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *inf
 {
     (void)s, (void)context, (void)info, (void)entered;
     return false;
+}
+
+void gp_pair_prepare(struct gp_sampler *s)
+{
+    (void)s;
 }
 
 void gp_pair_silence(const struct gp_sampler *s)

@@ -1,6 +1,9 @@
 #pragma once
 #include "sample.h"
 
+/* As the sampler's thread starts. */
+void gp_pair_prepare(struct gp_sampler *s);
+
 /* These two are for the signal handler, which was entered at a time on the monotonic clock. */
 
 /* After a sample outside MPI, of some weight, begins a pair if one is due. It must come last. */
@@ -12,5 +15,5 @@ bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *inf
 
 /* From any thread: no signal will come for the sampler's pair. */
 void gp_pair_silence(const struct gp_sampler *s);
-/* In the sampler's own thread or a forked child: closes what the pair has open. */
+/* In the sampler's own thread or a forked child: closes what was prepared. */
 void gp_pair_forget(struct gp_sampler *s);

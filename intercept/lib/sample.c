@@ -235,6 +235,7 @@ void gp_sampler_start(void)
         return;
     }
     gp_self.blocks_signal |= mask_signal(SIG_UNBLOCK);
+    gp_pair_prepare(s);
 
     s->last_nanos = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     /* A new thread's first sample may come at once, and stands for a whole period. On

@@ -14,7 +14,7 @@ func estimates() Check {
 		return Check{Note, "estimates", "without counters, kernels get only their arithmetic and vector width; rates and bounds need an x86-64 processor"}
 	case !replay.PerfAllowed():
 		return Check{Note, "estimates", "kernels get rates and bounds, but perf_event_open is forbidden, so each estimate holds a rank for " +
-			"a few milliseconds; perf_event_paranoid=2 avoids that, and so does `run --no-replay`"}
+			"a few milliseconds; allow it as for counters, or use `run --no-replay`"}
 	}
 	return Check{OK, "estimates", "kernels get rates and bounds without counters"}
 }

@@ -38,7 +38,7 @@ func (s sandbox) wantKernel(r *analyze.Report, function string, arithmetic analy
 
 func TestTheStudentsKernels(t *testing.T) {
 	s := kernels(t)
-	forbidding := s.Compile([]string{"cc"}, "without_perf", "without_perf.c")
+	forbidding := s.Compile([]string{"cc"}, "without_perf", "without_perf.c", "-DKILLS")
 	for name, command := range map[string][]string{"perf": {"gprof-mpi"}, "tick": {forbidding, s.Executable}} {
 		// As many ranks as the smallest machine has cores.
 		job := s.Must(slices.Concat(command, []string{"run", "-o", name, "--"}, s.MPI.Launch("2", "./app", "run", "1.5", "lipsum_dense", "60000"))...)
@@ -67,7 +67,7 @@ func TestTheStudentsKernels(t *testing.T) {
 	s.wantKernel(r, "lipsum", analyze.IntegerArithmetic, analyze.IrregularAccess, analyze.ComputeBound)
 	if k := s.wantKernel(r, "chase", analyze.IntegerArithmetic, analyze.IrregularAccess, analyze.MemoryBound); !mpitest.Race {
 		s.wantNear("the working set in MB", float64(*k.WorkingSetBytes)/1e6, 400, 40)
-		s.wantText(s.Must("gprof-mpi", "report", "result").Out.String(), "waits for scattered", "follow no fixed stride", "At best, a core")
+		s.wantText(s.Must("gprof-mpi", "report", "result").Out.String(), "waits for scattered", "go to scattered addresses", "At best, a core")
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// Older replays of a function than these stand for too little of its time to matter.
-	mostTimed, mostUntimed = 32, 6
+	// Further replays of a function stand for too little of its time to matter.
+	mostTimed, mostUntimed = 48, 6
 	// The first replays of a function are thorough.
 	thoroughProofs = 2
 	mostFunctions  = 1 << 16
@@ -37,7 +37,9 @@ type function struct {
 	repeats, failed        bool
 	fastest                float64 // instructions in a nanosecond
 	timed, untimed         []*record
-	wants                  *x86.Wants // belongs to the replay in progress
+	// pieces divides its code evenly, to tell when it has gone on to another loop.
+	pieces [16]struct{ cpu, lastAt time.Duration }
+	wants  *x86.Wants // belongs to the replay in progress
 }
 
 type record struct {
@@ -122,8 +124,8 @@ func (p *Process) Leave() {
 	}
 }
 
-// Count adds a sample. Its function is zero if it fell in MPI, or in code without bounds.
-func (p *Process) Count(in Function, cpu time.Duration) {
+// Count adds a sample at an address of a function. That is zero if it fell in MPI, or in code without bounds.
+func (p *Process) Count(in Function, address uint64, cpu time.Duration) {
 	n := p.node
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
@@ -134,7 +136,9 @@ func (p *Process) Count(in Function, cpu time.Duration) {
 		n.functions[in] = &function{Function: in, length: firstLength}
 	}
 	if f := n.functions[in]; f != nil {
+		piece := &f.pieces[(address-f.Start)/((f.End-f.Start)/uint64(len(f.pieces))+1)%uint64(len(f.pieces))]
 		f.cpu += cpu
+		piece.cpu, piece.lastAt = piece.cpu+cpu, f.cpu
 	}
 	n.computing += cpu
 }
@@ -152,7 +156,7 @@ func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uin
 	n.stalls, p.stalled = n.stalls+stall, p.stalled+stall
 	f := n.functions[in]
 	// Processes that have not had the latest plan take too many.
-	if pair == nil || f == nil || n.replaying || p.trigger == Never || !n.isHot(f) || len(f.timed) >= firstReplays && f.cpu-f.replayedAt < f.cpu/growth/4 ||
+	if pair == nil || f == nil || n.replaying || p.trigger == Never || !n.isHot(f) || len(f.timed) >= firstReplays && f.cpu-f.replayedAt < f.age()/growth/4 ||
 		n.cost+n.stalls >= n.budget() {
 		return
 	}
@@ -197,14 +201,17 @@ func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, l
 		return
 	}
 	r := &record{Replay: o.Replay, owner: p, address: a.First.PC - (a.start - f.Start)}
-	r.Region, r.Weight = a.Region, max(weight, f.cpu/growth)
+	r.Region, r.Weight = a.Region, max(weight, f.age()/growth)
 	for _, other := range others {
 		if n.functions[other] != nil {
 			r.others = append(r.others, n.functions[other])
 		}
 	}
 	if r.Time > 0 {
-		f.timed = append(f.timed[max(len(f.timed)+1-mostTimed, 0):], r)
+		if f.timed = append(f.timed, r); len(f.timed) > mostTimed {
+			lightest := slices.MinFunc(f.timed, func(a, b *record) int { return cmp.Compare(a.Weight, b.Weight) })
+			f.timed = slices.DeleteFunc(f.timed, func(r *record) bool { return r == lightest })
+		}
 	} else {
 		f.untimed = append(f.untimed[max(len(f.untimed)+1-mostUntimed, 0):], r)
 	}

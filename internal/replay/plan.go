@@ -42,7 +42,7 @@ const (
 	// A function is hot from hotTime on, if that is one part in hotShare of all time outside MPI.
 	hotTime, hotShare = 30 * time.Millisecond, 100
 	mostHot           = 32
-	// A function gets a replay whenever its time has grown by one part in growth.
+	// A function gets a replay whenever its age has grown by one part in growth.
 	growth = 6
 	// Its first few come twice as often, so that a short phase gets a verdict.
 	firstReplays = 4
@@ -66,10 +66,21 @@ func (n *Node) pace() time.Duration {
 	return time.Duration(max(n.threads, 1) * float64(max(shortestInterval, duty*n.typicalCost)))
 }
 
+// age returns the time of those pieces of a function that have run lately.
+func (f *function) age() (cpu time.Duration) {
+	const lately = 400 * time.Millisecond
+	for _, piece := range f.pieces {
+		if f.cpu-piece.lastAt < lately {
+			cpu += piece.cpu
+		}
+	}
+	return cpu
+}
+
 func (n *Node) interval(f *function) time.Duration {
 	switch {
 	case len(f.timed) >= firstReplays:
-		return max(n.pace(), f.cpu/growth)
+		return max(n.pace(), f.age()/growth)
 	case f.spent < patience:
 		return n.pace() / 2
 	}

@@ -146,15 +146,18 @@ func TestPairsThinOutAndStayWithinTheBudget(t *testing.T) {
 		n.surveyed = time.Time{}
 		return p.Plan(func(any) (uint64, bool) { return 0x1000, true })
 	}
-	p.Count(hot, time.Hour)
-	p.Count(cold, time.Second)
+	p.Count(hot, 0x10, time.Hour)
+	p.Count(cold, 0x90, time.Second)
 	n.functions[hot].timed = make([]*record, firstReplays)
 	got := plan()
 	if len(got.Spans) != 1 || got.Spans[0].Start != 0x1010 || got.Spans[0].Interval < 5*time.Minute || got.Other.Interval != 0 {
 		t.Errorf("%+v", got)
 	}
-	// One second, and 0.5% of 3,601.
-	const budget = 19005 * time.Millisecond
+	if p.Count(hot, 0x80, time.Second); plan().Spans[0].Interval > time.Second {
+		t.Errorf("in its next loop: %+v", plan())
+	}
+	// One second, and 0.5% of 3,602.
+	const budget = 19010 * time.Millisecond
 	if p.Offer(budget-time.Millisecond, nil, Function{}, 0, nil); plan().Trigger != ByTick || n.Summary().Problem != "" {
 		t.Errorf("%+v", n.Summary())
 	}

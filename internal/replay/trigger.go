@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/perfcall"
 )
 
 // ModeVariable is the environment variable that holds one of Modes.
@@ -29,7 +31,7 @@ var PerfAllowed = sync.OnceValue(func() bool {
 		Bits: unix.PerfBitDisabled | unix.PerfBitExcludeKernel | unix.PerfBitExcludeHv,
 	}
 	attr.Size = uint32(unsafe.Sizeof(attr))
-	_, err := unix.PerfEventOpen(&attr, 0, -1, -1, unix.PERF_FLAG_FD_CLOEXEC)
+	_, err := perfcall.Open(&attr, 0, -1, -1, unix.PERF_FLAG_FD_CLOEXEC)
 	return err == nil
 })
 

@@ -165,11 +165,11 @@ func (s *Sampler) add(sample *intercept.Sample) {
 	if sample.Function == profile.None && sample.Phase == profile.Running {
 		s.timed.add(timedSample{sample.Ticks, key.stack, sample.CPU})
 	}
-	var in replay.Function
+	var computing place
 	if sample.Function == profile.None && len(s.places) > 0 {
-		in = s.places[0].function()
+		computing = s.places[0]
 	}
-	s.replay.Count(in, sample.CPU)
+	s.replay.Count(computing.function(), computing.address, sample.CPU)
 	row := s.rows[key]
 	s.rows[key] = rowValue{row.count + 1, row.cpu + sample.CPU}
 }

@@ -125,7 +125,7 @@ func (m *Machine) Start(s *State, source io.ReaderAt, wants *Wants) {
 			m.vt[i] = vectorTaint{3: lost}
 		}
 	}
-	m.memory.reset(s, source)
+	m.reset(s, source)
 	m.caches = caches{}
 	for _, in := range m.code {
 		in.Count, in.Stream = 0, Stream{}

@@ -124,11 +124,12 @@ func differences(m *Machine, in *Inst, native *State) (found []string, unknown i
 		}
 	}
 	if (in.op == opVector || in.op == opGather) && in.d < 16 {
-		if m.vt[in.d][2] >= firstLoad {
+		switch {
+		case m.vt[in.d][2] >= firstLoad:
 			unknown++
-		} else if !sameVector(in, &m.v[in.d], native.Vectors[in.d]) {
+		case !sameVector(in, &m.v[in.d], native.Vectors[in.d]):
 			found = append(found, fmt.Sprintf("vector %d is %x, want %x", in.d, m.v[in.d][:32], native.Vectors[in.d]))
-		} else {
+		default:
 			copy(m.v[in.d][:max(min(in.width, 32), 16)], native.Vectors[in.d][:])
 		}
 	}

@@ -14,7 +14,8 @@ type Stream struct {
 	// Irregular accesses moved by a stride that the instruction has not used lately.
 	Irregular uint64
 	strides   [4]uint64 // earlier ones, the latest first
-	jumped    uint64    // the access that last did so by a long way
+	// turns counts the changes of stride. The others are the accesses that last changed it, did so by a long way, and ended a row.
+	turns, turned, jumped, ran uint64
 	// Low and High bound the addresses.
 	Low, High     uint64
 	Reused, Fresh profile.Misses
@@ -40,26 +41,37 @@ func (m *Machine) observe(in *Inst, address uint64, t taint) {
 	}
 	s.Accesses++
 	if s.last = address; stride != s.stride {
-		// Nested loops take turns among a few strides. An address that was loaded gets less benefit of the doubt.
-		// A computed one is irregular if it keeps jumping: a triangular loop jumps once, and a conditional access only skips ahead.
-		i := slices.Index(s.strides[:], stride)
-		jumps := i < 0 && stride > pageSize/4
-		if s.Accesses > uint64(len(s.strides)) && (t == stale && i != 0 || jumps && s.jumped == s.Accesses-1) {
-			s.Irregular++
-		}
-		if jumps {
-			s.jumped = s.Accesses
-		}
-		if i >= 0 {
-			copy(s.strides[1:], s.strides[:i])
-		} else {
-			copy(s.strides[1:], s.strides[:])
-		}
-		s.strides[0], s.stride = s.stride, stride
+		s.turn(stride, t == stale)
 	}
 	if address/lineSize != last/lineSize {
 		m.reach(s, address, stride+prefetchable <= 2*prefetchable)
 	}
+}
+
+// turn notes a change of stride. Nested loops take turns among a few, and the rows of a triangle differ by an element.
+func (s *Stream) turn(stride uint64, loaded bool) {
+	const learning, shortRow = 8, 2
+	i := slices.Index(s.strides[:], stride)
+	nearlyKnown := slices.ContainsFunc(s.strides[:], func(known uint64) bool { return stride-known+lineSize/4 <= lineSize/2 })
+	jumps := i < 0 && stride > pageSize/4 // a conditional access only skips ahead
+	switch s.turns++; {
+	case s.turns <= learning:
+	case !loaded && jumps && s.jumped == s.Accesses-1, // a computed address that keeps jumping, as a hash does
+		loaded && i != 0 && s.Accesses-s.turned <= shortRow && (i < 0 || s.Accesses-s.ran > 2*shortRow),
+		loaded && !nearlyKnown: // a row that data have chosen
+		s.Irregular++
+	}
+	if s.Accesses-s.turned > shortRow {
+		s.ran = s.Accesses
+	}
+	if s.turned = s.Accesses; jumps {
+		s.jumped = s.Accesses
+	}
+	if i < 0 {
+		i = len(s.strides)
+	}
+	copy(s.strides[1:], s.strides[:i])
+	s.strides[0], s.stride = s.stride, stride
 }
 
 // reach notes that a stream has come to another line.
