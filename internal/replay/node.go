@@ -174,8 +174,10 @@ func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uin
 		Pair: pair, machine: n.machine, wants: f.wants, start: f.Start + bias, end: f.End + bias,
 		expected: uint64(f.fastest * float64(pair.Time)), failed: f.failed, thorough: f.repeats || f.proofs < thoroughProofs,
 	}
+	// It stands for the time since the last, unless that was another loop's.
+	weight := min(f.cpu-f.replayedAt, 2*n.interval(f))
 	n.replaying, f.replayedAt = true, f.cpu
-	go p.replay(a, f, n.interval(f), stall, locate)
+	go p.replay(a, f, weight, stall, locate)
 }
 
 // cpuTime is that of the whole collector, which does little else meanwhile.
@@ -201,7 +203,7 @@ func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, l
 		return
 	}
 	r := &record{Replay: o.Replay, owner: p, address: a.First.PC - (a.start - f.Start)}
-	r.Region, r.Weight = a.Region, max(weight, f.age()/growth)
+	r.Region, r.Weight = a.Region, weight
 	for _, other := range others {
 		if n.functions[other] != nil {
 			r.others = append(r.others, n.functions[other])

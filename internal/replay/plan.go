@@ -77,10 +77,24 @@ func (f *function) age() (cpu time.Duration) {
 	return cpu
 }
 
+// isSteady reports whether a function's replays agree well enough on its speed. On a shared host they often do not.
+func (f *function) isSteady() bool {
+	const standardError = 0.05
+	var sum, squares float64
+	for _, r := range f.timed {
+		rate := float64(r.Mix.Instructions+r.Elsewhere) / float64(r.Time)
+		sum, squares = sum+rate, squares+rate*rate
+	}
+	n := float64(len(f.timed))
+	return (n*squares/(sum*sum)-1)/(n-1) <= standardError*standardError
+}
+
 func (n *Node) interval(f *function) time.Duration {
 	switch {
-	case len(f.timed) >= firstReplays:
+	case len(f.timed) >= firstReplays && (f.isSteady() || n.cost+n.stalls > n.budget()/2):
 		return max(n.pace(), f.age()/growth)
+	case len(f.timed) >= firstReplays:
+		return max(n.pace()/2, f.age()/growth/2)
 	case f.spent < patience:
 		return n.pace() / 2
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/x86"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // The scenes have their code at codeAt, and 4 MiB of data at dataAt.
@@ -148,7 +149,9 @@ func TestPairsThinOutAndStayWithinTheBudget(t *testing.T) {
 	}
 	p.Count(hot, 0x10, time.Hour)
 	p.Count(cold, 0x90, time.Second)
-	n.functions[hot].timed = make([]*record, firstReplays)
+	for range firstReplays {
+		n.functions[hot].timed = append(n.functions[hot].timed, &record{Replay: profile.Replay{Time: 1, Elsewhere: 1}})
+	}
 	got := plan()
 	if len(got.Spans) != 1 || got.Spans[0].Start != 0x1010 || got.Spans[0].Interval < 5*time.Minute || got.Other.Interval != 0 {
 		t.Errorf("%+v", got)
