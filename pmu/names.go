@@ -11,6 +11,7 @@ import (
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/papi"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -84,6 +85,9 @@ func splitNames(list string) (names []string) {
 
 // resolve returns the event of a name on each PMU that has it. It returns none for a name from the table of processors.
 func resolve(name string, cores []core) (events []event, err error) {
+	if papi.IsPreset(name) {
+		return resolvePreset(name, cores), nil
+	}
 	bare, only := strings.ToLower(name), ""
 	if parts := strings.Split(bare, "/"); len(parts) == 3 && parts[2] == "" {
 		only, bare = parts[0], parts[1]

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/papi"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -113,7 +114,7 @@ func (p *Plan) with(requested string, cores []core, try trial) (*Plan, error) {
 	q := &Plan{set: p.set, problem: p.problem, hybrid: p.hybrid, batches: slices.Clone(p.batches), counters: slices.Clone(p.counters)}
 	var mistake error
 	for n, name := range splitNames(requested) {
-		if q.request(name) {
+		if q.request(name) || q.requestSum(name) {
 			continue
 		}
 		events, err := resolve(name, cores)
@@ -122,10 +123,13 @@ func (p *Plan) with(requested string, cores []core, try trial) (*Plan, error) {
 		}
 		if events == nil {
 			problem := "it is an event of another processor"
-			if err != nil {
+			switch {
+			case err != nil:
 				problem, mistake = err.Error(), err
-			} else if q.problem != "" {
+			case q.problem != "":
 				problem = q.problem
+			case papi.IsPreset(name):
+				problem = "this processor has no events that tell it"
 			}
 			events = []event{{Counter: profile.Counter{Name: name, Problem: problem}}}
 		}
