@@ -15,6 +15,8 @@ import (
 type Options struct {
 	// Color allows terminal colours in text.
 	Color bool
+	// Getenv gives the variables of IPM that the ipm formats follow. If it is nil, none is set.
+	Getenv func(name string) string
 }
 
 // Format is one way to write a report.
@@ -34,6 +36,8 @@ func Formats() []Format {
 		{"csv", "one row for each rank and MPI function", false, writeCSV},
 		{"pprof", "CPU time, MPI time and bytes by stack, for `go tool pprof`", true, writePprof},
 		{"folded", "microseconds by stack, for flamegraph.pl and speedscope", false, writeFolded},
+		{"ipm", "a banner in IPM's layout", false, writeIPMBanner},
+		{"ipm-xml", "a log in IPM's layout, for ipm_parse", false, writeIPMLog},
 	}
 }
 

@@ -1,0 +1,180 @@
+package ipm
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/version"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+const (
+	ruleWidth  = 67
+	dateLayout = "Mon Jan 02 15:04:05 2006"
+)
+
+// banner leaves errors to its writer, which keeps the first.
+type banner struct {
+	*job
+	Settings
+	out *bufio.Writer
+}
+
+// WriteBanner writes the banner.
+func WriteBanner(w io.Writer, r *analyze.Report, s Settings) error {
+	j, err := jobOf(r)
+	if err != nil {
+		return err
+	}
+	b := &banner{j, s, bufio.NewWriter(w)}
+	b.heading()
+	b.table(func(t *task) *part { return &t.whole })
+	// Our own lines come last, so that IPM's stay where scripts look for them.
+	b.counts()
+	b.line("#")
+	b.line("# producer  : gprof-mpi %s, in the layout of IPM", version.String())
+	for _, r := range b.remarks() {
+		b.line("# %-10s: %s", r.label, words.Plain(r.text))
+	}
+	b.end()
+	if len(j.regions) > 1 {
+		for _, r := range j.regions {
+			b.region(r)
+		}
+	}
+	return b.out.Flush()
+}
+
+func (b *banner) line(format string, args ...any) { fmt.Fprintf(b.out, format+"\n", args...) }
+
+func (b *banner) rule(title string) { b.line("%s%s", title, strings.Repeat("#", ruleWidth-len(title))) }
+
+func (b *banner) end() {
+	b.line("#")
+	b.rule("")
+}
+
+func (b *banner) heading() {
+	var wall, longest, mpi, memory, gigaflop float64
+	for _, t := range b.tasks {
+		wall, longest, mpi = wall+t.whole.wall, max(longest, t.whole.wall), mpi+t.whole.mpi
+		memory, gigaflop = memory+t.gigabytes(), gigaflop+t.gigaflop()
+	}
+	b.rule("##IPMv" + layoutVersion)
+	b.line("#")
+	b.line("# command   : %-26s", words.Command(b.Job.Command...))
+	b.line("# start     : %-26s host      : %-16s", b.Job.StartedAt.In(b.zone).Format(dateLayout), words.Plain(b.tasks[0].Node.Host.Name))
+	b.line("# stop      : %-26s wallclock : %s", b.Job.AsOf.In(b.zone).Format(dateLayout), figure(longest))
+	b.line("# mpi_tasks : %-26s %%comm     : %s", fmt.Sprintf("%d on %d nodes", b.Job.Ranks, b.Job.Nodes), figure(100*mpi/wall))
+	b.line("# mem [GB]  : %-26s gflop/sec : %s", figure(memory), figure(gigaflop/longest))
+	b.line("#")
+}
+
+func figure(x float64) string {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return "n/a"
+	}
+	return fmt.Sprintf("%.2f", x)
+}
+
+// spread returns the total, mean, least and greatest of at least one value.
+func spread[T float64 | uint64](values []T) (total, mean, least, most T) {
+	for _, v := range values {
+		total += v
+	}
+	return total, total / T(len(values)), slices.Min(values), slices.Max(values)
+}
+
+func (b *banner) figures(label string, values []float64) {
+	total, mean, least, most := spread(values)
+	b.line("# %-10s:    %10s   %10s   %10s   %10s ", label, figure(total), figure(mean), figure(least), figure(most))
+}
+
+func (b *banner) integers(label string, values []uint64) {
+	total, mean, least, most := spread(values)
+	b.line("# %-9s :    %10d   %10d   %10d   %10d", label, total, mean, least, most)
+}
+
+// table describes a part of each rank. A rank that was never in it spent no time there.
+func (b *banner) table(of func(*task) *part) {
+	var walls, mpis, shares, memories []float64
+	var calls []uint64
+	times, counts := map[string]float64{}, map[string]uint64{}
+	for _, t := range b.tasks {
+		p, all := cmp.Or(of(t), &part{}), uint64(0)
+		for _, row := range p.rows {
+			name := t.Node.Functions[row.Function].Name
+			times[name], counts[name], all = times[name]+row.Time.Seconds(), counts[name]+row.Calls, all+row.Calls
+		}
+		walls, mpis, calls, memories = append(walls, p.wall), append(mpis, p.mpi), append(calls, all), append(memories, t.gigabytes())
+		if p.wall > 0 {
+			shares = append(shares, 100*p.mpi/p.wall)
+		}
+	}
+	if shares == nil {
+		shares = []float64{unknown}
+	}
+	_, mean, least, most := spread(shares)
+	b.line("# %-10s:    %10s   %10s   %10s   %10s", "", "[total]", "<avg>", "min", "max")
+	b.figures("wallclock", walls)
+	b.figures("MPI", mpis)
+	b.line("# %%wall     :")
+	b.line("#   MPI     :    %10s   %10s   %10s   %10s ", "", figure(mean), figure(least), figure(most))
+	b.line("# #calls    :")
+	b.integers("  MPI", calls)
+	b.figures("mem [GB]", memories)
+	if b.Banner != Full {
+		return
+	}
+	wall, _, _, _ := spread(walls)
+	b.line("#")
+	b.line("# %-20s    %10s     %10s     %10s", "", "[time]", "[count]", "<%wall>")
+	for _, name := range slices.SortedFunc(maps.Keys(times), func(a, b string) int {
+		return cmp.Or(cmp.Compare(times[b], times[a]), cmp.Compare(a, b))
+	}) {
+		b.line("# %-20s    %10.2f     %10d     %10s", words.Plain(name), times[name], counts[name], figure(100*times[name]/wall))
+	}
+}
+
+func (b *banner) counts() {
+	if b.events != nil {
+		b.line("#")
+	}
+	for _, e := range b.events {
+		if e.problem != "" {
+			b.line("# %-9s : n/a (%s)", words.Plain(e.name), words.Plain(e.problem))
+			continue
+		}
+		counts := make([]uint64, len(b.tasks))
+		for i, t := range b.tasks {
+			counts[i], _ = t.count(e.name)
+		}
+		b.integers(words.Plain(e.name), counts)
+	}
+}
+
+func (b *banner) region(r *region) {
+	b.rule("")
+	b.line("# region    :'%s'", words.Plain(r.name))
+	if r != b.regions[0] {
+		path := ""
+		for at := r; at != nil; at = at.parent {
+			path = fmt.Sprintf(" -> '%s'%s", words.Plain(at.name), path)
+		}
+		b.line("# nesting   :'ipm_main'%s  ", path)
+	}
+	b.table(func(t *task) *part { return t.parts[r] })
+	b.end()
+	if b.nested {
+		for _, child := range r.children {
+			b.region(child)
+		}
+	}
+}

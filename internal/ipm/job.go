@@ -1,0 +1,179 @@
+package ipm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const noRegion = "ipm_noregion"
+
+// unknown stands for a figure that was not measured. Whatever is computed from it is unknown too.
+var unknown = math.NaN()
+
+// job is a report, arranged as IPM would have it.
+type job struct {
+	*analyze.Report
+	tasks []*task
+	// regions are the outermost, and the first is the time outside all others.
+	regions []*region
+	events  []event
+}
+
+// region is a name within its parent. IPM keeps the same name apart under different parents.
+type region struct {
+	name     string
+	parent   *region
+	children []*region
+}
+
+// task is one rank.
+type task struct {
+	*profile.Process
+	counts map[string]uint64
+	whole  part
+	parts  map[*region]*part
+}
+
+// part is what a rank did in a region, with the regions within it.
+type part struct {
+	entries   uint64
+	wall, mpi float64
+	rows      []*profile.Call
+}
+
+func jobOf(r *analyze.Report) (*job, error) {
+	// A report of one region has nothing outside it.
+	j := &job{Report: r, regions: []*region{{name: cmp.Or(r.Job.Region, noRegion)}}}
+	for i, p := range r.Records() {
+		if r.Ranks[i].WallSeconds != nil {
+			j.addTask(p, r.Ranks[i].Counters)
+		}
+	}
+	if j.tasks == nil {
+		return nil, errors.New("no rank got past MPI_Init, so there are no times for IPM's layouts; see the text report")
+	}
+	j.events = eventsOf(j.tasks)
+	return j, nil
+}
+
+func (j *job) addTask(p *profile.Process, counts map[string]uint64) {
+	t := &task{Process: p, counts: counts, whole: part{entries: 1, wall: p.Wall.Seconds(), mpi: p.MPI.Seconds()}}
+	j.tasks = append(j.tasks, t)
+	for i := range p.Calls {
+		t.whole.rows = append(t.whole.rows, &p.Calls[i])
+	}
+	if j.Job.Region != "" || !slices.ContainsFunc(p.Regions, func(r profile.Region) bool { return r.Name != "" }) {
+		only := t.whole
+		if j.Job.Region != "" && j.Job.Region != noRegion {
+			only.entries = entriesOf(p, j.Job.Region)
+		}
+		t.parts = map[*region]*part{j.regions[0]: &only}
+		return
+	}
+	t.parts = map[*region]*part{j.regions[0]: {entries: 1}}
+	within := make([]*region, len(p.Regions))
+	for i, state := range p.Regions {
+		if within[i] = within[state.Parent]; state.Name != "" {
+			within[i] = j.child(within[i], state.Name)
+			t.partOf(within[i]).entries += state.Entries
+		}
+		for r := cmp.Or(within[i], j.regions[0]); r != nil && !state.Paused; r = r.parent {
+			t.partOf(r).wall += state.Wall.Seconds()
+			t.partOf(r).mpi += state.MPI.Seconds()
+		}
+	}
+	for _, row := range t.whole.rows {
+		for r := cmp.Or(within[row.Region], j.regions[0]); r != nil; r = r.parent {
+			t.parts[r].rows = append(t.parts[r].rows, row)
+		}
+	}
+}
+
+func entriesOf(p *profile.Process, name string) (entries uint64) {
+	for _, state := range p.Regions {
+		if state.Name == name || state.Paused && name == "paused" {
+			entries += state.Entries
+		}
+	}
+	return entries
+}
+
+func (t *task) partOf(r *region) *part {
+	if t.parts[r] == nil {
+		t.parts[r] = &part{}
+	}
+	return t.parts[r]
+}
+
+// child finds or adds a region. Without a parent it is an outermost one.
+func (j *job) child(parent *region, name string) *region {
+	list := &j.regions
+	if parent != nil {
+		list = &parent.children
+	}
+	i := slices.IndexFunc(*list, func(r *region) bool { return r.name == name })
+	if i < 0 {
+		i, *list = len(*list), append(*list, &region{name: name, parent: parent})
+	}
+	return (*list)[i]
+}
+
+// gigabytes is the peak memory, in IPM's unit.
+func (t *task) gigabytes() float64 {
+	if t.Usage == nil || t.Usage.PeakMemoryBytes == 0 {
+		return unknown
+	}
+	return float64(t.Usage.PeakMemoryBytes) / (1 << 30)
+}
+
+// byFunction returns the rows of a part by their function's name.
+func (t *task) byFunction(p *part) map[string][]*profile.Call {
+	rows := map[string][]*profile.Call{}
+	for _, row := range p.rows {
+		name := t.Node.Functions[row.Function].Name
+		rows[name] = append(rows[name], row)
+	}
+	return rows
+}
+
+// telling are the kinds of note that bear on the figures in IPM's layouts.
+var telling = []string{
+	"damaged-file", "wrong-launcher", "unknown-mpi", "paused", "folded-regions", "folded-calls", "folded-peers", "unknown-sizes",
+	"untracked-requests", "unseen-arguments", "unseen-functions", "partial-counters", "mixed-counters", "lost-overflows",
+}
+
+// remark is a line that IPM does not have.
+type remark struct{ label, text string }
+
+// remarks says in what ways the figures are not those of a whole, completed job.
+func (j *job) remarks() (list []remark) {
+	if j.Job.Status != analyze.Completed {
+		list = append(list, remark{"status", fmt.Sprintf("%s; the figures end at the last observation", j.Job.Status)})
+	}
+	if len(j.tasks) < j.Job.Ranks {
+		text := fmt.Sprintf("the figures are of %d of %d ranks", len(j.tasks), j.Job.Ranks)
+		if j.Job.SelectedRanks != nil {
+			text += ", chosen by --rank"
+		} else if len(j.Job.MissingRanks) > 0 {
+			text += fmt.Sprintf("; there is no record of %s (not profiled, or on a node that has not written to this result)",
+				words.Ranks(j.Job.MissingRanks))
+		}
+		list = append(list, remark{"partial", text})
+	}
+	if j.Job.Region != "" {
+		list = append(list, remark{"only", fmt.Sprintf("the time in '%s'", j.Job.Region)})
+	}
+	for _, note := range j.Notes {
+		if slices.Contains(telling, note.Kind) {
+			list = append(list, remark{"note", note.Message})
+		}
+	}
+	return list
+}

@@ -1,0 +1,47 @@
+package ipm
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// escape makes text one line of ASCII without markup. ipm_parse copies it into HTML as it is, where it means the same.
+func escape(text string) string {
+	var b strings.Builder
+	for _, r := range words.Plain(text) {
+		if r > '~' || strings.ContainsRune(`<>&"`, r) {
+			fmt.Fprintf(&b, "&#%d;", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// word is for names that ipm_parse puts, unquoted, into file names, plot scripts and
+// shell commands, `rm -rf` among them. No escape would survive that.
+func word(name string) string {
+	const longest = 100
+	b := []rune(cmp.Or(name, "unknown"))
+	b = b[:min(len(b), longest)]
+	for i, r := range b {
+		if plain := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'; !plain && (i == 0 || r != '-' && r != '.') {
+			b[i] = '_'
+		}
+	}
+	return string(b)
+}
+
+// wordPath makes each part of a path a word.
+func wordPath(path string) string {
+	parts := strings.Split(path, "/")
+	for i, part := range parts {
+		if i == len(parts)-1 || strings.Trim(part, ".") != "" {
+			parts[i] = word(part)
+		}
+	}
+	return strings.Join(parts, "/")
+}
