@@ -28,3 +28,7 @@ const (
 	MessageWake  = layout.MessageWake  // the same, because a ring is filling; it gets no answer
 	MessageSync  = layout.MessageSync  // answer when the result is written
 )
+
+// MessageBanner may be sent to a process that waits for the answer to MessageDone. It is
+// followed by a byte with the descriptor 1 or 2, and by up to 2,046 bytes to write there.
+const MessageBanner = layout.MessageBanner

@@ -3,11 +3,11 @@
  * bounded, and nothing here raises a signal. */
 #include "channel.h"
 #include "libc.h"
+#include "output.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -27,15 +27,7 @@ void gp_tell(const char *format, ...)
     va_end(arguments);
     size_t length = strlen(line);
     line[length++] = '\n';
-
-    /* If nobody reads stderr any more, that must not kill the program. */
-    sigset_t pipe_only, old;
-    sigemptyset(&pipe_only);
-    sigaddset(&pipe_only, SIGPIPE);
-    gp_sigmask(SIG_BLOCK, &pipe_only, &old);
-    if (write(STDERR_FILENO, line, length) < 0 && errno == EPIPE && !sigismember(&old, SIGPIPE))
-        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
-    gp_sigmask(SIG_SETMASK, &old, NULL);
+    gp_write_output(STDERR_FILENO, line, length);
 }
 
 bool gp_descriptor_take(struct gp_descriptor *d, int fd)
@@ -190,7 +182,9 @@ enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message,
         ssize_t n = recv(channel->fd, answer, sizeof answer, 0);
         if (n == 0 || (n < 0 && errno != EAGAIN && errno != EINTR))
             return GP_GONE;
-        if (n > 1)
+        if (n > 2 && answer[0] == GP_MESSAGE_BANNER)
+            gp_write_banner(answer[1], answer + 2, (size_t)n - 2);
+        else if (n > 1)
             gp_tell("%.*s", (int)n - 1, answer + 1);
         if (n > 0 && answer[0] == message) /* otherwise, the late answer to an earlier one */
             return GP_ANSWERED;

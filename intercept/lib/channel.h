@@ -24,8 +24,8 @@ const char *gp_channel_open(struct gp_descriptor *channel);
 
 enum gp_answer { GP_ANSWERED, GP_SILENT, GP_GONE };
 
-/* Sends a message, and prints the answer's text. Unless fds is NULL it is two descriptors
- * to send along, of which the second may be -1. */
+/* Sends a message, and prints the answer's text and any banner before it. Unless fds is NULL it
+ * is two descriptors to send along, of which the second may be -1. */
 enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message, const int *fds,
                               int timeout_ms);
 

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x92478d880ab214f9ULL
+#define GP_MAGIC 0xcb9cfbe9fb8f0cecULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -88,6 +88,7 @@
 #define GP_MESSAGE_DRAIN (85)
 #define GP_MESSAGE_WAKE (87)
 #define GP_MESSAGE_SYNC (83)
+#define GP_MESSAGE_BANNER (66)
 
 struct gp_header {
     uint64_t magic;

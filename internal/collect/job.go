@@ -35,6 +35,7 @@ type job struct {
 	counters  *pmu.Plan
 	ranks     []*rank
 	waiting   []event
+	speakers  map[*rank]bool // of IPM's banner and log: true until they are under way
 
 	changed bool // the file is out of date
 	due     bool // and should be written now
@@ -51,7 +52,7 @@ func newJob(dir string, first *rank, modules *stacks.Modules) *job {
 			Command: first.command, Started: time.Now(), Launch: first.seat.Launch, Producer: version.String(),
 		},
 		tables: intercept.Tables{Node: &profile.Node{Job: first.seat.Launch}},
-		tree:   stacks.NewTree(modules),
+		tree:   stacks.NewTree(modules), speakers: map[*rank]bool{},
 	}
 }
 
@@ -76,6 +77,10 @@ func (j *job) leave(r *rank, message byte) {
 				j.observe(other, false)
 			}
 		}
+	} else if speaks := j.elect(r); speaks && !j.settled() {
+		// The node's last rank brings the next write, or else the next checkpoint does.
+		j.changed, j.waiting = true, append(j.waiting, event{client: r.client, message: message})
+		return
 	} else if !j.settled() {
 		r.client.answer(message, r.takeProblem())
 		return
@@ -110,7 +115,9 @@ func (j *job) flush(host func() profile.Host) {
 		told = append(told, fmt.Sprintf("read the profile with: gprof-mpi report %s", j.dir))
 	}
 	for _, w := range j.waiting {
-		w.client.answer(w.message, strings.Join(told, "; "))
+		if !j.speak(w.client, err == nil, told) {
+			w.client.answer(w.message, strings.Join(told, "; "))
+		}
 		told = nil
 	}
 	j.waiting = nil

@@ -142,6 +142,15 @@ func (c *client) answer(message byte, text string) {
 	})
 }
 
+// send waits for room, unlike answer, until the deadline. So it is not for the collector's loop.
+func (c *client) send(packet []byte, deadline time.Time) bool {
+	var err error
+	return c.file.SetWriteDeadline(deadline) == nil && c.raw.Write(func(fd uintptr) bool {
+		err = unix.Send(int(fd), packet, unix.MSG_NOSIGNAL)
+		return !errors.Is(err, unix.EAGAIN)
+	}) == nil && err == nil
+}
+
 // refuse gives a reason and hangs up.
 func (c *client) refuse(reason string) {
 	c.answer(disconnected, reason)

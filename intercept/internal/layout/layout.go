@@ -166,6 +166,9 @@ const (
 	MessageDrain = 'U' // code is about to be unloaded: read the samples now
 	MessageWake  = 'W' // the same, because a ring is filling; it gets no answer
 	MessageSync  = 'S' // from `run`: answer when the result is written
+	// MessageBanner goes the other way, before the answer to MessageDone. It is followed
+	// by a byte with the descriptor 1 or 2, and by text to write there as it is.
+	MessageBanner = 'B'
 )
 
 // Header holds the facts of the whole process. Times are in ticks.
