@@ -58,6 +58,7 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(runCommand(), reportCommand(), demoCommand(), doctorCommand(),
 		libCommand(), versionCommand(), collectCommand())
+	root.AddCommand(diffCommand())
 	return root
 }
 

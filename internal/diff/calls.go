@@ -1,0 +1,154 @@
+package diff
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+)
+
+// group is one side's calls of a function, or of one of its size classes.
+type group struct {
+	analyze.Totals
+	messages uint64
+}
+
+// noCalls is a group that a run never called. Its zeros are measured.
+var noCalls = group{Totals: analyze.Totals{BytesSent: new(uint64)}}
+
+func (g group) count() float64 { return float64(max(g.Calls, g.messages)) }
+
+func (g group) bytes() *float64 {
+	if g.BytesSent == nil && g.BytesReceived == nil {
+		return nil
+	}
+	return new(float64(orZero(g.BytesSent)) + float64(orZero(g.BytesReceived)))
+}
+
+func (g group) perCall() *float64 {
+	if g.Calls == 0 {
+		return nil
+	}
+	return new(g.Seconds / float64(g.Calls))
+}
+
+// reading gives the time of a call, for a group that has some.
+func (g group) reading(s *side) reading {
+	n, mean := float64(g.Calls), *g.perCall()
+	fastest, slowest := min(orZero(g.MinSeconds), mean), g.Seconds
+	if g.MaxSeconds != nil {
+		slowest = max(*g.MaxSeconds, mean)
+	}
+	// Only the extremes are recorded, and they bound the variance (Bhatia and Davis).
+	variance := (slowest - mean) * (mean - fastest)
+	// Every rank may have sat out every disturbance in these very calls, but no call beats the fastest.
+	excess := min(orZero(s.cores.disturbed)*s.recorded()/n, mean-fastest)
+	return reading{mean, math.Sqrt(variance / n), excess}
+}
+
+// callTester holds what the tests of all groups share.
+type callTester struct {
+	a, b   *side
+	errors float64
+}
+
+// compare tests the counts only if they are work: those of polls and clocks depend on timing.
+func (t callTester) compare(x, y group, work bool) Calls {
+	c := Calls{
+		Count:          Change{Pair: pairOf(new(x.count()), new(y.count()))},
+		Bytes:          Change{Pair: pairOf(x.bytes(), y.bytes())},
+		Seconds:        pairOf(&x.Seconds, &y.Seconds),
+		SecondsPerCall: Change{Pair: pairOf(x.perCall(), y.perCall())},
+		FastestSeconds: pairOf(x.MinSeconds, y.MinSeconds),
+	}
+	if work {
+		c.Count, c.Bytes = exact(c.Count.Pair), exact(c.Bytes.Pair)
+	}
+	if c.SecondsPerCall.measured() {
+		change := test(x.reading(t.a), y.reading(t.b), max(t.a.drift.transfer, t.b.drift.transfer), t.errors)
+		// Only the part beyond the noise is sure to be real.
+		sure := (math.Abs(change.delta()) - *change.Noise) * min(float64(x.Calls)/t.a.recorded(), float64(y.Calls)/t.b.recorded())
+		c.SecondsPerCall = change.onlyIf(matters(sure, t.a, t.b))
+	}
+	return c
+}
+
+func exact(p Pair) Change {
+	if !p.measured() {
+		return Change{Pair: p}
+	}
+	return judged(*p.A, *p.B, countSlack*min(*p.A, *p.B))
+}
+
+// isWork reports whether a function's calls are set by the program's input, and not by its timing.
+func isWork(f *analyze.Function) bool {
+	return f != nil && (f.Sizes != nil || f.Kind == "collective" || orZero(f.BytesSent)+orZero(f.BytesReceived) > 0)
+}
+
+func wholeGroup(f *analyze.Function) (group, []analyze.Size) {
+	if f == nil {
+		return noCalls, nil
+	}
+	return group{Totals: f.Totals}, f.Sizes
+}
+
+func sizeGroup(s *analyze.Size) group {
+	if s == nil {
+		return noCalls
+	}
+	return group{s.Totals, max(s.MessagesSent, s.MessagesReceived)}
+}
+
+func compareFunctions(a, b *side) []Function {
+	pairs := join(a.MPI.Functions, b.MPI.Functions, func(f *analyze.Function) string { return f.Name })
+	classes, figures := make([][][2]*analyze.Size, len(pairs)), len(pairs)
+	// Where one run has no sizes for a function that it called, they are unknown and not absent.
+	for i, pair := range pairs {
+		x, sizesX := wholeGroup(pair[0])
+		y, sizesY := wholeGroup(pair[1])
+		if x.bytes() != nil && y.bytes() != nil {
+			classes[i] = join(sizesX, sizesY, func(s *analyze.Size) uint64 { return s.MinBytes })
+			figures += len(classes[i])
+		}
+	}
+	tester, list := callTester{a, b, errorsAllowed(figures)}, make([]Function, len(pairs))
+	for i, pair := range pairs {
+		x, _ := wholeGroup(pair[0])
+		y, _ := wholeGroup(pair[1])
+		f := Function{cmp.Or(pair[0], pair[1]).Name, tester.compare(x, y, isWork(pair[0]) || isWork(pair[1])), []Size{}}
+		for _, class := range classes[i] {
+			s := cmp.Or(class[0], class[1])
+			f.Sizes = append(f.Sizes, Size{s.MinBytes, s.MaxBytes, tester.compare(sizeGroup(class[0]), sizeGroup(class[1]), true)})
+		}
+		slices.SortFunc(f.Sizes, func(x, y Size) int { return cmp.Compare(x.MinBytes, y.MinBytes) })
+		list[i] = f
+	}
+	slices.SortFunc(list, func(x, y Function) int {
+		return cmp.Or(cmp.Compare(y.Seconds.larger(), x.Seconds.larger()), cmp.Compare(x.Name, y.Name))
+	})
+	weighCounts(list, a, b)
+	return list
+}
+
+// weighCounts keeps a changed count significant only if it is a good part of all the work, or of the time.
+func weighCounts(list []Function, a, b *side) {
+	var count, bytes float64
+	for _, f := range list {
+		if f.Count.Noise != nil {
+			count, bytes = count+f.Count.larger(), bytes+f.Bytes.larger()
+		}
+	}
+	weigh := func(c *Calls) {
+		slow := matters(max(*c.Seconds.A/a.recorded(), *c.Seconds.B/b.recorded()), a, b)
+		c.Count = c.Count.onlyIf(slow || math.Abs(c.Count.delta()) > materialShare*count)
+		c.Bytes = c.Bytes.onlyIf(slow || math.Abs(c.Bytes.delta()) > materialShare*bytes)
+	}
+	for i := range list {
+		f := &list[i]
+		weigh(&f.Calls)
+		for j := range f.Sizes {
+			weigh(&f.Sizes[j].Calls)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package diff
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+func conclude(c *Comparison) string {
+	w := c.WallSeconds
+	switch {
+	case !c.whole():
+		return c.problems() + ", so the times may not cover the same work."
+	case c.Scaling != nil:
+		text := fmt.Sprintf("From %s to %d the speed-up is %.2fx (%s to %s): a scaling efficiency of %s if both do the same "+
+			"work in all (strong scaling).", words.Count(c.A.Ranks, "rank"), c.B.Ranks, c.Scaling.Speedup,
+			words.Seconds(*w.A), words.Seconds(*w.B), words.Percent(c.Scaling.StrongEfficiency))
+		if !w.Significant {
+			text += " The wall times show no significant difference."
+		}
+		return text
+	case !c.Significant:
+		return fmt.Sprintf("There is no significant difference: %s, and noise could account for %s.", wallChange(w), words.Seconds(*w.Noise))
+	case !w.Significant:
+		return fmt.Sprintf("The runs differ, though noise could account for the wall time: %s. %s", wallChange(w), c.Causes[0].Message)
+	}
+	text := wallChange(w) + ", which is more than noise. "
+	if len(c.Causes) > 0 && c.Causes[0].Kind != "mpi-time" {
+		return text + c.Causes[0].Message
+	}
+	// Slower calls say where the time went, but not why.
+	if len(c.Causes) > 0 {
+		text += c.Causes[0].Message
+	} else {
+		text += "No one function or thread explains it."
+	}
+	var changed []string
+	for _, s := range c.Setup {
+		if s.Changed {
+			changed = append(changed, s.Name)
+		}
+	}
+	if changed != nil {
+		text += " The set-up differs in: " + strings.Join(changed, ", ") + "."
+	}
+	return text
+}
+
+func wallChange(w Change) string {
+	both := fmt.Sprintf("(%s against %s)", words.Seconds(*w.B), words.Seconds(*w.A))
+	switch ratio := *w.Ratio; {
+	case ratio == 1:
+		return "both took " + words.Seconds(*w.A)
+	case ratio >= 2:
+		return fmt.Sprintf("B took %.1f times as long as A %s", ratio, both)
+	default:
+		return fmt.Sprintf("B took %s %s than A %s", words.Percent(math.Abs(ratio-1)), moreOrLess(w.Pair, "longer", "less time"), both)
+	}
+}
+
+// notesOn says what the comparison cannot show.
+func notesOn(c *Comparison, a, b *side, o Options) (notes []analyze.Note) {
+	add := func(kind, format string, args ...any) {
+		notes = append(notes, analyze.Note{Kind: kind, Message: fmt.Sprintf(format, args...)})
+	}
+	if repeated(a, b) {
+		add("repeats", "The wall time is judged by the spread of %d runs of A and %d of B. All else is from each side's median run.",
+			len(a.runs), len(b.runs))
+	} else {
+		source := "is assumed"
+		if o.Drift != nil {
+			source = "was given"
+		}
+		add("single-runs", "Two single runs show exact counts, the set-up and large changes of time. They cannot show how much "+
+			"a run varies, so a drift of %s %s, and a smaller change may be real. To measure it, give %d or more runs "+
+			"a side with --a and --b.", words.Percent(max(a.drift.wall, b.drift.wall)), source, LeastRuns)
+	}
+	for _, s := range []*side{a, b} {
+		if d := s.cores.disturbed; d == nil {
+			add("unknown-disturbance", "%s does not say how long it waited for a core, so other processes may have slowed it unseen.", s.label)
+		} else if *d > max(2*materialShare*s.wall(), hiccup) {
+			add("disturbed", "Other processes may have cost %s up to %s of its %s, which counts as noise. A quieter machine would show more.",
+				s.label, words.Seconds(*d), words.Seconds(s.wall()))
+		}
+		if !s.sampled() {
+			add("unsampled", "%s was not sampled throughout, so hotspots are not tested.", s.label)
+		}
+		if len(s.OtherJobs) > 0 {
+			add("other-jobs", "%s is job %d of %d in its result; choose another with --job.", s.label, s.Job.Number, len(s.OtherJobs)+1)
+		}
+	}
+	if c.Region != "" {
+		add("region", "Only the region %s is compared, but threads and disturbances are those of the whole run.", c.Region)
+	}
+	program := func(s *side) []string { return s.Job.Command[:min(len(s.Job.Command), 1)] }
+	if !slices.Equal(program(a), program(b)) {
+		add("other-program", "The programs differ. Functions are matched by name.")
+	}
+	return notes
+}

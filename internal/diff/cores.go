@@ -1,0 +1,141 @@
+package diff
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// cores splits the time that a run's MPI threads waited for a core. What the job's own
+// threads account for is a property of the run. The rest is a disturbance, and so noise.
+type cores struct {
+	// crowded is the MPI thread that lost most to the job's own threads.
+	crowded crowd
+	// disturbed is the wall time that other processes may have cost, or nil if the kernel does not say.
+	disturbed *float64
+}
+
+// crowd is an MPI thread and the job's threads that are confined to its CPUs.
+type crowd struct {
+	placed
+	// share is the part of the wall time that it lost to the others.
+	share float64
+	// perCPU counts the program's threads, busy or not, for each CPU. othersCPU is the CPU time of all but itself.
+	perCPU, othersCPU float64
+	// rival is the busiest of the others, one of its own rank if that is busy.
+	rival placed
+}
+
+// placed is a thread with its rank.
+type placed struct {
+	rank   *analyze.Rank
+	thread *analyze.Thread
+}
+
+// cpuSet is a set of CPU numbers.
+type cpuSet map[int]bool
+
+func (s cpuSet) add(list string) cpuSet {
+	const most = 1 << 13 // a damaged list must not exhaust memory
+	ranges, _ := analyze.ParseRanks(list)
+	for _, r := range ranges {
+		for cpu := r[0]; cpu <= min(r[1], most); cpu++ {
+			s[cpu] = true
+		}
+	}
+	return s
+}
+
+func (s cpuSet) within(other cpuSet) bool {
+	for cpu := range s {
+		if !other[cpu] {
+			return false
+		}
+	}
+	return len(s) > 0
+}
+
+func (s cpuSet) String() string {
+	return strings.Join(words.Runs(slices.Sorted(maps.Keys(s))), ",")
+}
+
+// demand is the share of its rank's wall time in which a thread ran or wanted to.
+func (p placed) demand() float64 {
+	wall := orZero(p.rank.WallSeconds)
+	if wall <= 0 {
+		return 0
+	}
+	return min((orZero(p.thread.CPUSeconds)+orZero(p.thread.QueuedSeconds))/wall, 1)
+}
+
+func coresOf(r *analyze.Report) cores {
+	hosts, sets := map[string][]placed{}, map[string]cpuSet{}
+	for i := range r.Ranks {
+		rank := &r.Ranks[i]
+		for j := range rank.Threads {
+			t := &rank.Threads[j]
+			if hosts[rank.Host] = append(hosts[rank.Host], placed{rank, t}); sets[t.AllowedCPUs] == nil {
+				sets[t.AllowedCPUs] = cpuSet{}.add(t.AllowedCPUs)
+			}
+		}
+	}
+	var c cores
+	var foreign []float64
+	for i := range r.Ranks {
+		rank := &r.Ranks[i]
+		t := mpiThread(rank)
+		if t == nil || t.QueuedSeconds == nil || orZero(rank.WallSeconds) <= 0 {
+			continue
+		}
+		crowd := crowdOf(placed{rank, t}, hosts[rank.Host], sets)
+		if c.crowded.thread == nil || crowd.share > c.crowded.share {
+			c.crowded = crowd
+		}
+		foreign = append(foreign, max(*t.QueuedSeconds-crowd.share**rank.WallSeconds, 0))
+	}
+	if foreign != nil {
+		// A delay on one rank holds up its partner, so two add up. Over many ranks they overlap.
+		slices.Sort(foreign)
+		sum := 0.0
+		for _, seconds := range foreign[max(len(foreign)-2, 0):] {
+			sum += seconds
+		}
+		c.disturbed = new(min(sum, orZero(r.Job.WallSeconds)))
+	}
+	return c
+}
+
+func crowdOf(self placed, host []placed, sets map[string]cpuSet) crowd {
+	c, cpus := crowd{placed: self}, sets[self.thread.AllowedCPUs]
+	if len(cpus) == 0 {
+		return c
+	}
+	var demand, best float64
+	for _, p := range host {
+		if p.thread.AllowedCPUs != self.thread.AllowedCPUs && !sets[p.thread.AllowedCPUs].within(cpus) {
+			continue
+		}
+		if demand += p.demand(); !p.thread.MPIHelper {
+			c.perCPU += 1 / float64(len(cpus))
+		}
+		if p == self {
+			continue
+		}
+		c.othersCPU += orZero(p.thread.CPUSeconds)
+		score := p.demand()
+		if p.rank == self.rank {
+			score *= 2
+		}
+		if score > best {
+			c.rival, best = p, score
+		}
+	}
+	if n, wall := float64(len(cpus)), *self.rank.WallSeconds; demand > n {
+		// Its fair share of the shortage, but no more than it waited or than the others ran.
+		c.share = min(self.demand()*(1-n/demand), *self.thread.QueuedSeconds/wall, c.othersCPU/n/wall)
+	}
+	return c
+}
