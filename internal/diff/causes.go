@@ -58,20 +58,23 @@ func findRanks(c *Comparison, a, b *side) []Cause {
 }
 
 func findSharedCore(_ *Comparison, a, b *side) []Cause {
-	// The least gap in the share of the wall time lost, and the least growth of the other threads' CPU time.
+	// The least gap in squeeze, and the least growth of the other threads' CPU time.
 	const leastGap, leastGrowth = 0.15, 3
 	worse, better, sign := b, a, 1.0
-	if a.cores.crowded.share > b.cores.crowded.share {
+	if a.cores.crowded.squeeze() > b.cores.crowded.squeeze() {
 		worse, better, sign = a, b, -1
 	}
 	x, y := worse.cores.crowded, better.cores.crowded
-	lost := (x.share - y.share) * worse.wall()
+	lost := x.lost() - y.lost()
 	// Other processes change how the same threads share a core, so the threads themselves must differ too.
 	rearranged := x.perCPU > y.perCPU+1e-6 || x.othersCPU > leastGrowth*y.othersCPU
-	if y.thread == nil || x.share-y.share < leastGap || lost < hiccup || !rearranged {
+	if y.thread == nil || x.squeeze()-y.squeeze() < leastGap || lost < hiccup || !rearranged {
 		return nil
 	}
 	who := "a busy thread"
+	if x.rival.rank != x.rank {
+		who += fmt.Sprint(" of rank ", x.rival.rank.Rank)
+	}
 	switch rival := x.rival; {
 	case rival.rank != x.rank && rival.thread == mpiThread(rival.rank):
 		who = fmt.Sprint("rank ", rival.rank.Rank)

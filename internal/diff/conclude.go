@@ -10,11 +10,19 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
+// A disturbance is pointed out from this share of the wall time.
+const disturbedShare = 0.1
+
 func conclude(c *Comparison) string {
 	w := c.WallSeconds
 	switch {
 	case !c.whole():
-		return c.problems() + ", so the times may not cover the same work."
+		text := c.problems() + ", so the times may not cover the same work."
+		// Where a run was stuck is worth more than the calls that it never reached.
+		if i := slices.IndexFunc(c.Causes, func(x Cause) bool { return x.Kind == "hotspot" || x.Kind == "shared-core" }); i >= 0 {
+			text += " " + c.Causes[i].Message
+		}
+		return text
 	case c.Scaling != nil:
 		text := fmt.Sprintf("From %s to %d the speed-up is %.2fx (%s to %s): a scaling efficiency of %s if both do the same "+
 			"work in all (strong scaling).", words.Count(c.A.Ranks, "rank"), c.B.Ranks, c.Scaling.Speedup,
@@ -24,7 +32,15 @@ func conclude(c *Comparison) string {
 		}
 		return text
 	case !c.Significant:
-		return fmt.Sprintf("There is no significant difference: %s, and noise could account for %s.", wallChange(w), words.Seconds(*w.Noise))
+		text := fmt.Sprintf("There is no significant difference: %s, and noise could account for %s.", wallChange(w), words.Seconds(*w.Noise))
+		label, slow := "B", c.B
+		if w.delta() < 0 {
+			label, slow = "A", c.A
+		}
+		if d := orZero(slow.DisturbedSeconds); d > max(disturbedShare*w.larger(), hiccup) {
+			text += fmt.Sprintf(" %s waited up to %s for cores that other processes held.", label, words.Seconds(d))
+		}
+		return text
 	case !w.Significant:
 		return fmt.Sprintf("The runs differ, though noise could account for the wall time: %s. %s", wallChange(w), c.Causes[0].Message)
 	}
@@ -82,7 +98,7 @@ func notesOn(c *Comparison, a, b *side, o Options) (notes []analyze.Note) {
 	for _, s := range []*side{a, b} {
 		if d := s.cores.disturbed; d == nil {
 			add("unknown-disturbance", "%s does not say how long it waited for a core, so other processes may have slowed it unseen.", s.label)
-		} else if *d > max(2*materialShare*s.wall(), hiccup) {
+		} else if *d > max(disturbedShare*s.wall(), hiccup) {
 			add("disturbed", "Other processes may have cost %s up to %s of its %s, which counts as noise. A quieter machine would show more.",
 				s.label, words.Seconds(*d), words.Seconds(s.wall()))
 		}

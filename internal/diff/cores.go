@@ -25,7 +25,7 @@ type crowd struct {
 	share float64
 	// perCPU counts the program's threads, busy or not, for each CPU. othersCPU is the CPU time of all but itself.
 	perCPU, othersCPU float64
-	// rival is the busiest of the others, one of its own rank if that is busy.
+	// rival is the busiest of the others. One that makes no MPI call is suspected first, and then one of its own rank.
 	rival placed
 }
 
@@ -94,7 +94,7 @@ func coresOf(r *analyze.Report) cores {
 		if c.crowded.thread == nil || crowd.share > c.crowded.share {
 			c.crowded = crowd
 		}
-		foreign = append(foreign, max(*t.QueuedSeconds-crowd.share**rank.WallSeconds, 0))
+		foreign = append(foreign, max(*t.QueuedSeconds-crowd.lost(), 0))
 	}
 	if foreign != nil {
 		// A delay on one rank holds up its partner, so two add up. Over many ranks they overlap.
@@ -126,16 +126,38 @@ func crowdOf(self placed, host []placed, sets map[string]cpuSet) crowd {
 		}
 		c.othersCPU += orZero(p.thread.CPUSeconds)
 		score := p.demand()
-		if p.rank == self.rank {
+		if p.thread.MPICalls == 0 {
 			score *= 2
+		}
+		if p.rank == self.rank {
+			score *= 1.5
 		}
 		if score > best {
 			c.rival, best = p, score
 		}
 	}
 	if n, wall := float64(len(cpus)), *self.rank.WallSeconds; demand > n {
-		// Its fair share of the shortage, but no more than it waited or than the others ran.
-		c.share = min(self.demand()*(1-n/demand), *self.thread.QueuedSeconds/wall, c.othersCPU/n/wall)
+		// On one CPU it waits whenever another runs. On several it bears its part of the shortage.
+		c.share = min(*self.thread.QueuedSeconds, self.demand()*c.othersCPU/n) / wall
+		if n > 1 {
+			c.share = min(c.share, self.demand()*(1-n/demand))
+		}
 	}
 	return c
+}
+
+// lost is the time that the thread waited for the others.
+func (c crowd) lost() float64 {
+	if c.share == 0 {
+		return 0
+	}
+	return c.share * *c.rank.WallSeconds
+}
+
+// squeeze is that as a share of the time in which the job had the core, so other processes do not change it.
+func (c crowd) squeeze() float64 {
+	if c.share == 0 {
+		return 0
+	}
+	return c.lost() / (c.lost() + orZero(c.thread.CPUSeconds))
 }
