@@ -19,7 +19,10 @@ func conclude(c *Comparison) string {
 	case !c.whole():
 		text := c.problems() + ", so the times may not cover the same work."
 		// Where a run was stuck is worth more than the calls that it never reached.
-		if i := slices.IndexFunc(c.Causes, func(x Cause) bool { return x.Kind == "hotspot" || x.Kind == "shared-core" }); i >= 0 {
+		stuck := func(x Cause) bool {
+			return (x.Kind == "hotspot" || x.Kind == "shared-core") && (*x.Seconds > 0 && c.B.Problem != "" || *x.Seconds < 0 && c.A.Problem != "")
+		}
+		if i := slices.IndexFunc(c.Causes, stuck); i >= 0 {
 			text += " " + c.Causes[i].Message
 		}
 		return text
@@ -27,8 +30,11 @@ func conclude(c *Comparison) string {
 		text := fmt.Sprintf("From %s to %d the speed-up is %.2fx (%s to %s): a scaling efficiency of %s if both do the same "+
 			"work in all (strong scaling).", words.Count(c.A.Ranks, "rank"), c.B.Ranks, c.Scaling.Speedup,
 			words.Seconds(*w.A), words.Seconds(*w.B), words.Percent(c.Scaling.StrongEfficiency))
-		if !w.Significant {
-			text += " The wall times show no significant difference."
+		switch {
+		case !c.Significant:
+			text += " There is no significant difference."
+		case !w.Significant:
+			text += " Noise could account for the wall times. " + c.Causes[0].Message
 		}
 		return text
 	case !c.Significant:
