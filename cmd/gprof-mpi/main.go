@@ -58,6 +58,7 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(runCommand(), reportCommand(), answerCommand(), gradeCommand(), demoCommand(), doctorCommand(),
 		libCommand(), versionCommand(), collectCommand())
+	root.AddCommand(diffCommand())
 	return root
 }
 
