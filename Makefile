@@ -51,10 +51,12 @@ fuzz:
 		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) "$${file%/*}" || exit; \
 	done
 
-# 100 generated jobs with a culprit, and balanced ones. `make test` runs the first few.
+# Culprits in generated jobs, false alarms of diff, and students' answers. `make test` runs a few of each.
 accuracy:
 	@scripts/setup build && scripts/setup test
 	GPROF_MPI_TEST_JOBS=100 $(GO) test -count 1 -timeout 60m -v -run TestGenerated ./internal/e2e
+	GPROF_MPI_TEST_JOBS=20 GPROF_MPI_TEST_MPIS=$(if $(wildcard $(MPIS)/impi),$(MPIS)) \
+		$(GO) test -count 1 -timeout 60m -v -run 'TestIdenticalRunsDoNotDiffer|TestTwentyStudents' ./internal/e2e
 
 # The verdicts on kernels whose truth is measured. KEEP names a folder in which to keep the truth and the results.
 kernels: build

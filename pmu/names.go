@@ -76,11 +76,24 @@ func CheckEvents(list string) error {
 func splitNames(list string) (names []string) {
 	seen := map[string]bool{"": true}
 	for name := range strings.SplitSeq(list, ",") {
-		if name = strings.TrimSpace(name); !seen[strings.ToLower(name)] {
-			names, seen[strings.ToLower(name)] = append(names, name), true
+		for _, name := range family(strings.TrimSpace(name)) {
+			if !seen[strings.ToLower(name)] {
+				names, seen[strings.ToLower(name)] = append(names, name), true
+			}
 		}
 	}
 	return names
+}
+
+// family returns the table's events that a name such as FP_ARITH_INST_RETIRED.* stands for, or else the name itself.
+func family(name string) []string {
+	if prefix, wild := strings.CutSuffix(strings.ToLower(name), ".*"); wild {
+		outside := func(n string) bool { return !strings.HasPrefix(strings.ToLower(n), prefix+".") }
+		if members := slices.DeleteFunc(tableNames(), outside); len(members) > 0 {
+			return members
+		}
+	}
+	return []string{name}
 }
 
 // resolve returns the event of a name on each PMU that has it. It returns none for a name from the table of processors.
@@ -146,7 +159,7 @@ func advice(wrong string) string {
 	if best != "" {
 		return "did you mean " + best + "?"
 	}
-	return "give a name that `perf list hw sw cache` prints, a file of " + perf.PMUEventBaseDir + "/cpu/events, or a raw code such as r01c7"
+	return "give a name that `perf list hw sw cache` prints, such as page-faults, or a raw code such as r01c7"
 }
 
 // distance is the number of bytes to add, drop or change to turn a into b.

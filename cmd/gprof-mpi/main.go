@@ -56,9 +56,8 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), reportCommand(), answerCommand(), gradeCommand(), demoCommand(), doctorCommand(),
-		libCommand(), versionCommand(), collectCommand())
-	root.AddCommand(diffCommand())
+	root.AddCommand(runCommand(), reportCommand(), diffCommand(), answerCommand(), gradeCommand(),
+		demoCommand(), doctorCommand(), libCommand(), versionCommand(), collectCommand())
 	return root
 }
 
@@ -91,6 +90,7 @@ func say(format string, args ...any) {
 
 func optionsFor(f *os.File) exporters.Options {
 	return exporters.Options{
-		Color: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())),
+		Color:  os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())),
+		Getenv: os.Getenv,
 	}
 }

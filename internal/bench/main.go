@@ -92,7 +92,7 @@ func (b *bench) launch(t tool, command ...string) (string, error) {
 		slices.Concat([]string{"-n", "2", "env", "LD_PRELOAD=" + t.preload}, command)...)
 	cmd.Dir = b.dir
 	cmd.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct", "UCX_TLS=self,sm")
+		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct", "UCX_TLS=self,sm", "IPM_REPORT=none", "IPM_LOG=none")
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -67,6 +67,7 @@ func Serve(output string, debugRoots []string) error {
 	go c.host()
 	go l.accept(c.events)
 	c.loop()
+	speeches.Wait()
 	return nil
 }
 

@@ -56,7 +56,7 @@ func newRank(from *client, memory *os.File) (*rank, error) {
 	}
 	environ, _ := r.process.Environ()
 	r.seat, r.command = seat.Of(from.pid, environ), commandLine(from.pid)
-	r.settings = slices.DeleteFunc(environ, func(e string) bool { return !strings.HasPrefix(e, "GPROF_MPI_") })
+	r.settings = slices.DeleteFunc(environ, func(e string) bool { return !strings.HasPrefix(e, "GPROF_MPI_") && !forIPM(e) })
 	return r, nil
 }
 

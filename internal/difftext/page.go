@@ -2,9 +2,8 @@ package difftext
 
 import (
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
@@ -18,8 +17,6 @@ type page struct {
 	color bool
 }
 
-func width(s string) int { return utf8.RuneCountInString(s) }
-
 func (p *page) line(bold bool, text string) {
 	if text = strings.TrimRight(text, " "); bold && p.color {
 		text = "\x1b[1m" + text + "\x1b[0m"
@@ -29,27 +26,14 @@ func (p *page) line(bold bool, text string) {
 
 func (p *page) gap() { p.WriteString("\n") }
 
-// unbroken matches a word, or a number with its unit.
-var unbroken = regexp.MustCompile(`[^ ]*\d (?:[mun]?s|[kMGT]?B)\b[^ ]*|[^ ]+`)
-
-// item writes a paragraph that hangs from a label.
+// item writes a paragraph that hangs from a label. It breaks a word that no line can hold.
 func (p *page) item(bold bool, label, text string) {
-	room, line := pageWidth-width(label), ""
-	flush := func() {
-		p.line(bold, label+line)
-		label, line = strings.Repeat(" ", width(label)), ""
-	}
-	for _, word := range unbroken.FindAllString(words.Plain(text), -1) {
-		if line != "" && width(line)+1+width(word) > room {
-			flush()
+	for _, line := range words.Wrap(words.Plain(text), pageWidth-len(label)) {
+		for part := range slices.Chunk([]rune(line), pageWidth-len(label)) {
+			p.line(bold, label+string(part))
+			label = strings.Repeat(" ", len(label))
 		}
-		for runes := []rune(word); len(runes) > room; word = string(runes) {
-			line, runes = string(runes[:room]), runes[room:]
-			flush()
-		}
-		line = strings.TrimPrefix(line+" "+word, " ")
 	}
-	flush()
 }
 
 // table writes a heading and rows. The first column is aligned left, and gives way if the page is too narrow.
@@ -63,7 +47,7 @@ func (p *page) table(heading []string, rows [][]string) {
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = words.Plain(cell)
-			widths[i] = max(widths[i], width(row[i]))
+			widths[i] = max(widths[i], words.Width(row[i]))
 		}
 	}
 	for _, w := range widths[1:] {

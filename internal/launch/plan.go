@@ -17,6 +17,7 @@ import (
 	"github.com/shirou/gopsutil/v3/cpu"
 	"golang.org/x/sys/unix"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/ipm"
 	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
@@ -252,7 +253,7 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 		}
 		// It refuses -x together with this list.
 		if os.Getenv("OMPI_MCA_mca_base_env_list") == "" {
-			for _, name := range exported {
+			for _, name := range slices.Concat(exported, ipm.Set(os.Getenv)) {
 				args = append(args, "-x", name)
 			}
 		}
