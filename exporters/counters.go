@@ -38,7 +38,7 @@ func (p *page) counters(r *analyze.Report) {
 	p.metrics("Hotspot (counted)", functions, 10)
 	p.metrics("Rank, with MPI", ranks, 16)
 	p.counts(append([]counted{{name: "all ranks", counts: all}}, functions[:min(len(functions), 3)]...))
-	p.paragraph(faint, "Counts are of user mode. A function's are estimates; the ranks' include MPI.")
+	p.paragraph(faint, "Counts are of user mode; clocks are in nanoseconds, and their totals include the kernel. A function's are estimates; the ranks' include MPI.")
 	for _, set := range r.Counting.Sets {
 		p.eventSet(set, len(r.Counting.Sets) > 1)
 	}

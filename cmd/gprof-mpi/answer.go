@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,7 +111,8 @@ func (f *answerFlags) answer(s *sheet.Sheet, args []string) error {
 			fmt.Fprintln(os.Stderr, "  "+strings.Join(words.Wrap(words.Plain(evidence), 78), "\n  "))
 		}
 	}
-	if command := slices.Concat(report.Job.LaunchCommand, report.Job.Command); !strings.Contains(strings.Join(command, " "), f.id) {
+	command := strings.Join(slices.Concat(report.Job.LaunchCommand, report.Job.Command), " ")
+	if !regexp.MustCompile(`(^|[^[:alnum:]])` + regexp.QuoteMeta(f.id) + `($|[^[:alnum:]])`).MatchString(command) {
 		say("mind that %s is not in the command of this result (%.100s); if the program depends on the ID, run it with yours",
 			f.id, words.Command(report.Job.Command...))
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,12 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/grade"
 	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
 )
+
+func sameFolder(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}
 
 func gradeCommand() *cobra.Command {
 	var keyDir, format, sheetFile, output string
@@ -26,6 +34,8 @@ duplicate and misnamed submissions are listed. A file may have %d KiB.`, grade.L
 			switch format = strings.ToLower(format); {
 			case keyDir == "" || len(args) == 0:
 				return errors.New("name the keys and the submissions, as in: gprof-mpi grade --key keys submissions")
+			case filepath.Ext(output) == ".json" && sameFolder(filepath.Dir(output), keyDir):
+				return fmt.Errorf("%s would lie among the keys; choose another place with -o", output)
 			case grade.Formats[format] == nil:
 				return fmt.Errorf("there is no format %q; choose one of text, csv, json", format)
 			}
@@ -51,7 +61,7 @@ duplicate and misnamed submissions are listed. A file may have %d KiB.`, grade.L
 	flags := cmd.Flags()
 	flags.StringVar(&keyDir, "key", "", "the folder `KEY_DIR` of <ID>.json")
 	flags.StringVarP(&format, "format", "f", "text", "the output's `FORMAT`: text, csv or json")
-	flags.StringVar(&sheetFile, "sheet", "", "take points and tolerances from the sheet `FILE`")
+	flags.StringVar(&sheetFile, "sheet", "", "take points and tolerances from the sheet `FILE`, and not from the one kept with the keys")
 	flags.StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
 	_ = cmd.MarkFlagDirname("key") // the flag exists
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "csv", "json"}, cobra.ShellCompDirectiveNoFileComp))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/diff"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -21,7 +22,7 @@ func wantFit(t *testing.T, a, b diff.Run) {
 		t.Fatal(err)
 	}
 	for line := range strings.SplitSeq(text.String(), "\n") {
-		if width(line) > pageWidth || strings.ContainsAny(line, "\x1b\r\t") {
+		if words.Width(line) > pageWidth || strings.ContainsAny(line, "\x1b\r\t") {
 			t.Errorf("%q", line)
 		}
 	}

@@ -63,7 +63,7 @@ func TestTheAssistantsTutorial(t *testing.T) {
 	s.wantText(job.Out.String(), `2020000013    2/3  Task2 is "1", not 2`, "2020000013    5/5")
 	s.wantText(s.Read("grades.csv"), "2020000013,graded,2,3,1,1,0,")
 	if got, want := s.Read("own-keys/2020000013.json"),
-		`{"ID": 2020000013, "Hotspot": "MPI_Allgather", "Where": "lipsum", "Kind": "B", "Broadcasts": 8}`+"\n"; got != want {
+		`{"ID": 2020000013, "Hotspot": "MPI_Allgather", "Where": "lipsum", "Kind": "B", "Calls": 24}`+"\n"; got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 }
@@ -72,7 +72,7 @@ func TestMakingKeysGoesOnWhereItStopped(t *testing.T) {
 	s := serial(t)
 	s.Write("sheet.json", `{"questions": [{"field": "Ranks", "ask": "value", "query": ".job.ranks"}]}`)
 	s.Write("ids.txt", "a\nfails\nhangs\nb\n")
-	s.Write("run.sh", "echo $1 >> runs\ntest -e mended || case $1 in fails) exit 3;; hangs) touch hanging; sleep 100;; esac\n"+
+	s.Write("run.sh", "echo $1 >> runs\ntest -e mended || case $1 in fails) echo no licence; exit 3;; hangs) touch hanging; sleep 100;; esac\n"+
 		words.Command(s.MPI.Launch("1", s.Build("ailments.c"), "none")...))
 	command := []string{"gprof-mpi", "answer", "--sheet", "sheet.json", "--ids", "ids.txt", "-o", "keys"}
 	batch := func(flags ...string) *mpitest.Job {
@@ -81,19 +81,20 @@ func TestMakingKeysGoesOnWhereItStopped(t *testing.T) {
 
 	job := batch()
 	mpitest.Eventually(func() bool { _, err := os.Stat(s.Path("hanging")); return err == nil })
+	s.wantText(batch().End().Err.String(), "another gprof-mpi is making keys")
 	_ = job.Process.Signal(syscall.SIGINT)
-	if s.wantText(job.End().Err.String(), `[1/4] {"ID": "a", "Ranks": 1}`, "no key for fails: the command failed", "stopped at ID hangs"); job.Code() != 1 {
+	if s.wantText(job.End().Err.String(), `[1/4] {"ID": "a", "Ranks": 1}`, "no key for fails: the command failed (exit status 3): no licence", "stopped at ID hangs"); job.Code() != 1 {
 		t.Error(job)
 	}
 	job = batch("--timeout", "2s").End()
-	if s.wantText(job.Err.String(), "keys of 1 of the 4 IDs already", "longer than 2s", "no key for 2 IDs: fails, hangs"); job.Code() != 1 {
+	if s.wantText(job.Err.String(), "has 1 key already, and lacks 3", "longer than 2s", "no key for 2 IDs: fails, hangs"); job.Code() != 1 {
 		t.Error(job)
 	}
 	s.Write("mended", "")
 	if job = batch().End(); job.Code() != 0 || strings.Join(strings.Fields(s.Read("runs")), " ") != "a fails hangs fails hangs b fails hangs" {
 		t.Error(job, s.Read("runs"))
 	}
-	if got := s.Must("ls", "-A", "keys").Out.String(); got != "a.json\nb.json\nfails.json\nhangs.json\n" {
+	if got := s.Must("env", "LC_ALL=C", "ls", "-A", "keys").Out.String(); got != ".sheet.json\na.json\nb.json\nfails.json\nhangs.json\n" {
 		t.Error(got)
 	}
 

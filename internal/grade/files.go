@@ -7,11 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
 	"github.com/gprof-mpi/gprof-mpi/internal/typed"
 )
 
@@ -21,7 +22,10 @@ type submission struct {
 	modified time.Time
 	fields   []Field
 	problem  error
-	misnamed bool
+	// folders lead to it from the one that was named, that one included.
+	folders []string
+	// claimsOnly says that nothing but its content ties it to its ID.
+	rightName, claimsOnly bool
 }
 
 // gather reads the files that paths name, and those below any that are folders, each once.
@@ -54,60 +58,88 @@ func gather(paths []string, keyDir string) (files []*submission, err error) {
 				f.modified = info.ModTime()
 				f.fields, f.problem = ReadAnswers(path)
 			}
-			files = append(files, f)
+			below, _ := filepath.Rel(filepath.Dir(filepath.Clean(root)), filepath.Dir(f.path))
+			if !inner {
+				below = filepath.Base(filepath.Dir(f.path))
+			}
+			f.folders, files = strings.Split(below, "/"), append(files, f)
 			return nil
 		})
 	}
 	return files, nil
 }
 
-// identify returns the folded ID of the key that a file belongs to, or "", and what is amiss.
-// A right name decides, so that a copy of a classmate's file is not scored for the classmate.
-func (f *submission) identify(keys map[string]key) (id, remark string) {
-	name, inside := typed.Fold(filepath.Base(f.path)), idIn(f.fields)
-	stem, isJSON := strings.CutSuffix(name, ".json")
-	if f.misnamed = !isJSON || keys[stem].id == ""; !f.misnamed {
-		if inside == "" && f.problem == nil {
-			remark = "it has no ID field; it is scored by its name"
-		} else if inside != stem && f.problem == nil {
-			remark = fmt.Sprintf("its ID field is %s; it is scored by its name", show(find(f.fields, "id")))
-		}
-		return stem, remark
-	}
-	// Course systems add to a file's name, or put it in a folder for each student.
-	var inName []string
-	for _, part := range []string{filepath.Base(f.path), filepath.Base(filepath.Dir(f.path))} {
-		for word := range strings.FieldsFuncSeq(part, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			if word = typed.Fold(word); keys[word].id != "" && !slices.Contains(inName, word) {
-				inName = append(inName, word)
+// A name is cut into words at other characters, and also where digits begin and end.
+var nameParts = []*regexp.Regexp{regexp.MustCompile(`^.*$`), regexp.MustCompile(`[a-z0-9]+`), regexp.MustCompile(`[0-9]+`)}
+
+const shortestInName = 4
+
+// idsIn returns the IDs with a key that stand in the name of a file or folder. Course systems add to such names.
+func idsIn(name string, keys map[string]key) (ids []string) {
+	for i, part := range nameParts {
+		for _, word := range part.FindAllString(strings.ToLower(name), -1) {
+			// A short number in a longer name is more likely that of an exercise.
+			if keys[word].id != "" && (i == 0 || len(word) >= shortestInName) && !slices.Contains(ids, word) {
+				ids = append(ids, word)
 			}
 		}
-	}
-	switch {
-	case keys[inside].id != "" && (inName == nil || slices.Contains(inName, inside)):
-		id = inside
-	case len(inName) == 1:
-		if id = inName[0]; inside != "" {
-			remark = fmt.Sprintf(", and its ID field is %s", show(find(f.fields, "id")))
+		if ids != nil {
+			break
 		}
-	case f.problem != nil:
-		return "", fmt.Sprintf("its name has no ID that has a key, and it cannot be scored: %v", f.problem)
-	default:
-		return "", "neither its name nor its ID field gives an ID that has a key"
 	}
-	return id, fmt.Sprintf("its name should be %s.json%s", keys[id].id, remark)
+	return ids
 }
 
-// counting orders the files of one ID: the one with the right name first, then one that can be read, then the newest.
-func counting(a, b *submission) int {
-	rank := func(f *submission) (n int) {
-		if f.misnamed {
-			n += 2
-		}
-		if f.problem != nil {
-			n++
-		}
-		return n
+// identify returns the folded ID of the key that a file belongs to, or "", and what is amiss. The folder decides,
+// then the name, and only then the content, so that a copy of a classmate's file is not scored for the classmate.
+func (f *submission) identify(keys map[string]key) (id, remark string) {
+	name, inside := filepath.Base(f.path), idIn(f.fields)
+	stem, isJSON := strings.CutSuffix(typed.Fold(name), ".json")
+	inName := idsIn(name, keys)
+	if isJSON && keys[stem].id != "" {
+		inName = []string{stem}
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), b.modified.Compare(a.modified))
+	places := [][]string{inName}
+	for _, folder := range slices.Backward(f.folders) {
+		places = slices.Insert(places, 0, idsIn(folder, keys))
+	}
+	for _, ids := range places {
+		if id == "" && len(ids) == 1 {
+			id = ids[0]
+		} else if id == "" && slices.Contains(ids, inside) {
+			id = inside
+		}
+	}
+	if f.claimsOnly = id == "" && keys[inside].id != ""; f.claimsOnly {
+		id = inside
+	}
+	f.rightName = isJSON && stem == id
+	answers := slices.ContainsFunc(f.fields, func(field Field) bool { return find(keys[id].fields, field.Name) != nil })
+	switch {
+	case id == "" && f.problem != nil:
+		return "", fmt.Sprintf("its name has no ID that has a key, and it cannot be scored: %v", f.problem)
+	case id == "":
+		return "", "neither its name nor its ID field gives an ID that has a key"
+	case !f.rightName && !answers && (f.problem == nil || !strings.Contains(strings.ToLower(name), ".json")):
+		return "", fmt.Sprintf("it is from %s, but holds no answers that can be read", keys[id].id)
+	}
+	var faults []string
+	if !f.rightName {
+		faults = append(faults, fmt.Sprintf("its name should be %s.json", keys[id].id))
+	}
+	if f.problem == nil && inside == "" {
+		faults = append(faults, "it has no ID field")
+	} else if f.problem == nil && inside != id {
+		faults = append(faults, "its ID field is "+show(find(f.fields, sheet.IDField)))
+	}
+	return id, strings.Join(faults, ", and ")
+}
+
+// counting orders the files of one ID: the student's own first, then one that can be read, then the newest.
+// Files from within a minute were probably unpacked together, and then the right name counts.
+func counting(a, b *submission) int {
+	last := func(x, y bool) int { return map[bool]int{true: 1}[x] - map[bool]int{true: 1}[y] }
+	newer := cmp.Compare(b.modified.Sub(a.modified).Truncate(time.Minute), 0)
+	return cmp.Or(last(a.claimsOnly, b.claimsOnly), last(a.problem != nil, b.problem != nil), newer, last(!a.rightName, !b.rightName),
+		b.modified.Compare(a.modified))
 }

@@ -121,8 +121,29 @@ func readKeys(dir string, s *sheet.Sheet) (map[string]key, error) {
 	return keys, nil
 }
 
-// Grade scores files, and those in folders. Without a sheet, each field of a key is worth one point.
-func Grade(keyDir string, s *sheet.Sheet, paths []string) (*Class, error) {
+// SheetFile is where a folder of keys keeps their sheet, unless that is the default.
+const SheetFile = ".sheet.json"
+
+// SheetOf returns the sheet that a folder of keys keeps, or nil.
+func SheetOf(keyDir string) (s *sheet.Sheet, err error) {
+	if path := filepath.Join(keyDir, SheetFile); exists(path) {
+		s, err = sheet.Load(path, "")
+	}
+	return s, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Grade scores files, and those in folders. Without a sheet, given or kept with the keys, each field of a key is worth one point.
+func Grade(keyDir string, s *sheet.Sheet, paths []string) (_ *Class, err error) {
+	if s == nil {
+		if s, err = SheetOf(keyDir); err != nil {
+			return nil, err
+		}
+	}
 	keys, err := readKeys(keyDir, s)
 	if err != nil {
 		return nil, err
@@ -188,7 +209,7 @@ func score(k key, s *sheet.Sheet, f *submission) Student {
 		case student.Problem != nil:
 			m.Reason = student.Problem.String()
 		case m.Given == nil:
-			m.Reason = m.Field + " is not answered"
+			m.Reason = m.Field + " is not answered" + strayKeys(given, k)
 		case same(m.Given, m.Expected, tolerance):
 			m.Points = m.MaxPoints
 		case tolerance > 0:
@@ -199,6 +220,16 @@ func score(k key, s *sheet.Sheet, f *submission) Student {
 		student.Answers, student.Score, student.MaxScore = append(student.Answers, m), sum(student.Score, m.Points), sum(student.MaxScore, m.MaxPoints)
 	}
 	return student
+}
+
+// strayKeys names the first key of a file that is not asked for, which may be a misspelt one.
+func strayKeys(given []Field, k key) string {
+	for _, f := range given {
+		if find(k.fields, f.Name) == nil && typed.Fold(f.Name) != typed.Fold(sheet.IDField) {
+			return fmt.Sprintf(" (there is %s, which is no question)", show(f.Name))
+		}
+	}
+	return ""
 }
 
 // sum keeps 0.1 + 0.2 at 0.3.

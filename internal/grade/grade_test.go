@@ -60,7 +60,7 @@ func TestAClassOf200(t *testing.T) {
 		{"@.json", with("MPI_Barrier", "MPI_Barrier ( )", `"ID"`, `"Name": "李", "ID"`), 3, Graded, ""},
 		{"@.json", with("5", "50"), 2, Graded, "Task1 is 50, not 5"},
 		{"@.json", with("5", "[5]", "Barrier", "Ibarrier"), 1, Graded, `Task0 is "MPI_Ibarrier", not "MPI_Barrier". Task1 is [5], not 5`},
-		{"@.json", with(`"Task2"`, `"Task3"`, "5", "null"), 1, Graded, "Task1 is not answered. Task2 is not answered"},
+		{"@.json", with(`"Task2"`, `"Task3"`, "5", "null"), 1, Graded, `Task1 is not answered (there is "Task3", which is no question). Task2 is not answered (there is "Task3", which is no question)`},
 		{"@.json", with(": 1", ": true"), 2, Graded, "Task2 is true, not 1"},
 		{"@.json", with(": 1", ": 1,"), 0, Invalid, "line 5, column 11: a trailing comma; remove it"},
 		{"@.json", with("5,", "5，"), 0, Invalid, "line 4, column 11: ， is a full-width comma; type the plain ,"},
@@ -109,6 +109,34 @@ func TestAClassOf200(t *testing.T) {
 	if rows, err := csv.NewReader(strings.NewReader(written(t, "csv", c))).ReadAll(); err != nil || len(rows) != 202 ||
 		strings.Join(rows[8][:8], " ") != "2020000007 graded 2 3 1 0 1 in/2020000007.json" {
 		t.Error(err, rows[8])
+	}
+}
+
+func TestEachStudentGetsTheirOwnFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	answer := func(id, a int) string { return fmt.Sprintf(`{"ID": %d, "A": %d}`, id, a) }
+	for id := 1001; id <= 1006; id++ {
+		put(t, fmt.Sprintf("keys/%d.json", id), answer(id, 1))
+	}
+	for i, f := range [][2]string{ // oldest first
+		{"1001_li/answer.json", answer(1001, 1)}, {"1001_li/report.json", `{"schema_version": 1}`}, {"1001_li/report.pdf", "%PDF"},
+		{"1002_qian/1002.json", answer(1002, 1)}, {"1003_zhao/1002.json", answer(1002, 0)}, {"mine.json", answer(1002, 0)},
+		{"1004.json", "{,}"}, {"1004 (1).json", answer(1004, 0)}, {"1004-2.json", "{\"A\": \"1\u200b\"}"},
+		{"张三1005.json", `{"A": 1,}`}, {"1006_sun/hw/answer.json", answer(0, 1)},
+	} {
+		put(t, "in/"+f[0], f[1])
+		if err := os.Chtimes("in/"+f[0], time.Time{}, time.Unix(1e9+3600*int64(i), 0)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got []string
+	for _, s := range graded(t, nil, "in").Students {
+		got = append(got, fmt.Sprint(s.File, " ", s.Score))
+	}
+	if want := []string{
+		"in/1001_li/answer.json 1", "in/1002_qian/1002.json 1", "in/1003_zhao/1002.json 0", "in/1004-2.json 1", "in/张三1005.json 0", "in/1006_sun/hw/answer.json 1",
+	}; !slices.Equal(got, want) {
+		t.Error(got)
 	}
 }
 

@@ -3,6 +3,7 @@ package keys
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
@@ -26,13 +27,23 @@ func ReadIDs(path string) ([]string, error) {
 
 func parseIDs(text string) (ids []string, err error) {
 	seen := map[string]string{}
-	for i, line := range strings.Split(text, "\n") {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
 		line, _, _ = strings.Cut(line, "#")
 		// A spreadsheet may add quotes, and separators for its empty columns.
-		id := strings.Trim(strings.TrimSpace(line), "\",; \t")
+		lines[i] = strings.Trim(strings.TrimSpace(line), "\",; \t")
+	}
+	// A heading is a first line that says ID, or that alone has no digit.
+	wordy := func(line string) bool { return line != "" && !strings.ContainsAny(line, "0123456789") }
+	if first := slices.IndexFunc(lines, func(line string) bool { return line != "" }); first >= 0 && wordy(lines[first]) {
+		rest := lines[first+1:]
+		if typed.Fold(lines[first]) == "id" || !slices.ContainsFunc(rest, wordy) && strings.Join(rest, "") != "" {
+			lines[first] = ""
+		}
+	}
+	for i, id := range lines {
 		folded := typed.Fold(id)
-		heading := ids == nil && (folded == "id" || folded == "ids" || strings.HasPrefix(folded, "student") && !strings.ContainsAny(folded, "0123456789"))
-		if id == "" || heading || seen[folded] == id {
+		if id == "" || seen[folded] == id {
 			continue
 		}
 		if err := sheet.CheckID(id); err != nil {

@@ -2,9 +2,11 @@
 package keys
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,12 +46,27 @@ func (b *Batch) Make(ctx context.Context, ids []string) error {
 	if err := os.MkdirAll(b.Dir, 0o700); err != nil { // students share the machine
 		return fmt.Errorf("cannot make the folder for the keys: %w; choose another with -o", err)
 	}
+	dir, err := os.Open(b.Dir)
+	if err != nil {
+		return fmt.Errorf("cannot open the folder for the keys: %w; choose another with -o", err)
+	}
+	defer dir.Close()
+	// Some network file systems have no locks, and then we do without.
+	if errors.Is(syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		return fmt.Errorf("another gprof-mpi is making keys in %s; wait for it, or stop it", b.Dir)
+	}
+	if info, err := dir.Stat(); err == nil && info.Mode()&0o001 != 0 {
+		b.Say("mind that other users can read %s; chmod 700 keeps them out", b.Dir)
+	}
 	todo, err := b.lacking(ids)
+	if err == nil {
+		err = b.keepSheet()
+	}
 	if err != nil {
 		return err
 	}
 	if done := len(ids) - len(todo); done > 0 {
-		b.Say("%s has the keys of %d of the %s already", b.Dir, done, words.Count(len(ids), "ID"))
+		b.Say("%s has %s already, and lacks %d", b.Dir, words.Count(done, "key"), len(todo))
 	}
 	var failed []string
 	began := time.Now()
@@ -75,7 +92,7 @@ func (b *Batch) Make(ctx context.Context, ids []string) error {
 	if failed != nil {
 		return fmt.Errorf("there is no key for %s: %.200s; the same command tries those again", words.Count(len(failed), "ID"), strings.Join(failed, ", "))
 	}
-	b.Say("%s has the keys of all %s", b.Dir, words.Count(len(ids), "ID"))
+	b.Say("%s has a key for each ID", b.Dir)
 	return nil
 }
 
@@ -102,6 +119,22 @@ func (b *Batch) lacking(ids []string) (todo []string, err error) {
 		}
 	}
 	return todo, nil
+}
+
+// keepSheet stores any but the default sheet beside the keys, for grading, and so that one folder never mixes two.
+func (b *Batch) keepSheet() error {
+	kept, err := grade.SheetOf(b.Dir)
+	if err == nil && kept == nil {
+		kept, err = sheet.Load("", "")
+	}
+	if err != nil || kept.Text() == b.Sheet.Text() {
+		return err
+	}
+	entries, _ := os.ReadDir(b.Dir)
+	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] != '.' && filepath.Ext(e.Name()) == ".json" }) {
+		return fmt.Errorf("the keys in %s were made with another sheet or function; choose another folder with -o", b.Dir)
+	}
+	return os.WriteFile(filepath.Join(b.Dir, grade.SheetFile), []byte(b.Sheet.Text()), 0o666)
 }
 
 func (b *Batch) make(ctx context.Context, id string) ([]byte, error) {
@@ -159,21 +192,42 @@ func (b *Batch) run(ctx context.Context, id, scratch string) error {
 	// In a group of its own, one signal reaches a script and the launcher that it has started.
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = output, output, &syscall.SysProcAttr{Setpgid: true}, 15*time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	err = cmd.Run()
+	if err = cmd.Run(); ctx.Err() != nil && cmd.Process != nil {
+		endGroup(cmd.Process.Pid)
+	}
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("it ran for longer than %s", b.Timeout)
 	}
+	said := endOf(output)
 	if _, unstarted := profile.ReadRun(filepath.Join(scratch, "result")); unstarted != nil && ctx.Err() == nil {
-		said, _ := os.ReadFile(output.Name())
 		os.RemoveAll(scratch)
-		problem := fmt.Errorf("%.1000s", strings.TrimSpace(strings.TrimPrefix(string(said), "gprof-mpi: ")))
+		problem := errors.New(cmp.Or(strings.TrimPrefix(said, "gprof-mpi: "), err.Error()))
 		if strings.Contains(b.Command[0], Placeholder) { // each ID has a program of its own
 			return problem
 		}
 		return fmt.Errorf("%w: %w", errHopeless, problem)
 	}
-	return fmt.Errorf("the command failed (%w)", err)
+	lines := slices.DeleteFunc(strings.Split(said, "\n"), func(line string) bool { return strings.HasPrefix(line, "gprof-mpi: ") })
+	return fmt.Errorf("the command failed (%w)%s", err, strings.TrimSuffix(": "+strings.Join(lines[max(len(lines)-1, 0):], ""), ": "))
+}
+
+// endGroup gives what is left of a command's process group a few seconds to go.
+func endGroup(leader int) {
+	for deadline := time.Now().Add(5 * time.Second); syscall.Kill(-leader, 0) == nil; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			_ = syscall.Kill(-leader, syscall.SIGKILL) // it may just have gone
+			return
+		}
+	}
+}
+
+// endOf returns the last of what has been written to a file.
+func endOf(f *os.File) string {
+	end := make([]byte, 1000)
+	size, _ := f.Seek(0, io.SeekEnd)
+	n, _ := f.ReadAt(end, max(size-int64(len(end)), 0))
+	return strings.TrimSpace(string(end[:n]))
 }

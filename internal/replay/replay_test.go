@@ -13,7 +13,7 @@ import (
 )
 
 // The scenes have their code at codeAt, and 4 MiB of data at dataAt.
-const codeAt, dataAt, dataSize = 0x1000, 0x100000, 4 << 20
+const codeAt, clocksAt, dataAt, dataSize, stackAt = 0x1000, 0x2000, 0x100000, 4 << 20, 1 << 40
 
 const (
 	// Six instructions for each of RSI elements at RDI, by the index RAX; then three more.
@@ -38,12 +38,16 @@ func replayed(t *testing.T, code string, word func(i uint64) uint64, from, to re
 	for i := uint64(0); word != nil && i < dataSize/8; i++ {
 		binary.LittleEndian.PutUint64(image[dataAt+8*i:], word(i))
 	}
-	state := func(r registers16) *x86.State { return &x86.State{PC: codeAt, Registers: r, StackStart: 1 << 40} }
+	state := func(r registers16) *x86.State {
+		r[x86.RSP] = stackAt
+		return &x86.State{PC: codeAt, Registers: r, StackStart: stackAt}
+	}
 	a := &attempt{
 		Pair:    &Pair{First: state(from), Second: state(to), Time: 50 * time.Microsecond},
 		machine: x86.New(), memory: bytes.NewReader(image), wants: new(x86.Wants), start: codeAt, end: codeAt + uint64(size),
 		thorough: true, spent: func() bool { return false },
 	}
+	a.machine.Clocks.Start, a.machine.Clocks.End = clocksAt, dataAt
 	return a.run()
 }
 
@@ -111,6 +115,29 @@ func TestDataThatHasChangedSinceIsAllowedFor(t *testing.T) {
 		o := replayed(t, countHits, everyOther, registers16{x86.RDI: dataAt}, registers16{x86.RAX: n, x86.RBX: hits, x86.RDI: dataAt})
 		if o.Time > 0 != timed || timed && distance(o.Mix.Instructions, 4*n+n/2) > n/40 {
 			t.Errorf("with %d hits: %+v", hits, o)
+		}
+	}
+}
+
+func TestALoopThatWatchesTheClock(t *testing.T) {
+	// inc rbx; mov edi,1; mov rsi,rbp; call clock_gettime; cmp qword [rbp],5; jl; syscall
+	const code, rounds = "48ffc3 bf01000000 4889ee e8f00f0000 48837d0005 7ce9 0f05", 3000
+	o := replayed(t, code, func(uint64) uint64 { return 9 }, registers16{x86.RBP: dataAt}, registers16{x86.RAX: 0, x86.RCX: 77, x86.RBX: rounds, x86.RBP: dataAt})
+	if o.Time == 0 || distance(o.Mix.Instructions, 6*rounds) > rounds/20 || o.Elsewhere < 50*rounds {
+		t.Errorf("%+v", o)
+	}
+}
+
+func TestRowsThatAnIndexChoosesAreIrregular(t *testing.T) {
+	// row: mov rsi,[rdi+rbx*8]; xor eax,eax; element: movsd xmm0,[rsi+rax*8]; inc rax; cmp rax,64; jne element; inc rbx; jmp row
+	const code, rows = "488b34df 31c0 f20f1004c6 48ffc0 4883f840 75f2 48ffc3 ebe7", 200
+	for irregular, row := range map[bool]func(uint64) uint64{
+		false: func(i uint64) uint64 { return dataAt + i*528 }, // as malloc places them
+		true:  func(i uint64) uint64 { return dataAt + i*i*i%4001*512 },
+	} {
+		o := replayed(t, code, row, registers16{x86.RDI: dataAt}, registers16{x86.RAX: 64, x86.RBX: rows, x86.RSI: row(rows - 1), x86.RDI: dataAt})
+		if o.Time == 0 || irregular && o.Irregular < rows*9/10 || !irregular && o.Irregular > 0 {
+			t.Errorf("irregular is %v: %+v", irregular, o)
 		}
 	}
 }

@@ -2,19 +2,14 @@ package sheet
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
-
-// queryPatience ends a query that runs for ever.
-const queryPatience = 10 * time.Second
 
 // Answer is what a report says to one question. Value is nil if it does not say, and Problem is then why.
 type Answer struct {
@@ -60,11 +55,11 @@ func (q *Question) answer(r *analyze.Report, a *Answer) (err error) {
 	if a.Value == nil {
 		return fmt.Errorf("%s is null: it was not measured, or there is no such field", q.Query)
 	}
+	if a.Value == unknown {
+		return fmt.Errorf("%s is unknown", q.Query)
+	}
 	if q.Options != nil {
 		return q.choose(a)
-	}
-	if a.Value == "unknown" {
-		return fmt.Errorf("%s is unknown", q.Query)
 	}
 	if !isScalar(a.Value) {
 		return fmt.Errorf("%s gives a list or an object; narrow it to one value", q.Query)
@@ -101,36 +96,6 @@ func encode(value any) string {
 		return "null"
 	}
 	return strings.TrimSpace(b.String())
-}
-
-// evaluate applies a jq query to the JSON form of a value, and returns its one result.
-func evaluate(query string, input any) (result any, err error) {
-	code, err := compile(query)
-	if err != nil {
-		return nil, err
-	}
-	var plain any
-	d := json.NewDecoder(strings.NewReader(encode(input)))
-	if d.UseNumber(); d.Decode(&plain) != nil {
-		return nil, errors.New("the report cannot be queried")
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), queryPatience)
-	defer cancel()
-	results := code.RunWithContext(ctx, plain)
-	result, found := results.Next()
-	if err, failed := result.(error); failed {
-		return nil, fmt.Errorf("%s fails: %.200s", query, err.Error())
-	}
-	if !found {
-		return nil, fmt.Errorf("%s finds nothing in the report", query)
-	}
-	if _, more := results.Next(); more {
-		return nil, fmt.Errorf("%s gives several values; narrow it to one", query)
-	}
-	if encode(result) == "null" {
-		result = nil
-	}
-	return result, nil
 }
 
 func (a *Answer) say(format string, args ...any) {

@@ -23,6 +23,8 @@ const (
 	clearLead = 1.2
 	// Waiting is shared out among culprits less exactly than time is measured.
 	clearCulprit = 1.5
+	// A culprit must be so many seconds behind. With few others to show how much ranks vary, it must also be slower than a busy host makes a core.
+	leastDelay, fewOthers, slowCore = 0.1, 3, 1.8
 	// With less of the time in MPI, no function is a hotspot.
 	leastMPIPercent = 1
 )
@@ -59,10 +61,15 @@ func culprit(r *analyze.Report, a *Answer) (*analyze.Culprit, error) {
 		return nil, errors.New("the job has only one rank")
 	case r.Culprits == nil:
 		return nil, errors.New("the waiting was not measured; `gprof-mpi report` has a note on why")
+	case len(r.Culprits) == 0 && *cmp.Or(r.Job.WallSeconds, new(0.0)) < 3*leastDelay:
+		return nil, errors.New("the run is too short to show an imbalance; the program must run for longer")
 	case len(r.Culprits) == 0:
 		return nil, errors.New("there is no imbalance: no rank makes the others wait")
 	}
 	c := &r.Culprits[0]
+	if c.Moving {
+		return nil, errors.New("ranks are late by turns, so no single one is the cause")
+	}
 	where := ""
 	if len(c.WaitedIn) > 0 {
 		where = ", most in " + c.WaitedIn[0].String()
@@ -76,14 +83,31 @@ func culprit(r *analyze.Report, a *Answer) (*analyze.Culprit, error) {
 		a.say("It spends %s in %s, against %s.", words.Seconds(*c.FunctionSeconds), *c.Function, words.Seconds(*c.MedianFunctionSeconds))
 	}
 	switch {
-	case c.Moving:
-		return nil, errors.New("ranks are late by turns, so no single one is the cause")
+	case !standsOut(r, c.Rank):
+		return nil, fmt.Errorf("rank %d is late by so little that a slow core could explain it, so there is no clear imbalance", c.Rank)
 	case c.Cause == analyze.NoCore:
 		return nil, fmt.Errorf("rank %d was late because something else had its core; run again on a quieter machine", c.Rank)
 	case len(r.Culprits) > 1 && c.WaitingCausedSeconds < clearCulprit*r.Culprits[1].WaitingCausedSeconds:
 		return nil, fmt.Errorf("ranks %d and %d cause about as much waiting", c.Rank, r.Culprits[1].Rank)
 	}
 	return c, nil
+}
+
+// standsOut is stricter than the report, which tells what happened in one run. An answer must hold for the next too.
+func standsOut(r *analyze.Report, rank int) bool {
+	var others []float64
+	for _, other := range r.Ranks {
+		if other.Rank != rank && other.ComputeSeconds != nil {
+			others = append(others, *other.ComputeSeconds)
+		}
+	}
+	slices.Sort(others)
+	own := r.Ranks[rank].ComputeSeconds
+	if own == nil || others == nil {
+		return false
+	}
+	usual := others[(len(others)-1)/2]
+	return *own-usual >= leastDelay && (len(others) >= fewOthers || *own >= slowCore*usual)
 }
 
 func lateRank(r *analyze.Report, _ *Question, a *Answer) (any, error) {

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/itchyny/gojq"
-
 	"github.com/gprof-mpi/gprof-mpi/internal/typed"
 )
 
@@ -66,6 +64,9 @@ func Load(path, function string) (*Sheet, error) {
 	return s, nil
 }
 
+// Text writes the sheet so that Load reads it back.
+func (s *Sheet) Text() string { return encode(s) + "\n" }
+
 func parse(text, function string) (*Sheet, error) {
 	if err := typed.CheckObject(text); err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func parse(text, function string) (*Sheet, error) {
 	for i := range s.Questions {
 		q := &s.Questions[i]
 		if asksKernel = asksKernel || q.Ask == "kernel"; q.Ask == "kernel" && function != "" {
-			q.Function = function
+			q.Function = strings.TrimSuffix(function, "()")
 		}
 		if fields[typed.Fold(q.Field)] {
 			return nil, fmt.Errorf(`question %d needs a "field" of its own, other than %s`, i+1, IDField)
@@ -127,14 +128,6 @@ func (q *Question) check() error {
 		}
 	}
 	return nil
-}
-
-func compile(query string) (*gojq.Code, error) {
-	parsed, err := gojq.Parse(query)
-	if err != nil {
-		return nil, err
-	}
-	return gojq.Compile(parsed)
 }
 
 func isScalar(value any) bool {

@@ -93,7 +93,11 @@ func TestNothingIsGuessed(t *testing.T) {
 		"cause about as much waiting":          func(r *analyze.Report) { r.Culprits = append(r.Culprits, r.Culprits[0]) },
 		"sampling was off":                     func(r *analyze.Report) { r.Sampling = nil },
 		"Task2 has no answer: lipsum has too":  func(r *analyze.Report) { r.Hotspots[0].Kernel = nil },
-		"none of the options fits":             func(r *analyze.Report) { r.Hotspots[0].Kernel.Arithmetic = analyze.UnknownArithmetic },
+		"so little that a slow core":           func(r *analyze.Report) { r.Ranks[2].ComputeSeconds = new(2.05) },
+		"none of the options fits": func(r *analyze.Report) {
+			r.Hotspots[0].Kernel.Arithmetic, r.Hotspots[0].Kernel.IrregularShare = analyze.FloatingPoint, new(0.3)
+		},
+		"that is null or unknown": func(r *analyze.Report) { r.Hotspots[0].Kernel.Arithmetic = analyze.UnknownArithmetic },
 	} {
 		if got := answered(t, defaultSheet, "", job(named("lipsum")...), change); !strings.Contains(got, want) {
 			t.Errorf("%s\nwant %s", got, want)
@@ -117,6 +121,11 @@ func TestOwnQuestions(t *testing.T) {
 		`"ask": "value", "query": "nan"`:                                                                "is null",
 		`"ask": "value", "query": ".job.ranks.x"`:                                                       "fails",
 		`"ask": "late-rank", "options": [{"answer": 1, "when": "true"}, {"answer": 2, "when": "true"}]`: "options 1 and 2 both fit",
+
+		`"ask": "value", "query": "[.job.mpi_prcent < 10][0]"`:                                               "null or unknown",
+		`"ask": "kernel", "function": "lipsum", "options": [{"answer": 1, "when": ".gflops < 1"}]`:           "null or unknown",
+		`"ask": "kernel", "function": "lipsum", "options": [{"answer": 1, "when": ".bound != \"memory\""}]`:  "null or unknown",
+		`"ask": "kernel", "function": "lipsum", "options": [{"answer": 1, "when": ".bound == \"unknown\""}]`: `"A": 1}`,
 
 		`"ask": "slowest"`:                           "choose one of hotspot, kernel",
 		`"ask": "value"`:                             `it needs a "query"`,

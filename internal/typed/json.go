@@ -85,7 +85,7 @@ func explain(text string, syntax *json.SyntaxError) *Error {
 	found, _ := utf8.DecodeRuneInString(text[at:])
 	// A string that such a quote was meant to close runs on, and the mistake shows later in the line.
 	line := strings.LastIndexByte(text[:at], '\n') + 1
-	if i := strings.IndexAny(text[line:at], "“”＂"); i >= 0 && lookalikes[found].name == "" {
+	if i := strings.IndexAny(text[line:at], "“”＂"); i >= 0 && lookalikes[found].name == "" && !has("looking for beginning") {
 		at = line + i
 		found, _ = utf8.DecodeRuneInString(text[at:])
 	}
@@ -122,5 +122,5 @@ func explain(text string, syntax *json.SyntaxError) *Error {
 	case unicode.IsLetter(found) && has("looking for beginning"), has("in literal"):
 		return errorAt(text, at, "a word without quotes; put it between \" and \"")
 	}
-	return errorAt(text, at, "%s", message)
+	return errorAt(text, at, "%q does not belong here", found)
 }

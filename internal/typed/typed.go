@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	stdunicode "unicode"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -46,7 +47,8 @@ func Decode(data []byte) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 }
 
-// Fold makes texts equal that differ in letter case, spaces, or the width of their characters.
+// Fold makes texts equal that differ in letter case, spaces, invisible characters, or the width of their characters.
 func Fold(text string) string {
-	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(text)), ""))
+	unseen := func(r rune) bool { return stdunicode.IsSpace(r) || stdunicode.Is(stdunicode.Cf, r) }
+	return strings.ToLower(strings.Join(strings.FieldsFunc(norm.NFKC.String(text), unseen), ""))
 }

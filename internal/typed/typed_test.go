@@ -20,6 +20,8 @@ func TestMistakesAreLocatedAndExplained(t *testing.T) {
 		"{\n  \"a\": 1,\n}":               "line 2, column 9: a trailing comma",
 		"{\"a\": [1,]}":                   "line 1, column 9: a trailing comma",
 		"```json\n{}\n```":                "line 1, column 1: a Markdown fence",
+		`{"a": "“hi”",}`:                  "line 1, column 13: a trailing comma",
+		`{"a": 1；}`:                       "line 1, column 8: '；' does not belong",
 		"{'a': 1}":                        "line 1, column 2: a single quote",
 		"{\"a\": MPI_Barrier}":            "line 1, column 7: a word without quotes",
 		"{a: 1}":                          "line 1, column 2: a word without quotes",
