@@ -99,7 +99,8 @@ func (j *job) speak(to *client, written bool, told []string) bool {
 	}
 	r := j.ranks[i]
 	if j.speakers[r] = false; !written {
-		return false
+		to.answer(intercept.MessageDone, strings.Join(append(told, "without a result there is no IPM banner or log"), "; "))
+		return true
 	}
 	settings, problems := ipm.ForJob(r.setting, r.underRun())
 	s := &speech{

@@ -160,6 +160,10 @@ func (j *job) createFolder() error {
 	var err error
 	if j.chosen {
 		j.dir, err = result.Create("", j.run.Command[0], j.run, j.ranks[0].seat.Rank)
+		// IPM's users set this where the current folder is not theirs.
+		if logs := j.ranks[0].setting("IPM_LOGDIR"); err != nil && logs != "" {
+			j.dir, err = result.CreateIn(logs, j.run.Command[0], j.run, j.ranks[0].seat.Rank)
+		}
 	} else {
 		err = result.Extend(j.dir, j.run)
 	}

@@ -44,6 +44,9 @@ func slower(a, b *side) (slow, fast *side, sign float64) {
 }
 
 func findEnding(c *Comparison, a, b *side) []Cause {
+	if a.Job.Status == b.Job.Status && (c.A.Problem == "") != (c.B.Problem == "") {
+		return []Cause{{"status", c.problems() + ".", nil}}
+	}
 	if a.Job.Status == b.Job.Status {
 		return nil
 	}

@@ -51,12 +51,14 @@ func conclude(c *Comparison) string {
 		return fmt.Sprintf("The runs differ, though noise could account for the wall time: %s. %s", wallChange(w), c.Causes[0].Message)
 	}
 	text := wallChange(w) + ", which is more than noise. "
-	if len(c.Causes) > 0 && c.Causes[0].Kind != "mpi-time" {
-		return text + c.Causes[0].Message
+	// A difference that pushes the other way explains nothing.
+	first := slices.IndexFunc(c.Causes, func(x Cause) bool { return orZero(x.Seconds)*w.delta() >= 0 })
+	if first >= 0 && c.Causes[first].Kind != "mpi-time" {
+		return text + c.Causes[first].Message
 	}
 	// Slower calls say where the time went, but not why.
-	if len(c.Causes) > 0 {
-		text += c.Causes[0].Message
+	if first >= 0 {
+		text += c.Causes[first].Message
 	} else {
 		text += "No one function or thread explains it."
 	}
@@ -72,12 +74,29 @@ func conclude(c *Comparison) string {
 	return text
 }
 
+// outsideWall tells of a change in the computing before MPI_Init and after MPI_Finalize, which the wall time leaves out.
+func outsideWall(a, b *side) string {
+	if a.Sampling == nil || b.Sampling == nil {
+		return ""
+	}
+	outside := func(s *side) float64 {
+		return (s.Sampling.BeforeInitSeconds + s.Sampling.AfterFinalizeSeconds) / s.recorded()
+	}
+	const least = 0.2 // seconds; starting up varies by less
+	x, y := outside(a), outside(b)
+	if math.Abs(y-x) < max(least, min(x, y)) || !matters(y-x, a, b) {
+		return ""
+	}
+	return fmt.Sprintf(" The wall time runs from MPI_Init to MPI_Finalize; outside it, a rank computes for %s in A and %s in B.",
+		words.Seconds(x), words.Seconds(y))
+}
+
 func wallChange(w Change) string {
 	both := fmt.Sprintf("(%s against %s)", words.Seconds(*w.B), words.Seconds(*w.A))
 	switch ratio := *w.Ratio; {
 	case ratio == 1:
 		return "both took " + words.Seconds(*w.A)
-	case ratio >= 2:
+	case ratio >= 1.95:
 		return fmt.Sprintf("B took %.1f times as long as A %s", ratio, both)
 	default:
 		return fmt.Sprintf("B took %s %s than A %s", words.Percent(math.Abs(ratio-1)), moreOrLess(w.Pair, "longer", "less time"), both)
@@ -90,8 +109,8 @@ func notesOn(c *Comparison, a, b *side, o Options) (notes []analyze.Note) {
 		notes = append(notes, analyze.Note{Kind: kind, Message: fmt.Sprintf(format, args...)})
 	}
 	if repeated(a, b) {
-		add("repeats", "The wall time is judged by the spread of %d runs of A and %d of B. All else is from each side's median run.",
-			len(a.runs), len(b.runs))
+		add("repeats", "The wall time is judged by the spread of %d runs of A and %d of B. All else is from each side's median run, "+
+			"and allows for a drift of %s in MPI calls; --drift changes that.", len(a.runs), len(b.runs), words.Percent(max(a.drift.transfer, b.drift.transfer)))
 	} else {
 		source := "is assumed"
 		if o.Drift != nil {

@@ -35,13 +35,12 @@ type side struct {
 	drift drift
 }
 
-func newSide(label string, runs []Run, o Options) *side {
+func newSide(label string, runs []Run) *side {
 	sorted := slices.SortedStableFunc(slices.Values(runs), func(x, y Run) int {
 		return cmp.Compare(orZero(x.Job.WallSeconds), orZero(y.Job.WallSeconds))
 	})
 	s := &side{Run: sorted[(len(sorted)-1)/2], label: label, runs: runs}
 	s.cores = coresOf(s.Report)
-	s.drift = driftOf(s, o.Drift)
 	return s
 }
 
@@ -76,7 +75,9 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 			}
 		}
 	}
-	a, b := newSide("A", runsA, o), newSide("B", runsB, o)
+	a, b := newSide("A", runsA), newSide("B", runsB)
+	sameCommand := slices.Equal(a.Job.Command, b.Job.Command)
+	a.drift, b.drift = driftOf(a, o.Drift, sameCommand), driftOf(b, o.Drift, sameCommand)
 	c := &Comparison{
 		SchemaVersion: SchemaVersion, A: a.describe(), B: b.describe(), Region: a.Job.Region,
 		WallSeconds:     compareWall(a, b),
@@ -94,9 +95,12 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 	}
 	c.Causes = causesOf(c, a, b)
 	c.Significant = c.WallSeconds.Significant || len(c.Causes) > 0
-	c.Conclusion, c.Notes = conclude(c), notesOn(c, a, b, o)
+	c.Conclusion, c.Notes = conclude(c)+outsideWall(a, b), notesOn(c, a, b, o)
 	if o.FailAbove != nil {
-		c.Gate = gateOf(c, *o.FailAbove)
+		c.Gate = gateOf(c, *o.FailAbove, repeated(a, b))
+		if c.Gate.Outcome == Passed {
+			c.Gate.Message += unchecked(a, b)
+		}
 	}
 	return c, nil
 }

@@ -110,14 +110,35 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAGateSaysWhatItCouldNotSee(t *testing.T) {
+	b := plain.report()
+	b.Sampling.BeforeInitSeconds, b.OtherJobs = 6, []analyze.OtherJob{{Status: analyze.Completed}}
+	c := compared(t, plain.report(), b, Options{FailAbove: new(10.0)})
+	for _, part := range []string{"exit status was not seen", "Only one job", "0 s in A and 3.00 s in B"} {
+		if !strings.Contains(c.Gate.Message, part) {
+			t.Errorf("want %q in %s", part, c.Gate.Message)
+		}
+	}
+	b.Job.ExitCode = new(7)
+	if c := compared(t, plain.report(), b, Options{}); !c.Significant || c.Causes[0].Message != "B exited with status 7." {
+		t.Errorf("%+v", c.Causes)
+	}
+}
+
 func TestNoiseOfTheWallTime(t *testing.T) {
 	// A fifth of the time is transfer: 0.35 + 0.65/5 = 0.48 of 5 s, and a hiccup.
-	if c := compared(t, plain.report(), plain.report(), Options{}); !near(c.WallSeconds.Noise, 2.42) {
+	other := plain.report()
+	other.Job.Command = []string{"./app", "-x"}
+	if c := compared(t, plain.report(), other, Options{}); !near(c.WallSeconds.Noise, 2.42) {
+		t.Error(*c.WallSeconds.Noise)
+	}
+	// With the same command: 0.35 + 1.65/5 = 0.68.
+	if c := compared(t, plain.report(), plain.report(), Options{}); !near(c.WallSeconds.Noise, 3.42) {
 		t.Error(*c.WallSeconds.Noise)
 	}
 	// 4 times driftSeconds halves the drift.
 	long := with(func(j *job) { j.compute, j.mpi = 32, 8 }).report()
-	if c := compared(t, long, long, Options{}); !near(&c.A.Drift, 0.24) {
+	if c := compared(t, long, long, Options{}); !near(&c.A.Drift, 0.34) {
 		t.Error(c.A.Drift)
 	}
 	c := compared(t, plain.report(), with(func(j *job) { j.compute = 5 }).report(), Options{Drift: new(0.1)})

@@ -50,18 +50,34 @@ func (c *Comparison) problems() string {
 }
 
 // gateOf goes by the measured times alone. If it asked for significance, a noisy machine would let any regression through.
-func gateOf(c *Comparison, limit float64) *Gate {
+func gateOf(c *Comparison, limit float64, repeats bool) *Gate {
 	if !c.whole() {
 		return &Gate{limit, Broken, c.problems() + ", so the gate fails; compare two runs that ended well."}
 	}
 	const rounding = 1e-9
 	percent := 100 * (*c.WallSeconds.Ratio - 1)
+	change := fmt.Sprintf("From A to B the wall time changes by %+.1f%%", percent)
 	if percent <= limit+rounding {
-		return &Gate{limit, Passed, fmt.Sprintf("B's wall time is %+.1f%% on A's, within the limit of %g%%.", percent, limit)}
+		return &Gate{limit, Passed, fmt.Sprintf("%s, within the limit of %g%%.", change, limit)}
 	}
-	message := fmt.Sprintf("B's wall time is %+.1f%% on A's, above the limit of %g%%.", percent, limit)
-	if !c.WallSeconds.Significant {
+	message := fmt.Sprintf("%s, above the limit of %g%%.", change, limit)
+	switch {
+	case c.WallSeconds.Significant:
+	case repeats:
+		message += " The repeats vary enough for noise to do that."
+	default:
 		message += " Noise could do that; to tell, add repeats with --a and --b."
 	}
 	return &Gate{limit, TooSlow, message}
+}
+
+// unchecked says what a gate that has passed could not see.
+func unchecked(a, b *side) (text string) {
+	if b.Job.ExitCode == nil {
+		text += " B's exit status was not seen, since `gprof-mpi run` was not around its launcher; check that yourself."
+	}
+	if len(a.OtherJobs)+len(b.OtherJobs) > 0 {
+		text += " Only one job of each result is compared; gate the others with --job."
+	}
+	return text + outsideWall(a, b)
 }

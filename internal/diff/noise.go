@@ -14,6 +14,8 @@ const (
 	// virtual machine, where messages vary most, because the host moves its CPUs nearer and further apart.
 	computeDrift  = 0.35
 	transferDrift = 1.0
+	// Such a move alone can more than double a message's time, so where the command is the same it takes more.
+	sameCommandDrift = 2.0
 	// Beyond driftSeconds drift averages out, but never to less than lastingDrift of itself.
 	driftSeconds = 10
 	lastingDrift = 0.3
@@ -31,17 +33,20 @@ const (
 // drift holds the shares by which a side's times may differ from an identical run's.
 type drift struct{ compute, transfer, wall float64 }
 
-func driftOf(s *side, given *float64) drift {
+func driftOf(s *side, given *float64, sameCommand bool) drift {
 	if given != nil {
 		return drift{*given, *given, *given}
 	}
 	scale := max(math.Sqrt(driftSeconds/max(s.wall(), driftSeconds)), lastingDrift)
 	// Waiting for a late rank drifts as that rank's computing does. Turns on a crowded core are as fickle as messages.
-	fickle := s.cores.crowded.share
+	fickle, transfer := min(s.cores.crowded.share, 1), transferDrift // its queueing may be from before init
+	if sameCommand {
+		transfer = sameCommandDrift
+	}
 	if s.Efficiency != nil {
 		fickle = max(fickle, 1-s.Efficiency.Communication)
 	}
-	return drift{scale * computeDrift, scale * transferDrift, scale * (computeDrift + fickle*(transferDrift-computeDrift))}
+	return drift{scale * computeDrift, scale * transfer, scale * (computeDrift + fickle*(transfer-computeDrift))}
 }
 
 // reading is one run's figure, with what is known of its error.

@@ -95,6 +95,15 @@ func TestIPMOnSeveralNodes(t *testing.T) {
 	s.wantBanners(nodes("one", "other"), 1, "# MPI : 102 ", "there is no record of rank 1")
 }
 
+func TestIPMInAFolderThatCannotBeWritten(t *testing.T) {
+	s := newSandbox(t, mpitest.MPICH())
+	s.Build("endings.c")
+	job := s.preloaded("mkdir logs; mkdir -m 555 course; cd course; ../app; IPM_LOGDIR=../logs ../app").Begin().End()
+	s.wantBanners(job.Out.String(), 1)
+	s.wantLogs("logs", 1)
+	s.wantText(job.Err.String(), "without a result there is no IPM banner or log", "gprof-mpi report ../logs/gprof-mpi-app-")
+}
+
 func TestIPMOutputNeverHarms(t *testing.T) {
 	t.Parallel() // it mostly waits
 	s := newSandbox(t, mpitest.MPICH())

@@ -35,7 +35,7 @@ var deadly = sync.OnceValue(func() bool {
 	runtime.UnlockOSThread()
 	var status unix.WaitStatus
 	for errno == 0 {
-		if _, err := unix.Wait4(child, &status, unix.WCLONE, nil); err != unix.EINTR { //nolint:errorlint // a bare errno
+		if _, err := unix.Wait4(child, &status, unix.WCLONE, nil); err != unix.EINTR {
 			return err != nil || !status.Exited()
 		}
 	}

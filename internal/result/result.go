@@ -25,11 +25,17 @@ func Create(dir, program string, run profile.Run, rank int) (string, error) {
 	if dir != "" {
 		return dir, claim(dir, run, rank)
 	}
+	return CreateIn("", program, run, rank)
+}
+
+// CreateIn is Create for a new name in the folder parent.
+func CreateIn(parent, program string, run profile.Run, rank int) (string, error) {
 	name := "gprof-mpi-" + words.Token(filepath.Base(program)) + run.Started.Format("-20060102-150405")
 	if run.Launch != "" {
 		name = "gprof-mpi-job-" + run.Launch
 	}
-	dir = name
+	name = filepath.Join(parent, name)
+	dir := name
 	for n := 2; ; n++ {
 		if err := claim(dir, run, rank); !errors.Is(err, errUsed) {
 			return dir, err
