@@ -32,7 +32,7 @@ func (p *Pairs) Ask(plan replay.Plan) {
 	for i := range raw.Count {
 		raw.Spans[i] = span(plan.Spans[i])
 	}
-	if raw != p.plan {
+	if copy(raw.Pages[:], plan.Pages); raw != p.plan {
 		p.plan = raw
 		_, _ = p.r.memory.WriteAt(rawBytes(unsafe.Slice(&raw, 1)), int64(unsafe.Offsetof(segment.Plan))) // it only costs pairs
 	}
@@ -55,9 +55,13 @@ func (p *Pairs) Take() (pair *replay.Pair, stalled time.Duration) {
 	if err != nil || raw.Nanos == 0 || raw.Nanos > uint64(time.Second) {
 		return nil, stalled
 	}
+	pages := make([]replay.Page, min(raw.Captured, layout.MaxPages))
+	for i := range pages {
+		pages[i] = replay.Page{Address: raw.Pages[i], Data: raw.Content[i*layout.PageSize:][:layout.PageSize]}
+	}
 	return &replay.Pair{
 		First: stateOf(&raw.First), Second: stateOf(&raw.Second), Time: time.Duration(raw.Nanos),
-		Region: int(raw.Region), Unloads: uint32(raw.Unloads),
+		Region: int(raw.Region), Unloads: uint32(raw.Unloads), Pages: pages,
 	}, stalled
 }
 

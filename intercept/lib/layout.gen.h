@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xcb9cfbe9fb8f0cecULL
+#define GP_MAGIC 0x2130a7a5208beba1ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -13,7 +13,7 @@
 #define GP_MAX_DETAILED (12288)
 #define GP_MAX_RINGS (512)
 #define GP_RING_SIZE (1048576)
-#define GP_RINGS_OFFSET (3145728)
+#define GP_RINGS_OFFSET (3407872)
 #define GP_INNER_STACK (20480)
 #define GP_MAX_INNER_STACK (229376)
 #define GP_OUTER_STACK (12288)
@@ -23,6 +23,8 @@
 #define GP_MAX_RATE (1000)
 #define GP_LATE_SAMPLES (4)
 #define GP_MAX_SPANS (32)
+#define GP_MAX_PAGES (8)
+#define GP_PAGE_SIZE (4096)
 #define GP_SNAPSHOT_STACK (16384)
 #define GP_TRIGGER_NONE (0)
 #define GP_TRIGGER_PERF (1)
@@ -285,12 +287,14 @@ struct gp_plan {
     uint32_t count;
     struct gp_span other;
     struct gp_span spans[32];
+    uint64_t pages[8];
 };
 _Static_assert(offsetof(struct gp_plan, trigger) == 0, "layout");
 _Static_assert(offsetof(struct gp_plan, count) == 4, "layout");
 _Static_assert(offsetof(struct gp_plan, other) == 8, "layout");
 _Static_assert(offsetof(struct gp_plan, spans) == 40, "layout");
-_Static_assert(sizeof(struct gp_plan) == 1064, "layout");
+_Static_assert(offsetof(struct gp_plan, pages) == 1064, "layout");
+_Static_assert(sizeof(struct gp_plan) == 1128, "layout");
 
 
 struct gp_snapshot {
@@ -322,6 +326,9 @@ struct gp_pair {
     uint64_t unloads;
     struct gp_snapshot first;
     struct gp_snapshot second;
+    uint64_t captured;
+    uint64_t pages[8];
+    char content[32768];
 };
 _Static_assert(offsetof(struct gp_pair, state) == 0, "layout");
 _Static_assert(offsetof(struct gp_pair, region) == 4, "layout");
@@ -330,7 +337,10 @@ _Static_assert(offsetof(struct gp_pair, stalled) == 16, "layout");
 _Static_assert(offsetof(struct gp_pair, unloads) == 24, "layout");
 _Static_assert(offsetof(struct gp_pair, first) == 32, "layout");
 _Static_assert(offsetof(struct gp_pair, second) == 17096, "layout");
-_Static_assert(sizeof(struct gp_pair) == 34160, "layout");
+_Static_assert(offsetof(struct gp_pair, captured) == 34160, "layout");
+_Static_assert(offsetof(struct gp_pair, pages) == 34168, "layout");
+_Static_assert(offsetof(struct gp_pair, content) == 34232, "layout");
+_Static_assert(sizeof(struct gp_pair) == 67000, "layout");
 
 #define GP_COUNTS_NOWHERE (0)
 #define GP_COUNTS_IN_THREAD (1)
@@ -544,6 +554,6 @@ _Static_assert(offsetof(struct gp_segment, regions) == 2766544, "layout");
 _Static_assert(offsetof(struct gp_segment, scratch) == 2799312, "layout");
 _Static_assert(offsetof(struct gp_segment, trace) == 2799440, "layout");
 _Static_assert(offsetof(struct gp_segment, plan) == 3094368, "layout");
-_Static_assert(offsetof(struct gp_segment, pair) == 3095432, "layout");
-_Static_assert(sizeof(struct gp_segment) == 3129592, "layout");
+_Static_assert(offsetof(struct gp_segment, pair) == 3095496, "layout");
+_Static_assert(sizeof(struct gp_segment) == 3162496, "layout");
 

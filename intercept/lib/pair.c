@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -80,6 +81,22 @@ static bool take(struct gp_snapshot *to, const struct gp_sampler *s, const ucont
     to->stack_size = size;
     gp_copy_words(to->stack, (const char *)low, size);
     return true;
+}
+
+/* The kernel does the reading, because a page may have gone. */
+static void capture_pages(struct gp_pair *pair)
+{
+    struct iovec from[GP_MAX_PAGES], to = {pair->content, sizeof pair->content};
+    size_t count = 0;
+    for (uint64_t page; count < GP_MAX_PAGES && (page = gp_load(&gp_shared->plan.pages[count]));
+         count++) {
+        pair->pages[count] = page;
+        from[count] = (struct iovec){(void *)page, GP_PAGE_SIZE};
+    }
+    long size =
+        count ? syscall(SYS_process_vm_readv, (long)gp_self.thread->tid, &to, 1L, from, count, 0L)
+              : 0;
+    pair->captured = size > 0 ? (uint64_t)size / GP_PAGE_SIZE : 0;
 }
 
 /* The program may have closed our descriptor, and have another under its number. */
@@ -246,6 +263,7 @@ void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight
     pair->region = gp_shared->header.region;
     pair->unloads = gp_shared->header.unloads;
     p->claimed = entered;
+    capture_pages(pair);
     p->begun = take(&pair->first, s, context) &&
                (tick ? await_tick(s, length, last, tick) : arm_event(s, length + p->longer));
     if (!p->begun) {

@@ -97,8 +97,8 @@ func TestIPMOnSeveralNodes(t *testing.T) {
 
 func TestIPMInAFolderThatCannotBeWritten(t *testing.T) {
 	s := newSandbox(t, mpitest.MPICH())
-	s.Build("endings.c")
-	job := s.preloaded("mkdir logs; mkdir -m 555 course; cd course; ../app; IPM_LOGDIR=../logs ../app").Begin().End()
+	s.Build("ailments.c")
+	job := s.preloaded("mkdir logs; mkdir -m 555 course; cd course; ../app none; IPM_LOGDIR=../logs ../app none").Begin().End()
 	s.wantBanners(job.Out.String(), 1)
 	s.wantLogs("logs", 1)
 	s.wantText(job.Err.String(), "without a result there is no IPM banner or log", "gprof-mpi report ../logs/gprof-mpi-app-")

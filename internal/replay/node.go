@@ -35,7 +35,8 @@ type function struct {
 	length                 time.Duration
 	proofs                 int
 	repeats, failed        bool
-	fastest                float64 // instructions in a nanosecond
+	fastest                float64  // instructions in a nanosecond
+	taught                 *Process // the last whose replay found pages to capture
 	timed, untimed         []*record
 	// pieces divides its code evenly, to tell when it has gone on to another loop.
 	pieces [16]struct{ cpu, lastAt time.Duration }
@@ -101,13 +102,18 @@ type Process struct {
 	memory  *os.File
 	trigger Trigger
 	stalled time.Duration
-	sets    map[*function]workingSet // belongs to the replay in progress
+	pages   []uint64
+	// replan is called when the plan may have changed.
+	replan func()
+	// These two belong to the replay in progress.
+	sets     map[*function]workingSet
+	restless restless
 }
 
 // Join adds a process, and takes over the descriptor of its memory, which may be nil.
-// Mode is the process's value of the variable that ModeVariable names.
-func (n *Node) Join(pid int, memory *os.File, mode string) *Process {
-	p := &Process{node: n, pid: pid, memory: memory, sets: map[*function]workingSet{}}
+// Mode is the process's value of the variable that ModeVariable names. Replan is called after each replay.
+func (n *Node) Join(pid int, memory *os.File, mode string, replan func()) *Process {
+	p := &Process{node: n, pid: pid, memory: memory, replan: replan, sets: map[*function]workingSet{}, restless: restless{}}
 	trigger, problem := chooseTrigger(mode, memory != nil)
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
@@ -190,12 +196,17 @@ func cpuTime() time.Duration {
 func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, locate Locator) {
 	began := cpuTime()
 	o, others, problem := p.attempt(a, f, began, locate)
+	pages := p.restless.add(a.machine)
 	cost := cpuTime() - began
 
 	n := p.node
+	defer p.replan()
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	n.replaying, n.cost, n.typicalCost = false, n.cost+cost, (2*cmp.Or(n.typicalCost, cost+stall)+cost+stall)/3
+	if p.pages = pages; len(pages) > 0 {
+		f.taught = p
+	}
 	if f.spent += cost + stall; problem != "" {
 		n.problem, n.decodedIn = problem, nil
 	}
@@ -228,7 +239,7 @@ func (p *Process) attempt(a *attempt, f *function, began time.Duration, locate L
 	}()
 	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.pid))
 	memory := parseMappings(string(maps), p.memory)
-	a.memory, a.spent = memory, func() bool { return cpuTime()-began > longestReplay }
+	a.memory, a.spent = asCaptured{a.Pages, memory}, func() bool { return cpuTime()-began > longestReplay }
 	a.machine.Clocks.Start, a.machine.Clocks.End = memory.vdso.start, memory.vdso.end
 	if a.First.PC >= memory.vdso.start && a.First.PC < memory.vdso.end {
 		return nil, nil, ""

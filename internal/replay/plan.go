@@ -28,6 +28,8 @@ type Plan struct {
 	Spans   []Span
 	// Other is for code that is in no span yet, and seems to be hot.
 	Other Span
+	// Pages are to come with each first snapshot.
+	Pages []uint64
 }
 
 const (
@@ -47,7 +49,7 @@ const (
 	// Its first few come twice as often, so that a short phase gets a verdict.
 	firstReplays = 4
 	// A function that has cost this much without yielding them is tried only now and then.
-	patience = 150 * time.Millisecond
+	patience = 200 * time.Millisecond
 	// After discovery, new hot functions are found soon enough by their samples.
 	discovery = time.Minute
 
@@ -128,13 +130,18 @@ func (p *Process) Plan(load func(file any) (bias uint64, ok bool)) Plan {
 		return Plan{}
 	}
 	n.survey(time.Now())
-	plan := Plan{Trigger: p.trigger}
+	plan := Plan{Trigger: p.trigger, Pages: p.pages}
 	if n.computing < discovery {
 		plan.Other = Span{Interval: max(n.pace(), n.computing/60), Length: firstLength}
 	}
 	for _, f := range n.hot {
 		if bias, ok := load(f.File); ok {
-			plan.Spans = append(plan.Spans, Span{f.Start + bias, f.End + bias, n.interval(f), f.length})
+			interval := n.interval(f)
+			// Each process has addresses of its own, so the one that has just learnt its pages should take the next pair.
+			if f.failed && f.taught == p {
+				interval = time.Duration(float64(interval) / max(n.threads, 1))
+			}
+			plan.Spans = append(plan.Spans, Span{f.Start + bias, f.End + bias, interval, f.length})
 		}
 	}
 	return plan

@@ -20,6 +20,7 @@ type Pair struct {
 	Time          time.Duration
 	Region        int
 	Unloads       uint32
+	Pages         []Page
 }
 
 const (

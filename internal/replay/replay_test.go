@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,6 +140,29 @@ func TestRowsThatAnIndexChoosesAreIrregular(t *testing.T) {
 		if o.Time == 0 || irregular && o.Irregular < rows*9/10 || !irregular && o.Irregular > 0 {
 			t.Errorf("irregular is %v: %+v", irregular, o)
 		}
+	}
+}
+
+func TestPagesThatSteerAndChangeAreCaptured(t *testing.T) {
+	// mov rax,[rdi]; inc qword [rsi]; test rax,rax; je +0; mov rbx,[rsi]; test rbx,rbx; je +0; syscall
+	code, _ := hex.DecodeString("488b07" + "48ff06" + "4885c0" + "7400" + "488b1e" + "4885db" + "7400" + "0f05")
+	const constant, counter = 0x2000, 0x3000
+	image := make([]byte, 0x4000)
+	copy(image[codeAt:], code)
+	m, wants, history := x86.New(), new(x86.Wants), restless{}
+	wants.All()
+	run := func(pages ...Page) []uint64 {
+		m.Start(&x86.State{PC: codeAt, Registers: registers16{x86.RDI: constant, x86.RSI: counter}, StackStart: stackAt}, asCaptured{pages, bytes.NewReader(image)}, wants)
+		m.Run(100, nil, nil)
+		return history.add(m)
+	}
+	if got := run(); !slices.Equal(got, []uint64{counter}) {
+		t.Errorf("%#x", got)
+	}
+	image[constant], image[counter] = 1, 99
+	got := run(Page{counter, append([]byte{41}, make([]byte, 4095)...)})
+	if value, _ := m.Register(x86.RBX); value != 42 || !slices.Equal(got, []uint64{counter, constant}) {
+		t.Errorf("%d, %#x", value, got)
 	}
 }
 

@@ -68,6 +68,14 @@ func (s *Sampler) exchangePairs() {
 	s.pairs.Ask(s.replay.Plan(s.space.biasOf))
 }
 
+func (s *Sampler) replan() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.recording != nil {
+		s.pairs.Ask(s.replay.Plan(s.space.biasOf))
+	}
+}
+
 // CacheFolder returns the folder of the cache from which the process has our library, or "".
 func (s *Sampler) CacheFolder() string {
 	s.mutex.Lock()

@@ -70,8 +70,9 @@ func Start(pid int, recording *intercept.Recording, tree *Tree, memory *os.File,
 	s := &Sampler{
 		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
 		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{}, inRegion: map[int]time.Duration{},
-		pairs: recording.Pairs(), replay: tree.replays.Join(pid, memory, replayMode),
+		pairs: recording.Pairs(),
 	}
+	s.replay = tree.replays.Join(pid, memory, replayMode, s.replan)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.space.refresh()

@@ -113,6 +113,7 @@ lea rbx,M; vpsrlq ymm1,ymm1,60; {vpgatherqd xmm0,[rbx+ymm1*4],xmm2|vgatherqpd ym
 v{add|div|min|hadd|addsub}p# ymm0,ymm1,{ymm2|M}
 v{mul|max|sqrt}s# xmm0,xmm1,xmm2
 vf{|n}m{add|sub}{132|213|231}{s# xmm0,xmm1,xmm2|p# ymm0,ymm1,M}
+vfm{addsub|subadd}{132|231}p# ymm0,ymm1,ymm2
 {|v}{|u}comis# xmm0,{xmm1|xmm0|M}
 cmp{s|p}# xmm0,xmm1,{0|1|2|3|4|5|6|7}
 vcmpp# ymm0,ymm1,ymm2,{8|9|10|11|12|13|14|15|17|30}

@@ -1,7 +1,7 @@
 // Package x86 decodes x86-64 instructions, and executes them on a copy of a thread's state.
 //
 // It only ever reads the thread's memory. A value that it does not work out is marked as
-// unknown, never guessed. Most values decide neither an address nor a branch, so loads and
+// unknown, and only taken to be no NaN. Most values decide neither an address nor a branch, so loads and
 // vector instructions are left out until one proves to be wanted.
 package x86
 

@@ -30,7 +30,7 @@ var elementSizes = map[byte]int{'B': 1, 'W': 2, 'D': 4, 'Q': 8}
 
 var (
 	floatName   = regexp.MustCompile(`^(.*)([SP])([SD])$`)
-	fusedName   = regexp.MustCompile(`^F(N?)M(ADD|SUB)(132|213|231)$`)
+	fusedName   = regexp.MustCompile(`^F(N?)M(ADD|SUB|ADDSUB|SUBADD)(132|213|231)$`)
 	integerName = regexp.MustCompile(`^P(.*)([BWDQ])$`)
 )
 
@@ -218,10 +218,11 @@ func floatRow(name string, scalar bool, size int) (row vectorRow) {
 	case parts != nil:
 		row.shape = ternary
 		signs := map[string]float64{"": 1, "N": -1, "ADD": 1, "SUB": -1}
-		product, addend, order := signs[parts[1]], signs[parts[2]], parts[3]
+		// The first word is for the odd elements, and the last for the even.
+		product, addend, order := signs[parts[1]], [...]float64{signs[parts[2][len(parts[2])-3:]], signs[parts[2][:3]]}, parts[3]
 		each(func(z, a, b, c *vector, i int, _ uint8) {
 			x := [...]float64{a.float(i, size), b.float(i, size), c.float(i, size)}
-			z.putFloat(i, size, fuse(product*x[order[0]-'1'], x[order[1]-'1'], addend*x[order[2]-'1'], size))
+			z.putFloat(i, size, fuse(product*x[order[0]-'1'], x[order[1]-'1'], addend[i%2]*x[order[2]-'1'], size))
 		})
 	case name == "CMP":
 		each(func(z, a, b, _ *vector, i int, predicate uint8) {

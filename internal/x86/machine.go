@@ -315,7 +315,11 @@ func (m *Machine) transfer(in *Inst) *Inst {
 		}
 		return nil
 	case opBranch:
-		if taken, t := m.holds(in.condition); t >= firstLoad && !m.need(t) || !taken {
+		taken, t := m.holds(in.condition)
+		if t >= firstLoad && in.condition>>1 == parityTest { // a test for NaN: take it that there is none
+			taken, t = in.condition&1 != 0, exact
+		}
+		if t >= firstLoad && !m.need(t) || !taken {
 			return nil
 		}
 		fallthrough
@@ -383,6 +387,9 @@ func (f *flags) setFlags(isZero, parity, carry bool, t taint) {
 
 func (f *flags) loseFlags() { f.ofResult, f.ofCarry, f.ofOverflow = lost, lost, lost }
 
+// parityTest is half the number of the conditions P and NP.
+const parityTest = 5
+
 // holds evaluates a condition, as instructions number them.
 func (f *flags) holds(condition uint8) (yes bool, t taint) {
 	switch condition >> 1 {
@@ -396,7 +403,7 @@ func (f *flags) holds(condition uint8) (yes bool, t taint) {
 		yes, t = f.carry || f.result == 0, max(f.ofCarry, f.ofResult)
 	case 4:
 		yes, t = int64(f.result) < 0, f.ofResult
-	case 5:
+	case parityTest:
 		yes, t = bits.OnesCount8(f.low)%2 == 0, f.ofResult
 	case 6:
 		yes, t = int64(f.result) < 0 != f.overflow, max(f.ofResult, f.ofOverflow)

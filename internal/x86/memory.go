@@ -25,6 +25,7 @@ type page struct {
 	spoilt     uint64
 	why        taint
 	unreadable bool
+	steers     bool   // an integer that was wanted has come from it
 	kept       uint64 // the lines that are in memory.lines
 	copy       *pageCopy
 }
@@ -135,6 +136,22 @@ func (m *memory) readLive(address uint64, to []byte) (n int) {
 	return n
 }
 
+// SteeringPage is a page of the thread's memory from which a wanted integer has been loaded.
+type SteeringPage struct {
+	Address uint64
+	Data    []byte
+	Written bool // by the machine
+}
+
+// Steering yields such pages, as far as the machine still holds them.
+func (m *Machine) Steering(yield func(SteeringPage) bool) {
+	for _, c := range m.copies {
+		if p := c.owner; p != nil && p.steers && m.pages[p.number] == p && !yield(SteeringPage{p.number * pageSize, c.data[:], p.kept|p.spoilt != 0}) {
+			return
+		}
+	}
+}
+
 const everyByte = 0x0101010101010101
 
 func (m *Machine) load(in *Inst, address uint64, size uint8) (uint64, taint) {
@@ -152,6 +169,7 @@ func (m *Machine) load(in *Inst, address uint64, size uint8) (uint64, taint) {
 	}
 	var data [8]byte
 	t := m.read(in, address, data[:size])
+	m.page(address).steers = true
 	return binary.LittleEndian.Uint64(data[:]), t
 }
 

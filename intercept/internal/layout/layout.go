@@ -22,7 +22,7 @@ const (
 	MaxRings = 512
 	RingSize = 1 << 20
 	// RingsOffset is a multiple of every page size.
-	RingsOffset = 3 << 20
+	RingsOffset = 13 << 18
 	// A sample holds the innermost InnerStack bytes of a stack, or as many as the
 	// collector asks for; the outermost OuterStack; and windows in between.
 	InnerStack    = 20 << 10
@@ -40,6 +40,9 @@ const (
 // Pairs of snapshots, from which the collector replays what a thread did in between.
 const (
 	MaxSpans = 32
+	// MaxPages pages of PageSize come with the first snapshot.
+	MaxPages = 8
+	PageSize = 4096
 	// SnapshotStack is the bytes of stack in a snapshot, from the red zone up.
 	SnapshotStack = 16 << 10
 )
@@ -287,6 +290,7 @@ type Plan struct {
 	Count   uint32
 	Other   Span // for code in no span that seems to be hot
 	Spans   [MaxSpans]Span
+	Pages   [MaxPages]uint64 // addresses, up to the first 0
 }
 
 // Snapshot is the state of a thread on x86-64.
@@ -303,13 +307,16 @@ type Snapshot struct {
 
 // Pair is two snapshots of a thread that ran undisturbed for Nanos in between.
 type Pair struct {
-	State   uint32
-	Region  uint32
-	Nanos   uint64
-	Stalled uint64 // nanoseconds that all pairs so far have cost the process
-	Unloads uint64
-	First   Snapshot
-	Second  Snapshot
+	State    uint32
+	Region   uint32
+	Nanos    uint64
+	Stalled  uint64 // nanoseconds that all pairs so far have cost the process
+	Unloads  uint64
+	First    Snapshot
+	Second   Snapshot
+	Captured uint64 // how many of the pages could be read
+	Pages    [MaxPages]uint64
+	Content  [MaxPages * PageSize]byte
 }
 
 // Values of Thread.CallClock: where a call's time counts as the rank's MPI time.
