@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -186,17 +187,22 @@ func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uin
 	go p.replay(a, f, weight, stall, locate)
 }
 
-// cpuTime is that of the whole collector, which does little else meanwhile.
+// cpuTime is that of the calling thread.
 func cpuTime() time.Duration {
 	var t unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t) // the clock exists
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // the clock exists
 	return time.Duration(t.Nano())
 }
 
 func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, locate Locator) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	began := cpuTime()
 	o, others, problem := p.attempt(a, f, began, locate)
-	pages := p.restless.add(a.machine)
+	var pages []uint64
+	if a.memory != nil {
+		pages = p.restless.add(a.machine, a.memory)
+	}
 	cost := cpuTime() - began
 
 	n := p.node

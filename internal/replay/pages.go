@@ -46,16 +46,19 @@ type pageHistory struct {
 var pageSeed = maphash.MakeSeed()
 
 // add takes in a replay's pages, and returns those to capture from now on.
-func (r restless) add(m *x86.Machine) []uint64 {
+func (r restless) add(m *x86.Machine, memory io.ReaderAt) []uint64 {
+	// A search through a large array comes to thousands, once each.
+	busiest := slices.SortedFunc(m.Steering, func(a, b x86.SteeringPage) int { return cmp.Compare(b.Loads, a.Loads) })
 	if len(r) >= mostWatched {
 		maps.DeleteFunc(r, func(_ uint64, h pageHistory) bool { return h.changes <= 1 })
 	}
-	for page := range m.Steering {
+	var data [4096]byte
+	for _, page := range busiest[:min(len(busiest), mostWatched/8)] {
 		h, seen := r[page.Address]
-		if !seen && len(r) >= mostWatched {
+		if _, err := memory.ReadAt(data[:], int64(page.Address)); err != nil || !seen && len(r) >= mostWatched {
 			continue
 		}
-		hash := maphash.Bytes(pageSeed, page.Data)
+		hash := maphash.Bytes(pageSeed, data[:])
 		if page.Written || seen && hash != h.hash {
 			h.changes++
 		}

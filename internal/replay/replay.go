@@ -124,7 +124,7 @@ func (a *attempt) search() (found *outcome, stop x86.Stop) {
 	}
 	// Values from memory that has changed may keep the states apart. If the others
 	// agree at one place only, with a long way looked at, that is the place.
-	if best == equal || best == alike && last-at <= at/10 && m.Steps >= 2*at {
+	if best == equal || best == alike && last-at <= at/10 && (m.Steps >= 2*at || a.fillsItsTime(at)) {
 		return found, stop
 	}
 	if m.Steps < leastSteps {
@@ -135,10 +135,18 @@ func (a *attempt) search() (found *outcome, stop x86.Stop) {
 	return found, stop
 }
 
+// fillsItsTime reports whether so many steps would take even a fast core most of the pair's time, so that its end cannot be much later.
+func (a *attempt) fillsItsTime(steps uint64) bool {
+	const cyclesInANanosecond = 2
+	return float64(steps)*a.cycles >= cyclesInANanosecond*float64(a.Time)
+}
+
 // beyond returns how far to look past the step at which the snapshot seems to be reached. A loop
 // whose repetitions leave no trace in registers or stack comes to the same state again and again.
 func (a *attempt) beyond(at uint64, l likeness) uint64 {
 	switch {
+	case a.fillsItsTime(at):
+		return min(at/8, chunkSteps)
 	case l == alike:
 		return max(at, cmp.Or(a.expected, uint64(a.Time)*usual))
 	case at < a.expected/2:

@@ -154,7 +154,7 @@ func TestPagesThatSteerAndChangeAreCaptured(t *testing.T) {
 	run := func(pages ...Page) []uint64 {
 		m.Start(&x86.State{PC: codeAt, Registers: registers16{x86.RDI: constant, x86.RSI: counter}, StackStart: stackAt}, asCaptured{pages, bytes.NewReader(image)}, wants)
 		m.Run(100, nil, nil)
-		return history.add(m)
+		return history.add(m, bytes.NewReader(image))
 	}
 	if got := run(); !slices.Equal(got, []uint64{counter}) {
 		t.Errorf("%#x", got)

@@ -25,7 +25,7 @@ type page struct {
 	spoilt     uint64
 	why        taint
 	unreadable bool
-	steers     bool   // an integer that was wanted has come from it
+	loads      uint64 // of integers that were wanted
 	kept       uint64 // the lines that are in memory.lines
 	copy       *pageCopy
 }
@@ -136,17 +136,16 @@ func (m *memory) readLive(address uint64, to []byte) (n int) {
 	return n
 }
 
-// SteeringPage is a page of the thread's memory from which a wanted integer has been loaded.
+// SteeringPage is a page of the thread's memory from which wanted integers have been loaded.
 type SteeringPage struct {
-	Address uint64
-	Data    []byte
-	Written bool // by the machine
+	Address, Loads uint64
+	Written        bool // by the machine
 }
 
-// Steering yields such pages, as far as the machine still holds them.
+// Steering yields such pages.
 func (m *Machine) Steering(yield func(SteeringPage) bool) {
-	for _, c := range m.copies {
-		if p := c.owner; p != nil && p.steers && m.pages[p.number] == p && !yield(SteeringPage{p.number * pageSize, c.data[:], p.kept|p.spoilt != 0}) {
+	for _, p := range m.pages {
+		if p.loads > 0 && !yield(SteeringPage{p.number * pageSize, p.loads, p.kept|p.spoilt != 0}) {
 			return
 		}
 	}
@@ -169,7 +168,7 @@ func (m *Machine) load(in *Inst, address uint64, size uint8) (uint64, taint) {
 	}
 	var data [8]byte
 	t := m.read(in, address, data[:size])
-	m.page(address).steers = true
+	m.page(address).loads++
 	return binary.LittleEndian.Uint64(data[:]), t
 }
 
