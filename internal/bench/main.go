@@ -18,6 +18,7 @@ import (
 type tool struct {
 	name    string
 	preload string
+	env     []string
 }
 
 // bench holds what all measurements share.
@@ -93,6 +94,7 @@ func (b *bench) launch(t tool, command ...string) (string, error) {
 	cmd.Dir = b.dir
 	cmd.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct", "UCX_TLS=self,sm", "IPM_REPORT=none", "IPM_LOG=none")
+	cmd.Env = append(cmd.Env, t.env...)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -27,24 +27,29 @@ func (b *bench) compute(t tool, pieces int) (r computeRun, err error) {
 }
 
 // samplingCost prints how much longer a compute-bound job takes, from launches
-// in pairs. Both ranks are busy, so on two cores the collector's time counts too.
+// in turn. Both ranks are busy, so on two cores the collector's time counts too.
 func (b *bench) samplingCost() error {
 	const pieces = 500
-	var added, taken []float64
+	tools := []tool{{name: "without replay", preload: b.library, env: []string{"GPROF_MPI_REPLAY=off"}}, {name: "with replay", preload: b.library}}
+	added, taken := make([][]float64, len(tools)), make([][]float64, len(tools))
 	for range b.launches {
 		plain, err := b.compute(tool{name: "no tool"}, pieces)
 		if err != nil {
 			return err
 		}
-		sampled, err := b.compute(tool{name: "gprof-mpi", preload: b.library}, pieces)
-		if err != nil {
-			return err
+		for i, t := range tools {
+			sampled, err := b.compute(t, pieces)
+			if err != nil {
+				return err
+			}
+			added[i] = append(added[i], 100*(sampled.seconds/plain.seconds-1))
+			taken[i] = append(taken[i], 100*(sampled.interrupted-plain.interrupted)/plain.seconds)
 		}
-		added = append(added, 100*(sampled.seconds/plain.seconds-1))
-		taken = append(taken, 100*(sampled.interrupted-plain.interrupted)/plain.seconds)
 	}
-	fmt.Printf("Added to a compute-bound job at the default sample rate, in %d pairs of launches\n", b.launches)
-	fmt.Printf("  wall time                     %s\n  interruptions of a rank       %s\n", summary(added), summary(taken))
+	fmt.Printf("Added to a compute-bound job at the default sample rate, in %d rounds of launches\n", b.launches)
+	for i, t := range tools {
+		fmt.Printf("  %s\n    wall time                   %s\n    interruptions of a rank     %s\n", t.name, summary(added[i]), summary(taken[i]))
+	}
 	return nil
 }
 
