@@ -30,9 +30,10 @@ test-all:
 	@$(MAKE) --no-print-directory test fuzz
 
 # The end-to-end tests build gprof-mpi, and so the collector, with the detector too.
+# Those left out are slow, and run nothing concurrently that the others do not.
 race:
 	@scripts/setup build && scripts/setup test
-	$(GO_TEST) -race ./...
+	$(GO_TEST) -race -skip 'Tutorial|TestDiffOfPingPongs|TestIdenticalRuns|Processor' ./...
 
 lint:
 	@scripts/setup build && scripts/setup lint
