@@ -107,7 +107,13 @@ func standsOut(r *analyze.Report, rank int) bool {
 		return false
 	}
 	usual := others[(len(others)-1)/2]
-	return *own-usual >= leastDelay && (len(others) >= fewOthers || *own >= slowCore*usual)
+	var queued float64 // waiting for a core is no extra work
+	for _, t := range r.Ranks[rank].Threads {
+		if t.Main && t.QueuedSeconds != nil {
+			queued = *t.QueuedSeconds
+		}
+	}
+	return *own-usual >= leastDelay && (len(others) >= fewOthers || *own-queued >= slowCore*usual)
 }
 
 func lateRank(r *analyze.Report, _ *Question, a *Answer) (any, error) {

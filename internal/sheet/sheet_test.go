@@ -93,7 +93,9 @@ func TestNothingIsGuessed(t *testing.T) {
 		"cause about as much waiting":          func(r *analyze.Report) { r.Culprits = append(r.Culprits, r.Culprits[0]) },
 		"sampling was off":                     func(r *analyze.Report) { r.Sampling = nil },
 		"Task2 has no answer: lipsum has too":  func(r *analyze.Report) { r.Hotspots[0].Kernel = nil },
-		"so little that a slow core":           func(r *analyze.Report) { r.Ranks[2].ComputeSeconds = new(2.05) },
+		// Of three ranks, one takes 4 times as long, but 5 of its 8 s are spent waiting for a core.
+		"there is no clear imbalance": func(r *analyze.Report) { r.Ranks, r.Ranks[2].Threads[0].QueuedSeconds = r.Ranks[:3], new(5.0) },
+		"so little that a slow core":  func(r *analyze.Report) { r.Ranks[2].ComputeSeconds = new(2.05) },
 		"none of the options fits": func(r *analyze.Report) {
 			r.Hotspots[0].Kernel.Arithmetic, r.Hotspots[0].Kernel.IrregularShare = analyze.FloatingPoint, new(0.3)
 		},
