@@ -166,7 +166,7 @@ func (c rankCounts) addCode(code map[codeKey]*codeMeter) {
 	}
 	byFunction := map[codeKey]map[int]amount{}
 	for _, row := range c.Counts.Code {
-		key := codeKey{ownFrames(framesOf(c.Node, row.Location))[0].Function, moduleOf(c.Node, row.Location)}
+		key := codeAt(c.Node, row.Location)
 		amounts := group(byFunction, key)
 		amounts[row.Counter] = amounts[row.Counter].plus(amount{float64(row.Count), row.Overflows})
 	}

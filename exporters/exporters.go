@@ -3,12 +3,12 @@ package exporters
 
 import (
 	_ "embed" // for the schema
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
 // Options adjusts the output.
@@ -60,8 +60,5 @@ var schema string
 func Schema() string { return schema }
 
 func writeJSON(w io.Writer, r *analyze.Report, _ Options) error {
-	e := json.NewEncoder(w)
-	e.SetIndent("", "  ")
-	e.SetEscapeHTML(false)
-	return e.Encode(r)
+	return words.WriteJSON(w, r)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/exporters"
 	"github.com/gprof-mpi/gprof-mpi/internal/diff"
 	"github.com/gprof-mpi/gprof-mpi/internal/difftext"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -147,9 +147,6 @@ func writeComparison(path, format string, c *diff.Comparison) error {
 		if format == "text" {
 			return difftext.Write(w, c, o.Color)
 		}
-		e := json.NewEncoder(w)
-		e.SetIndent("", "  ")
-		e.SetEscapeHTML(false)
-		return e.Encode(c)
+		return words.WriteJSON(w, c)
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
 	"github.com/gprof-mpi/gprof-mpi/internal/typed"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
 // LargestFile is the most bytes that a submission or a key may have.
@@ -57,15 +58,12 @@ func find(fields []Field, name string) any {
 
 // show writes a value as JSON, cut short if it is long.
 func show(value any) string {
-	var b strings.Builder
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	_ = e.Encode(value) // it came from JSON
 	const longest = 60
-	if runes := []rune(strings.TrimSpace(b.String())); len(runes) > longest {
+	text := words.JSON(value)
+	if runes := []rune(text); len(runes) > longest {
 		return string(runes[:longest]) + "..."
 	}
-	return strings.TrimSpace(b.String())
+	return text
 }
 
 // plain reduces a value to what matters when it is compared.

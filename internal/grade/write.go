@@ -2,7 +2,6 @@ package grade
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -126,8 +125,5 @@ func writeCSV(w io.Writer, c *Class) error {
 }
 
 func writeJSON(w io.Writer, c *Class) error {
-	e := json.NewEncoder(w)
-	e.SetIndent("", "  ")
-	e.SetEscapeHTML(false)
-	return e.Encode(c)
+	return words.WriteJSON(w, c)
 }

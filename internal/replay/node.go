@@ -83,7 +83,7 @@ func (n *Node) Summary() profile.Replaying {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	summary := profile.Replaying{Problem: n.problem, CPU: n.cost, Stalls: n.stalls}
-	if n.cost+n.stalls >= n.budget() {
+	if n.exhausted() {
 		summary.Problem = "its budget was spent"
 	}
 	return summary
@@ -164,7 +164,7 @@ func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uin
 	f := n.functions[in]
 	// Processes that have not had the latest plan take too many.
 	if pair == nil || f == nil || n.replaying || p.trigger == Never || !n.isHot(f) || len(f.timed) >= firstReplays && f.cpu-f.replayedAt < f.age()/growth/4 ||
-		n.cost+n.stalls >= n.budget() {
+		n.exhausted() {
 		return
 	}
 	if !slices.Contains(n.hot, f) && len(n.hot) < mostHot {
@@ -240,7 +240,7 @@ func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, l
 func (p *Process) attempt(a *attempt, f *function, began time.Duration, locate Locator) (o *outcome, others []Function, problem string) {
 	defer func() { // the ranks' records matter more than any estimate
 		if fault := recover(); fault != nil {
-			o, problem = nil, fmt.Sprintf("of a fault in gprof-mpi (%v); please report this", fault)
+			o, problem = nil, fmt.Sprintf("gprof-mpi had a fault (%v); please report this", fault)
 		}
 	}()
 	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.pid))

@@ -61,6 +61,8 @@ const (
 
 func (n *Node) budget() time.Duration { return fixedBudget + n.used/budgetShare }
 
+func (n *Node) exhausted() bool { return n.cost+n.stalls >= n.budget() }
+
 func (n *Node) isHot(f *function) bool { return f.cpu >= hotTime && f.cpu >= n.computing/hotShare }
 
 // pace returns the least interval for each of the node's threads.
@@ -126,7 +128,7 @@ func (p *Process) Plan(load func(file any) (bias uint64, ok bool)) Plan {
 	n := p.node
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	if n.cost+n.stalls >= n.budget() {
+	if n.exhausted() {
 		return Plan{}
 	}
 	n.survey(time.Now())

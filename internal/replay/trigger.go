@@ -38,7 +38,7 @@ var PerfAllowed = sync.OnceValue(func() bool {
 // Possible says whether this processor's code can be replayed.
 const Possible = runtime.GOARCH == "amd64"
 
-// chooseTrigger also says why there is none, in words that follow "because".
+// chooseTrigger also says why there is none.
 func chooseTrigger(mode string, readable bool) (Trigger, string) {
 	switch {
 	case mode == Off:

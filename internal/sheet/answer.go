@@ -2,10 +2,8 @@ package sheet
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
@@ -50,7 +48,7 @@ func (q *Question) answer(r *analyze.Report, a *Answer) (err error) {
 		if a.Value, err = evaluate(q.Query, a.Value); err != nil {
 			return err
 		}
-		a.say("%s is %.200s.", q.Query, encode(a.Value))
+		a.say("%s is %.200s.", q.Query, words.JSON(a.Value))
 	}
 	if a.Value == nil {
 		return fmt.Errorf("%s is null: it was not measured, or there is no such field", q.Query)
@@ -85,17 +83,7 @@ func (q *Question) choose(a *Answer) error {
 		a.Value, a.Text = fitting[0].Answer, fitting[0].Text
 		return nil
 	}
-	return fmt.Errorf("options %s and %s both fit what was measured", encode(fitting[0].Answer), encode(fitting[1].Answer))
-}
-
-func encode(value any) string {
-	var b strings.Builder
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	if e.Encode(value) != nil { // a query can give NaN
-		return "null"
-	}
-	return strings.TrimSpace(b.String())
+	return fmt.Errorf("options %s and %s both fit what was measured", words.JSON(fitting[0].Answer), words.JSON(fitting[1].Answer))
 }
 
 func (a *Answer) say(format string, args ...any) {
@@ -108,9 +96,9 @@ func (a Answer) String() string {
 	case a.Problem != nil:
 		return fmt.Sprintf("%s has no answer: %v.", a.Field, a.Problem)
 	case a.Text != "":
-		return fmt.Sprintf("%s is %s: %s.", a.Field, encode(a.Value), a.Text)
+		return fmt.Sprintf("%s is %s: %s.", a.Field, words.JSON(a.Value), a.Text)
 	}
-	return fmt.Sprintf("%s is %s.", a.Field, encode(a.Value))
+	return fmt.Sprintf("%s is %s.", a.Field, words.JSON(a.Value))
 }
 
 // Unanswered returns those that have a problem.
@@ -126,11 +114,11 @@ func (as Answers) Unanswered() (list Answers) {
 // JSON writes the file to hand in, on one line. An ID of digits is a number, unless that would lose a leading 0.
 func (as Answers) JSON(id string) []byte {
 	if !numericID.MatchString(id) {
-		id = encode(id)
+		id = words.JSON(id)
 	}
 	b := bytes.NewBufferString(fmt.Sprintf("{%q: %s", IDField, id))
 	for _, a := range as {
-		fmt.Fprintf(b, ", %s: %s", encode(a.Field), encode(a.Value))
+		fmt.Fprintf(b, ", %s: %s", words.JSON(a.Field), words.JSON(a.Value))
 	}
 	return append(b.Bytes(), "}\n"...)
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/itchyny/gojq"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
 // queryPatience ends a query that runs for ever.
@@ -51,7 +53,7 @@ func guardComparisons(node reflect.Value) {
 		for i := range node.Elem().NumField() {
 			guardComparisons(node.Elem().Field(i))
 		}
-		if q, ok := node.Interface().(*gojq.Query); ok && guards[q.Op] != "" && q.Right.String() != encode(unknown) {
+		if q, ok := node.Interface().(*gojq.Query); ok && guards[q.Op] != "" && q.Right.String() != words.JSON(unknown) {
 			guard := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: guards[q.Op]}}}
 			q.Left, q.Right = &gojq.Query{Left: q.Left, Op: gojq.OpPipe, Right: guard}, &gojq.Query{Left: q.Right, Op: gojq.OpPipe, Right: guard}
 		}
@@ -70,7 +72,7 @@ func evaluate(query string, input any) (result any, err error) {
 		return nil, err
 	}
 	var plain any
-	d := json.NewDecoder(strings.NewReader(encode(input)))
+	d := json.NewDecoder(strings.NewReader(words.JSON(input)))
 	if d.UseNumber(); d.Decode(&plain) != nil {
 		return nil, errors.New("the report cannot be queried")
 	}
@@ -87,7 +89,7 @@ func evaluate(query string, input any) (result any, err error) {
 	if _, more := results.Next(); more {
 		return nil, fmt.Errorf("%s gives several values; narrow it to one", query)
 	}
-	if encode(result) == "null" {
+	if words.JSON(result) == "null" {
 		result = nil
 	}
 	return result, nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/typed"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
 // IDField is the first field of every answer.
@@ -65,7 +66,7 @@ func Load(path, function string) (*Sheet, error) {
 }
 
 // Text writes the sheet so that Load reads it back.
-func (s *Sheet) Text() string { return encode(s) + "\n" }
+func (s *Sheet) Text() string { return words.JSON(s) + "\n" }
 
 func parse(text, function string) (*Sheet, error) {
 	if err := typed.CheckObject(text); err != nil {
