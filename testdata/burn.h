@@ -1,5 +1,4 @@
-/* Plants a known amount of CPU time in the function that uses it. The clock is
- * read seldom, so that reading it takes no share. */
+/* Plants a known amount of CPU time in the function that uses it. */
 #pragma once
 #include <time.h>
 
@@ -10,9 +9,29 @@ static inline double thread_seconds(void)
     return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
 }
 
+struct fire {
+    double start, length, spun;
+};
+
+/* Returns how often to spin before the clock is read again, or 0 at the end. Reading it is a system
+ * call, at which a busy core changes threads, and samples gather there. So each round takes an
+ * eighth of what is left, which allows for a pace that changes several times over. */
+static inline int stoke(struct fire *f)
+{
+    enum { FEWEST = 600000, MOST = 1000000000 };
+    double spent = thread_seconds() - f->start;
+    if (spent >= f->length)
+        return 0;
+    double spins = spent > 0 ? f->spun / spent * (f->length - spent) / 8 : 0;
+    spins = spins < FEWEST ? FEWEST : spins > MOST ? MOST : spins;
+    f->spun += spins;
+    return (int)spins;
+}
+
 #define BURN(seconds)                                                                              \
-    for (double until = thread_seconds() + (seconds); thread_seconds() < until;)                   \
-        for (volatile int spins = 0; spins < 600000; spins = spins + 1)
+    for (struct fire fire = {thread_seconds(), (seconds), 0}; fire.length > 0; fire.length = 0)    \
+        for (int round_; (round_ = stoke(&fire));)                                                 \
+            for (volatile int spins = 0; spins < round_; spins = spins + 1)
 
 /* Keeps a function whole, and its call from becoming a jump. */
 #define APART __attribute__((noinline))

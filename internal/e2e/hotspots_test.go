@@ -35,6 +35,9 @@ func (s sandbox) wantSplit(r *analyze.Report, names ...string) {
 	for i, percent := range []float64{60, 30, 10} {
 		s.wantNear("the share of "+names[i], 100*s.hotspot(r, names[i]).SelfSeconds/r.Sampling.ComputeSeconds, percent, 3)
 	}
+	if s.Failed() {
+		s.Logf("%+v\n%s", r.Sampling, &s.Must("gprof-mpi", "report", "-f", "folded", "result").Out)
+	}
 }
 
 // marked returns the number of the line of a source that says "marks " + what.
