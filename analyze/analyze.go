@@ -102,6 +102,8 @@ func chooseJob(p *profile.Profile, number int) (int, error) {
 	case len(p.Jobs) == 0 && len(p.Damage) > 0:
 		return 0, fmt.Errorf("nothing in this result can be read: %s; copy the folder again from where it was made, "+
 			"or run the job again", listDamage(p.Damage))
+	case len(p.Jobs) == 0 && whyNoJob(p) != "":
+		return 0, fmt.Errorf("%w here. %s", ErrNoJob, whyNoJob(p))
 	case len(p.Jobs) == 0 && p.Run.Ended.IsZero():
 		return 0, fmt.Errorf("%w yet; if the job is running, try again in a few seconds", ErrNoJob)
 	case len(p.Jobs) == 0 && p.Run.Exit != nil && *p.Run.Exit != profile.Exit{}:

@@ -28,10 +28,19 @@ func ending(r *Report) string {
 	case Aborted:
 		return fmt.Sprintf("Rank %d aborted the job with code %d%s.", r.Job.Abort.Rank, r.Job.Abort.Code, stillIn(r))
 	case Failed:
+		if cause := r.Job.EndedBy; cause != "" {
+			return fmt.Sprintf("Slurm job %s %s; this is as of %s%s.", r.Job.SlurmJobID, endings[cause], asOf, stillIn(r))
+		}
 		return fmt.Sprintf("The job ended early%s%s.", whoEnded(r), stillIn(r))
 	case Running:
 		return fmt.Sprintf("The job is still running; this is as of %s.", asOf)
 	case Lost:
+		if len(r.Job.LostRanks) < r.Job.Ranks-len(r.Job.MissingRanks) {
+			return fmt.Sprintf("The record of %s stops before the job's end.", words.Ranks(r.Job.LostRanks))
+		}
+		if id := r.Job.SlurmJobID; id != "" {
+			return fmt.Sprintf("The record stops at %s, before the job's end; `sacct -j %s` says what became of it.", asOf, id)
+		}
 		return fmt.Sprintf("The record stops at %s: the collector or its node was lost before the job ended.", asOf)
 	case Completed:
 	}

@@ -21,14 +21,14 @@ func statusOf(run profile.Run, job *profile.Job, now time.Time) Status {
 		case p.Ended && withoutMPI && (p.Exited || succeeded && p.LaunchSize == 0): // Hydra exits with 0 after Ctrl-C
 		case p.Ended:
 			failed = true
-		case now.Sub(p.Observed) > staleAfter || run.Exit != nil && p.Observed.Before(run.Ended):
+		case isLost(run, p, now):
 			lost = true
 		default:
 			running = true
 		}
 	}
 	switch {
-	case failed:
+	case failed, (running || lost) && endedBy(job) != "":
 		return Failed
 	case running:
 		return Running
@@ -52,7 +52,16 @@ func describeJob(run profile.Run, job *profile.Job, chosen []*profile.Process, n
 		Command: commandOf(job), LaunchCommand: run.Command, MPILibrary: first.Library,
 		Status: statusOf(run, job, now), Ranks: job.Size, MissingRanks: []int{}, StartedAt: first.Started,
 	}
-	if !run.Ended.IsZero() && first.Started.After(run.Ended.Add(staleAfter/10)) {
+	if first.Node.Allocation != nil {
+		j.SlurmJobID = first.Node.Allocation.ID
+	}
+	if j.Status == Failed {
+		j.EndedBy = endedBy(job)
+	}
+	j.LostRanks = ranksOf(job.Ranks, func(p *profile.Process) bool { return isLost(run, p, now) })
+	// Where the launch is known, clocks need not be compared.
+	ours := first.Node.Launch != nil || run.Launch != "" && first.Node.Job == run.Launch
+	if !ours && !run.Ended.IsZero() && first.Started.After(run.Ended.Add(staleAfter/10)) {
 		j.LaunchCommand = nil // the job was added to the folder later
 	} else if run.Exit != nil {
 		if j.Signal = run.Exit.Signal; j.Signal == "" {

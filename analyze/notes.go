@@ -43,7 +43,9 @@ var rankNotes = []struct {
 		"On %s, some Fortran calls bypassed MPI's C interface, so their bytes are not counted."},
 	{"sampling-stopped", func(p *profile.Process) bool { return p.Lost.Signal },
 		"Sampling stopped on %s because the program uses SIGURG itself, so the hotspots are incomplete."},
-	{"unsampled-time", func(p *profile.Process) bool { return undersampled(p) && !p.Lost.Signal },
+	{"collector-replaced", func(p *profile.Process) bool { return p.Resumed },
+		"The collector of %s died during the job. Calls, bytes and times are whole; hotspots, counters and kernels are of the last part only."},
+	{"unsampled-time", func(p *profile.Process) bool { return undersampled(p) && !p.Lost.Signal && !p.Resumed },
 		"Over a tenth of the CPU time of %s is in no sample, so the hotspots are incomplete. " +
 			"The usual causes are threads that are very short-lived or have tiny stacks."},
 	{"untraced-events", func(p *profile.Process) bool { return p.Lost.Events > 0 },
@@ -62,11 +64,7 @@ func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
 			"Part of the result cannot be read: %s. The rest is sound; copy the folder again from where it was made.",
 			listDamage(p.Damage))})
 	}
-	if missing := r.Job.MissingRanks; len(missing) > 0 {
-		notes = append(notes, Note{"missing-ranks", fmt.Sprintf(
-			"There is no record of %s, so all figures are of the other ranks. A rank is missing if it was "+
-				"not profiled (Open MPI needs -x LD_PRELOAD for other nodes), or its node did not write to this folder.", words.Ranks(missing))})
-	}
+	notes = append(notes, partialNotes(p, r)...)
 	untraced := ranksOf(ranks, func(p *profile.Process) bool { return p.Trace == nil && p.ABI != "" && p.Phase >= profile.Running })
 	if untraced != nil && (r.Waiting != nil || ranks[0].Timeline != nil) { // else the result is from before there were traces
 		notes = append(notes, Note{"missing-traces", fmt.Sprintf(

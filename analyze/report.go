@@ -62,10 +62,15 @@ type Job struct {
 	ExitCode      *int     `json:"exit_code"`
 	Signal        string   `json:"signal,omitempty"`
 	Abort         *Abort   `json:"abort,omitempty"`
+	SlurmJobID    string   `json:"slurm_job_id,omitempty"`
+	// EndedBy says why Slurm ended the job, if it did.
+	EndedBy string `json:"ended_by,omitempty"`
 
-	Ranks         int   `json:"ranks"`
-	Nodes         int   `json:"nodes"`
-	MissingRanks  []int `json:"missing_ranks"`
+	Ranks        int   `json:"ranks"`
+	Nodes        int   `json:"nodes"`
+	MissingRanks []int `json:"missing_ranks"`
+	// LostRanks are recorded only up to some checkpoint.
+	LostRanks     []int `json:"lost_ranks,omitempty"`
 	SelectedRanks []int `json:"selected_ranks,omitempty"`
 	// Region is the one that the report is about, if any.
 	Region string `json:"region,omitempty"`

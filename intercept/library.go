@@ -11,12 +11,9 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -70,65 +67,45 @@ func buildID() string {
 	return fmt.Sprintf("%s-%x", runtime.GOARCH, h.Sum(nil)[:8])
 }
 
-// cacheFolder creates the folder for this build in the first usable place.
-func cacheFolder() (string, error) {
-	roots := []string{os.Getenv("GPROF_MPI_CACHE")}
-	if roots[0] == "" {
-		roots[0] = filepath.Join(os.TempDir(), fmt.Sprint("gprof-mpi-", os.Geteuid()))
-		if cache, err := os.UserCacheDir(); err == nil {
-			roots = []string{filepath.Join(cache, "gprof-mpi"), roots[0]}
-		}
-	}
-	var problems []string
-	for _, root := range roots {
-		root, err := filepath.Abs(root)
-		dir := filepath.Join(root, buildID())
-		if err == nil {
-			err = prepareCache(root, dir)
-		}
-		if err == nil {
-			return dir, nil
-		}
-		problems = append(problems, err.Error())
-	}
-	return "", fmt.Errorf("no place to keep the profiling library: %s; "+
-		"set GPROF_MPI_CACHE to a folder of your own that every node can read", strings.Join(problems, ", and "))
-}
-
-func prepareCache(root, dir string) error {
-	if strings.ContainsAny(dir, " :") {
-		return fmt.Errorf("%s has a space or a colon, which LD_PRELOAD cannot express", root)
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	// Whoever can replace the library runs code in the user's jobs.
-	for _, path := range []string{root, dir} {
-		info, err := os.Stat(path)
-		if err != nil {
-			return err
-		}
-		owner, mode := int(info.Sys().(*syscall.Stat_t).Uid), info.Mode()
-		if owner != os.Geteuid() && owner != 0 || mode&0o002 != 0 && (path == dir || mode&fs.ModeSticky == 0) {
-			return fmt.Errorf("another user can change %s", path)
-		}
-	}
-	var fsInfo unix.Statfs_t
-	if unix.Statfs(dir, &fsInfo) == nil && fsInfo.Flags&unix.ST_NOEXEC != 0 {
-		return fmt.Errorf("%s is mounted noexec", root)
-	}
-	if err := unix.Access(dir, unix.W_OK); err != nil && !intact(filepath.Join(dir, libraryName)) {
-		return fmt.Errorf("cannot write to %s: %w", dir, err)
-	}
-	return nil
-}
-
 // A cached library ends with the SHA-256 of the rest, which the loader ignores.
 // Preloading a truncated one would kill every program with SIGBUS.
 func intact(path string) bool {
 	data, err := os.ReadFile(path)
+	return err == nil && hasChecksum(data) && othersCanChange(path) == ""
+}
+
+func hasChecksum(data []byte) bool {
 	n := len(data) - sha256.Size
-	return err == nil && n > 0 && sha256.Sum256(data[:n]) == [sha256.Size]byte(data[n:])
+	return n > 0 && sha256.Sum256(data[:n]) == [sha256.Size]byte(data[n:])
+}
+
+// Adopt puts a library from another host into the user's cache, so that Library need not compile one.
+// build is the name of the folder that held it there. It does nothing if that host is of another kind.
+func Adopt(build string, library []byte) error {
+	if build != buildID() {
+		return nil
+	}
+	if !hasChecksum(library) {
+		return errors.New("the library was damaged on its way")
+	}
+	dir, err := cacheFolder()
+	if err != nil || intact(filepath.Join(dir, libraryName)) {
+		return err
+	}
+	work, err := os.MkdirTemp(dir, "build-")
+	if err != nil {
+		return cacheError(err)
+	}
+	defer os.RemoveAll(work)
+	return publish(library, work, filepath.Join(dir, libraryName))
+}
+
+func publish(library []byte, work, path string) error {
+	built := filepath.Join(work, libraryName)
+	if err := os.WriteFile(built, library, 0o644); err != nil {
+		return cacheError(err)
+	}
+	return os.Rename(built, path)
 }
 
 // buildOnce compiles the library, unless another process does so meanwhile.
@@ -158,11 +135,8 @@ func buildOnce(path string, compiling func()) error {
 	if err != nil {
 		return err
 	}
-	sum, built := sha256.Sum256(data), filepath.Join(work, libraryName)
-	if err := os.WriteFile(built, append(data, sum[:]...), 0o644); err != nil {
-		return cacheError(err)
-	}
-	return os.Rename(built, path)
+	sum := sha256.Sum256(data)
+	return publish(append(data, sum[:]...), work, path)
 }
 
 func cacheError(err error) error {

@@ -11,7 +11,8 @@ import (
 )
 
 // Address returns the abstract socket on which this node's collector listens
-// when GPROF_MPI_OUTPUT is the absolute path dir.
+// when GPROF_MPI_OUTPUT is the absolute path dir. The collector of a launch adds a slash,
+// the launch's tag if it has one, another slash and a hash.
 func Address(dir string) string {
 	h := fnv.New64a()
 	h.Write([]byte(dir))

@@ -40,6 +40,7 @@ func Load(dir string) (*Profile, error) {
 		}
 	}
 	p.Jobs = assemble(nodes)
+	p.readLaunches(dir)
 	return p, nil
 }
 

@@ -94,6 +94,8 @@ type Process struct {
 	Replays  []Replay  `cbor:"32,keyasint,omitempty"`
 	// Counts is nil if no event could be counted.
 	Counts *Counts `cbor:"31,keyasint,omitempty"`
+	// Resumed says that the process's first collector died, and with it the samples that it had read.
+	Resumed bool `cbor:"33,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
 }

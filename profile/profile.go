@@ -12,6 +12,8 @@ type Profile struct {
 	Run Run
 	// Jobs are in the order in which they started, those that never called MPI_Init last.
 	Jobs []*Job
+	// Launches are in no order.
+	Launches []Launch
 	// Damage lists what could not be read. The rest of the profile is sound.
 	Damage []Damage
 }
@@ -61,10 +63,18 @@ type Node struct {
 	Locations []Location `cbor:"5,keyasint,omitempty"`
 	Stacks    Stacks     `cbor:"6,keyasint,omitempty"`
 	// Ceilings is nil if they were not measured.
-	Ceilings  *Ceilings  `cbor:"8,keyasint,omitempty"`
-	Replaying Replaying  `cbor:"9,keyasint,omitzero"`
-	Counting  *Counting  `cbor:"7,keyasint,omitempty"`
-	Processes []*Process `cbor:"-"`
+	Ceilings  *Ceilings `cbor:"8,keyasint,omitempty"`
+	Replaying Replaying `cbor:"9,keyasint,omitzero"`
+	Counting  *Counting `cbor:"7,keyasint,omitempty"`
+	// Tag is equal in the files of all worlds that one call of a launcher started. It may be empty.
+	Tag string `cbor:"10,keyasint,omitempty"`
+	// Allocation is nil outside Slurm.
+	Allocation *Allocation `cbor:"11,keyasint,omitempty"`
+	Roll       Roll        `cbor:"12,keyasint,omitzero"`
+	Processes  []*Process  `cbor:"-"`
+	// Load sets these from other files: the Launch with the node's Tag, if any, and the Endings of its Allocation.
+	Launch  *Launch  `cbor:"-"`
+	Endings []Ending `cbor:"-"`
 }
 
 // Host describes a machine. What could not be learnt is zero.

@@ -56,8 +56,8 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), reportCommand(), diffCommand(), answerCommand(), gradeCommand(),
-		demoCommand(), doctorCommand(), libCommand(), versionCommand(), collectCommand())
+	root.AddCommand(runCommand(), reportCommand(), fetchCommand(), diffCommand(), answerCommand(), gradeCommand(),
+		demoCommand(), doctorCommand(), libCommand(), versionCommand(), collectCommand(), nodeCommand())
 	return root
 }
 

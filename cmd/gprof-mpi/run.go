@@ -4,23 +4,23 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/cluster"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/internal/seat"
+	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -76,6 +76,9 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 		if f.sampleRate < 0 || f.sampleRate > intercept.MaxSampleRate {
 			return fmt.Errorf("the sample rate is %d; choose 1 to %d, or 0 for none", f.sampleRate, intercept.MaxSampleRate)
 		}
+		if err := cluster.CheckShared(os.Environ()); err != nil {
+			return err
+		}
 		if err := exportReplay(f.noReplay); err != nil {
 			return err
 		}
@@ -128,7 +131,7 @@ func (f *runFlags) run(command []string) error {
 	if err != nil {
 		return notStarted(err)
 	}
-	run := profile.Run{Command: plan.Args, Started: time.Now(), Launch: plan.Seat.Launch, Producer: version.String()}
+	run := profile.Run{Command: secrets.Hide(plan.Args, os.Environ()), Started: time.Now(), Launch: plan.Seat.Launch, Producer: version.String()}
 	dir, err := result.Create(f.output, plan.Program, run, plan.Seat.Rank)
 	if err != nil {
 		return notStarted(err)
@@ -144,18 +147,16 @@ func (f *runFlags) run(command []string) error {
 	if plan.Warning != "" {
 		say("%s", plan.Warning)
 	}
-	status, err := plan.Run(env)
+	var exit *exitError
+	var seen *profile.Exit
+	if cluster.IsLauncher(plan.Path) && os.Getenv(seat.TagVariable) == "" {
+		exit, seen, err = supervise(plan, cluster.Prepare(plan.Path, plan.Args, env))
+	} else {
+		exit, seen, err = await(plan, env)
+	}
 	if err != nil {
 		result.Discard(dir)
 		return notStarted(err)
-	}
-
-	// From here on nothing may change the exit status, not even a closed stderr.
-	signal.Ignore(syscall.SIGPIPE)
-	exit, seen := &exitError{status: status.ExitStatus()}, &profile.Exit{Code: status.ExitStatus()}
-	if status.Signaled() {
-		exit = &exitError{status: 128 + int(status.Signal()), signal: status.Signal()}
-		seen = &profile.Exit{Signal: unix.SignalName(status.Signal())}
 	}
 	if run.Ended = time.Now(); run.Launch == "" { // one rank's status is not the job's
 		run.Exit = seen
@@ -167,6 +168,11 @@ func (f *runFlags) run(command []string) error {
 		// The other ranks run until the launcher learns of this, so do not wait for them.
 		f.tellWhere(dir)
 	default:
+		if run.Launch != "" && os.Getenv(seat.TagVariable) == "" && plan.Seat.Family == "" {
+			ctx, stop := interruptible()
+			defer stop()
+			cluster.FetchStep(ctx, absolute, executable, plan.Seat.Tag)
+		}
 		f.summarize(dir, absolute, run.Launch != "", plan.Warning != "")
 	}
 	return exit
@@ -184,7 +190,7 @@ func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
 			say("the result is in %s, but a fault of gprof-mpi keeps it from being summarised: %v; please report this", dir, fault)
 		}
 	}()
-	collect.Sync(absolute)
+	collect.Sync(absolute, "")
 	var report *analyze.Report
 	p, err := result.Await(absolute, perRank)
 	if err == nil {

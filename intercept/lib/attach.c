@@ -1,6 +1,6 @@
 /* Decides whether a process is recorded, and keeps its memory with a collector.
- * In a shell or a launcher, the constructor looks up a few symbols and nothing
- * else happens. Takes a lock. */
+ * In a shell, the constructor looks up a few symbols and nothing else happens.
+ * Takes a lock. */
 #include "attach.h"
 
 #include <fcntl.h>

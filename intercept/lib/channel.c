@@ -66,8 +66,31 @@ static uint64_t fnv1a(uint64_t hash, const char *text)
     return hash;
 }
 
-/* One collector serves one user, one build and one destination. intercept.Address
- * computes the same name. It is kept, since the program may change its directory. */
+/* Returns what the ranks of one launch share on this node, or 0 without a launcher. A batch system
+ * ends a collector with the step that started it, so launches must not share one. */
+static uint64_t launch_hash(void)
+{
+    static const char *const names[] = {
+        "GPROF_MPI_LAUNCH", "SLURM_JOB_ID", "SLURM_STEP_ID", "PMIX_NAMESPACE", "I_MPI_HYDRA_UUID",
+        "PMI_PORT",         "PALS_APID",    "FLUX_JOB_ID",   "PBS_JOBID",      "LSB_JOBID"};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < GP_LENGTH(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value && *value)
+            hash = fnv1a(fnv1a(hash, names[i]), value);
+    }
+    /* MPICH names no launch, but its proxy made this socket. */
+    const char *fd = getenv("PMI_FD");
+    struct ucred proxy;
+    socklen_t size = sizeof proxy;
+    if (fd && getsockopt((int)strtol(fd, NULL, 10), SOL_SOCKET, SO_PEERCRED, &proxy, &size) == 0)
+        hash ^= (uint64_t)proxy.pid;
+    return hash;
+}
+
+/* One collector serves one user, one build, one destination and one launch. intercept.Address
+ * computes the same name, up to the launch. It is kept, since the program may change its directory.
+ */
 static const struct sockaddr_un *collector_address(socklen_t *size)
 {
     static struct sockaddr_un address;
@@ -78,8 +101,14 @@ static const struct sockaddr_un *collector_address(socklen_t *size)
         if ((!output || output[0] != '/') && getcwd(directory, sizeof directory))
             hash = fnv1a(hash, directory);
         address.sun_family = AF_UNIX;
-        (void)snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "gprof-mpi/%u/%llx/%llx",
-                       geteuid(), GP_MAGIC, (unsigned long long)hash);
+        const char *tag = getenv("GPROF_MPI_LAUNCH");
+        unsigned long long launch = launch_hash();
+        char suffix[40] = "";
+        if (launch)
+            (void)snprintf(suffix, sizeof suffix, "/%.12s/%llx", tag ? tag : "", launch);
+        (void)snprintf(address.sun_path + 1, sizeof address.sun_path - 1,
+                       "gprof-mpi/%u/%llx/%llx%s", geteuid(), GP_MAGIC, (unsigned long long)hash,
+                       suffix);
     }
     *size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address.sun_path + 1));
     return &address;

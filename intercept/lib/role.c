@@ -1,6 +1,8 @@
 /* Recognises the user's own program before it has MPI: a serial program, or an
- * interpreter that will load MPI later. Runs once, while libraries are loaded. */
+ * interpreter that will load MPI later. Also recognises a launcher. Runs once, while
+ * libraries are loaded, and may allocate. */
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "attach.h"
@@ -73,3 +75,38 @@ bool gp_is_users_program(void)
     return !is_launcher(name) && !is_go_between(name) &&
            !is_launcher(program_invocation_short_name);
 }
+
+#ifdef __GLIBC__
+/* Launchers that people call, as opposed to those that these start. */
+static bool is_front_end(const char *name)
+{
+    static const char *const names[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun"};
+    for (size_t i = 0; i < GP_LENGTH(names); i++)
+        if (gp_has_prefix(name, names[i]) && strchr(".", name[strlen(names[i])]))
+            return true;
+    return false;
+}
+
+/* In a launcher that a script under `run` has started, this does not return: gprof-mpi takes the
+ * process over and starts the launcher again, so as to reach other nodes. */
+static void hand_launcher_to_run(int count, char **arguments)
+{
+    enum { OURS = 4 };
+    GP_KEEP_ERRNO;
+    char own[1024], *run = getenv("GPROF_MPI_EXE"), *path = (char *)getauxval(AT_EXECFN);
+    if (!run || !path || count < 2 || !getenv("GPROF_MPI_RUN_PID") || getenv("GPROF_MPI_LAUNCH") ||
+        !is_front_end(program_of(getpid(), own, sizeof own)))
+        return;
+    char **command = calloc((size_t)count + OURS + 1, sizeof *command);
+    if (!command)
+        return;
+    memcpy(command, (char *[OURS]){"gprof-mpi", "node", "launch", path}, OURS * sizeof *command);
+    memcpy(command + OURS, arguments, (size_t)count * sizeof *command);
+    execv(run, command);
+    free(command);
+}
+
+/* glibc passes these the arguments of main. A constructor loses them in link-time optimisation. */
+__attribute__((section(".init_array"),
+               used)) static void (*const on_load)(int, char **) = hand_launcher_to_run;
+#endif

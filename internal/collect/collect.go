@@ -26,6 +26,9 @@ const (
 	syncPatience = 3 * time.Second
 )
 
+// errands counts what goes on beside the loop. The collector must not end with half a log written.
+var errands sync.WaitGroup
+
 // collector's state belongs to the goroutine that runs loop.
 type collector struct {
 	output   string // the result folder, or "" for one per job
@@ -67,7 +70,7 @@ func Serve(output string, debugRoots []string) error {
 	go c.host()
 	go l.accept(c.events)
 	c.loop()
-	speeches.Wait()
+	errands.Wait()
 	return nil
 }
 
@@ -91,9 +94,10 @@ func (c *collector) loop() {
 			}
 		case <-ticker.C:
 			c.checkpoint()
-		case <-warnings:
+		case warning := <-warnings:
 			for _, j := range c.jobs {
 				j.nextTraces = time.Time{}
+				j.askSlurm(warning == syscall.SIGTERM)
 			}
 			c.checkpoint()
 		case <-soon:
@@ -215,6 +219,7 @@ func (c *collector) settle() {
 	for key, j := range c.jobs {
 		j.flush(c.host)
 		if !slices.ContainsFunc(j.ranks, (*rank).held) {
+			j.askSlurm(false)
 			delete(c.jobs, key)
 		}
 	}

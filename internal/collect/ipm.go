@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
@@ -31,12 +30,8 @@ const (
 // localSizes are the variables in which launchers give the number of ranks on this node.
 var localSizes = []string{"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE", "PALS_LOCAL_SIZE"}
 
-// speeches counts those under way. The collector must not end with half a log written.
-var speeches sync.WaitGroup
-
-// forIPM reports whether an entry of a rank's environment bears on the banner or the log.
-func forIPM(entry string) bool {
-	name, _, _ := strings.Cut(entry, "=")
+// forIPM reports whether a variable of a rank bears on the banner or the log.
+func forIPM(name string) bool {
 	return strings.HasPrefix(name, "IPM_") || name == "USER" || name == "TZ" || slices.Contains(localSizes, name)
 }
 
@@ -110,7 +105,7 @@ func (j *job) speak(to *client, written bool, told []string) bool {
 	if r.underRun() {
 		s.stream = 2
 	}
-	speeches.Go(func() {
+	errands.Go(func() {
 		if err := s.give(); err != nil {
 			problems = append(problems, err.Error())
 		}

@@ -1,17 +1,20 @@
 package collect
 
 import (
-	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/pmu"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -24,18 +27,19 @@ const (
 
 // job is this node's part of one launch, and has one node file.
 type job struct {
-	dir       string
-	chosen    bool // the collector names the folder, and must say where it is
-	created   bool
-	announced bool
-	run       profile.Run
-	suffix    string // makes the file's name unique
-	tables    intercept.Tables
-	tree      *stacks.Tree
-	counters  *pmu.Plan
-	ranks     []*rank
-	waiting   []event
-	speakers  map[*rank]bool // of IPM's banner and log: true until they are under way
+	dir        string
+	chosen     bool // the collector names the folder, and must say where it is
+	created    bool
+	announced  bool
+	run        profile.Run
+	name       string // of the files
+	askedSlurm bool
+	tables     intercept.Tables
+	tree       *stacks.Tree
+	counters   *pmu.Plan
+	ranks      []*rank
+	waiting    []event
+	speakers   map[*rank]bool // of IPM's banner and log: true until they are under way
 
 	changed bool // the file is out of date
 	due     bool // and should be written now
@@ -47,11 +51,11 @@ type job struct {
 
 func newJob(dir string, first *rank, modules *stacks.Modules) *job {
 	return &job{
-		dir: dir, chosen: dir == "", suffix: strings.ToLower(rand.Text()[:10]),
+		dir: dir, chosen: dir == "",
 		run: profile.Run{
 			Command: first.command, Started: time.Now(), Launch: first.seat.Launch, Producer: version.String(),
 		},
-		tables: intercept.Tables{Node: &profile.Node{Job: first.seat.Launch}},
+		tables: intercept.Tables{Node: &profile.Node{Job: first.seat.Launch, Tag: first.seat.Tag, Allocation: first.allocation}},
 		tree:   stacks.NewTree(modules), speakers: map[*rank]bool{},
 	}
 }
@@ -138,10 +142,16 @@ func (j *job) write(host profile.Host) error {
 	if err := j.createFolder(); err != nil {
 		return err
 	}
-	name := words.Token(host.Name) + "-" + j.suffix
-	err := profile.WriteNode(j.dir, name, node)
+	node.Roll = rollOf(node.Processes)
+	if j.name == "" {
+		j.name = result.NewName(host.Name, node.Tag)
+	}
+	err := profile.WriteNode(j.dir, j.name, node)
+	if err != nil && j.makeRoom(err) {
+		j.tracesChanged, err = true, profile.WriteNode(j.dir, j.name, node)
+	}
 	if err == nil && j.tracesChanged {
-		err = profile.WriteTraces(j.dir, name, node)
+		err = profile.WriteTraces(j.dir, j.name, node)
 		j.tracesChanged = err != nil
 	}
 	if j.tracesTaken {
@@ -151,6 +161,44 @@ func (j *job) write(host profile.Host) error {
 		return result.Unwritable(j.dir, err)
 	}
 	return nil
+}
+
+func rollOf(processes []*profile.Process) (roll profile.Roll) {
+	for _, p := range processes {
+		roll.Size = max(roll.Size, p.Size)
+		if p.Ended && p.Phase != profile.Loaded {
+			roll.Ended = append(roll.Ended, p.Rank)
+		}
+		if p.Ended && p.Phase == profile.Finalized {
+			roll.Finalized++
+		}
+	}
+	return roll
+}
+
+// makeRoom reports whether it has mended the cause of an error in writing the node file.
+func (j *job) makeRoom(err error) bool {
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // another launch's files were fetched, and the folder went with them
+		return result.Extend(j.dir, j.run) == nil
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT): // the traces matter less
+		return os.Remove(filepath.Join(j.dir, "trace-"+j.name+".gmp")) == nil
+	}
+	return false
+}
+
+// askSlurm has the node of rank 0 note why Slurm has ended the job, if it has.
+func (j *job) askSlurm(terminated bool) {
+	i := slices.IndexFunc(j.ranks, func(r *rank) bool { return r.seat.Rank == 0 && r.allocation != nil })
+	early := slices.ContainsFunc(j.ranks, func(r *rank) bool {
+		return r.last != nil && r.last.Phase != profile.Finalized && !r.last.Exited
+	})
+	if i < 0 || !early || j.askedSlurm || !j.created {
+		return
+	}
+	j.askedSlurm = true
+	client, dir, id := j.ranks[i].slurm, j.dir, j.ranks[i].allocation.ID
+	errands.Go(func() { client.RecordEnding(dir, id, terminated) })
 }
 
 func (j *job) createFolder() error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,23 +13,29 @@ import (
 	"github.com/shirou/gopsutil/v3/process"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/environ"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
+	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
+	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // rank is a process that has handed over its memory.
 type rank struct {
-	client    *client
-	job       *job
-	process   *process.Process
-	command   []string // never empty
-	settings  []string // our variables in its environment
-	seat      seat.Seat
-	inode     uint64
-	earlier   time.Duration        // CPU time used before it came
-	recording *intercept.Recording // nil once the process is gone
-	sampler   *stacks.Sampler
+	client     *client
+	job        *job
+	process    *process.Process
+	command    []string     // never empty
+	settings   environ.List // our variables in its environment
+	slurm      slurm.Client
+	allocation *profile.Allocation
+	resumed    bool // it came from a collector that died
+	seat       seat.Seat
+	inode      uint64
+	earlier    time.Duration        // CPU time used before it came
+	recording  *intercept.Recording // nil once the process is gone
+	sampler    *stacks.Sampler
 
 	left         bool // it has said that it is done
 	disconnected bool
@@ -54,21 +59,17 @@ func newRank(from *client, memory *os.File) (*rank, error) {
 	if u := usageOf(r.process); u != nil {
 		r.earlier = u.User + u.System
 	}
-	environ, _ := r.process.Environ()
-	r.seat, r.command = seat.Of(from.pid, environ), commandLine(from.pid)
-	r.settings = slices.DeleteFunc(environ, func(e string) bool { return !strings.HasPrefix(e, "GPROF_MPI_") && !forIPM(e) })
+	env, _ := r.process.Environ()
+	r.seat, r.command = seat.Of(from.pid, env), secrets.Hide(commandLine(from.pid), env)
+	r.settings = environ.List(env).Keep(func(name string) bool { return strings.HasPrefix(name, "GPROF_MPI_") || forIPM(name) })
+	r.slurm, r.allocation = slurm.NewClient(env), slurm.AllocationOf(env)
+	phase, _ := r.recording.Phase()
+	r.resumed = phase >= profile.Running
 	return r, nil
 }
 
 // setting returns the value of one of our variables.
-func (r *rank) setting(name string) string {
-	for _, e := range r.settings {
-		if value, ok := strings.CutPrefix(e, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (r *rank) setting(name string) string { return r.settings.Get(name) }
 
 // sampled goes by the rank's settings, since it notes its rate only after we have answered its hello.
 func (r *rank) sampled() bool {
@@ -111,7 +112,7 @@ func (r *rank) busy() bool {
 // It takes a new trace if asked to, or if the process has ended.
 func (r *rank) observe(tables *intercept.Tables, ended, trace bool) bool {
 	p := &profile.Process{
-		PID: r.client.pid, Command: r.command, LaunchSize: r.seat.Size,
+		PID: r.client.pid, Command: r.command, LaunchSize: r.seat.Size, Resumed: r.resumed,
 		Rank: profile.Rank(r.seat.Rank), Size: max(r.seat.Size, r.seat.Rank+1),
 	}
 	r.sampler.Drain()

@@ -156,23 +156,3 @@ func (c *client) refuse(reason string) {
 	c.answer(disconnected, reason)
 	c.file.Close()
 }
-
-// Sync returns when this node's collector for the absolute path dir, if there is
-// one, has written what it has. It waits a bounded time.
-func Sync(dir string) {
-	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
-	if err != nil {
-		return
-	}
-	if unix.Connect(fd, &unix.SockaddrUnix{Name: intercept.Address(dir)}) != nil {
-		unix.Close(fd)
-		return
-	}
-	if c := newClient(fd); c != nil {
-		defer c.file.Close()
-		c.answer(intercept.MessageSync, "")
-		if c.file.SetReadDeadline(time.Now().Add(syncPatience+5*time.Second)) == nil {
-			c.receive()
-		}
-	}
-}

@@ -17,7 +17,6 @@ import (
 	"github.com/shirou/gopsutil/v3/cpu"
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/ipm"
 	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
@@ -28,11 +27,6 @@ var (
 	ErrNotFound      = errors.New("no such program")
 	ErrNotExecutable = errors.New("cannot be executed")
 )
-
-// exported holds the variables that ranks on other nodes need. Each is set by the time the command starts.
-var exported = []string{
-	"LD_PRELOAD", "GPROF_MPI_OUTPUT", "GPROF_MPI_EXE", "GPROF_MPI_SAMPLE_RATE", "GPROF_MPI_PCONTROL", "GPROF_MPI_EVENTS", "GPROF_MPI_REPLAY",
-}
 
 // Plan is a command that has been checked and is ready to start.
 type Plan struct {
@@ -45,6 +39,8 @@ type Plan struct {
 	Seat seat.Seat
 	// Warning says why the profile will be empty or surprising, if that is known.
 	Warning string
+	// Terminated, if not nil, is called whenever SIGTERM comes during Run. It must not block.
+	Terminated func()
 }
 
 // Prepare checks a command. If ranks is not 0, the plan starts that many
@@ -250,12 +246,6 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 		}
 		if os.Geteuid() == 0 {
 			args = append(args, "--allow-run-as-root")
-		}
-		// It refuses -x together with this list.
-		if os.Getenv("OMPI_MCA_mca_base_env_list") == "" {
-			for _, name := range slices.Concat(exported, ipm.Set(os.Getenv)) {
-				args = append(args, "-x", name)
-			}
 		}
 	}
 	p.Path, p.Args = launcher, append(args, p.Args...)

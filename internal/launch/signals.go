@@ -29,14 +29,23 @@ var relayed = []syscall.Signal{
 // Ctrl-C and scancel reach the command directly, and a second SIGINT makes
 // mpirun give up its orderly end. Go does not tell who sent a signal, so a
 // witness sits beside the command: if it has the signal, the command has it too.
-func relay(signals <-chan os.Signal, child *os.Process, done <-chan struct{}) {
+func relay(signals <-chan os.Signal, child *os.Process, done <-chan struct{}, terminated func()) {
 	w := newWitness()
 	defer func() { w.dismiss() }()
 	for {
 		select {
 		case <-done:
+			// Slurm signals all processes at once, and the command may be the quicker.
+			for len(signals) > 0 {
+				if <-signals == syscall.SIGTERM && terminated != nil {
+					terminated()
+				}
+			}
 			return
 		case s := <-signals:
+			if s == syscall.SIGTERM && terminated != nil {
+				terminated()
+			}
 			bit := uint64(1) << (s.(syscall.Signal) - 1)
 			// The sender may reach us first.
 			for wait := 0; w.pending()&bit == 0 && wait < 20; wait++ {
@@ -103,13 +112,13 @@ func restoreDefault(s syscall.Signal) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(s), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
 }
 
-// ignoreAsInherited ignores again the signals that were ignored when we
+// IgnoreAsInherited ignores again the signals that were ignored when we
 // started, so that the command inherits that.
 //
 // Go's runtime replaces those dispositions, except for SIGHUP and SIGINT, and
 // keeps the originals in a private array. We find it in our own symbol table.
 // In a stripped executable, the command gets the default dispositions.
-func ignoreAsInherited() {
+func IgnoreAsInherited() {
 	const sigIgn, signalCount = 1, 32
 	address := runtimeVariable("runtime.fwdSig")
 	memory, err := os.Open("/proc/self/mem")

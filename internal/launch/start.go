@@ -6,29 +6,20 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/environ"
 )
 
 // Environment returns ours, with what makes every MPI process record into dir.
 func Environment(library, executable, dir string, sampleRate int, pcontrol string) []string {
-	env := os.Environ()
-	set := func(name, value string) {
-		env = slices.DeleteFunc(env, func(e string) bool { return strings.HasPrefix(e, name+"=") })
-		env = append(env, name+"="+value)
-	}
-	// Ours comes first and forwards to any other tool. Two of ours would record twice.
-	preloads := []string{library}
-	for _, other := range strings.FieldsFunc(os.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' }) {
-		if !strings.HasSuffix(other, "/libgprof-mpi.so") {
-			preloads = append(preloads, other)
-		}
-	}
-	set("LD_PRELOAD", strings.Join(preloads, ":"))
+	env := environ.List(os.Environ())
+	set := func(name, value string) { env = env.Set(name, value) }
+	set("LD_PRELOAD", env.PreloadWith(library))
 	set("GPROF_MPI_OUTPUT", dir)
 	set("GPROF_MPI_EXE", executable)
 	set("GPROF_MPI_SAMPLE_RATE", strconv.Itoa(sampleRate))
@@ -48,14 +39,14 @@ func (p *Plan) cannotStart(err error) error {
 
 // Become replaces this process with the command, and returns only if that fails.
 func (p *Plan) Become(env []string) error {
-	ignoreAsInherited()
+	IgnoreAsInherited()
 	return p.cannotStart(syscall.Exec(p.Path, p.Args, env))
 }
 
 // Run starts the command on our own stdin, stdout and stderr, passes signals
 // on to it, and waits for it.
 func (p *Plan) Run(env []string) (syscall.WaitStatus, error) {
-	ignoreAsInherited()
+	IgnoreAsInherited()
 	signals := make(chan os.Signal, 16)
 	for _, s := range relayed {
 		if !signal.Ignored(s) {
@@ -75,7 +66,7 @@ func (p *Plan) Run(env []string) (syscall.WaitStatus, error) {
 	}
 	done, relayEnded := make(chan struct{}), make(chan struct{})
 	go func() {
-		relay(signals, child, done)
+		relay(signals, child, done, p.Terminated)
 		close(relayEnded)
 	}()
 	state, err := child.Wait()

@@ -107,22 +107,6 @@ func belongsTo(dir, launch string) bool {
 	return false
 }
 
-// hasEnded reports whether the result has this rank's end already, and so is of an
-// earlier launch. It reads nothing in the usual case, where this host has not written yet.
-func hasEnded(dir string, rank int) bool {
-	host, _ := os.Hostname()
-	entries, _ := os.ReadDir(dir)
-	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.Contains(e.Name(), words.Token(host)+"-") }) {
-		return false
-	}
-	p, err := profile.Load(dir)
-	return err == nil && slices.ContainsFunc(p.Jobs, func(j *profile.Job) bool {
-		return slices.ContainsFunc(j.Ranks, func(p *profile.Process) bool {
-			return int(p.Rank) == rank && p.Ended && p.Phase != profile.Loaded
-		})
-	})
-}
-
 // Newest returns the result in the current folder that was started last.
 func Newest() (string, error) {
 	entries, err := os.ReadDir(".")
@@ -161,10 +145,14 @@ func startOf(dir string) (time.Time, bool) {
 
 // Discard removes the claim on a folder whose command never started, so that it can be used again.
 func Discard(dir string) {
-	if entries, _ := os.ReadDir(dir); len(entries) == 1 {
-		os.Remove(filepath.Join(dir, entries[0].Name()))
-		os.Remove(dir)
+	if Files(dir) != nil {
+		return
 	}
+	for _, l := range profile.ReadLaunches(dir) {
+		os.Remove(filepath.Join(dir, "launch-"+words.Token(l.Tag)+".gmp"))
+	}
+	os.Remove(filepath.Join(dir, RunFile))
+	os.Remove(dir)
 }
 
 // Argument writes a folder's path so that a command does not take it for a flag.

@@ -2,8 +2,10 @@
 package seat
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,9 +23,19 @@ type Seat struct {
 	// Launch is equal for all processes of a launch, on every node, and empty
 	// without a launcher. It is a hash, because some of its sources are keys.
 	Launch string
+	// Tag is equal for all worlds that one call of a launcher starts, if gprof-mpi saw that call. Otherwise it is Launch.
+	Tag string
 	// Family is the launcher's, if that is known.
 	Family mpilib.Family
 }
+
+// TagVariable holds the Tag that gprof-mpi gave to a call of a launcher.
+const TagVariable = "GPROF_MPI_LAUNCH"
+
+var validTag = regexp.MustCompile(`^[0-9a-f]{12}$`)
+
+// IsTag reports whether text has the form of a Tag.
+func IsTag(text string) bool { return validTag.MatchString(text) }
 
 // launcher names the variables of one kind of launcher.
 type launcher struct {
@@ -51,6 +63,7 @@ func Of(pid int, environ []string) Seat {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
 	}
+	tag := validTag.FindString(env[TagVariable])
 	for _, l := range launchers {
 		rank, err := strconv.Atoi(env[l.rank])
 		size, _ := strconv.Atoi(env[l.size])
@@ -69,10 +82,12 @@ func Of(pid int, environ []string) Seat {
 				identity, l.family = proxy, mpilib.MPICH
 			}
 		}
-		sum := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
-		return Seat{rank, size, fmt.Sprintf("%x", sum[:6]), l.family}
+		// Launchers reuse their identities, and Slurm keeps a job's when it runs it again.
+		sum := sha256.Sum256([]byte(strings.Join(append(identity, tag, env["SLURM_RESTART_COUNT"]), "\x00")))
+		launch := fmt.Sprintf("%x", sum[:6])
+		return Seat{rank, size, launch, cmp.Or(tag, launch), l.family}
 	}
-	return Seat{}
+	return Seat{Tag: tag}
 }
 
 // hydraProxy returns the arguments that all proxies of one MPICH launch share.

@@ -1,0 +1,151 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// endings holds what Slurm's causes come to in a sentence about its job.
+var endings = map[string]string{
+	"time-limit":    "reached its time limit",
+	"cancelled":     "was cancelled",
+	"preempted":     "was preempted",
+	"node-failure":  "lost a node",
+	"out-of-memory": "ran out of memory",
+	"terminated":    "was sent SIGTERM",
+}
+
+// endedBy returns why Slurm ended a job, or "". An allocation can outlast many jobs, so its end
+// counts only for one that was last seen at about that time and had not finished.
+func endedBy(job *profile.Job) (cause string) {
+	const near = 5 * time.Second
+	node := job.Ranks[0].Node
+	unfinished := func(p *profile.Process) bool { return p.Phase != profile.Finalized && !p.Exited }
+	for _, e := range node.Endings {
+		if endings[e.Cause] != "" && (cause == "" || cause == "terminated") && slices.ContainsFunc(job.Ranks, func(p *profile.Process) bool {
+			return unfinished(p) && p.Observed.After(e.At.Add(-near)) && p.Started.Before(e.At.Add(near))
+		}) {
+			cause = e.Cause
+		}
+	}
+	return cause
+}
+
+// isLost reports whether the checkpoints of a process have stopped, although it was still there at the last.
+func isLost(run profile.Run, p *profile.Process, now time.Time) bool {
+	if p.Ended || p.Phase == profile.Finalized || p.Phase == profile.Aborted {
+		return false
+	}
+	// Another host's clock cannot be compared with the launcher's.
+	if l := p.Node.Launch; l != nil && l.Exit != nil && l.Host != p.Node.Host.Name {
+		return true
+	}
+	return now.Sub(p.Observed) > staleAfter || run.Exit != nil && p.Observed.Before(run.Ended)
+}
+
+// partialNotes names what the result lacks of a job, and how to get it.
+func partialNotes(p *profile.Profile, r *Report) (notes []Note) {
+	job := p.Jobs[r.Job.Number-1]
+	if missing := r.Job.MissingRanks; len(missing) > 0 {
+		notes = append(notes, Note{"missing-ranks", fmt.Sprintf("This report is partial: there is no record of %s. %s",
+			words.Ranks(missing), whyMissing(job.Ranks[0].Node, r.Job.Status))})
+	}
+	if ranks := r.Job.LostRanks; ranks != nil && r.Job.EndedBy == "" {
+		var hosts []string
+		var last time.Time
+		for _, q := range job.Ranks {
+			if _, lost := slices.BinarySearch(ranks, int(q.Rank)); lost {
+				if hosts = append(hosts, q.Node.Host.Name); q.Observed.After(last) {
+					last = q.Observed
+				}
+			}
+		}
+		slices.Sort(hosts)
+		notes = append(notes, Note{"lost-ranks", fmt.Sprintf(
+			"The record of %s on %s stops at %s: the host or its collector was lost, or could write no more. Later calls are missing.",
+			words.Ranks(ranks), words.Names(slices.Compact(hosts)), last.UTC().Format(time.RFC3339))})
+	}
+	if spawns, recorded := spawnsOf(p, job); recorded < spawns {
+		notes = append(notes, Note{"missing-spawned", fmt.Sprintf("There is no record of %d of the %s that the job spawned. "+
+			"Across hosts, spawned ranks are profiled only with a shared file system; if there is one, set GPROF_MPI_SHARED=yes.",
+			spawns-recorded, words.Count(spawns, "world"))})
+	}
+	return notes
+}
+
+func whyMissing(node *profile.Node, status Status) string {
+	l := node.Launch
+	switch {
+	case l != nil && l.Fetch != nil && l.Exit == nil && status == Running:
+		return "Hosts that do not share this folder send their part when the job ends."
+	case l != nil && l.Fetch != nil:
+		return unfetched(l)
+	case status == Running:
+		return "They may not have written yet, or their hosts do not share this folder."
+	case l != nil && l.Unprofiled != "":
+		return unprofiled(l)
+	case l != nil:
+		return "They were not profiled, or their host was lost before it wrote; see the job's own messages."
+	}
+	launcher := "ssh HOST"
+	if node.Allocation != nil && node.Allocation.Hosts != "" {
+		launcher = words.Command("srun", "-w", node.Allocation.Hosts)
+	}
+	return "They were not profiled, or their hosts do not share this folder; then `gprof-mpi fetch DIR -- " + launcher + "` brings their files."
+}
+
+func unfetched(l *profile.Launch) string {
+	from, why := "Other hosts", ""
+	if l.Unreached != nil {
+		from = words.Names(l.Unreached)
+	}
+	if l.Problem != "" {
+		why = fmt.Sprintf(" (%s)", strings.TrimRight(l.Problem, "."))
+	}
+	return fmt.Sprintf("%s may have files that could not be fetched%s. To bring them: %s", from, why, words.Command(l.Fetch...))
+}
+
+func unprofiled(l *profile.Launch) string {
+	return fmt.Sprintf("The launcher could not be made to bring the library to other hosts, because %s. "+
+		"Put `gprof-mpi run --` before the program instead, or with a shared file system set GPROF_MPI_SHARED=yes.", l.Unprofiled)
+}
+
+// whyNoJob explains an empty result by what happened on other hosts, or returns "".
+func whyNoJob(p *profile.Profile) string {
+	for i := range p.Launches {
+		switch l := &p.Launches[i]; {
+		case l.Unprofiled != "":
+			return unprofiled(l)
+		case l.Fetch != nil && l.Exit == nil && p.Run.Ended.IsZero():
+			return "Hosts that do not share this folder send their part when the job ends. If it has: " + words.Command(l.Fetch...)
+		case l.Fetch != nil:
+			return unfetched(l)
+		}
+	}
+	return ""
+}
+
+// spawnsOf returns how many worlds a job spawned, and how many other worlds its launch has in the result.
+func spawnsOf(p *profile.Profile, job *profile.Job) (spawns, recorded int) {
+	for _, q := range job.Ranks {
+		// Each member has the new intercommunicator, and a failed call makes none.
+		for _, c := range q.Comms {
+			if strings.HasPrefix(c.Origin, "MPI_Comm_spawn") && c.LocalRank == 0 {
+				spawns++
+			}
+		}
+	}
+	first := job.Ranks[0].Node
+	for _, other := range p.Jobs {
+		// Without a tag of its own, any job may be of the launch.
+		if other != job && (other.Ranks[0].Node.Tag == first.Tag || first.Tag == first.Job || first.Tag == "") {
+			recorded++
+		}
+	}
+	return spawns, recorded
+}

@@ -1,0 +1,92 @@
+package cluster
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/ipm"
+)
+
+// findSelf is shell code that has "$0" name gprof-mpi: at our path if it is there, or else on the host's PATH.
+const findSelf = `PATH="${0%/*}:$PATH"; "$(command -v "${0##*/}" || echo gprof-mpi)" node`
+
+// enterScript stands before each program. It asks gprof-mpi on the host for the variables to set, and becomes
+// the program whatever comes of that. Like the launchers, it also looks for the program in the current folder.
+const enterScript = `eval "$(` + findSelf + ` "$1" </dev/null 2>/dev/null || ` +
+	`[ "${OMPI_COMM_WORLD_LOCAL_RANK:-${MPI_LOCALRANKID:-${SLURM_LOCALID:-0}}}" != 0 ] || ` +
+	`echo "gprof-mpi: the ranks on $(uname -n) run without profiling; copy this gprof-mpi to $0 there" >&2)"; ` +
+	`shift; command -v "$1" >/dev/null || { gprof_mpi=$1; shift; set -- "./$gprof_mpi" "$@"; }; exec "$@"`
+
+// settingsOf returns the variables that a rank needs, other than those that name files of this host.
+func settingsOf(env environ.List) environ.List {
+	ofIPM := ipm.Set(env.Get)
+	return env.Keep(func(name string) bool {
+		return slices.Contains(ofIPM, name) || strings.HasPrefix(name, "GPROF_MPI_") &&
+			!slices.Contains([]string{"GPROF_MPI_EXE", "GPROF_MPI_CC", "GPROF_MPI_RUN_PID"}, name)
+	})
+}
+
+// narrowsEnvironment reports whether the launcher is told to keep our variables from the ranks.
+func (l *line) narrowsEnvironment(env environ.List) bool {
+	if l.dialect == srun {
+		o, _ := l.last("export")
+		list := cmp.Or(o.value(), env.Get("SRUN_EXPORT_ENV"), env.Get("SLURM_EXPORT_ENV"), "ALL")
+		return !slices.Contains(strings.Split(strings.ToUpper(list), ","), "ALL") || strings.Contains(list, "LD_PRELOAD=")
+	}
+	return slices.ContainsFunc(l.options, func(o option) bool {
+		setsPreload := strings.HasPrefix(o.value(), "LD_PRELOAD=") || o.value() == "LD_PRELOAD" && len(o.values) == 2
+		return l.dialect.narrowing[o.name] || setsPreload
+	})
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// wrapped returns the arguments and environment with which every rank gets the library from its own host.
+// Our own is not preloaded: where another host has a file of that name, it may be anybody's.
+func (l *line) wrapped(env environ.List, r request) ([]string, environ.List) {
+	shell := []string{"/bin/sh"}
+	// dash drops variables that it cannot name, such as bash's exported functions.
+	if _, err := os.Stat("/bin/bash"); err == nil && len(env.Keep(plainName.MatchString)) < len(env) {
+		shell = []string{"/bin/bash", "--norc", "-p"}
+	}
+	r.Do, r.Settings = doEnter, settingsOf(env)
+	args := inserted(l.args, l.programs, append(shell, "-c", enterScript, env.Get("GPROF_MPI_EXE"), r.token())...)
+	if _, named := l.last("J", "job-name"); l.dialect == srun && !named && env.Get("SLURM_JOB_ID")+env.Get("SLURM_JOB_NAME") == "" {
+		args = slices.Insert(args, 1, "--job-name="+filepath.Base(l.args[l.programs[0]]))
+	}
+	// Even if it is empty: Open MPI warns of a variable that -x names and that is not set.
+	return args, env.Set("LD_PRELOAD", strings.Join(env.Preloads(), ":"))
+}
+
+// forwarded returns the arguments and environment with which our variables reach other hosts.
+// Only Open MPI needs telling, and it refuses -x together with its own list.
+func (l *line) forwarded(env environ.List) ([]string, environ.List) {
+	if l.dialect != openMPI {
+		return l.args, env
+	}
+	const parameter, variable = "mca_base_env_list", "OMPI_MCA_mca_base_env_list"
+	names, options := []string{"LD_PRELOAD", "GPROF_MPI_EXE"}, []string{}
+	for _, entry := range settingsOf(env) {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	delimiter := cmp.Or(l.parameter(parameter+"_delimiter"), env.Get(variable+"_delimiter"), ";")
+	more := delimiter + strings.Join(names, delimiter)
+	if i := slices.Index(l.args, parameter); l.parameter(parameter) != "" && i >= 0 {
+		args := slices.Clone(l.args)
+		args[i+1] += more
+		return args, env
+	}
+	if list := env.Get(variable); list != "" {
+		return l.args, env.Set(variable, list+more)
+	}
+	for _, name := range names {
+		options = append(options, "-x", name)
+	}
+	return inserted(l.args, l.starts, options...), env
+}

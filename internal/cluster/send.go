@@ -1,0 +1,161 @@
+package cluster
+
+import (
+	"archive/tar"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/collect"
+	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/internal/seat"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+var endingFile = regexp.MustCompile(`^ending-[0-9]+-[a-z0-9]+\.gmp$`)
+
+// travels reports whether a file is one that hosts send.
+func travels(name string) bool {
+	_, ok := result.ParseFile(name)
+	return ok || name == result.RunFile || endingFile.MatchString(name)
+}
+
+// folders returns those of this host that may hold the launches' files. The asker's own is never among them.
+func (r request) folders() (dirs []string) {
+	if _, err := os.Lstat(filepath.Join(r.Dir, r.Marker)); r.Marker != "" && errors.Is(err, os.ErrNotExist) {
+		dirs = append(dirs, r.Dir)
+	}
+	for _, tag := range r.Tags {
+		if seat.IsTag(tag) && isOurs(spool(tag)) {
+			dirs = append(dirs, spool(tag))
+		}
+	}
+	return dirs
+}
+
+// files returns the paths of what this host has recorded of the launches. Hosts that share a folder send their own.
+func (r request) files() (paths []string) {
+	host, _ := os.Hostname()
+	for _, dir := range r.folders() {
+		before := len(paths)
+		for _, f := range result.Files(dir) {
+			if f.Host == words.Token(host) && (r.Tags == nil || slices.Contains(r.Tags, f.Tag)) {
+				paths = append(paths, filepath.Join(dir, f.Name))
+			}
+		}
+		entries, _ := os.ReadDir(dir)
+		for _, e := range entries {
+			if len(paths) > before && (e.Name() == result.RunFile || endingFile.MatchString(e.Name())) {
+				paths = append(paths, filepath.Join(dir, e.Name()))
+			}
+		}
+	}
+	return paths
+}
+
+// offer returns the files once the collectors have written them, and removes what else the launches needed.
+func (r request) offer() []string {
+	for _, tag := range r.Tags {
+		collect.Sync(r.Dir, tag)
+		collect.Sync(spool(tag), tag)
+	}
+	for _, dir := range r.folders() {
+		for _, tag := range slices.DeleteFunc(slices.Clone(r.Tags), func(tag string) bool { return !seat.IsTag(tag) }) {
+			if cache := passingCache(dir, tag); isOurs(cache) && os.RemoveAll(cache) == nil {
+				os.Remove(dir) // if it is empty
+			}
+		}
+		if dir != r.Dir {
+			os.Remove(dir)
+		}
+	}
+	return r.files()
+}
+
+// clean removes the files only if they are, to the byte, what has arrived. A folder goes with its last collector's file.
+func (r request) clean(answer reply) {
+	files, sum := r.files(), sha256.New()
+	if pack(sum, answer, files) != nil || !slices.Contains(r.Arrived, [sumPrefix]byte(sum.Sum(nil))) {
+		return
+	}
+	for _, path := range files {
+		if _, ok := result.ParseFile(filepath.Base(path)); ok {
+			os.Remove(path)
+		}
+	}
+	for _, dir := range r.folders() {
+		// A launcher that runs on this host may have the folder for a result of its own.
+		entries, _ := os.ReadDir(dir)
+		if slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+			return e.Name() != result.RunFile && !endingFile.MatchString(e.Name()) && !isHalfWritten(e.Name(), files)
+		}) {
+			continue
+		}
+		for _, e := range entries {
+			os.Remove(filepath.Join(dir, e.Name()))
+		}
+		os.Remove(dir)
+	}
+}
+
+// isHalfWritten reports whether a killed collector left a file on its way to being one of the given ones.
+func isHalfWritten(name string, files []string) bool {
+	return slices.ContainsFunc(files, func(path string) bool { return strings.HasPrefix(name, "."+filepath.Base(path)+".") })
+}
+
+// pack writes an archive that depends on nothing but the answer and the files' names and content.
+func pack(to io.Writer, answer reply, files []string) error {
+	archive := tar.NewWriter(to)
+	add := func(name string, data []byte) error {
+		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(data))}); err != nil {
+			return err
+		}
+		_, err := archive.Write(data)
+		return err
+	}
+	head, err := cbor.Marshal(answer)
+	if err = errors.Join(err, add("reply", head)); err != nil {
+		return err
+	}
+	for _, path := range files {
+		data, err := os.ReadFile(path)
+		if err == nil {
+			err = add(filepath.Base(path), data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// unpack reads what pack wrote, and calls keep for each file.
+func unpack(from io.Reader, keep func(name string, data []byte) error) (answer reply, err error) {
+	archive := tar.NewReader(from)
+	for first := true; ; first = false {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) && !first {
+			return answer, nil
+		} else if err != nil {
+			return answer, err
+		}
+		data, err := io.ReadAll(archive)
+		switch {
+		case err != nil:
+		case first:
+			err = decoding.Unmarshal(data, &answer)
+		case travels(header.Name):
+			err = keep(header.Name, data)
+		}
+		if err != nil {
+			return answer, err
+		}
+	}
+}

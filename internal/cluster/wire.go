@@ -1,0 +1,82 @@
+package cluster
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"hash"
+	"io"
+	"slices"
+)
+
+// Hosts answer on the stderr of a launch, which launchers carry through a pipe. They mix the hosts' output in pieces
+// of 1,024 bytes or a multiple, so every record is a line of one length that divides that:
+// the mark, the sender, the kind, the data in base64, dots to fill it up, and a newline.
+const (
+	recordSize = 512
+	mark       = "@gprof-mpi@"
+	senderSize = 12
+	recordHead = len(mark) + senderSize + 1
+	recordData = (recordSize - recordHead - 1) / 4 * 3
+
+	kindData = 'd'
+	// kindEnd carries the SHA-256 of all data.
+	kindEnd = 'e'
+)
+
+// sender writes a stream as records.
+type sender struct {
+	to      io.Writer
+	id      string
+	sum     hash.Hash
+	pending []byte
+}
+
+func newSender(to io.Writer) *sender {
+	return &sender{to: to, id: rand.Text()[:senderSize], sum: sha256.New()}
+}
+
+func (s *sender) record(kind byte, data []byte) error {
+	line := base64.RawStdEncoding.AppendEncode(append([]byte(mark+s.id), kind), data)
+	line = append(line, bytes.Repeat([]byte("."), recordSize-1-len(line))...)
+	_, err := s.to.Write(append(line, '\n'))
+	return err
+}
+
+func (s *sender) Write(data []byte) (int, error) {
+	s.sum.Write(data)
+	for s.pending = append(s.pending, data...); len(s.pending) >= recordData; s.pending = s.pending[recordData:] {
+		if err := s.record(kindData, s.pending[:recordData]); err != nil {
+			return 0, err
+		}
+	}
+	return len(data), nil
+}
+
+// Close ends the stream.
+func (s *sender) Close() error {
+	if err := s.record(kindData, s.pending); err != nil {
+		return err
+	}
+	return s.record(kindEnd, s.sum.Sum(nil))
+}
+
+type record struct {
+	sender string
+	kind   byte
+	data   []byte
+}
+
+// parseRecord finds a record in a line, behind whatever label a launcher has given that.
+func parseRecord(line []byte) (record, bool) {
+	start := bytes.Index(line, []byte(mark))
+	if start < 0 || len(line)-start < recordSize-1 {
+		return record{}, false
+	}
+	line = line[start : start+recordSize-1]
+	r := record{sender: string(line[len(mark) : recordHead-1]), kind: line[recordHead-1]}
+	var err error
+	r.data, err = base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(line[recordHead:], "."))
+	return r, err == nil && slices.Contains([]byte{kindData, kindEnd}, r.kind)
+}

@@ -1,0 +1,108 @@
+package result
+
+import (
+	"crypto/rand"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// RunFile is the name of the file that makes a folder a result.
+const RunFile = "run.gmp"
+
+// File is one that a collector wrote. Its name says where, and for which launch.
+type File struct {
+	Name string
+	// Kind is "node" or "trace". Host is as words.Token gives it.
+	Kind, Host, Tag string
+}
+
+var fileName = regexp.MustCompile(`^(node|trace)-([A-Za-z0-9._-]*)-(?:([0-9a-f]{12})\.)?[a-z0-9]+\.gmp$`)
+
+// NewName returns a name for the files of one collector and launch. The tag may be empty.
+func NewName(host, tag string) string {
+	if tag != "" {
+		tag += "."
+	}
+	return words.Token(host) + "-" + tag + strings.ToLower(rand.Text()[:10])
+}
+
+// ParseFile reads a file's name.
+func ParseFile(name string) (File, bool) {
+	m := fileName.FindStringSubmatch(name)
+	if m == nil {
+		return File{}, false
+	}
+	return File{name, m[1], m[2], m[3]}, true
+}
+
+// Files lists the collectors' files in dir.
+func Files(dir string) (files []File) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if f, ok := ParseFile(e.Name()); ok && e.Type().IsRegular() {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// Census says how much of a launch is in a folder.
+type Census struct {
+	// Whole says that every rank's end is there, and Orderly that all got through MPI_Finalize too.
+	Whole, Orderly bool
+	Nodes          int
+	Allocation     *profile.Allocation
+}
+
+// Count takes the census of the launch with a tag, from the start of each node file.
+func Count(dir, tag string) Census {
+	type world struct {
+		size  int
+		ended map[profile.Rank]bool
+	}
+	c, worlds := Census{Orderly: true}, map[string]*world{}
+	for _, node := range rolls(dir, func(f File) bool { return f.Tag == tag }) {
+		w := worlds[node.Job]
+		if w == nil {
+			w = &world{ended: map[profile.Rank]bool{}}
+			worlds[node.Job] = w
+		}
+		w.size = max(w.size, node.Roll.Size)
+		for _, rank := range node.Roll.Ended {
+			w.ended[rank] = true
+		}
+		c.Nodes, c.Allocation = c.Nodes+1, node.Allocation
+		c.Orderly = c.Orderly && node.Roll.Finalized == len(node.Roll.Ended)
+	}
+	c.Whole = c.Nodes > 0
+	for _, w := range worlds {
+		c.Whole = c.Whole && len(w.ended) >= w.size
+	}
+	c.Orderly = c.Orderly && c.Whole
+	return c
+}
+
+func rolls(dir string, test func(File) bool) (nodes []*profile.Node) {
+	for _, f := range Files(dir) {
+		if f.Kind != "node" || !test(f) {
+			continue
+		}
+		if node, err := profile.ReadRoll(dir, f.Name); err == nil {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// hasEnded reports whether this host has recorded the rank's end already, so that the result is of an earlier launch.
+func hasEnded(dir string, rank int) bool {
+	host, _ := os.Hostname()
+	return slices.ContainsFunc(rolls(dir, func(f File) bool { return f.Host == words.Token(host) }), func(n *profile.Node) bool {
+		return slices.Contains(n.Roll.Ended, profile.Rank(rank))
+	})
+}
