@@ -82,6 +82,8 @@ type Sandbox struct {
 	// Executable is gprof-mpi, as the command of that name is run.
 	Executable string
 	Env        []string
+	// enter runs a command on a cluster's first host.
+	enter string
 }
 
 // New makes a sandbox with the settings of an MPI.
@@ -194,10 +196,18 @@ type Job struct {
 }
 
 // Command prepares a command.
-func (s *Sandbox) Command(args ...string) *Job {
-	ctx, cancel := context.WithTimeout(s.Context(), timeLimit)
+func (s *Sandbox) Command(args ...string) *Job { return s.command(timeLimit, args) }
+
+func (s *Sandbox) command(limit time.Duration, args []string) *Job {
+	parent := s.Context()
+	if limit > timeLimit { // a cluster outlives its test, to be inspected
+		parent = context.WithoutCancel(parent)
+	}
+	ctx, cancel := context.WithTimeout(parent, limit)
 	s.Cleanup(cancel)
-	if args[0] == "gprof-mpi" {
+	if s.enter != "" {
+		args = append([]string{s.enter}, args...)
+	} else if args[0] == "gprof-mpi" {
 		args = append([]string{s.Executable}, args[1:]...)
 	}
 	j := &Job{Cmd: exec.CommandContext(ctx, args[0], args[1:]...), s: s}
