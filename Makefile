@@ -25,8 +25,9 @@ test:
 
 test-all: export GPROF_MPI_TEST_MPIS := $(MPIS)
 test-all: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64
+test-all: export GPROF_MPI_TEST_SLURM := 1
 test-all:
-	@scripts/setup mpis && scripts/setup qemu
+	@scripts/setup mpis && scripts/setup qemu && scripts/setup slurm
 	@$(MAKE) --no-print-directory test fuzz
 
 # The end-to-end tests build gprof-mpi, and so the collector, with the detector too.

@@ -57,6 +57,9 @@ func (r request) folder() (string, error) {
 // It reports whether that place is for this launch only.
 func (r request) inSomeCache(use func() error) (passing bool, err error) {
 	places := []string{environ.List(r.Settings).Get("GPROF_MPI_CACHE")}
+	if isOurs(r.Cache) {
+		places = append(places, r.Cache)
+	}
 	if own, err := os.UserCacheDir(); err == nil {
 		places = append(places, filepath.Join(own, "gprof-mpi"))
 	}

@@ -105,7 +105,9 @@ func mayForward(path string) bool {
 	return true
 }
 
-func (l *Launch) request() request { return request{Dir: l.dir, Tags: []string{l.record.Tag}} }
+func (l *Launch) request() request {
+	return request{Dir: l.dir, Tags: []string{l.record.Tag}, Cache: filepath.Dir(filepath.Dir(l.library))}
+}
 
 // Begin notes the launch in the result, and sends the library ahead to hosts that may lack it.
 // Whatever fails here, the job can start.

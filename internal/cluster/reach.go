@@ -88,7 +88,8 @@ func (r *reach) environment(own string) environ.List {
 	case hydra:
 		return env.Set("I_MPI_JOB_RESPECT_PROCESS_PLACEMENT", "0")
 	case openMPI: // launchers that end at once remove each other's session folder
-		if len(own) < 60 {
+		// A batch system would carry the variable to the hosts, which would make the folder and keep it.
+		if len(own) < 60 && r.job+env.Get("PBS_JOBID")+env.Get("LSB_JOBID")+env.Get("PE_HOSTFILE") == "" {
 			return env.Set("TMPDIR", own)
 		}
 	}

@@ -32,6 +32,8 @@ type request struct {
 	Build string `cbor:"6,keyasint,omitempty"`
 	// Arrived holds the start of the checksum of each stream that has been stored.
 	Arrived [][sumPrefix]byte `cbor:"7,keyasint,omitempty"`
+	// Cache is where the asker keeps the library. A rank may have no HOME by which to find it.
+	Cache string `cbor:"8,keyasint,omitempty"`
 }
 
 const sumPrefix = 8

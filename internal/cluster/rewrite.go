@@ -13,7 +13,7 @@ import (
 )
 
 // findSelf is shell code that has "$0" name gprof-mpi: at our path if it is there, or else on the host's PATH.
-const findSelf = `PATH="${0%/*}:$PATH"; "$(command -v "${0##*/}" || echo gprof-mpi)" node`
+const findSelf = `export PATH="${0%/*}:$PATH"; "$(command -v "${0##*/}" || echo gprof-mpi)" node`
 
 // enterScript stands before each program. It asks gprof-mpi on the host for the variables to set, and becomes
 // the program whatever comes of that. Like the launchers, it also looks for the program in the current folder.

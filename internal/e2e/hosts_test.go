@@ -1,10 +1,10 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -96,12 +96,17 @@ func (c cluster) wantWhole(slots ...int) *analyze.Report {
 // awaitCheckpoint waits until a host has written the 100 calls of each of its ranks of endings.c.
 func (c cluster) awaitCheckpoint(host, ranks int) {
 	c.Helper()
-	calls := fmt.Sprint(100 * ranks)
+	command := []string{"/mnt/bin/gprof-mpi", "report", "--format", "json", "/mnt/work/result"}
+	if host > 0 {
+		command = append([]string{"ssh", fmt.Sprint("n", host)}, command...)
+	}
 	if !mpitest.Eventually(func() bool {
-		job := c.Try("sh", "-c", fmt.Sprintf("ssh=; [ %d = 0 ] || ssh='ssh n%[1]d'; $ssh /mnt/bin/gprof-mpi report /mnt/work/result --format json", host))
-		return regexp.MustCompile(`"name":\s*"MPI_Allreduce",\s*"calls":\s*` + calls + `,`).MatchString(job.Out.String())
+		var r analyze.Report
+		return json.Unmarshal(c.Try(command...).Out.Bytes(), &r) == nil && slices.ContainsFunc(r.MPI.Functions, func(f analyze.Function) bool {
+			return f.Name == "MPI_Allreduce" && int(f.Calls) == 100*ranks
+		})
 	}) {
-		c.Fatalf("n%d never wrote %s calls", host, calls)
+		c.Fatalf("n%d never wrote the calls of %d ranks", host, ranks)
 	}
 }
 
@@ -203,7 +208,7 @@ func TestFaultsOfHosts(t *testing.T) {
 		c.wantJob(r, analyze.Completed, 3)
 		c.hosts.Gather("expected.*")
 		c.wantTallies(r)
-		c.wantText(noteOf(r, "collector-replaced"), "n1")
+		c.wantText(noteOf(r, "collector-replaced"), "rank 1 died")
 	})
 	c.scene("a host cannot make the folder", func(c cluster) {
 		c.install("endings.c")

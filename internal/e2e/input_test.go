@@ -22,13 +22,14 @@ func TestScripts(t *testing.T) {
 	s.Compile(gcc, "mpi-static", "stub_user.c", stub)
 	s.Compile(gcc, "libgone.so", "stub_mpi.c", "-shared", "-fPIC")
 	s.Compile(gcc, "needs-library", "stub_user.c", "-L.", "-lgone")
+	cache := t.TempDir()
 	testscript.Run(t, testscript.Params{
 		Dir: "scripts",
 		Setup: func(e *testscript.Env) error {
 			// The scripts run as the tests' own user, who may not be the cache's.
 			e.Vars = slices.Concat(s.Env, mpitest.OpenMPI().Env, []string{
 				"WORK=" + e.WorkDir, "PROGRAMS=" + s.Dir, "BIN=" + filepath.Dir(s.Executable),
-				"GPROF_MPI_CACHE=" + s.Path("own-cache"), "HOME=" + e.WorkDir, "TMPDIR=" + e.WorkDir,
+				"GPROF_MPI_CACHE=" + cache, "HOME=" + e.WorkDir, "TMPDIR=" + e.WorkDir,
 				"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 			})
 			return nil

@@ -33,6 +33,9 @@ func (m MPI) acrossHosts() MPI {
 	if !m.IsOpenMPI() {
 		m.Launcher = m.Launcher[:1]
 	}
+	if m.Name == "mpich" {
+		m.Libs = []string{Repository("testdata/ucx_over_tcp.c")}
+	}
 	local := map[bool]string{true: "vader", false: "sm"}[m.Name == "openmpi"]
 	m.Env = append(slices.Clone(m.Env), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_btl=self,tcp,"+local, "OMPI_MCA_oob_tcp_if_include=eth0", "OMPI_MCA_btl_vader_single_copy_mechanism=none",
