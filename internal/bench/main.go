@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -19,6 +20,8 @@ type tool struct {
 	name    string
 	preload string
 	env     []string
+	// ranks is 2 unless it is given.
+	ranks int
 }
 
 // bench holds what all measurements share.
@@ -34,7 +37,7 @@ func main() {
 	flag.StringVar(&b.mpicc, "mpicc", "mpicc.openmpi", "the MPI's compiler")
 	flag.StringVar(&b.mpirun, "mpirun", "mpirun.openmpi", "the MPI's launcher")
 	flag.IntVar(&b.launches, "launches", 15, "launches of each tool")
-	parts := flag.String("parts", "calls,sampling,memory", "what to measure")
+	parts := flag.String("parts", "calls,sampling,memory,collector", "what to measure")
 	flag.Parse()
 	if err := b.run(*executable, strings.Split(*parts, ","), flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -63,9 +66,10 @@ func (b *bench) run(executable string, parts, peerPaths []string) (err error) {
 	for _, part := range parts {
 		measure, ok := map[string]func() error{
 			"calls": func() error { return b.callCost(peers) }, "sampling": b.samplingCost, "memory": b.memory,
+			"collector": b.fullNode,
 		}[part]
 		if !ok {
-			return fmt.Errorf("there is no part %q; choose from calls, sampling and memory", part)
+			return fmt.Errorf("there is no part %q; choose from calls, sampling, memory and collector", part)
 		}
 		if err := measure(); err != nil {
 			return err
@@ -85,12 +89,12 @@ func (b *bench) build(source string, flags ...string) (string, error) {
 	return path, nil
 }
 
-// launch runs a program on two ranks under a tool, and returns its stdout.
+// launch runs a program under a tool, and returns its stdout.
 func (b *bench) launch(t tool, command ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, b.mpirun,
-		slices.Concat([]string{"-n", "2", "env", "LD_PRELOAD=" + t.preload}, command)...)
+		slices.Concat([]string{"--oversubscribe", "-n", fmt.Sprint(cmp.Or(t.ranks, 2)), "env", "LD_PRELOAD=" + t.preload}, command)...)
 	cmd.Dir = b.dir
 	cmd.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct", "UCX_TLS=self,sm", "IPM_REPORT=none", "IPM_LOG=none")

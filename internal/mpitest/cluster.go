@@ -30,7 +30,9 @@ type Cluster struct {
 
 // acrossHosts returns m with the settings that let its jobs use a cluster's network.
 func (m MPI) acrossHosts() MPI {
-	if !m.IsOpenMPI() {
+	if m.IsOpenMPI() { // or release 5 puts all ranks on the first host
+		m.Launcher = append(slices.Clone(m.Launcher), "--map-by", "slot")
+	} else {
 		m.Launcher = m.Launcher[:1]
 	}
 	if m.Name == "mpich" {
@@ -40,7 +42,7 @@ func (m MPI) acrossHosts() MPI {
 	m.Env = append(slices.Clone(m.Env), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_btl=self,tcp,"+local, "OMPI_MCA_oob_tcp_if_include=eth0", "OMPI_MCA_btl_vader_single_copy_mechanism=none",
 		"OMPI_MCA_hwloc_base_binding_policy=none", "PRTE_MCA_hwloc_default_binding_policy=none",
-		"UCX_TLS=self,sm,tcp", "FI_TCP_IFACE=eth0", "HYDRA_IFACE=eth0",
+		"UCX_TLS=self,sm,tcp", "UCX_TCP_BRIDGE_ENABLE=y", "FI_TCP_IFACE=eth0", "HYDRA_IFACE=eth0",
 		"FI_PROVIDER=tcp", "I_MPI_FABRICS=shm:ofi", "I_MPI_HYDRA_IFACE=eth0")
 	return m
 }
