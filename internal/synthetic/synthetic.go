@@ -10,10 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"sync"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -68,27 +67,15 @@ func Write(dir string, o Options) error {
 	}
 	j, code := simulate(o), newProgram()
 	problems := make([]error, (o.Ranks+o.PerNode-1)/o.PerNode)
-	inParts(len(problems), func(from, to int) {
-		for i := from; i < to; i++ {
-			node := j.node(code, i)
-			name := node.Host.Name + "-synthetic"
-			problems[i] = errors.Join(profile.WriteNode(dir, name, node), profile.WriteTraces(dir, name, node))
-		}
+	parallel.For(len(problems), func(i int) {
+		node := j.node(code, i)
+		name := node.Host.Name + "-synthetic"
+		problems[i] = errors.Join(profile.WriteNode(dir, name, node), profile.WriteTraces(dir, name, node))
 	})
 	return cmp.Or(cmp.Or(problems...), profile.WriteRun(dir, profile.Run{
 		Command: append([]string{"srun"}, command...), Started: started, Ended: started.Add(initTime + j.end + time.Second),
 		Exit: &profile.Exit{}, Producer: "synthetic",
 	}))
-}
-
-// inParts divides the numbers below n among the cores.
-func inParts(n int, do func(from, to int)) {
-	var wg sync.WaitGroup
-	parts := min(runtime.GOMAXPROCS(0), n)
-	for i := range parts {
-		wg.Go(func() { do(i*n/parts, (i+1)*n/parts) })
-	}
-	wg.Wait()
 }
 
 // chance is a generator that is cheap to seed, so that no value depends on the order of the work.

@@ -13,13 +13,6 @@ func encoder(w io.Writer) *json.Encoder {
 	return e
 }
 
-// WriteJSON writes a value as an indented document.
-func WriteJSON(w io.Writer, value any) error {
-	e := encoder(w)
-	e.SetIndent("", "  ")
-	return e.Encode(value)
-}
-
 // JSON writes a value on one line. What JSON cannot hold, such as NaN, is null.
 func JSON(value any) string {
 	var b strings.Builder

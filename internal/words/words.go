@@ -162,6 +162,9 @@ func Ranks(ranks []int) string {
 
 // Plain escapes whatever a terminal would act on instead of showing.
 func Plain(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	var b strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
