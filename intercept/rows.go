@@ -72,6 +72,7 @@ func (s *snapshot) readCalls(p *profile.Process, tables *Tables, end ticks) erro
 			p.Calls = append(p.Calls, call)
 		}
 	}
+	p.Calls = p.Calls.Folded(p.Rank, p.Size)
 	return nil
 }
 

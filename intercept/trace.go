@@ -69,7 +69,7 @@ func (r *Recording) ReadTrace(p *profile.Process, tables *Tables) {
 		event.Function, event.Site = int32(tables.Function(int(e.Function))), sites[e.Site]
 		t.Events = append(t.Events, event)
 	}
-	if p.Trace = t; p.CheckValid() != nil {
+	if p.Trace = t.Thinned(profile.EventsKept(p.Size)); p.CheckValid() != nil {
 		p.Trace = nil
 	}
 }
