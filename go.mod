@@ -8,6 +8,7 @@ require (
 	github.com/hodgesds/perf-utils v0.7.0
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
 	github.com/itchyny/gojq v0.12.20
+	github.com/klauspost/compress v1.21.0
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/shirou/gopsutil/v3 v3.24.5

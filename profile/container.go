@@ -2,7 +2,6 @@ package profile
 
 import (
 	"bytes"
-	"compress/flate"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/fxamacker/cbor/v2"
+	"github.com/klauspost/compress/flate"
 )
 
 // FormatVersion is the version of the files that this release writes, and the
@@ -47,7 +47,6 @@ var (
 	encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339NanoUTC, Sort: cbor.SortCanonical}.EncMode()
 	decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 22}.DecMode()
 
-	inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 	deflaters = sync.Pool{New: func() any {
 		w, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
 		return w
@@ -140,16 +139,23 @@ func decodeFile(data []byte, visit func(tag string, payload []byte) error) error
 	return first
 }
 
-// decodeSection decompresses and decodes a payload into value.
-func decodeSection(payload []byte, value any) error {
-	inflater := inflaters.Get().(io.Reader)
-	defer inflaters.Put(inflater)
-	if err := inflater.(flate.Resetter).Reset(bytes.NewReader(payload), nil); err != nil {
+// inflater decodes one section after another.
+type inflater struct {
+	source bytes.Reader
+	flate  io.Reader
+	plain  bytes.Buffer
+}
+
+// section decompresses and decodes a payload into value.
+func (z *inflater) section(payload []byte, value any) error {
+	if z.source.Reset(payload); z.flate == nil {
+		z.flate = flate.NewReader(&z.source)
+	} else if err := z.flate.(flate.Resetter).Reset(&z.source, nil); err != nil {
 		return err
 	}
-	plain, err := io.ReadAll(io.LimitReader(inflater, maxSection))
-	if err != nil {
+	z.plain.Reset()
+	if _, err := z.plain.ReadFrom(io.LimitReader(z.flate, maxSection)); err != nil {
 		return err
 	}
-	return decoding.Unmarshal(plain, value)
+	return decoding.Unmarshal(z.plain.Bytes(), value)
 }

@@ -1,21 +1,32 @@
 package profile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 )
 
 // Load reads the result in the folder dir. Files or parts of files that are
 // damaged are listed in the profile's Damage. It is an error if dir is no
 // result, or if any file needs a later release.
-func Load(dir string) (*Profile, error) {
+func Load(dir string) (*Profile, error) { return read(dir, false, nil) }
+
+// Open is Load in a fifth of the memory, for results of any size. The processes' Calls, Samples,
+// Counts.Code and Trace.Moments are nil, and a Reader gives them. Traces have no more than EventsKept events.
+// Package analyze takes either kind of profile. If progress is not nil, any goroutine may call it as nodes are read.
+func Open(dir string, progress func(done, total int)) (*Profile, error) {
+	return read(dir, true, progress)
+}
+
+func read(dir string, pack bool, progress func(done, total int)) (*Profile, error) {
 	names, err := nodeFiles(dir)
 	if err != nil {
 		return nil, err
@@ -26,7 +37,7 @@ func Load(dir string) (*Profile, error) {
 		return nil, fmt.Errorf("%s is not a gprof-mpi result: it has no %s; name the folder that `gprof-mpi run` wrote",
 			dir, runFile)
 	}
-	nodes, problems := readNodes(dir, names)
+	nodes, problems := readNodes(dir, names, pack, progress)
 	for _, name := range names { // as they were, and in the order of the problems
 		names = append(names, traceFile(name))
 	}
@@ -67,17 +78,24 @@ func nodeFiles(dir string) ([]string, error) {
 }
 
 // readFile refuses pipes and devices, from which reading might never end.
-func readFile(path string) ([]byte, error) {
+func readFile(path string, into *bytes.Buffer) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
 	}
-	return os.ReadFile(path)
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	into.Reset()
+	_, err = into.ReadFrom(f)
+	return into.Bytes(), err
 }
 
 // ReadRun reads only the run file of the result in dir.
 func ReadRun(dir string) (Run, error) {
 	var run Run
-	data, err := readFile(filepath.Join(dir, runFile))
+	data, err := readFile(filepath.Join(dir, runFile), new(bytes.Buffer))
 	if err != nil {
 		return run, err
 	}
@@ -85,7 +103,7 @@ func ReadRun(dir string) (Run, error) {
 		if tag != tagRun {
 			return nil
 		}
-		return decodeSection(payload, &run)
+		return new(inflater).section(payload, &run)
 	})
 	return run, err
 }
@@ -93,85 +111,35 @@ func ReadRun(dir string) (Run, error) {
 func traceFile(nodeFile string) string { return tracePrefix + strings.TrimPrefix(nodeFile, nodePrefix) }
 
 // readNodes returns the problems of the node files, and then those of their trace files.
-func readNodes(dir string, names []string) ([]*Node, []error) {
+func readNodes(dir string, names []string, pack bool, progress func(done, total int)) ([]*Node, []error) {
 	nodes, problems := make([]*Node, len(names)), make([]error, 2*len(names))
-	var wg sync.WaitGroup
-	workers := runtime.GOMAXPROCS(0)
-	for first := range workers {
-		wg.Go(func() {
-			for i := first; i < len(names); i += workers {
-				nodes[i], problems[i], problems[len(names)+i] = readNode(dir, names[i])
-			}
-		})
-	}
-	wg.Wait()
+	var done atomic.Int64
+	parallel.Each(len(names), func(r *nodeReader, i int) {
+		r.pack = pack
+		if nodes[i], problems[i], problems[len(names)+i] = r.read(dir, names[i]); progress != nil {
+			progress(int(done.Add(1)), len(names))
+		}
+	})
 	return slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil }), problems
 }
 
-// readNode reads the traces first, so that in a running job the tables are at least as new.
-func readNode(dir, name string) (node *Node, problem, traceProblem error) {
-	traces, traceProblem := readFile(filepath.Join(dir, traceFile(name)))
-	data, problem := readFile(filepath.Join(dir, name))
+type nodeReader struct {
+	decoder
+	nodeFile, traceFile bytes.Buffer
+}
+
+// read takes the traces first, so that in a running job the tables are at least as new.
+func (r *nodeReader) read(dir, name string) (node *Node, problem, traceProblem error) {
+	traces, traceProblem := readFile(filepath.Join(dir, traceFile(name)), &r.traceFile)
+	data, problem := readFile(filepath.Join(dir, name), &r.nodeFile)
 	if problem == nil {
-		node, problem = decodeNode(data)
+		node, problem = r.node(data)
 	}
 	if node == nil || errors.Is(traceProblem, fs.ErrNotExist) {
 		return node, problem, nil
 	}
 	if traceProblem == nil {
-		traceProblem = decodeTraces(traces, node)
+		traceProblem = r.traces(traces, node)
 	}
 	return node, problem, traceProblem
-}
-
-// decodeTraces gives the node's processes what is sound in a trace file, and returns the first problem.
-func decodeTraces(data []byte, node *Node) error {
-	byID := map[uint64]*Process{}
-	for _, p := range node.Processes {
-		byID[p.ID] = p
-	}
-	return decodeFile(data, func(tag string, payload []byte) error {
-		if tag != tagTrace {
-			return nil
-		}
-		t := new(Trace)
-		err := decodeSection(payload, t)
-		if p := byID[t.Process]; err == nil && p != nil {
-			if err = p.checkTrace(t); err == nil {
-				p.Trace = t
-			}
-		}
-		return err
-	})
-}
-
-// decodeNode returns what is sound in a node file, which may be nil, and the first problem.
-func decodeNode(data []byte) (*Node, error) {
-	var node *Node
-	err := decodeFile(data, func(tag string, payload []byte) error {
-		switch {
-		case tag == tagNode && node == nil:
-			n := new(Node)
-			if err := decodeSection(payload, n); err != nil {
-				return err
-			}
-			if err := n.checkValid(); err != nil {
-				return err
-			}
-			node = n
-		case tag == tagProcess && node == nil:
-			return errors.New("it lacks its description of the node")
-		case tag == tagProcess:
-			p := &Process{Node: node}
-			if err := decodeSection(payload, p); err != nil {
-				return err
-			}
-			if err := p.CheckValid(); err != nil {
-				return err
-			}
-			node.Processes = append(node.Processes, p)
-		}
-		return nil
-	})
-	return node, err
 }

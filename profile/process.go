@@ -98,6 +98,8 @@ type Process struct {
 	Resumed bool `cbor:"33,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
+
+	packed *packed // set by Open
 }
 
 // Region is a state that MPI_Pcontrol put a process in: within Parent, and

@@ -111,12 +111,12 @@ func TestDamageIsNoticedAndContained(t *testing.T) {
 	data := encoded(t, want)
 	firstProcess, end := bytes.Index(data, []byte(tagProcess)), bytes.LastIndex(data, []byte(tagEnd))+sectionHeadSize
 	for i := range data {
-		if _, err := decodeNode(data[:i]); !errors.Is(err, errTruncated) {
+		if _, err := new(decoder).node(data[:i]); !errors.Is(err, errTruncated) {
 			t.Fatalf("cut at %d: %v", i, err)
 		}
 		flipped := bytes.Clone(data)
 		flipped[i] ^= 0x10
-		got, err := decodeNode(flipped)
+		got, err := new(decoder).node(flipped)
 		if err == nil && i < end || errors.Is(err, ErrNewer) {
 			t.Fatalf("byte %d changed: %v", i, err)
 		}
@@ -151,7 +151,7 @@ func TestAdditionsOfLaterReleasesAreSkipped(t *testing.T) {
 		{"NEW!", "anything"},
 		{tagProcess, map[int]any{5: 1, 19: []Thread{{}}, 20: []Comm{{Size: 1}}, 21: wider, 999: "unknown"}},
 	})
-	if n, err := decodeNode(data); err != nil || n.Processes[0].Calls[0].Calls != 9 {
+	if n, err := new(decoder).node(data); err != nil || n.Processes[0].Calls[0].Calls != 9 {
 		t.Error(n, err)
 	}
 }
@@ -191,7 +191,7 @@ func TestOnlyOneClaimSucceeds(t *testing.T) {
 func FuzzFile(f *testing.F) {
 	f.Add(encoded(f, node("n1", "j", 0, 0, 1)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := decodeNode(data); err == nil && !bytes.Contains(data, []byte(tagEnd)) {
+		if _, err := new(decoder).node(data); err == nil && !bytes.Contains(data, []byte(tagEnd)) {
 			t.Error("a file without its end mark was accepted")
 		}
 	})

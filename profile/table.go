@@ -3,6 +3,8 @@ package profile
 import (
 	"encoding/binary"
 	"errors"
+	"math/bits"
+	"slices"
 )
 
 // Large tables are stored as signed varints: the number of columns, the number
@@ -34,32 +36,57 @@ func added(row []int64, column int) int64 {
 
 // decodeTable reads a table that has at least the given number of columns.
 func decodeTable[T any](data []byte, least int, build func([]int64) T) ([]T, error) {
-	ok := true
-	next := func() int64 {
-		value, n := binary.Varint(data)
-		if n <= 0 {
-			ok = false
-			return 0
-		}
-		data = data[n:]
-		return value
-	}
-	columns, count := next(), next()
-	if !ok || columns < int64(least) || count < 0 || count > int64(len(data))/columns {
+	return decodeRows(nil, data, least, func(row *T, cells []int64) { *row = build(cells) })
+}
+
+// decodeRows is decodeTable into the room of earlier rows.
+func decodeRows[T any](into []T, data []byte, least int, fill func(*T, []int64)) ([]T, error) {
+	var head [2]int64
+	at := readCells(head[:], data, 0)
+	columns, count := head[0], head[1]
+	if at < 0 || columns < int64(least) || count < 0 || count > int64(len(data)-at)/columns {
 		return nil, errTable
 	}
 	if count == 0 {
-		return nil, nil
+		return into[:0], nil
 	}
-	rows, cells := make([]T, count), make([]int64, columns)
+	rows, cells := slices.Grow(into[:0], int(count))[:count], make([]int64, columns)
 	for i := range rows {
-		for j := range cells {
-			cells[j] = next()
+		if at = readCells(cells, data, at); at < 0 {
+			return nil, errTable
 		}
-		rows[i] = build(cells)
-	}
-	if !ok {
-		return nil, errTable
+		fill(&rows[i], cells)
 	}
 	return rows, nil
+}
+
+// readCells reads varints from an offset on, and returns the offset after them, or -1.
+// A large result has a billion, and most are of one byte.
+func readCells(cells []int64, data []byte, at int) int {
+	for i := range cells {
+		if uint(at) >= uint(len(data)) {
+			return -1
+		}
+		x := uint64(data[at])
+		switch {
+		case x < 0x80:
+			at++
+		case len(data)-at >= 8 && ^binary.LittleEndian.Uint64(data[at:])&0x8080808080808080 != 0:
+			x = binary.LittleEndian.Uint64(data[at:])
+			ends := ^x & 0x8080808080808080
+			at += (bits.TrailingZeros64(ends) + 1) / 8
+			x &= (ends ^ (ends - 1)) & 0x7f7f7f7f7f7f7f7f
+			x = x&0x007f007f007f007f | x&0x7f007f007f007f00>>1
+			x = x&0x00003fff00003fff | x&0x3fff00003fff0000>>2
+			x = x&0x000000000fffffff | x&0x0fffffff00000000>>4
+		default:
+			var n int
+			if x, n = binary.Uvarint(data[at:]); n <= 0 {
+				return -1
+			}
+			at += n
+		}
+		cells[i] = int64(x>>1) ^ -int64(x&1)
+	}
+	return at
 }

@@ -21,6 +21,8 @@ type Trace struct {
 	Threshold time.Duration `cbor:"5,keyasint,omitempty"`
 	Events    Events        `cbor:"6,keyasint,omitempty"`
 	Moments   Moments       `cbor:"7,keyasint,omitempty"`
+
+	packed []byte // the Moments, after Open
 }
 
 // EventKind says who can wait for whom in an event.
@@ -136,16 +138,20 @@ func (es Events) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary decodes the table.
 func (es *Events) UnmarshalBinary(data []byte) (err error) {
+	*es, err = decodeEvents(nil, data)
+	return err
+}
+
+func decodeEvents(into []Event, data []byte) ([]Event, error) {
 	var entry time.Duration
-	*es, err = decodeTable(data, 20, func(r []int64) Event {
+	return decodeRows(into, data, 20, func(e *Event, r []int64) {
 		entry += time.Duration(r[11])
-		return Event{
+		*e = Event{
 			EventKind(r[0]), r[1] != 0, r[2] != 0, int32(r[3]), int32(r[4]), int32(r[5]), int32(r[6]), int32(r[7]),
 			Rank(r[8]), int32(r[9]), uint32(r[10]), entry, time.Duration(r[12]), time.Duration(r[13]),
 			time.Duration(r[14]), time.Duration(r[15]), time.Duration(r[16]), time.Duration(r[17]), time.Duration(r[18]), time.Duration(r[19]),
 		}
 	})
-	return err
 }
 
 // Moment is a sample outside MPI, with its time. It also stands for those that were dropped for room.
@@ -168,10 +174,14 @@ func (ms Moments) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary decodes the table.
 func (ms *Moments) UnmarshalBinary(data []byte) (err error) {
-	var at time.Duration
-	*ms, err = decodeTable(data, 3, func(r []int64) Moment {
-		at += time.Duration(r[0])
-		return Moment{at, int(r[1]), time.Duration(r[2])}
-	})
+	*ms, err = decodeMoments(nil, data)
 	return err
+}
+
+func decodeMoments(into []Moment, data []byte) ([]Moment, error) {
+	var at time.Duration
+	return decodeRows(into, data, 3, func(m *Moment, r []int64) {
+		at += time.Duration(r[0])
+		m.At, m.Stack, m.CPU = at, int(r[1]), time.Duration(r[2])
+	})
 }

@@ -1,0 +1,179 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+// decoder reads one node after another, and reuses its memory.
+type decoder struct {
+	inflater
+	pack bool
+	// rows holds the tables of a process while they are checked.
+	rows   Reader
+	events unpacker[Event]
+	kept   []byte
+	// locations holds those that have been decoded, by their bytes. The nodes of a job have much the same, and share their frames.
+	locations map[string]Location
+}
+
+// view is part of the section that is being decoded, and is valid only as long.
+type view []byte
+
+// UnmarshalBinary takes a byte string.
+func (v *view) UnmarshalBinary(data []byte) error {
+	*v = data
+	return nil
+}
+
+// node returns what is sound in a node file, which may be nil, and the first problem.
+func (d *decoder) node(data []byte) (*Node, error) {
+	var node *Node
+	err := decodeFile(data, func(tag string, payload []byte) (err error) {
+		switch {
+		case tag == tagNode && node == nil:
+			node, err = d.head(payload)
+		case tag == tagProcess && node == nil:
+			return errors.New("it lacks its description of the node")
+		case tag == tagProcess:
+			p := &Process{Node: node}
+			if err = d.process(payload, p); err == nil {
+				node.Processes = append(node.Processes, p)
+			}
+		}
+		return err
+	})
+	return node, err
+}
+
+func (d *decoder) head(payload []byte) (*Node, error) {
+	const mostRemembered = 1 << 17
+	stored := struct {
+		*Node
+		Locations []cbor.RawMessage `cbor:"5,keyasint"`
+	}{Node: new(Node)}
+	if err := d.section(payload, &stored); err != nil {
+		return nil, err
+	}
+	if d.locations == nil || len(d.locations) > mostRemembered {
+		d.locations = map[string]Location{}
+	}
+	node := stored.Node
+	node.Locations = slices.Grow(node.Locations, len(stored.Locations))
+	for _, raw := range stored.Locations {
+		l, known := d.locations[string(raw)]
+		if !known {
+			fresh := new(Location)
+			if err := decoding.Unmarshal(raw, fresh); err != nil {
+				return nil, err
+			}
+			l, d.locations[string(raw)] = *fresh, *fresh
+		}
+		node.Locations = append(node.Locations, l)
+	}
+	if err := node.checkValid(); err != nil {
+		return nil, err
+	}
+	return node, nil
+}
+
+// table decodes rows that are only to be checked. A table that was not stored has none.
+func table[T any](u *unpacker[T], data view, decode func([]T, []byte) ([]T, error)) (rows []T, err error) {
+	if data != nil {
+		u.rows, err = decode(u.rows, data)
+		rows = u.rows
+	}
+	return rows, err
+}
+
+func (d *decoder) process(payload []byte, p *Process) error {
+	if !d.pack {
+		if err := d.section(payload, p); err != nil {
+			return err
+		}
+		return p.CheckValid()
+	}
+	var stored struct {
+		*Process
+		Calls   view `cbor:"21,keyasint"`
+		Samples view `cbor:"25,keyasint"`
+		Counts  *struct {
+			Counts
+			Code view `cbor:"2,keyasint"`
+		} `cbor:"31,keyasint"`
+	}
+	stored.Process = p
+	if err := d.section(payload, &stored); err != nil {
+		return err
+	}
+	var problems [3]error
+	var code view
+	p.Calls, problems[0] = table(&d.rows.calls, stored.Calls, decodeCalls)
+	p.Samples, problems[1] = table(&d.rows.samples, stored.Samples, decodeSamples)
+	if stored.Counts != nil {
+		p.Counts, code = new(stored.Counts.Counts), stored.Counts.Code
+		p.Counts.Code, problems[2] = table(&d.rows.code, code, decodeCode)
+	}
+	if err := cmp.Or(cmp.Or(problems[:]...), p.CheckValid()); err != nil {
+		return err
+	}
+	p.packed = &packed{d.keep(stored.Calls), d.keep(stored.Samples), d.keep(code), p.Digest()}
+	if p.Calls, p.Samples = nil, nil; p.Counts != nil {
+		p.Counts.Code = nil
+	}
+	if others := p.Node.Processes; len(others) > 0 && others[0].Library == p.Library && slices.Equal(others[0].Command, p.Command) {
+		p.Library, p.Command = others[0].Library, others[0].Command
+	}
+	return nil
+}
+
+// keep copies a table. Many share one allocation, since each would be rounded up by some hundred bytes.
+func (d *decoder) keep(table view) []byte {
+	if len(table) > cap(d.kept)-len(d.kept) {
+		d.kept = make([]byte, 0, max(len(table), min(2*cap(d.kept), 1<<20)))
+	}
+	d.kept = append(d.kept, table...)
+	return slices.Clip(d.kept[len(d.kept)-len(table):])
+}
+
+// traces gives the node's processes what is sound in a trace file, and returns the first problem.
+func (d *decoder) traces(data []byte, node *Node) error {
+	byID := map[uint64]*Process{}
+	for _, p := range node.Processes {
+		byID[p.ID] = p
+	}
+	return decodeFile(data, func(tag string, payload []byte) error {
+		if tag != tagTrace {
+			return nil
+		}
+		t := new(Trace)
+		stored := struct {
+			*Trace
+			Events  view `cbor:"6,keyasint"`
+			Moments view `cbor:"7,keyasint"`
+		}{Trace: t}
+		if err := d.section(payload, &stored); err != nil {
+			return err
+		}
+		var problems [2]error
+		t.Events, problems[0] = table(&d.events, stored.Events, decodeEvents)
+		t.Moments, problems[1] = table(&d.rows.moments, stored.Moments, decodeMoments)
+		p := byID[t.Process]
+		if err := cmp.Or(problems[:]...); err != nil || p == nil {
+			return err
+		}
+		if err := p.checkTrace(t); err != nil {
+			return err
+		}
+		if d.pack {
+			t.packed, t.Moments = d.keep(stored.Moments), nil
+			t = t.Thinned(EventsKept(p.Size))
+		}
+		t.Events, t.Moments = append(Events(nil), t.Events...), append(Moments(nil), t.Moments...)
+		p.Trace = t
+		return nil
+	})
+}
