@@ -22,6 +22,16 @@ type Options struct {
 	Region string
 	// Now tells a running job from a lost one. If it is zero, none is lost for its age.
 	Now time.Time
+	// Progress, if not nil, is told now and then how far a stage of the work has come. Any goroutine may call it.
+	Progress func(stage string, done, total int)
+}
+
+func (o Options) stage(name string) func(done, total int) {
+	if o.Progress == nil {
+		return func(int, int) {}
+	}
+	o.Progress(name, 0, 0)
+	return func(done, total int) { o.Progress(name, done, total) }
 }
 
 // ErrNoJob is the cause of the error for a result in which nothing was recorded.
@@ -42,14 +52,18 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := waitingOf(v)
+	w := waitingOf(v, o.stage("following the waiting"))
 	r := describe(p.Run, v, v.job.Ranks, w, o)
+	o.stage("looking for causes")
 	r.Culprits = w.culprits()
 	r.Findings = findingsOf(r)
 	if o.Ranks != nil { // these two are about the whole job
-		findings, culprits := r.Findings, r.Culprits
+		findings, culprits, traffic := r.Findings, r.Culprits, r.MPI.Traffic
 		r = describe(p.Run, v, ranks, w, o)
 		r.Findings, r.Culprits, r.Job.SelectedRanks = findings, culprits, ranksOf(ranks, nil)
+		if r.MPI.Traffic != nil {
+			r.MPI.Traffic = trafficOf(traffic, r.Job.SelectedRanks)
+		}
 	}
 	r.Job.Number = number
 	for i, other := range p.Jobs {
@@ -71,27 +85,18 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 		SchemaVersion: SchemaVersion,
 		Job:           describeJob(run, v.job, ranks, o.Now),
 		OtherJobs:     []OtherJob{},
-		Regions:       v.regions(ranks, w),
-		MPI:           describeMPI(v.job, ranks, w),
 		Hosts:         describeHosts(ranks),
-		Sampling:      samplingOf(ranks),
-		Hotspots:      hotspotsOf(ranks),
+		Counting:      countingOf(v, ranks),
 		Replay:        replayOf(ranks),
 		Ranks:         make([]Rank, len(ranks)),
 		processes:     ranks,
 	}
 	r.Job.Region = o.Region
-	width, order := binWidth(v.job), orderOf(v.job)
-	for i, p := range ranks {
-		rank := &r.Ranks[i]
-		*rank = describeRank(p)
-		rank.Place, rank.FromMedianSeconds = order.of(p)
-		rank.Waiting, rank.Timeline = w.split(p), timelineOf(v.original[p.Rank], width, w)
-		w.addToFunctions(rank.Functions, ranks[i:i+1])
-	}
-	r.Waiting = w.total(r)
-	addCounters(r, v, ranks)
-	addKernels(r.Hotspots, ranks)
+	t := scan(r, v, w, o.stage("adding up the ranks"))
+	r.Regions, r.MPI = t.regions.list(ranks[0].SampleRate > 0), t.calls.describe(v.job, ranks)
+	r.Sampling, r.Hotspots, r.Waiting = t.sampling.describe(), t.code.hotspots(ranks), w.total(r)
+	t.counts.describe(r)
+	t.kernels.judge(r.Hotspots)
 	r.Efficiency, r.Spread = balance(ranks)
 	r.Groups = groupsOf(r)
 	return r

@@ -80,11 +80,3 @@ func rootName(root int) string {
 	}
 	return ""
 }
-
-// rootOf returns the value of Stack.Caller at which a stack ends.
-func rootOf(node *profile.Node, stack int) int {
-	for stack >= 0 {
-		stack = node.Stacks[stack].Caller
-	}
-	return stack
-}

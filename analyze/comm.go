@@ -16,27 +16,18 @@ type joined struct {
 	calls        byFunction
 }
 
-func (j *joined) seat(c profile.Comm, rank profile.Rank) {
+func (j *joined) seat(c profile.Comm, rank *int) {
 	if j.Name == "" {
 		j.Name = c.Name
 	}
 	if group := j.groups[c.Side^j.Side]; c.LocalRank < len(group) {
-		group[c.LocalRank] = new(int(rank))
+		group[c.LocalRank] = rank
 	}
 }
 
-func communicatorsOf(job *profile.Job, ranks []*profile.Process) []Communicator {
-	all := map[uint64]*joined{}
-	for _, p := range job.Ranks {
-		for _, c := range p.Comms {
-			if all[c.ID] == nil {
-				all[c.ID] = &joined{Comm: c, number: len(all), groups: [2][]*int{make([]*int, c.Size), make([]*int, c.RemoteSize)}}
-			}
-			all[c.ID].seat(c, p.Rank)
-		}
-	}
+// communicatorsOf lists those that some ranks of a job belong to, given their calls on each.
+func communicatorsOf(job *profile.Job, ranks []*profile.Process, shown map[uint64]byFunction) []Communicator {
 	// A rank that never uses its MPI_COMM_SELF has no need to see it.
-	shown := map[uint64]byFunction{}
 	for _, p := range ranks {
 		for _, c := range p.Comms {
 			if c.Name != "MPI_COMM_SELF" {
@@ -44,9 +35,17 @@ func communicatorsOf(job *profile.Job, ranks []*profile.Process) []Communicator 
 			}
 		}
 	}
-	for p, c := range eachCall(ranks) {
-		if c.Comm >= 0 {
-			group(shown, p.Comms[c.Comm].ID).add(p, c)
+	all := map[uint64]*joined{}
+	for _, p := range job.Ranks {
+		rank := new(int(p.Rank))
+		for _, c := range p.Comms {
+			if shown[c.ID] == nil {
+				continue
+			}
+			if all[c.ID] == nil {
+				all[c.ID] = &joined{Comm: c, number: len(all), groups: [2][]*int{make([]*int, c.Size), make([]*int, c.RemoteSize)}}
+			}
+			all[c.ID].seat(c, rank)
 		}
 	}
 	var chosen []*joined

@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -47,38 +48,51 @@ type CountedEvent struct {
 // wholeShare is the part of something's time that counts must stand for to pass as its counts.
 const wholeShare = 0.9
 
-// addCounters gives counts and metrics to the report of some ranks of a view.
-func addCounters(r *Report, v *view, ranks []*profile.Process) {
-	if r.Counting = countingOf(ranks); r.Counting == nil {
-		return
-	}
-	// Counts cannot be cut to a part of the run, as the view has cut its ranks.
-	if r.Counting.LeftOut = slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p != v.original[p.Rank] }); r.Counting.LeftOut {
-		return
-	}
-	var counted, all time.Duration
-	code := map[codeKey]*codeMeter{}
-	for i, p := range ranks {
-		c := countsOf(p)
-		counted, all = counted+c.counted, all+c.all
-		var whole meter
-		for thread, totals := range c.threads {
-			if whole.addTotals(p.Node.Counting, totals); thread >= 0 {
-				var m meter
-				m.addTotals(p.Node.Counting, totals)
-				r.Ranks[i].Threads[thread].Counters, r.Ranks[i].Threads[thread].Metrics = m.counts, m.metrics()
-			}
+// countSums adds up counts by function.
+type countSums struct {
+	code         map[codeKey]*codeMeter
+	counted, all float64 // seconds, as in rankCounts
+}
+
+func newCountSums() *countSums { return &countSums{code: map[codeKey]*codeMeter{}} }
+
+// add also gives the rank's description its counts and metrics.
+func (s *countSums) add(tables *reader, p *profile.Process, rank *Rank) {
+	c := countsOf(p)
+	s.counted, s.all = s.counted+c.counted.Seconds(), s.all+c.all.Seconds()
+	var whole meter
+	for _, thread := range slices.Sorted(maps.Keys(c.threads)) {
+		if whole.addTotals(p.Node.Counting, c.threads[thread]); thread >= 0 {
+			var m meter
+			m.addTotals(p.Node.Counting, c.threads[thread])
+			rank.Threads[thread].Counters, rank.Threads[thread].Metrics = m.counts, m.metrics()
 		}
-		r.Ranks[i].Counters, r.Ranks[i].Metrics = whole.counts, whole.metrics()
-		c.addCode(code)
 	}
-	if counted > 0 {
-		r.Counting.CountedShare = new(counted.Seconds() / all.Seconds())
+	rank.Counters, rank.Metrics = whole.counts, whole.metrics()
+	c.addCode(tables, s.code)
+}
+
+func (s *countSums) merge(other *countSums) {
+	s.counted, s.all = s.counted+other.counted, s.all+other.all
+	for key, from := range other.code {
+		if m := s.code[key]; m == nil {
+			s.code[key] = from
+		} else {
+			m.sampled, m.placed = m.sampled+from.sampled, m.placed+from.placed
+			m.merge(&from.meter)
+		}
+	}
+}
+
+// describe gives the report's hotspots their counts and metrics.
+func (s *countSums) describe(r *Report) {
+	if s.counted > 0 {
+		r.Counting.CountedShare = new(s.counted / s.all)
 	}
 	for i := range r.Hotspots {
 		h := &r.Hotspots[i]
 		// A function that was too brief for one overflow of cycles did not take 0 of them.
-		if m := code[codeKey{h.Function, h.Module}]; m != nil && m.placed > 0 && m.placed >= wholeShare*m.sampled && m.ticked == m.onCores {
+		if m := s.code[codeKey{h.Function, h.Module}]; m != nil && m.placed > 0 && m.placed >= wholeShare*m.sampled && m.ticked == m.onCores {
 			h.Counters, h.Metrics = m.counts, m.metrics()
 		}
 	}
@@ -143,7 +157,7 @@ type codeMeter struct {
 	sampled, placed float64
 }
 
-func (c rankCounts) addCode(code map[codeKey]*codeMeter) {
+func (c rankCounts) addCode(tables *reader, code map[codeKey]*codeMeter) {
 	if len(c.opened) == 0 {
 		return
 	}
@@ -153,9 +167,10 @@ func (c rankCounts) addCode(code map[codeKey]*codeMeter) {
 		}
 		return code[key]
 	}
-	for _, s := range c.Samples {
+	names := tables.codeOf(c.Node)
+	for _, s := range tables.Samples(c.Process) {
 		if s.Function == profile.None && c.opened[s.Thread] {
-			at(innermost(c.Node, s.Stack)).sampled += s.CPU.Seconds()
+			at(names.keys[names.innermost(s.Stack)]).sampled += s.CPU.Seconds()
 		}
 	}
 	counters := c.Node.Counting.Counters
@@ -165,8 +180,8 @@ func (c rankCounts) addCode(code map[codeKey]*codeMeter) {
 		totals[total.Counter].Time += total.Time
 	}
 	byFunction := map[codeKey]map[int]amount{}
-	for _, row := range c.Counts.Code {
-		key := codeAt(c.Node, row.Location)
+	for _, row := range tables.Code(c.Process) {
+		key := names.keys[names.at[row.Location]]
 		amounts := group(byFunction, key)
 		amounts[row.Counter] = amounts[row.Counter].plus(amount{float64(row.Count), row.Overflows})
 	}
@@ -178,7 +193,7 @@ func (c rankCounts) addCode(code map[codeKey]*codeMeter) {
 }
 
 // countingOf returns nil if no rank tried to count.
-func countingOf(ranks []*profile.Process) *Counting {
+func countingOf(v *view, ranks []*profile.Process) *Counting {
 	var c Counting
 	var kinds []*profile.Counting
 	var times [][][2]float64 // running and whole, by set and event
@@ -213,6 +228,8 @@ func countingOf(ranks []*profile.Process) *Counting {
 	if c.Sets == nil {
 		return nil
 	}
+	// Counts cannot be cut to a part of the run, as the view has cut its ranks.
+	c.LeftOut = slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p != v.original[p.Rank] })
 	return &c
 }
 
@@ -307,12 +324,13 @@ func uneven(ranks []*profile.Process) bool {
 
 // losesOverflows overlooks the few that an event without a fixed period loses while it finds one.
 func losesOverflows(p *profile.Process) bool {
-	if p.Counts == nil {
+	const few = 10
+	if p.Counts == nil || p.Counts.Lost+p.Counts.Throttled <= few {
 		return false
 	}
 	var kept uint64
-	for _, row := range p.Counts.Code {
+	for _, row := range new(profile.Reader).Code(p) {
 		kept += row.Overflows
 	}
-	return p.Counts.Lost+p.Counts.Throttled > 10+kept/50
+	return p.Counts.Lost+p.Counts.Throttled > few+kept/50
 }

@@ -86,25 +86,39 @@ func (w *waiting) culprits() []Culprit {
 	if w == nil {
 		return nil
 	}
-	list, x := []Culprit{}, newExtraTime(w)
-	for _, cause := range w.significant(x) {
-		p := cause.Process
-		c := Culprit{
-			Rank: int(p.Rank), Host: p.Node.Host.Name, Estimated: w.Sampled,
-			WaitingCausedSeconds: cause.Seconds, DirectSeconds: min(cause.Direct, cause.Seconds), WaitedIn: w.siteShares(cause.Places, cause.Seconds/100),
-		}
-		lateFor := map[int]float64{}
-		for _, d := range cause.Delays {
-			lateFor[w.place(p, d.Late)] += d.Seconds
-		}
-		c.LateFor = &w.siteShares(lateFor, 0)[0]
-		if _, distance := x.order.of(x.viewed[p.Rank]); distance != nil {
-			c.Moving = max(*distance, -*distance) <= evenWithin*x.order.median && lateByTurns(cause, x.viewed[p.Rank], *distance)
-		}
-		x.explain(&c, cause)
-		list = append(list, c)
+	all := newExtraTime(w)
+	causes := w.significant(all)
+	list, processes := make([]Culprit, len(causes)), make([]*profile.Process, len(causes))
+	for i, cause := range causes {
+		processes[i] = cause.Process
 	}
+	inBatches(processes, func(tables *reader, batch []int) struct{} {
+		x := *all
+		x.tables, x.paths = tables, map[nodeStack]callPath{}
+		for _, i := range batch {
+			list[i] = x.culprit(causes[i])
+		}
+		return struct{}{}
+	}, func(struct{}) {})
 	return list
+}
+
+func (x *extraTime) culprit(cause *waits.Cause) Culprit {
+	p := cause.Process
+	c := Culprit{
+		Rank: int(p.Rank), Host: p.Node.Host.Name, Estimated: x.Sampled,
+		WaitingCausedSeconds: cause.Seconds, DirectSeconds: min(cause.Direct, cause.Seconds), WaitedIn: x.siteShares(cause.Places(), cause.Seconds/100),
+	}
+	lateFor := map[int]float64{}
+	for _, d := range cause.Delays {
+		lateFor[x.place(p, d.Late)] += d.Seconds
+	}
+	c.LateFor = &x.siteShares(lateFor, 0)[0]
+	if _, distance := x.order.of(x.viewed[p.Rank]); distance != nil {
+		c.Moving = max(*distance, -*distance) <= evenWithin*x.order.median && lateByTurns(cause, x.viewed[p.Rank], *distance)
+	}
+	x.explain(&c, cause)
+	return c
 }
 
 // excessOf returns the sum of a rank's delays.

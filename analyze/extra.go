@@ -2,9 +2,11 @@ package analyze
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
@@ -18,11 +20,14 @@ const fewestExtraSamples = 8
 // libraries goes to the program's function that called them.
 type extraTime struct {
 	*waiting
-	order     order
-	viewed    map[profile.Rank]*profile.Process
-	paths     map[nodeStack]callPath
-	functions map[profile.Rank]map[string]float64
-	medians   map[string]float64
+	order  order
+	viewed map[profile.Rank]*profile.Process
+	// medians returns each function's time on the middle rank, or the lower of the two.
+	medians func() map[string]float64
+
+	// These belong to one batch of culprits.
+	tables *reader
+	paths  map[nodeStack]callPath
 }
 
 type nodeStack struct {
@@ -35,10 +40,8 @@ type nodeStack struct {
 type callPath struct{ callers, function string }
 
 func newExtraTime(w *waiting) *extraTime {
-	x := &extraTime{
-		waiting: w, order: orderOf(w.view.job), viewed: map[profile.Rank]*profile.Process{}, paths: map[nodeStack]callPath{},
-		functions: map[profile.Rank]map[string]float64{}, medians: map[string]float64{},
-	}
+	x := &extraTime{waiting: w, order: orderOf(w.view.job), viewed: make(map[profile.Rank]*profile.Process, len(w.view.job.Ranks))}
+	x.medians = sync.OnceValue(func() map[string]float64 { return medianTimes(w.view.job) })
 	for _, p := range w.view.job.Ranks {
 		x.viewed[p.Rank] = p
 	}
@@ -68,30 +71,13 @@ func (x *extraTime) pathOf(node *profile.Node, stack int) callPath {
 
 // functionsOf returns the time of a rank by function.
 func (x *extraTime) functionsOf(p *profile.Process) map[string]float64 {
-	if x.functions[p.Rank] == nil {
-		seconds := group(x.functions, p.Rank)
-		for _, s := range p.Samples {
-			if s.Function == profile.None {
-				seconds[x.pathOf(p.Node, s.Stack).function] += s.CPU.Seconds()
-			}
+	seconds := map[string]float64{}
+	for _, s := range x.tables.Samples(p) {
+		if s.Function == profile.None {
+			seconds[x.pathOf(p.Node, s.Stack).function] += s.CPU.Seconds()
 		}
 	}
-	return x.functions[p.Rank]
-}
-
-// median returns a function's time on the middle rank, or the lower of the two.
-func (x *extraTime) median(function string) float64 {
-	if _, known := x.medians[function]; !known {
-		var all []float64
-		for _, p := range x.view.job.Ranks {
-			if p.SampleRate > 0 {
-				all = append(all, x.functionsOf(p)[function])
-			}
-		}
-		slices.Sort(all)
-		x.medians[function] = all[(len(all)-1)/2]
-	}
-	return x.medians[function]
+	return seconds
 }
 
 // excess is by how much a culprit's time exceeds that of others, in any unit.
@@ -102,7 +88,7 @@ type excess struct {
 
 // addStretch adds the samples from the last event like this one up to it.
 func (x *extraTime) addStretch(to *excess, p *profile.Process, e *profile.Event, factor float64) {
-	moments := p.Trace.Moments
+	moments := x.tables.Moments(p.Trace)
 	from := func(t time.Duration) int {
 		return sort.Search(len(moments), func(i int) bool { return moments[i].At >= t })
 	}
@@ -132,10 +118,10 @@ func (x *extraTime) inDelays(cause *waits.Cause) (e excess, length float64) {
 func (x *extraTime) inAll(p *profile.Process) (e excess) {
 	_, distance := x.order.of(p)
 	e.all, e.paths = *cmp.Or(distance, new(0.0)), map[callPath]float64{}
-	own := x.functionsOf(p)
-	for _, s := range p.Samples {
+	own, medians := x.functionsOf(p), x.medians()
+	for _, s := range x.tables.Samples(p) {
 		if path := x.pathOf(p.Node, s.Stack); s.Function == profile.None && s.CPU > 0 {
-			e.paths[path] += s.CPU.Seconds() * (1 - x.median(path.function)/own[path.function])
+			e.paths[path] += s.CPU.Seconds() * (1 - medians[path.function]/own[path.function])
 		}
 	}
 	return e
@@ -154,19 +140,23 @@ func (x *extraTime) explain(c *Culprit, cause *waits.Cause) {
 	}
 	period, noCoreShare := 1/float64(p.SampleRate), max(e.noCore/e.all, 0)
 	spacing := period
-	if moments := p.Trace.Moments; len(moments) > 0 {
+	if moments := x.tables.Moments(p.Trace); len(moments) > 0 {
 		spacing = max(period, moments[len(moments)/2].CPU.Seconds())
 	}
-	if length < fewestExtraSamples*spacing {
+	// A wide job keeps few delays and few timed samples, and a rank that is always late shows it better in its totals.
+	_, distance := x.order.of(p)
+	if length < fewestExtraSamples*spacing || x.Wide && distance != nil && !lateByTurns(cause, p, *distance) {
 		if e = x.inAll(p); e.all < fewestExtraSamples*period {
 			return
 		}
 		e.noCore = noCoreShare * e.all
 	}
 	functions, asleep := map[string]float64{}, e.all-e.noCore
-	for path, seconds := range e.paths {
-		if asleep -= seconds; path.function != "" {
-			functions[path.function] += seconds
+	for _, path := range slices.SortedFunc(maps.Keys(e.paths), func(a, b callPath) int { // so that the sums come out the same each time
+		return cmp.Or(cmp.Compare(a.function, b.function), cmp.Compare(a.callers, b.callers))
+	}) {
+		if asleep -= e.paths[path]; path.function != "" {
+			functions[path.function] += e.paths[path]
 		}
 	}
 	top := largest(functions, 1, cmp.Compare)
@@ -188,5 +178,5 @@ func (x *extraTime) name(c *Culprit, p *profile.Process, function string, paths 
 	c.Cause, c.Function = Computing, &function
 	c.CallPath = strings.Split(largest(callers, 1, cmp.Compare)[0], "\n")
 	c.CallPath[len(c.CallPath)-1] = function
-	c.FunctionSeconds, c.MedianFunctionSeconds = new(x.functionsOf(p)[function]), new(x.median(function))
+	c.FunctionSeconds, c.MedianFunctionSeconds = new(x.functionsOf(p)[function]), new(x.medians()[function])
 }

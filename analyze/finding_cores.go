@@ -12,36 +12,50 @@ import (
 // Sharing cores is worth a word once ranks spend this share of their time waiting for one.
 const leastQueuedShare = 0.1
 
-// allowedCPUs adds those that a thread may use to a set. The kernel lists them as a RankSet is written.
-func allowedCPUs(set map[int]bool, list string) {
+// cpuSet is the CPUs that some threads may use.
+type cpuSet struct {
+	cpus map[int]bool
+	// last spares the work for unbound threads, which all have the same long list.
+	last string
+}
+
+// add takes a list from the kernel, which writes it as a RankSet is written.
+func (s *cpuSet) add(list string) {
 	const most = 1 << 13
+	if list == s.last {
+		return
+	}
+	if s.last = list; s.cpus == nil {
+		s.cpus = map[int]bool{}
+	}
 	ranges, _ := ParseRanks(list)
 	for _, r := range ranges {
 		for cpu := r[0]; cpu <= min(r[1], most); cpu++ {
-			set[cpu] = true
+			s.cpus[cpu] = true
 		}
 	}
 }
 
 // outnumberCPUs reports whether the ranks of some host are more than the CPUs that their main threads may use.
 func outnumberCPUs(job *profile.Job) bool {
-	ranks, cpus := map[string]int{}, map[string]map[int]bool{}
+	ranks, sets := map[string]int{}, map[string]cpuSet{}
 	for _, p := range job.Ranks {
 		for _, t := range p.Threads {
 			if t.Main && t.Usage != nil && t.Usage.AllowedCPUs != "" {
-				ranks[p.Node.Host.Name]++
-				allowedCPUs(group(cpus, p.Node.Host.Name), t.Usage.AllowedCPUs)
+				set := sets[p.Node.Host.Name]
+				set.add(t.Usage.AllowedCPUs)
+				ranks[p.Node.Host.Name], sets[p.Node.Host.Name] = ranks[p.Node.Host.Name]+1, set
 			}
 		}
 	}
-	return slices.ContainsFunc(slices.Collect(maps.Keys(ranks)), func(host string) bool { return ranks[host] > len(cpus[host]) })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(ranks)), func(host string) bool { return ranks[host] > len(sets[host].cpus) })
 }
 
 // findOversubscription looks for hosts whose ranks outnumber the CPUs that they may use, and suffer from it.
 func findOversubscription(r *Report) []Finding {
 	type host struct {
-		ranks        []int
-		cpus         map[int]bool
+		ranks []int
+		cpuSet
 		wall, queued float64
 	}
 	hosts := map[string]*host{}
@@ -50,12 +64,12 @@ func findOversubscription(r *Report) []Finding {
 			continue
 		}
 		if hosts[rank.Host] == nil {
-			hosts[rank.Host] = &host{cpus: map[int]bool{}}
+			hosts[rank.Host] = &host{}
 		}
 		h, queued := hosts[rank.Host], 0.0
 		for i := range rank.Threads {
 			if t := &rank.Threads[i]; t.Main || t.MPICalls > 0 {
-				if allowedCPUs(h.cpus, t.AllowedCPUs); t.QueuedSeconds != nil {
+				if h.add(t.AllowedCPUs); t.QueuedSeconds != nil {
 					queued = max(queued, *t.QueuedSeconds)
 				}
 			}

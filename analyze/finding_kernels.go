@@ -30,17 +30,7 @@ func kernelFinding(r *Report, h *Hotspot, kind, fault, advice string, share floa
 	if len(h.Lines) > 0 {
 		name = where(name, nil, &h.Lines[0].File, &h.Lines[0].Line)
 	}
-	var threads int
-	ranks := ranksOf(r.processes, func(p *profile.Process) bool {
-		ran := map[int]bool{}
-		for _, s := range p.Samples {
-			if s.Function == profile.None && !ran[s.Thread] && innermost(p.Node, s.Stack) == key {
-				ran[s.Thread] = true
-			}
-		}
-		threads = max(threads, len(ran))
-		return len(ran) > 0
-	})
+	ranks, threads := whoRan(r.processes, key)
 	label := map[Source]string{FromEstimate: " (estimated)"}[h.Kernel.Source]
 	return Finding{
 		Kind: kind, Ranks: ranks, Evidence: slices.Clone(h.Kernel.Evidence), Advice: advice,
@@ -48,6 +38,28 @@ func kernelFinding(r *Report, h *Hotspot, kind, fault, advice string, share floa
 			name, words.Percent(h.SelfSeconds/r.Sampling.ComputeSeconds), fault, label),
 		SavingSeconds: saving(r, share*h.SelfSeconds/float64(max(threads, 1))),
 	}
+}
+
+// whoRan returns the ranks that have samples in a function, and the most threads that any has with some.
+func whoRan(processes []*profile.Process, key codeKey) (ranks []int, threads int) {
+	counts := make([]int, len(processes))
+	eachRank(processes, func(tables *reader, i int) {
+		p := processes[i]
+		code := tables.codeOf(p.Node)
+		number, ran := int32(slices.Index(code.keys, key)), make([]bool, len(p.Threads))
+		for _, s := range tables.Samples(p) {
+			if s.Function == profile.None && !ran[s.Thread] && code.innermost(s.Stack) == number {
+				ran[s.Thread] = true
+				counts[i]++
+			}
+		}
+	})
+	for i, n := range counts {
+		if n > 0 {
+			ranks = append(ranks, int(processes[i].Rank))
+		}
+	}
+	return ranks, slices.Max(counts)
 }
 
 // hasBandwidthToSpare reports whether memory could feed a kernel that ran two thirds faster.

@@ -23,14 +23,23 @@ func findPinnedThreads(r *Report) []Finding {
 		if rank.Place == nil {
 			continue
 		}
-		cpus, busy, queued := map[int]bool{}, 0, 0.0
+		var lists []string
+		var queued float64
 		for i := range rank.Threads {
 			if t := &rank.Threads[i]; !t.MPIHelper && t.QueuedSeconds != nil && *t.CPUSeconds+*t.QueuedSeconds >= busyShare**rank.WallSeconds {
-				allowedCPUs(cpus, t.AllowedCPUs)
-				busy, queued = busy+1, queued+*t.QueuedSeconds
+				lists, queued = append(lists, t.AllowedCPUs), queued+*t.QueuedSeconds
 			}
 		}
-		if len(cpus) == 0 || busy <= len(cpus) || len(cpus) >= hostCPUs[rank.Host] || queued < leastQueuedShare*float64(busy)**rank.WallSeconds {
+		busy := len(lists)
+		if busy < 2 || queued < leastQueuedShare*float64(busy)**rank.WallSeconds {
+			continue
+		}
+		var set cpuSet
+		for _, list := range lists {
+			set.add(list)
+		}
+		cpus := set.cpus
+		if len(cpus) == 0 || busy <= len(cpus) || len(cpus) >= hostCPUs[rank.Host] {
 			continue
 		}
 		*f.SavingSeconds = max(*f.SavingSeconds, min(queued/float64(busy), *rank.WallSeconds))

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -29,89 +29,158 @@ type tally struct {
 	samples     uint64
 	lines       map[lineKey]float64
 	callers     map[string]float64
-	ranks       map[profile.Rank]float64
-	lastStack   int // so that a recursive function counts once in each
+	ranks       [][]rankTime // of each batch
+	lastStack   int          // so that a recursive function counts once in each
 }
 
-// innermost returns the function in which a stack ends.
-func innermost(node *profile.Node, stack int) codeKey {
-	if stack < 0 {
-		return codeKey{function: unknownCode}
-	}
-	return codeAt(node, node.Stacks[stack].Location)
+// rankTime is the self time of a function on the rank with some index.
+type rankTime struct {
+	index   int
+	seconds float64
 }
 
 func codeAt(node *profile.Node, location int) codeKey {
 	return codeKey{ownFrames(framesOf(node, location))[0].Function, moduleOf(node, location)}
 }
 
-type tallies struct {
+// codeSums adds up the samples outside MPI.
+type codeSums struct {
 	byKey  map[codeKey]*tally
 	stacks int
+
+	// A node's ranks share its stacks, so each is walked once for all of them.
+	nodes  []*nodeTallies
+	byNode map[*profile.Node]*nodeTallies
+	own    sparse
 }
 
-func (ts *tallies) at(key codeKey) *tally {
-	if ts.byKey[key] == nil {
-		ts.byKey[key] = &tally{lines: map[lineKey]float64{}, callers: map[string]float64{}, ranks: map[profile.Rank]float64{}}
+type nodeTallies struct {
+	*nodeCode
+	tallies []*tally  // by the node's numbers
+	byStack []float64 // the first is for the samples without one
+	// frames holds the tallies of each location's frames, once they have been needed.
+	frames [][]*tally
+}
+
+func newCodeSums() *codeSums {
+	return &codeSums{byKey: map[codeKey]*tally{}, byNode: map[*profile.Node]*nodeTallies{}}
+}
+
+func (ts *codeSums) at(key codeKey) *tally {
+	t := ts.byKey[key]
+	if t == nil {
+		t = &tally{lines: map[lineKey]float64{}, callers: map[string]float64{}, ranks: [][]rankTime{nil}}
+		ts.byKey[key] = t
 	}
-	return ts.byKey[key]
+	return t
+}
+
+func (ts *codeSums) add(tables *reader, p *profile.Process, index int) {
+	if p.SampleRate == 0 {
+		return
+	}
+	n := ts.byNode[p.Node]
+	if n == nil {
+		code := tables.codeOf(p.Node)
+		n = &nodeTallies{code, make([]*tally, len(code.keys)), make([]float64, len(code.Stacks)+1), make([][]*tally, len(code.Locations))}
+		ts.byNode[p.Node], ts.nodes = n, append(ts.nodes, n)
+	}
+	ts.own.reset(len(n.keys))
+	samples := tables.Samples(p)
+	for i := range samples {
+		if s := &samples[i]; s.Function == profile.None {
+			number, seconds := n.innermost(s.Stack), s.CPU.Seconds()
+			if n.tallies[number] == nil {
+				n.tallies[number] = ts.at(n.keys[number])
+			}
+			t := n.tallies[number]
+			t.self, t.samples = t.self+seconds, t.samples+s.Count
+			n.byStack[max(s.Stack, -1)+1] += seconds
+			ts.own.add(number, seconds)
+		}
+	}
+	for _, number := range ts.own.numbers {
+		t := n.tallies[number]
+		t.ranks[0] = append(t.ranks[0], rankTime{index, ts.own.seconds[number]})
+	}
+}
+
+// addStacks comes after a batch's last rank.
+func (ts *codeSums) addStacks() {
+	for _, n := range ts.nodes {
+		for i, seconds := range n.byStack {
+			if seconds > 0 {
+				ts.addStack(n, i-1, seconds)
+			}
+		}
+	}
 }
 
 // addStack credits the time of one stack to its line, its caller and every function in it.
-func (ts *tallies) addStack(node *profile.Node, stack int, seconds float64) {
+func (ts *codeSums) addStack(n *nodeTallies, stack int, seconds float64) {
 	ts.stacks++
-	name := innermost(node, stack)
-	leaf, called := ts.at(name), false
+	number := n.innermost(stack)
+	leaf, name, called := n.tallies[number], n.keys[number].function, false
 	leaf.total, leaf.lastStack = leaf.total+seconds, ts.stacks
-	for depth := 0; stack >= 0; stack = node.Stacks[stack].Caller {
-		location := node.Stacks[stack].Location
-		for _, f := range ownFrames(framesOf(node, location)) {
-			if depth == 0 && f.Line > 0 {
-				leaf.lines[lineKey{f.File, f.Line}] += seconds
-			} else if !called && f.Function != name.function && !isOpenMPRuntime(moduleOf(node, location)) {
-				leaf.callers[f.Function] += seconds
-				called = true
+	for depth := 0; stack >= 0; stack = n.Stacks[stack].Caller {
+		location := n.Stacks[stack].Location
+		if !called || n.frames[location] == nil {
+			module, known := moduleOf(n.Node, location), n.frames[location] != nil
+			for _, f := range ownFrames(framesOf(n.Node, location)) {
+				if depth == 0 && f.Line > 0 {
+					leaf.lines[lineKey{f.File, f.Line}] += seconds
+				} else if !called && f.Function != name && !isOpenMPRuntime(module) {
+					leaf.callers[f.Function] += seconds
+					called = true
+				}
+				if depth++; !known {
+					n.frames[location] = append(n.frames[location], ts.at(codeKey{f.Function, module}))
+				}
 			}
-			depth++
-			if t := ts.at(codeKey{f.Function, moduleOf(node, location)}); t.lastStack != ts.stacks {
+		}
+		for _, t := range n.frames[location] {
+			if t.lastStack != ts.stacks {
 				t.total, t.lastStack = t.total+seconds, ts.stacks
 			}
 		}
 	}
 }
 
-// hotspotsOf returns nil if no rank was sampled.
-func hotspotsOf(ranks []*profile.Process) []Hotspot {
-	ranks = slices.DeleteFunc(slices.Clone(ranks), func(p *profile.Process) bool { return p.SampleRate == 0 })
-	if len(ranks) == 0 {
+func (ts *codeSums) merge(other *codeSums) {
+	for key, from := range other.byKey {
+		t := ts.at(key)
+		t.self, t.total, t.samples, t.ranks = t.self+from.self, t.total+from.total, t.samples+from.samples, append(t.ranks, from.ranks...)
+		addAll(t.lines, from.lines)
+		addAll(t.callers, from.callers)
+	}
+}
+
+// addAll adds each value of one map to the same key's in another.
+func addAll[K comparable, V float64 | uint64](to, from map[K]V) {
+	for key, value := range from {
+		to[key] += value
+	}
+}
+
+// hotspots returns nil if none of the ranks was sampled.
+func (ts *codeSums) hotspots(ranks []*profile.Process) []Hotspot {
+	var sampled []int
+	for i, p := range ranks {
+		if p.SampleRate > 0 {
+			sampled = append(sampled, i)
+		}
+	}
+	if sampled == nil {
 		return nil
 	}
-	// A node's ranks share its stacks, so each is walked once for all of them.
-	var nodes []*profile.Node
-	all, byStack := tallies{byKey: map[codeKey]*tally{}}, map[*profile.Node][]float64{}
-	for _, p := range ranks {
-		if byStack[p.Node] == nil {
-			nodes, byStack[p.Node] = append(nodes, p.Node), make([]float64, len(p.Node.Stacks)+1)
+	keys := slices.Collect(maps.Keys(ts.byKey))
+	list := make([]Hotspot, len(keys))
+	parallel.Each(len(keys), func(room *rangeRoom, i int) {
+		t := ts.byKey[keys[i]]
+		if list[i] = t.describe(keys[i]); t.samples > 0 {
+			list[i].OverRanks = room.rangeOf(t.ranks, ranks, sampled)
 		}
-		for _, s := range p.Samples {
-			if s.Function == profile.None {
-				t, seconds := all.at(innermost(p.Node, s.Stack)), s.CPU.Seconds()
-				t.self, t.samples, t.ranks[p.Rank] = t.self+seconds, t.samples+s.Count, t.ranks[p.Rank]+seconds
-				byStack[p.Node][max(s.Stack, -1)+1] += seconds
-			}
-		}
-	}
-	for _, node := range nodes {
-		for i, seconds := range byStack[node] {
-			if seconds > 0 {
-				all.addStack(node, i-1, seconds)
-			}
-		}
-	}
-	list := make([]Hotspot, 0, len(all.byKey))
-	for key, t := range all.byKey {
-		list = append(list, t.describe(key, ranks))
-	}
+	})
 	slices.SortFunc(list, func(a, b Hotspot) int {
 		return cmp.Or(cmp.Compare(b.SelfSeconds, a.SelfSeconds), cmp.Compare(b.TotalSeconds, a.TotalSeconds),
 			cmp.Compare(a.Function, b.Function), cmp.Compare(a.Module, b.Module))
@@ -133,7 +202,7 @@ func shares(times map[string]float64, n int) []Share {
 	return list
 }
 
-func (t *tally) describe(key codeKey, ranks []*profile.Process) Hotspot {
+func (t *tally) describe(key codeKey) Hotspot {
 	h := Hotspot{
 		Function: key.function, Module: key.module, SelfSeconds: t.self, TotalSeconds: max(t.total, t.self),
 		Samples: t.samples, Callers: shares(t.callers, mostCallers),
@@ -142,30 +211,5 @@ func (t *tally) describe(key codeKey, ranks []*profile.Process) Hotspot {
 	for _, l := range largest(t.lines, mostLines, byPlace) {
 		h.Lines = append(h.Lines, Line{l.file, l.line, t.lines[l]})
 	}
-	if t.samples > 0 {
-		h.OverRanks = new(rangeOf(ranks, func(p *profile.Process) time.Duration {
-			return time.Duration(t.ranks[p.Rank] * float64(time.Second))
-		}))
-	}
 	return h
-}
-
-// ownHotspots returns the functions in which a process spent most time, and the same for each thread.
-func ownHotspots(p *profile.Process) (all []Share, byThread map[int][]Share) {
-	if p.SampleRate == 0 {
-		return nil, nil
-	}
-	times, threadTimes := map[string]float64{}, map[int]map[string]float64{}
-	for _, s := range p.Samples {
-		if s.Function == profile.None {
-			name := innermost(p.Node, s.Stack).function
-			times[name] += s.CPU.Seconds()
-			group(threadTimes, s.Thread)[name] += s.CPU.Seconds()
-		}
-	}
-	byThread = map[int][]Share{}
-	for thread, times := range threadTimes {
-		byThread[thread] = shares(times, mostRankHotspots)
-	}
-	return shares(times, mostRankHotspots), byThread
 }

@@ -28,10 +28,23 @@ type blend struct {
 	flopsByBits, integersByBits   map[int]float64
 }
 
-func (b *blend) add(mix *profile.Mix, weight float64) {
+func (b *blend) start() {
 	if b.flopsByNumber == nil {
 		b.flopsByNumber, b.flopsByBits, b.integersByBits = map[profile.Number]float64{}, map[int]float64{}, map[int]float64{}
 	}
+}
+
+func (b *blend) merge(o *blend) {
+	b.start()
+	b.weight, b.floating = b.weight+o.weight, b.floating+o.floating
+	b.floats, b.vectorIntegers, b.moves = b.floats+o.floats, b.vectorIntegers+o.vectorIntegers, b.moves+o.moves
+	addAll(b.flopsByNumber, o.flopsByNumber)
+	addAll(b.flopsByBits, o.flopsByBits)
+	addAll(b.integersByBits, o.integersByBits)
+}
+
+func (b *blend) add(mix *profile.Mix, weight float64) {
+	b.start()
 	each, before := weight/float64(max(mix.Instructions, 1)), b.floats
 	b.weight, b.moves = b.weight+weight, b.moves+each*float64(mix.Moves)
 	for _, a := range mix.Arithmetic {

@@ -42,11 +42,7 @@ func machineOf(node *profile.Node) *machine {
 	}
 	var busy float64 // cores, which share the node's bandwidth
 	for _, p := range node.Processes {
-		for _, s := range p.Samples {
-			if s.Function == profile.None {
-				busy += float64(s.CPU) / float64(max(p.Wall+p.BeforeInit+p.AfterFinalize, time.Millisecond))
-			}
-		}
+		busy += float64(p.Digest().Computing) / float64(max(p.Wall+p.BeforeInit+p.AfterFinalize, time.Millisecond))
 	}
 	bandwidth := c.MemoryBandwidth
 	if c.NodeBandwidth > 0 {

@@ -22,49 +22,75 @@ type kernelFacts struct {
 	problem string // of replay, on a node where it ran
 }
 
-// addKernels gives the hotspots their verdicts.
-func addKernels(hotspots []Hotspot, ranks []*profile.Process) {
-	facts := map[codeKey]*kernelFacts{}
-	for _, h := range hotspots {
-		if h.Samples >= leastKernelSamples {
-			facts[codeKey{h.Function, h.Module}] = &kernelFacts{}
+// kernelSums gathers the facts of every function.
+type kernelSums struct {
+	facts map[codeKey]*kernelFacts
+
+	nodes  []*nodeKernels
+	byNode map[*profile.Node]*nodeKernels
+}
+
+type nodeKernels struct {
+	*nodeCode
+	machine *machine
+	seconds []float64 // by location
+}
+
+func (s *kernelSums) at(key codeKey) *kernelFacts {
+	if s.facts == nil {
+		s.facts = map[codeKey]*kernelFacts{}
+	}
+	if s.facts[key] == nil {
+		s.facts[key] = &kernelFacts{}
+	}
+	return s.facts[key]
+}
+
+func (s *kernelSums) add(tables *reader, p *profile.Process) {
+	n := s.byNode[p.Node]
+	if n == nil {
+		if n = (&nodeKernels{tables.codeOf(p.Node), machineOf(p.Node), make([]float64, len(p.Node.Locations))}); s.byNode == nil {
+			s.byNode = map[*profile.Node]*nodeKernels{}
+		}
+		s.byNode[p.Node], s.nodes = n, append(s.nodes, n)
+	}
+	for _, sample := range tables.Samples(p) {
+		if sample.Function == profile.None && sample.Stack >= 0 {
+			n.seconds[n.Stacks[sample.Stack].Location] += sample.CPU.Seconds()
 		}
 	}
-	// A node's ranks share its locations, so each is named once for all of them.
-	byNode, machines := map[*profile.Node]map[int]float64{}, map[*profile.Node]*machine{}
-	var nodes []*profile.Node
-	for _, p := range ranks {
-		if machines[p.Node] == nil {
-			nodes, machines[p.Node] = append(nodes, p.Node), machineOf(p.Node)
-		}
-		seconds := group(byNode, p.Node)
-		for _, s := range p.Samples {
-			if s.Function == profile.None && s.Stack >= 0 {
-				seconds[p.Node.Stacks[s.Stack].Location] += s.CPU.Seconds()
-			}
-		}
-		for i := range p.Replays {
-			if f := facts[codeAt(p.Node, p.Replays[i].Location)]; f != nil {
-				f.replays = append(f.replays, stretch{&p.Replays[i], machines[p.Node]})
+	for i := range p.Replays {
+		f := s.at(n.keys[n.at[p.Replays[i].Location]])
+		f.replays = append(f.replays, stretch{&p.Replays[i], n.machine})
+	}
+}
+
+// addCode comes after a batch's last rank.
+func (s *kernelSums) addCode() {
+	for _, n := range s.nodes {
+		for i, l := range n.Locations {
+			if n.seconds[i] != 0 && l.Code != nil {
+				f := s.at(n.keys[n.at[i]])
+				f.code.add(l.Code, n.seconds[i])
+				f.inlined, f.problem = f.inlined || len(ownFrames(l.Frames)) > 1, cmp.Or(f.problem, n.Replaying.Problem)
 			}
 		}
 	}
-	for _, node := range nodes {
-		for i, l := range node.Locations {
-			seconds := byNode[node][i]
-			if seconds == 0 || l.Code == nil {
-				continue
-			}
-			if f := facts[codeAt(node, i)]; f != nil {
-				f.code.add(l.Code, seconds)
-				f.inlined, f.problem = f.inlined || len(ownFrames(l.Frames)) > 1, cmp.Or(f.problem, node.Replaying.Problem)
-			}
-		}
+}
+
+func (s *kernelSums) merge(other *kernelSums) {
+	for key, from := range other.facts {
+		f := s.at(key)
+		f.code.merge(&from.code)
+		f.replays, f.inlined, f.problem = append(f.replays, from.replays...), f.inlined || from.inlined, cmp.Or(f.problem, from.problem)
 	}
+}
+
+// judge gives the hotspots their verdicts.
+func (s *kernelSums) judge(hotspots []Hotspot) {
 	for i := range hotspots {
-		h := &hotspots[i]
-		if f := facts[codeKey{h.Function, h.Module}]; f != nil {
-			h.Kernel = f.judge(h)
+		if h := &hotspots[i]; h.Samples >= leastKernelSamples {
+			h.Kernel = s.at(codeKey{h.Function, h.Module}).judge(h)
 		}
 	}
 }

@@ -136,7 +136,10 @@ func TestCountersReplaceEstimates(t *testing.T) {
 		{Metrics{IPC: new(2.0)}, "compute-bound, scalar double precision, regular access, about 1.9 GFLOP/s (estimated)", ""},
 	} {
 		hotspots := []Hotspot{{Function: "lipsum", Samples: 800, SelfSeconds: 8, Metrics: &c.metrics}}
-		addKernels(hotspots, kernelJob(floats(0, 2, 2), thrice(inCache(), nil)...).Ranks)
+		var sums kernelSums
+		sums.add(&reader{codes: map[*profile.Node]*nodeCode{}}, kernelJob(floats(0, 2, 2), thrice(inCache(), nil)...).Ranks[0])
+		sums.addCode()
+		sums.judge(hotspots)
 		if k := hotspots[0].Kernel; k.Summary != c.summary || strings.Join(k.Measured, " ") != c.measured {
 			t.Errorf("%+v\nwant %s", k, c.summary)
 		}

@@ -74,6 +74,23 @@ type meter struct {
 	byBits                                               map[int]float64
 }
 
+func (m *meter) merge(o *meter) {
+	if m.counts == nil && o.counts != nil {
+		m.counts, m.byBits = map[string]uint64{}, map[int]float64{}
+	}
+	addAll(m.counts, o.counts)
+	addAll(m.byBits, o.byBits)
+	m.sampled, m.onCores, m.ticked = m.sampled || o.sampled, m.onCores || o.onCores, m.ticked || o.ticked
+	theirs := o.quotients()
+	for i, q := range m.quotients() {
+		*q = quotient{q.over.plus(theirs[i].over), q.under.plus(theirs[i].under), q.cycles + theirs[i].cycles, q.seconds + theirs[i].seconds}
+	}
+}
+
+func (m *meter) quotients() []*quotient {
+	return []*quotient{&m.ipc, &m.flops, &m.bytes, &m.intensity, &m.stalls, &m.vector, &m.double}
+}
+
 // addTotals adds one thread.
 func (m *meter) addTotals(counting *profile.Counting, totals profile.ThreadCounts) {
 	amounts, seconds := map[int]amount{}, map[string]float64{}

@@ -10,36 +10,28 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-func describeMPI(job *profile.Job, ranks []*profile.Process, w *waiting) MPI {
-	m := MPI{Functions: functionsOf(ranks), CallSites: callSitesOf(ranks, w.bySite(ranks))}
-	w.addToFunctions(m.Functions, ranks)
+// describe is for the sums of some ranks of a job.
+func (s *callSums) describe(job *profile.Job, ranks []*profile.Process) MPI {
+	var bySite map[site]float64
+	m := MPI{Functions: functionsOf(s.functions, s.sizes)}
+	if s.waited != nil {
+		byName := map[string]float64{}
+		bySite = map[site]float64{}
+		for place, key := range s.waiting.sites {
+			bySite[key], byName[key.function] = s.waited[place], byName[key.function]+s.waited[place]
+		}
+		for i := range m.Functions {
+			m.Functions[i].WaitingSeconds = new(min(byName[m.Functions[i].Name], m.Functions[i].Seconds))
+		}
+	}
+	m.CallSites = callSitesOf(s.sites, bySite)
 	if slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p.ABI != "" }) {
-		m.Communicators, m.Traffic = communicatorsOf(job, ranks), trafficOf(job, ranks)
+		m.Communicators, m.Traffic = communicatorsOf(job, ranks, s.comms), joinTraffic(s.traffic)
 	}
 	return m
 }
 
-// eachCall yields every row of the processes' call tables.
-func eachCall(ranks []*profile.Process) func(func(*profile.Process, *profile.Call) bool) {
-	return func(yield func(*profile.Process, *profile.Call) bool) {
-		for _, p := range ranks {
-			for i := range p.Calls {
-				if !yield(p, &p.Calls[i]) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func functionsOf(ranks []*profile.Process) []Function {
-	all, sizes := byFunction{}, map[string]sums[int]{}
-	for p, c := range eachCall(ranks) {
-		all.add(p, c)
-		if c.SizeClass >= 0 {
-			group(sizes, p.Node.Functions[c.Function].Name).at(c.SizeClass).add(p, c)
-		}
-	}
+func functionsOf(all byFunction, sizes map[string]sums[int]) []Function {
 	list := all.list()
 	for i := range list {
 		classes := sizes[list[i].Name]
@@ -99,21 +91,10 @@ func (s site) source() (caller, file *string, line *int) {
 	return caller, file, line
 }
 
-func callSitesOf(ranks []*profile.Process, waited map[site]float64) []CallSite {
-	sites, lowest := sums[site]{}, map[site]uint64{}
-	for p, c := range eachCall(ranks) {
-		if c.Site < 0 {
-			continue
-		}
-		l, key := &p.Node.Locations[c.Site], siteOf(p.Node, c.Function, c.Site)
-		if address, ok := lowest[key]; !ok || l.Address < address {
-			lowest[key] = l.Address
-		}
-		sites.at(key).add(p, c)
-	}
+func callSitesOf(sites map[site]*siteSum, waited map[site]float64) []CallSite {
 	list := make([]CallSite, 0, len(sites))
 	for key, s := range sites {
-		c := CallSite{Name: key.function, Module: key.module, Address: fmt.Sprintf("%#x", lowest[key]), Totals: s.totals()}
+		c := CallSite{Name: key.function, Module: key.module, Address: fmt.Sprintf("%#x", s.lowest), Totals: s.totals()}
 		if c.Caller, c.File, c.Line = key.source(); waited != nil {
 			c.WaitingSeconds = new(min(waited[key], c.Seconds))
 		}
@@ -123,26 +104,5 @@ func callSitesOf(ranks []*profile.Process, waited map[site]float64) []CallSite {
 		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds),
 			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Module, b.Module), cmp.Compare(a.Address, b.Address))
 	})
-	return list
-}
-
-// trafficOf lists what the chosen ranks sent or were sent, as the senders counted it.
-func trafficOf(job *profile.Job, ranks []*profile.Process) []Traffic {
-	chosen := make([]bool, job.Size)
-	for _, p := range ranks {
-		chosen[p.Rank] = true
-	}
-	list := []Traffic{}
-	for _, p := range job.Ranks {
-		peers := sums[profile.Rank]{}
-		for i := range p.Calls {
-			if c := &p.Calls[i]; c.MessagesSent > 0 && c.Peer >= 0 && (chosen[p.Rank] || chosen[c.Peer]) {
-				peers.at(c.Peer).add(p, c)
-			}
-		}
-		for _, peer := range slices.Sorted(maps.Keys(peers)) {
-			list = append(list, Traffic{int(p.Rank), int(peer), peers[peer].messagesSent, peers[peer].sent})
-		}
-	}
 	return list
 }

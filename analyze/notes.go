@@ -10,10 +10,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-func hasRow(test func(profile.Call) bool) func(*profile.Process) bool {
-	return func(p *profile.Process) bool { return slices.ContainsFunc(p.Calls, test) }
-}
-
 // rankNotes are the notes that concern some ranks, whose list fills the %s.
 var rankNotes = []struct {
 	kind    string
@@ -26,10 +22,10 @@ var rankNotes = []struct {
 	{"wrong-launcher", func(p *profile.Process) bool { return p.Size == 1 && p.LaunchSize > 1 },
 		"The launcher started several processes, but each ran alone as %s. " +
 			"Use the launcher of the MPI that the program is built with, or under srun the right --mpi option."},
-	{"folded-peers", hasRow(func(c profile.Call) bool { return c.Peer == profile.PeerFolded && c.Site != profile.Folded }),
-		"The call table of %s filled up, so later peers were not kept and the traffic is incomplete. " +
+	{"folded-peers", func(p *profile.Process) bool { return p.Digest().FoldedPeers },
+		"There were too many peers on %s, as in an all-to-all pattern, so the traffic lists only some of them. " +
 			"Totals are exact."},
-	{"folded-calls", hasRow(func(c profile.Call) bool { return c.Site == profile.Folded }),
+	{"folded-calls", func(p *profile.Process) bool { return p.Digest().FoldedCalls },
 		"Too many threads or kinds of call on %s: some calls are missing from the call sites, sizes, " +
 			"communicators and traffic. Totals are exact."},
 	{"folded-communicators", func(p *profile.Process) bool { return p.Lost.Comms },

@@ -16,15 +16,30 @@ type regionSum struct {
 	samples map[string]float64
 }
 
-// regions describes every region that the ranks were in, whichever one the view is of.
-func (v *view) regions(ranks []*profile.Process, w *waiting) []Region {
-	sums := map[string]*regionSum{}
-	for _, p := range ranks {
-		v.addRegions(sums, v.original[p.Rank], w)
+// regionSums has every region that some ranks were in, whichever one the view is of.
+type regionSums map[string]*regionSum
+
+func (sums regionSums) merge(other regionSums) {
+	for name, from := range other {
+		s := sums[name]
+		if s == nil {
+			sums[name] = from
+			continue
+		}
+		s.Ranks, s.Entries, s.WallSeconds = s.Ranks+from.Ranks, s.Entries+from.Entries, max(s.WallSeconds, from.WallSeconds)
+		s.ComputeSeconds, s.MPISeconds = s.ComputeSeconds+from.ComputeSeconds, s.MPISeconds+from.MPISeconds
+		if from.WaitingSeconds != nil {
+			s.WaitingSeconds = new(*cmp.Or(s.WaitingSeconds, new(0.0)) + *from.WaitingSeconds)
+		}
+		s.calls.merge(from.calls)
+		addAll(s.samples, from.samples)
 	}
+}
+
+func (sums regionSums) list(sampled bool) []Region {
 	list := []Region{}
 	for _, s := range sums {
-		if s.Functions = s.calls.list(); ranks[0].SampleRate > 0 {
+		if s.Functions = s.calls.list(); sampled {
 			s.Hotspots = shares(s.samples, mostRegionHotspots)
 		}
 		if s.WaitingSeconds != nil {
@@ -38,8 +53,12 @@ func (v *view) regions(ranks []*profile.Process, w *waiting) []Region {
 	return list
 }
 
-func (v *view) addRegions(sums map[string]*regionSum, p *profile.Process, w *waiting) {
-	names, states, walls := v.names[p.Rank], p.Regions, map[string]float64{}
+func (sums regionSums) add(tables *reader, v *view, p *profile.Process, w *waiting) {
+	names := v.names[p.Rank]
+	if !slices.ContainsFunc(names, func(within []string) bool { return within != nil }) {
+		return
+	}
+	states, walls := p.Regions, map[string]float64{}
 	if len(states) == 0 {
 		states = []profile.Region{{Wall: p.Wall, MPI: p.MPI}}
 	}
@@ -61,15 +80,16 @@ func (v *view) addRegions(sums map[string]*regionSum, p *profile.Process, w *wai
 			s.WaitingSeconds = new(0.0)
 		}
 	}
-	for i := range p.Calls {
-		for _, name := range names[p.Calls[i].Region] {
-			sums[name].calls.add(p, &p.Calls[i])
+	rows, code := tables.Calls(p), tables.codeOf(p.Node)
+	for i := range rows {
+		for _, name := range names[rows[i].Region] {
+			sums[name].calls.add(p, &rows[i])
 		}
 	}
-	for _, sample := range p.Samples {
+	for _, sample := range tables.Samples(p) {
 		for _, name := range names[sample.Region] {
 			if sample.Function == profile.None {
-				sums[name].samples[innermost(p.Node, sample.Stack).function] += sample.CPU.Seconds()
+				sums[name].samples[code.keys[code.innermost(sample.Stack)].function] += sample.CPU.Seconds()
 			}
 		}
 	}

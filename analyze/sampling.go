@@ -9,34 +9,71 @@ import (
 // enoughSamples gives each share a standard error of 5 points at most.
 const enoughSamples = 100
 
-// samplingOf returns nil if no rank was sampled.
-func samplingOf(ranks []*profile.Process) *Sampling {
-	var s Sampling
-	for _, p := range ranks {
-		s.RateHz, s.DroppedSamples = max(s.RateHz, p.SampleRate), s.DroppedSamples+p.Lost.Samples
-		s.BeforeInitSeconds += p.BeforeInit.Seconds()
-		s.AfterFinalizeSeconds += p.AfterFinalize.Seconds()
-		for _, sample := range p.Samples {
-			s.Samples += sample.Count
-			if sample.Function == profile.None {
-				s.ComputeSamples, s.ComputeSeconds = s.ComputeSamples+sample.Count, s.ComputeSeconds+sample.CPU.Seconds()
-			}
-			if rootOf(p.Node, sample.Stack) == profile.Truncated {
-				s.TruncatedSamples += sample.Count
-			}
+// samplingSums adds up what the hotspots rest on.
+type samplingSums struct {
+	Sampling
+	// truncated says for each stack of a node whether it could not be followed to its start.
+	truncated map[*profile.Node][]bool
+}
+
+func (s *samplingSums) add(tables *reader, p *profile.Process) {
+	s.RateHz, s.DroppedSamples = max(s.RateHz, p.SampleRate), s.DroppedSamples+p.Lost.Samples
+	s.BeforeInitSeconds += p.BeforeInit.Seconds()
+	s.AfterFinalizeSeconds += p.AfterFinalize.Seconds()
+	truncated := s.truncatedOn(p.Node)
+	for _, sample := range tables.Samples(p) {
+		s.Samples += sample.Count
+		if sample.Function == profile.None {
+			s.ComputeSamples, s.ComputeSeconds = s.ComputeSamples+sample.Count, s.ComputeSeconds+sample.CPU.Seconds()
 		}
-		if off := offCPUOf(p); off != nil {
-			if s.OffCPUSeconds == nil {
-				s.OffCPUSeconds = new(0.0)
-			}
-			*s.OffCPUSeconds += off.Seconds()
+		if sample.Stack == profile.Truncated || sample.Stack >= 0 && truncated[sample.Stack] {
+			s.TruncatedSamples += sample.Count
 		}
 	}
+	if off := offCPUOf(p); off != nil {
+		s.addOffCPU(off.Seconds())
+	}
+}
+
+func (s *samplingSums) truncatedOn(node *profile.Node) []bool {
+	truncated, known := s.truncated[node]
+	if !known {
+		truncated = make([]bool, len(node.Stacks))
+		for i, stack := range node.Stacks {
+			truncated[i] = stack.Caller == profile.Truncated || stack.Caller >= 0 && truncated[stack.Caller]
+		}
+		if s.truncated == nil {
+			s.truncated = map[*profile.Node][]bool{}
+		}
+		s.truncated[node] = truncated
+	}
+	return truncated
+}
+
+func (s *samplingSums) addOffCPU(seconds float64) {
+	if s.OffCPUSeconds == nil {
+		s.OffCPUSeconds = new(0.0)
+	}
+	*s.OffCPUSeconds += seconds
+}
+
+func (s *samplingSums) merge(o *samplingSums) {
+	s.RateHz, s.Samples, s.DroppedSamples = max(s.RateHz, o.RateHz), s.Samples+o.Samples, s.DroppedSamples+o.DroppedSamples
+	s.ComputeSamples, s.TruncatedSamples = s.ComputeSamples+o.ComputeSamples, s.TruncatedSamples+o.TruncatedSamples
+	s.ComputeSeconds += o.ComputeSeconds
+	s.BeforeInitSeconds += o.BeforeInitSeconds
+	if s.AfterFinalizeSeconds += o.AfterFinalizeSeconds; o.OffCPUSeconds != nil {
+		s.addOffCPU(*o.OffCPUSeconds)
+	}
+}
+
+// describe returns nil if no rank was sampled.
+func (s *samplingSums) describe() *Sampling {
 	if s.RateHz == 0 {
 		return nil
 	}
 	s.Enough = s.ComputeSamples >= enoughSamples
-	return &s
+	return new(s.Sampling)
 }
 
 // undersampled reports whether much of a process's CPU time is in no sample.
@@ -46,10 +83,7 @@ func undersampled(p *profile.Process) bool {
 		return false
 	}
 	used := p.Usage.User + p.Usage.System - p.Usage.Earlier
-	missing := used
-	for _, s := range p.Samples {
-		missing -= s.CPU
-	}
+	missing := used - p.Digest().Sampled
 	return missing > used/10 && missing > time.Second/4+2*time.Second/time.Duration(p.SampleRate)
 }
 

@@ -1,7 +1,9 @@
 package analyze
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -36,12 +38,85 @@ type Place struct {
 // Stacks yields every stack of the report's ranks. It yields none for a report read from JSON.
 func (r *Report) Stacks() iter.Seq[*Stack] {
 	return func(yield func(*Stack) bool) {
+		var tables profile.Reader
 		for _, p := range r.processes {
-			if !stacksOf(p, yield) {
+			if !eachStack(&tables, p, *cmp.Or(offCPUOf(p), new(time.Duration)), yield) {
 				return
 			}
 		}
 	}
+}
+
+// NodeStacks yields the same stacks, each added up over the ranks and threads of a node, which is far
+// quicker for a large job. Their Rank and Thread are negative.
+func (r *Report) NodeStacks() iter.Seq[*Stack] {
+	return func(yield func(*Stack) bool) {
+		var tables profile.Reader
+		for _, batch := range batchesOf(r.processes) {
+			var nodes []*profile.Node
+			sums := map[*profile.Node]*nodeStacks{}
+			for _, i := range batch {
+				p := r.processes[i]
+				if sums[p.Node] == nil {
+					nodes, sums[p.Node] = append(nodes, p.Node), newNodeStacks(p.Node)
+				}
+				sums[p.Node].add(&tables, p)
+			}
+			for _, node := range nodes {
+				n := sums[node]
+				if !eachStack(&tables, &n.Process, n.off, func(s *Stack) bool {
+					s.Thread = profile.None
+					return yield(s)
+				}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// nodeStacks is a node's ranks as one process, whose second thread stands for MPI's own.
+type nodeStacks struct {
+	profile.Process
+	off time.Duration
+	// These hold the indexes of the rows with each stack and each site, from the lowest sentinel on.
+	byStack, bySite [][]int
+}
+
+func newNodeStacks(node *profile.Node) *nodeStacks {
+	return &nodeStacks{
+		Process: profile.Process{Node: node, Rank: profile.None, Threads: []profile.Thread{{}, {Helper: true}}},
+		byStack: make([][]int, len(node.Stacks)-profile.Truncated), bySite: make([][]int, len(node.Locations)-profile.Folded),
+	}
+}
+
+func (n *nodeStacks) add(tables *profile.Reader, p *profile.Process) {
+	for _, s := range tables.Samples(p) {
+		thread, rows := 0, &n.byStack[s.Stack-profile.Truncated]
+		if p.Threads[s.Thread].Helper {
+			thread = 1
+		}
+		i := slices.IndexFunc(*rows, func(i int) bool { return n.Samples[i].Function == s.Function && n.Samples[i].Thread == thread })
+		if i < 0 {
+			i, *rows = len(*rows), append(*rows, len(n.Samples))
+			n.Samples = append(n.Samples, profile.Sample{Thread: thread, Stack: s.Stack, Function: s.Function})
+		}
+		sum := &n.Samples[(*rows)[i]]
+		sum.Count, sum.CPU = sum.Count+s.Count, sum.CPU+s.CPU
+	}
+	calls := tables.Calls(p)
+	for j := range calls {
+		c := &calls[j]
+		rows := &n.bySite[c.Site-profile.Folded]
+		i := slices.IndexFunc(*rows, func(i int) bool { return n.Calls[i].Function == c.Function })
+		if i < 0 {
+			i, *rows = len(*rows), append(*rows, len(n.Calls))
+			n.Calls = append(n.Calls, profile.Call{Function: c.Function, Site: c.Site})
+		}
+		sum := &n.Calls[(*rows)[i]]
+		sum.Time, sum.Calls, sum.BytesSent = sum.Time+c.Time, sum.Calls+c.Calls, sum.BytesSent+c.BytesSent+c.BytesReceived
+	}
+	n.off += *cmp.Or(offCPUOf(p), new(time.Duration))
 }
 
 func (s *Stack) addName(name string) {
@@ -76,18 +151,18 @@ func (s *Stack) addSampled(p *profile.Process, sample profile.Sample) {
 	s.addName(rootName(stack))
 }
 
-func stacksOf(p *profile.Process, yield func(*Stack) bool) bool {
+func eachStack(tables *profile.Reader, p *profile.Process, off time.Duration, yield func(*Stack) bool) bool {
 	s := &Stack{}
 	begin := func(thread int) {
 		*s = Stack{Rank: int(p.Rank), Host: p.Node.Host.Name, Thread: thread, Places: s.Places[:0]}
 	}
-	for _, sample := range p.Samples {
+	for _, sample := range tables.Samples(p) {
 		begin(sample.Thread)
 		if s.addSampled(p, sample); !yield(s) {
 			return false
 		}
 	}
-	for _, c := range p.Calls {
+	for _, c := range tables.Calls(p) {
 		begin(c.Thread)
 		s.MPI, s.Calls, s.Bytes = c.Time, c.Calls, c.BytesSent+c.BytesReceived
 		if s.addName(p.Node.Functions[c.Function].Name); c.Site >= 0 {
@@ -99,12 +174,11 @@ func stacksOf(p *profile.Process, yield func(*Stack) bool) bool {
 			return false
 		}
 	}
-	off := offCPUOf(p)
-	if off == nil || *off == 0 {
+	if off == 0 {
 		return true
 	}
 	begin(profile.None)
-	s.OffCPU = *off
+	s.OffCPU = off
 	s.addName(offCPU)
 	return yield(s)
 }

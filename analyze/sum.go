@@ -32,17 +32,37 @@ func (s *sum) add(p *profile.Process, c *profile.Call) {
 	s.unsized = s.unsized || c.MessagesReceived > 0 && c.SizeClass == profile.None
 }
 
-func (s *sum) totals() Totals {
+func (s *sum) merge(o *sum) {
+	if o.timed > 0 && (s.timed == 0 || o.least < s.least) {
+		s.least = o.least
+	}
+	s.most = max(s.most, o.most)
+	s.calls, s.timed, s.seconds = s.calls+o.calls, s.timed+o.timed, s.seconds+o.seconds
+	s.sent, s.received = s.sent+o.sent, s.received+o.received
+	s.messagesSent, s.messagesReceived = s.messagesSent+o.messagesSent, s.messagesReceived+o.messagesReceived
+	s.blind, s.unsized = s.blind || o.blind, s.unsized || o.unsized
+}
+
+// figures is what the pointers of a Function point to. A large job has millions, so they are allocated together.
+type figures struct {
+	least, most, waiting float64
+	sent, received       uint64
+}
+
+func (s *sum) totals() Totals { return s.totalsIn(new(figures)) }
+
+func (s *sum) totalsIn(f *figures) Totals {
+	*f = figures{least: s.least.Seconds(), most: s.most.Seconds(), sent: s.sent, received: s.received}
 	t := Totals{Calls: s.calls, Seconds: s.seconds}
 	if s.timed > 0 {
-		t.MinSeconds, t.MaxSeconds = new(s.least.Seconds()), new(s.most.Seconds())
+		t.MinSeconds, t.MaxSeconds = &f.least, &f.most
 	}
 	if !s.blind {
-		t.BytesSent = new(s.sent)
+		t.BytesSent = &f.sent
 	}
 	// If only some sizes are unknown, the known part is worth having, and a note says so.
 	if !s.blind && (!s.unsized || s.received > 0) {
-		t.BytesReceived = new(s.received)
+		t.BytesReceived = &f.received
 	}
 	return t
 }
@@ -59,6 +79,12 @@ func (m sums[K]) at(key K) *sum {
 	return s
 }
 
+func (m sums[K]) merge(other sums[K]) {
+	for key, s := range other {
+		m.at(key).merge(s)
+	}
+}
+
 // group returns the inner map for a key, making it if need be.
 func group[K, I comparable, V any, M ~map[I]V](m map[K]M, key K) M {
 	if m[key] == nil {
@@ -69,8 +95,14 @@ func group[K, I comparable, V any, M ~map[I]V](m map[K]M, key K) M {
 
 type byFunction sums[profile.Function]
 
+func (m byFunction) at(f profile.Function) *sum { return sums[profile.Function](m).at(f) }
+
 func (m byFunction) add(p *profile.Process, c *profile.Call) {
-	sums[profile.Function](m).at(p.Node.Functions[c.Function]).add(p, c)
+	m.at(p.Node.Functions[c.Function]).add(p, c)
+}
+
+func (m byFunction) merge(other byFunction) {
+	sums[profile.Function](m).merge(sums[profile.Function](other))
 }
 
 // list returns the functions, the longest first.
@@ -79,8 +111,14 @@ func (m byFunction) list() []Function {
 	for f, s := range m {
 		list = append(list, Function{Name: f.Name, Kind: f.Kind, Totals: s.totals()})
 	}
-	slices.SortFunc(list, func(a, b Function) int {
-		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(list, func(a, b Function) int { return longestFirst(a.Seconds, b.Seconds, a.Name, b.Name) })
 	return list
+}
+
+// longestFirst orders two things by their times, and else by their names.
+func longestFirst(a, b float64, nameOfA, nameOfB string) int {
+	if a != b {
+		return cmp.Compare(b, a)
+	}
+	return cmp.Compare(nameOfA, nameOfB)
 }

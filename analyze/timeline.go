@@ -44,7 +44,11 @@ func timelineOf(p *profile.Process, width time.Duration, w *waiting) *Timeline {
 	own, t := p.Timeline.Width.Seconds(), &Timeline{BinSeconds: width.Seconds()}
 	wall := min(p.Wall.Seconds(), own*float64(len(p.Timeline.MPI)))
 	count := max(int(math.Ceil(wall/t.BinSeconds)), 1)
-	mpi, waited := bins{t.BinSeconds, make([]float64, count)}, bins{t.BinSeconds, make([]float64, count)}
+	all := make([]float64, 3*count)
+	mpi, waited := bins{t.BinSeconds, all[:count:count]}, bins{t.BinSeconds, all[count : 2*count : 2*count]}
+	if t.ComputeSeconds, t.MPISeconds = all[2*count:], mpi.seconds; p.Trace != nil {
+		t.WaitingSeconds = waited.seconds
+	}
 	for i, d := range p.Timeline.MPI {
 		mpi.spread(min(float64(i)*own, wall), min(float64(i+1)*own, wall), d.Seconds())
 	}
@@ -57,10 +61,7 @@ func timelineOf(p *profile.Process, width time.Duration, w *waiting) *Timeline {
 	for i := range count {
 		length := min(t.BinSeconds, wall-float64(i)*t.BinSeconds)
 		inside := min(mpi.seconds[i], length)
-		t.ComputeSeconds, t.MPISeconds = append(t.ComputeSeconds, nanos(length-inside)), append(t.MPISeconds, nanos(inside))
-		if p.Trace != nil {
-			t.WaitingSeconds = append(t.WaitingSeconds, nanos(min(waited.seconds[i], inside)))
-		}
+		t.ComputeSeconds[i], mpi.seconds[i], waited.seconds[i] = nanos(length-inside), nanos(inside), nanos(min(waited.seconds[i], inside))
 	}
 	return t
 }

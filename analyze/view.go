@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -60,11 +61,12 @@ func viewOf(job *profile.Job, region string) (*view, error) {
 		for _, name := range slices.Concat(v.names[p.Rank]...) {
 			all[name] = true
 		}
-		v.job.Ranks = append(v.job.Ranks, v.narrow(p))
 	}
 	if region != "" && !all[region] {
 		return nil, noSuchRegion(region, slices.Sorted(maps.Keys(all)))
 	}
+	v.job.Ranks = make([]*profile.Process, len(job.Ranks))
+	parallel.Each(len(job.Ranks), func(n *narrower, i int) { v.job.Ranks[i] = n.narrow(v, job.Ranks[i]) })
 	return v, nil
 }
 
@@ -91,8 +93,15 @@ func (v *view) holds(p *profile.Process, state int) bool {
 	return len(p.Regions) == 0 || !p.Regions[state].Paused
 }
 
+// narrower narrows one process after another.
+type narrower struct {
+	profile.Reader
+	calls   profile.Calls
+	samples profile.Samples
+}
+
 // narrow returns a process without what lies outside the view.
-func (v *view) narrow(p *profile.Process) *profile.Process {
+func (n *narrower) narrow(v *view, p *profile.Process) *profile.Process {
 	if v.region == "" && !slices.ContainsFunc(p.Regions, func(r profile.Region) bool { return r.Paused }) {
 		return p
 	}
@@ -108,10 +117,10 @@ func (v *view) narrow(p *profile.Process) *profile.Process {
 	if !v.holds(p, 0) {
 		q.BeforeInit, q.AfterFinalize = 0, 0
 	}
-	q.Threads, q.Calls, q.Samples = slices.Clone(p.Threads), nil, nil
-	for _, c := range p.Calls {
+	q.Threads, n.calls, n.samples = slices.Clone(p.Threads), n.calls[:0], n.samples[:0]
+	for _, c := range n.Calls(p) {
 		if v.holds(p, c.Region) {
-			q.Calls = append(q.Calls, c)
+			n.calls = append(n.calls, c)
 		} else if c.Thread >= 0 {
 			t := &q.Threads[c.Thread]
 			t.MPICalls, t.MPITime = t.MPICalls-min(c.Calls, t.MPICalls), max(t.MPITime-c.Time, 0)
@@ -120,13 +129,14 @@ func (v *view) narrow(p *profile.Process) *profile.Process {
 	if p.Usage != nil {
 		q.Usage = new(*p.Usage)
 	}
-	for _, s := range p.Samples {
+	for _, s := range n.Samples(p) {
 		if v.holds(p, s.Region) {
-			q.Samples = append(q.Samples, s)
+			n.samples = append(n.samples, s)
 		} else if q.Usage != nil {
 			q.Usage.Earlier += s.CPU // so that it does not look as if it had been missed
 		}
 	}
+	q.SetTables(n.calls, n.samples)
 	q.Replays = slices.DeleteFunc(slices.Clone(p.Replays), func(r profile.Replay) bool { return !v.holds(p, r.Region) })
 	return &q
 }

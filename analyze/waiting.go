@@ -12,7 +12,6 @@ import (
 type waiting struct {
 	*waits.Result
 	view   *view
-	byRank map[profile.Rank][]waits.Wait
 	causes map[profile.Rank]*waits.Cause
 
 	sites   []site // by the number of their place
@@ -25,6 +24,7 @@ type nodeSite struct {
 	function, location int32
 }
 
+// place numbers each site when it first sees it. Once the waits are analysed it only reads, so any goroutine may call it.
 func (w *waiting) place(p *profile.Process, e *profile.Event) int {
 	key := nodeSite{p.Node, e.Function, e.Site}
 	place, known := w.located[key]
@@ -42,16 +42,13 @@ func (w *waiting) counts(p *profile.Process, e *profile.Event) bool {
 	return w.view.holds(p, int(e.Region))
 }
 
-func waitingOf(v *view) *waiting {
+func waitingOf(v *view, progress func(done, total int)) *waiting {
 	w := &waiting{
-		view: v, byRank: map[profile.Rank][]waits.Wait{}, causes: map[profile.Rank]*waits.Cause{},
+		view: v, causes: map[profile.Rank]*waits.Cause{},
 		places: map[site]int{}, located: map[nodeSite]int{},
 	}
-	if w.Result = waits.Analyze(v.whole, waits.Options{Counts: w.counts, Place: w.place}); w.Result == nil {
+	if w.Result = waits.Analyze(v.whole, waits.Options{Counts: w.counts, Place: w.place, Progress: progress}); w.Result == nil {
 		return nil
-	}
-	for _, wait := range w.Waits {
-		w.byRank[wait.Process.Rank] = append(w.byRank[wait.Process.Rank], wait)
 	}
 	for _, c := range w.Causes {
 		w.causes[c.Process.Rank] = c
@@ -64,7 +61,7 @@ func (w *waiting) of(p *profile.Process) []waits.Wait {
 	if w == nil {
 		return nil
 	}
-	return w.byRank[p.Rank]
+	return w.Waits[p.Rank]
 }
 
 // inMPI returns the part of a wait that is part of its rank's MPI time.
@@ -77,39 +74,6 @@ func inMPI(w waits.Wait) float64 {
 
 func traced(ranks []*profile.Process) bool {
 	return slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p.Trace != nil })
-}
-
-// sumWaits adds up the ranks' waiting within the view. It returns nil if none of them has a trace.
-func sumWaits[K comparable](w *waiting, ranks []*profile.Process, key func(*profile.Process, *profile.Event) K) map[K]float64 {
-	if !traced(ranks) {
-		return nil
-	}
-	seconds := map[K]float64{}
-	for _, p := range ranks {
-		for _, wait := range w.of(p) {
-			if w.counts(p, wait.Event) {
-				seconds[key(p, wait.Event)] += inMPI(wait)
-			}
-		}
-	}
-	return seconds
-}
-
-func (w *waiting) bySite(ranks []*profile.Process) map[site]float64 {
-	return sumWaits(w, ranks, func(p *profile.Process, e *profile.Event) site {
-		place := w.place(p, e) // may add to w.sites
-		return w.sites[place]
-	})
-}
-
-func (w *waiting) addToFunctions(list []Function, ranks []*profile.Process) {
-	seconds := sumWaits(w, ranks, func(p *profile.Process, e *profile.Event) string { return p.Node.Functions[e.Function].Name })
-	if seconds == nil {
-		return
-	}
-	for i := range list {
-		list[i].WaitingSeconds = new(min(seconds[list[i].Name], list[i].Seconds))
-	}
 }
 
 func kindShares(seconds map[string]float64) []KindShare {

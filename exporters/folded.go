@@ -18,23 +18,29 @@ func writeFolded(w io.Writer, r *analyze.Report, _ Options) error {
 	if r.Sampling == nil {
 		return errors.New("the job was run without sampling, so it has no stacks; run it again without --no-sample")
 	}
-	times := map[string]time.Duration{}
-	var names []string
-	for s := range r.Stacks() {
+	// A Duration holds less than a day of 131,072 ranks.
+	type sum struct{ micros, nanos int64 }
+	times := map[string]*sum{}
+	var line []byte
+	for s := range r.NodeStacks() {
 		if s.CPU+s.OffCPU == 0 {
 			continue
 		}
-		names = names[:0]
-		for _, place := range s.Places {
-			for _, f := range place.Frames {
-				names = append(names, strings.ReplaceAll(words.Plain(f.Function), ";", ":"))
+		line = line[:0]
+		for _, place := range slices.Backward(s.Places) {
+			for _, f := range slices.Backward(place.Frames) {
+				line = append(append(line, ';'), strings.ReplaceAll(words.Plain(f.Function), ";", ":")...)
 			}
 		}
-		slices.Reverse(names)
-		times[strings.Join(names, ";")] += s.CPU + s.OffCPU
+		t := times[string(line[1:])]
+		if t == nil {
+			t = new(sum)
+			times[string(line[1:])] = t
+		}
+		t.micros, t.nanos = t.micros+(s.CPU+s.OffCPU).Microseconds(), t.nanos+int64((s.CPU+s.OffCPU)%time.Microsecond)
 	}
 	for _, stack := range slices.Sorted(maps.Keys(times)) {
-		if _, err := fmt.Fprintln(w, stack, times[stack].Microseconds()); err != nil {
+		if _, err := fmt.Fprintln(w, stack, times[stack].micros+times[stack].nanos/1000); err != nil {
 			return err
 		}
 	}

@@ -60,9 +60,19 @@ func (p *page) traffic(r *analyze.Report) {
 		p.show(heading, n, n, func(i int) []string { return rows[i] })
 		return
 	}
-	list = slices.SortedStableFunc(slices.Values(list), func(a, b analyze.Traffic) int { return cmp.Compare(b.Bytes, a.Bytes) })
-	p.show([]string{"Sent by", "to", "messages", "bytes"}, len(list), 10, func(i int) []string {
-		t := list[i]
+	const most = 10
+	var heaviest []analyze.Traffic
+	for _, t := range list {
+		at := len(heaviest)
+		for at > 0 && heaviest[at-1].Bytes < t.Bytes {
+			at--
+		}
+		if at < most {
+			heaviest = slices.Insert(heaviest[:min(len(heaviest), most-1)], at, t)
+		}
+	}
+	p.show([]string{"Sent by", "to", "messages", "bytes"}, len(list), most, func(i int) []string {
+		t := heaviest[i]
 		return []string{strconv.Itoa(t.From), strconv.Itoa(t.To), words.Number(t.Messages), words.Bytes(t.Bytes)}
 	})
 }

@@ -1,7 +1,10 @@
 package exporters
 
 import (
+	"fmt"
 	"io"
+	"math"
+	"strconv"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -16,12 +19,27 @@ type pprofBuilder struct {
 	mappings  map[profile.Module]*pprof.Mapping
 	functions map[[2]string]*pprof.Function
 	locations map[placeKey]*pprof.Location
+	// merged holds the samples of a large job, by their locations' IDs.
+	merged map[string]*pprof.Sample
+	key    []byte
 }
 
 type placeKey struct {
 	module  profile.Module
 	address uint64
 	name    string
+}
+
+// mostLabelled is the most ranks whose stacks are kept apart. Each has hundreds, and pprof reads them all into memory.
+const mostLabelled = 512
+
+// Remark returns what a reader should know about a report in this format, or "".
+func (f Format) Remark(r *analyze.Report) string {
+	if f.Name != "pprof" || len(r.Ranks) <= mostLabelled {
+		return ""
+	}
+	return fmt.Sprintf("The stacks of all %s are added up, without labels. Choose up to %d with --rank to keep them apart.",
+		words.Count(len(r.Ranks), "rank"), mostLabelled)
 }
 
 func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
@@ -47,8 +65,12 @@ func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
 	if len(r.Job.Command) > 0 {
 		b.mapping(profile.Module{Path: r.Job.Command[0]})
 	}
-	for s := range r.Stacks() {
-		b.add(s)
+	stacks, add := r.Stacks(), b.add
+	if remark := (Format{Name: "pprof"}).Remark(r); remark != "" {
+		stacks, add, b.Comments, b.merged = r.NodeStacks(), b.merge, append(b.Comments, remark), map[string]*pprof.Sample{}
+	}
+	for s := range stacks {
+		add(s)
 	}
 	if err := b.CheckValid(); err != nil {
 		return err
@@ -56,9 +78,32 @@ func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
 	return b.Compact().Write(w)
 }
 
+func valuesOf(s *analyze.Stack) [6]int64 {
+	return [...]int64{int64(s.Samples), int64(s.CPU), int64(s.OffCPU), int64(s.MPI), int64(s.Calls), int64(s.Bytes)}
+}
+
+// merge adds a stack to the sample with the same places. A value stops at the most that pprof can hold.
+func (b *pprofBuilder) merge(s *analyze.Stack) {
+	b.key = b.key[:0]
+	for _, place := range s.Places {
+		b.key = strconv.AppendUint(append(b.key, ' '), b.location(place).ID, 36)
+	}
+	sample, values := b.merged[string(b.key)], valuesOf(s)
+	if sample == nil {
+		sample = &pprof.Sample{Value: make([]int64, len(values))}
+		for _, place := range s.Places {
+			sample.Location = append(sample.Location, b.location(place))
+		}
+		b.merged[string(b.key)], b.Sample = sample, append(b.Sample, sample)
+	}
+	for i, value := range values {
+		sample.Value[i] += min(value, math.MaxInt64-sample.Value[i])
+	}
+}
+
 func (b *pprofBuilder) add(s *analyze.Stack) {
 	sample := &pprof.Sample{
-		Value: []int64{int64(s.Samples), int64(s.CPU), int64(s.OffCPU), int64(s.MPI), int64(s.Calls), int64(s.Bytes)},
+		Value: new(valuesOf(s))[:],
 		Label: map[string][]string{"host": {words.Plain(s.Host)}}, NumLabel: map[string][]int64{}, NumUnit: map[string][]string{},
 	}
 	// -tagfocus compares a number with numeric labels only, and a 0 survives only with a unit.

@@ -19,7 +19,7 @@ const screenLines = 22
 func Summary(w io.Writer, r *analyze.Report, o Options) error {
 	var p *page
 	// When there is much to say, tables and then notes and findings give way.
-	for rows, notes := 5, max(len(r.Notes), len(r.Findings)); ; {
+	for rows, notes := 5, min(max(len(r.Notes), len(r.Findings)), screenLines); ; {
 		p = &page{color: o.Color, brief: true}
 		p.lead(r, min(notes, len(r.Notes)))
 		p.briefFindings(r, notes)

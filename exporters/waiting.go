@@ -23,7 +23,8 @@ func (p *page) briefFindings(r *analyze.Report, limit int) {
 }
 
 func (p *page) findings(list []analyze.Finding) {
-	for i, f := range list {
+	const most = 10
+	for i, f := range list[:min(len(list), most)] {
 		p.gap()
 		p.item(bold, fmt.Sprintf("%d. ", i+1), f.Message)
 		for _, line := range f.Evidence {
@@ -32,6 +33,9 @@ func (p *page) findings(list []analyze.Finding) {
 		p.item(normal, "   ", f.Advice+measured(f.SavingSeconds, func(s float64) string {
 			return fmt.Sprintf(" That could save up to about %s of the run.", words.Seconds(s))
 		}, ""))
+	}
+	if len(list) > most {
+		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", words.Count(len(list)-most, "more finding")))
 	}
 }
 

@@ -108,10 +108,14 @@ func (b *banner) table(of func(*task) *part) {
 	var calls []uint64
 	times, counts := map[string]float64{}, map[string]uint64{}
 	for _, t := range b.tasks {
+		b.open(t)
 		p, all := cmp.Or(of(t), &part{}), uint64(0)
 		for _, row := range p.rows {
-			name := t.Node.Functions[row.Function].Name
-			times[name], counts[name], all = times[name]+row.Time.Seconds(), counts[name]+row.Calls, all+row.Calls
+			if all += row.Calls; b.Banner == Full {
+				name := t.Node.Functions[row.Function].Name
+				times[name] += row.Time.Seconds()
+				counts[name] += row.Calls
+			}
 		}
 		walls, mpis, calls, memories = append(walls, p.wall), append(mpis, p.mpi), append(calls, all), append(memories, t.gigabytes())
 		if p.wall > 0 {

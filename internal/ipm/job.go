@@ -24,6 +24,10 @@ type job struct {
 	// regions are the outermost, and the first is the time outside all others.
 	regions []*region
 	events  []event
+
+	// Only one task has its rows at a time.
+	tables profile.Reader
+	opened *task
 }
 
 // region is a name within its parent. IPM keeps the same name apart under different parents.
@@ -39,6 +43,8 @@ type task struct {
 	counts map[string]uint64
 	whole  part
 	parts  map[*region]*part
+	// within holds the innermost region of each of its states. It is nil if there is only one part.
+	within []*region
 }
 
 // part is what a rank did in a region, with the regions within it.
@@ -66,9 +72,6 @@ func jobOf(r *analyze.Report) (*job, error) {
 func (j *job) addTask(p *profile.Process, counts map[string]uint64) {
 	t := &task{Process: p, counts: counts, whole: part{entries: 1, wall: p.Wall.Seconds(), mpi: p.MPI.Seconds()}}
 	j.tasks = append(j.tasks, t)
-	for i := range p.Calls {
-		t.whole.rows = append(t.whole.rows, &p.Calls[i])
-	}
 	if j.Job.Region != "" || !slices.ContainsFunc(p.Regions, func(r profile.Region) bool { return r.Name != "" }) {
 		only := t.whole
 		if j.Job.Region != "" && j.Job.Region != noRegion {
@@ -79,6 +82,7 @@ func (j *job) addTask(p *profile.Process, counts map[string]uint64) {
 	}
 	t.parts = map[*region]*part{j.regions[0]: {entries: 1}}
 	within := make([]*region, len(p.Regions))
+	t.within = within
 	for i, state := range p.Regions {
 		if within[i] = within[state.Parent]; state.Name != "" {
 			within[i] = j.child(within[i], state.Name)
@@ -89,8 +93,28 @@ func (j *job) addTask(p *profile.Process, counts map[string]uint64) {
 			t.partOf(r).mpi += state.MPI.Seconds()
 		}
 	}
+}
+
+// open gives a task's parts their rows, and takes those of the last task away.
+func (j *job) open(t *task) {
+	if last := j.opened; last != nil {
+		last.whole.rows = nil
+		for _, p := range last.parts {
+			p.rows = nil
+		}
+	}
+	j.opened = t
+	calls := j.tables.Calls(t.Process)
+	t.whole.rows = slices.Grow(t.whole.rows, len(calls))
+	for i := range calls {
+		t.whole.rows = append(t.whole.rows, &calls[i])
+	}
+	if t.within == nil {
+		t.parts[j.regions[0]].rows = t.whole.rows
+		return
+	}
 	for _, row := range t.whole.rows {
-		for r := cmp.Or(within[row.Region], j.regions[0]); r != nil; r = r.parent {
+		for r := cmp.Or(t.within[row.Region], j.regions[0]); r != nil; r = r.parent {
 			t.parts[r].rows = append(t.parts[r].rows, row)
 		}
 	}

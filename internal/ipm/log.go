@@ -50,6 +50,7 @@ func WriteLog(w io.Writer, r *analyze.Report, s Settings) error {
 	l.line(`<ipm_job_profile>`)
 	l.preamble()
 	for _, t := range j.tasks {
+		j.open(t)
 		l.task(t)
 	}
 	l.line(`</ipm_job_profile>`)

@@ -39,24 +39,49 @@ func synchronises(e *event) bool {
 	return false
 }
 
-func (a *analysis) gatherBounds(m *matches) bounds {
-	bs := make(bounds, a.hosts)
+func newBounds(hosts int) bounds {
+	bs := make(bounds, hosts)
 	for i := range bs {
 		bs[i] = map[int][]bound{}
 	}
-	for _, c := range m.channels {
-		for _, received := range c.receiver.begin {
-			// A window's signals are no messages, and need not have arrived.
-			if sent := c.sender.begun[received.number()]; sent != nil && sent.Tag >= 0 {
-				hint := bound{guess: received.exit - sent.entry}
-				if slack := longestTransfer(sent); sent.SizeClass != profile.None && received.exit-received.entry > 2*slack {
-					hint.slack = slack
-				}
-				bs.precedes(sent.rank.host, sent.entry, received.rank.host, received.exit, hint)
+	return bs
+}
+
+// arrival is a message from another host, with each time on its own host's clock.
+type arrival struct {
+	from           int
+	sent, received float64
+	hint           bound
+}
+
+func (c *channel) appendArrivals(list []arrival) []arrival {
+	for _, received := range c.receiver.begin {
+		// A window's signals are no messages, and need not have arrived.
+		if sent := c.sender.begun(received.number()); sent != nil && sent.Tag >= 0 {
+			hint := bound{guess: received.exit - sent.entry}
+			if slack := longestTransfer(sent); sent.SizeClass != profile.None && received.exit-received.entry > 2*slack {
+				hint.slack = slack
 			}
+			list = append(list, arrival{sent.rank.host, sent.entry, received.exit, hint})
 		}
 	}
-	for _, meeting := range m.meetings {
+	return list
+}
+
+func (a *analysis) gatherBounds(m *matches) bounds {
+	bs := newBounds(a.hosts)
+	for _, c := range m.channels {
+		for _, m := range c.appendArrivals(nil) {
+			bs.precedes(m.from, m.sent, c.receiver.begin[0].rank.host, m.received, m.hint)
+		}
+	}
+	bs.addMeetings(m.meetings, false)
+	return bs
+}
+
+// addMeetings ties each host to the first that takes part. In a wide job few meetings are whole, so any will do.
+func (bs bounds) addMeetings(meetings []*meeting, wide bool) {
+	for _, meeting := range meetings {
 		if len(meeting.begin) == 0 || meeting.begin[0].Kind != profile.All || !synchronises(meeting.begin[0]) {
 			continue
 		}
@@ -76,7 +101,7 @@ func (a *analysis) gatherBounds(m *matches) bounds {
 		lead := meeting.begin[0].rank.host
 		for host, exit := range firstExit {
 			var hint bound
-			if first, seen := firstExit[lead]; seen && meeting.whole && meeting.begin[0].Ends {
+			if first, seen := firstExit[lead]; seen && (meeting.whole || wide) && meeting.begin[0].Ends {
 				hint = bound{guess: exit - first, slack: shortest + worstLatency, meeting: true}
 			}
 			bs.precedes(lead, lastEntry[lead], host, exit, hint)
@@ -87,7 +112,6 @@ func (a *analysis) gatherBounds(m *matches) bounds {
 			}
 		}
 	}
-	return bs
 }
 
 // anchors returns a few bounds that are only likely, for when the sure ones leave much room:

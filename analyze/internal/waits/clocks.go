@@ -80,10 +80,23 @@ type clock struct {
 
 func (c *clock) convert(t float64) (converted, blur float64) {
 	for ; c != nil; c = c.parent {
-		l := c.lines[max(sort.Search(len(c.lines), func(i int) bool { return c.lines[i].start > t })-1, 0)]
-		t, blur = t+l.offset+l.slope*(t-l.start), blur+l.blur+usualDrift*max(t-l.end, 0)
+		l := &c.lines[0]
+		if len(c.lines) > 1 {
+			l = &c.lines[max(sort.Search(len(c.lines), func(i int) bool { return c.lines[i].start > t })-1, 0)]
+		}
+		// Beyond its bounds, the slope may be all wrong.
+		if blur += l.blur; t > l.end || t < l.start {
+			blur += (usualDrift + math.Abs(l.slope)) * max(t-l.end, l.start-t)
+		}
+		t += l.offset + l.slope*(t-l.start)
 	}
 	return t, blur
+}
+
+func (c *clock) convertEvent(e *event) {
+	e.entry, _ = c.convert(e.entry)
+	e.exit, e.blur = c.convert(e.exit)
+	e.exit = max(e.exit, e.entry)
 }
 
 // worth ranks the bounds between two hosts, from 0 for the best: those that span most
@@ -138,10 +151,8 @@ func (a *analysis) alignClocks(m *matches) {
 	clocks := clocksOf(a.gatherBounds(m), a.ranks[0].Trace.Covers.Seconds())
 	for _, r := range a.ranks {
 		for i := range r.events {
-			e := &r.events[i]
-			e.entry, _ = clocks[r.host].convert(e.entry)
-			e.exit, e.blur = clocks[r.host].convert(e.exit)
-			e.exit, a.clockError = max(e.exit, e.entry), max(a.clockError, e.blur)
+			clocks[r.host].convertEvent(&r.events[i])
+			a.clockError = max(a.clockError, r.events[i].blur)
 		}
 	}
 }

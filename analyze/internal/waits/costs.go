@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // mostPlaces is for how many places in the code the waiting is followed apart.
@@ -21,13 +23,7 @@ func (c *cost) add(other *cost, factor float64) (sum float64) {
 }
 
 // topPlaces returns the places with the most waiting that some rank caused.
-func (a *analysis) topPlaces(o Options) []int {
-	blamed := map[int]float64{}
-	for _, c := range a.calls {
-		if c.counted > 0 && c.blamed > 0 {
-			blamed[o.Place(c.rank.Process, c.Event)] += c.counted * c.blamed
-		}
-	}
+func topPlaces(blamed map[int]float64) []int {
 	places := slices.SortedFunc(maps.Keys(blamed), func(a, b int) int { return cmp.Or(cmp.Compare(blamed[b], blamed[a]), a-b) })
 	return places[:min(len(places), mostPlaces)]
 }
@@ -35,7 +31,6 @@ func (a *analysis) topPlaces(o Options) []int {
 // ledger is what a rank has been charged while the calls are gone through from last to first.
 type ledger struct {
 	Cause
-	caused cost
 	// rate is what a second of blamed waiting in the current call has cost later calls, by each reading.
 	// A charge to a window raises it at the window's last call, and lowers it before the first.
 	rate    [readings]cost
@@ -50,25 +45,31 @@ func (l *ledger) change(place int, r reading, by *cost, factor float64) {
 }
 
 // passCosts charges every wait to the late rank, or on to the waits that made it late.
-func (a *analysis) passCosts(o Options) []*Cause {
-	places, ledgers := a.topPlaces(o), make([]*ledger, len(a.ranks))
+func (a *analysis) passCosts() []*Cause {
+	blamed := map[int]float64{}
+	for _, c := range a.calls {
+		if c.counted > 0 && c.blamed > 0 {
+			blamed[int(c.place)] += c.counted * c.blamed
+		}
+	}
+	places, ledgers := topPlaces(blamed), make([]*ledger, len(a.ranks))
 	for _, r := range a.ranks {
-		ledgers[r.index] = &ledger{Cause: Cause{Process: r.Process, Places: map[int]float64{}}, changes: map[int]*[readings]cost{}}
+		ledgers[r.index] = &ledger{Cause: Cause{Process: r.Process, places: places}, changes: map[int]*[readings]cost{}}
 	}
 	for _, c := range slices.Backward(a.calls) {
 		l := ledgers[c.rank.index]
-		if change := l.changes[c.place]; change != nil {
+		if change := l.changes[c.turn]; change != nil {
 			for r := range change {
 				l.rate[r].add(&change[r], 1)
 			}
-			delete(l.changes, c.place)
+			delete(l.changes, c.turn)
 		}
 		if c.blamed <= 0 {
 			continue
 		}
 		rate := l.rate[standingIn]
 		rate.add(&l.rate[themselves], 1/c.scale())
-		if i := slices.Index(places, o.Place(c.rank.Process, c.Event)); i >= 0 {
+		if i := slices.Index(places, int(c.place)); i >= 0 {
 			rate[i] += c.counted
 		} else {
 			rate[mostPlaces] += c.counted
@@ -82,9 +83,6 @@ func (a *analysis) passCosts(o Options) []*Cause {
 	var causes []*Cause
 	for _, r := range a.ranks {
 		if l := ledgers[r.index]; l.Seconds > 0 {
-			for i, place := range places {
-				l.Places[place] = l.caused[i]
-			}
 			causes = append(causes, &l.Cause)
 		}
 	}
@@ -126,9 +124,11 @@ func (a *analysis) count(o Options) {
 			estimated[siteOf(c)] += c.waiting
 		}
 	}
+	var tables profile.Reader
 	for _, r := range a.ranks {
-		for i := range r.Calls {
-			if c := &r.Calls[i]; estimated[site{r, c.Function, c.Site, c.Region}] > 0 {
+		rows := tables.Calls(r.Process)
+		for i := range rows {
+			if c := &rows[i]; estimated[site{r, c.Function, c.Site, c.Region}] > 0 {
 				measured[site{r, c.Function, c.Site, c.Region}] += c.Time.Seconds()
 			}
 		}

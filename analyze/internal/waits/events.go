@@ -2,31 +2,39 @@ package waits
 
 import (
 	"slices"
+	"sync"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 type analysis struct {
-	ranks []*rank
-	hosts int
+	ranks  []*rank
+	byRank map[profile.Rank]*rank
+	hosts  int
 	// calls holds those that were matched or sure to be kept, in the order in which they returned.
-	calls []*call
-	likes likes
-	leads map[[2]likeKey]*float64
+	calls     []*call
+	likes     likes
+	leads     map[[2]likeKey]*float64
+	leadsLock sync.Mutex
 
-	sampled, crowded bool
-	clockError       float64
+	sampled, crowded, wide bool
+	clockError             float64
 }
 
 type rank struct {
 	*profile.Process
 	Trace       *profile.Trace // the process's, or part of it
 	index, host int
-	events      []event
-	noCore      float64 // the share of its compute time for which it had no core
+	// A time in the trace is origin and rate times as much on the host's clock.
+	origin, rate float64
+	places       []int32 // of the trace's events
+	events       []event // in a wide job, only those that are no messages
+	means        []mean
+	noCore       float64 // the share of its compute time for which it had no core
 	// hub marks a rank with far more peers than most, such as a master. Its work is not like theirs.
-	hub bool
-	history
+	hub      bool
+	*history // of a narrow job's rank
 }
 
 // event is a profile.Event on its host's clock, and later on the job's.
@@ -40,6 +48,9 @@ type event struct {
 	partner     *event // the other side of a message, if that was kept
 	held        *call  // the last call that it was found to hold up
 	delay       *Delay
+	place       int32
+	// paired says that blur is the error against the one host with which the event is compared.
+	paired bool
 }
 
 // call is a call that may have waited, under the first of its events.
@@ -54,7 +65,7 @@ type call struct {
 	waiting, blamed float64
 	// trim is 1 unless waiting is known to be too high. counted is the same, or 0 if the call does not count.
 	trim, counted float64
-	place         int // in its rank's history
+	turn          int // in its rank's history
 }
 
 func (e *event) function() profile.Function { return e.rank.Node.Functions[e.Function] }
@@ -72,58 +83,67 @@ func together(a, b *event) float64 {
 	return min(a.chance, b.chance)
 }
 
-// blur returns the least difference between two events' times that means something.
+// blur returns the least difference between a rank's own event and another's that means something.
 func blur(a, b *event) float64 {
 	const resolution = 1e-9
-	if a.rank.host == b.rank.host {
+	switch {
+	case a.rank.host == b.rank.host:
 		return resolution
+	case b.paired:
+		return resolution + b.blur
 	}
 	return resolution + a.blur + b.blur
 }
 
-// The analysis takes some 10 µs and 1 KB for each event. So a large job is thinned to mostEvents
-// in all, but to no fewer than fewestEvents a rank; its many ranks make up for that.
-const mostEvents, fewestEvents = 1 << 17, 64
-
-func newAnalysis(job *profile.Job) *analysis {
-	a := &analysis{}
+func newAnalysis(job *profile.Job, o Options) *analysis {
+	a := &analysis{byRank: make(map[profile.Rank]*rank, len(job.Ranks))}
 	hosts := map[string]*rank{} // the first rank of each
+	var events int
 	for _, p := range job.Ranks {
 		if p.Trace == nil {
 			continue
 		}
-		r := &rank{Process: p, Trace: p.Trace.Thinned(max(mostEvents/len(job.Ranks), fewestEvents)), index: len(a.ranks), host: len(hosts)}
+		r := &rank{Process: p, Trace: p.Trace.Thinned(profile.EventsKept(p.Size)), index: len(a.ranks), host: len(hosts)}
 		if hosts[p.Node.Host.Name] == nil {
 			hosts[p.Node.Host.Name] = r
 		}
+		// A host's clock is that of its first trace.
 		first := hosts[p.Node.Host.Name]
-		r.host = first.host
-		r.load(first.Trace)
-		r.noCore = r.contendedShare()
-		a.ranks, a.sampled = append(a.ranks, r), a.sampled || r.Trace.Threshold > 0
+		r.host, r.origin, r.rate = first.host, float64(int64(r.Trace.Origin-first.Trace.Origin))*first.Trace.Tick*1e-9, first.Trace.Tick/r.Trace.Tick
+		r.places = make([]int32, len(r.Trace.Events))
+		for i := range r.places {
+			r.places[i] = int32(o.Place(p, &r.Trace.Events[i]))
+		}
+		a.ranks, a.byRank[p.Rank] = append(a.ranks, r), r
+		a.sampled, events = a.sampled || r.Trace.Threshold > 0, events+len(r.places)
 	}
 	if a.hosts = len(hosts); a.hosts > 0 {
 		a.markHubs()
+		parallel.For(len(a.ranks), func(i int) { a.ranks[i].noCore = a.ranks[i].contendedShare() })
 		a.crowded = median(a.ranks, func(r *rank) float64 { return r.noCore }) > crowdedFrom
 	}
+	a.wide = a.sampled && len(a.ranks) > mostNarrowRanks || events > mostNarrowEvents || a.hosts > mostNarrowHosts
 	return a
 }
 
-// load puts the rank's events on the clock of the first trace of its host, and joins those of one call.
-func (r *rank) load(first *profile.Trace) {
-	origin := float64(int64(r.Trace.Origin-first.Origin)) * first.Tick * 1e-9
-	rate := first.Tick / r.Trace.Tick
-	r.events = make([]event, len(r.Trace.Events))
+// event returns one of the trace's, on the host's clock.
+func (r *rank) event(i int) event {
+	raw := &r.Trace.Events[i]
+	entry := r.origin + r.rate*raw.Entry.Seconds()
+	return event{Event: raw, rank: r, entry: entry, exit: entry + r.rate*raw.Duration.Seconds(), chance: r.Trace.Chance(raw), place: r.places[i]}
+}
+
+// load fills in the rank's events, and joins those of one call. Both lists have room for all.
+func (r *rank) load(events []event, calls []call) {
 	var last *call
-	for i := range r.events {
-		raw := &r.Trace.Events[i]
-		e := &r.events[i]
-		*e = event{Event: raw, rank: r, entry: origin + rate*raw.Entry.Seconds(), chance: r.Trace.Chance(raw)}
-		if e.exit = e.entry + rate*raw.Duration.Seconds(); !raw.Ends {
+	for i := range events {
+		e := &events[i]
+		if *e = r.event(i); !e.Ends {
 			continue
 		}
-		if last == nil || last.Entry != raw.Entry || last.Function != raw.Function {
-			last = &call{event: e}
+		if last == nil || last.Entry != e.Entry || last.Function != e.Function {
+			last = &calls[i]
+			*last = call{event: e, holds: last.holds[:0]}
 		}
 		e.call = last
 	}
@@ -134,27 +154,20 @@ const crowdedFrom = 0.1
 
 func (r *rank) contendedShare() float64 {
 	var contended, compute float64
-	for i := range r.events {
-		e := &r.events[i]
-		contended, compute = contended+e.Contended.Seconds()/e.chance, compute+e.Compute.Seconds()/e.chance
+	for i := range r.Trace.Events {
+		e := &r.Trace.Events[i]
+		chance := r.Trace.Chance(e)
+		contended, compute = contended+e.Contended.Seconds()/chance, compute+e.Compute.Seconds()/chance
 	}
 	return contended / max(compute, 1e-9)
 }
 
 func (a *analysis) markHubs() {
-	degrees, all := map[*rank]int{}, []int(nil)
-	for _, r := range a.ranks {
-		peers := map[profile.Rank]bool{}
-		for i := range r.Calls {
-			if c := &r.Calls[i]; c.MessagesSent+c.MessagesReceived > 0 && c.Peer >= 0 {
-				peers[c.Peer] = true
-			}
-		}
-		degrees[r], all = len(peers), append(all, len(peers))
-	}
-	slices.Sort(all)
-	for _, r := range a.ranks {
-		r.hub = degrees[r] > 2*max(all[len(all)/2], 1)
+	degrees := make([]int, len(a.ranks))
+	parallel.For(len(a.ranks), func(i int) { degrees[i] = a.ranks[i].Digest().Peers })
+	usual := slices.Sorted(slices.Values(degrees))[len(degrees)/2]
+	for i, r := range a.ranks {
+		r.hub = degrees[i] > 2*max(usual, 1)
 	}
 }
 

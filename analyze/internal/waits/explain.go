@@ -1,6 +1,11 @@
 package waits
 
-import "github.com/gprof-mpi/gprof-mpi/profile"
+import (
+	"math"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
 
 const (
 	// A waiter with less than this share of the usual work waits whatever the others do.
@@ -21,19 +26,23 @@ func (a *analysis) work(e *event) float64 {
 
 // explain divides each call's waiting into what the late rank's own excess explains,
 // what its earlier waiting does, and the rest, which follows from how the program is built.
-func (a *analysis) explain(o Options) {
-	a.findLikes(o)
+func (a *analysis) explain() {
+	a.findLikes()
+	for _, r := range a.ranks {
+		r.history = new(history)
+	}
+	var room shareRoom
 	for _, c := range a.calls {
 		if len(c.holds) > 0 {
-			a.explainCall(c, o)
+			a.explainCall(c, &room)
 		}
 		c.rank.add(c)
 	}
 }
 
-func (a *analysis) explainCall(c *call, o Options) {
+func (a *analysis) explainCall(c *call, room *shareRoom) {
 	var s shares
-	s, c.length = share(c.holds)
+	s, c.length = room.share(c.holds)
 	last, most := &c.holds[0], 0.0
 	for i := range c.holds {
 		h := &c.holds[i]
@@ -48,7 +57,7 @@ func (a *analysis) explainCall(c *call, o Options) {
 		if h.stall { // the receiver's pace against the sender's
 			lateness = h.late.cycle() - (h.own.MPI + h.own.Compute).Seconds()
 		}
-		own, passed := a.explainLateness(h, lateness, o)
+		own, passed := a.explainLateness(h, lateness)
 		if own+passed <= 0 {
 			continue
 		}
@@ -74,22 +83,18 @@ func (a *analysis) explainCall(c *call, o Options) {
 
 // explainLateness compares how the two ranks of a hold have spent their time since they last
 // met in this way. It returns the late rank's excess, and the waiting that it only passes on.
-func (a *analysis) explainLateness(h *hold, lateness float64, o Options) (own, passed float64) {
+func (a *analysis) explainLateness(h *hold, lateness float64) (own, passed float64) {
 	late, waiter := h.late, h.own
 	lateSpan, lateMPI := late.cycle(), (late.MPI + late.Previous).Seconds()
 	if late.Kind == profile.All || late.Kind == profile.Finalize { // all left the last one together
 		lateSpan, lateMPI = (late.MPI + late.Compute).Seconds(), late.MPI.Seconds()
 	}
-	h.window = a.before(late, lateSpan, lateMPI)
-	theirs := late.rank.during(h.window, lateMPI)
-	ours := waiter.rank.during(a.before(waiter, (waiter.MPI+waiter.Compute).Seconds(), waiter.MPI.Seconds()), waiter.MPI.Seconds())
-	// Where calls stand in for others, some transfer is taken for the late rank's waiting.
-	// Otherwise each link of a chain would lose a little.
-	if passed = theirs.blamed; passed > 0 && h.window.reading == standingIn {
-		passed *= theirs.duration / max(theirs.waiting, theirs.duration/2, 1e-12)
+	// In a wide job, how much of the late rank's time in MPI had a cause is left to flow.
+	passed, idle := lateMPI-waiter.MPI.Seconds(), lateMPI
+	if !a.wide {
+		passed, idle = a.passedOn(h, lateSpan, lateMPI)
 	}
-	passed -= ours.blamed
-	own = a.work(late) - a.baseline(h, theirs.waiting-theirs.blamed, o)
+	own = a.work(late) - a.baseline(h, idle)
 	longer := late
 	if own < 0 {
 		longer = waiter
@@ -105,9 +110,40 @@ func (a *analysis) explainLateness(h *hold, lateness float64, o Options) (own, p
 	return own, max(min(passed, lateness-own), 0)
 }
 
+// passedOn returns how much more waiting with a cause the late rank of a hold has had than the waiter, and how much without.
+func (a *analysis) passedOn(h *hold, lateSpan, lateMPI float64) (passed, idle float64) {
+	late, waiter := h.late, h.own
+	h.window = a.before(late, lateSpan, lateMPI)
+	theirs := late.rank.during(h.window, lateMPI)
+	ours := waiter.rank.during(a.before(waiter, (waiter.MPI+waiter.Compute).Seconds(), waiter.MPI.Seconds()), waiter.MPI.Seconds())
+	// Where calls stand in for others, some transfer is taken for the late rank's waiting.
+	// Otherwise each link of a chain would lose a little.
+	if passed = theirs.blamed; passed > 0 && h.window.reading == standingIn {
+		passed *= theirs.duration / max(theirs.waiting, theirs.duration/2, 1e-12)
+	}
+	return passed - ours.blamed, theirs.waiting - theirs.blamed
+}
+
+// resumed returns when the master or root that is late in a hold last stopped waiting, in its own time.
+func (a *analysis) resumed(h *hold, message bool) float64 {
+	switch r := h.late.rank; {
+	case a.wide:
+		for _, e := range slices.Backward(r.Trace.Events) {
+			if exit := e.Entry + e.Duration; exit <= h.late.Entry && e.Ends && (!message || e.Duration.Seconds() > worstLatency) {
+				return exit.Seconds()
+			}
+		}
+		return math.Inf(-1)
+	case !message && h.window.last > 0: // a root has no sends to pass over
+		return r.exits[h.window.last-1]
+	default:
+		return r.lastWaited(h.window)
+	}
+}
+
 // baseline returns the compute time with which the late rank of a hold would not be to blame.
 // It has been idle for the given time, through nobody's fault.
-func (a *analysis) baseline(h *hold, idle float64, o Options) float64 {
+func (a *analysis) baseline(h *hold, idle float64) float64 {
 	waiter := a.work(h.own)
 	var typical float64
 	switch message := h.late.Kind <= profile.Receive; {
@@ -117,18 +153,14 @@ func (a *analysis) baseline(h *hold, idle float64, o Options) float64 {
 		if !message && idle > relayFactor*waiter {
 			return waiter
 		}
-		since := h.late.rank.lastWaited(h.window)
-		if !message && h.window.last > 0 { // a root has no sends to pass over
-			since = h.late.rank.exits[h.window.last-1]
-		}
-		serial := min(a.work(h.late)-max(waiter-idle, 0), h.late.Entry.Seconds()-since)
+		serial := min(a.work(h.late)-max(waiter-idle, 0), h.late.Entry.Seconds()-a.resumed(h, message))
 		return min(waiter, a.work(h.late)-serial)
 	case h.typical != nil:
 		typical = *h.typical
 	case message:
-		typical = a.likes.typical(h.late, o)
+		typical = a.likes.typical(h.late)
 		if opens := keyOf(h.late, anyPlace).after != afterLast; opens && !h.own.rank.hub {
-			if lead := a.lead(h, o); lead != nil {
+			if lead := a.lead(h); lead != nil {
 				return waiter + *lead
 			}
 			return max(waiter, typical)

@@ -41,14 +41,14 @@ func (c *call) scale() float64 {
 }
 
 func (h *history) add(c *call) {
-	c.place = len(h.exits)
+	c.turn = len(h.exits)
 	exit, scale := (c.Entry + c.Duration).Seconds(), c.scale()
 	waited := exit
 	if c.length == 0 {
-		waited = h.lastWaited(window{last: c.place})
+		waited = h.lastWaited(window{last: c.turn})
 	}
 	for r, factor := range [readings]float64{themselves: 1, standingIn: scale} {
-		s := h.in(window{0, c.place, reading(r)})
+		s := h.in(window{0, c.turn, reading(r)})
 		h.sums[r] = append(h.sums[r], amounts{s.duration + factor*(c.exit-c.entry), s.waiting + factor*c.length, s.blamed + factor*c.blamed/scale})
 	}
 	h.exits, h.waited = append(h.exits, exit), append(h.waited, waited)
@@ -91,7 +91,7 @@ const standIns = 16
 // before returns the calls that tell how a rank spent mpi seconds in MPI during
 // the given time before an event: those very calls if they were kept, else the latest that were.
 func (a *analysis) before(e *event, span, mpi float64) window {
-	h, entry := &e.rank.history, e.Entry.Seconds()
+	h, entry := e.rank.history, e.Entry.Seconds()
 	returnedBy := func(t float64) int { return sort.Search(len(h.exits), func(i int) bool { return h.exits[i] > t }) }
 	w := window{returnedBy(min(entry-span+rounding(span), entry)), returnedBy(entry), themselves}
 	if a.sampled && h.in(w).duration < 0.9*mpi {

@@ -2,6 +2,7 @@ package waits
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 	"sort"
 	"strings"
@@ -57,23 +58,33 @@ func (a *analysis) findHolds(m *matches) {
 		c.findHolds()
 	}
 	for _, r := range a.ranks {
-		r.findHiddenHolds()
+		findHiddenHolds(r.events)
 	}
 	for i, meeting := range m.meetings {
-		a.findMeetingHolds(meeting, uint64(i))
+		a.prepare(meeting)
+		lots := rand.New(rand.NewPCG(uint64(i), 0))
+		for _, own := range meeting.end {
+			meeting.findHolds(own, lots)
+		}
 	}
 	a.findAccessHolds(m.windows)
 	for _, r := range a.ranks {
-		for i := range r.events {
-			if e := &r.events[i]; e.call != nil && e.call.event == e && (e.call.matched > 0 || len(e.call.holds) > 0 || e.chance == 1) {
-				if e.call.matched == 0 { // no other calls may stand in for a long one
-					e.noteMatch(e.chance)
-				}
-				a.calls = append(a.calls, e.call)
-			}
-		}
+		a.calls = appendMatched(a.calls, r.events)
 	}
 	slices.SortFunc(a.calls, func(a, b *call) int { return cmp.Compare(a.exit, b.exit) })
+}
+
+// appendMatched adds the calls of some events that were matched or sure to be kept.
+func appendMatched(calls []*call, events []event) []*call {
+	for i := range events {
+		if e := &events[i]; e.call != nil && e.call.event == e && (e.call.matched > 0 || len(e.call.holds) > 0 || e.chance == 1) {
+			if e.call.matched == 0 { // no other calls may stand in for a long one
+				e.noteMatch(e.chance)
+			}
+			calls = append(calls, e.call)
+		}
+	}
+	return calls
 }
 
 // kindOf names the waiting in an event.
@@ -88,9 +99,18 @@ func kindOf(e *event) Kind {
 	case f.Kind == "completion":
 		return Request
 	}
-	return cmp.Or(map[profile.EventKind]Kind{
-		profile.Send: LateReceiver, profile.Receive: LateSender, profile.FromRoot: LateRoot, profile.ToRoot: EarlyReduce,
-	}[e.Kind], Collective)
+	switch e.Kind {
+	case profile.Send:
+		return LateReceiver
+	case profile.Receive:
+		return LateSender
+	case profile.FromRoot:
+		return LateRoot
+	case profile.ToRoot:
+		return EarlyReduce
+	default:
+		return Collective
+	}
 }
 
 // Polls reports whether an MPI function returns at once and says whether something has happened.
@@ -102,35 +122,40 @@ func Polls(name string) bool {
 	return strings.HasPrefix(name, "MPI_Request_get_status")
 }
 
-// findAccessHolds finds what ended a long lock, unlock or flush: the target's
-// coming into MPI, or another rank's giving up the lock.
 func (a *analysis) findAccessHolds(windows map[route][]*event) {
-	begun := map[profile.Rank][]*event{}
-	for target := range windows {
-		begun[target.to] = nil
-	}
-	for _, r := range a.ranks {
-		if _, wanted := begun[r.Rank]; wanted {
-			for i := range r.events {
-				begun[r.Rank] = append(begun[r.Rank], &r.events[i])
-			}
-			sortByEntry(begun[r.Rank])
-		}
-	}
 	for target, events := range windows {
-		unlocks := slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e.function().Name != "MPI_Win_unlock" })
-		sortByEntry(unlocks)
-		for _, own := range events {
-			if !own.Ends {
-				continue
-			}
-			own.noteMatch(own.chance)
-			for _, candidates := range [][]*event{enteredBy(unlocks, own.exit), enteredBy(begun[target.to], own.exit)} {
-				if n := len(candidates); n > 0 && candidates[n-1].rank != own.rank && released(own, candidates[n-1]) {
-					holdUp(hold{own: own, late: candidates[n-1], from: own.entry, until: candidates[n-1].entry, chance: own.chance})
-					break
-				}
+		var begun []*event
+		if r := a.byRank[target.to]; r != nil {
+			for i := range r.events {
+				begun = append(begun, &r.events[i])
 			}
 		}
+		eachAccess(events, begun, holdAccess)
+	}
+}
+
+// eachAccess finds what ended each lock, unlock or flush at a target that has begun some events: the
+// target's coming into MPI, or another rank's giving up the lock. That is nil if it was neither.
+func eachAccess(accesses, begun []*event, visit func(own, late *event)) {
+	unlocks := slices.DeleteFunc(slices.Clone(accesses), func(e *event) bool { return e.function().Name != "MPI_Win_unlock" })
+	sortByEntry(unlocks)
+	sortByEntry(begun)
+	for _, own := range accesses {
+		if !own.Ends {
+			continue
+		}
+		var late *event
+		for _, candidates := range [][]*event{enteredBy(unlocks, own.exit), enteredBy(begun, own.exit)} {
+			if n := len(candidates); late == nil && n > 0 && candidates[n-1].rank != own.rank && released(own, candidates[n-1]) {
+				late = candidates[n-1]
+			}
+		}
+		visit(own, late)
+	}
+}
+
+func holdAccess(own, late *event) {
+	if own.noteMatch(own.chance); late != nil {
+		holdUp(hold{own: own, late: late, from: own.entry, until: late.entry, chance: own.chance})
 	}
 }

@@ -1,23 +1,25 @@
 package waits
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // likes knows how long ranks usually compute before they send or receive at a place.
 // Hubs are left out. The first message to a peer after init or a meeting is kept apart.
-type likes map[likeKey]*like
+type likes map[likeKey][]float64 // the ranks' means, rising
 
 type likeKey struct {
-	place int // or anyPlace
+	place int32 // or anyPlace
 	kind  profile.EventKind
 	after opening
 }
 
 // opening is what the stretch before an event starts with.
-type opening int
+type opening uint8
 
 const (
 	afterLast opening = iota
@@ -27,12 +29,23 @@ const (
 
 const anyPlace = -1
 
-type like struct {
-	of     map[*rank]float64
-	sorted []float64
+// mean is how long one rank usually computes before some events.
+type mean struct {
+	likeKey
+	seconds, weight float64
 }
 
-func keyOf(e *event, place int) likeKey {
+// meanOf returns nil if the rank has no such events.
+func (r *rank) meanOf(key likeKey) *mean {
+	for i := range r.means {
+		if r.means[i].likeKey == key {
+			return &r.means[i]
+		}
+	}
+	return nil
+}
+
+func keyOf(e *event, place int32) likeKey {
 	key := likeKey{place: place, kind: e.Kind}
 	if e.Earlier > 0 {
 		key.after = afterMeeting
@@ -42,44 +55,52 @@ func keyOf(e *event, place int) likeKey {
 	return key
 }
 
-func (a *analysis) findLikes(o Options) {
+func (a *analysis) findLikes() {
+	parallel.For(len(a.ranks), func(i int) { a.findMeans(a.ranks[i]) })
 	a.likes, a.leads = likes{}, map[[2]likeKey]*float64{}
 	for _, r := range a.ranks {
-		// The mean over time, not over events: most events of a burst follow no work at all.
-		sums := map[likeKey][2]float64{}
-		for i := range r.events {
-			e := &r.events[i]
-			if r.hub || e.Kind > profile.Receive {
-				continue
-			}
-			work := a.work(e)
-			for _, key := range []likeKey{keyOf(e, o.Place(r.Process, e.Event)), keyOf(e, anyPlace)} {
-				sums[key] = [2]float64{sums[key][0] + work*work/e.chance, sums[key][1] + work/e.chance}
-			}
-		}
-		for key, sum := range sums {
-			if a.likes[key] == nil {
-				a.likes[key] = &like{of: map[*rank]float64{}}
-			}
-			l, mean := a.likes[key], sum[0]/max(sum[1], 1e-12)
-			l.of[r], l.sorted = mean, append(l.sorted, mean)
+		for _, m := range r.means {
+			a.likes[m.likeKey] = append(a.likes[m.likeKey], m.seconds)
 		}
 	}
-	for _, l := range a.likes {
-		slices.Sort(l.sorted)
+	lists := slices.Collect(maps.Values(a.likes))
+	parallel.For(len(lists), func(i int) { slices.Sort(lists[i]) })
+}
+
+// findMeans takes the mean over time, not over events: most events of a burst follow no work at all.
+func (a *analysis) findMeans(r *rank) {
+	for i := range r.Trace.Events {
+		e := r.event(i)
+		if r.hub || e.Kind > profile.Receive {
+			continue
+		}
+		work := a.work(&e)
+		for _, key := range []likeKey{keyOf(&e, e.place), keyOf(&e, anyPlace)} {
+			m := r.meanOf(key)
+			if m == nil {
+				r.means = append(r.means, mean{likeKey: key})
+				m = &r.means[len(r.means)-1]
+			}
+			m.seconds, m.weight = m.seconds+work*work/e.chance, m.weight+work/e.chance
+		}
+	}
+	for i := range r.means {
+		r.means[i].seconds /= max(r.means[i].weight, 1e-12)
 	}
 }
 
 // lead returns how much more a rank usually computes before an event like the late one than
 // before one like the waiter's: a stage of a pipeline works between the two. It is nil if no rank has both.
-func (a *analysis) lead(h *hold, o Options) *float64 {
-	key := [2]likeKey{keyOf(h.late, o.Place(h.late.rank.Process, h.late.Event)), keyOf(h.own, o.Place(h.own.rank.Process, h.own.Event))}
+func (a *analysis) lead(h *hold) *float64 {
+	a.leadsLock.Lock()
+	defer a.leadsLock.Unlock()
+	key := [2]likeKey{keyOf(h.late, h.late.place), keyOf(h.own, h.own.place)}
 	lead, known := a.leads[key]
-	if late, own := a.likes[key[0]], a.likes[key[1]]; !known && late != nil && own != nil {
+	if !known {
 		var leads []float64
-		for r, work := range own.of {
-			if more, both := late.of[r]; both {
-				leads = append(leads, max(more-work, 0))
+		for _, r := range a.ranks {
+			if late, own := r.meanOf(key[0]), r.meanOf(key[1]); late != nil && own != nil {
+				leads = append(leads, max(late.seconds-own.seconds, 0))
 			}
 		}
 		if len(leads) > 1 {
@@ -91,17 +112,19 @@ func (a *analysis) lead(h *hold, o Options) *float64 {
 }
 
 // typical returns the lower median over the other ranks that do what an event does, or 0 if none does.
-func (ls likes) typical(e *event, o Options) float64 {
-	l := ls[keyOf(e, o.Place(e.rank.Process, e.Event))]
-	if key := keyOf(e, anyPlace); key.after == afterInit && (l == nil || len(l.sorted) < 2) {
-		l = ls[key]
+func (ls likes) typical(e *event) float64 {
+	key := keyOf(e, e.place)
+	sorted := ls[key]
+	if key.after == afterInit && len(sorted) < 2 {
+		key.place = anyPlace
+		sorted = ls[key]
 	}
-	if l == nil || len(l.sorted) < 2 {
+	if len(sorted) < 2 {
 		return 0
 	}
-	middle := (len(l.sorted) - 2) / 2
-	if l.of[e.rank] <= l.sorted[middle] {
+	middle := (len(sorted) - 2) / 2
+	if own := e.rank.meanOf(key); own == nil || own.seconds <= sorted[middle] {
 		middle++
 	}
-	return l.sorted[middle]
+	return sorted[middle]
 }

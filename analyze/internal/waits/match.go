@@ -2,6 +2,7 @@ package waits
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -10,6 +11,7 @@ import (
 type matches struct {
 	channels []*channel
 	meetings []*meeting
+	byKey    map[meetingKey]*meeting
 	// windows holds the events of passive synchronisation, by communicator and target.
 	windows map[route][]*event
 }
@@ -32,12 +34,34 @@ type channel struct{ sender, receiver side }
 // side is the events at one end of a channel.
 type side struct {
 	begin, end []*event
-	begun      map[number]*event
+	index      map[number]*event // made when it is needed
+}
+
+func (s *side) reset() { *s = side{begin: s.begin[:0], end: s.end[:0]} }
+
+// begun returns the event that begins a message, or nil.
+func (s *side) begun(n number) *event {
+	const mostSearched = 24
+	if len(s.begin) <= mostSearched {
+		for _, e := range slices.Backward(s.begin) {
+			if e.number() == n {
+				return e
+			}
+		}
+		return nil
+	}
+	if s.index == nil {
+		s.index = make(map[number]*event, len(s.begin))
+		for _, e := range s.begin {
+			s.index[e.number()] = e
+		}
+	}
+	return s.index[n]
 }
 
 func (s *side) add(e *event) {
 	if e.Begins {
-		s.begin, s.begun[e.number()] = append(s.begin, e), e
+		s.begin = append(s.begin, e)
 	}
 	if e.Ends {
 		s.end = append(s.end, e)
@@ -51,25 +75,42 @@ type meeting struct {
 	whole bool
 	// series holds the events that begin any meeting like it.
 	series *series
+
+	// What prepare finds: the root's event, the chance that the meeting was kept, and the members' usual work.
+	root            *event
+	chance, typical float64
+	// usable is false if nothing can be said about the waiting in it.
+	usable bool
 }
+
+type meetingKey struct {
+	comm uint64
+	kind profile.EventKind
+	number
+}
+
+func keyOfMeeting(e *event) meetingKey { return meetingKey{e.comm(), e.Kind, e.number()} }
 
 type series struct {
 	begin  []*event
 	sorted bool
 }
 
-func (a *analysis) match() *matches {
-	type meetingKey struct {
-		comm uint64
-		kind profile.EventKind
-		number
+func (s *series) sort() {
+	if !s.sorted {
+		sortByEntry(s.begin)
+		s.sorted = true
 	}
+}
+
+func (a *analysis) match() *matches {
 	m := &matches{windows: map[route][]*event{}}
 	channels, meetings, members := map[route]*channel{}, map[meetingKey]*meeting{}, map[uint64]int{}
 	allSeries := map[meetingKey]*series{}
+	m.byKey = meetings
 	channelOf := func(r route) *channel {
 		if channels[r] == nil {
-			channels[r] = &channel{side{begun: map[number]*event{}}, side{begun: map[number]*event{}}}
+			channels[r] = &channel{}
 			m.channels = append(m.channels, channels[r])
 		}
 		return channels[r]
@@ -88,14 +129,15 @@ func (a *analysis) match() *matches {
 				target := route{comm: e.comm(), to: e.Peer}
 				m.windows[target] = append(m.windows[target], e)
 			case profile.All, profile.FromRoot, profile.ToRoot, profile.Loose, profile.Finalize:
-				key := meetingKey{e.comm(), e.Kind, e.number()}
-				if meetings[key] == nil {
+				key := keyOfMeeting(e)
+				found := meetings[key]
+				if found == nil {
 					like := meetingKey{key.comm, key.kind, number{tag: key.tag}}
 					allSeries[like] = cmp.Or(allSeries[like], &series{})
-					meetings[key] = &meeting{series: allSeries[like]}
-					m.meetings = append(m.meetings, meetings[key])
+					found = &meeting{series: allSeries[like]}
+					meetings[key], m.meetings = found, append(m.meetings, found)
 				}
-				meetings[key].add(e)
+				found.add(e, a.wide)
 			}
 		}
 	}
@@ -105,9 +147,13 @@ func (a *analysis) match() *matches {
 	return m
 }
 
-func (m *meeting) add(e *event) {
+func (m *meeting) add(e *event, wide bool) {
 	if e.Begins {
-		m.begin, m.series.begin = append(m.begin, e), append(m.series.begin, e)
+		m.begin = append(m.begin, e)
+	}
+	// Where all block for all, hardly any call needs its series, which would be long to sort.
+	if e.Begins && (!wide || !e.Ends || e.Kind != profile.All && e.Kind != profile.Finalize) {
+		m.series.begin = append(m.series.begin, e)
 	}
 	if e.Ends {
 		m.end = append(m.end, e)

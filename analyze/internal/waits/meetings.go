@@ -12,52 +12,67 @@ import (
 // parts, each put down to one of those who were missing. Over all members that comes to the same.
 const mostHolds, partsOfWait = 16, 4
 
-// Only where all block for all does an event weigh the same on every member. Elsewhere
-// those that pass straight through are seldom kept, so each pair counts by its own chance.
-func (a *analysis) findMeetingHolds(m *meeting, seed uint64) {
+// A root that waits for more members than this is treated in the same way.
+const mostHoldsOfRoot = 256
+
+// prepare finds what all members' holds depend on. Only where all block for all does an event weigh the same on
+// every member. Elsewhere those that pass straight through are seldom kept, so each pair counts by its own chance.
+func (a *analysis) prepare(m *meeting) {
 	if len(m.begin) == 0 {
 		return
 	}
 	sortByEntry(m.begin)
-	kind, last, chance := m.begin[0].Kind, m.begin[len(m.begin)-1], 1.0
-	needsAll := kind == profile.All || kind == profile.Finalize
-	allForAll := needsAll && m.begin[0].Ends
-	if allForAll && !m.whole {
+	kind, last := m.begin[0].Kind, m.begin[len(m.begin)-1]
+	allForAll := (kind == profile.All || kind == profile.Finalize) && m.begin[0].Ends
+	// Among very many members, some have always dropped it. That does no harm if the last to come has not.
+	if allForAll && !m.whole && (!a.wide || kind == profile.Finalize ||
+		last.exit-last.entry > max(longestTransfer(last), (last.entry-m.begin[len(m.begin)/2].entry)/4)) {
 		return
 	}
-	var root *event
+	m.usable, m.chance = true, 1
 	for _, e := range m.begin {
-		if allForAll {
-			chance = min(chance, e.chance)
+		if allForAll && !a.wide {
+			m.chance = min(m.chance, e.chance)
 		} else if e.Peer == e.rank.Rank && (kind == profile.FromRoot || kind == profile.ToRoot) {
-			root = e
+			m.root = e
 		}
 	}
 	members := m.begin
 	if !m.whole && !m.begin[0].Ends { // those who waited may have kept only their waits
 		members = slices.Concat(m.begin, m.end)
 	}
-	typical, lots := new(median(members, a.work)), rand.New(rand.NewPCG(seed, 0))
-	for _, own := range m.end {
-		h := hold{own: own, from: own.entry, chance: min(chance, own.chance), typical: typical}
-		if own.noteMatch(h.chance); kind == profile.Finalize {
-			own.exit = last.entry
-		}
-		if kind == profile.FromRoot && root != nil && root.entry <= own.exit+blur(own, root) {
-			holdUp(hold{own: own, late: root, from: own.entry, until: root.entry, chance: together(own, root)})
-			h.from = max(own.entry, root.entry)
-		}
-		switch came := last.entry <= own.exit+blur(own, last); {
-		case came && needsAll:
+	m.typical = median(members, a.work)
+}
+
+// findHolds finds those of one member.
+func (m *meeting) findHolds(own *event, lots *rand.Rand) {
+	if !m.usable {
+		return
+	}
+	kind, last, root := m.begin[0].Kind, m.begin[len(m.begin)-1], m.root
+	h := hold{own: own, from: own.entry, chance: min(m.chance, own.chance), typical: &m.typical}
+	if own.noteMatch(h.chance); kind == profile.Finalize {
+		own.exit = last.entry
+	}
+	if kind == profile.FromRoot && root != nil && root.entry <= own.exit+blur(own, root) {
+		holdUp(hold{own: own, late: root, from: own.entry, until: root.entry, chance: together(own, root)})
+		h.from = max(own.entry, root.entry)
+	}
+	switch came := last.entry <= own.exit+blur(own, last); {
+	case came && (kind == profile.All || kind == profile.Finalize):
+		m.holdForAll(h, lots)
+	case came && kind == profile.ToRoot && root != nil && own.rank == root.rank:
+		later := m.begin[len(enteredBy(m.begin, own.entry)):]
+		if len(later) > mostHoldsOfRoot {
 			m.holdForAll(h, lots)
-		case came && kind == profile.ToRoot && root != nil && own.rank == root.rank:
-			for _, h.late = range m.begin[len(enteredBy(m.begin, own.entry)):] {
-				h.until, h.chance = h.late.entry, together(own, h.late)
-				holdUp(h)
-			}
-		default:
-			m.holdForAny(h)
+			return
 		}
+		for _, h.late = range later {
+			h.until, h.chance = h.late.entry, together(own, h.late)
+			holdUp(h)
+		}
+	default:
+		m.holdForAny(h)
 	}
 }
 
@@ -90,10 +105,7 @@ func (m *meeting) holdForAny(h hold) {
 // call's wait, after computing for most of that. It returns nil if none did.
 func (s *series) catchingUp(own *event, from float64) *event {
 	const mostTries = 64
-	if !s.sorted {
-		sortByEntry(s.begin)
-		s.sorted = true
-	}
+	s.sort()
 	during := enteredBy(s.begin, own.exit)
 	during = during[len(enteredBy(during, (from+own.exit)/2)):]
 	for _, e := range during[:min(len(during), mostTries)] {

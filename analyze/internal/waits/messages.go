@@ -21,7 +21,7 @@ func (c *channel) findHolds() {
 		c.sender.holdUp(received, false)
 	}
 	for _, sent := range c.sender.end {
-		received := c.receiver.begun[sent.number()]
+		received := c.receiver.begun(sent.number())
 		// A small send among other requests has seldom been what kept the call.
 		if eager(sent) && !alone(sent) && (received == nil || !released(sent, received)) {
 			continue
@@ -71,7 +71,7 @@ func alone(e *event) bool {
 // is no more than it weighs, so a burst of messages is neither missed nor counted twice.
 // A call that is sure to have waited counts by its own chance.
 func (s *side) holdUp(own *event, sure bool) {
-	partner, last := s.begun[own.number()], own.exit+2*own.blur
+	partner, last := s.begun(own.number()), own.exit+2*own.blur
 	if partner != nil {
 		if partner.entry > own.exit+blur(own, partner) {
 			return
@@ -98,11 +98,11 @@ func (s *side) holdUp(own *event, sure bool) {
 
 // findHiddenHolds looks at loops that receive from one rank after another. While one
 // receive waits, the senders of those that follow at once may be computing just as long.
-func (r *rank) findHiddenHolds() {
+func findHiddenHolds(events []event) {
 	const atOnce = 0.05 // of the wait
 	var waited *event
-	for i := range r.events {
-		e := &r.events[i]
+	for i := range events {
+		e := &events[i]
 		if e.Kind != profile.Receive || e.partner == nil {
 			continue
 		}

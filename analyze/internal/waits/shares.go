@@ -13,21 +13,30 @@ type shares []step
 // step gives, from a time on, the rate at which one hold's share grows, and what it has grown to by then.
 type step struct{ at, sum, rate float64 }
 
+// change is the beginning or the end of a hold.
+type change struct {
+	at, chance float64
+	begins     bool
+}
+
+// shareRoom is memory for one call's shares after another's.
+type shareRoom struct {
+	changes []change
+	open    []float64
+	steps   shares
+}
+
 // share also returns for how long the call waited.
-func share(holds []hold) (s shares, length float64) {
-	type change struct {
-		at, chance float64
-		begins     bool
-	}
-	changes := make([]change, 0, 2*len(holds))
+func (room *shareRoom) share(holds []hold) (s shares, length float64) {
+	changes := room.changes[:0]
 	for i := range holds {
 		h := &holds[i]
 		changes = append(changes, change{h.from, h.chance, true}, change{h.until, h.chance, false})
 	}
 	slices.SortFunc(changes, func(a, b change) int { return cmp.Compare(a.at, b.at) })
-	var open []float64 // chances, in rising order
+	open := room.open[:0] // chances, in rising order
 	var last step
-	s = make(shares, 0, len(changes))
+	s = room.steps[:0]
 	for _, c := range changes {
 		if len(open) > 0 {
 			last.sum, length = last.sum+last.rate*(c.at-last.at), length+c.at-last.at
@@ -42,6 +51,7 @@ func share(holds []hold) (s shares, length float64) {
 		}
 		s = append(s, last)
 	}
+	*room = shareRoom{changes, open, s}
 	return s, length
 }
 

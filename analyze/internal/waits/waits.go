@@ -4,6 +4,7 @@
 // It goes in five steps: match the two sides of each event, align the hosts'
 // clocks, find what held up each call, explain each hold in the order of time,
 // and pass the costs back in the opposite order. Times are in seconds.
+// A wide job goes through the same steps rank by rank: see wide.go.
 package waits
 
 import "github.com/gprof-mpi/gprof-mpi/profile"
@@ -26,19 +27,23 @@ const (
 
 // Options says how to add up costs. Every wait is followed all the same, since it may explain others.
 type Options struct {
-	// Counts says whether the waiting in an event is of interest.
+	// Counts says whether the waiting in an event is of interest. Any goroutine may call it, and Progress.
 	Counts func(*profile.Process, *profile.Event) bool
 	// Place numbers the place in the code of an event, equally on all ranks.
 	Place func(*profile.Process, *profile.Event) int
+	// Progress, if not nil, is told now and then how many ranks of a wide job are done.
+	Progress func(done, total int)
 }
 
 // Result is what Analyze found.
 type Result struct {
-	Waits []Wait
+	Waits map[profile.Rank][]Wait
 	// Causes has every rank that caused any of those that count, in rank order.
 	Causes []*Cause
 	// Sampled says that some events were dropped, so that all sums are estimates.
 	Sampled bool
+	// Wide says that waiting was followed from rank to rank in proportion, and not call by call.
+	Wide bool
 	// Crowded says that most ranks had to share their cores, so that lacking one made no rank a cause.
 	Crowded bool
 	// NoCore is the share of each rank's compute time in which it was ready to run and had no core.
@@ -49,9 +54,9 @@ type Result struct {
 
 // Wait is the waiting in one call.
 type Wait struct {
-	Process *profile.Process
-	Event   *profile.Event
-	Kind    Kind
+	Event *profile.Event
+	Kind  Kind
+	Place int
 	// Length is how long the call waited, from its entry on. Seconds is that, scaled up for dropped calls.
 	Length, Seconds float64
 }
@@ -61,9 +66,19 @@ type Cause struct {
 	Process *profile.Process
 	// Direct is the part of Seconds in which ranks waited for this very rank.
 	Seconds, Direct float64
-	// Places says where the waiting was, for the few places with the most in the whole job.
-	Places map[int]float64
-	Delays []*Delay
+	Delays          []*Delay
+
+	places []int
+	caused cost
+}
+
+// Places says where the waiting was, for the few places with the most in the whole job.
+func (c *Cause) Places() map[int]float64 {
+	seconds := map[int]float64{}
+	for i, place := range c.places {
+		seconds[place] = c.caused[i]
+	}
+	return seconds
 }
 
 // Delay is a stretch in which a rank took longer than another, which then waited.
@@ -78,24 +93,40 @@ type Delay struct {
 
 // Analyze works on the ranks that have a trace, and returns nil if none has.
 func Analyze(job *profile.Job, o Options) *Result {
-	a := newAnalysis(job)
+	a := newAnalysis(job, o)
 	if len(a.ranks) == 0 {
 		return nil
+	}
+	analyze := a.analyzeNarrow
+	if a.wide {
+		analyze = a.analyzeWide
+	}
+	waits, causes := analyze(o)
+	r := &Result{
+		Waits: make(map[profile.Rank][]Wait, len(a.ranks)), Causes: causes, Sampled: a.sampled, Wide: a.wide, Crowded: a.crowded,
+		NoCore: make(map[profile.Rank]float64, len(a.ranks)), ClockError: a.clockError,
+	}
+	for i, rank := range a.ranks {
+		r.Waits[rank.Rank], r.NoCore[rank.Rank] = waits[i], rank.noCore
+	}
+	return r
+}
+
+func (a *analysis) analyzeNarrow(o Options) (waits [][]Wait, causes []*Cause) {
+	for _, r := range a.ranks {
+		r.events = make([]event, len(r.Trace.Events))
+		r.load(r.events, make([]call, len(r.events)))
 	}
 	m := a.match()
 	a.alignClocks(m)
 	a.findHolds(m)
-	a.explain(o)
+	a.explain()
 	a.count(o)
-	r := &Result{Sampled: a.sampled, Crowded: a.crowded, ClockError: a.clockError, NoCore: map[profile.Rank]float64{}}
-	for _, rank := range a.ranks {
-		r.NoCore[rank.Rank] = rank.noCore
-	}
+	waits = make([][]Wait, len(a.ranks))
 	for _, c := range a.calls {
 		if c.waiting > 0 {
-			r.Waits = append(r.Waits, Wait{c.rank.Process, c.Event, c.kind, c.length, c.trim * c.waiting})
+			waits[c.rank.index] = append(waits[c.rank.index], Wait{c.Event, c.kind, int(c.place), c.length, c.trim * c.waiting})
 		}
 	}
-	r.Causes = a.passCosts(o)
-	return r
+	return waits, a.passCosts()
 }
