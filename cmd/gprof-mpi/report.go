@@ -14,8 +14,8 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
+	"github.com/gprof-mpi/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
-	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 func reportCommand() *cobra.Command {
@@ -70,6 +70,9 @@ func reportCommand() *cobra.Command {
 					say("%s", note.Message)
 				}
 			}
+			if remark := format.Remark(report); remark != "" {
+				say("%s", remark)
+			}
 			return writeTo(output, func(w io.Writer, o exporters.Options) error { return format.Write(w, report, o) })
 		}),
 	}
@@ -94,12 +97,13 @@ func readReport(args []string, options analyze.Options) (*analyze.Report, error)
 		say("reading %s, the newest result here", newest)
 		args = []string{newest}
 	}
-	p, err := profile.Load(args[0])
+	meter := progress.Start()
+	p, err := meter.Open(args[0])
 	if err != nil {
 		return nil, err
 	}
 	options.Now = time.Now()
-	return analyze.Analyze(p, options)
+	return meter.Analyze(p, options)
 }
 
 // writeTo writes to the file at path, or to stdout if that is empty or "-".

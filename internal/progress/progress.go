@@ -1,0 +1,76 @@
+// Package progress reads and analyses a result, and tells the user how far that has come if it takes long.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+)
+
+const (
+	// Nothing is shown of work that ends this soon.
+	patience = time.Second
+	// A terminal's line is rewritten so often. Elsewhere a line is added, ever more rarely.
+	redraw = 100 * time.Millisecond
+)
+
+// Meter shows the progress of one piece of work. Any goroutine may use it, and nil shows nothing.
+type Meter struct {
+	out      io.Writer
+	terminal bool
+	now      func() time.Time
+
+	mutex         sync.Mutex
+	started, next time.Time
+	shown         string // the line on the terminal
+}
+
+// Start returns a meter that writes to stderr.
+func Start() *Meter { return start(os.Stderr, term.IsTerminal(int(os.Stderr.Fd())), time.Now) }
+
+func start(out io.Writer, terminal bool, now func() time.Time) *Meter {
+	started := now()
+	return &Meter{out: out, terminal: terminal, now: now, started: started, next: started.Add(patience)}
+}
+
+// Step says that so much of a stage is done. The total is 0 if it is not known.
+func (m *Meter) Step(stage string, done, total int) {
+	if m == nil {
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	now := m.now()
+	// A stage without a total is told only once, so a terminal must not miss it.
+	if now.Before(m.next) && (total > 0 || m.shown == "") {
+		return
+	}
+	line := "gprof-mpi: " + stage
+	if total > 0 {
+		line += fmt.Sprintf(", %d%%", 100*done/total)
+	}
+	if !m.terminal {
+		m.next = now.Add(now.Sub(m.started))
+		fmt.Fprintln(m.out, line)
+		return
+	}
+	fmt.Fprintf(m.out, "\r%-*s", len(m.shown), line)
+	m.shown, m.next = line, now.Add(redraw)
+}
+
+// Clear takes the line off a terminal. It comes before any other output.
+func (m *Meter) Clear() {
+	if m == nil {
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.shown != "" {
+		fmt.Fprintf(m.out, "\r%*s\r", len(m.shown), "")
+		m.shown = ""
+	}
+}
