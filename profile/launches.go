@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,14 +89,14 @@ func (p *Profile) readLaunches(dir string) {
 // readAll reads the sections with a tag from the files with a prefix.
 func readAll[T any](dir, prefix, tag string) (values []T, damage []Damage) {
 	for _, name := range filesWith(dir, prefix) {
-		data, err := readFile(filepath.Join(dir, name))
+		data, err := readFile(filepath.Join(dir, name), new(bytes.Buffer))
 		if err == nil {
 			err = decodeFile(data, func(found string, payload []byte) error {
 				if found != tag {
 					return nil
 				}
 				var value T
-				err := decodeSection(payload, &value)
+				err := new(inflater).section(payload, &value)
 				if err == nil {
 					values = append(values, value)
 				}

@@ -43,7 +43,7 @@ func ReadRoll(dir, name string) (*Node, error) {
 			Allocation *Allocation `cbor:"11,keyasint"`
 			Roll       Roll        `cbor:"12,keyasint"`
 		}
-		err := decodeSection(payload, &part)
+		err := new(inflater).section(payload, &part)
 		if err == nil && tag == tagNode {
 			node = &Node{Job: part.Job, Allocation: part.Allocation, Roll: part.Roll}
 		}
