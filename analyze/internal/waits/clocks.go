@@ -57,7 +57,28 @@ func fit(list []bound) []line {
 	if most < least && len(list) >= 2*fewestBounds {
 		return append(fit(list[:len(list)/2]), fit(list[len(list)/2:])...)
 	}
-	return []line{{list[0].at, list[len(list)-1].at, (least + most) / 2, low, math.Abs(most-least) / 2}}
+	l := line{list[0].at, list[len(list)-1].at, (least + most) / 2, low, math.Abs(most-least) / 2}
+	if most >= least {
+		l.blur = max(l.blur, l.swing(list, min(low, -2*usualDrift)), l.swing(list, max(low, 2*usualDrift)))
+	}
+	return []line{l}
+}
+
+// swing returns how far from l a line can get that keeps to the bounds, as its slope moves towards another.
+// Bounds that are tight at just one time, such as those of a barrier after init, say nothing of the drift.
+func (l *line) swing(list []bound, towards float64) float64 {
+	slope := l.slope
+	for range 24 {
+		middle := (slope + towards) / 2
+		if least, most := room(list, middle); least <= most {
+			slope = middle
+		} else {
+			towards = middle
+		}
+	}
+	least, most := room(list, slope)
+	apart, turn := (least+most)/2-l.offset, (slope-l.slope)*(l.end-l.start)
+	return max(math.Abs(apart), math.Abs(apart+turn)) + (most-least)/2
 }
 
 func byTime(a, b bound) int { return cmp.Compare(a.at, b.at) }

@@ -36,3 +36,17 @@ func TestClocksOfHostsThatWait(t *testing.T) {
 		}
 	}
 }
+
+// The hosts leave one barrier as soon as they come. At all later ones, each has ranks that come a second early.
+func TestOneTightBarrierDoesNotSettleTheDrift(t *testing.T) {
+	const ahead, drift, steps = 3, 5e-5, 100
+	bs, own := bounds{{}, {}}, func(t float64) float64 { return ahead + t*(1+drift) }
+	for i := range steps {
+		exit, early := 2*float64(i), 1e-6+float64(min(i, 1))
+		bs.precedes(0, exit-early, 1, own(exit), bound{})
+		bs.precedes(1, own(exit-early), 0, exit, bound{})
+	}
+	if got, blur := clocksOf(bs, 2*steps)[1].convert(own(steps)); math.Abs(got-steps) > blur {
+		t.Errorf("the clock is off by %v s, and claims %v s", got-steps, blur)
+	}
+}
