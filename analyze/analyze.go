@@ -74,7 +74,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 		}
 	}
 	r.Notes = append(notesOn(p, r, ranks), v.notes(r, ranks)...)
-	r.Notes = append(r.Notes, counterNotes(r, ranks)...)
+	r.Notes = append(append(r.Notes, w.notes()...), counterNotes(r, ranks)...)
 	r.Conclusion = conclude(r)
 	return r, nil
 }

@@ -50,7 +50,7 @@ func (w *waiting) significant(x *extraTime) []*waits.Cause {
 	causes = slices.DeleteFunc(causes, func(c *waits.Cause) bool {
 		// A region gets its share of that.
 		ours := lostToReplay(c.Process) * x.viewed[c.Process.Rank].Wall.Seconds() / max(c.Process.Wall, 1).Seconds()
-		return ours > leastDelay/10 && max(excessOf(c, c.Process), c.Seconds/float64(max(ranks-1, 1))) < ours+leastDelay
+		return ours > leastDelay/10 && max(c.Excess(), c.Seconds/float64(max(ranks-1, 1))) < ours+leastDelay
 	})
 	if outnumberCPUs(w.view.job) {
 		causes = slices.DeleteFunc(causes, func(c *waits.Cause) bool {
@@ -106,7 +106,7 @@ func (w *waiting) culprits() []Culprit {
 func (x *extraTime) culprit(cause *waits.Cause) Culprit {
 	p := cause.Process
 	c := Culprit{
-		Rank: int(p.Rank), Host: p.Node.Host.Name, Estimated: x.Sampled,
+		Rank: int(p.Rank), Host: p.Node.Host.Name, Estimated: x.Estimated(),
 		WaitingCausedSeconds: cause.Seconds, DirectSeconds: min(cause.Direct, cause.Seconds), WaitedIn: x.siteShares(cause.Places(), cause.Seconds/100),
 	}
 	lateFor := map[int]float64{}
@@ -115,23 +115,15 @@ func (x *extraTime) culprit(cause *waits.Cause) Culprit {
 	}
 	c.LateFor = &x.siteShares(lateFor, 0)[0]
 	if _, distance := x.order.of(x.viewed[p.Rank]); distance != nil {
-		c.Moving = max(*distance, -*distance) <= evenWithin*x.order.median && lateByTurns(cause, x.viewed[p.Rank], *distance)
+		c.Moving = max(*distance, -*distance) <= evenWithin*x.order.median && lateByTurns(cause, *distance)
 	}
 	x.explain(&c, cause)
 	return c
 }
 
-// excessOf returns the sum of a rank's delays.
-func excessOf(cause *waits.Cause, p *profile.Process) (seconds float64) {
-	for _, d := range cause.Delays {
-		seconds += d.Excess / p.Trace.Chance(d.Late)
-	}
-	return seconds
-}
-
 // lateByTurns reports whether a rank's delays are far more than its distance from the median accounts for.
-func lateByTurns(cause *waits.Cause, p *profile.Process, distance float64) bool {
-	return distance < excessOf(cause, p)/2
+func lateByTurns(cause *waits.Cause, distance float64) bool {
+	return distance < cause.Excess()/2
 }
 
 // lostToReplay returns the most seconds by which the profiler's own replay can have delayed a rank.

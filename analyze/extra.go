@@ -145,7 +145,8 @@ func (x *extraTime) explain(c *Culprit, cause *waits.Cause) {
 	}
 	// A wide job keeps few delays and few timed samples, and a rank that is always late shows it better in its totals.
 	_, distance := x.order.of(p)
-	if length < fewestExtraSamples*spacing || x.Wide && distance != nil && !lateByTurns(cause, p, *distance) {
+	steady := distance != nil && (*distance > evenWithin*x.order.median || !lateByTurns(cause, *distance))
+	if length < fewestExtraSamples*spacing || x.Wide && steady {
 		if e = x.inAll(p); e.all < fewestExtraSamples*period {
 			return
 		}

@@ -2,9 +2,11 @@ package analyze
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -56,6 +58,14 @@ func waitingOf(v *view, progress func(done, total int)) *waiting {
 	return w
 }
 
+func (w *waiting) notes() []Note {
+	if w == nil || w.Swamped == nil {
+		return nil
+	}
+	return []Note{{"sparse-trace", fmt.Sprintf("There are too many peers on %s for a sample of the calls to show who waited for whom. "+
+		"Much of that waiting counts as transfer, and a culprit may be missed: compare the ranks' compute times.", words.Ranks(w.Swamped))}}
+}
+
 // of returns all waits of a rank, within the view or not.
 func (w *waiting) of(p *profile.Process) []waits.Wait {
 	if w == nil {
@@ -88,7 +98,7 @@ func (w *waiting) split(p *profile.Process) *Split {
 	if p.Trace == nil {
 		return nil
 	}
-	s, inside, kinds := &Split{Estimated: w.Sampled}, map[string]float64{}, map[string]float64{}
+	s, inside, kinds := &Split{Estimated: w.Estimated()}, map[string]float64{}, map[string]float64{}
 	for _, wait := range w.of(p) {
 		if !w.counts(p, wait.Event) {
 			continue
@@ -119,7 +129,7 @@ func (w *waiting) total(r *Report) *Waiting {
 	if !traced(r.processes) {
 		return nil
 	}
-	all, kinds := &Waiting{Split{Estimated: w.Sampled}, w.ClockError}, map[string]float64{}
+	all, kinds := &Waiting{Split{Estimated: w.Estimated()}, w.ClockError}, map[string]float64{}
 	for i := range r.Ranks {
 		s := r.Ranks[i].Waiting
 		if s == nil {

@@ -20,6 +20,8 @@ type analysis struct {
 
 	sampled, crowded, wide bool
 	clockError             float64
+	// computing is the median rank's time outside MPI.
+	computing float64
 }
 
 type rank struct {
@@ -28,8 +30,9 @@ type rank struct {
 	index, host int
 	// A time in the trace is origin and rate times as much on the host's clock.
 	origin, rate float64
-	places       []int32 // of the trace's events
-	events       []event // in a wide job, only those that are no messages
+	places       []int32       // of the trace's events
+	events       []event       // in a wide job, only those that are no messages
+	meets        *profile.Comm // in a wide job, what meetsIn returns
 	means        []mean
 	noCore       float64 // the share of its compute time for which it had no core
 	// hub marks a rank with far more peers than most, such as a master. Its work is not like theirs.
@@ -59,8 +62,10 @@ type call struct {
 	holds []hold
 	// matched is the best chance with which one of its events was kept with its other side, or 0.
 	matched float64
-	kind    Kind
-	length  float64
+	// lone says that it was sure to be kept, and nothing of its other side was found.
+	lone   bool
+	kind   Kind
+	length float64
 	// waiting is length scaled up, and blamed the part of that which goes back to some rank's excess.
 	waiting, blamed float64
 	// trim is 1 unless waiting is known to be too high. counted is the same, or 0 if the call does not count.
@@ -98,7 +103,7 @@ func blur(a, b *event) float64 {
 func newAnalysis(job *profile.Job, o Options) *analysis {
 	a := &analysis{byRank: make(map[profile.Rank]*rank, len(job.Ranks))}
 	hosts := map[string]*rank{} // the first rank of each
-	var events int
+	var events, sampled int
 	for _, p := range job.Ranks {
 		if p.Trace == nil {
 			continue
@@ -115,16 +120,21 @@ func newAnalysis(job *profile.Job, o Options) *analysis {
 			r.places[i] = int32(o.Place(p, &r.Trace.Events[i]))
 		}
 		a.ranks, a.byRank[p.Rank] = append(a.ranks, r), r
-		a.sampled, events = a.sampled || r.Trace.Threshold > 0, events+len(r.places)
+		if events += len(r.places); r.Trace.Threshold > 0 {
+			a.sampled, sampled = true, sampled+1
+		}
 	}
 	if a.hosts = len(hosts); a.hosts > 0 {
 		a.markHubs()
 		parallel.For(len(a.ranks), func(i int) { a.ranks[i].noCore = a.ranks[i].contendedShare() })
 		a.crowded = median(a.ranks, func(r *rank) float64 { return r.noCore }) > crowdedFrom
+		a.computing = median(a.ranks, (*rank).computing)
 	}
-	a.wide = a.sampled && len(a.ranks) > mostNarrowRanks || events > mostNarrowEvents || a.hosts > mostNarrowHosts
+	a.wide = sampled > mostNarrowRanks || events > mostNarrowEvents || a.hosts > mostNarrowHosts
 	return a
 }
+
+func (r *rank) computing() float64 { return (r.Wall - r.MPI).Seconds() }
 
 // event returns one of the trace's, on the host's clock.
 func (r *rank) event(i int) event {
@@ -169,6 +179,11 @@ func (a *analysis) markHubs() {
 	for i, r := range a.ranks {
 		r.hub = degrees[i] > 2*max(usual, 1)
 	}
+}
+
+// swamped reports whether a hub has kept less than one message to and from each peer.
+func (r *rank) swamped() bool {
+	return r.hub && r.Trace.Threshold > 0 && len(r.Trace.Events) < 2*r.Digest().Peers
 }
 
 // median returns the lower median of a list that is not empty.

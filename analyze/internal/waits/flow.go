@@ -1,7 +1,6 @@
 package waits
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -10,62 +9,8 @@ import (
 // In a wide job, a rank that was late because it had waited passes the cost on to all whom it waits
 // for, in proportion. That is the same as following each chain if the job behaves alike over time.
 
-const (
-	// A rank's shortest waits make nobody late, as long as they are below this share of its usual wait and of all its waiting.
-	leastCarried = 0.1
-	// The costs are passed on until so little of an average rank's is left anywhere, or for so many sweeps over the ranks.
-	leftOver, mostSweeps = 1e-3, 200
-)
-
-// link is what is left of a hold once it has been explained.
-type link struct {
-	late, waited *profile.Event
-	to, place    int32 // the late rank's index, and the place of the waiting
-	// These are as in hold, after calibration.
-	direct, upstream, excess float32
-	counted, carries         bool
-}
-
-// outflow is where a rank's waits lead.
-type outflow struct {
-	links []link
-	// carried is the waiting over which the costs that reach the rank are spread.
-	carried float64
-}
-
-// outflow sums up the open rank's explained calls.
-func (d *desk) outflow(r *rank) (out outflow) {
-	calls := slices.DeleteFunc(d.matched, func(c *call) bool { return c.waiting <= 0 })
-	slices.SortStableFunc(calls, func(a, b *call) int { return cmp.Compare(a.length, b.length) })
-	var all, usual, shorter float64
-	for _, c := range calls {
-		if c.Kind != profile.Finalize {
-			all, usual = all+c.trim*c.waiting, usual+c.trim*c.waiting*c.length
-		}
-	}
-	d.links = d.links[:0]
-	for _, c := range calls {
-		carries := c.Kind != profile.Finalize
-		if carries {
-			shorter += c.trim * c.waiting
-			carries = shorter > leastCarried*all || c.length*all > leastCarried*usual
-		}
-		if carries {
-			out.carried += c.trim * c.waiting
-		}
-		for i := range c.holds {
-			if h := &c.holds[i]; h.direct+h.upstream > 0 && c.trim > 0 {
-				d.links = append(d.links, link{
-					h.late.Event, h.own.Event, int32(h.late.rank.index), c.place,
-					float32(c.trim * h.direct), float32(c.trim * h.upstream), float32(h.excess), c.counted > 0, carries,
-				})
-			}
-		}
-	}
-	// What a rank spends on transfer has no cause in another.
-	out.links, out.carried = slices.Clone(d.links), max(out.carried, min(r.MPI, r.Trace.Covers).Seconds()/2, 1e-12)
-	return out
-}
+// The costs are passed on until so little of an average rank's is left anywhere, or for so many sweeps over the ranks.
+const leftOver, mostSweeps = 1e-3, 200
 
 func topPlacesOf(flows []outflow) []int {
 	blamed := map[int]float64{}
@@ -88,11 +33,11 @@ func (a *analysis) flow(flows []outflow) []*Cause {
 		}
 		return mostPlaces
 	}
-	pending := make([]cost, len(flows))
+	pending := make([]cost, pools*len(flows))
 	for _, out := range flows {
 		for i := range out.links {
 			if l := &out.links[i]; l.counted {
-				pending[l.to][column(l)] += float64(l.upstream)
+				pending[l.pool][column(l)] += l.passed(flows)
 			}
 		}
 	}
@@ -105,9 +50,11 @@ func (a *analysis) flow(flows []outflow) []*Cause {
 			if l.direct <= 0 {
 				continue
 			}
-			c, seconds := &causes[l.to], 0.0
-			if l.carries {
-				seconds = c.caused.add(&reached[from], float64(l.direct)/out.carried)
+			c, seconds := &causes[l.pool/pools], 0.0
+			for p, drains := range l.drains {
+				if drains {
+					seconds += c.caused.add(&reached[pools*from+p], float64(l.direct)/out.carried[p])
+				}
 			}
 			if l.counted {
 				c.caused[column(l)] += float64(l.direct)
@@ -128,14 +75,30 @@ func (a *analysis) flow(flows []outflow) []*Cause {
 	}
 	var list []*Cause
 	for i := range causes {
-		if c := &causes[i]; c.Seconds > 0 {
-			c.Process, c.places, list = a.ranks[i].Process, places, append(list, c)
+		if c, r := &causes[i], a.ranks[i]; c.Seconds > 0 {
+			c.Process, c.places, list = r.Process, places, append(list, c)
+			c.limit(float64(len(a.ranks)-1) * max(c.Excess(), r.computing()-a.computing))
 		}
 	}
 	return list
 }
 
-// passOn returns all that reaches each rank, from what is pending there at first.
+// limit scales a cause down to some seconds, but not below its direct part. Waiting that
+// follows from how the program is built flows along with the rest, and no rank loses more than the delays last.
+func (c *Cause) limit(seconds float64) {
+	factor := max(seconds, c.Direct) / c.Seconds
+	if factor >= 1 {
+		return
+	}
+	var caused cost
+	caused.add(&c.caused, factor)
+	c.caused, c.Seconds = caused, factor*c.Seconds
+	for _, d := range c.Delays {
+		d.Seconds *= factor
+	}
+}
+
+// passOn returns all that reaches each pool, from what is pending there at first.
 func passOn(flows []outflow, pending []cost) (reached []cost) {
 	type edge struct {
 		to    int32
@@ -144,32 +107,33 @@ func passOn(flows []outflow, pending []cost) (reached []cost) {
 	var edges []edge
 	var all cost
 	var total float64
-	first, slot := make([]int, len(flows)+1), make([]int, len(flows))
-	for from, out := range flows {
+	first, slot := make([]int, len(pending)+1), make([]int, len(pending))
+	for from := range pending {
+		out, p := &flows[from/pools], from%pools
 		for i := range out.links {
-			if l := &out.links[i]; l.carries && l.upstream > 0 {
-				if slot[l.to] <= first[from] {
-					edges = append(edges, edge{to: l.to})
-					slot[l.to] = len(edges)
+			if l := &out.links[i]; l.drains[p] && l.upstream > 0 {
+				if slot[l.pool] <= first[from] {
+					edges = append(edges, edge{to: l.pool})
+					slot[l.pool] = len(edges)
 				}
-				edges[slot[l.to]-1].share += l.upstream / float32(out.carried)
+				edges[slot[l.pool]-1].share += float32(l.passed(flows) / out.carried[p])
 			}
 		}
 		first[from+1], total = len(edges), total+all.add(&pending[from], 1)
 	}
-	reached = make([]cost, len(flows))
-	sums := make([]float64, len(flows))
+	reached = make([]cost, len(pending))
+	sums := make([]float64, len(pending))
 	for i := range sums {
 		sums[i] = all.add(&pending[i], 1)
 	}
 	// Neighbours tend to have close numbers, so a sweep in each direction carries a cost a long way.
-	least := leftOver * total / float64(len(flows))
+	least := leftOver * total / float64(len(pending))
 	for sweep, busy := 0, true; busy && sweep < mostSweeps; sweep++ {
 		busy = false
-		for i := range flows {
+		for i := range pending {
 			from := i
 			if sweep%2 == 1 {
-				from = len(flows) - 1 - i
+				from = len(pending) - 1 - i
 			}
 			if sums[from] <= least {
 				continue

@@ -25,6 +25,8 @@ type hold struct {
 	direct, upstream float64
 	excess           float64
 	window           window
+	// spare is by what factor those waits were longer than the lateness that they explain.
+	spare float64
 }
 
 func (h *hold) came() float64 { return h.late.entry - h.early }
@@ -80,6 +82,7 @@ func appendMatched(calls []*call, events []event) []*call {
 		if e := &events[i]; e.call != nil && e.call.event == e && (e.call.matched > 0 || len(e.call.holds) > 0 || e.chance == 1) {
 			if e.call.matched == 0 { // no other calls may stand in for a long one
 				e.noteMatch(e.chance)
+				e.call.lone = len(e.call.holds) == 0
 			}
 			calls = append(calls, e.call)
 		}

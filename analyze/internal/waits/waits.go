@@ -44,6 +44,8 @@ type Result struct {
 	Sampled bool
 	// Wide says that waiting was followed from rank to rank in proportion, and not call by call.
 	Wide bool
+	// Swamped lists the masters whose sample of events is too small to show their peers.
+	Swamped []int
 	// Crowded says that most ranks had to share their cores, so that lacking one made no rank a cause.
 	Crowded bool
 	// NoCore is the share of each rank's compute time in which it was ready to run and had no core.
@@ -51,6 +53,9 @@ type Result struct {
 	// ClockError is the most by which two hosts' clocks may be misaligned.
 	ClockError float64
 }
+
+// Estimated reports whether the sums may differ from what following every call would give.
+func (r *Result) Estimated() bool { return r.Sampled || r.Wide }
 
 // Wait is the waiting in one call.
 type Wait struct {
@@ -77,6 +82,14 @@ func (c *Cause) Places() map[int]float64 {
 	seconds := map[int]float64{}
 	for i, place := range c.places {
 		seconds[place] = c.caused[i]
+	}
+	return seconds
+}
+
+// Excess returns the sum of the rank's delays.
+func (c *Cause) Excess() (seconds float64) {
+	for _, d := range c.Delays {
+		seconds += d.Excess / c.Process.Trace.Chance(d.Late)
 	}
 	return seconds
 }
@@ -108,6 +121,9 @@ func Analyze(job *profile.Job, o Options) *Result {
 	}
 	for i, rank := range a.ranks {
 		r.Waits[rank.Rank], r.NoCore[rank.Rank] = waits[i], rank.noCore
+		if rank.swamped() {
+			r.Swamped = append(r.Swamped, int(rank.Rank))
+		}
 	}
 	return r
 }

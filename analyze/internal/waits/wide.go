@@ -14,7 +14,7 @@ import (
 // its peers' traces, and flow.go follows the waiting from rank to rank. That takes all cores, and little memory.
 
 const (
-	// A job is wide beyond so many ranks if its events are sampled, and beyond so many events or hosts in any case.
+	// A job is wide beyond so many ranks whose events are sampled, and beyond so many events or hosts in any case.
 	mostNarrowRanks, mostNarrowEvents, mostNarrowHosts = 32, 1 << 18, 32
 	// A function's sampled calls are scaled to its measured time, but up by no more than this.
 	mostCalibration = 4
@@ -121,6 +121,7 @@ func (a *analysis) matchWide() *matches {
 				r.events = append(r.events, r.event(j))
 			}
 		}
+		r.meets = r.meetsIn()
 	})
 	return a.match()
 }
@@ -214,9 +215,10 @@ func (a *analysis) calibrate(d *desk, r *rank) {
 	functions := append(room[:0], make([]amounts, len(r.Node.Functions))...)
 	sampled := func(c *call) bool { return c.scale() > 1+1e-6 && c.Between == 0 && !Polls(c.function().Name) }
 	for _, c := range d.matched {
-		if c.trim = 1; sampled(c) {
+		switch c.trim = 1; {
+		case sampled(c):
 			functions[c.Function].estimated += c.scale() * c.Duration.Seconds()
-		} else {
+		case !a.lostItsPartner(c):
 			functions[c.Function].measured -= c.Duration.Seconds()
 		}
 	}
@@ -231,4 +233,10 @@ func (a *analysis) calibrate(d *desk, r *rank) {
 			c.trim = min(max(covered*f.measured, 0)/f.estimated, mostCalibration)
 		}
 	}
+}
+
+// lostItsPartner reports whether the other side has dropped a call's message. Those that it has kept stand for that one too.
+func (a *analysis) lostItsPartner(c *call) bool {
+	peer := a.byRank[c.Peer]
+	return c.lone && c.Kind <= profile.Receive && peer != nil && peer.Trace.Threshold > 0
 }
