@@ -65,6 +65,7 @@ kernels: build
 	$(GO) run ./internal/bench/kernels $(if $(KEEP),-keep $(KEEP))
 
 # PEERS lists other profilers' libraries: make bench PEERS=/opt/ipm/lib/libipm.so
+# PARTS chooses what to measure: make bench PARTS=content,scale
 bench: build
 	@scripts/setup test
-	$(GO) run ./internal/bench $(PEERS)
+	$(GO) run ./internal/bench $(if $(PARTS),-parts $(PARTS)) $(PEERS)

@@ -1,8 +1,9 @@
 // Command bench measures what gprof-mpi costs a program, beside a bare wrapper
-// and any other preloadable profilers. `make bench` runs it from the repository's root.
+// and any other preloadable profilers, and what large reports take. `make bench` runs it from the repository's root.
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -23,26 +24,29 @@ type tool struct {
 
 // bench holds what all measurements share.
 type bench struct {
-	dir, mpicc, mpirun string
-	launches           int
-	library            string
+	dir, mpicc, mpirun  string
+	launches            int
+	executable, library string
+	// results is the folder for the results that are measured.
+	results string
 }
 
 func main() {
 	b := &bench{}
-	executable := flag.String("gprof-mpi", "bin/gprof-mpi", "the executable to measure")
+	flag.StringVar(&b.executable, "gprof-mpi", "bin/gprof-mpi", "the executable to measure")
 	flag.StringVar(&b.mpicc, "mpicc", "mpicc.openmpi", "the MPI's compiler")
 	flag.StringVar(&b.mpirun, "mpirun", "mpirun.openmpi", "the MPI's launcher")
 	flag.IntVar(&b.launches, "launches", 15, "launches of each tool")
-	parts := flag.String("parts", "calls,sampling,memory", "what to measure")
+	flag.StringVar(&b.results, "keep", "", "a folder in which to keep the results of the parts content and scale")
+	parts := flag.String("parts", "calls,sampling,memory,content,scale", "what to measure")
 	flag.Parse()
-	if err := b.run(*executable, strings.Split(*parts, ","), flag.Args()); err != nil {
+	if err := b.run(strings.Split(*parts, ","), flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func (b *bench) run(executable string, parts, peerPaths []string) (err error) {
+func (b *bench) run(parts, peerPaths []string) (err error) {
 	var peers []tool
 	for _, path := range peerPaths {
 		if _, err := os.Stat(path); err != nil {
@@ -51,21 +55,28 @@ func (b *bench) run(executable string, parts, peerPaths []string) (err error) {
 		path, _ = filepath.Abs(path)
 		peers = append(peers, tool{name: strings.TrimSuffix(filepath.Base(path), ".so"), preload: path})
 	}
-	library, err := exec.Command(executable, "lib").Output()
+	if b.executable, err = filepath.Abs(b.executable); err != nil {
+		return err
+	}
+	library, err := exec.Command(b.executable, "lib").Output()
 	if err != nil {
-		return fmt.Errorf("%s lib: %w", executable, err)
+		return fmt.Errorf("%s lib: %w", b.executable, err)
 	}
 	b.library = strings.TrimSpace(string(library))
 	if b.dir, err = os.MkdirTemp("", "gprof-mpi-bench-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
+	if b.results, err = filepath.Abs(cmp.Or(b.results, b.dir)); err != nil {
+		return err
+	}
 	for _, part := range parts {
 		measure, ok := map[string]func() error{
 			"calls": func() error { return b.callCost(peers) }, "sampling": b.samplingCost, "memory": b.memory,
+			"content": b.content, "scale": b.scale,
 		}[part]
 		if !ok {
-			return fmt.Errorf("there is no part %q; choose from calls, sampling and memory", part)
+			return fmt.Errorf("there is no part %q; choose from calls, sampling, memory, content and scale", part)
 		}
 		if err := measure(); err != nil {
 			return err
@@ -92,9 +103,7 @@ func (b *bench) launch(t tool, command ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, b.mpirun,
 		slices.Concat([]string{"-n", "2", "env", "LD_PRELOAD=" + t.preload}, command)...)
 	cmd.Dir = b.dir
-	cmd.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct", "UCX_TLS=self,sm", "IPM_REPORT=none", "IPM_LOG=none")
-	cmd.Env = append(cmd.Env, t.env...)
+	cmd.Env = append(environment(), t.env...)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -102,4 +111,10 @@ func (b *bench) launch(t tool, command ...string) (string, error) {
 		return "", fmt.Errorf("%s: %s\n%s", t.name, cmd.ProcessState, &stderr)
 	}
 	return string(out), nil
+}
+
+// environment is that of every job.
+func environment() []string {
+	return append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct", "UCX_TLS=self,sm", "IPM_REPORT=none", "IPM_LOG=none")
 }
