@@ -16,8 +16,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/exporters"
 	"github.com/gprof-mpi/gprof-mpi/internal/diff"
 	"github.com/gprof-mpi/gprof-mpi/internal/difftext"
+	"github.com/gprof-mpi/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
-	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // gateStatus is the exit status for each way in which --fail-above fails.
@@ -120,8 +120,9 @@ func percentFlag(cmd *cobra.Command, name, text string) (*float64, error) {
 func readRuns(dirs []string, choice analyze.Options) ([]diff.Run, error) {
 	var runs []diff.Run
 	var seen []os.FileInfo
+	meter := progress.Start()
 	for _, dir := range dirs {
-		p, err := profile.Load(dir)
+		p, err := meter.Open(dir)
 		if err != nil {
 			return nil, err
 		}
@@ -133,7 +134,7 @@ func readRuns(dirs []string, choice analyze.Options) ([]diff.Run, error) {
 			}
 			seen = append(seen, info)
 		}
-		r, err := analyze.Analyze(p, choice)
+		r, err := meter.Analyze(p, choice)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", dir, err)
 		}

@@ -118,7 +118,14 @@ func writeTo(path string, write func(io.Writer, exporters.Options) error) (err e
 		}
 		defer func() { err = errors.Join(err, f.Close()) }()
 	}
-	buffered := bufio.NewWriter(f)
+	var out io.Writer = f
+	// Progress would get in the way of a terminal, or of a pager.
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+		meter := progress.Start()
+		defer meter.Clear()
+		out = meter.Writer(f)
+	}
+	buffered := bufio.NewWriter(out)
 	if err = write(buffered, optionsFor(f)); err == nil {
 		err = buffered.Flush()
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/cluster"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
+	"github.com/gprof-mpi/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
 	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
@@ -192,9 +193,13 @@ func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
 	}()
 	collect.Sync(absolute, "")
 	var report *analyze.Report
-	p, err := result.Await(absolute, perRank)
+	var meter *progress.Meter
+	if !f.quiet {
+		meter = progress.Start()
+	}
+	p, err := result.Await(absolute, perRank, meter.Open)
 	if err == nil {
-		report, err = analyze.Analyze(p, analyze.Options{Now: time.Now()})
+		report, err = meter.Analyze(p, analyze.Options{Now: time.Now()})
 	}
 	switch {
 	case errors.Is(err, analyze.ErrNoJob) && warned:

@@ -151,7 +151,7 @@ func (s *speech) give() (err error) {
 // awaitJob reads the speaker's job from the result, once all its ranks have ended there or patience has run out.
 func (s *speech) awaitJob() (*profile.Job, error) {
 	for deadline, pause := time.Now().Add(nodePatience), 10*time.Millisecond; ; pause = min(2*pause, time.Second/2) {
-		result, err := profile.Load(s.dir)
+		result, err := profile.Open(s.dir, nil)
 		if err != nil {
 			return nil, err
 		}

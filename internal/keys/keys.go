@@ -142,7 +142,7 @@ func (b *Batch) make(ctx context.Context, id string) ([]byte, error) {
 	if err := b.run(ctx, id, scratch); err != nil {
 		return nil, err
 	}
-	p, err := profile.Load(filepath.Join(scratch, "result"))
+	p, err := profile.Open(filepath.Join(scratch, "result"), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Package progress reads and analyses a result, and tells the user how far that has come if it takes long.
+// Package progress reads, analyses and writes a result, and tells the user how far that has come if it takes long.
 package progress
 
 import (
@@ -39,20 +39,27 @@ func start(out io.Writer, terminal bool, now func() time.Time) *Meter {
 
 // Step says that so much of a stage is done. The total is 0 if it is not known.
 func (m *Meter) Step(stage string, done, total int) {
+	// A stage without a total is told only once, so a terminal must not miss it.
+	m.show(total == 0, func() string {
+		if total == 0 {
+			return stage
+		}
+		return fmt.Sprintf("%s, %d%%", stage, 100*done/total)
+	})
+}
+
+// show writes a line if one is due, or if it is urgent and replaces another.
+func (m *Meter) show(urgent bool, text func() string) {
 	if m == nil {
 		return
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	now := m.now()
-	// A stage without a total is told only once, so a terminal must not miss it.
-	if now.Before(m.next) && (total > 0 || m.shown == "") {
+	if now.Before(m.next) && (!urgent || m.shown == "") {
 		return
 	}
-	line := "gprof-mpi: " + stage
-	if total > 0 {
-		line += fmt.Sprintf(", %d%%", 100*done/total)
-	}
+	line := "gprof-mpi: " + text()
 	if !m.terminal {
 		m.next = now.Add(now.Sub(m.started))
 		fmt.Fprintln(m.out, line)

@@ -166,14 +166,14 @@ func Argument(dir string) string {
 // Await loads a result whose command has just returned. It allows other nodes a
 // moment to write the end of ranks that were killed and, if othersRunning, of
 // ranks that have not been recorded at all yet.
-func Await(dir string, othersRunning bool) (*profile.Profile, error) {
+func Await(dir string, othersRunning bool, open func(dir string) (*profile.Profile, error)) (*profile.Profile, error) {
 	const patience = 3 * time.Second
 	unfinished := func(j *profile.Job) bool {
 		return othersRunning && len(j.Ranks) < j.Size ||
 			slices.ContainsFunc(j.Ranks, func(p *profile.Process) bool { return !p.Ended })
 	}
 	for deadline, pause := time.Now().Add(patience), 20*time.Millisecond; ; pause *= 2 {
-		p, err := profile.Load(dir)
+		p, err := open(dir)
 		if err != nil || !slices.ContainsFunc(p.Jobs, unfinished) || time.Now().After(deadline) {
 			return p, err
 		}

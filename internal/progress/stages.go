@@ -1,7 +1,10 @@
 package progress
 
 import (
+	"io"
+
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -16,4 +19,20 @@ func (m *Meter) Analyze(p *profile.Profile, o analyze.Options) (*analyze.Report,
 	defer m.Clear()
 	o.Progress = m.Step
 	return analyze.Analyze(p, o)
+}
+
+// Writer returns w with its progress shown. Clear must follow the last write.
+func (m *Meter) Writer(w io.Writer) io.Writer { return &writer{w, m, 0} }
+
+type writer struct {
+	out     io.Writer
+	meter   *Meter
+	written uint64
+}
+
+func (w *writer) Write(data []byte) (int, error) {
+	n, err := w.out.Write(data)
+	w.written += uint64(n)
+	w.meter.show(false, func() string { return "writing, " + words.Bytes(w.written) + " so far" })
+	return n, err
 }
