@@ -64,25 +64,6 @@ func (p *Process) SetTables(calls Calls, samples Samples) {
 	p.packed.samples, _ = samples.MarshalBinary()
 }
 
-// Unpacked returns the process as Load would give it.
-func (p *Process) Unpacked() *Process {
-	if p.packed == nil {
-		return p
-	}
-	var r Reader
-	q := *p
-	q.packed, q.Calls, q.Samples = nil, r.Calls(p), r.Samples(p)
-	if p.Counts != nil {
-		q.Counts = new(*p.Counts)
-		q.Counts.Code = r.Code(p)
-	}
-	if p.Trace != nil {
-		q.Trace = new(*p.Trace)
-		q.Trace.packed, q.Trace.Moments = nil, r.Moments(p.Trace)
-	}
-	return &q
-}
-
 // Reader gives the large tables of a process from Load or from Open. A table must not be changed, and is
 // valid until the next call of the same method. The zero value is ready for use, by one goroutine.
 type Reader struct {

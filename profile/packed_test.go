@@ -1,0 +1,113 @@
+package profile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/klauspost/compress/flate"
+)
+
+// unpack makes a process from Open what Load would give.
+func unpack(p *Process) {
+	var r Reader
+	if p.Calls, p.Samples = r.Calls(p), r.Samples(p); p.Counts != nil {
+		p.Counts.Code = r.Code(p)
+	}
+	if p.packed = nil; p.Trace != nil {
+		p.Trace.Moments, p.Trace.packed = r.Moments(p.Trace), nil
+	}
+}
+
+func TestReleasedFormatOpensPacked(t *testing.T) {
+	for _, dir := range []string{"testdata/v1", "testdata/v1-traces", "testdata/v1-kernels"} {
+		got, err := Open(dir, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, p := load(t, dir), got.Jobs[0].Ranks[0]
+		if p.Calls != nil || p.Digest() != want.Jobs[0].Ranks[0].Digest() {
+			t.Errorf("%s: %+v", dir, p)
+		}
+		if unpack(p); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %+v", dir, p)
+		}
+	}
+}
+
+func deflated(plain []byte) []byte {
+	var b bytes.Buffer
+	w, _ := flate.NewWriter(&b, flate.NoCompression)
+	_, _ = w.Write(plain)
+	w.Close()
+	return b.Bytes()
+}
+
+// FuzzPacked gets behind the checksums. What Open accepts, Load must accept and read alike.
+func FuzzPacked(f *testing.F) {
+	_, n := version1()
+	addKernels(n)
+	seed, _ := encoding.Marshal(n.Processes[0])
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		n := *n
+		n.Processes = nil
+		got, want := &Process{Node: &n}, &Process{Node: &n}
+		if (&decoder{pack: true}).process(deflated(data), got) != nil {
+			return
+		}
+		unpack(got)
+		if err := new(decoder).process(deflated(data), want); err != nil || got.CheckValid() != nil {
+			t.Fatalf("%+v was accepted: %v", got, err)
+		}
+		// NaN equals nothing, but its bytes do.
+		a, _ := encoding.Marshal(got)
+		if b, _ := encoding.Marshal(want); !bytes.Equal(a, b) {
+			t.Errorf("%+v, want %+v", got, want)
+		}
+	})
+}
+
+func FuzzHead(f *testing.F) {
+	_, n := version1()
+	addKernels(n)
+	seed, _ := encoding.Marshal(n)
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var d decoder
+		for range 2 { // the second time, its locations are known
+			got, err := d.head(deflated(data))
+			var want Node
+			if err != nil || decoding.Unmarshal(data, &want) != nil {
+				return
+			}
+			a, _ := encoding.Marshal(got)
+			if b, _ := encoding.Marshal(&want); !bytes.Equal(a, b) {
+				t.Errorf("%+v, want %+v", got, want)
+			}
+		}
+	})
+}
+
+func FuzzCells(f *testing.F) {
+	for shift := 0; shift < 64; shift += 7 {
+		f.Add(append(binary.AppendVarint(binary.AppendVarint(nil, -1<<shift), 1<<shift-1), make([]byte, 9)...))
+	}
+	f.Add(bytes.Repeat([]byte{0xff}, 12))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var want []int64
+		rest := data
+		for value, n := binary.Varint(rest); n > 0; value, n = binary.Varint(rest) {
+			want, rest = append(want, value), rest[n:]
+		}
+		got := make([]int64, len(want)+1)
+		if at := readCells(got[:len(want)], data, 0); at != len(data)-len(rest) || !slices.Equal(got[:len(want)], want) {
+			t.Errorf("%v up to %d, want %v", got, at, want)
+		}
+		if readCells(got, data, 0) >= 0 {
+			t.Errorf("%v is one too many", got)
+		}
+	})
+}
