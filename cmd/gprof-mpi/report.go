@@ -14,8 +14,8 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
+	"github.com/gprof-mpi/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
-	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 func reportCommand() *cobra.Command {
@@ -70,6 +70,9 @@ func reportCommand() *cobra.Command {
 					say("%s", note.Message)
 				}
 			}
+			if remark := format.Remark(report); remark != "" {
+				say("%s", remark)
+			}
 			return writeTo(output, func(w io.Writer, o exporters.Options) error { return format.Write(w, report, o) })
 		}),
 	}
@@ -94,12 +97,13 @@ func readReport(args []string, options analyze.Options) (*analyze.Report, error)
 		say("reading %s, the newest result here", newest)
 		args = []string{newest}
 	}
-	p, err := profile.Load(args[0])
+	meter := progress.Start()
+	p, err := meter.Open(args[0])
 	if err != nil {
 		return nil, err
 	}
 	options.Now = time.Now()
-	return analyze.Analyze(p, options)
+	return meter.Analyze(p, options)
 }
 
 // writeTo writes to the file at path, or to stdout if that is empty or "-".
@@ -114,7 +118,14 @@ func writeTo(path string, write func(io.Writer, exporters.Options) error) (err e
 		}
 		defer func() { err = errors.Join(err, f.Close()) }()
 	}
-	buffered := bufio.NewWriter(f)
+	var out io.Writer = f
+	// Progress would get in the way of a terminal, or of a pager.
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+		meter := progress.Start()
+		defer meter.Clear()
+		out = meter.Writer(f)
+	}
+	buffered := bufio.NewWriter(out)
 	if err = write(buffered, optionsFor(f)); err == nil {
 		err = buffered.Flush()
 	}

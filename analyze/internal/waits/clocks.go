@@ -57,7 +57,28 @@ func fit(list []bound) []line {
 	if most < least && len(list) >= 2*fewestBounds {
 		return append(fit(list[:len(list)/2]), fit(list[len(list)/2:])...)
 	}
-	return []line{{list[0].at, list[len(list)-1].at, (least + most) / 2, low, math.Abs(most-least) / 2}}
+	l := line{list[0].at, list[len(list)-1].at, (least + most) / 2, low, math.Abs(most-least) / 2}
+	if most >= least {
+		l.blur = max(l.blur, l.swing(list, min(low, -2*usualDrift)), l.swing(list, max(low, 2*usualDrift)))
+	}
+	return []line{l}
+}
+
+// swing returns how far from l a line can get that keeps to the bounds, as its slope moves towards another.
+// Bounds that are tight at just one time, such as those of a barrier after init, say nothing of the drift.
+func (l *line) swing(list []bound, towards float64) float64 {
+	slope := l.slope
+	for range 24 {
+		middle := (slope + towards) / 2
+		if least, most := room(list, middle); least <= most {
+			slope = middle
+		} else {
+			towards = middle
+		}
+	}
+	least, most := room(list, slope)
+	apart, turn := (least+most)/2-l.offset, (slope-l.slope)*(l.end-l.start)
+	return max(math.Abs(apart), math.Abs(apart+turn)) + (most-least)/2
 }
 
 func byTime(a, b bound) int { return cmp.Compare(a.at, b.at) }
@@ -80,10 +101,23 @@ type clock struct {
 
 func (c *clock) convert(t float64) (converted, blur float64) {
 	for ; c != nil; c = c.parent {
-		l := c.lines[max(sort.Search(len(c.lines), func(i int) bool { return c.lines[i].start > t })-1, 0)]
-		t, blur = t+l.offset+l.slope*(t-l.start), blur+l.blur+usualDrift*max(t-l.end, 0)
+		l := &c.lines[0]
+		if len(c.lines) > 1 {
+			l = &c.lines[max(sort.Search(len(c.lines), func(i int) bool { return c.lines[i].start > t })-1, 0)]
+		}
+		// Beyond its bounds, the slope may be all wrong.
+		if blur += l.blur; t > l.end || t < l.start {
+			blur += (usualDrift + math.Abs(l.slope)) * max(t-l.end, l.start-t)
+		}
+		t += l.offset + l.slope*(t-l.start)
 	}
 	return t, blur
+}
+
+func (c *clock) convertEvent(e *event) {
+	e.entry, _ = c.convert(e.entry)
+	e.exit, e.blur = c.convert(e.exit)
+	e.exit = max(e.exit, e.entry)
 }
 
 // worth ranks the bounds between two hosts, from 0 for the best: those that span most
@@ -138,10 +172,8 @@ func (a *analysis) alignClocks(m *matches) {
 	clocks := clocksOf(a.gatherBounds(m), a.ranks[0].Trace.Covers.Seconds())
 	for _, r := range a.ranks {
 		for i := range r.events {
-			e := &r.events[i]
-			e.entry, _ = clocks[r.host].convert(e.entry)
-			e.exit, e.blur = clocks[r.host].convert(e.exit)
-			e.exit, a.clockError = max(e.exit, e.entry), max(a.clockError, e.blur)
+			clocks[r.host].convertEvent(&r.events[i])
+			a.clockError = max(a.clockError, r.events[i].blur)
 		}
 	}
 }
