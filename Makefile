@@ -8,7 +8,7 @@ GO_TEST := $(GO) run gotest.tools/gotestsum@v1.13.0 --format pkgname -- -p 1 -ti
 MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
 FUZZ_TIME ?= 20s
 
-.PHONY: build demo test test-all race lint fresh fuzz bench accuracy kernels
+.PHONY: build demo test test-all gpu-binaries test-gpu race lint fresh fuzz bench accuracy kernels
 .NOTPARALLEL:
 
 build:
@@ -29,6 +29,17 @@ test-all: export GPROF_MPI_TEST_SLURM := 1
 test-all:
 	@scripts/setup mpis && scripts/setup qemu && scripts/setup slurm
 	@$(MAKE) --no-print-directory test fuzz
+
+# What test-gpu runs. On a machine without Go, bring a checkout in which this has been made.
+gpu-binaries:
+	@scripts/setup build
+	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/gprof-mpi ./internal/bench
+	CGO_ENABLED=0 $(GO) test -c -o bin/e2e.test ./internal/e2e
+
+# It needs a GPU, nvcc, and Open MPI's mpicxx and mpirun.
+test-gpu: $(if $(shell PATH="$(PATH)"; command -v go),gpu-binaries)
+	GPROF_MPI_TEST_PREBUILT=$(CURDIR) GPROF_MPI_TEST_GPU=1 bin/e2e.test -test.v -test.run OnARealGPU
+	bin/bench -parts gpu -mpicc mpicc -mpirun mpirun
 
 # The end-to-end tests build gprof-mpi, and so the collector, with the detector too.
 # Those left out are slow, and run nothing concurrently that the others do not.

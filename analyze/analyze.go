@@ -56,6 +56,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	r := describe(p.Run, v, v.job.Ranks, w, o)
 	o.stage("looking for causes")
 	r.Culprits = w.culprits()
+	blameGPUs(r)
 	r.Findings = findingsOf(r)
 	if o.Ranks != nil { // these two are about the whole job
 		findings, culprits, traffic := r.Findings, r.Culprits, r.MPI.Traffic
@@ -75,6 +76,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	}
 	r.Notes = append(notesOn(p, r, ranks), v.notes(r, ranks)...)
 	r.Notes = append(append(r.Notes, w.notes()...), counterNotes(r, ranks)...)
+	r.Notes = append(r.Notes, gpuNotes(r, ranks)...)
 	r.Conclusion = conclude(r)
 	return r, nil
 }
@@ -98,7 +100,7 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 	t.counts.describe(r)
 	t.kernels.judge(r.Hotspots)
 	r.Efficiency, r.Spread = balance(ranks)
-	r.Groups = groupsOf(r)
+	r.Groups, r.GPU = groupsOf(r), gpuOfAll(r.Ranks)
 	return r
 }
 

@@ -18,7 +18,7 @@ const (
 )
 
 func conclude(r *Report) string {
-	sentences := []string{ending(r), otherEndings(r), timeInMPI(r), verdict(r), hottest(r)}
+	sentences := []string{ending(r), otherEndings(r), timeInMPI(r), verdict(r), onGPU(r), hottest(r)}
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 
@@ -129,6 +129,9 @@ func hottest(r *Report) string {
 		return ""
 	}
 	top := r.Hotspots[0]
+	if top.Function == profile.WaitingForGPU {
+		return ""
+	}
 	return fmt.Sprintf("The hottest function is %s, with %s of the CPU time outside MPI.",
 		words.Shorten(top.Function, 48), words.Percent(top.SelfSeconds/r.Sampling.ComputeSeconds))
 }

@@ -18,6 +18,7 @@ var lateAdvice = map[Cause]string{
 	Computing:    "Spread this work more evenly over the ranks, or make the function faster. The MPI call is only where the others wait.",
 	OffCPU:       "Look for sleep, file I/O or a lock before that call, and shorten it or share it among the ranks.",
 	NoCore:       "Give each rank a core of its own: check the launcher's binding, and what else runs on the host.",
+	OnGPU:        "Spread the GPU's work more evenly over the ranks, or make it faster. Check too that the rank does not share its GPU.",
 	UnknownCause: "Spread the work before that call more evenly. A longer run with sampling on will name the function.",
 }
 
@@ -79,6 +80,8 @@ func doing(r *Report, c *Culprit) string {
 		return fmt.Sprintf("is late because it is off the CPU (asleep or in I/O), %s more than the median", words.Seconds(*rank.FromMedianSeconds))
 	case c.Cause == OffCPU:
 		return "is late because it is off the CPU (asleep or in I/O)"
+	case c.Cause == OnGPU && c.Function == nil:
+		return "is late because it waits for its GPU"
 	case c.Cause == NoCore:
 		return "is late because it has to share its core"
 	case c.Cause == UnknownCause && *rank.FromMedianSeconds > 0:
@@ -89,6 +92,11 @@ func doing(r *Report, c *Culprit) string {
 	own, median, function := *c.FunctionSeconds, *c.MedianFunctionSeconds, words.Shorten(*c.Function, 48)
 	if strings.HasPrefix(strings.TrimPrefix(function, "lib"), "python") && strings.Contains(function, "+0x") || strings.HasPrefix(function, "_PyEval_") {
 		function = "the Python interpreter"
+	}
+	if c.Cause == OnGPU && strings.HasPrefix(function, "[") {
+		function = "the GPU's " + strings.Trim(function, "[]")
+	} else if c.Cause == OnGPU {
+		function = "the GPU kernel " + function
 	}
 	switch {
 	case own <= 1.1*median: // it is late only at times, or before the region

@@ -13,7 +13,7 @@ import (
 // finders each look for one kind of finding in the report of a whole job that is long enough to judge.
 var finders = []func(*Report) []Finding{
 	findLateRanks, findSerialRoot, findSlowHosts, findOversubscription, findPinnedThreads, findHeavyPolling, findTinyMessages,
-	findSlowKernels,
+	findSlowKernels, findSharedGPUs, findIdleGPUs, findHeavyCopies, findPageableCopies,
 }
 
 // findingsOf returns the findings, the one that could save most first.
@@ -28,7 +28,9 @@ func findingsOf(r *Report) []Finding {
 	for _, find := range finders {
 		list = append(list, find(r)...)
 	}
-	slices.SortStableFunc(list, func(a, b Finding) int { return cmp.Compare(*b.SavingSeconds, *a.SavingSeconds) })
+	slices.SortStableFunc(list, func(a, b Finding) int {
+		return cmp.Compare(*cmp.Or(b.SavingSeconds, new(0.0)), *cmp.Or(a.SavingSeconds, new(0.0)))
+	})
 	return list
 }
 

@@ -34,8 +34,10 @@ type Report struct {
 	Counting   *Counting   `json:"counting"`
 	Hotspots   []Hotspot   `json:"hotspots"`
 	Replay     *Replay     `json:"replay"`
-	Hosts      []Host      `json:"hosts"`
-	Ranks      []Rank      `json:"ranks"`
+	// GPU is absent unless a rank's use of one was traced.
+	GPU   *GPUActivity `json:"gpu,omitempty"`
+	Hosts []Host       `json:"hosts"`
+	Ranks []Rank       `json:"ranks"`
 
 	processes []*profile.Process // for Stacks
 }
@@ -287,6 +289,7 @@ type Rank struct {
 
 	Counters map[string]uint64 `json:"counters"`
 	Metrics  *Metrics          `json:"metrics"`
+	GPU      *GPUActivity      `json:"gpu,omitempty"`
 }
 
 // Thread is one thread of a rank.

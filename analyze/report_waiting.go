@@ -19,6 +19,7 @@ const (
 	Computing    Cause = "computing"
 	OffCPU       Cause = "off-cpu" // asleep, or waiting for I/O
 	NoCore       Cause = "no-core" // ready to run, while something else had its core
+	OnGPU        Cause = "gpu"     // waiting for its GPU
 	UnknownCause Cause = "unknown" // there were too few samples
 )
 
@@ -35,6 +36,7 @@ type Culprit struct {
 	Cause  Cause `json:"cause"`
 
 	// These four are given if Cause is Computing. CallPath leads to Function, outermost first.
+	// With OnGPU, the others may name a kernel or copies, and give their time on the device.
 	Function              *string  `json:"function"`
 	CallPath              []string `json:"call_path,omitempty"`
 	FunctionSeconds       *float64 `json:"function_seconds"`
@@ -91,6 +93,8 @@ type Timeline struct {
 	MPISeconds     []float64 `json:"mpi_seconds"`
 	// WaitingSeconds is part of MPISeconds. It is nil if the rank has no trace.
 	WaitingSeconds []float64 `json:"waiting_seconds"`
+	// GPUSeconds is the time for which its GPUs were busy beside all that, as a mean over them.
+	GPUSeconds []float64 `json:"gpu_seconds,omitempty"`
 }
 
 // Group is ranks that behave alike. Its times are means over them.

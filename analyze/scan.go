@@ -38,7 +38,9 @@ func scan(r *Report, v *view, w *waiting, progress func(done, total int)) *total
 			*rank = d.describe(p, w)
 			rank.Place, rank.FromMedianSeconds = order.of(p)
 			rank.Waiting, rank.Timeline = w.split(p), timelineOf(v.original[p.Rank], width, w)
-			t.calls.add(tables, p, w)
+			if t.calls.add(tables, p, w); v.region == "" {
+				rank.GPU = gpuOf(v.original[p.Rank])
+			}
 			t.code.add(tables, p, i)
 			t.kernels.add(tables, p)
 			if t.sampling.add(tables, p); counted {

@@ -57,6 +57,7 @@ func timelineOf(p *profile.Process, width time.Duration, w *waiting) *Timeline {
 		entry, reach := wait.Event.Entry.Seconds(), max(wait.Seconds-wait.Length, 0)
 		waited.spread(max(entry-reach, 0), entry+wait.Length+reach, inMPI(wait))
 	}
+	t.GPUSeconds = gpuBins(p, t.BinSeconds, count)
 	nanos := func(seconds float64) float64 { return math.Round(max(seconds, 0)*1e9) / 1e9 }
 	for i := range count {
 		length := min(t.BinSeconds, wall-float64(i)*t.BinSeconds)

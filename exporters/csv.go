@@ -3,6 +3,7 @@ package exporters
 import (
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,12 +17,16 @@ func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
 	out := csv.NewWriter(w)
 	err := out.Write(strings.Fields("rank host function calls seconds min_seconds max_seconds bytes_sent bytes_received"))
 	for _, rank := range r.Ranks {
-		for _, f := range rank.Functions {
+		for _, f := range slices.Concat(rank.Functions, gpuRows(rank.GPU)) {
 			if err != nil {
 				return err
 			}
+			total := seconds(f.Seconds)
+			if f.Kind == "" && f.MaxSeconds == nil { // nothing on the GPU was timed
+				total = ""
+			}
 			err = out.Write([]string{
-				strconv.Itoa(rank.Rank), words.Cell(rank.Host), words.Cell(f.Name), count(f.Calls), seconds(f.Seconds),
+				strconv.Itoa(rank.Rank), words.Cell(rank.Host), words.Cell(f.Name), count(f.Calls), total,
 				measured(f.MinSeconds, seconds, ""), measured(f.MaxSeconds, seconds, ""),
 				measured(f.BytesSent, count, ""), measured(f.BytesReceived, count, ""),
 			})

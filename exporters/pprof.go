@@ -1,10 +1,12 @@
 package exporters
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -72,10 +74,38 @@ func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
 	for s := range stacks {
 		add(s)
 	}
+	b.addGPU(r)
 	if err := b.CheckValid(); err != nil {
 		return err
 	}
 	return b.Compact().Write(w)
+}
+
+// addGPU adds sample types only to the profile of a job that has used one. Its stacks are a kernel or copies, under a root.
+func (b *pprofBuilder) addGPU(r *analyze.Report) {
+	if r.GPU == nil {
+		return
+	}
+	others := len(b.SampleType)
+	b.SampleType = append(b.SampleType, &pprof.ValueType{Type: "gpu_time", Unit: "nanoseconds"},
+		&pprof.ValueType{Type: "gpu_calls", Unit: "count"}, &pprof.ValueType{Type: "gpu_bytes", Unit: "bytes"})
+	for _, s := range b.Sample {
+		s.Value = append(s.Value, 0, 0, 0)
+	}
+	ranks := r.Ranks
+	if b.merged != nil {
+		ranks = []analyze.Rank{{Rank: profile.None, GPU: r.GPU}}
+	}
+	for i := range ranks {
+		for _, f := range gpuRows(ranks[i].GPU) {
+			root, name, _ := strings.Cut(f.Name, "] ")
+			b.add(&analyze.Stack{Rank: ranks[i].Rank, Host: ranks[i].Host, Thread: profile.None, Places: []analyze.Place{
+				{Frames: []profile.Frame{{Function: name}}}, {Frames: []profile.Frame{{Function: root + "]"}}},
+			}})
+			s := b.Sample[len(b.Sample)-1]
+			s.Value = append(s.Value[:others], int64(math.Round(min(f.Seconds, 9e9)*1e9)), int64(f.Calls), int64(*cmp.Or(f.BytesSent, new(uint64))))
+		}
+	}
 }
 
 func valuesOf(s *analyze.Stack) [6]int64 {

@@ -24,6 +24,7 @@ func Summary(w io.Writer, r *analyze.Report, o Options) error {
 		p.lead(r, min(notes, len(r.Notes)))
 		p.briefFindings(r, notes)
 		p.functions("MPI function", r.MPI.Functions, rows)
+		p.gpu(r, rows)
 		p.hotspots(r, rows)
 		p.briefKernels(r, rows)
 		if p.balance(r); rows > 1 {
@@ -52,6 +53,8 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 	p.functions("MPI function", r.MPI.Functions, len(r.MPI.Functions))
 	p.waiting(r)
 	p.balance(r)
+	p.gpu(r, 15)
+	p.gpuRanks(r)
 	p.hotspots(r, 15)
 	p.hotspotDetails(r)
 	p.kernels(r)

@@ -102,7 +102,8 @@ func (p *page) waiting(r *analyze.Report) {
 
 // timeline draws what each rank did in each stretch of the run.
 func (p *page) timeline(ranks []*analyze.Rank) {
-	const columns, limit = 64, 16
+	const columns = 64
+	limit := 16
 	ranks = slices.DeleteFunc(slices.Clone(ranks), func(r *analyze.Rank) bool { return r.Timeline == nil })
 	var bins int
 	for _, r := range ranks {
@@ -117,8 +118,17 @@ func (p *page) timeline(ranks []*analyze.Rank) {
 		legend = "= MPI"
 	}
 	heading := fmt.Sprintf("<Timeline, %s a column: # compute, %s", words.Seconds(float64(step)*ranks[0].Timeline.BinSeconds), legend)
+	// A rank with a GPU stands twice, and the second row is that one's.
+	for i := min(len(ranks), limit) - 1; i >= 0; i-- {
+		if ranks[i].Timeline.GPUSeconds != nil {
+			ranks, limit = slices.Insert(ranks, i, ranks[i]), limit+1
+		}
+	}
 	p.show([]string{"Rank", heading}, len(ranks), limit, func(i int) []string {
 		t := ranks[i].Timeline
+		if i > 0 && ranks[i] == ranks[i-1] {
+			return []string{"GPU", string(gpuStrip(t, step))}
+		}
 		var strip []byte
 		var owed [3]float64 // to each mark, so that a steady mixture shows as one
 		for first := 0; first < len(t.MPISeconds); first += step {

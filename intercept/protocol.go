@@ -27,6 +27,7 @@ const (
 	MessageAbort = layout.MessageAbort // the job is about to be killed
 	MessageDrain = layout.MessageDrain // code is about to be unloaded: read the samples now
 	MessageWake  = layout.MessageWake  // the same, because a ring is filling; it gets no answer
+	MessageGPU   = layout.MessageGPU   // CUDA is starting: call AnswerGPU, and answer
 	MessageSync  = layout.MessageSync  // answer when the result is written
 )
 

@@ -23,7 +23,8 @@ import (
 type Recording struct {
 	memory *os.File
 	// nextWindow is, for each ring, the window to replace next.
-	nextWindow [layout.MaxRings]uint8
+	nextWindow  [layout.MaxRings]uint8
+	kernelNames []string
 }
 
 // Open takes over the descriptor that came with MessageHello.
@@ -90,6 +91,7 @@ type snapshot struct {
 	rings    []layout.Ring
 	regions  []layout.Region
 	timeline *layout.Timeline // nil if it was being changed
+	gpu      *layout.GPU
 }
 
 func (r *Recording) snapshot() (*snapshot, error) {
@@ -104,6 +106,9 @@ func (r *Recording) snapshot() (*snapshot, error) {
 		return nil, err
 	}
 	s.timeline = r.timeline()
+	if s.gpu = &read[layout.GPU](r, unsafe.Offsetof(segment.GPU), 1, 1, &err)[0]; err != nil {
+		return nil, err
+	}
 	h, err = r.header()
 	s.Header, s.clock = h, readClock(h)
 	s.threads = read[layout.Thread](r, unsafe.Offsetof(segment.Threads), h.Threads, layout.MaxThreads, &err)
@@ -146,7 +151,7 @@ func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 	s.readComms(p)
 	s.readRegions(p, end)
 	s.readTimeline(p, end)
-	if err = s.readCalls(p, tables, end); err == nil {
+	if err = cmp.Or(s.readCalls(p, tables, end), r.readGPU(p, s, tables)); err == nil {
 		err = p.CheckValid()
 	}
 	if err != nil {
@@ -172,10 +177,6 @@ func (s *snapshot) readTimes(p *profile.Process) ticks {
 		p.Finalize = s.between(s.FinalizeStart, s.FinalizeEnd)
 	}
 
-	shared := s.Busy >> layout.BusyBits
-	if s.Busy&(1<<layout.BusyBits-1) != 0 {
-		shared = (shared + end>>layout.BusyShift) & (1<<(64-layout.BusyBits) - 1)
-	}
 	var busy time.Duration
 	for _, t := range s.threads {
 		busy += s.duration(t.Busy)
@@ -184,8 +185,17 @@ func (s *snapshot) readTimes(p *profile.Process) ticks {
 		}
 	}
 	// The sum can pass the wall time only if threads overlap without MPI_THREAD_MULTIPLE.
-	p.MPI = min(busy+s.duration(shared<<layout.BusyShift), p.Wall)
+	p.MPI = min(busy+s.duration(stretched(s.Busy, end)), p.Wall)
 	return end
+}
+
+// stretched returns the time in a word like Header.Busy, with an open stretch counted up to end.
+func stretched(word uint64, end ticks) ticks {
+	sum := word >> layout.BusyBits
+	if word&(1<<layout.BusyBits-1) != 0 {
+		sum = (sum + end>>layout.BusyShift) & (1<<(64-layout.BusyBits) - 1)
+	}
+	return sum << layout.BusyShift
 }
 
 func (s *snapshot) readComms(p *profile.Process) {

@@ -41,6 +41,8 @@ type Sample struct {
 	Wrapper  uint64
 	// Overlaps says that an MPI call of some thread was being timed, or that this thread is MPI's.
 	Overlaps bool
+	// Blocked says that the thread was waiting for a GPU.
+	Blocked bool
 	// Unloads changes when the process has unloaded code.
 	Unloads   uint32
 	PC        uint64
@@ -84,7 +86,7 @@ func (s *Sample) parse(data []byte) int {
 	}
 	s.Thread, s.Phase, s.CPU = int(r.Thread), phases[r.State], time.Duration(r.CPUNanos)
 	s.Function, s.Wrapper, s.Unloads, s.PC, s.Registers = int(r.Function)-1, r.Wrapper, r.Unloads, r.PC, r.Registers
-	s.Overlaps, s.Ticks, s.Region = r.Overlaps != 0, r.Ticks, int(r.Region)
+	s.Overlaps, s.Blocked, s.Ticks, s.Region = r.Overlaps != 0, r.Blocked != 0, r.Ticks, int(r.Region)
 	s.Time, s.stack, s.used, s.missed = time.Duration(r.Nanos), data[head:size], 0, 0
 	return size
 }

@@ -26,6 +26,7 @@ type Tables struct {
 	functions map[profile.Function]int
 	modules   map[profile.Module]int
 	locations map[[2]uint64]int
+	kernels   map[string]int
 }
 
 // intern returns the index in table of the value that key stands for.

@@ -96,6 +96,8 @@ type Process struct {
 	Counts *Counts `cbor:"31,keyasint,omitempty"`
 	// Resumed says that the process's first collector died, and with it the samples that it had read.
 	Resumed bool `cbor:"33,keyasint,omitempty"`
+	// GPU is nil if the process has shown no use of one.
+	GPU *GPU `cbor:"34,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
 

@@ -71,7 +71,9 @@ type Node struct {
 	// Allocation is nil outside Slurm.
 	Allocation *Allocation `cbor:"11,keyasint,omitempty"`
 	Roll       Roll        `cbor:"12,keyasint,omitzero"`
-	Processes  []*Process  `cbor:"-"`
+	// GPUKernels holds demangled names. An empty one stands for the kernels beyond a process's limit.
+	GPUKernels []string   `cbor:"13,keyasint,omitempty"`
+	Processes  []*Process `cbor:"-"`
 	// Load sets these from other files: the Launch with the node's Tag, if any, and the Endings of its Allocation.
 	Launch  *Launch  `cbor:"-"`
 	Endings []Ending `cbor:"-"`

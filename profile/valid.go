@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -71,7 +72,7 @@ func (p *Process) CheckValid() error {
 	if t := p.Timeline; t != nil && (t.Width == 0 || !possible(t.Width) || !possible(t.MPI...)) {
 		return errors.New("its timeline is impossible")
 	}
-	if err := p.checkCounts(); err != nil {
+	if err := cmp.Or(p.checkCounts(), p.checkGPU()); err != nil {
 		return err
 	}
 	if p.Trace != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -17,8 +18,10 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/cluster"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
+	"github.com/gprof-mpi/gprof-mpi/internal/cuda"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
 	"github.com/gprof-mpi/gprof-mpi/internal/progress"
+	"github.com/gprof-mpi/gprof-mpi/internal/replay"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
 	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
@@ -34,6 +37,7 @@ type runFlags struct {
 	sampleRate int
 	noSample   bool
 	noReplay   bool
+	noGPU      bool
 	pcontrol   string
 	events     []string
 }
@@ -48,6 +52,7 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 	flags.IntVar(&f.sampleRate, "sample-rate", intercept.DefaultSampleRate, "sample each thread's stack `HZ` times in a second of CPU time")
 	flags.BoolVar(&f.noSample, "no-sample", false, "take no samples, and so find no hotspots")
 	flags.BoolVar(&f.noReplay, "no-replay", false, "replay no hot loops, and so estimate no rates, bounds or access patterns")
+	flags.BoolVar(&f.noGPU, "no-gpu", false, "trace no CUDA kernels or copies")
 	flags.StringSliceVar(&f.events, "events", nil, "count these `EVENTS` too, such as branch-misses,page-faults,r01c7")
 	flags.StringVar(&f.pcontrol, "pcontrol", "auto",
 		"read MPI_Pcontrol in `MODE`: ipm (named regions), standard (pause and resume), auto or off")
@@ -80,7 +85,7 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 		if err := cluster.CheckShared(os.Environ()); err != nil {
 			return err
 		}
-		if err := exportReplay(f.noReplay); err != nil {
+		if err := cmp.Or(exportMode(replay.ModeVariable, replay.Modes, f.noReplay), exportMode(cuda.ModeVariable, cuda.Modes, f.noGPU)); err != nil {
 			return err
 		}
 		return exportEvents(f.events, f.sampleRate > 0)

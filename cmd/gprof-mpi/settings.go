@@ -8,20 +8,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/replay"
 	"github.com/gprof-mpi/gprof-mpi/pmu"
 )
 
-// exportReplay checks the mode of replay, and leaves it in the environment that the ranks inherit.
-func exportReplay(off bool) error {
-	mode := cmp.Or(os.Getenv(replay.ModeVariable), replay.Modes[0])
+// exportMode checks a variable, and leaves it in the environment that the ranks inherit. The first mode is the default.
+func exportMode(variable string, modes []string, off bool) error {
+	mode := cmp.Or(os.Getenv(variable), modes[0])
 	if off {
-		mode = replay.Off
+		mode = "off"
 	}
-	if !slices.Contains(replay.Modes, mode) {
-		return fmt.Errorf("%s is %q; choose one of %s", replay.ModeVariable, mode, strings.Join(replay.Modes, ", "))
+	if !slices.Contains(modes, mode) {
+		return fmt.Errorf("%s is %q; choose one of %s", variable, mode, strings.Join(modes, ", "))
 	}
-	return os.Setenv(replay.ModeVariable, mode)
+	return os.Setenv(variable, mode)
 }
 
 // exportEvents checks --events, or the variable in its absence, and leaves it in the environment that the ranks inherit.

@@ -1,5 +1,6 @@
 #pragma once
 #include "call.h"
+#include "stretch.h"
 
 /* How the rank has spent its time so far, in ticks. */
 struct gp_activity {
@@ -19,10 +20,7 @@ static inline uint64_t gp_busy(uint64_t now)
 {
     if (likely(!gp_concurrent))
         return gp_activity.busy;
-    uint64_t word = gp_load(&gp_shared->header.busy);
-    if (word % (1 << GP_BUSY_BITS))
-        word += now >> GP_BUSY_SHIFT << GP_BUSY_BITS;
-    return gp_activity.busy + (word >> GP_BUSY_BITS << GP_BUSY_SHIFT);
+    return gp_activity.busy + gp_stretch_ticks(gp_load(&gp_shared->header.busy), now);
 }
 
 /* Marks the end of init. */

@@ -12,6 +12,7 @@
 
 #include "bind.h"
 #include "channel.h"
+#include "gpu.h"
 #include "libc.h"
 #include "sample.h"
 #include "self.h"
@@ -27,7 +28,7 @@ bool gp_use_tsc;
 static gp_mutex lock;
 static int mode;
 static bool constructed;
-static uint64_t samples_handed_over;
+static uint64_t samples_handed_over, gpu_records_handed_over;
 static struct gp_descriptor memory = {.fd = -1}, channel = {.fd = -1};
 
 /* AddressSanitizer otherwise refuses to start when anything is preloaded. */
@@ -191,12 +192,13 @@ static enum mode start_recording(void)
 bool gp_attach(void)
 {
     static bool redirected;
+    bool started = false;
     GP_KEEP_ERRNO;
     bool has_mpi = gp_load(&mode) != OFF && gp_bind(GP_SYMBOL(GP_FN_Init, 0));
     if (gp_load(&mode) == UNDECIDED && (has_mpi || (!constructed && gp_is_users_program()))) {
         gp_lock(&lock);
-        if (mode == UNDECIDED)
-            gp_store(&mode, start_recording());
+        if ((started = mode == UNDECIDED))
+            gp_store(&mode, gp_gpu_only_injected() ? OFF : start_recording());
         gp_unlock(&lock);
     }
     if (gp_load(&mode) != RECORDING)
@@ -205,6 +207,8 @@ bool gp_attach(void)
         !gp_redirect_optional())
         gp_count_loss(GP_LOST_SYMBOLS);
     gp_thread_register(false);
+    if (started)
+        gp_gpu_invite();
     return true;
 }
 
@@ -235,12 +239,23 @@ void gp_ask_drain(void)
     gp_unlock(&lock);
 }
 
+void gp_ask_about_gpu(void)
+{
+    for (int tries = 0; tries < WAIT_MS && gp_load(&mode) == RECORDING; tries++, usleep(1000))
+        if (take_channel()) {
+            gp_channel_ask(&channel, GP_MESSAGE_GPU, NULL, WAIT_MS);
+            gp_unlock(&lock);
+            return;
+        }
+}
+
 void gp_hand_over(char message)
 {
     GP_KEEP_ERRNO;
     if (!take_channel())
         return;
     samples_handed_over = gp_samples_taken();
+    gpu_records_handed_over = gp_shared->gpu.records;
     int timeout = message == GP_MESSAGE_ABORT ? ABORT_WAIT_MS : WAIT_MS;
     enum gp_answer answer = gp_channel_ask(&channel, message, NULL, timeout);
     /* The records are all still here, so a new collector loses nothing. If the program
@@ -277,6 +292,8 @@ __attribute__((destructor)) static void exiting(void)
     gp_shared->header.exited = true;
     uint32_t state = gp_load(&gp_shared->header.state);
     uint64_t news = gp_samples_taken() - samples_handed_over;
+    if (gp_shared->gpu.records != gpu_records_handed_over)
+        news += GP_LATE_SAMPLES;
     if (state == GP_STATE_RUNNING || (state == GP_STATE_LOADED && news) ||
         (state == GP_STATE_FINALIZED && news >= GP_LATE_SAMPLES))
         gp_hand_over(GP_MESSAGE_DONE);

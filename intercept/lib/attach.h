@@ -16,7 +16,9 @@ void gp_copy_unsafe_text(char *to, size_t size, uintptr_t from);
 void gp_complain(const char *what, const char *problem, int error);
 /* Waits a bounded time for the collector to read the samples. */
 void gp_ask_drain(void);
-/* Asks for the same without waiting. Safe in a signal handler. */
+/* Waits a bounded time for the collector to say whether and how GPUs are traced. */
+void gp_ask_about_gpu(void);
+/* Asks for the samples to be read, without waiting. Safe in a signal handler. */
 void gp_wake_collector(void);
 /* Asks the collector to save this rank's records, and waits a bounded time. */
 void gp_hand_over(char message);

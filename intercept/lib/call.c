@@ -13,7 +13,7 @@ __thread struct gp_self gp_self;
 uint64_t gp_epoch;
 bool gp_concurrent;
 
-enum { BUSY_THREADS = (1 << GP_BUSY_BITS) - 1, ERR_UNSUPPORTED = 16 };
+enum { ERR_UNSUPPORTED = 16 };
 
 /* Stands for a function that the program found in us and no library defines. */
 static int no_such_function(gp_word first, ...)
@@ -38,31 +38,6 @@ static inline bool ready(unsigned symbol, gp_fn *next)
 {
     *next = gp_load(&gp_next[symbol]);
     return likely(*next && gp_self.thread) || prepare(symbol, next);
-}
-
-static uint64_t busy_time(uint64_t ticks)
-{
-    return ticks >> GP_BUSY_SHIFT << GP_BUSY_BITS;
-}
-
-/* The clock is read inside the loops so that stretches never overlap. */
-static uint64_t busy_begin(void)
-{
-    for (uint64_t *busy = &gp_shared->header.busy, old = gp_load(busy);;) {
-        uint64_t now = gp_ticks();
-        if (gp_swap_if(busy, &old, old + 1 - (old & BUSY_THREADS ? 0 : busy_time(now))))
-            return now;
-    }
-}
-
-/* Ends this thread's part in a stretch: at the given time, or now if that is 0. */
-static uint64_t busy_end(uint64_t at)
-{
-    for (uint64_t *busy = &gp_shared->header.busy, old = gp_load(busy);;) {
-        uint64_t now = at ? at : gp_ticks(), inside = old & BUSY_THREADS;
-        if (!inside || gp_swap_if(busy, &old, old - 1 + (inside == 1 ? busy_time(now) : 0)))
-            return now;
-    }
 }
 
 static void add_busy(struct gp_thread *t, uint64_t ticks)
@@ -92,7 +67,7 @@ static void abandon(void)
         key.comm = t->call_comm;
         gp_record_untimed(&key);
         if (t->call_clock == GP_COUNTS_IN_HEADER)
-            busy_end(t->call_start + since);
+            gp_stretch_end(&gp_shared->header.busy, t->call_start + since);
         else if (t->call_clock == GP_COUNTS_IN_THREAD)
             add_busy(t, since);
         gp_store(&t->call_start, 0);
@@ -196,7 +171,8 @@ void gp_start(struct gp_call *c)
     t->call_comm = gp_field(c->key.comm);
     t->call_function = gp_field(c->key.function);
     t->call_clock = c->clock;
-    c->start = c->clock == GP_COUNTS_IN_HEADER ? busy_begin() : gp_ticks();
+    c->start =
+        c->clock == GP_COUNTS_IN_HEADER ? gp_stretch_begin(&gp_shared->header.busy) : gp_ticks();
     gp_store(&t->call_start, c->start);
     if (unlikely(c->start - gp_self.last_end > gp_activity.while_ticks)) {
         gp_self.came_back = c->start;
@@ -207,8 +183,9 @@ void gp_start(struct gp_call *c)
 
 void gp_stop(struct gp_call *c, int result)
 {
-    uint64_t whole =
-        gp_excess(c->clock == GP_COUNTS_IN_HEADER ? busy_end(0) : gp_ticks(), c->start);
+    uint64_t whole = gp_excess(
+        c->clock == GP_COUNTS_IN_HEADER ? gp_stretch_end(&gp_shared->header.busy, 0) : gp_ticks(),
+        c->start);
     c->result = result;
     c->ticks = gp_excess(whole, gp_self.ticks - c->before);
     gp_self.ticks += c->ticks;

@@ -118,7 +118,8 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
 {
     struct gp_sample sample = {.size = sizeof sample,
                                .thread = gp_self.id,
-                               .state = (uint16_t)gp_shared->header.state,
+                               .state = (uint8_t)gp_shared->header.state,
+                               .blocked = gp_self.blocked,
                                .overlaps = some_thread_in_mpi(),
                                .unloads = gp_shared->header.unloads,
                                .region = (uint8_t)gp_shared->header.region,
@@ -147,5 +148,6 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
     uint64_t mark = sample.size < GP_RING_SIZE / 32 ? GP_RING_SIZE / 4 * 3 : GP_RING_SIZE / 4;
     if ((sample.sizes[1] && at_new_depth(s, sp)) || (used < mark && used + sample.size >= mark))
         gp_wake_collector();
-    return !sample.function && sample.sizes[0];
+    /* The driver spins on the device's memory, which a replay must not read. */
+    return !sample.function && !sample.blocked && sample.sizes[0];
 }

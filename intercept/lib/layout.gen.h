@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x2130a7a5208beba1ULL
+#define GP_MAGIC 0x4c30542b64f6c1b0ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -13,7 +13,7 @@
 #define GP_MAX_DETAILED (12288)
 #define GP_MAX_RINGS (512)
 #define GP_RING_SIZE (1048576)
-#define GP_RINGS_OFFSET (3407872)
+#define GP_RINGS_OFFSET (3932160)
 #define GP_INNER_STACK (20480)
 #define GP_MAX_INNER_STACK (229376)
 #define GP_OUTER_STACK (12288)
@@ -50,6 +50,21 @@
 #define GP_EVENT_FINALIZE (8)
 #define GP_PART_BEGINS (1)
 #define GP_PART_ENDS (2)
+#define GP_MAX_DEVICES (16)
+#define GP_MAX_KERNELS (2048)
+#define GP_LONGEST_KERNEL (4096)
+#define GP_KERNEL_NAMES (393216)
+#define GP_COPY_KINDS (11)
+#define GP_GPU_UNUSED (0)
+#define GP_GPU_FOUND (1)
+#define GP_GPU_PASSED_OVER (2)
+#define GP_GPU_MISSING (3)
+#define GP_GPU_HELD (4)
+#define GP_GPU_UNLOADABLE (5)
+#define GP_GPU_UNKNOWN (6)
+#define GP_GPU_REFUSED (7)
+#define GP_GPU_OVERLOOKED (8)
+#define GP_GPU_TRACING (9)
 #define GP_PCONTROL_AUTO (0)
 #define GP_PCONTROL_IPM (1)
 #define GP_PCONTROL_STANDARD (2)
@@ -89,6 +104,7 @@
 #define GP_MESSAGE_ABORT (65)
 #define GP_MESSAGE_DRAIN (85)
 #define GP_MESSAGE_WAKE (87)
+#define GP_MESSAGE_GPU (71)
 #define GP_MESSAGE_SYNC (83)
 #define GP_MESSAGE_BANNER (66)
 
@@ -238,7 +254,8 @@ struct gp_sample {
     uint32_t size;
     uint16_t thread;
     uint16_t function;
-    uint16_t state;
+    uint8_t state;
+    uint8_t blocked;
     uint8_t overlaps;
     uint8_t region;
     uint32_t unloads;
@@ -255,6 +272,7 @@ _Static_assert(offsetof(struct gp_sample, size) == 0, "layout");
 _Static_assert(offsetof(struct gp_sample, thread) == 4, "layout");
 _Static_assert(offsetof(struct gp_sample, function) == 6, "layout");
 _Static_assert(offsetof(struct gp_sample, state) == 8, "layout");
+_Static_assert(offsetof(struct gp_sample, blocked) == 9, "layout");
 _Static_assert(offsetof(struct gp_sample, overlaps) == 10, "layout");
 _Static_assert(offsetof(struct gp_sample, region) == 11, "layout");
 _Static_assert(offsetof(struct gp_sample, unloads) == 12, "layout");
@@ -527,6 +545,92 @@ _Static_assert(offsetof(struct gp_region, name) == 28, "layout");
 _Static_assert(sizeof(struct gp_region) == 128, "layout");
 
 
+struct gp_work {
+    uint64_t calls;
+    uint64_t timed;
+    uint64_t nanos;
+    uint64_t min_inverted;
+    uint64_t max;
+    uint64_t bytes;
+};
+_Static_assert(offsetof(struct gp_work, calls) == 0, "layout");
+_Static_assert(offsetof(struct gp_work, timed) == 8, "layout");
+_Static_assert(offsetof(struct gp_work, nanos) == 16, "layout");
+_Static_assert(offsetof(struct gp_work, min_inverted) == 24, "layout");
+_Static_assert(offsetof(struct gp_work, max) == 32, "layout");
+_Static_assert(offsetof(struct gp_work, bytes) == 40, "layout");
+_Static_assert(sizeof(struct gp_work) == 48, "layout");
+
+
+struct gp_kernel {
+    struct gp_work work;
+    uint64_t name;
+};
+_Static_assert(offsetof(struct gp_kernel, work) == 0, "layout");
+_Static_assert(offsetof(struct gp_kernel, name) == 48, "layout");
+_Static_assert(sizeof(struct gp_kernel) == 56, "layout");
+
+
+struct gp_device {
+    uint32_t version;
+    uint32_t named;
+    uint64_t origin;
+    uint64_t width;
+    uint64_t guessed;
+    uint64_t busy[128];
+    char uuid[16];
+    char bus[16];
+    char name[128];
+};
+_Static_assert(offsetof(struct gp_device, version) == 0, "layout");
+_Static_assert(offsetof(struct gp_device, named) == 4, "layout");
+_Static_assert(offsetof(struct gp_device, origin) == 8, "layout");
+_Static_assert(offsetof(struct gp_device, width) == 16, "layout");
+_Static_assert(offsetof(struct gp_device, guessed) == 24, "layout");
+_Static_assert(offsetof(struct gp_device, busy) == 32, "layout");
+_Static_assert(offsetof(struct gp_device, uuid) == 1056, "layout");
+_Static_assert(offsetof(struct gp_device, bus) == 1072, "layout");
+_Static_assert(offsetof(struct gp_device, name) == 1088, "layout");
+_Static_assert(sizeof(struct gp_device) == 1216, "layout");
+
+
+struct gp_gpu {
+    uint32_t state;
+    uint32_t version;
+    uint32_t in_mpi;
+    uint32_t joined;
+    uint32_t devices;
+    uint32_t kernels;
+    uint64_t records;
+    uint64_t dropped;
+    uint64_t opened;
+    uint64_t closed;
+    uint64_t blocked;
+    uint64_t blocked_first;
+    uint64_t blocked_last;
+    struct gp_work copies[22];
+    char text[256];
+    char path[1024];
+};
+_Static_assert(offsetof(struct gp_gpu, state) == 0, "layout");
+_Static_assert(offsetof(struct gp_gpu, version) == 4, "layout");
+_Static_assert(offsetof(struct gp_gpu, in_mpi) == 8, "layout");
+_Static_assert(offsetof(struct gp_gpu, joined) == 12, "layout");
+_Static_assert(offsetof(struct gp_gpu, devices) == 16, "layout");
+_Static_assert(offsetof(struct gp_gpu, kernels) == 20, "layout");
+_Static_assert(offsetof(struct gp_gpu, records) == 24, "layout");
+_Static_assert(offsetof(struct gp_gpu, dropped) == 32, "layout");
+_Static_assert(offsetof(struct gp_gpu, opened) == 40, "layout");
+_Static_assert(offsetof(struct gp_gpu, closed) == 48, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked) == 56, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked_first) == 64, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked_last) == 72, "layout");
+_Static_assert(offsetof(struct gp_gpu, copies) == 80, "layout");
+_Static_assert(offsetof(struct gp_gpu, text) == 1136, "layout");
+_Static_assert(offsetof(struct gp_gpu, path) == 1392, "layout");
+_Static_assert(sizeof(struct gp_gpu) == 2416, "layout");
+
+
 struct gp_segment {
     struct gp_header header;
     struct gp_thread threads[1024];
@@ -541,6 +645,10 @@ struct gp_segment {
     struct gp_trace trace;
     struct gp_plan plan;
     struct gp_pair pair;
+    struct gp_gpu gpu;
+    struct gp_device devices[16];
+    struct gp_kernel kernels[2048];
+    char kernel_names[393216];
 };
 _Static_assert(offsetof(struct gp_segment, header) == 0, "layout");
 _Static_assert(offsetof(struct gp_segment, threads) == 704, "layout");
@@ -555,5 +663,9 @@ _Static_assert(offsetof(struct gp_segment, scratch) == 2799312, "layout");
 _Static_assert(offsetof(struct gp_segment, trace) == 2799440, "layout");
 _Static_assert(offsetof(struct gp_segment, plan) == 3094368, "layout");
 _Static_assert(offsetof(struct gp_segment, pair) == 3095496, "layout");
-_Static_assert(sizeof(struct gp_segment) == 3162496, "layout");
+_Static_assert(offsetof(struct gp_segment, gpu) == 3162496, "layout");
+_Static_assert(offsetof(struct gp_segment, devices) == 3164912, "layout");
+_Static_assert(offsetof(struct gp_segment, kernels) == 3184368, "layout");
+_Static_assert(offsetof(struct gp_segment, kernel_names) == 3299056, "layout");
+_Static_assert(sizeof(struct gp_segment) == 3692272, "layout");
 

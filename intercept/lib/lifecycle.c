@@ -6,6 +6,7 @@
 #include "activity.h"
 #include "attach.h"
 #include "bind.h"
+#include "gpu.h"
 #include "object.h"
 #include "region.h"
 #include "trace.h"
@@ -89,6 +90,7 @@ void gp_initialized(const struct gp_call *c, gp_word session)
         if (!h->init_end) {
             gp_regions_start();
             gp_activity_start();
+            gp_gpu_open();
         }
         gp_store(&h->state, GP_STATE_RUNNING);
     }
@@ -108,6 +110,7 @@ void gp_finalizing(const struct gp_call *c, gp_word session)
     }
     if (open_instances == 1) {
         h->finalize_start = gp_ticks();
+        gp_gpu_close();
         if (!session)
             gp_trace_finalize(c, h->finalize_start);
         gp_store(&h->state, GP_STATE_FINALIZING);
@@ -129,8 +132,10 @@ void gp_finalized(const struct gp_call *c)
         gp_store(&h->state, GP_STATE_RUNNING);
     }
     gp_unlock(&lock);
-    if (last)
+    if (last) {
+        gp_gpu_settle();
         gp_hand_over(GP_MESSAGE_DONE);
+    }
 }
 
 uint32_t gp_aborting(int code)
@@ -140,6 +145,7 @@ uint32_t gp_aborting(int code)
     if (state == GP_STATE_RUNNING) {
         h->abort_code = code;
         h->finalize_start = gp_ticks();
+        gp_gpu_close();
         gp_store(&h->state, GP_STATE_ABORTED);
         gp_hand_over(GP_MESSAGE_ABORT);
     }

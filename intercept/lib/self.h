@@ -66,6 +66,8 @@ struct gp_self {
     struct gp_sampler *sampler;
     bool blocks_signal; /* the program believes the sampling signal to be blocked */
     bool sampled;
+    bool blocked;         /* it waits for a GPU, and not on MPI's behalf */
+    uint16_t cuda_depth;  /* how many of CUDA's waiting functions it is in */
     bool starting;        /* it has not yet run any of the program's code */
     uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
     uint64_t outer_ticks; /* its value when the outermost call began */
@@ -92,3 +94,10 @@ GP_EXTERN __thread struct gp_self gp_self __attribute__((tls_model("initial-exec
 
 /* Advanced whenever a handle is freed, since MPI will use its value again. */
 GP_EXTERN uint64_t gp_epoch;
+
+/* Whether this thread is in an MPI call, or is one that MPI started for itself. */
+static inline bool gp_on_behalf_of_mpi(void)
+{
+    return gp_frame_live(&gp_self.frame, (uintptr_t)__builtin_frame_address(0)) ||
+           (gp_self.thread && gp_self.thread->helper);
+}

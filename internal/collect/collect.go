@@ -14,6 +14,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/ceilings"
+	"github.com/gprof-mpi/gprof-mpi/internal/cuda"
 	"github.com/gprof-mpi/gprof-mpi/internal/replay"
 	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -41,6 +42,7 @@ type collector struct {
 	ranks    map[*client]*rank
 	jobs     map[string]*job
 	syncs    []syncRequest
+	cuda     cuda.Files
 }
 
 type syncRequest struct {
@@ -132,6 +134,9 @@ func (c *collector) handle(e event) bool {
 			e.client.refuse(err.Error())
 			break
 		}
+		e.client.answer(e.message, "")
+	case e.message == intercept.MessageGPU && r != nil:
+		c.answerGPU(r)
 		e.client.answer(e.message, "")
 	case e.message == intercept.MessageSync:
 		c.syncs = append(c.syncs, syncRequest{e.client, time.Now().Add(syncPatience)})

@@ -127,12 +127,12 @@ func (r *rank) observe(tables *intercept.Tables, ended, trace bool) bool {
 	if p.Trace == nil && r.last != nil {
 		p.Trace = r.last.Trace
 	}
-	if p.Phase == profile.Loaded && len(p.Samples) == 0 {
+	if p.Phase == profile.Loaded && len(p.Samples) == 0 && p.GPU == nil {
 		return false
 	}
 	if r.last != nil && r.last.Ended {
 		// The result must not change after the job has returned, unless the process worked on.
-		if p.Phase == r.last.Phase && callCount(p) == callCount(r.last) &&
+		if p.Phase == r.last.Phase && callCount(p) == callCount(r.last) && gpuCount(p) == gpuCount(r.last) &&
 			sampleCount(p) < sampleCount(r.last)+intercept.LateSamples {
 			return false
 		}

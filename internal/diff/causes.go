@@ -8,6 +8,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 type finder func(c *Comparison, a, b *side) []Cause
@@ -15,7 +16,7 @@ type finder func(c *Comparison, a, b *side) []Cause
 // tiers go from roots to symptoms: a crowded core slows the MPI calls too, and is the thing to name.
 var tiers = [][]finder{
 	{findEnding}, {findRanks}, {findSharedCore},
-	{findWork, findHotspots, findSleep, findFaults},
+	{findWork, findGPUWork, findHotspots, findSleep, findFaults},
 	{findImbalance}, {findSlowCalls},
 }
 
@@ -150,7 +151,8 @@ func findHotspots(c *Comparison, a, b *side) (causes []Cause) {
 		return analyze.Hotspot{}
 	}
 	for _, h := range c.Hotspots {
-		if !h.SelfSeconds.Significant {
+		// The GPU's own work says more than the wait for it.
+		if !h.SelfSeconds.Significant || h.Function == profile.WaitingForGPU && findGPUWork(c, a, b) != nil {
 			continue
 		}
 		message := fmt.Sprintf("B computes %s in %s: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"),

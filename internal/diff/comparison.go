@@ -31,6 +31,7 @@ type Comparison struct {
 	Scaling         *Scaling   `json:"scaling"`
 	Functions       []Function `json:"functions"`
 	Hotspots        []Hotspot  `json:"hotspots"`
+	GPU             []GPUWork  `json:"gpu,omitempty"`
 	Threads         []Threads  `json:"threads"`
 	Setup           []Setting  `json:"setup"`
 }

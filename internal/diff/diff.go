@@ -86,6 +86,7 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 		Efficiency:      compareEfficiency(a.Efficiency, b.Efficiency),
 		Functions:       compareFunctions(a, b),
 		Hotspots:        compareHotspots(a, b),
+		GPU:             compareGPUs(a, b),
 		Threads:         compareThreads(a, b),
 		Setup:           compareSetup(a, b),
 	}

@@ -18,6 +18,7 @@ func Write(w io.Writer, c *diff.Comparison, color bool) error {
 	p.overview(c)
 	p.setup(c.Setup)
 	p.functions(c.Functions)
+	p.gpu(c.GPU)
 	p.hotspots(c.Hotspots)
 	p.threads(c.Threads)
 	p.sizes(c.Functions)
@@ -97,6 +98,19 @@ func callCells(name string, c diff.Calls) []string {
 		name, measured(c.Count.A, short), measured(c.Count.B, short) + mark(c.Count),
 		seconds(each.A), seconds(each.B), ratio(each.Pair) + mark(each),
 	}
+}
+
+func (p *page) gpu(list []diff.GPUWork) {
+	const most = 12
+	var rows [][]string
+	for _, w := range list[:min(len(list), most)] {
+		rows = append(rows, []string{
+			map[string]string{"copy": "copy "}[w.Kind] + words.Shorten(w.Name, 28), measured(w.Calls.A, short), measured(w.Calls.B, short),
+			seconds(w.Seconds.A), seconds(w.Seconds.B), ratio(w.Seconds.Pair) + mark(w.Seconds),
+		})
+	}
+	p.table([]string{"GPU kernel or copy", "calls A", "B", "time A", "B", "B/A "}, rows)
+	p.more(len(list)-most, "row")
 }
 
 func (p *page) functions(list []diff.Function) {

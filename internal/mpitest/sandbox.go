@@ -23,10 +23,15 @@ const (
 	timeLimit = 3 * time.Minute
 	// nobody runs the jobs when the tests run as root.
 	nobody = 65534
+	// prebuilt names a checkout whose bin/gprof-mpi is to be tested, by a test binary from another machine.
+	prebuilt = "GPROF_MPI_TEST_PREBUILT"
 )
 
 // Repository returns the path of a file of this project.
 func Repository(parts ...string) string {
+	if root := os.Getenv(prebuilt); root != "" {
+		return filepath.Join(append([]string{root}, parts...)...)
+	}
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(append([]string{file, "../../.."}, parts...)...)
 }
@@ -58,6 +63,9 @@ var install = sync.OnceValue(func() error {
 		args = append(args, "-race")
 	}
 	cmd := exec.Command("go", append(args, "./cmd/gprof-mpi")...)
+	if os.Getenv(prebuilt) != "" {
+		cmd = exec.Command("cp", "bin/gprof-mpi", shared)
+	}
 	cmd.Dir = Repository()
 	// Reading the sources tells the test cache that the results depend on them.
 	_ = filepath.WalkDir(cmd.Dir, func(path string, d os.DirEntry, _ error) error {

@@ -22,7 +22,7 @@ const (
 	MaxRings = 512
 	RingSize = 1 << 20
 	// RingsOffset is a multiple of every page size.
-	RingsOffset = 13 << 18
+	RingsOffset = 15 << 18
 	// A sample holds the innermost InnerStack bytes of a stack, or as many as the
 	// collector asks for; the outermost OuterStack; and windows in between.
 	InnerStack    = 20 << 10
@@ -90,6 +90,31 @@ const (
 
 	PartBegins = 1
 	PartEnds   = 2
+)
+
+// Activity on GPUs.
+const (
+	MaxDevices = 16
+	// MaxKernels have names of up to LongestKernel bytes, and KernelNames in all. The first stands for all others.
+	MaxKernels    = 2048
+	LongestKernel = 4096
+	KernelNames   = 384 << 10
+	// CopyKinds is one more than CUPTI's last.
+	CopyKinds = 11
+)
+
+// Values of GPU.State. The collector answers MessageGPU with one of the four after the first.
+const (
+	GPUUnused     = iota
+	GPUFound      // GPU.Path names CUPTI
+	GPUPassedOver // only MPI seems to use CUDA
+	GPUMissing
+	GPUHeld       // by another tool, or by the program
+	GPUUnloadable // GPU.Text says why
+	GPUUnknown    // GPU.Version is
+	GPURefused    // GPU.Text has CUPTI's error
+	GPUOverlooked // there was a context, although nothing was traced
+	GPUTracing
 )
 
 // Values of Header.Pcontrol. Auto turns to IPM when the program shows that dialect.
@@ -168,6 +193,7 @@ const (
 	MessageAbort = 'A' // the job is about to be killed
 	MessageDrain = 'U' // code is about to be unloaded: read the samples now
 	MessageWake  = 'W' // the same, because a ring is filling; it gets no answer
+	MessageGPU   = 'G' // CUDA is starting: set GPU.State and GPU.Path
 	MessageSync  = 'S' // from `run`: answer when the result is written
 	// MessageBanner goes the other way, before the answer to MessageDone. It is followed
 	// by a byte with the descriptor 1 or 2, and by text to write there as it is.
@@ -260,7 +286,8 @@ type Sample struct {
 	Size     uint32 // of the whole record
 	Thread   uint16
 	Function uint16 // 1 + the MPI function that the thread was in, or 0
-	State    uint16
+	State    uint8
+	Blocked  uint8 // the thread was waiting for a GPU
 	// Overlaps says that an MPI call of some thread was being timed, or that this thread is MPI's.
 	Overlaps  uint8
 	Region    uint8
@@ -434,6 +461,59 @@ type Region struct {
 	Name   [100]byte
 }
 
+// Work adds up kernels or copies. Those that were not Timed had not ended, or lacked room on the device.
+type Work struct {
+	Calls       uint64
+	Timed       uint64
+	Nanos       uint64
+	MinInverted uint64
+	Max         uint64
+	Bytes       uint64
+}
+
+// Kernel is all launches of one function.
+type Kernel struct {
+	Work Work
+	Name uint64 // an offset in Segment.KernelNames
+}
+
+// Device holds the nanoseconds for which a GPU worked for the process, in bins that start at Origin.
+type Device struct {
+	Version uint32 // odd while bins are being merged
+	Named   uint32
+	Origin  uint64 // CLOCK_MONOTONIC, or 0 for a device that has done nothing
+	Width   uint64
+	// Guessed is the part of Busy from records that came too late to be compared with the others.
+	Guessed uint64
+	Busy    [MaxBins]uint64
+	UUID    [16]byte
+	Bus     [16]byte
+	Name    [128]byte
+}
+
+// GPU holds what CUPTI has reported.
+type GPU struct {
+	State   uint32
+	Version uint32
+	InMPI   uint32 // it was MPI that started CUDA
+	Joined  uint32 // CUDA had started before we came
+	Devices uint32
+	Kernels uint32
+	Records uint64
+	Dropped uint64
+	// Opened and Closed bound the rank's wall time on CLOCK_MONOTONIC, once they are not 0.
+	Opened uint64
+	Closed uint64
+	// Blocked is like Header.Busy, for threads that wait for a GPU. The next two are its ticks at those instants.
+	Blocked      uint64
+	BlockedFirst uint64
+	BlockedLast  uint64
+	// Copies is indexed by twice CUPTI's kind, plus 1 for pageable memory.
+	Copies [2 * CopyKinds]Work
+	Text   [256]byte
+	Path   [1024]byte
+}
+
 // Segment is the whole shared memory of a process.
 type Segment struct {
 	Header   Header
@@ -449,4 +529,9 @@ type Segment struct {
 	Trace    Trace
 	Plan     Plan
 	Pair     Pair
+
+	GPU         GPU
+	Devices     [MaxDevices]Device
+	Kernels     [MaxKernels]Kernel
+	KernelNames [KernelNames]byte
 }

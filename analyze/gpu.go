@@ -1,0 +1,168 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const otherKernels = "[other kernels]"
+
+func tracedGPU(p *profile.Process) bool { return p.GPU != nil && p.GPU.Problem == "" }
+
+func gpuWorkOf(w profile.GPUWork) GPUWork {
+	work := GPUWork{Calls: w.Calls, UntimedCalls: w.Calls - w.Timed}
+	if w.Timed > 0 {
+		work.Seconds, work.MinSeconds, work.MaxSeconds = new(w.Time.Seconds()), new(w.Min.Seconds()), new(w.Max.Seconds())
+	}
+	return work
+}
+
+func (w *GPUWork) seconds() float64 { return *cmp.Or(w.Seconds, new(0.0)) }
+
+// add never changes a figure in place, since another row may share it.
+func (w *GPUWork) add(other GPUWork) {
+	w.Calls, w.UntimedCalls = w.Calls+other.Calls, w.UntimedCalls+other.UntimedCalls
+	if w.Seconds == nil {
+		w.Seconds, w.MinSeconds, w.MaxSeconds = other.Seconds, other.MinSeconds, other.MaxSeconds
+	} else if other.Seconds != nil {
+		w.Seconds = new(*w.Seconds + *other.Seconds)
+		w.MinSeconds, w.MaxSeconds = new(min(*w.MinSeconds, *other.MinSeconds)), new(max(*w.MaxSeconds, *other.MaxSeconds))
+	}
+}
+
+// gpuSums makes a GPUActivity out of rows that may repeat their names.
+type gpuSums struct {
+	GPUActivity
+	rows map[[2]string]int
+}
+
+// rowOf returns the row of a list that has a name, after appending the given one if there is none.
+func rowOf[T any](s *gpuSums, list *[]T, kind, name string, fresh T) *T {
+	i, known := s.rows[[2]string{kind, name}]
+	if !known {
+		i, *list = len(*list), append(*list, fresh)
+		s.rows[[2]string{kind, name}] = i
+	}
+	return &(*list)[i]
+}
+
+func newGPUSums() *gpuSums {
+	return &gpuSums{GPUActivity{Kernels: []GPUKernel{}, Copies: []GPUCopy{}, Devices: []GPUDevice{}}, map[[2]string]int{}}
+}
+
+func (s *gpuSums) addKernel(k GPUKernel) {
+	rowOf(s, &s.Kernels, "kernel", k.Name, GPUKernel{Name: k.Name}).add(k.GPUWork)
+	s.KernelSeconds += k.seconds()
+}
+
+func (s *gpuSums) addCopy(c GPUCopy) {
+	row := rowOf(s, &s.Copies, "copy", c.Direction, GPUCopy{Direction: c.Direction})
+	row.add(c.GPUWork)
+	row.Bytes, row.PageableBytes, row.PageableSeconds = row.Bytes+c.Bytes, row.PageableBytes+c.PageableBytes, row.PageableSeconds+c.PageableSeconds
+	s.CopySeconds += c.seconds()
+}
+
+// addDevice keeps a GPU whose identity is not known apart from all others.
+func (s *gpuSums) addDevice(d GPUDevice) {
+	fresh := d
+	fresh.Ranks = nil
+	row := rowOf(s, &s.Devices, "on "+d.Host, cmp.Or(d.UUID, fmt.Sprint(d.Ranks, d.Index)), fresh)
+	if row.Ranks = append(row.Ranks, d.Ranks...); len(row.Ranks) == len(d.Ranks) {
+		return
+	}
+	if row.Estimated = true; row.BusyShare == nil || d.BusyShare == nil {
+		row.BusySeconds, row.BusyShare = nil, nil
+		return
+	}
+	seconds, share := *row.BusySeconds+*d.BusySeconds, *row.BusyShare+*d.BusyShare
+	row.BusySeconds, row.BusyShare = new(seconds/max(share, 1)), new(min(share, 1))
+}
+
+func (s *gpuSums) activity() *GPUActivity {
+	slices.SortFunc(s.Kernels, func(a, b GPUKernel) int { return longestFirst(a.seconds(), b.seconds(), a.Name, b.Name) })
+	slices.SortFunc(s.Copies, func(a, b GPUCopy) int { return longestFirst(a.seconds(), b.seconds(), a.Direction, b.Direction) })
+	for i := range s.Copies {
+		if c := &s.Copies[i]; c.seconds() > 0 && c.UntimedCalls == 0 {
+			c.BytesPerSecond = new(float64(c.Bytes) / c.seconds())
+		}
+	}
+	return new(s.GPUActivity)
+}
+
+// gpuOf describes a whole process: its records come too late to be told apart by region.
+func gpuOf(p *profile.Process) *GPUActivity {
+	if !tracedGPU(p) {
+		return nil
+	}
+	s := newGPUSums()
+	s.BlockedSeconds, s.DroppedRecords = p.GPU.Blocked.Seconds(), p.GPU.Dropped
+	for _, k := range p.GPU.Kernels {
+		s.addKernel(GPUKernel{cmp.Or(p.Node.GPUKernels[k.Name], otherKernels), gpuWorkOf(k.GPUWork)})
+	}
+	for _, c := range p.GPU.Copies {
+		row := GPUCopy{Direction: c.Direction, GPUWork: gpuWorkOf(c.GPUWork), Bytes: c.Bytes}
+		if c.Pageable {
+			row.PageableBytes, row.PageableSeconds = c.Bytes, row.seconds()
+		}
+		s.addCopy(row)
+	}
+	for _, d := range p.GPU.Devices {
+		row := GPUDevice{Host: p.Node.Host.Name, Name: d.Name, UUID: d.UUID, PCIBusID: d.Bus, Index: d.Index, Ranks: []int{int(p.Rank)}}
+		var busy float64
+		for _, bin := range d.Busy {
+			busy += bin.Seconds()
+		}
+		if busy = min(busy, p.Wall.Seconds()); d.Width > 0 && p.Wall > 0 {
+			row.BusySeconds, row.BusyShare, row.Estimated = &busy, new(busy/p.Wall.Seconds()), d.Guessed.Seconds() > busy/100
+		}
+		s.Devices = append(s.Devices, row)
+	}
+	return s.activity()
+}
+
+// gpuOfAll adds up ranks, and returns nil if none has used a GPU.
+func gpuOfAll(ranks []Rank) *GPUActivity {
+	if !slices.ContainsFunc(ranks, func(r Rank) bool { return r.GPU != nil }) {
+		return nil
+	}
+	s := newGPUSums()
+	for i := range ranks {
+		g := cmp.Or(ranks[i].GPU, &GPUActivity{})
+		s.BlockedSeconds, s.DroppedRecords = s.BlockedSeconds+g.BlockedSeconds, s.DroppedRecords+g.DroppedRecords
+		for _, k := range g.Kernels {
+			s.addKernel(k)
+		}
+		for _, c := range g.Copies {
+			s.addCopy(c)
+		}
+		for _, d := range g.Devices {
+			s.addDevice(d)
+		}
+	}
+	return s.activity()
+}
+
+// gpuBins returns the time for which a process's GPUs were busy, as a mean over them, or nil if that is not known.
+func gpuBins(p *profile.Process, width float64, count int) []float64 {
+	if !tracedGPU(p) || len(p.GPU.Devices) == 0 {
+		return nil
+	}
+	b := bins{width, make([]float64, count)}
+	for _, d := range p.GPU.Devices {
+		if d.Width == 0 {
+			return nil
+		}
+		for i, busy := range d.Busy {
+			from := float64(i) * d.Width.Seconds()
+			b.spread(from, max(min(from+d.Width.Seconds(), p.Wall.Seconds()), from), busy.Seconds()/float64(len(p.GPU.Devices)))
+		}
+	}
+	for i, seconds := range b.seconds {
+		b.seconds[i] = time.Duration(min(seconds, width) * 1e9).Seconds()
+	}
+	return b.seconds
+}

@@ -1,0 +1,77 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// gpuTimes returns a rank's device time by kernel, and by direction of copy. "" has its blocked time.
+func gpuTimes(g *GPUActivity) map[string]float64 {
+	if g == nil {
+		return nil
+	}
+	seconds := map[string]float64{"": g.BlockedSeconds}
+	for i := range g.Kernels {
+		seconds[g.Kernels[i].Name] = g.Kernels[i].seconds()
+	}
+	for i := range g.Copies {
+		seconds[copyName(g.Copies[i].Direction)] = g.Copies[i].seconds()
+	}
+	return seconds
+}
+
+func copyName(direction string) string { return "[" + direction + " copies]" }
+
+// medianGPUTimes returns the same for the middle rank, or the lower of the two.
+func medianGPUTimes(ranks []Rank) map[string]float64 {
+	all := map[string][]float64{}
+	for i := range ranks {
+		for name, seconds := range gpuTimes(ranks[i].GPU) {
+			all[name] = append(all[name], seconds)
+		}
+	}
+	medians := map[string]float64{}
+	for name, list := range all {
+		if middle := (len(ranks)-1)/2 - (len(ranks) - len(list)); middle >= 0 {
+			slices.Sort(list)
+			medians[name] = list[middle]
+		}
+	}
+	return medians
+}
+
+// blameGPUs names the kernel or copies for which culprits were waiting. Samples cannot: they find the
+// rank spinning in the driver, or asleep.
+func blameGPUs(r *Report) {
+	if r.GPU == nil || len(r.Culprits) == 0 {
+		return
+	}
+	medians := medianGPUTimes(r.Ranks)
+	for i := range r.Culprits {
+		c := &r.Culprits[i]
+		rank := rankIn(r, c.Rank)
+		if rank.GPU == nil || rank.FromMedianSeconds == nil {
+			continue
+		}
+		own, blocked, distance := gpuTimes(rank.GPU), rank.GPU.BlockedSeconds, *rank.FromMedianSeconds
+		steady := !c.Moving && distance > 0
+		if (c.Function == nil || *c.Function != profile.WaitingForGPU) && (!steady || blocked-medians[""] < distance/2) &&
+			(steady || c.Cause == Computing || blocked < *rank.ComputeSeconds/2) {
+			continue
+		}
+		delete(own, "")
+		extra := map[string]float64{}
+		for name, seconds := range own {
+			if extra[name] = seconds; steady {
+				extra[name] -= medians[name]
+			}
+		}
+		c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = OnGPU, nil, nil, nil, nil
+		// A rank may also be waiting for another's kernels, on a GPU that they share.
+		if top := largest(extra, 1, cmp.Compare); len(top) > 0 && extra[top[0]] > 0 && (!steady || extra[top[0]] > distance/4) {
+			c.Function, c.FunctionSeconds, c.MedianFunctionSeconds = &top[0], new(own[top[0]]), new(medians[top[0]])
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+func whyNoGPU(g *profile.GPU) string {
+	const choose = "set GPROF_MPI_CUPTI to the path of a libcupti.so of CUDA 12 or 13 that is no newer than the driver."
+	switch {
+	case g.Problem == profile.GPUMissing:
+		return "NVIDIA's CUPTI was not found. Load the CUDA toolkit's module, or " + choose
+	case g.Problem == profile.GPUUnloadable:
+		return fmt.Sprintf("CUPTI cannot be loaded (%s); %s", g.Detail, choose)
+	case g.Problem == profile.GPUUnknown:
+		return fmt.Sprintf("%s is of an unknown version (%d); %s", g.Library, g.Version, choose)
+	case g.Problem == profile.GPURefused:
+		return fmt.Sprintf("%s refused with %s; check that the GPU may be profiled, or %s", g.Library, g.Detail, choose)
+	case g.Problem == profile.GPUHeld && g.Detail != "":
+		return fmt.Sprintf("CUDA_INJECTION64_PATH names another tool, %s. Run without that.", g.Detail)
+	case g.Problem == profile.GPUHeld && g.Version == 0:
+		return "the program or another tool has loaded CUPTI, which serves only one. If that does not use it, set GPROF_MPI_GPU=on."
+	case g.Problem == profile.GPUHeld:
+		return "another tool holds CUPTI. Run without that."
+	case g.Problem == profile.GPUOverlooked:
+		return "CUDA was used, but only MPI seemed to need it, or the driver never called. If the program runs kernels, set GPROF_MPI_GPU=on."
+	}
+	return fmt.Sprintf("%s (%s).", g.Problem, g.Detail)
+}
+
+func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
+	var problems []profile.GPUProblem
+	for _, p := range ranks {
+		if g := p.GPU; g != nil && g.Problem != "" && !slices.Contains(problems, g.Problem) {
+			alike := ranksOf(ranks, func(q *profile.Process) bool { return q.GPU != nil && q.GPU.Problem == g.Problem })
+			problems = append(problems, g.Problem)
+			notes = append(notes, Note{"no-gpu-data", fmt.Sprintf("There is no GPU data for %s: %s", words.Ranks(alike), whyNoGPU(g))})
+		}
+	}
+	if r.GPU == nil {
+		return notes
+	}
+	if joined := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Joined }); joined != nil {
+		notes = append(notes, Note{"gpu-joined-late", fmt.Sprintf(
+			"On %s, CUDA had started before profiling did, so earlier kernels and copies are missing.", words.Ranks(joined))})
+	}
+	if n := r.GPU.DroppedRecords; n > 0 {
+		notes = append(notes, Note{"gpu-dropped", fmt.Sprintf("CUPTI dropped %s on %s, so the GPU's counts and times are too low.",
+			words.Count(int(min(n, 1<<62)), "record"), words.Ranks(ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Dropped > 0 })))})
+	}
+	if n := untimed(r.GPU); n > 0 {
+		notes = append(notes, Note{"gpu-untimed", fmt.Sprintf(
+			"The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or found no room on the device.", words.Number(n))})
+	}
+	if slices.ContainsFunc(r.GPU.Kernels, func(k GPUKernel) bool { return k.Name == otherKernels }) {
+		notes = append(notes, Note{"folded-kernels", "A rank ran more different kernels than it lists; the others are added up as " + otherKernels + "."})
+	}
+	return notes
+}
+
+func untimed(g *GPUActivity) (n uint64) {
+	for _, k := range g.Kernels {
+		n += k.UntimedCalls
+	}
+	for _, c := range g.Copies {
+		n += c.UntimedCalls
+	}
+	return n
+}
+
+// onGPU is the conclusion's sentence.
+func onGPU(r *Report) string {
+	g := r.GPU
+	if g == nil || g.KernelSeconds+g.CopySeconds == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("On the GPU, kernels take %s and copies %s", words.Seconds(g.KernelSeconds), words.Seconds(g.CopySeconds))
+	if len(g.Kernels) > 1 {
+		text += fmt.Sprintf("; %s has %s of the former", words.Shorten(g.Kernels[0].Name, 40), words.Percent(g.Kernels[0].seconds()/cmp.Or(g.KernelSeconds, 1)))
+	}
+	return text + "."
+}

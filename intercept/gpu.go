@@ -1,0 +1,123 @@
+//go:build linux
+
+package intercept
+
+import (
+	"fmt"
+	"time"
+	"unsafe"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/internal/symbolize"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+var gpuProblems = map[uint32]profile.GPUProblem{
+	layout.GPUMissing: profile.GPUMissing, layout.GPUHeld: profile.GPUHeld, layout.GPUUnloadable: profile.GPUUnloadable,
+	layout.GPUUnknown: profile.GPUUnknown, layout.GPURefused: profile.GPURefused, layout.GPUOverlooked: profile.GPUOverlooked,
+}
+
+// directions is indexed by CUpti_ActivityMemcpyKind. An array lies on the device.
+var directions = [layout.CopyKinds]string{
+	"unknown", "host-to-device", "device-to-host", "host-to-device", "device-to-host", "device-to-device",
+	"device-to-device", "device-to-device", "device-to-device", "host-to-host", "peer-to-peer",
+}
+
+// AnswerGPU tells a process that has sent MessageGPU what to do. choose learns whether it was MPI that started
+// CUDA, and returns the CUPTI to load, or why there is none. With neither, nothing is traced.
+func (r *Recording) AnswerGPU(choose func(inMPI bool) (path string, problem profile.GPUProblem)) (err error) {
+	const at = unsafe.Offsetof(segment.GPU)
+	g := &read[layout.GPU](r, at, 1, 1, &err)[0]
+	path, problem := choose(g.InMPI != 0)
+	state := []uint32{layout.GPUPassedOver}
+	if path != "" {
+		state[0] = layout.GPUFound
+	}
+	for s, p := range gpuProblems {
+		if p == problem {
+			state[0] = s
+		}
+	}
+	copy(g.Path[:len(g.Path)-1], path)
+	if err == nil {
+		_, err = r.memory.WriteAt(g.Path[:], int64(at+unsafe.Offsetof(g.Path)))
+	}
+	if err == nil {
+		_, err = r.memory.WriteAt(rawBytes(state), int64(at+unsafe.Offsetof(g.State)))
+	}
+	return err
+}
+
+func (r *Recording) readGPU(p *profile.Process, s *snapshot, tables *Tables) (err error) {
+	raw := s.gpu
+	g := &profile.GPU{Problem: gpuProblems[raw.State], Library: text(raw.Path[:]), Version: int(raw.Version)}
+	if g.Problem != "" {
+		g.Detail, p.GPU = text(raw.Text[:]), g
+	}
+	// Between init and the first record, a rank may already be waiting for its first kernel.
+	if raw.State != layout.GPUTracing || raw.Records+raw.Dropped+raw.Blocked == 0 {
+		return nil
+	}
+	p.GPU, g.Dropped, g.Joined = g, raw.Dropped, raw.Joined != 0
+	blocked := raw.BlockedLast
+	if raw.Closed == 0 {
+		blocked = stretched(raw.Blocked, s.now)
+	}
+	g.Blocked = min(s.duration(blocked-min(raw.BlockedFirst, blocked)), p.Wall)
+	for i, w := range raw.Copies {
+		if w.Calls > 0 {
+			g.Copies = append(g.Copies, profile.GPUCopy{GPUWork: workOf(w), Direction: directions[i/2], Pageable: i%2 == 1, Bytes: w.Bytes})
+		}
+	}
+	for i := range min(raw.Devices, layout.MaxDevices) {
+		r.readDevice(g, int(i), raw.Opened)
+	}
+	// Names never change, so each is read once.
+	for i, k := range read[layout.Kernel](r, unsafe.Offsetof(segment.Kernels), raw.Kernels, layout.MaxKernels, &err) {
+		if i == len(r.kernelNames) {
+			at := unsafe.Offsetof(segment.KernelNames) + uintptr(min(k.Name, layout.KernelNames-1))
+			rest := uint32(unsafe.Sizeof(*segment) - at)
+			r.kernelNames = append(r.kernelNames, symbolize.Readable(text(read[byte](r, at, rest, layout.LongestKernel, &err))))
+		}
+		if name := r.kernelNames[i]; k.Work.Calls > 0 {
+			g.Kernels = append(g.Kernels, profile.GPUKernel{GPUWork: workOf(k.Work), Name: intern(&tables.kernels, &tables.Node.GPUKernels, name, name)})
+		}
+	}
+	return err
+}
+
+func workOf(w layout.Work) profile.GPUWork {
+	work := profile.GPUWork{Calls: w.Calls, Timed: min(w.Timed, w.Calls)}
+	if nanos := func(n uint64) time.Duration { return time.Duration(min(n, uint64(longest))) }; work.Timed > 0 {
+		work.Time, work.Min, work.Max = nanos(w.Nanos), nanos(^w.MinInverted), nanos(w.Max)
+	}
+	return work
+}
+
+func (r *Recording) readDevice(g *profile.GPU, index int, opened uint64) {
+	var raw *layout.Device
+	at := unsafe.Offsetof(segment.Devices) + uintptr(index)*unsafe.Sizeof(*raw)
+	steady := r.steady(at, func(err *error) { raw = &read[layout.Device](r, at, 1, 1, err)[0] })
+	if raw == nil || raw.Origin == 0 {
+		return
+	}
+	d := profile.GPUDevice{Index: index}
+	if u := raw.UUID; raw.Named != 0 {
+		d.Name, d.Bus = text(raw.Name[:]), text(raw.Bus[:])
+		d.UUID = fmt.Sprintf("GPU-%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
+	}
+	if steady {
+		d.Width = time.Duration(raw.Width)
+	}
+	if steady && raw.Origin >= opened { // or else it has worked only before the end of init
+		bins := raw.Busy[:]
+		for len(bins) > 0 && bins[len(bins)-1] == 0 {
+			bins = bins[:len(bins)-1]
+		}
+		for _, nanos := range bins {
+			d.Busy = append(d.Busy, time.Duration(nanos))
+		}
+		d.Guessed = time.Duration(raw.Guessed)
+	}
+	g.Devices = append(g.Devices, d)
+}

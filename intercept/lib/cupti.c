@@ -1,0 +1,183 @@
+/* Talks to CUPTI. Activity records give the device's side. Callbacks are enabled only for the
+ * functions that wait for it, so a launch runs no code of ours. Takes a lock, and allocates. */
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include "gpu.h"
+#include "self.h"
+#include "stretch.h"
+
+enum {
+    FEWEST_RECORDS = 4,
+    MOST_RECORDS = 4096,
+    SMALLEST_BUFFER = 4096,
+    MOST_BYTES_LENT = 32 << 20,
+    SECOND = 1000000000,
+};
+
+/* Each takes only words, and returns 0 or an error. */
+#define FUNCTIONS(X)                                                                               \
+    X(GetVersion)                                                                                  \
+    X(GetResultString)                                                                             \
+    X(Subscribe)                                                                                   \
+    X(Unsubscribe) X(GetCallbackName) X(EnableCallback) X(ActivityRegisterCallbacks)               \
+        X(ActivityRegisterTimestampCallback) X(ActivityEnable) X(ActivityDisable)                  \
+            X(ActivityFlushAll) X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords)
+
+static struct {
+#define DECLARE(name) gp_fn name;
+    FUNCTIONS(DECLARE)
+} cupti;
+
+static pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
+static size_t bytes_lent;
+static uint32_t reset_callback;
+
+/* CUPTI keeps a buffer as long as any record in it is incomplete, so with work always under way
+ * only a full one comes back. Each is therefore sized to fill in about a second. */
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    static uint64_t last, wanted = FEWEST_RECORDS;
+    uint64_t now = gp_monotonic(), age = gp_excess(now, gp_load(&last)), records = gp_load(&wanted);
+    if (age < SECOND / 4)
+        records = gp_least(4 * records, MOST_RECORDS);
+    else if (age > SECOND)
+        records = FEWEST_RECORDS + records * (SECOND / 2) / age;
+    gp_store(&last, now);
+    gp_store(&wanted, records);
+
+    *most_records = records;
+    *size = SMALLEST_BUFFER + records * GP_CUPTI_RECORD_BYTES;
+    *buffer = gp_add(&bytes_lent, *size) + *size <= MOST_BYTES_LENT ? malloc(*size) : NULL;
+    if (!*buffer) { /* CUPTI counts what it then drops */
+        gp_add(&bytes_lent, -*size);
+        *size = 0;
+    }
+}
+
+static void count_dropped(void)
+{
+    size_t dropped = 0;
+    if (cupti.ActivityGetNumDroppedRecords(0, 0, &dropped) == 0)
+        gp_add(&gp_shared->gpu.dropped, dropped);
+}
+
+static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid)
+{
+    (void)context;
+    (void)stream;
+    if (!buffer)
+        return;
+    pthread_mutex_lock(&tables);
+    int error = 0;
+    for (void *record = NULL;
+         valid && !(error = cupti.ActivityGetNextRecord((gp_word)buffer, valid, &record));)
+        gp_gpu_add(record);
+    pthread_mutex_unlock(&tables);
+    if (error && error != GP_CUPTI_ERROR_MAX_LIMIT_REACHED) /* at least this one is lost */
+        gp_add(&gp_shared->gpu.dropped, 1);
+    free(buffer);
+    gp_add(&bytes_lent, -size);
+}
+
+void gp_cupti_flush(bool force)
+{
+    cupti.ActivityFlushAll(force ? GP_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    count_dropped();
+}
+
+/* A function of the runtime calls one of the driver. The one that started CUDA is seen only to end.
+ */
+static void on_call(void *unused, uint32_t domain, uint32_t id, const struct gp_cupti_call *call)
+{
+    (void)unused;
+    if (domain != GP_CUPTI_CB_DOMAIN_DRIVER_API && domain != GP_CUPTI_CB_DOMAIN_RUNTIME_API)
+        return;
+    bool entering = call->site == GP_CUPTI_API_ENTER;
+    if (domain == GP_CUPTI_CB_DOMAIN_RUNTIME_API && id == reset_callback) {
+        if (entering) /* the records would go with the context */
+            gp_cupti_flush(false);
+    } else if (entering) {
+        if (gp_self.cuda_depth++ == 0 && !gp_on_behalf_of_mpi()) {
+            gp_stretch_begin(&gp_shared->gpu.blocked);
+            gp_self.blocked = true;
+        }
+    } else if (gp_self.cuda_depth && --gp_self.cuda_depth == 0 && gp_self.blocked) {
+        gp_self.blocked = false;
+        gp_stretch_end(&gp_shared->gpu.blocked, 0);
+    }
+}
+
+/* Going by names covers every variant and version of a function. Even an asynchronous copy
+ * waits, if its memory is pageable. */
+static int watch_waits(gp_word subscriber, uint32_t domain)
+{
+    int error = 0;
+    for (uint32_t id = 1; id < GP_CUPTI_CALLBACKS && !error; id++) {
+        const char *name = NULL;
+        if (cupti.GetCallbackName(domain, id, &name) != 0 || !name)
+            continue;
+        bool resets = gp_has_prefix(name, "cudaDeviceReset");
+        if (resets)
+            reset_callback = id;
+        if (resets || strstr(name, "Synchronize") || gp_has_prefix(name, "cuMemcpy") ||
+            gp_has_prefix(name, "cudaMemcpy"))
+            error = cupti.EnableCallback(1, subscriber, domain, id);
+    }
+    return error;
+}
+
+static uint64_t timestamp(void)
+{
+    return gp_monotonic();
+}
+
+static int enable(gp_word subscriber)
+{
+    static const uint32_t kinds[] = {GP_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                     GP_CUPTI_ACTIVITY_KIND_MEMCPY, GP_CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                     GP_CUPTI_ACTIVITY_KIND_MEMSET};
+    int error = cupti.ActivityRegisterTimestampCallback((gp_word)timestamp);
+    error = error ?: cupti.ActivityRegisterCallbacks((gp_word)lend_buffer, take_buffer);
+    error = error ?: watch_waits(subscriber, GP_CUPTI_CB_DOMAIN_DRIVER_API);
+    error = error ?: watch_waits(subscriber, GP_CUPTI_CB_DOMAIN_RUNTIME_API);
+    for (size_t i = 0; i < GP_LENGTH(kinds) && !error; i++)
+        error = cupti.ActivityEnable(kinds[i]);
+    for (size_t i = 0; i < GP_LENGTH(kinds) && error; i++)
+        cupti.ActivityDisable(kinds[i]);
+    return error;
+}
+
+static uint32_t fail(uint32_t state, const char *text)
+{
+    gp_copy_text(gp_shared->gpu.text, sizeof gp_shared->gpu.text, text ? text : "");
+    return state;
+}
+
+uint32_t gp_cupti_start(void)
+{
+    struct gp_gpu *g = &gp_shared->gpu;
+    void *library = dlopen(g->path, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return fail(GP_GPU_UNLOADABLE, dlerror());
+    bool whole = true;
+#define FIND(name) whole = (cupti.name = (gp_fn)dlsym(library, "cupti" #name)) && whole;
+    FUNCTIONS(FIND)
+    if (cupti.GetVersion)
+        cupti.GetVersion((gp_word)&g->version);
+    if (!whole || !((g->version >= GP_CUPTI_FIRST_12 && g->version <= GP_CUPTI_LAST_12) ||
+                    (g->version >= GP_CUPTI_FIRST_13 && g->version <= GP_CUPTI_LAST_13)))
+        return GP_GPU_UNKNOWN;
+
+    gp_word subscriber = 0;
+    int error = cupti.Subscribe((gp_word)&subscriber, on_call, NULL);
+    if (error == GP_CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        return GP_GPU_HELD;
+    if (!error && (error = enable(subscriber)))
+        cupti.Unsubscribe(subscriber);
+    if (!error)
+        return GP_GPU_TRACING;
+    const char *text = NULL;
+    cupti.GetResultString((gp_word)error, &text);
+    return fail(GP_GPU_REFUSED, text);
+}

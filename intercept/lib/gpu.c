@@ -1,0 +1,212 @@
+/* Follows a process's use of CUDA. Until the driver starts, that costs a variable in the
+ * environment. Then a thread has records delivered every second. Takes a lock, and allocates. */
+#include "gpu.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "attach.h"
+#include "libc.h"
+#include "self.h"
+#include "stretch.h"
+
+enum { MILLISECOND = 1000000, PATIENCE_MS = 2000 };
+
+static const char variable[] = "CUDA_INJECTION64_PATH";
+static pid_t invited; /* a forked child is not */
+static bool foreign, stopped;
+static gp_mutex flushing;
+
+static const char *own_path(void)
+{
+    Dl_info info;
+    return dladdr((void *)own_path, &info) && info.dli_fname ? info.dli_fname : "";
+}
+
+bool gp_gpu_only_injected(void)
+{
+    const char *injected = getenv(variable), *preload = getenv("LD_PRELOAD");
+    if (!injected || strcmp(injected, own_path()) != 0)
+        return false;
+    const char *name = strrchr(injected, '/');
+    return !preload || !strstr(preload, name ? name + 1 : injected);
+}
+
+static int is_driver(struct dl_phdr_info *object, size_t size, void *path)
+{
+    (void)size;
+    *(const char **)path = object->dlpi_name;
+    return strstr(object->dlpi_name, "/libcuda.so") != NULL;
+}
+
+/* Returns a function of the driver if the process has loaded that, and otherwise NULL. */
+static gp_fn of_driver(const char *name)
+{
+    static void *driver;
+    const char *path = NULL;
+    if (!gp_load(&driver) && dl_iterate_phdr(is_driver, (void *)&path))
+        gp_store(&driver, dlopen(path, RTLD_LAZY | RTLD_NOLOAD));
+    return driver ? (gp_fn)dlsym(driver, name) : NULL;
+}
+
+/* Returns -1 if the driver has not started. */
+static int count_devices(void)
+{
+    gp_fn get_count = of_driver("cuDeviceGetCount");
+    int count = 0;
+    return get_count && get_count((gp_word)&count) == 0 ? count : -1;
+}
+
+static bool has_context(void)
+{
+    gp_fn get = of_driver("cuDeviceGet"), get_state = of_driver("cuDevicePrimaryCtxGetState"),
+          get_current = of_driver("cuCtxGetCurrent");
+    void *context = NULL;
+    int active = 0;
+    for (int i = 0, count = get && get_state ? count_devices() : 0; i < count && !active; i++) {
+        int device = 0;
+        unsigned flags = 0;
+        if (get((gp_word)&device, i) == 0)
+            get_state((gp_word)device, &flags, &active);
+    }
+    return active || (get_current && get_current((gp_word)&context) == 0 && context);
+}
+
+/* CUPTI's callbacks must not call the driver, so this is done beside them. */
+static void name_devices(void)
+{
+    for (uint32_t i = 0; i < gp_load(&gp_shared->gpu.devices); i++) {
+        struct gp_device *d = &gp_shared->devices[i];
+        if (!gp_load(&d->origin) || d->named)
+            continue;
+        gp_fn get = of_driver("cuDeviceGet"), get_name = of_driver("cuDeviceGetName"),
+              get_uuid = of_driver("cuDeviceGetUuid_v2"),
+              get_bus = of_driver("cuDeviceGetPCIBusId");
+        int device = 0;
+        if (get && get_name && get_uuid && get_bus && get((gp_word)&device, i) == 0 &&
+            get_name((gp_word)d->name, (int)sizeof d->name, device) == 0 &&
+            get_uuid((gp_word)d->uuid, device) == 0 &&
+            get_bus((gp_word)d->bus, (int)sizeof d->bus, device) == 0)
+            gp_store(&d->named, true);
+    }
+}
+
+static void sleep_ms(long ms)
+{
+    struct timespec t = {ms / 1000, ms % 1000 * MILLISECOND};
+    while (nanosleep(&t, &t) != 0 && errno == EINTR)
+        ;
+}
+
+/* The lock is not waited for without end: a signal handler may call exit. */
+static void flush(bool last)
+{
+    if (invited != getpid())
+        return;
+    for (int ms = 0; __atomic_exchange_n(&flushing, 1, __ATOMIC_ACQUIRE); ms++, sleep_ms(1))
+        if (ms == PATIENCE_MS) {
+            gp_store(&stopped, stopped || last);
+            return;
+        }
+    if (!gp_load(&stopped)) {
+        gp_cupti_flush(last);
+        name_devices();
+        gp_store(&stopped, stopped || last);
+    }
+    gp_unlock(&flushing);
+}
+
+static void flush_at_exit(void)
+{
+    GP_KEEP_ERRNO;
+    flush(true);
+}
+
+/* The first times come sooner, for a job that is killed young. */
+static void *keep_flushing(void *unused)
+{
+    for (long ms = 125; !gp_load(&stopped); ms = ms < 1000 ? 2 * ms : ms) {
+        sleep_ms(ms);
+        flush(false);
+    }
+    return unused;
+}
+
+static void start_flushing(void)
+{
+    sigset_t all, old;
+    pthread_t thread;
+    sigfillset(&all);
+    gp_sigmask(SIG_SETMASK, &all, &old); /* the program's signals are for its own threads */
+    if (pthread_create(&thread, NULL, keep_flushing, NULL) == 0)
+        pthread_detach(thread);
+    gp_sigmask(SIG_SETMASK, &old, NULL);
+    /* Handlers run in reverse, so this one comes before those that CUPTI has just registered. */
+    (void)atexit(flush_at_exit);
+}
+
+static void start(bool joined)
+{
+    static bool started;
+    struct gp_gpu *g = &gp_shared->gpu;
+    if (__atomic_exchange_n(&started, true, __ATOMIC_ACQ_REL))
+        return;
+    g->in_mpi = gp_on_behalf_of_mpi();
+    g->joined = joined;
+    gp_ask_about_gpu();
+    if (gp_load(&g->state) != GP_GPU_FOUND)
+        return;
+    gp_store(&g->state, gp_cupti_start());
+    if (g->state == GP_GPU_TRACING)
+        start_flushing();
+}
+
+/* The driver calls this in the library that the variable names, during its first cuInit. */
+GP_EXPORT int InitializeInjection(void)
+{
+    GP_KEEP_ERRNO;
+    if (invited == getpid() && !foreign)
+        start(false);
+    return 1;
+}
+
+void gp_gpu_invite(void)
+{
+    const char *mode = getenv("GPROF_MPI_GPU"), *other = getenv(variable);
+    if (invited || (mode && !strcmp(mode, "off")))
+        return;
+    invited = getpid();
+    foreign = other && *other && strcmp(other, own_path()) != 0;
+    if (foreign)
+        gp_copy_text(gp_shared->gpu.text, sizeof gp_shared->gpu.text, other);
+    else if (count_devices() >= 0)
+        start(true);
+    else
+        setenv(variable, own_path(), 1);
+}
+
+void gp_gpu_open(void)
+{
+    struct gp_gpu *g = &gp_shared->gpu;
+    g->blocked_first = gp_stretch_ticks(gp_load(&g->blocked), gp_ticks());
+    gp_store(&g->opened, gp_monotonic());
+}
+
+void gp_gpu_close(void)
+{
+    struct gp_gpu *g = &gp_shared->gpu;
+    g->blocked_last = gp_stretch_ticks(gp_load(&g->blocked), gp_ticks());
+    gp_store(&g->closed, gp_monotonic());
+}
+
+void gp_gpu_settle(void)
+{
+    GP_KEEP_ERRNO;
+    uint32_t *state = &gp_shared->gpu.state;
+    if (gp_load(state) == GP_GPU_TRACING)
+        flush(false);
+    else if (invited == getpid() && *state <= GP_GPU_PASSED_OVER && has_context())
+        gp_store(state, foreign ? GP_GPU_HELD : GP_GPU_OVERLOOKED);
+}

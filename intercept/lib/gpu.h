@@ -1,0 +1,28 @@
+#pragma once
+#include "base.h"
+#include "cupti_abi.h"
+
+/* gpu.c */
+
+/* Whether this process has us only because it inherited a rank's invitation to the CUDA driver. */
+bool gp_gpu_only_injected(void);
+/* Has the driver call us when it starts, if it ever does. */
+void gp_gpu_invite(void);
+/* At the start and the end of the rank's wall time. */
+void gp_gpu_open(void);
+void gp_gpu_close(void);
+/* Before the records are handed over. */
+void gp_gpu_settle(void);
+
+/* cupti.c */
+
+/* Loads the CUPTI that the collector has named, and returns the new state. */
+uint32_t gp_cupti_start(void);
+/* Has CUPTI deliver the records that are complete, or by force all. */
+void gp_cupti_flush(bool force);
+
+/* gpu_records.c: one thread at a time may add a record. */
+void gp_gpu_add(const void *record);
+
+/* gpu_busy.c: notes that a device worked between two readings of the monotonic clock. */
+void gp_gpu_was_busy(uint32_t device, uint64_t start, uint64_t end);

@@ -1,0 +1,95 @@
+package profile
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// WaitingForGPU is the function of the samples that found a thread waiting for one.
+const WaitingForGPU = "[waiting for the GPU]"
+
+// GPUProblem says why a process's use of CUDA was not traced.
+type GPUProblem string
+
+// The problems.
+const (
+	GPUMissing    GPUProblem = "missing"    // there is no CUPTI
+	GPUUnloadable GPUProblem = "unloadable" // Detail has the loader's message
+	GPUUnknown    GPUProblem = "unknown"    // its version is
+	GPUHeld       GPUProblem = "held"       // by another tool, which Detail may name, or by the program
+	GPURefused    GPUProblem = "refused"    // Detail has CUPTI's error
+	GPUOverlooked GPUProblem = "overlooked" // only MPI seemed to use CUDA, or the driver never called
+)
+
+// GPU is what a process did on GPUs. Kernels and Copies are of its whole life, and the rest of its Wall.
+type GPU struct {
+	// Problem is empty if it was traced.
+	Problem GPUProblem `cbor:"1,keyasint,omitempty"`
+	Detail  string     `cbor:"2,keyasint,omitempty"`
+	// Library is CUPTI's path, and Version the number that it gives itself.
+	Library string `cbor:"3,keyasint,omitempty"`
+	Version int    `cbor:"4,keyasint,omitempty"`
+
+	Devices []GPUDevice `cbor:"5,keyasint,omitempty"`
+	Kernels []GPUKernel `cbor:"6,keyasint,omitempty"`
+	Copies  []GPUCopy   `cbor:"7,keyasint,omitempty"`
+	// Blocked is the time in which some thread was in a call of CUDA that copies or waits, outside MPI.
+	Blocked time.Duration `cbor:"8,keyasint,omitempty"`
+	// Dropped counts records that CUPTI could not deliver. Joined says that tracing began after CUDA had.
+	Dropped uint64 `cbor:"9,keyasint,omitempty"`
+	Joined  bool   `cbor:"10,keyasint,omitempty"`
+}
+
+// GPUDevice is a GPU that a process used. What could not be learnt is empty.
+type GPUDevice struct {
+	// Index is the process's own number for it.
+	Index int    `cbor:"1,keyasint,omitempty"`
+	Name  string `cbor:"2,keyasint,omitempty"`
+	UUID  string `cbor:"3,keyasint,omitempty"`
+	Bus   string `cbor:"4,keyasint,omitempty"`
+	// Busy is the time in which it worked for the process, in bins from the start of Wall. Width is 0 if that is not known.
+	Width time.Duration   `cbor:"5,keyasint,omitempty"`
+	Busy  []time.Duration `cbor:"6,keyasint,omitempty"`
+	// Guessed is the part of Busy that may have been counted twice.
+	Guessed time.Duration `cbor:"7,keyasint,omitempty"`
+}
+
+// GPUWork adds up kernels or copies. The times are of those that were Timed.
+type GPUWork struct {
+	Calls uint64        `cbor:"1,keyasint,omitempty"`
+	Timed uint64        `cbor:"2,keyasint,omitempty"`
+	Time  time.Duration `cbor:"3,keyasint,omitempty"`
+	Min   time.Duration `cbor:"4,keyasint,omitempty"`
+	Max   time.Duration `cbor:"5,keyasint,omitempty"`
+}
+
+// GPUKernel is all launches of one function. Overloads have a row each.
+type GPUKernel struct {
+	GPUWork
+	// Name indexes Node.GPUKernels.
+	Name int `cbor:"6,keyasint,omitempty"`
+}
+
+// GPUCopy is copies in one direction, such as "host-to-device". A direction may have several rows.
+type GPUCopy struct {
+	GPUWork
+	Direction string `cbor:"6,keyasint"`
+	Pageable  bool   `cbor:"7,keyasint,omitempty"`
+	Bytes     uint64 `cbor:"8,keyasint,omitempty"`
+}
+
+func (w GPUWork) possible() bool { return w.Timed <= w.Calls && possible(w.Time, w.Min, w.Max) }
+
+func (p *Process) checkGPU() error {
+	const mostBins = 1024
+	if g := p.GPU; g != nil && (!possible(g.Blocked) ||
+		slices.ContainsFunc(g.Kernels, func(k GPUKernel) bool { return !k.possible() || !within(k.Name, 0, len(p.Node.GPUKernels)) }) ||
+		slices.ContainsFunc(g.Copies, func(c GPUCopy) bool { return !c.possible() }) ||
+		slices.ContainsFunc(g.Devices, func(d GPUDevice) bool {
+			return !possible(d.Width, d.Guessed) || !possible(d.Busy...) || len(d.Busy) > mostBins
+		})) {
+		return errors.New("its use of a GPU is impossible")
+	}
+	return nil
+}

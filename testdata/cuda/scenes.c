@@ -1,0 +1,111 @@
+/* Plants records on the simulated GPU. Its argument names the scene. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "simulation.h"
+
+static const uint64_t MS = 1000000;
+
+/* Device 0 is busy for 300 ms by three kernels of 450 ms in all, which come out of order.
+ * Device 1 has 20,000 kernels of 10 us in 400 ms, and last one that has run for all that time. */
+static void overlap(void)
+{
+    uint64_t t = simulation_now();
+    usleep(500000);
+    simulate_kernel("late", 0, t + 300 * MS, t + 400 * MS);
+    simulate_kernel("first", 0, t, t + 200 * MS);
+    simulate_kernel("within", 0, t + 25 * MS, t + 175 * MS);
+    for (uint64_t i = 0; i < 20000; i++)
+        simulate_kernel("short", 1, t + i * 20000, t + i * 20000 + 10000);
+    simulate_kernel("long", 1, t, t + 400 * MS);
+}
+
+/* One copy of each kind, of 1000 bytes times its number. */
+static void directions(void)
+{
+    uint64_t t = simulation_now();
+    for (int kind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD; kind <= CUPTI_ACTIVITY_MEMCPY_KIND_HTOH;
+         kind++) {
+        copy_record r = {.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                         .copyKind = (uint8_t)kind,
+                         .bytes = 1000UL * kind,
+                         .start = t,
+                         .end = t + 1};
+        simulation_hooks.record(&r, sizeof r, t);
+    }
+    CUpti_ActivityMemcpyPtoP4 peer = {.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                      .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
+                                      .bytes = 5UL << 32,
+                                      .start = t,
+                                      .end = t + 1};
+    CUpti_ActivityMemset4 set = {
+        .kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = 7, .start = t, .end = t + 1};
+    simulation_hooks.record(&peer, sizeof peer, t);
+    simulation_hooks.record(&set, sizeof set, t);
+}
+
+/* 3,000 kernels of different names, twice. */
+static void names(void)
+{
+    static char list[3000][16];
+    for (int i = 0; i < 6000; i++) {
+        (void)snprintf(list[i % 3000], sizeof list[0], "k%d", i % 3000);
+        simulate_kernel(list[i % 3000], 0, 1000, 2000);
+    }
+}
+
+/* A million kernels that never end. */
+static void flood(void)
+{
+    uint64_t end = simulation_now() + 3600000 * MS;
+    for (int i = 0; i < 1000000; i++)
+        simulate_kernel("flood", 0, end - 1, end);
+}
+
+/* The GPU is never without work. */
+static void endless(void)
+{
+    for (int i = 0; i < 3000; i++) {
+        uint64_t t = simulation_now();
+        simulate_kernel("step", 0, t, t + 150 * MS);
+        usleep(100000);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const char *scene = argc > 1 ? argv[1] : "";
+    void *memory = NULL;
+    if (!strcmp(scene, "outside")) {
+        cudaSetDevice(0);
+        uint64_t t = simulation_now();
+        simulate_kernel("before", 0, t, t + 100 * MS);
+        cudaDeviceSynchronize();
+    }
+    MPI_Init(&argc, &argv);
+    cudaSetDevice(0);
+    cudaMalloc(&memory, 4096);
+    MPI_Sendrecv(memory, 1, MPI_INT, MPI_PROC_NULL, 0, (char *)memory + 8, 1, MPI_INT,
+                 MPI_PROC_NULL, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    static const struct {
+        const char *name;
+        void (*play)(void);
+    } scenes[] = {{"overlap", overlap},
+                  {"directions", directions},
+                  {"names", names},
+                  {"flood", flood},
+                  {"endless", endless}};
+    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
+        if (!strcmp(scene, scenes[i].name))
+            scenes[i].play();
+    MPI_Finalize();
+    if (!strcmp(scene, "outside")) {
+        uint64_t t = simulation_now();
+        simulate_kernel("after", 0, t - MS, t);
+        simulate_kernel("unfinished", 0, t, t + 60000 * MS);
+    }
+    return 0;
+}
