@@ -16,6 +16,8 @@ func whyNoGPU(g *profile.GPU) string {
 		return "NVIDIA's CUPTI was not found. Load the CUDA toolkit's module, or " + choose
 	case g.Problem == profile.GPUUnloadable:
 		return fmt.Sprintf("CUPTI cannot be loaded (%s); %s", g.Detail, choose)
+	case g.Problem == profile.GPUCrashes:
+		return fmt.Sprintf("%s crashed in a trial with this driver, so it was not loaded; %s", g.Library, choose)
 	case g.Problem == profile.GPUUnknown:
 		return fmt.Sprintf("%s is of an unknown version (%d); %s", g.Library, g.Version, choose)
 	case g.Problem == profile.GPURefused:

@@ -52,7 +52,8 @@ func isLost(run profile.Run, p *profile.Process, now time.Time) bool {
 func partialNotes(p *profile.Profile, r *Report) (notes []Note) {
 	job := p.Jobs[r.Job.Number-1]
 	if missing := r.Job.MissingRanks; len(missing) > 0 {
-		notes = append(notes, Note{"missing-ranks", fmt.Sprintf("This report is partial: there is no record of %s. %s",
+		notes = append(notes, Note{"missing-ranks", fmt.Sprintf("This report is partial: there is no record of %s. "+
+			"Waiting for a missing rank counts as transfer, and it cannot be named as a culprit. %s",
 			words.Ranks(missing), whyMissing(job.Ranks[0].Node, r.Job.Status))})
 	}
 	if ranks := r.Job.LostRanks; ranks != nil && r.Job.EndedBy == "" {
@@ -112,7 +113,7 @@ func unfetched(l *profile.Launch) string {
 
 func unprofiled(l *profile.Launch) string {
 	return fmt.Sprintf("The launcher could not be made to bring the library to other hosts, because %s. "+
-		"Put `gprof-mpi run --` before the program instead, or with a shared file system set GPROF_MPI_SHARED=yes.", l.Unprofiled)
+		"With a shared file system, set GPROF_MPI_SHARED=yes; otherwise name the program on the launcher's line, without that option.", l.Unprofiled)
 }
 
 // whyNoJob explains an empty result by what happened on other hosts, or returns "".

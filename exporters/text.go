@@ -74,7 +74,11 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 func (p *page) lead(r *analyze.Report, notes int) {
 	p.paragraph(bold, r.Conclusion)
 	j := &r.Job
-	facts := fmt.Sprintf(": %s, %s on %s", j.Status, words.Count(j.Ranks, "rank"), words.Count(j.Nodes, "node"))
+	ranks := words.Count(j.Ranks, "rank")
+	if missing := len(j.MissingRanks); missing > 0 {
+		ranks = words.Number(j.Ranks-missing) + " of " + ranks
+	}
+	facts := fmt.Sprintf(": %s, %s on %s", j.Status, ranks, words.Count(j.Nodes, "node"))
 	facts += measured(j.WallSeconds, func(s float64) string { return ", " + words.Seconds(s) }, "")
 	if j.Signal != "" {
 		facts += ", " + j.Signal

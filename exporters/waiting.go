@@ -69,14 +69,18 @@ func (p *page) waiting(r *analyze.Report) {
 	if w == nil || r.Job.Ranks == 1 {
 		return
 	}
+	rest := "transfer"
+	if len(r.Job.MissingRanks) > 0 {
+		rest = "transfer or missing ranks"
+	}
 	if p.brief {
-		p.line(normal, fmt.Sprintf("MPI time: %s waiting for other ranks, %s transfer",
-			estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated)))
+		p.line(normal, fmt.Sprintf("MPI time: %s waiting for other ranks, %s %s",
+			estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated), rest))
 		return
 	}
 	p.gap()
-	text := fmt.Sprintf("Of the time in MPI, %s is waiting for other ranks and %s is transfer.",
-		estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated))
+	text := fmt.Sprintf("Of the time in MPI, %s is waiting for other ranks and %s is %s.",
+		estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated), strings.Replace(rest, " or ", " or waiting for ", 1))
 	if w.Estimated {
 		text += " A ~ marks an estimate, scaled up from a sample of the calls."
 	}

@@ -13,6 +13,7 @@ import (
 )
 
 var gpuProblems = map[uint32]profile.GPUProblem{
+	layout.GPUCrashes: profile.GPUCrashes,
 	layout.GPUMissing: profile.GPUMissing, layout.GPUHeld: profile.GPUHeld, layout.GPUUnloadable: profile.GPUUnloadable,
 	layout.GPUUnknown: profile.GPUUnknown, layout.GPURefused: profile.GPURefused, layout.GPUOverlooked: profile.GPUOverlooked,
 }

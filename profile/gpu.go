@@ -16,6 +16,7 @@ type GPUProblem string
 const (
 	GPUMissing    GPUProblem = "missing"    // there is no CUPTI
 	GPUUnloadable GPUProblem = "unloadable" // Detail has the loader's message
+	GPUCrashes    GPUProblem = "crashes"    // it did in a trial
 	GPUUnknown    GPUProblem = "unknown"    // its version is
 	GPUHeld       GPUProblem = "held"       // by another tool, which Detail may name, or by the program
 	GPURefused    GPUProblem = "refused"    // Detail has CUPTI's error

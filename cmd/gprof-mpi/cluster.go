@@ -69,8 +69,13 @@ func fetch(dir string, launcher []string) error {
 	case o.Hosts > 0:
 		say("fetched the files of %s; read them with: %s",
 			words.Count(o.Hosts, "host"), words.Command("gprof-mpi", "report", result.Argument(dir)))
+	case o.Problem == nil && result.Files(dir) == nil:
+		return fmt.Errorf("neither this host nor the others have a result at %s; give the path that the job wrote to", absolute)
 	case o.Problem == nil:
 		say("the hosts have nothing new for %s", absolute)
+	}
+	if o.Partial {
+		say("the result is still partial; its report names what is missing")
 	}
 	if o.Problem != nil && o.Unreached != nil {
 		return fmt.Errorf("cannot fetch from %s: %w; the files stay there, so try again later", words.Names(o.Unreached), o.Problem)
@@ -100,7 +105,7 @@ func nodeCommand() *cobra.Command {
 		DisableFlagParsing: true, Args: cobra.MinimumNArgs(1),
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			if args[0] != "launch" || len(args) < 3 {
-				return cluster.Serve(args[0], os.Stdout, os.Stderr)
+				return cluster.Serve(args[0], shellPipe{}, os.Stderr)
 			}
 			// The library has handed us a launcher that a script started.
 			plan := &launch.Plan{Path: args[1], Args: args[2:]}
@@ -117,10 +122,20 @@ func nodeCommand() *cobra.Command {
 	}
 }
 
+// shellPipe writes to the shell that stands before a rank.
+type shellPipe struct{}
+
+func (shellPipe) Write(data []byte) (int, error) { return os.NewFile(3, "shell").Write(data) }
+
 // supervise runs a launcher, with the work for other hosts before and after.
 func supervise(plan *launch.Plan, l *cluster.Launch) (*exitError, *profile.Exit, error) {
 	launch.IgnoreAsInherited()
-	l.Begin(context.Background())
+	before, stop := interruptible()
+	l.Begin(before)
+	interrupted := before.Err() != nil
+	if stop(); interrupted {
+		return nil, nil, errors.New("interrupted before the job had started")
+	}
 	plan.Args = l.Args
 	exit, seen, err := await(plan, l.Env)
 	if err == nil {

@@ -25,6 +25,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
 	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
+	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -139,7 +140,13 @@ func (f *runFlags) run(command []string) error {
 	}
 	run := profile.Run{Command: secrets.Hide(plan.Args, os.Environ()), Started: time.Now(), Launch: plan.Seat.Launch, Producer: version.String()}
 	dir, err := result.Create(f.output, plan.Program, run, plan.Seat.Rank)
-	if err != nil {
+	if err != nil && run.Launch != "" {
+		// Other hosts may have had no reason to refuse, and srun would let their ranks wait for this one.
+		host, _ := os.Hostname()
+		say("on %s: %v", host, err)
+		slurm.EndStep(os.Environ())
+		return &exitError{status: exitNotStarted}
+	} else if err != nil {
 		return notStarted(err)
 	}
 	absolute, err := filepath.Abs(dir)
@@ -172,7 +179,7 @@ func (f *runFlags) run(command []string) error {
 		say("%v", result.Unwritable(dir, err))
 	case run.Launch != "" && exit.status != 0:
 		// The other ranks run until the launcher learns of this, so do not wait for them.
-		f.tellWhere(dir)
+		f.tellWhere(dir, true)
 	default:
 		if run.Launch != "" && os.Getenv(seat.TagVariable) == "" && plan.Seat.Family == "" {
 			ctx, stop := interruptible()
@@ -184,9 +191,13 @@ func (f *runFlags) run(command []string) error {
 	return exit
 }
 
-func (f *runFlags) tellWhere(dir string) {
+func (f *runFlags) tellWhere(dir string, perRank bool) {
+	var where string
+	if host, _ := os.Hostname(); perRank && cmp.Or(os.Getenv("SLURM_STEP_NUM_NODES"), "1") != "1" {
+		where = " (written on " + words.Plain(host) + ")"
+	}
 	if !f.quiet {
-		fmt.Fprintf(os.Stderr, "Full report: %s\n", words.Command("gprof-mpi", "report", result.Argument(dir)))
+		fmt.Fprintf(os.Stderr, "Full report%s: %s\n", where, words.Command("gprof-mpi", "report", result.Argument(dir)))
 	}
 }
 
@@ -221,7 +232,7 @@ func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
 	default:
 		fmt.Fprintln(os.Stderr)
 		if exporters.Summary(os.Stderr, report, optionsFor(os.Stderr)) == nil {
-			f.tellWhere(dir)
+			f.tellWhere(dir, perRank)
 		}
 	}
 }

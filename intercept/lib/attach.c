@@ -279,6 +279,10 @@ void gp_hand_over(char message)
 __attribute__((constructor)) static void loaded(void)
 {
     gp_libc_resolve();
+    if (getenv("GPROF_MPI_TRY_CUPTI")) {
+        mode = OFF;
+        gp_cupti_try();
+    }
     gp_attach();
     if (!gp_bind(GP_SYMBOL(GP_FN_Init, 0)))
         gp_hide_from_weak_references();

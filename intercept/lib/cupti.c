@@ -2,6 +2,8 @@
  * functions that wait for it, so a launch runs no code of ours. Takes a lock, and allocates. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "gpu.h"
 #include "self.h"
@@ -20,9 +22,11 @@ enum {
     X(GetVersion)                                                                                  \
     X(GetResultString)                                                                             \
     X(Subscribe)                                                                                   \
-    X(Unsubscribe) X(GetCallbackName) X(EnableCallback) X(ActivityRegisterCallbacks)               \
-        X(ActivityRegisterTimestampCallback) X(ActivityEnable) X(ActivityDisable)                  \
-            X(ActivityFlushAll) X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords)
+    X(Unsubscribe)                                                                                 \
+    X(GetCallbackName)                                                                             \
+    X(EnableCallback) X(ActivityRegisterCallbacks) X(ActivityRegisterTimestampCallback)            \
+        X(ActivityEnable) X(ActivityDisable) X(ActivityFlushAll) X(ActivityGetNextRecord)          \
+            X(ActivityGetNumDroppedRecords)
 
 static struct {
 #define DECLARE(name) gp_fn name;
@@ -152,6 +156,17 @@ static uint32_t fail(uint32_t state, const char *text)
 {
     gp_copy_text(gp_shared->gpu.text, sizeof gp_shared->gpu.text, text ? text : "");
     return state;
+}
+
+void gp_cupti_try(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    void *library = dlopen(getenv("GPROF_MPI_TRY_CUPTI"), RTLD_LAZY);
+    gp_fn subscribe = library ? (gp_fn)dlsym(library, "cuptiSubscribe") : NULL;
+    gp_word subscriber = 0;
+    if (subscribe)
+        subscribe((gp_word)&subscriber, on_call, NULL);
+    _exit(0);
 }
 
 uint32_t gp_cupti_start(void)

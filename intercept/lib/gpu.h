@@ -18,6 +18,8 @@ void gp_gpu_settle(void);
 
 /* Loads the CUPTI that the collector has named, and returns the new state. */
 uint32_t gp_cupti_start(void);
+/* In the collector's trial of a CUPTI, this starts it and does not return. */
+void gp_cupti_try(void);
 /* Has CUPTI deliver the records that are complete, or by force all. */
 void gp_cupti_flush(bool force);
 

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x4c30542b64f6c1b0ULL
+#define GP_MAGIC 0xaf646afd21f6db34ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -60,11 +60,12 @@
 #define GP_GPU_PASSED_OVER (2)
 #define GP_GPU_MISSING (3)
 #define GP_GPU_HELD (4)
-#define GP_GPU_UNLOADABLE (5)
-#define GP_GPU_UNKNOWN (6)
-#define GP_GPU_REFUSED (7)
-#define GP_GPU_OVERLOOKED (8)
-#define GP_GPU_TRACING (9)
+#define GP_GPU_CRASHES (5)
+#define GP_GPU_UNLOADABLE (6)
+#define GP_GPU_UNKNOWN (7)
+#define GP_GPU_REFUSED (8)
+#define GP_GPU_OVERLOOKED (9)
+#define GP_GPU_TRACING (10)
 #define GP_PCONTROL_AUTO (0)
 #define GP_PCONTROL_IPM (1)
 #define GP_PCONTROL_STANDARD (2)

@@ -28,6 +28,8 @@ type Outcome struct {
 	// Unreached lists those that did not answer, if their names are known, and Problem says why.
 	Unreached []string
 	Problem   error
+	// Partial says that Fetch has left some rank's end missing.
+	Partial bool
 }
 
 // fetch brings the files of some launches from the hosts into dir, and then removes them there.
@@ -156,6 +158,11 @@ func Fetch(ctx context.Context, dir, executable string, command []string) (Outco
 			err = cmp.Or(err, profile.WriteLaunch(dir, l))
 		}
 	}
+	counted := map[string]bool{}
+	for _, f := range result.Files(dir) {
+		o.Partial = o.Partial || !counted[f.Tag] && !result.Count(dir, f.Tag).Whole
+		counted[f.Tag] = true
+	}
 	os.Remove(dir) // if it is empty
 	return o, err
 }
@@ -178,7 +185,7 @@ func (r *reach) hostsToAsk() (hosts []host, err error) {
 		}
 	}
 	if r.queues = l.dialect == srun && r.job == ""; hosts == nil {
-		return nil, fmt.Errorf("`%s` names no other host; give the job's, as in: %s",
+		return nil, fmt.Errorf("`%s` names no other host, or a file that cannot be read; give the job's, as in: %s",
 			words.Command(l.args...), strings.Join(append([]string{l.args[0]}, l.naming([]string{"HOST", "HOST"})...), " "))
 	}
 	return hosts, nil

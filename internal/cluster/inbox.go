@@ -23,8 +23,9 @@ type inbox struct {
 	streams map[string]*stream
 	answers int
 	problem error
-	// chatter is the start of what else was printed.
-	chatter []string
+	// chatter is the start of what else was printed, and unreachable any line in which ssh gives a host up.
+	chatter     []string
+	unreachable string
 }
 
 type stream struct {
@@ -54,6 +55,10 @@ func (b *inbox) take(line []byte) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	r, ok := parseRecord(line)
+	if bytes.HasPrefix(line, []byte("ssh: ")) {
+		b.unreachable = strings.TrimSpace(string(line))
+		b.heard()
+	}
 	if !ok {
 		if text := strings.Trim(string(line), "-=* \t\r\n"); text != "" && len(b.chatter) < mostChatter && !strings.Contains(text, mark) {
 			b.chatter = append(b.chatter, text)

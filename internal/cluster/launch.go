@@ -22,6 +22,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
+	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
 	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -60,7 +61,7 @@ func Prepare(path string, args []string, env environ.List) *Launch {
 	id := make([]byte, 6)
 	_, _ = rand.Read(id) // it never fails
 	tag := hex.EncodeToString(id)
-	env = env.Set(seat.TagVariable, tag)
+	env = secrets.Mark(args, env).Set(seat.TagVariable, tag)
 	l := &Launch{
 		Args: args, Env: env, dir: env.Get("GPROF_MPI_OUTPUT"), allocation: slurm.AllocationOf(env), record: profile.Launch{Tag: tag},
 		reach: reach{line: parse(dialectOf(path), path, args), env: env, executable: env.Get("GPROF_MPI_EXE")},
@@ -155,7 +156,7 @@ func (l *Launch) deliver(ctx context.Context) {
 		return err
 	}, library...)
 	// A host that did not answer is stamped too, or it would hold up every job.
-	if !passing.Load() && os.MkdirAll(filepath.Dir(l.stamp(hosts[0])), 0o755) == nil {
+	if !passing.Load() && ctx.Err() == nil && os.MkdirAll(filepath.Dir(l.stamp(hosts[0])), 0o755) == nil {
 		for _, h := range hosts {
 			_ = os.WriteFile(l.stamp(h), nil, 0o644)
 		}
@@ -171,7 +172,7 @@ func (l *Launch) advice(hosts []string) []string {
 		launcher = []string{"srun", "-w", l.allocation.Hosts}
 	case l.allocation != nil:
 		launcher = append(launcher, "-w", l.allocation.Hosts)
-	case len(hosts) == 0 || len(hosts) > most:
+	case len(hosts) == 0 || len(hosts) > most || slices.ContainsFunc(l.hosts, func(h host) bool { return h.settings != nil }):
 		launcher = append(launcher, l.line.naming([]string{"HOSTS"})...)
 		if i := slices.IndexFunc(l.line.options, func(o option) bool { return l.line.dialect.hostFiles[o.name] }); i >= 0 {
 			file, _ := filepath.Abs(l.line.options[i].value())
@@ -179,6 +180,13 @@ func (l *Launch) advice(hosts []string) []string {
 		}
 	default:
 		launcher = append(launcher, l.line.naming(hosts)...)
+	}
+	if l.allocation != nil { // a new one has to be asked for
+		for _, name := range []string{"account", "partition"} {
+			if value := l.env.Get("SLURM_JOB_" + strings.ToUpper(name)); value != "" {
+				launcher = append(launcher, "--"+name+"="+value)
+			}
+		}
 	}
 	if i := slices.Index(launcher, "--jobid"); i >= 0 && i+1 < len(launcher) {
 		launcher = slices.Delete(launcher, i, i+2)
@@ -206,7 +214,7 @@ func (l *Launch) Finish(ctx context.Context, exit *profile.Exit) {
 		l.record.Fetch = nil
 	} else if gone != nil {
 		l.record.Fetch, l.record.Problem = l.advice(nil), gone.Error()
-	} else if o := l.fetch(ctx, l.hosts, l.dir, []string{l.record.Tag}); o.Problem != nil {
+	} else if o := l.fetch(ctx, l.hosts, l.dir, []string{l.record.Tag}); o.Problem != nil && !result.Count(l.dir, l.record.Tag).Whole {
 		l.record.Fetch, l.record.Unreached, l.record.Problem = l.advice(o.Unreached), o.Unreached, o.Problem.Error()
 	} else {
 		l.record.Fetch = nil
@@ -258,8 +266,14 @@ func FetchStep(ctx context.Context, dir, executable, tag string) {
 	hosts := slices.DeleteFunc(named(slurm.NewClient(env).Hosts(env.Get("SLURM_STEP_NODELIST"))), func(h host) bool {
 		return h.name == env.Get("SLURMD_NODENAME")
 	})
-	if len(hosts) > 0 { // the report names whatever stays missing
-		r := &reach{line: parse(srun, path, []string{"srun"}), env: env, executable: executable, job: allocation.ID}
-		r.fetch(ctx, hosts, dir, []string{tag})
+	if len(hosts) == 0 {
+		return
 	}
+	l := &Launch{dir: dir, allocation: allocation, record: profile.Launch{Tag: tag}}
+	l.reach = reach{line: parse(srun, path, []string{"srun"}), env: env, executable: executable, job: allocation.ID}
+	l.record.Host, _ = os.Hostname()
+	if o := l.fetch(ctx, hosts, dir, []string{tag}); o.Problem != nil {
+		l.record.Fetch, l.record.Unreached, l.record.Problem = l.advice(nil), o.Unreached, o.Problem.Error()
+	}
+	_ = profile.WriteLaunch(dir, l.record)
 }

@@ -24,6 +24,8 @@ import (
 const (
 	// A launch of ours is given up after so long without an answer, and a little more for each host.
 	patience, patiencePerHost = 20 * time.Second, 50 * time.Millisecond
+	// afterFailure takes the place of that once ssh has given a host up. Hydra would wait for it for ever.
+	afterFailure = 2 * time.Second
 	// askScript ends well on a host without gprof-mpi, or the launcher would stop the others.
 	askScript = findSelf + ` "$1"; exit 0`
 )
@@ -116,14 +118,21 @@ func (r *reach) ask(ctx context.Context, hosts []host, q request, answer func(io
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	limit := patience + time.Duration(len(hosts))*patiencePerHost
+	silent := fmt.Errorf("there was no answer for %.0f s", limit.Seconds())
 	silence := time.AfterFunc(limit, func() {
 		if !r.queues {
-			cancel(fmt.Errorf("there was no answer for %.0f s", limit.Seconds()))
+			cancel(silent)
 		}
 	})
 	defer silence.Stop()
 
-	box := &inbox{dir: r.work, whole: answer, heard: func() { silence.Reset(limit) }, streams: map[string]*stream{}}
+	box := &inbox{dir: r.work, whole: answer, streams: map[string]*stream{}}
+	box.heard = func() {
+		if box.unreachable != "" {
+			limit = afterFailure
+		}
+		silence.Reset(limit)
+	}
 	cmd := exec.CommandContext(ctx, r.line.path)
 	cmd.Args, cmd.Env, cmd.WaitDelay = args, append(r.environment(own), variables...), 3*time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
@@ -144,12 +153,14 @@ func (r *reach) ask(ctx context.Context, hosts []host, q request, answer func(io
 	switch problem := box.close(); {
 	case problem == nil && box.answers >= max(len(hosts), 1):
 		return nil
-	case box.chatter != nil:
-		return fmt.Errorf("%s said: %s", filepath.Base(args[0]), words.Shorten(strings.Join(box.chatter, " "), 200))
+	case problem != nil && ctx.Err() == nil:
+		return problem
+	case box.unreachable != "":
+		return errors.New(words.Shorten(box.unreachable, 200))
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case problem != nil:
-		return problem
+	case box.chatter != nil:
+		return fmt.Errorf("%s said: %s", filepath.Base(args[0]), words.Shorten(strings.Join(box.chatter, " "), 200))
 	case err != nil:
 		return fmt.Errorf("%s: %w", filepath.Base(args[0]), err)
 	}

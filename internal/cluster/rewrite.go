@@ -17,10 +17,12 @@ const findSelf = `export PATH="${0%/*}:$PATH"; "$(command -v "${0##*/}" || echo 
 
 // enterScript stands before each program. It asks gprof-mpi on the host for the variables to set, and becomes
 // the program whatever comes of that. Like the launchers, it also looks for the program in the current folder.
-const enterScript = `eval "$(` + findSelf + ` "$1" </dev/null 2>/dev/null || ` +
+// The answer comes on descriptor 3, since another preloaded tool may print.
+const enterScript = `eval "$(` + findSelf + ` "$1" 3>&1 </dev/null >/dev/null 2>&1 || ` +
 	`[ "${OMPI_COMM_WORLD_LOCAL_RANK:-${MPI_LOCALRANKID:-${SLURM_LOCALID:-0}}}" != 0 ] || ` +
 	`echo "gprof-mpi: the ranks on $(uname -n) run without profiling; copy this gprof-mpi to $0 there" >&2)"; ` +
-	`shift; command -v "$1" >/dev/null || { gprof_mpi=$1; shift; set -- "./$gprof_mpi" "$@"; }; exec "$@"`
+	`shift; command -v "$1" >/dev/null || { gprof_mpi=$1; shift; set -- "./$gprof_mpi" "$@"; [ -e "$1" ] || ` +
+	`{ printf 'gprof-mpi: %s is not on %s; copy the program there\n' "$gprof_mpi" "$(uname -n)" >&2; exit 127; }; }; exec "$@"`
 
 // settingsOf returns the variables that a rank needs, other than those that name files of this host.
 func settingsOf(env environ.List) environ.List {
@@ -51,7 +53,11 @@ var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 func (l *line) wrapped(env environ.List, r request) ([]string, environ.List) {
 	shell := []string{"/bin/sh"}
 	// dash drops variables that it cannot name, such as bash's exported functions.
-	if _, err := os.Stat("/bin/bash"); err == nil && len(env.Keep(plainName.MatchString)) < len(env) {
+	odd := len(env.Keep(plainName.MatchString)) < len(env) || slices.ContainsFunc(l.options, func(o option) bool {
+		name, _, _ := strings.Cut(o.value(), "=")
+		return (o.name == "env" || o.name == "genv" || o.name == "x" && l.dialect == openMPI) && !plainName.MatchString(name)
+	})
+	if _, err := os.Stat("/bin/bash"); err == nil && odd {
 		shell = []string{"/bin/bash", "--norc", "-p"}
 	}
 	r.Do, r.Settings = doEnter, settingsOf(env)

@@ -17,14 +17,22 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 var endingFile = regexp.MustCompile(`^ending-[0-9]+-[a-z0-9]+\.gmp$`)
+var launchFile = regexp.MustCompile(`^launch-[0-9a-f]{12}\.gmp$`)
 
 // travels reports whether a file is one that hosts send.
 func travels(name string) bool {
 	_, ok := result.ParseFile(name)
-	return ok || name == result.RunFile || endingFile.MatchString(name)
+	return ok || name == result.RunFile || endingFile.MatchString(name) || launchFile.MatchString(name)
+}
+
+// gathers reports whether a folder is a result that this host has brought together. It is sent whole, and stays.
+func gathers(dir string) bool {
+	host, _ := os.Hostname()
+	return slices.ContainsFunc(profile.ReadLaunches(dir), func(l profile.Launch) bool { return l.Host == host })
 }
 
 // folders returns those of this host that may hold the launches' files. The asker's own is never among them.
@@ -44,15 +52,15 @@ func (r request) folders() (dirs []string) {
 func (r request) files() (paths []string) {
 	host, _ := os.Hostname()
 	for _, dir := range r.folders() {
-		before := len(paths)
+		before, whole := len(paths), gathers(dir)
 		for _, f := range result.Files(dir) {
-			if f.Host == words.Token(host) && (r.Tags == nil || slices.Contains(r.Tags, f.Tag)) {
+			if (whole || f.Host == words.Token(host)) && (r.Tags == nil || slices.Contains(r.Tags, f.Tag)) {
 				paths = append(paths, filepath.Join(dir, f.Name))
 			}
 		}
 		entries, _ := os.ReadDir(dir)
 		for _, e := range entries {
-			if len(paths) > before && (e.Name() == result.RunFile || endingFile.MatchString(e.Name())) {
+			if len(paths) > before && (e.Name() == result.RunFile || endingFile.MatchString(e.Name()) || whole && launchFile.MatchString(e.Name())) {
 				paths = append(paths, filepath.Join(dir, e.Name()))
 			}
 		}
@@ -86,7 +94,7 @@ func (r request) clean(answer reply) {
 		return
 	}
 	for _, path := range files {
-		if _, ok := result.ParseFile(filepath.Base(path)); ok {
+		if _, ok := result.ParseFile(filepath.Base(path)); ok && !gathers(filepath.Dir(path)) {
 			os.Remove(path)
 		}
 	}

@@ -2,11 +2,14 @@
 package cuda
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/elffile"
 	"github.com/gprof-mpi/gprof-mpi/internal/environ"
@@ -53,7 +56,7 @@ func (p Process) mapped(prefix string) string {
 }
 
 // Files remembers what has been read of a node's libraries. The zero value is ready for use.
-type Files struct{ hasKernels map[string]bool }
+type Files struct{ hasKernels, crashes map[string]bool }
 
 // inspect returns whether a file holds code for a GPU, and the libraries that it names.
 func inspect(path string) (hasKernels bool, needs []string) {
@@ -82,9 +85,6 @@ func (f *Files) mayUseCUDA(p Process) bool {
 	if hasKernels || links("libcuda", "libacc", "libnvomp", "libomptarget") || !links("libmpi") {
 		return true
 	}
-	if f.hasKernels == nil {
-		f.hasKernels = map[string]bool{}
-	}
 	return slices.ContainsFunc(p.Mapped, func(path string) bool {
 		if _, known := f.hasKernels[path]; !known {
 			f.hasKernels[path], _ = inspect(path)
@@ -98,6 +98,9 @@ func (f *Files) mayUseCUDA(p Process) bool {
 // Choose returns the CUPTI that a process is to load, or why there is none. It returns neither if the process is to be
 // left alone: a CUDA-aware MPI starts CUDA in every program, and CUPTI costs memory and time.
 func (f *Files) Choose(p Process, inMPI bool) (string, profile.GPUProblem) {
+	if f.crashes == nil {
+		f.hasKernels, f.crashes = map[string]bool{}, map[string]bool{}
+	}
 	forced, loaded := p.Env.Get(ModeVariable) == "on", p.mapped("libcupti")
 	switch {
 	case inMPI && !forced && !f.mayUseCUDA(p):
@@ -107,8 +110,24 @@ func (f *Files) Choose(p Process, inMPI bool) (string, profile.GPUProblem) {
 	case loaded != "":
 		return loaded, ""
 	}
-	if path := p.Find(); path != "" {
-		return path, ""
+	path := p.Find()
+	if path == "" {
+		return "", profile.GPUMissing
 	}
-	return "", profile.GPUMissing
+	if _, known := f.crashes[path]; !known {
+		f.crashes[path] = p.crashesWith(path)
+	}
+	if f.crashes[path] {
+		return path, profile.GPUCrashes
+	}
+	return path, ""
+}
+
+// crashesWith starts a CUPTI in a process of its own. That of CUDA 13.2 overflows the stack if the driver does not suit it.
+func (p Process) crashesWith(cupti string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second) // the rank waits for twice that
+	defer cancel()
+	trial := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
+	trial.Env = p.Env.Set("LD_PRELOAD", p.mapped("libgprof-mpi.so")).Set("GPROF_MPI_TRY_CUPTI", cupti)
+	return trial.Run() != nil && ctx.Err() == nil && trial.ProcessState != nil && !trial.ProcessState.Exited()
 }

@@ -167,11 +167,11 @@ func TestRecordsOfEachCUDA(t *testing.T) {
 			}
 			s.wantNear("the rate down", *r.GPU.Copies[1].BytesPerSecond, 8e9, 1e6)
 
-			// NVIDIA's own has every function that we call, and knows that there is no driver for it.
+			// NVIDIA's own has every function that we call, and cannot start without its driver. The program must not notice.
 			name := fmt.Sprint("libcupti.so.", release)
 			s.Write("nvidia.so", s.Read(cudaFolder(t, release)+"/lib/"+name))
 			r = s.with("GPROF_MPI_CUPTI="+s.Path("nvidia.so"), 1, "./app", "late", "0", "1")
-			s.wantText(noteOf(r, "no-gpu-data"), "nvidia.so refused with CUPTI_ERROR_")
+			s.wantText(noteOf(r, "no-gpu-data"), map[int]string{12: "nvidia.so refused with CUPTI_ERROR_", 13: "nvidia.so crashed in a trial"}[release])
 		})
 	}
 }

@@ -224,8 +224,20 @@ func TestFaultsOfHosts(t *testing.T) {
 		c.Must("ssh", "n2", "mkdir /mnt/work/result && mount -t tmpfs -o size=4k none /mnt/work/result")
 		defer c.Must("ssh", "n2", "umount /mnt/work/result")
 		job := c.Must(profiled(c.across(1, 1, 1), c.install("endings.c"))...)
-		c.wantText(job.Err.String(), "no space left on device", "no record of rank 2")
+		c.wantText(job.Err.String(), "no space left on device", "no record of rank 2", "2 of 3 ranks on 2 nodes", "transfer or missing ranks")
 		c.wantHosts(c.report("result"), 1, 1)
+	})
+	c.scene("a secret, another tool that prints, and a missing program", func(c cluster) {
+		c.Compile([]string{"gcc"}, "tool.so", "chatty_tool.c", "-shared", "-fPIC")
+		c.hosts.Hand("tool.so")
+		c.Env = append(c.Env, "API_TOKEN=hunter2222")
+		c.Must(profiled(append(c.across(0, 1, 1), "-x", "LD_PRELOAD=/mnt/work/tool.so"), c.install("endings.c"), "finalize", "hunter2222")...)
+		if r := c.wantWhole(0, 1, 1); r.Job.Command[2] != "[hidden]" {
+			c.Error(r.Job.Command)
+		}
+		c.Must("rm", "-r", "result")
+		c.Must("cp", "app", "only-here")
+		c.wantText(c.Try(profiled(c.across(0, 1), "./only-here")...).Err.String(), "./only-here is not on n1")
 	})
 	c.scene("a host lacks gprof-mpi", func(c cluster) {
 		c.Must("ssh", "n2", "mount -t tmpfs none /mnt/bin")
@@ -293,6 +305,13 @@ func TestBarePreloadWithoutASharedFolder(t *testing.T) {
 	c.Must("gprof-mpi", "fetch", "result", "--", "ssh", "n1")
 	c.wantWhole(1, 1)
 	c.wantText(c.Must("gprof-mpi", "fetch", "result", "--", "ssh", "n1").Err.String(), "nothing new")
+	c.wantText(c.Try("gprof-mpi", "fetch", "mistyped", "--", "ssh", "n1").Err.String(), "give the path that the job wrote to")
+
+	// Hydra waits for ever for a host that ssh cannot reach, even one that the job does not need.
+	c.Must("rm", "-r", "result")
+	c.Write("hosts", "n0:1\nn1:1\nn7:1\n")
+	c.Must(profiled([]string{c.MPI.Launcher[0], "-f", "hosts", "-np", "2"}, "./app")...)
+	c.wantWhole(1, 1)
 }
 
 func TestExactCountsOf128Ranks(t *testing.T) {

@@ -70,6 +70,11 @@ func TestSlurmWithASharedFolder(t *testing.T) {
 			c.Must(profiled(append([]string{"srun", keep}, strings.Fields(spread)...), c.Build("endings.c"))...)
 			c.wantWhole(0, 2, 2)
 		})
+		c.scene("-n chooses the PMI", func(c cluster) {
+			c.Must("sh", "-c", "unset SLURM_MPI_TYPE; salloc -Q "+spread+" gprof-mpi run -o result -n 4 "+c.Build("endings.c"))
+			c.wantWhole(0, 2, 2)
+			c.wantText(c.Must("gprof-mpi", "run", "--", "sbatch", "--test-only", "--wrap", "true").Err.String(), "only submits a job")
+		})
 		c.scene("steps in turn and at once", func(c cluster) {
 			c.Build("endings.c")
 			c.Write("steps.sh", "srun ./app\nsrun --overlap -n2 --ntasks-per-node=1 ./app &\nsrun --overlap -n3 ./app\nwait\n")
@@ -141,7 +146,16 @@ func TestSlurmWithoutASharedFolder(t *testing.T) {
 			c.wantWhole(0, 2, 2)
 		})
 		c.scene("once for each rank", func(c cluster) {
-			c.Must("sh", "-c", "srun "+spread+" gprof-mpi run -o result -- "+c.install("endings.c"))
+			command := "srun " + spread + " gprof-mpi run -o result -- " + c.install("endings.c")
+			c.wantText(c.Must("sh", "-c", command).Err.String(), "4 ranks on 2 nodes", "written on n1")
+			// The whole result comes to the login node, and n1 keeps its own.
+			c.Must("gprof-mpi", "fetch", "result", "--", "srun", "-w", "n[1-2]")
+			c.wantHosts(c.report("result"), 0, 2, 2)
+			c.wantText(c.Try("sh", "-c", command).Err.String(), "on n1: the output folder result is in use already")
+			if err := os.RemoveAll(c.hosts.On(2, "work/result")); err != nil {
+				c.Fatal(err)
+			}
+			c.Must("rm", "-r", "result")
 			if err := os.Rename(c.hosts.On(1, "work/result"), c.Path("result")); err != nil {
 				c.Fatal(err)
 			}

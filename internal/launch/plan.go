@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
+	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
@@ -63,7 +65,9 @@ func Prepare(command []string, ranks int) (*Plan, error) {
 			"load the module that provides it, or add its folder to LD_LIBRARY_PATH",
 			command[0], ErrNotExecutable, strings.Join(program.Missing, " and "))
 	}
-	p.warnIfStatic(program)
+	if p.warnIfStatic(program); slices.Contains([]string{"sbatch", "qsub", "bsub"}, filepath.Base(path)) {
+		p.Warning = command[0] + " only submits a job; to profile that, put `gprof-mpi run --` inside its script, before the launcher"
+	}
 	if err := p.supplyShell(); err != nil {
 		return nil, err
 	}
@@ -239,6 +243,10 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 			"or give your own: gprof-mpi run -- mpirun -n %d %s", p.Program, which, ranks, words.Command(p.Program))
 	}
 	args := []string{launcher, "-n", strconv.Itoa(ranks)}
+	if filepath.Base(launcher) == "srun" && program.Family == mpilib.OpenMPI && os.Getenv("SLURM_MPI_TYPE") == "" &&
+		slurm.NewClient(os.Environ()).HasPMIx() { // it mostly lacks the site's default, pmi2
+		args = append(args, "--mpi=pmix")
+	}
 	if mpilib.LauncherFamily(launcher) == mpilib.OpenMPI {
 		// Other launchers do all this unasked.
 		if cores, _ := cpu.Counts(false); ranks > min(cores, runtime.NumCPU()) {

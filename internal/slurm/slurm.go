@@ -3,6 +3,7 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -50,12 +51,17 @@ func isID(text string) bool {
 	return err == nil
 }
 
-// ask returns the lines of a command's output, and none if it fails.
-func (c Client) ask(command string, args ...string) []string {
+func (c Client) command(name string, args ...string) (*exec.Cmd, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, c.env.Find(command), args...)
+	cmd := exec.CommandContext(ctx, c.env.Find(name), args...)
 	cmd.Env, cmd.WaitDelay = c.env, time.Second
+	return cmd, cancel
+}
+
+// ask returns the lines of a command's output, and none if it fails.
+func (c Client) ask(name string, args ...string) []string {
+	cmd, cancel := c.command(name, args...)
+	defer cancel()
 	out, err := cmd.Output()
 	if err != nil {
 		return nil
@@ -69,6 +75,22 @@ func (c Client) Hosts(list string) []string {
 		return nil
 	}
 	return c.ask("scontrol", "show", "hostnames", list)
+}
+
+// EndStep ends the step of which a process is a task, if that spans several nodes.
+func EndStep(env environ.List) {
+	job, step := env.Get("SLURM_JOB_ID"), env.Get("SLURM_STEP_ID")
+	if isID(job) && isID(step) && isID(env.Get("SLURM_STEP_NUM_NODES")) && env.Get("SLURM_STEP_NUM_NODES") != "1" {
+		NewClient(env).ask("scancel", job+"."+step)
+	}
+}
+
+// HasPMIx reports whether srun offers it.
+func (c Client) HasPMIx() bool {
+	cmd, cancel := c.command("srun", "--mpi=list")
+	defer cancel()
+	out, _ := cmd.CombinedOutput() // older releases list them on stderr
+	return slices.Contains(strings.Fields(string(out)), "pmix")
 }
 
 // Job is what Slurm says of one.
@@ -101,30 +123,31 @@ func parseTime(text string) time.Time {
 	return time.Unix(seconds, 0)
 }
 
-func (c Client) jobs(filter string, test func(Job) bool) (Job, bool) {
+// last returns the newest job that passes a test.
+func (c Client) last(filter string, test func(Job) bool) (Job, bool) {
 	var jobs []Job
 	for _, line := range c.ask("squeue", "--noheader", "--states=all", filter, "--Format="+format) {
 		if job, ok := parseJob(line); ok && test(job) {
 			jobs = append(jobs, job)
 		}
 	}
-	if len(jobs) != 1 {
+	if jobs == nil {
 		return Job{}, false
 	}
-	return jobs[0], true
+	return slices.MaxFunc(jobs, func(a, b Job) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) }), true
 }
 
 // Job returns a job, if Slurm still knows it.
 func (c Client) Job(id string) (Job, bool) {
-	return c.jobs("--jobs="+id, func(j Job) bool { return j.ID == id })
+	return c.last("--jobs="+id, func(j Job) bool { return j.ID == id })
 }
 
-// Submitted returns the job that this session submitted at about the given time, if there is just one.
+// Submitted returns the last job that this session submitted at about the given time.
 func (c Client) Submitted(at time.Time) (Job, bool) {
 	host, _ := os.Hostname()
 	host, _, _ = strings.Cut(host, ".")
 	session, _ := unix.Getsid(0)
-	return c.jobs(fmt.Sprint("--user=", os.Getuid()), func(j Job) bool {
+	return c.last(fmt.Sprint("--user=", os.Getuid()), func(j Job) bool {
 		from, _, _ := strings.Cut(j.host, ".")
 		after := j.submitted.Sub(at.Truncate(time.Second))
 		return from == host && j.session == strconv.Itoa(session) && after >= 0 && after < patience

@@ -103,13 +103,14 @@ const (
 	CopyKinds = 11
 )
 
-// Values of GPU.State. The collector answers MessageGPU with one of the four after the first.
+// Values of GPU.State. The collector answers MessageGPU with one of the five after the first.
 const (
 	GPUUnused     = iota
 	GPUFound      // GPU.Path names CUPTI
 	GPUPassedOver // only MPI seems to use CUDA
 	GPUMissing
 	GPUHeld       // by another tool, or by the program
+	GPUCrashes    // in a trial
 	GPUUnloadable // GPU.Text says why
 	GPUUnknown    // GPU.Version is
 	GPURefused    // GPU.Text has CUPTI's error
