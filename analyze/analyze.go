@@ -22,6 +22,9 @@ type Options struct {
 	Region string
 	// Now tells a running job from a lost one. If it is zero, none is lost for its age.
 	Now time.Time
+	// FiguresOnly saves a sixth of the memory: it drops the call tables of a profile from profile.Open as they are added up.
+	// That profile must not be analysed again, nor the report be asked for its stacks or processes.
+	FiguresOnly bool
 	// Progress, if not nil, is told now and then how far a stage of the work has come. Any goroutine may call it.
 	Progress func(stage string, done, total int)
 }
@@ -53,6 +56,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 		return nil, err
 	}
 	w := waitingOf(v, o.stage("following the waiting"))
+	o.FiguresOnly = o.FiguresOnly && o.Ranks == nil // else some are added up twice
 	r := describe(p.Run, v, v.job.Ranks, w, o)
 	o.stage("looking for causes")
 	r.Culprits = w.culprits()
@@ -94,7 +98,7 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 		processes:     ranks,
 	}
 	r.Job.Region = o.Region
-	t := scan(r, v, w, o.stage("adding up the ranks"))
+	t := scan(r, v, w, o)
 	r.Regions, r.MPI = t.regions.list(ranks[0].SampleRate > 0), t.calls.describe(v.job, ranks)
 	r.Sampling, r.Hotspots, r.Waiting = t.sampling.describe(), t.code.hotspots(ranks), w.total(r)
 	t.counts.describe(r)

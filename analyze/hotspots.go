@@ -29,14 +29,14 @@ type tally struct {
 	samples     uint64
 	lines       map[lineKey]float64
 	callers     map[string]float64
-	ranks       [][]rankTime // of each batch
-	lastStack   int          // so that a recursive function counts once in each
+	ranks       []rankTimes // of each batch
+	lastStack   int         // so that a recursive function counts once in each
 }
 
-// rankTime is the self time of a function on the rank with some index.
-type rankTime struct {
-	index   int
-	seconds float64
+// rankTimes is the self time of a function on the ranks with some indexes.
+type rankTimes struct {
+	indexes []int32
+	seconds []float64
 }
 
 func codeAt(node *profile.Node, location int) codeKey {
@@ -69,13 +69,14 @@ func newCodeSums() *codeSums {
 func (ts *codeSums) at(key codeKey) *tally {
 	t := ts.byKey[key]
 	if t == nil {
-		t = &tally{lines: map[lineKey]float64{}, callers: map[string]float64{}, ranks: [][]rankTime{nil}}
+		t = &tally{lines: map[lineKey]float64{}, callers: map[string]float64{}}
 		ts.byKey[key] = t
 	}
 	return t
 }
 
-func (ts *codeSums) add(tables *reader, p *profile.Process, index int) {
+// add takes the rank with some index, and is told how many are left in the batch with it.
+func (ts *codeSums) add(tables *reader, p *profile.Process, index, left int) {
 	if p.SampleRate == 0 {
 		return
 	}
@@ -101,7 +102,15 @@ func (ts *codeSums) add(tables *reader, p *profile.Process, index int) {
 	}
 	for _, number := range ts.own.numbers {
 		t := n.tallies[number]
-		t.ranks[0] = append(t.ranks[0], rankTime{index, ts.own.seconds[number]})
+		if t.ranks == nil {
+			// Most functions are on all of a batch's ranks, or on very few.
+			t.ranks = []rankTimes{{make([]int32, 0, 4), make([]float64, 0, 4)}}
+		}
+		own := &t.ranks[0]
+		if len(own.indexes) == cap(own.indexes) {
+			own.indexes, own.seconds = slices.Grow(own.indexes, left), slices.Grow(own.seconds, left)
+		}
+		own.indexes, own.seconds = append(own.indexes, int32(index)), append(own.seconds, ts.own.seconds[number])
 	}
 }
 

@@ -49,20 +49,26 @@ func nthOf(values []float64, count, n int) float64 {
 	return nth(values, n)
 }
 
+type rankTime struct {
+	index   int
+	seconds float64
+}
+
 type rangeRoom struct {
 	values []float64
 	ran    []bool // by index
 }
 
 // rangeOf takes as long as the function has ranks, and not as the job has: most functions have samples on only a few.
-func (room *rangeRoom) rangeOf(times [][]rankTime, ranks []*profile.Process, sampled []int) *Range {
+func (room *rangeRoom) rangeOf(times []rankTimes, ranks []*profile.Process, sampled []int) *Range {
 	if room.values = room.values[:0]; room.ran == nil {
 		room.ran = make([]bool, len(ranks))
 	}
 	least, most, total := rankTime{seconds: math.Inf(1)}, rankTime{index: sampled[0]}, 0.0
 	for _, batch := range times {
-		for _, t := range batch {
-			if t.seconds = time.Duration(min(t.seconds*1e9, 1<<62)).Seconds(); t.seconds == 0 {
+		for i, index := range batch.indexes {
+			t := rankTime{int(index), time.Duration(min(batch.seconds[i]*1e9, 1<<62)).Seconds()}
+			if t.seconds == 0 {
 				continue
 			}
 			if t.seconds < least.seconds || t.seconds == least.seconds && t.index < least.index {
@@ -79,8 +85,8 @@ func (room *rangeRoom) rangeOf(times [][]rankTime, ranks []*profile.Process, sam
 		least = rankTime{index: sampled[slices.IndexFunc(sampled, func(i int) bool { return !room.ran[i] })]}
 	}
 	for _, batch := range times {
-		for _, t := range batch {
-			room.ran[t.index] = false
+		for _, index := range batch.indexes {
+			room.ran[index] = false
 		}
 	}
 	return &Range{

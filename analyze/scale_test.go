@@ -67,11 +67,12 @@ func TestReportsDependOnNeitherPackingNorCores(t *testing.T) {
 	runtime.GOMAXPROCS(1)
 	plain := reportOn(t, dir, false, Options{})
 	runtime.GOMAXPROCS(5)
-	if !reflect.DeepEqual(reportOn(t, dir, true, Options{}), plain) {
+	if !reflect.DeepEqual(reportOn(t, dir, true, Options{FiguresOnly: true}), plain) {
 		t.Error("the reports differ")
 	}
 	for _, dir := range []string{"v1", "v1-traces", "v1-kernels"} {
 		for _, o := range []Options{{}, {Region: noRegion}, {Ranks: RankSet{{1, 1}}}} {
+			o.FiguresOnly = true
 			if dir == "v1" && o.Region != "" {
 				continue
 			}

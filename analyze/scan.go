@@ -24,7 +24,8 @@ func (t *totals) merge(other *totals) {
 }
 
 // scan reads each rank's tables once, to describe the rank and to add it to the totals.
-func scan(r *Report, v *view, w *waiting, progress func(done, total int)) *totals {
+func scan(r *Report, v *view, w *waiting, o Options) *totals {
+	progress := o.stage("adding up the ranks")
 	ranks, width, order, counted := r.processes, binWidth(v.job), orderOf(v.job), r.Counting != nil && !r.Counting.LeftOut
 	type batch struct {
 		*totals
@@ -33,7 +34,7 @@ func scan(r *Report, v *view, w *waiting, progress func(done, total int)) *total
 	all, done := newTotals(), 0
 	inBatches(ranks, func(tables *reader, indexes []int) batch {
 		t, d := newTotals(), &describer{reader: tables}
-		for _, i := range indexes {
+		for n, i := range indexes {
 			p, rank := ranks[i], &r.Ranks[i]
 			*rank = d.describe(p, w)
 			rank.Place, rank.FromMedianSeconds = order.of(p)
@@ -41,12 +42,15 @@ func scan(r *Report, v *view, w *waiting, progress func(done, total int)) *total
 			if t.calls.add(tables, p, w); v.region == "" {
 				rank.GPU = gpuOf(v.original[p.Rank])
 			}
-			t.code.add(tables, p, i)
+			t.code.add(tables, p, i, len(indexes)-n)
 			t.kernels.add(tables, p)
 			if t.sampling.add(tables, p); counted {
 				t.counts.add(tables, p, rank)
 			}
-			t.regions.add(tables, v, v.original[p.Rank], w)
+			if t.regions.add(tables, v, v.original[p.Rank], w); o.FiguresOnly {
+				p.DropCalls()
+				v.original[p.Rank].DropCalls()
+			}
 		}
 		t.code.addStacks()
 		t.kernels.addCode()

@@ -123,7 +123,7 @@ func (cs CodeCounts) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary decodes the table.
 func (cs *CodeCounts) UnmarshalBinary(data []byte) (err error) {
-	*cs, err = decodeTable(data, 4, func(r []int64) CodeCount { return CodeCount{int(r[0]), int(r[1]), uint64(r[2]), uint64(r[3])} })
+	*cs, err = decodeCode(nil, data)
 	return err
 }
 

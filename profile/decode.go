@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-
-	"github.com/fxamacker/cbor/v2"
 )
 
 // decoder reads one node after another, and reuses its memory.
@@ -15,7 +13,11 @@ type decoder struct {
 	// rows holds the tables of a process while they are checked.
 	rows   Reader
 	events unpacker[Event]
-	kept   []byte
+	// kept is the room for what outlasts the decoder. Calls have their own, so that DropCalls can free it.
+	kept struct {
+		calls, others []byte
+		events        []Event
+	}
 	// locations holds those that have been decoded, by their bytes. The nodes of a job have much the same, and share their frames.
 	locations map[string]Location
 }
@@ -26,6 +28,15 @@ type view []byte
 // UnmarshalBinary takes a byte string.
 func (v *view) UnmarshalBinary(data []byte) error {
 	*v = data
+	return nil
+}
+
+// item is a view of one value, with its CBOR head.
+type item []byte
+
+// UnmarshalCBOR takes any value.
+func (i *item) UnmarshalCBOR(data []byte) error {
+	*i = data
 	return nil
 }
 
@@ -53,7 +64,7 @@ func (d *decoder) head(payload []byte) (*Node, error) {
 	const mostRemembered = 1 << 17
 	stored := struct {
 		*Node
-		Locations []cbor.RawMessage `cbor:"5,keyasint"`
+		Locations []item `cbor:"5,keyasint"`
 	}{Node: new(Node)}
 	if err := d.section(payload, &stored); err != nil {
 		return nil, err
@@ -120,7 +131,7 @@ func (d *decoder) process(payload []byte, p *Process) error {
 	if err := cmp.Or(cmp.Or(problems[:]...), p.CheckValid()); err != nil {
 		return err
 	}
-	p.packed = &packed{d.keep(stored.Calls), d.keep(stored.Samples), d.keep(code), p.Digest()}
+	p.packed = &packed{keep(&d.kept.calls, stored.Calls), keep(&d.kept.others, stored.Samples), keep(&d.kept.others, code), p.Digest()}
 	if p.Calls, p.Samples = nil, nil; p.Counts != nil {
 		p.Counts.Code = nil
 	}
@@ -130,13 +141,17 @@ func (d *decoder) process(payload []byte, p *Process) error {
 	return nil
 }
 
-// keep copies a table. Many share one allocation, since each would be rounded up by some hundred bytes.
-func (d *decoder) keep(table view) []byte {
-	if len(table) > cap(d.kept)-len(d.kept) {
-		d.kept = make([]byte, 0, max(len(table), min(2*cap(d.kept), 1<<20)))
+// keep copies a table, or returns nil for an empty one. Many share the room of one allocation, since each would be rounded up by a tenth.
+func keep[T any](room *[]T, table []T) []T {
+	const mostTables = 128
+	if len(table) == 0 {
+		return nil
 	}
-	d.kept = append(d.kept, table...)
-	return slices.Clip(d.kept[len(d.kept)-len(table):])
+	if len(table) > cap(*room)-len(*room) {
+		*room = make([]T, 0, max(len(table), min(2*cap(*room), mostTables*len(table))))
+	}
+	*room = append(*room, table...)
+	return slices.Clip((*room)[len(*room)-len(table):])
 }
 
 // traces gives the node's processes what is sound in a trace file, and returns the first problem.
@@ -169,10 +184,10 @@ func (d *decoder) traces(data []byte, node *Node) error {
 			return err
 		}
 		if d.pack {
-			t.packed, t.Moments = d.keep(stored.Moments), nil
+			t.packed, t.Moments = keep(&d.kept.others, stored.Moments), nil
 			t = t.Thinned(EventsKept(p.Size))
 		}
-		t.Events, t.Moments = append(Events(nil), t.Events...), append(Moments(nil), t.Moments...)
+		t.Events, t.Moments = keep(&d.kept.events, t.Events), append(Moments(nil), t.Moments...)
 		p.Trace = t
 		return nil
 	})

@@ -19,7 +19,7 @@ import (
 // result, or if any file needs a later release.
 func Load(dir string) (*Profile, error) { return read(dir, false, nil) }
 
-// Open is Load in a fifth of the memory, for results of any size. The processes' Calls, Samples,
+// Open is Load in a fraction of the memory, for results of any size. The processes' Calls, Samples,
 // Counts.Code and Trace.Moments are nil, and a Reader gives them. Traces have no more than EventsKept events.
 // Package analyze takes either kind of profile. If progress is not nil, any goroutine may call it as nodes are read.
 func Open(dir string, progress func(done, total int)) (*Profile, error) {

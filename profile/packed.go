@@ -64,6 +64,13 @@ func (p *Process) SetTables(calls Calls, samples Samples) {
 	p.packed.samples, _ = samples.MarshalBinary()
 }
 
+// DropCalls frees the call table of a process from Open, which then has none. Its Digest stays as it was.
+func (p *Process) DropCalls() {
+	if p.packed != nil {
+		p.packed.calls = nil
+	}
+}
+
 // Reader gives the large tables of a process from Load or from Open. A table must not be changed, and is
 // valid until the next call of the same method. The zero value is ready for use, by one goroutine.
 type Reader struct {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -61,6 +62,7 @@ func reportCommand() *cobra.Command {
 			if format.Binary && output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
 				return fmt.Errorf("the %s format is binary; write it to a file with -o", format.Name)
 			}
+			options.FiguresOnly = slices.Contains([]string{"text", "json", "csv"}, format.Name)
 			report, err := readReport(args, options)
 			if err != nil {
 				return err

@@ -204,7 +204,7 @@ func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
 	}
 	p, err := result.Await(absolute, perRank, meter.Open)
 	if err == nil {
-		report, err = meter.Analyze(p, analyze.Options{Now: time.Now()})
+		report, err = meter.Analyze(p, analyze.Options{Now: time.Now(), FiguresOnly: true})
 	}
 	switch {
 	case errors.Is(err, analyze.ErrNoJob) && warned:

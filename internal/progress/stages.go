@@ -11,6 +11,7 @@ import (
 // Open is profile.Open with its progress shown.
 func (m *Meter) Open(dir string) (*profile.Profile, error) {
 	defer m.Clear()
+	defer limitGarbage()
 	return profile.Open(dir, func(done, total int) { m.Step("reading the nodes", done, total) })
 }
 

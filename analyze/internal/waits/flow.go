@@ -104,7 +104,12 @@ func passOn(flows []outflow, pending []cost) (reached []cost) {
 		to    int32
 		share float32
 	}
-	var edges []edge
+	const usualEdges = 32
+	var most int
+	for _, out := range flows {
+		most += min(pools*len(out.links), usualEdges)
+	}
+	edges := make([]edge, 0, most)
 	var all cost
 	var total float64
 	first, slot := make([]int, len(pending)+1), make([]int, len(pending))

@@ -10,6 +10,9 @@ import (
 // A rank's shortest waits make nobody late, as long as they are below this share of its usual wait and of all its waiting.
 const leastCarried = 0.1
 
+// Of those waits, one with less than this share of all is not worth its memory.
+const leastLink = 1e-4
+
 // Costs gather in two pools on each rank. What is late since the ranks last met cannot be so for
 // having waited in that meeting, so the second pool does not drain through those waits.
 const (
@@ -94,8 +97,12 @@ func (d *desk) outflow(r *rank) (out outflow) {
 				out.carried[p], out.explained[p] = out.carried[p]+c.trim*c.waiting, out.explained[p]+c.trim*c.blamed
 			}
 		}
+		least := leastLink * all[anyWait]
+		if drains != [pools]bool{} {
+			least = 0
+		}
 		for i := range c.holds {
-			if h := &c.holds[i]; h.direct+h.upstream > 0 && c.trim > 0 {
+			if h := &c.holds[i]; c.trim*(h.direct+h.upstream) > least {
 				d.links = append(d.links, link{
 					h.late.Event, h.own.Event, poolOf(h.late), c.place,
 					float32(c.trim * h.direct), float32(c.trim * h.upstream), float32(h.excess), float32(h.spare), c.counted > 0, drains,
