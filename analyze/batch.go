@@ -11,6 +11,9 @@ import (
 // on each core at a time. The batches' sums are merged in their order, so no figure depends on the cores.
 const leastBatch = 128
 
+// Most functions have samples on all of a batch's ranks, or on no more than so many.
+const fewRanks = 4
+
 // batchesOf returns the indexes of the ranks in each batch, rising.
 func batchesOf(ranks []*profile.Process) (batches [][]int) {
 	var onNode [][]int

@@ -40,7 +40,13 @@ func inShortDelays(c *waits.Cause) (seconds float64) {
 
 // significant returns the causes that are worth a word, the largest first.
 func (w *waiting) significant(x *extraTime) []*waits.Cause {
-	causes := slices.SortedStableFunc(slices.Values(w.Causes), func(a, b *waits.Cause) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	causes := slices.Clone(w.Causes)
+	slices.SortFunc(causes, func(a, b *waits.Cause) int {
+		if a.Seconds != b.Seconds {
+			return cmp.Compare(b.Seconds, a.Seconds)
+		}
+		return cmp.Compare(a.Process.Rank, b.Process.Rank)
+	})
 	ranks := len(ranksOf(w.view.job.Ranks, func(p *profile.Process) bool { return p.Trace != nil }))
 	var median float64
 	if ranks/2 < len(causes) {

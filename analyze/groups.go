@@ -32,13 +32,26 @@ func (t trait) spread(ranks []*Rank, wall float64) float64 {
 
 // cut sorts ranks by the trait, and returns where to part them so that each side varies least.
 func (t trait) cut(ranks []*Rank) (best int) {
-	slices.SortStableFunc(ranks, func(a, b *Rank) int { return cmp.Compare(t.of(a), t.of(b)) })
+	type valued struct {
+		*Rank
+		value float64
+	}
+	list := make([]valued, len(ranks))
+	for i, r := range ranks {
+		list[i] = valued{r, t.of(r)}
+	}
+	slices.SortFunc(list, func(a, b valued) int {
+		if a.value != b.value {
+			return cmp.Compare(a.value, b.value)
+		}
+		return a.Rank.Rank - b.Rank.Rank
+	})
 	var all, below, widest float64
-	for _, r := range ranks {
-		all += t.of(r)
+	for i, r := range list {
+		ranks[i], all = r.Rank, all+r.value
 	}
 	for i := 1; i < len(ranks); i++ {
-		below += t.of(ranks[i-1])
+		below += list[i-1].value
 		n, m := float64(i), float64(len(ranks)-i)
 		if gap := (all-below)/m - below/n; best == 0 || n*m*gap*gap > widest {
 			best, widest = i, n*m*gap*gap

@@ -103,8 +103,7 @@ func (ts *codeSums) add(tables *reader, p *profile.Process, index, left int) {
 	for _, number := range ts.own.numbers {
 		t := n.tallies[number]
 		if t.ranks == nil {
-			// Most functions are on all of a batch's ranks, or on very few.
-			t.ranks = []rankTimes{{make([]int32, 0, 4), make([]float64, 0, 4)}}
+			t.ranks = []rankTimes{{make([]int32, 0, fewRanks), make([]float64, 0, fewRanks)}}
 		}
 		own := &t.ranks[0]
 		if len(own.indexes) == cap(own.indexes) {

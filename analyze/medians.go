@@ -138,7 +138,11 @@ func medianTimes(job *profile.Job) map[string]float64 {
 				if number > 0 {
 					name = code.keys[number-1].function
 				}
-				lists[name] = append(lists[name], times.seconds[number])
+				list := lists[name]
+				if len(list) == cap(list) && len(list) >= fewRanks {
+					list = slices.Grow(list, len(batch)-len(list))
+				}
+				lists[name] = append(list, times.seconds[number])
 			}
 		}
 		return lists

@@ -131,7 +131,10 @@ func (d *decoder) process(payload []byte, p *Process) error {
 	if err := cmp.Or(cmp.Or(problems[:]...), p.CheckValid()); err != nil {
 		return err
 	}
-	p.packed = &packed{keep(&d.kept.calls, stored.Calls), keep(&d.kept.others, stored.Samples), keep(&d.kept.others, code), p.Digest()}
+	p.packed = &packed{
+		keep(&d.kept.calls, stored.Calls), keep(&d.kept.others, stored.Samples), keep(&d.kept.others, code),
+		p.FunctionTimes(), p.Digest(),
+	}
 	if p.Calls, p.Samples = nil, nil; p.Counts != nil {
 		p.Counts.Code = nil
 	}

@@ -8,6 +8,7 @@ import (
 // packed is the large tables of a process as they are stored, which is a fifth of their size as rows.
 type packed struct {
 	calls, samples, code []byte
+	times                []time.Duration
 	Digest
 }
 
@@ -52,14 +53,26 @@ func (p *Process) Digest() (d Digest) {
 	return d
 }
 
+// FunctionTimes returns the time in each of the node's Functions, for a process from Load or from Open. It must not be changed.
+func (p *Process) FunctionTimes() []time.Duration {
+	if p.packed != nil {
+		return p.packed.times
+	}
+	times := make([]time.Duration, len(p.Node.Functions))
+	for i := range p.Calls {
+		times[p.Calls[i].Function] += p.Calls[i].Time
+	}
+	return times
+}
+
 // SetTables replaces the calls and the samples by copies of these, which are packed if the process is.
 func (p *Process) SetTables(calls Calls, samples Samples) {
 	if p.packed == nil {
 		p.Calls, p.Samples = slices.Clone(calls), slices.Clone(samples)
 		return
 	}
-	digest := (&Process{Size: p.Size, Calls: calls, Samples: samples}).Digest()
-	p.packed = &packed{code: p.packed.code, Digest: digest}
+	plain := &Process{Node: p.Node, Size: p.Size, Calls: calls, Samples: samples}
+	p.packed = &packed{code: p.packed.code, times: plain.FunctionTimes(), Digest: plain.Digest()}
 	p.packed.calls, _ = calls.MarshalBinary() // neither can fail
 	p.packed.samples, _ = samples.MarshalBinary()
 }

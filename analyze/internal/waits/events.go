@@ -29,12 +29,12 @@ type rank struct {
 	Trace       *profile.Trace // the process's, or part of it
 	index, host int
 	// A time in the trace is origin and rate times as much on the host's clock.
-	origin, rate float64
-	places       []int32       // of the trace's events
-	events       []event       // in a wide job, only those that are no messages
-	meets        *profile.Comm // in a wide job, what meetsIn returns
-	means        []mean
-	noCore       float64 // the share of its compute time for which it had no core
+	origin, rate  float64
+	places, peers []int32       // of the trace's events
+	events        []event       // in a wide job, only those that are no messages
+	meets         *profile.Comm // in a wide job, what meetsIn returns
+	means         []mean
+	noCore        float64 // the share of its compute time for which it had no core
 	// hub marks a rank with far more peers than most, such as a master. Its work is not like theirs.
 	hub      bool
 	*history // of a narrow job's rank
@@ -115,9 +115,9 @@ func newAnalysis(job *profile.Job, o Options) *analysis {
 		// A host's clock is that of its first trace.
 		first := hosts[p.Node.Host.Name]
 		r.host, r.origin, r.rate = first.host, float64(int64(r.Trace.Origin-first.Trace.Origin))*first.Trace.Tick*1e-9, first.Trace.Tick/r.Trace.Tick
-		r.places = make([]int32, len(r.Trace.Events))
+		r.places, r.peers = make([]int32, len(r.Trace.Events)), make([]int32, len(r.Trace.Events))
 		for i := range r.places {
-			r.places[i] = int32(o.Place(p, &r.Trace.Events[i]))
+			r.places[i], r.peers[i] = int32(o.Place(p, &r.Trace.Events[i])), int32(r.Trace.Events[i].Peer)
 		}
 		a.ranks, a.byRank[p.Rank] = append(a.ranks, r), r
 		if events += len(r.places); r.Trace.Threshold > 0 {

@@ -79,6 +79,8 @@ type meeting struct {
 	// What prepare finds: the root's event, the chance that the meeting was kept, and the members' usual work.
 	root            *event
 	chance, typical float64
+	// entries holds those of begin side by side, which makes a search among many members quick.
+	entries []float64
 	// usable is false if nothing can be said about the waiting in it.
 	usable bool
 }

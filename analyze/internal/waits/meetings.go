@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
+	"sort"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -37,11 +38,20 @@ func (a *analysis) prepare(m *meeting) {
 			m.root = e
 		}
 	}
+	m.entries = make([]float64, len(m.begin))
+	for i, e := range m.begin {
+		m.entries[i] = e.entry
+	}
 	members := m.begin
 	if !m.whole && !m.begin[0].Ends { // those who waited may have kept only their waits
 		members = slices.Concat(m.begin, m.end)
 	}
 	m.typical = median(members, a.work)
+}
+
+// after returns the members that had not entered by a time.
+func (m *meeting) after(t float64) []*event {
+	return m.begin[sort.Search(len(m.entries), func(i int) bool { return m.entries[i] > t }):]
 }
 
 // findHolds finds those of one member.
@@ -62,7 +72,7 @@ func (m *meeting) findHolds(own *event, lots *rand.Rand) {
 	case came && (kind == profile.All || kind == profile.Finalize):
 		m.holdForAll(h, lots)
 	case came && kind == profile.ToRoot && root != nil && own.rank == root.rank:
-		later := m.begin[len(enteredBy(m.begin, own.entry)):]
+		later := m.after(own.entry)
 		if len(later) > mostHoldsOfRoot {
 			m.holdForAll(h, lots)
 			return
@@ -118,8 +128,7 @@ func (s *series) catchingUp(own *event, from float64) *event {
 
 // holdForAll notes the holds of a member by all who came after it.
 func (m *meeting) holdForAll(h hold, lots *rand.Rand) {
-	after := func(t float64) []*event { return m.begin[len(enteredBy(m.begin, t)):] }
-	later, chance := after(h.from), h.chance
+	later, chance := m.after(h.from), h.chance
 	if len(later) <= mostHolds {
 		h.own.call.holds = slices.Grow(h.own.call.holds, len(later))
 		for _, h.late = range later {
@@ -133,7 +142,7 @@ func (m *meeting) holdForAll(h hold, lots *rand.Rand) {
 	step := (last.entry - h.from) / partsOfWait
 	for range partsOfWait {
 		h.late, h.until = last, h.from+step
-		if missing := after(h.from + step*lots.Float64()); len(missing) > 0 {
+		if missing := m.after(h.from + step*lots.Float64()); len(missing) > 0 {
 			h.late = missing[lots.IntN(len(missing))]
 		}
 		h.chance = min(chance, h.late.chance)

@@ -22,7 +22,6 @@ const (
 
 // desk is one goroutine's room for the rank that it is working on.
 type desk struct {
-	profile.Reader
 	shareRoom
 	events, theirs []event
 	calls          []call
@@ -68,8 +67,8 @@ func (a *analysis) channels(d *desk, wanted func(peer *rank, kind profile.EventK
 		}
 		if d.theirs = d.theirs[:0]; peer != nil {
 			kind, self, comm := profile.Send+profile.Receive-first.Kind, first.rank.Rank, first.comm()
-			for j := range peer.Trace.Events {
-				if e := &peer.Trace.Events[j]; e.Peer == self && e.Kind == kind && e.Begins && peer.Comms[e.Comm].ID == comm {
+			for j, to := range peer.peers {
+				if e := &peer.Trace.Events[j]; to == int32(self) && e.Kind == kind && e.Begins && peer.Comms[e.Comm].ID == comm {
 					d.theirs = append(d.theirs, peer.event(j))
 				}
 			}
@@ -222,9 +221,8 @@ func (a *analysis) calibrate(d *desk, r *rank) {
 			functions[c.Function].measured -= c.Duration.Seconds()
 		}
 	}
-	rows := d.Calls(r.Process)
-	for i := range rows {
-		functions[rows[i].Function].measured += float64(rows[i].Time) * 1e-9
+	for function, spent := range r.FunctionTimes() {
+		functions[function].measured += spent.Seconds()
 	}
 	// The trace of a running job is of the earlier part of that time.
 	covered := min(r.Trace.Covers.Seconds()/max(r.Wall.Seconds(), 1e-9), 1)
