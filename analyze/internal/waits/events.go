@@ -30,6 +30,7 @@ type rank struct {
 	index, host int
 	// A time in the trace is origin and rate times as much on the host's clock.
 	origin, rate  float64
+	computing     float64       // its time outside MPI
 	places, peers []int32       // of the trace's events
 	events        []event       // in a wide job, only those that are no messages
 	meets         *profile.Comm // in a wide job, what meetsIn returns
@@ -108,7 +109,7 @@ func newAnalysis(job *profile.Job, o Options) *analysis {
 		if p.Trace == nil {
 			continue
 		}
-		r := &rank{Process: p, Trace: p.Trace.Thinned(profile.EventsKept(p.Size)), index: len(a.ranks), host: len(hosts)}
+		r := &rank{Process: p, Trace: p.Trace.Thinned(profile.EventsKept(p.Size)), index: len(a.ranks), host: len(hosts), computing: (p.Wall - p.MPI).Seconds()}
 		if hosts[p.Node.Host.Name] == nil {
 			hosts[p.Node.Host.Name] = r
 		}
@@ -128,13 +129,11 @@ func newAnalysis(job *profile.Job, o Options) *analysis {
 		a.markHubs()
 		parallel.For(len(a.ranks), func(i int) { a.ranks[i].noCore = a.ranks[i].contendedShare() })
 		a.crowded = median(a.ranks, func(r *rank) float64 { return r.noCore }) > crowdedFrom
-		a.computing = median(a.ranks, (*rank).computing)
+		a.computing = median(a.ranks, func(r *rank) float64 { return r.computing })
 	}
 	a.wide = sampled > mostNarrowRanks || events > mostNarrowEvents || a.hosts > mostNarrowHosts
 	return a
 }
-
-func (r *rank) computing() float64 { return (r.Wall - r.MPI).Seconds() }
 
 // event returns one of the trace's, on the host's clock.
 func (r *rank) event(i int) event {

@@ -105,7 +105,7 @@ func (a *analysis) explainLateness(h *hold, lateness float64) (own, passed float
 	// What the waiter has lost in one way makes up for what the late rank has lost in the other.
 	own, passed = max(min(own+min(passed, 0), lateness), 0), passed+min(own, 0)
 	// In a wide job, passed includes waiting without a cause, such as a long pipeline's filling, which can dwarf any excess.
-	heavy := a.wide && late.rank.computing() > (1+jitterShare)*a.computing
+	heavy := a.wide && late.rank.computing > (1+jitterShare)*a.computing
 	if passed > 0 && own < jitterShare*passed && !heavy {
 		own, passed = 0, passed+own
 	}

@@ -77,7 +77,7 @@ func (a *analysis) flow(flows []outflow) []*Cause {
 	for i := range causes {
 		if c, r := &causes[i], a.ranks[i]; c.Seconds > 0 {
 			c.Process, c.places, list = r.Process, places, append(list, c)
-			c.limit(float64(len(a.ranks)-1) * max(c.Excess(), r.computing()-a.computing))
+			c.limit(float64(len(a.ranks)-1) * max(c.Excess(), r.computing-a.computing))
 		}
 	}
 	return list
