@@ -17,12 +17,12 @@ func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
 	out := csv.NewWriter(w)
 	err := out.Write(strings.Fields("rank host function calls seconds min_seconds max_seconds bytes_sent bytes_received"))
 	for _, rank := range r.Ranks {
-		for _, f := range slices.Concat(rank.Functions, gpuRows(rank.GPU)) {
+		for i, f := range slices.Concat(rank.Functions, gpuRows(rank.GPU)) {
 			if err != nil {
 				return err
 			}
 			total := seconds(f.Seconds)
-			if f.Kind == "" && f.MaxSeconds == nil { // nothing on the GPU was timed
+			if i >= len(rank.Functions) && f.MaxSeconds == nil { // nothing on the GPU was timed
 				total = ""
 			}
 			err = out.Write([]string{
