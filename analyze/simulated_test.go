@@ -165,11 +165,11 @@ var patterns = map[string]func(s *simulation, work func(rank int)){
 }
 
 // played returns a job whose ranks work for 10 ms in each step, and the slow one for extra seconds more.
-func played(pattern string, ranks, steps, slow int, extra float64) *simulation {
-	s := simulate(ranks)
+func played(pattern string, steps int, extra float64) *simulation {
+	s := simulate(wideRanks)
 	for range steps {
 		patterns[pattern](s, func(rank int) {
-			if s.work(rank, 0.01); rank == slow {
+			if s.work(rank, 0.01); rank == wideSlow {
 				s.work(rank, extra)
 			}
 		})

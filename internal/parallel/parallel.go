@@ -95,7 +95,7 @@ func InOrder[S, T any](n int, produce func(scratch *S, i int) T, use func(T) err
 			mutex.Lock()
 			ready[i] = value
 			mutex.Unlock()
-			for next() { //nolint:revive // the work is in the condition
+			for next() { // the work is in the condition
 			}
 		}
 		panicked = false

@@ -160,7 +160,7 @@ func (a *analysis) findHoldsWide(d *desk, r *rank, m *matches, clocks *wideClock
 		if len(d.theirs) > 0 && peer.host != r.host {
 			clockError = max(clockError, d.theirs[0].blur)
 		}
-		d.channel.findHolds()
+		d.findHolds()
 		// Holds point to these, so the next channel's go behind them.
 		if d.theirs = d.theirs[len(d.theirs):]; cap(d.theirs) < len(d.events) {
 			room = make([]event, 0, max(2*cap(room), 4*len(d.events)))
