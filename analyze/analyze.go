@@ -96,6 +96,8 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 		Replay:        replayOf(ranks),
 		Ranks:         make([]Rank, len(ranks)),
 		processes:     ranks,
+		view:          v,
+		waiting:       w,
 	}
 	r.Job.Region = o.Region
 	t := scan(r, v, w, o)

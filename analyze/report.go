@@ -40,6 +40,8 @@ type Report struct {
 	Ranks []Rank       `json:"ranks"`
 
 	processes []*profile.Process // for Stacks
+	view      *view              // for Breakdown, as is waiting
+	waiting   *waiting
 }
 
 // Status says how a job ended.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/web"
 )
 
 // Options adjusts the output.
@@ -33,6 +34,7 @@ func Formats() []Format {
 	return []Format{
 		{"text", "tables for a terminal", false, writeText},
 		{"json", "everything, as `report --schema` describes it", false, writeJSON},
+		{"html", "one file for a browser, which opens offline", false, writeHTML},
 		{"csv", "one row for each rank and MPI function", false, writeCSV},
 		{"pprof", "CPU time, MPI time and bytes by stack, for `go tool pprof`", true, writePprof},
 		{"folded", "microseconds by stack, for flamegraph.pl and speedscope", false, writeFolded},
@@ -61,4 +63,8 @@ func Schema() string { return schema }
 
 func writeJSON(w io.Writer, r *analyze.Report, _ Options) error {
 	return words.WriteJSON(w, r)
+}
+
+func writeHTML(w io.Writer, r *analyze.Report, _ Options) error {
+	return web.Write(w, r)
 }

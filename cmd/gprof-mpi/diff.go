@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/difftext"
 	"github.com/gprof-mpi/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/web"
 )
 
 // gateStatus is the exit status for each way in which --fail-above fails.
@@ -40,6 +42,7 @@ With --fail-above, the exit status is 3 if B's wall time is above the limit,
 significant or not, and 4 if a run did not end well.`,
 		Example: `  gprof-mpi diff before after
   gprof-mpi diff before after --fail-above 10
+  gprof-mpi diff before after --format html -o diff.html
   gprof-mpi diff a1 b1 --a a2 --a a3 --b b2 --b b3`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
@@ -52,8 +55,8 @@ significant or not, and 4 if a run did not end well.`,
 		},
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
 			switch format = strings.ToLower(format); {
-			case format != "text" && format != "json":
-				return fmt.Errorf("diff has no format %q; choose text or json", format)
+			case format != "text" && format != "json" && format != "html":
+				return fmt.Errorf("diff has no format %q; choose text or json, or html for a browser", format)
 			case cmd.Flags().Changed("job") && choice.Job < 1:
 				return fmt.Errorf("there is no job %d: jobs are numbered from 1", choice.Job)
 			case cmd.Flags().Changed("region") && choice.Region == "":
@@ -82,7 +85,7 @@ significant or not, and 4 if a run did not end well.`,
 			}
 			c, err := diff.Compare(a, b, options)
 			if err == nil {
-				err = writeComparison(output, format, c)
+				err = writeComparison(output, format, c, a, b)
 			}
 			if err == nil && c.Gate != nil && c.Gate.Outcome != diff.Passed {
 				return &exitError{status: gateStatus[c.Gate.Outcome], cause: errors.New(c.Gate.Message)}
@@ -91,7 +94,7 @@ significant or not, and 4 if a run did not end well.`,
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&format, "format", "f", "text", "the output's `FORMAT`: text or json")
+	flags.StringVarP(&format, "format", "f", "text", "the output's `FORMAT`: text, json or html")
 	flags.StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
 	flags.StringVar(&limit, "fail-above", "", "fail if B takes over `PERCENT` longer than A")
 	flags.StringVar(&drift, "drift", "", "assume that identical runs differ by up to `PERCENT`")
@@ -99,7 +102,7 @@ significant or not, and 4 if a run did not end well.`,
 	flags.StringArrayVar(&moreB, "b", nil, "add `DIR` as a repeat of B")
 	flags.IntVar(&choice.Job, "job", 0, "compare job `N` of each (default: the one with the most rank-seconds)")
 	flags.StringVar(&choice.Region, "region", "", "compare the MPI_Pcontrol region `NAME` only")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "json", "html"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
@@ -143,11 +146,19 @@ func readRuns(dirs []string, choice analyze.Options) ([]diff.Run, error) {
 	return runs, nil
 }
 
-func writeComparison(path, format string, c *diff.Comparison) error {
+func writeComparison(path, format string, c *diff.Comparison, a, b []diff.Run) error {
 	return writeTo(path, func(w io.Writer, o exporters.Options) error {
-		if format == "text" {
+		switch format {
+		case "text":
 			return difftext.Write(w, c, o.Color)
+		case "html":
+			return web.WriteDiff(w, c, reportOf(c.A, a), reportOf(c.B, b))
 		}
 		return words.WriteJSON(w, c)
 	})
+}
+
+// reportOf returns the report of the run that stands for a side.
+func reportOf(side diff.Side, runs []diff.Run) *analyze.Report {
+	return runs[slices.IndexFunc(runs, func(run diff.Run) bool { return run.Name == side.Result })].Report
 }

@@ -1,0 +1,120 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// smallCallees stands for the frames that found no room.
+const smallCallees = "[small callees]"
+
+// tree is the frames of a page. A caller precedes its callees.
+type tree struct {
+	Caller []int `json:"caller"`
+	// Function indexes Names and Kinds.
+	Function []int    `json:"function"`
+	Names    []string `json:"names"`
+	Kinds    []string `json:"kinds"`
+	// Pruned says that there are frames named smallCallees.
+	Pruned bool `json:"pruned"`
+
+	frames    map[analyze.BreakdownFrame]int
+	functions map[[2]string]int
+}
+
+type line struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+func newTree() tree {
+	return tree{
+		Caller: []int{}, Function: []int{}, Names: []string{}, Kinds: []string{},
+		frames: map[analyze.BreakdownFrame]int{}, functions: map[[2]string]int{},
+	}
+}
+
+func (t *tree) frame(f analyze.BreakdownFrame) int {
+	if _, known := t.frames[f]; !known {
+		function := [2]string{f.Function, f.Kind}
+		if _, known := t.functions[function]; !known {
+			t.functions[function], t.Names, t.Kinds = len(t.Names), append(t.Names, f.Function), append(t.Kinds, f.Kind)
+		}
+		t.frames[f], t.Caller, t.Function = len(t.Caller), append(t.Caller, f.Caller), append(t.Function, t.functions[function])
+	}
+	return t.frames[f]
+}
+
+// selfSeconds adds up the samples of all ranks by frame.
+func selfSeconds(r *analyze.Report, rows *analyze.Breakdown) (self []float64) {
+	for i := range r.Ranks {
+		for s := range rows.Samples(i) {
+			self = append(self, make([]float64, len(rows.Frames)-len(self))...)
+			self[s.Frame] += s.Seconds
+		}
+	}
+	return self
+}
+
+// graft adds the frames with most time to the tree, and returns the place of every frame in it.
+// The time of each other frame stays with its nearest caller that was kept, as that one's small callees.
+func (t *tree) graft(frames []analyze.BreakdownFrame, self []float64, room int) []int {
+	total, order := slices.Clone(self), make([]int, len(frames))
+	for i, f := range slices.Backward(frames) {
+		if order[i] = i; f.Caller >= 0 {
+			total[f.Caller] += total[i]
+		}
+	}
+	// The sort is stable and a caller has at least its callee's time, so it is kept first.
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(total[b], total[a]) })
+	kept, places := make([]bool, len(frames)), make([]int, len(frames))
+	for _, i := range order[:min(room, len(order))] {
+		kept[i] = true
+	}
+	for i, f := range frames {
+		caller := f.Caller
+		if caller >= 0 {
+			f.Caller = places[caller]
+		}
+		switch {
+		case total[i] == 0:
+			places[i] = profile.None
+		case kept[i]:
+			places[i] = t.frame(f)
+		case caller >= 0 && !kept[caller]:
+			places[i] = f.Caller
+		default:
+			places[i], t.Pruned = t.frame(analyze.BreakdownFrame{Caller: f.Caller, Function: smallCallees, Kind: "remark"}), true
+		}
+	}
+	return places
+}
+
+func (g *gatherer) addSamples() {
+	g.Tree, g.Lines = newTree(), []line{}
+	g.Samples = g.newTable(g.samples, 1, []string{"bin", "thread", "scope", "frame", "line"}, "seconds")
+	self := selfSeconds(g.report, g.rows)
+	places := g.Tree.graft(g.rows.Frames, self, g.frames)
+	lines := slices.Repeat([]int32{profile.None}, len(g.rows.Lines))
+	for i := range g.report.Ranks {
+		r := &g.report.Ranks[i]
+		thread := threadNumbers(r)
+		for s := range g.rows.Samples(i) {
+			if s.Seconds == 0 {
+				continue
+			}
+			k := key{int32(r.Rank), thread(s.Thread), g.scope(s.Scope), int32(places[s.Frame]), profile.None}
+			if s.Line >= 0 && g.Tree.Kinds[g.Tree.Function[places[s.Frame]]] != "remark" {
+				if l := g.rows.Lines[s.Line]; lines[s.Line] < 0 {
+					lines[s.Line], g.Lines = int32(len(g.Lines)), append(g.Lines, line{l.Function, l.File, l.Line})
+				}
+				k[4] = lines[s.Line]
+			}
+			g.Samples.add(k, values{s.Seconds})
+		}
+	}
+}
