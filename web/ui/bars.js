@@ -1,0 +1,83 @@
+// Bars and legends. A colour means the same wherever it is, and stripes mean an estimate.
+import { h } from "./dom.js";
+import { seconds } from "./format.js";
+import { PARTS } from "./times.js";
+
+/** @type {Record<Part, string>} */
+export const PART_NAMES = { compute: "Compute", waiting: "Waiting", transfer: "Transfer", mpi: "MPI, not split" };
+
+/**
+ * Waiting that is scaled up from a sample makes an estimate of the transfer too.
+ * @param {Data} data
+ * @param {Part} part
+ */
+export function isEstimate(data, part) {
+  return (part === "waiting" || part === "transfer") && Boolean(data.report.waiting?.estimated);
+}
+
+/**
+ * @param {number} share of the room
+ * @param {string} colour
+ * @param {boolean} estimated
+ * @param {string} [title]
+ */
+function segment(share, colour, estimated, title) {
+  return share > 0 && h("i", { class: `${colour}${estimated ? " striped" : ""}`, title, style: { width: `${Math.min(100 * share, 100)}%` } });
+}
+
+/**
+ * @param {number} share
+ * @param {string} colour
+ */
+export function bar(share, colour, estimated = false) {
+  return h("div", { class: "bar", "aria-hidden": "true" }, segment(share, colour, estimated));
+}
+
+/**
+ * A bar to the right of the middle for more time, and to the left for less.
+ * @param {number} share from -1 to 1
+ */
+export function changeBar(share, estimated = false) {
+  return h("div", { class: "change", "aria-hidden": "true" }, bar(-share, "less", estimated), bar(share, "more", estimated));
+}
+
+/**
+ * @param {Data} data
+ * @param {Parts} parts
+ * @param {number} full the seconds that fill it
+ */
+export function stackedBar(data, parts, full, estimated = false) {
+  const say = (/** @type {Part} */ part) => `${PART_NAMES[part]}: ${seconds(parts[part])}`;
+  return h("div", { class: "bar", role: "img", "aria-label": PARTS.filter((part) => parts[part] > 0).map(say).join(", ") },
+    PARTS.map((part) => segment(parts[part] / full, part, estimated || isEstimate(data, part), say(part))));
+}
+
+/**
+ * @param {string} colour
+ */
+export function swatch(colour, estimated = false) {
+  return h("i", { class: `swatch ${colour}${estimated ? " striped" : ""}` });
+}
+
+/** @param {([string, string, boolean?] | false)[]} items the colour and meaning of each, and whether it is an estimate */
+export function legend(items) {
+  return h("div", { class: "legend" },
+    items.map((item) => item && h("span", {}, swatch(item[0], item[2]), item[1], item[2] && " (estimated)")));
+}
+
+/**
+ * The legend of the parts that occur.
+ * @param {Data} data
+ * @param {Parts[]} list
+ */
+export function partsLegend(data, list) {
+  return legend(PARTS.map((part) => list.some((parts) => parts[part] > 0) && [part, PART_NAMES[part], isEstimate(data, part)]));
+}
+
+/**
+ * The colour of a frame's kind.
+ * @param {string} kind
+ */
+export function colourOf(kind) {
+  return kind === "code" ? "compute" : kind === "mpi" ? "mpi" : "neutral";
+}

@@ -1,0 +1,128 @@
+// The tables of a comparison.
+import { changeBar, legend } from "./bars.js";
+import { h } from "./dom.js";
+import { bytes, digits, seconds, whole } from "./format.js";
+import { largest } from "./numbers.js";
+import { className, perCallLines } from "./size-charts.js";
+import { numbers, table, texts } from "./table.js";
+import { badge, empty, figure, leftOut, menu, panel, remark, toolbar } from "./widgets.js";
+
+/**
+ * B over A, with whether that is more than noise.
+ * @param {Pair | Change} pair
+ */
+export function ratio(pair) {
+  const text = pair.ratio === null ? (pair.a === 0 && pair.b ? "new" : figure(null, whole)) : `${pair.ratio < 100 ? pair.ratio.toFixed(2) : whole(pair.ratio)}×`;
+  const more = (pair.b ?? 0) > (pair.a ?? 0);
+  if (!("significant" in pair)) return text;
+  return pair.significant ? badge(`${more ? "▲" : "▼"} ${text}`, more ? "alert" : "relief") : [pair.suggestive && "? ", text];
+}
+
+export function marks() {
+  return remark("▲ and ▼ mark a significant difference. ? is beyond noise, but too small to matter to the run.");
+}
+
+/**
+ * @template Row
+ * @param {string} id
+ * @param {string} title
+ * @param {(row: Row) => Pair | Change} pairOf
+ * @param {(value: number) => string} format
+ * @returns {Column<Row>[]}
+ */
+function pairColumns(id, title, pairOf, format) {
+  return [numbers(`${id}-a`, `${title} A`, (row) => pairOf(row).a, format), numbers(`${id}-b`, "B", (row) => pairOf(row).b, format),
+    { id: `${id}-ratio`, title: "B/A", value: (row) => pairOf(row).ratio, cell: (row) => ratio(pairOf(row)) }];
+}
+
+/**
+ * @template Row
+ * @param {Row[]} rows
+ * @param {(row: Row) => Pair} pairOf
+ * @returns {Column<Row>}
+ */
+function changeColumn(rows, pairOf) {
+  const change = (/** @type {Row} */ row) => (pairOf(row).b ?? 0) - (pairOf(row).a ?? 0);
+  const full = largest(rows, (row) => Math.abs(change(row))) || 1;
+  return { id: "change", title: "Change in time", kind: "bar", value: (row) => -Math.abs(change(row)), cell: (row) => changeBar(change(row) / full) };
+}
+
+/** @param {DiffData} data */
+export function hotspotChanges({ comparison: { hotspots: rows }, left_out: counts }) {
+  if (!rows || rows.length === 0) return null;
+  /** @typedef {NonNullable<Comparison["hotspots"]>[0]} Row */
+  const self = (/** @type {Row} */ row) => row.self_seconds;
+  /** @type {Column<Row>[]} */
+  const columns = [texts("name", "Function", (row) => row.function, "name"), ...pairColumns("self", "Self time", self, seconds),
+    numbers("noise", "Noise", (row) => self(row).noise, seconds, { help: "How large a change had to be" }),
+    numbers("gflops-a", "GFLOP/s A", (row) => row.gflops.a, digits, { estimated: true }),
+    numbers("gflops-b", "B", (row) => row.gflops.b, digits, { estimated: true }), changeColumn(rows, self)];
+  return panel("hotspots", "Hotspots", "Sampled self time outside MPI, summed over the ranks.", table({ id: "hotspots", rows, columns, page: 12 }), marks(),
+    rows.map(({ function: name, kernel }) => kernel?.changed && remark(`The kernel of ${name} went from (${kernel.a}) to (${kernel.b}).`)),
+    leftOut(counts, "hotspots"));
+}
+
+/**
+ * @param {CallChanges[]} rows
+ * @returns {Column<CallChanges>[]}
+ */
+function callColumns(rows) {
+  /** @type {(pairOf: (row: CallChanges) => Pair) => (row: CallChanges) => Pair} */
+  const of = (pairOf) => pairOf;
+  return [
+    ...pairColumns("count", "Count", of((row) => row.count), whole), ...pairColumns("bytes", "Bytes", of((row) => row.bytes), bytes).slice(2).map(
+      (column) => ({ ...column, title: "Bytes B/A" })),
+    ...pairColumns("each", "Per call", of((row) => row.seconds_per_call), seconds),
+    ...pairColumns("seconds", "Time", of((row) => row.seconds), seconds).slice(0, 2), changeColumn(rows, (row) => row.seconds),
+  ];
+}
+
+/** @param {NonNullable<Comparison["functions"]>} functions */
+function sizeChanges(functions) {
+  const sized = functions.filter((each) => each.sizes?.length);
+  if (sized.length === 0) return null;
+  const of = menu("of", "Calls of", sized.map(({ name }) => [name, name]));
+  const rows = (sized.find(({ name }) => name === of.value)?.sizes ?? []).map((size) => ({ ...size, size: size.min_bytes && Math.log2(size.min_bytes) + 1 }));
+  const lines = /** @type {const} */ (["a", "b"]).map((side) => ({
+    name: side.toUpperCase(), colour: side === "a" ? "neutral dashed" : "mpi",
+    points: new Map(rows.filter((row) => row.seconds_per_call[side]).map((row) => [row.size, row.seconds_per_call[side] ?? 0])),
+  })).filter((line) => line.points.size > 0);
+  /** @type {Column<typeof rows[0]>[]} */
+  const columns = [{ id: "size", title: "Size", kind: "text", value: (row) => row.size, cell: (row) => className(row.size) }, ...callColumns(rows)];
+  return panel("sizes", "Time by message size", null, toolbar(of.element),
+    lines.length > 0 && [legend(lines.map((line) => [line.colour, line.name])), perCallLines(lines)], table({ id: "sizes", rows, columns, page: 65 }));
+}
+
+/** @param {DiffData} data */
+export function mpiChanges({ comparison: { functions: rows } }) {
+  if (!rows || rows.length === 0) return panel("functions", "MPI functions", null, empty("Neither run made an MPI call besides init and finalize."));
+  /** @type {Column<typeof rows[0]>[]} */
+  const columns = [texts("name", "Function", (row) => row.name, "name"), ...callColumns(rows)];
+  return [panel("functions", "MPI functions", "Summed over ranks and threads.", table({ id: "functions", rows, columns, page: 12 }), marks()), sizeChanges(rows)];
+}
+
+/** @type {[UsageFigure, string, (value: number) => string][]} */
+const USAGE = [
+  ["threads", "Threads", whole], ["cpu_seconds", "CPU time", seconds], ["queued_seconds", "Queued", seconds], ["mpi_seconds", "In MPI", seconds],
+  ["voluntary_switches", "Yields", whole], ["involuntary_switches", "Preempted", whole], ["migrations", "Migrations", whole],
+  ["minor_faults", "Minor faults", whole], ["major_faults", "Major faults", whole],
+];
+
+const ROLES = new Map([["mpi", "calls MPI"], ["main", "main"], ["helper", "MPI's own"], ["other", "others"]]);
+
+/** @param {DiffData} data */
+export function threadChanges({ comparison, left_out: counts }) {
+  const rows = comparison.threads ?? [];
+  /** @type {(id: string, title: string, cell: (usage: Usage, side: string) => Child) => Column<typeof rows[0]>} */
+  const both = (id, title, cell) => ({ id, title, cell: ({ a, b }) => [h("div", { class: "side-a" }, a ? cell(a, "A") : "–"), h("div", {}, b ? cell(b, "B") : "–")] });
+  return panel("threads", "Threads", "Matched by what they do. In each row, A is above B. Queued is the time spent waiting for a core.",
+    rows.length === 0 ? empty("There are no threads to compare.") : table({
+      id: "threads", rows, columns: [
+        { id: "rank", title: "Rank", kind: "text", value: (row) => row.rank, cell: (row) => String(row.rank) },
+        texts("role", "Role", (row) => ROLES.get(row.role) ?? row.role),
+        { id: "side", title: "Run", cell: () => [h("div", { class: "side-a" }, "A"), h("div", {}, "B")] },
+        both("main", "Main", (usage) => (usage.main ? "yes" : "no")), both("allowed", "Allowed CPUs", (usage) => usage.allowed_cpus ?? "n/a"),
+        ...USAGE.map(([id, title, format]) => both(id, title, (usage) => figure(usage[id], format))),
+      ],
+    }), leftOut(counts, "threads"));
+}

@@ -1,0 +1,103 @@
+// How the ranks differ, in all and over time.
+import { isEstimate, partsLegend, stackedBar } from "./bars.js";
+import { chosenSites } from "./calls.js";
+import { h } from "./dom.js";
+import { bytes, seconds, shorten } from "./format.js";
+import { largest } from "./numbers.js";
+import { byRank, poolsOf } from "./pools.js";
+import { rankChart } from "./rank-chart.js";
+import { sampleFilter } from "./stacks.js";
+import { numbers, sortedRows, table } from "./table.js";
+import { threads } from "./threads.js";
+import { timeline } from "./timeline.js";
+import { meanParts, rankTimes } from "./times.js";
+import { go, link, param } from "./url.js";
+import { badge, figure, functionLink, panel, remark, unfollowed } from "./widgets.js";
+
+/** @typedef {import("./times.js").RankTime} RankTime */
+
+/**
+ * The chosen function's time on each rank: timed if it is MPI's, and else sampled.
+ * @param {Context} context
+ * @param {string} name
+ * @returns {Column<RankTime>}
+ */
+function functionColumn({ data, choice }, name) {
+  const timed = data.sites.some((site) => site.name === name);
+  const rows = timed ? data.calls : data.samples;
+  // Whole bins are added up, and then shared among all their ranks.
+  const everyone = { ...choice, has: new Uint8Array(choice.has.length).fill(1) };
+  const sites = chosenSites(data, choice);
+  const valueOf = timed ? (/** @type {number} */ row) => (sites[data.calls.site[row]] ? rows.seconds[row] : 0) : sampleFilter(data, everyone).secondsOf;
+  const pools = poolsOf(data, everyone, rows);
+  const of = byRank(pools, rows.bin, valueOf);
+  return {
+    id: "function", title: `In ${shorten(name, 22)}`, help: timed ? "The time in its calls" : "Sampled time, with what it calls",
+    value: (row) => of(row.rank), cell: (row) => figure(of(row.rank), seconds, pools.members(pools.binOf(row.rank)) > 1),
+  };
+}
+
+/** @param {number} rank */
+function actions(rank) {
+  const hide = () => go({ ranks: [param("ranks"), `!${rank}`].filter(Boolean).join(",") });
+  return h("span", { class: "actions" },
+    link({ view: "code", ranks: String(rank), host: null, compare: "1" }, "compare", { title: `Compare rank ${rank} with the rest` }),
+    h("button", { type: "button", class: "quiet", title: `Filter rank ${rank} out`, onclick: hide }, "hide"));
+}
+
+/** @param {Data} data */
+function culpritsRemark({ report: { culprits, job } }) {
+  if (!culprits) return remark("Waiting is not known for this run, so no rank can be named as its cause.");
+  if (culprits.length === 0) return job.ranks > 1 && remark("No rank makes the others wait enough to be named a culprit.");
+  const most = 3;
+  return h("div", { class: "culprits", id: "culprits" },
+    culprits.slice(0, most).map((each) => h("p", {}, link({ ranks: String(each.rank), host: null }, `▲ Rank ${each.rank}`, { class: "culprit" }),
+      " made the others wait for ", figure(each.waiting_caused_seconds, seconds, each.estimated), " in all",
+      each.function && [", with its extra time in ", functionLink(each.function)], ".")),
+    remark(culprits.length > most && `${culprits.length - most} more are marked below. `,
+      "A culprit comes late, so it tends to spend the least time in MPI: the others wait there for it."));
+}
+
+/** @param {Context} context */
+function balance(context) {
+  const { data, choice, rest } = context;
+  const times = rankTimes(data, choice);
+  const culprits = new Set(data.report.culprits?.map((culprit) => culprit.rank));
+  const others = rest && meanParts(rankTimes(data, rest));
+  const full = largest(rest ? [...times, ...rankTimes(data, rest)] : times, (time) => time.wall);
+  const traced = times.some((time) => time.traced);
+  const estimated = isEstimate(data, "waiting");
+  const hostOf = (/** @type {RankTime} */ row) => data.report.hosts[data.ranks.host[row.index]].name;
+  /** @type {import("./table.js").Table<RankTime>} */
+  const spec = {
+    id: "ranks", rows: times, sort: "rank", page: 16, mark: (row) => culprits.has(row.rank) && "is-culprit", columns: [
+      {
+        id: "rank", title: "Rank", kind: "text", value: (row) => row.rank,
+        cell: (row) => [link({ ranks: String(row.rank) }, String(row.rank), { title: `Filter rank ${row.rank} in` }),
+          culprits.has(row.rank) && badge("▲ culprit", "alert")],
+      },
+      data.report.hosts.length > 1 && { id: "host", title: "Host", kind: "text", value: hostOf, cell: (row) => link({ host: hostOf(row) }, hostOf(row)) },
+      { id: "bar", title: `Time, from 0 to ${seconds(full)}`, kind: "name", cell: (row) => stackedBar(data, row, full) },
+      choice.function !== null && functionColumn(context, choice.function),
+      numbers("compute", "Compute", (row) => (row.timed ? row.compute : null), seconds, { help: "The time outside MPI" }),
+      numbers("mpi", "In MPI", (row) => (row.timed ? row.wall - row.compute : null), seconds),
+      traced && numbers("waiting", "Waiting", (row) => (row.traced ? row.waiting : null), seconds, { estimated }),
+      traced && numbers("transfer", "Transfer", (row) => (row.traced ? row.transfer : null), seconds, { estimated }),
+      traced && choice.region === null &&
+        numbers("caused", "Caused", (row) => data.ranks.caused[row.index], seconds, { estimated, help: "The waiting of others that goes back to it" }),
+      numbers("memory", "Memory", (row) => data.ranks.memory[row.index], bytes, { help: "The process's peak, over the whole run" }),
+      data.ranks.rank.length > 1 && { id: "actions", title: "", kind: "text", cell: (row) => actions(row.rank) },
+    ],
+  };
+  const rows = sortedRows(spec);
+  return panel("balance", "Time by rank", "Click a column's title to sort by it.", culpritsRemark(data), partsLegend(data, times),
+    rows.length > 20 && rankChart(data, rows, culprits),
+    others && h("div", { class: "big" }, h("small", {}, "The mean of the chosen"), stackedBar(data, meanParts(times), full),
+      h("small", {}, "The mean of the rest"), stackedBar(data, others, full)),
+    table(spec, rows), unfollowed(choice, "thread"));
+}
+
+/** @param {Context} context */
+export function ranksView(context) {
+  return [balance(context), timeline(context), threads(context)];
+}

@@ -1,0 +1,80 @@
+// What is around every view: the header, the tabs and the keys. It draws the view anew whenever the URL changes.
+import { paintCharts, stripes } from "./chart.js";
+import { append, fill, h, svg } from "./dom.js";
+import { themeButton } from "./theme.js";
+import { hideTip } from "./tooltip.js";
+import { go, link, param } from "./url.js";
+
+/**
+ * @typedef {object} Shell
+ * @property {Child} subject what the page is about
+ * @property {string} version
+ * @property {[string, string][]} views the ID and name of each
+ * @property {(view: string) => Child} draw
+ * @property {Element} [filter]
+ */
+
+function logo() {
+  return svg("svg", { viewBox: "0 0 8 8", width: 18, height: 18, "aria-hidden": "true" },
+    svg("path", { class: "area compute", d: "M0 0h4v2H0zm0 3h8v2H0zm0 3h3v2H0z" }), svg("path", { class: "area waiting", d: "M4 0h4v2H4zM3 6h5v2H3z" }));
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @param {Shell["views"]} views
+ */
+function onKey(event, views) {
+  const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  if (event.key === "Escape") hideTip();
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const search = document.getElementById("search") ?? document.getElementById("filter-function");
+  const field = event.key === "/" ? search : event.key === "r" ? document.getElementById("filter-ranks") : null;
+  const view = views[Number(event.key) - 1];
+  if (view) go({ view: view[0] });
+  if (field instanceof HTMLInputElement) {
+    field.focus();
+    field.select();
+    event.preventDefault();
+  }
+}
+
+/** @param {Shell} shell */
+export function start({ subject, version, views, draw, filter }) {
+  const tabs = h("nav", { class: "tabs", "aria-label": "Views" });
+  const main = h("main", { tabindex: -1 });
+  const key = (/** @type {string} */ name) => h("kbd", {}, name);
+  append(document.body, [
+    h("button", { type: "button", class: "skip", onclick: () => main.focus() }, "Skip to the content"),
+    h("header", {}, h("div", { class: "masthead" }, h("span", { class: "brand" }, logo(), "gprof-mpi"), subject, themeButton())),
+    h("div", { class: "controls" }, tabs, filter),
+    main,
+    h("footer", {},
+      h("span", {}, h("span", { class: "estimate" }, "≈ italics"), " and stripes mark estimates; n/a was not measured."),
+      h("span", {}, key("1"), "–", key(String(views.length)), " views ", key("/"), " search ", filter && [key("r"), " ranks"]),
+      h("span", {}, `gprof-mpi ${version}`)),
+    stripes(),
+  ]);
+
+  let shown = "";
+  const render = () => {
+    const [view] = views.find(([id]) => id === param("view")) ?? views[0];
+    const focused = document.activeElement;
+    const scrolled = view === shown ? scrollY : 0;
+    hideTip();
+    fill(tabs, views.map(([id, name]) => link({ view: id }, name, { "aria-current": id === view && "page" })));
+    fill(main, draw(view));
+    main.dataset.view = shown = view;
+    paintCharts();
+    // Someone at the keyboard carries on where they were.
+    if (focused instanceof HTMLElement && !focused.isConnected) {
+      const twin = document.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
+      (twin instanceof HTMLElement ? twin : main).focus({ preventScroll: true });
+    }
+    scrollTo(0, scrolled);
+  };
+  addEventListener("hashchange", render);
+  addEventListener("resize", paintCharts);
+  addEventListener("scroll", hideTip);
+  addEventListener("keydown", (event) => onKey(event, views));
+  render();
+}

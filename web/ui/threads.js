@@ -1,0 +1,40 @@
+// What the kernel says of each thread.
+import { seconds, threadName, whole } from "./format.js";
+import { numbers, table, texts } from "./table.js";
+import { link } from "./url.js";
+import { empty, leftOut, panel, unfollowed } from "./widgets.js";
+
+/** @type {[ThreadFigure, string, (value: number) => string, string][]} */
+const FIGURES = [
+  ["cpu", "CPU time", seconds, "Over the thread's whole life"],
+  ["queued", "Queued", seconds, "Ready to run, but waiting for a core"],
+  ["calls", "MPI calls", whole, ""],
+  ["mpi", "In MPI", seconds, ""],
+  ["voluntary", "Yields", whole, "Voluntary context switches"],
+  ["involuntary", "Preempted", whole, "Involuntary context switches"],
+  ["migrations", "Migrations", whole, "Moves from one CPU to another"],
+  ["minor", "Minor faults", whole, "Page faults that needed no disk"],
+  ["major", "Major faults", whole, "Page faults that read from a disk"],
+];
+
+/** @param {Context} context */
+export function threads({ data, choice }) {
+  const { numbers: all, allowed, unfinished } = data.threads;
+  const rows = all.rank.map((_, i) => i).filter((i) => choice.has[all.rank[i]] && (choice.thread === null || all.thread[i] === choice.thread));
+  /** @type {import("./table.js").Table<number>} */
+  const spec = {
+    id: "threads", rows, sort: "rank", page: 12, columns: [
+      { id: "rank", title: "Rank", kind: "text", value: (i) => all.rank[i], cell: (i) => String(all.rank[i]) },
+      {
+        id: "thread", title: "Thread", kind: "text", value: (i) => all.thread[i],
+        cell: (i) => link({ thread: String(all.thread[i]) }, threadName(all.thread[i])),
+      },
+      texts("allowed", "Allowed CPUs", (i) => allowed[i] || "n/a"),
+      rows.some((i) => unfinished[i]) && texts("unfinished", "Never returned from", (i) => unfinished[i]),
+      ...FIGURES.map(([id, title, format, help]) => numbers(id, title, (/** @type {number} */ i) => all[id][i], format, { help })),
+    ],
+  };
+  return panel("threads", "Threads", "Where each was allowed to run, and what held it up.",
+    rows.length > 0 ? table(spec) : empty("The page lists no such thread of these ranks.", "Widen the filter."),
+    leftOut(data.left_out, "threads"), unfollowed(choice, "function", "region"));
+}

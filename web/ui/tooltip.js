@@ -1,0 +1,22 @@
+// One tooltip for the whole page.
+import { fill, h } from "./dom.js";
+
+const tip = h("div", { class: "tooltip", role: "tooltip", hidden: true });
+
+export function hideTip() {
+  tip.hidden = true;
+}
+
+/**
+ * @param {{clientX: number, clientY: number}} at
+ * @param {string} title
+ * @param {([Child, Child] | false)[]} rows
+ */
+export function showTip({ clientX, clientY }, title, rows) {
+  if (!tip.isConnected) document.body.append(tip);
+  fill(tip, h("strong", {}, title), rows.map((row) => row && h("div", {}, h("span", {}, row[0]), h("span", {}, row[1]))));
+  tip.hidden = false;
+  const below = clientY + 16 + tip.offsetHeight < innerHeight;
+  tip.style.left = `${Math.max(4, Math.min(clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 8))}px`;
+  tip.style.top = `${Math.max(4, below ? clientY + 16 : clientY - tip.offsetHeight - 12)}px`;
+}
