@@ -8,58 +8,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// Breakdown gives the rows that a report's sums are made of, by rank, thread and region, for a reader
-// who narrows the report afterwards. Rows index its tables, which grow as the rows are read.
-// A method's argument indexes the report's Ranks.
-type Breakdown struct {
-	// Frames is a tree of calls, in which a caller precedes its callees.
-	Frames []BreakdownFrame
-	Lines  []profile.Frame
-	Sites  []BreakdownSite
-	// Scopes holds each set of regions that some time lies in.
-	Scopes [][]string
-
+// rowSource reads a report's ranks into rows.
+type rowSource struct {
+	*breakdown.Rows
 	report *Report
-	frames interned[BreakdownFrame]
+	tables profile.Reader
+
+	frames interned[breakdown.Frame]
 	lines  interned[profile.Frame]
-	sites  interned[BreakdownSite]
+	sites  interned[breakdown.Site]
 	scopes map[string]int
 	stacks map[*profile.Node][]stackEnd
 	places map[nodeSite]int
-}
-
-// BreakdownSite is a place from which an MPI function is called. What is not known is zero.
-type BreakdownSite struct {
-	Name   string `json:"name"`
-	Caller string `json:"caller"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Module string `json:"module"`
-	// Address is given where Line is not.
-	Address string `json:"address"`
-}
-
-// BreakdownCall is a row of MPI calls, or the waiting in some. Waiting is not known by thread or size.
-type BreakdownCall struct {
-	profile.Call // its Thread and Site are replaced by the following
-	// Thread indexes the rank's Threads, or is negative if that is not known.
-	Thread, Scope, Site int
-	// Communicator is an ID, or 0.
-	Communicator uint64
-	// Moved is the bytes that the call's time was spent on. It is 0 for a call that returns before they move.
-	Moved          uint64
-	WaitingSeconds float64
-	// Blind says that no bytes are known, and Unsized that those received are not.
-	Blind, Unsized bool
-}
-
-// BreakdownSpan is a rank's time in one region, nested regions included.
-type BreakdownSpan struct {
-	Region                                  string
-	WallSeconds, MPISeconds, WaitingSeconds float64
 }
 
 // interned numbers values in the order of their first use.
@@ -73,20 +37,22 @@ func (m interned[V]) number(list *[]V, value V) int {
 	return i
 }
 
-// Breakdown returns nil for a report that was read from JSON.
-func (r *Report) Breakdown() *Breakdown {
+// Breakdown returns the rows behind the report's sums, for package web. It is nil for a report that was read from JSON.
+func (r *Report) Breakdown() *breakdown.Rows {
 	if r.view == nil {
 		return nil
 	}
-	return &Breakdown{
-		Scopes: [][]string{{}}, report: r, frames: interned[BreakdownFrame]{}, lines: interned[profile.Frame]{},
-		sites: interned[BreakdownSite]{}, scopes: map[string]int{"": 0},
+	rows := &breakdown.Rows{Scopes: [][]string{{}}}
+	rows.Source = &rowSource{
+		Rows: rows, report: r, frames: interned[breakdown.Frame]{}, lines: interned[profile.Frame]{},
+		sites: interned[breakdown.Site]{}, scopes: map[string]int{"": 0},
 		stacks: map[*profile.Node][]stackEnd{}, places: map[nodeSite]int{},
 	}
+	return rows
 }
 
 // scopesOf returns the scope of each of a process's states.
-func (b *Breakdown) scopesOf(p *profile.Process) (scopes []int) {
+func (b *rowSource) scopesOf(p *profile.Process) (scopes []int) {
 	for _, names := range b.report.view.names[p.Rank] {
 		names = slices.Sorted(slices.Values(names))
 		key := strings.Join(names, "\x00") // which no C string holds
@@ -98,10 +64,10 @@ func (b *Breakdown) scopesOf(p *profile.Process) (scopes []int) {
 	return scopes
 }
 
-func (b *Breakdown) site(node *profile.Node, function, location int) int {
+func (b *rowSource) site(node *profile.Node, function, location int) int {
 	key := nodeSite{node, int32(function), int32(location)}
 	if _, known := b.places[key]; !known {
-		place := BreakdownSite{Name: node.Functions[function].Name}
+		place := breakdown.Site{Name: node.Functions[function].Name}
 		if location >= 0 {
 			s := siteOf(node, function, location)
 			place.Caller, place.Module = s.caller.Function, s.module
@@ -116,19 +82,18 @@ func (b *Breakdown) site(node *profile.Node, function, location int) int {
 	return b.places[key]
 }
 
-// Calls yields a rank's calls, and then its waiting. A row is valid until the next.
-func (b *Breakdown) Calls(rank int) iter.Seq[*BreakdownCall] {
+func (b *rowSource) Calls(rank int) iter.Seq[*breakdown.Call] {
 	p, w := b.report.processes[rank], b.report.waiting
-	return func(yield func(*BreakdownCall) bool) {
-		scopes, row := b.scopesOf(p), &BreakdownCall{}
+	return func(yield func(*breakdown.Call) bool) {
+		scopes, row := b.scopesOf(p), &breakdown.Call{}
 		commOf := func(i int) uint64 {
 			if i < 0 {
 				return 0
 			}
 			return p.Comms[i].ID
 		}
-		for _, c := range p.Calls {
-			*row = BreakdownCall{
+		for _, c := range b.tables.Calls(p) {
+			*row = breakdown.Call{
 				Call: c, Thread: c.Thread, Scope: scopes[c.Region], Site: b.site(p.Node, c.Function, c.Site), Communicator: commOf(c.Comm),
 				Moved: moved(p.Node.Functions[c.Function], &c), Blind: p.ABI == "", Unsized: c.MessagesReceived > 0 && c.SizeClass == profile.None,
 			}
@@ -138,7 +103,7 @@ func (b *Breakdown) Calls(rank int) iter.Seq[*BreakdownCall] {
 		}
 		for _, wait := range w.of(p) {
 			if e := wait.Event; inMPI(wait) > 0 && w.counts(p, e) {
-				*row = BreakdownCall{
+				*row = breakdown.Call{
 					Call: profile.Call{SizeClass: profile.None, Peer: profile.PeerNone}, Thread: profile.None, Scope: scopes[e.Region],
 					Site: b.site(p.Node, int(e.Function), int(e.Site)), Communicator: commOf(int(e.Comm)), WaitingSeconds: inMPI(wait),
 				}
@@ -160,8 +125,7 @@ func moved(f profile.Function, c *profile.Call) uint64 {
 	return c.BytesSent + c.BytesReceived
 }
 
-// Spans returns a rank's time in each region. The waiting is 0 if the rank has no trace.
-func (b *Breakdown) Spans(rank int) []BreakdownSpan {
+func (b *rowSource) Spans(rank int) []breakdown.Span {
 	p, v, w := b.report.processes[rank], b.report.view, b.report.waiting
 	states := p.Regions
 	if len(states) == 0 {
@@ -171,15 +135,18 @@ func (b *Breakdown) Spans(rank int) []BreakdownSpan {
 	for _, wait := range w.of(p) {
 		waited[wait.Event.Region] += inMPI(wait)
 	}
-	spans := map[string]BreakdownSpan{}
+	spans := map[string]breakdown.Span{}
 	for i, state := range states {
 		if !v.holds(p, i) {
 			continue
 		}
 		for _, name := range v.names[p.Rank][i] {
 			s := spans[name]
-			spans[name] = BreakdownSpan{name, s.WallSeconds + state.Wall.Seconds(), s.MPISeconds + state.MPI.Seconds(), s.WaitingSeconds + waited[i]}
+			spans[name] = breakdown.Span{
+				Region: name, WallSeconds: s.WallSeconds + state.Wall.Seconds(), MPISeconds: s.MPISeconds + state.MPI.Seconds(),
+				WaitingSeconds: s.WaitingSeconds + waited[i],
+			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(spans), func(a, b BreakdownSpan) int { return cmp.Compare(a.Region, b.Region) })
+	return slices.SortedFunc(maps.Values(spans), func(a, b breakdown.Span) int { return cmp.Compare(a.Region, b.Region) })
 }

@@ -4,24 +4,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
-
-// BreakdownFrame is a function as one chain of callers reaches it.
-type BreakdownFrame struct {
-	// Caller indexes Frames, or is profile.None.
-	Caller   int
-	Function string
-	// Kind is "code", "mpi", "off-cpu", or "remark" for what stands in for unknown frames.
-	Kind string
-}
-
-// BreakdownSample is the time in which a frame was the innermost.
-type BreakdownSample struct {
-	// Thread indexes the rank's Threads, and Line the Lines. Each is negative if it is not known.
-	Thread, Scope, Frame, Line int
-	Seconds                    float64
-}
 
 // stackEnd is the innermost frame and line of one of a node's stacks.
 type stackEnd struct {
@@ -29,16 +14,16 @@ type stackEnd struct {
 	known       bool
 }
 
-func (b *Breakdown) frame(caller int, function, kind string) int {
-	return b.frames.number(&b.Frames, BreakdownFrame{caller, function, kind})
+func (b *rowSource) frame(caller int, function string, kind breakdown.Kind) int {
+	return b.frames.number(&b.Frames, breakdown.Frame{Caller: caller, Function: function, Kind: kind})
 }
 
 // stack names a stack as the hotspots do, so that both agree on every function's time.
-func (b *Breakdown) stack(node *profile.Node, stack int) stackEnd {
+func (b *rowSource) stack(node *profile.Node, stack int) stackEnd {
 	if stack < 0 {
 		end := stackEnd{frame: profile.None, line: profile.None}
 		if name := rootName(stack); name != "" {
-			end.frame = int32(b.frame(profile.None, name, "remark"))
+			end.frame = int32(b.frame(profile.None, name, breakdown.Remark))
 		}
 		return end
 	}
@@ -49,7 +34,7 @@ func (b *Breakdown) stack(node *profile.Node, stack int) stackEnd {
 	if !end.known {
 		frame, frames := int(b.stack(node, node.Stacks[stack].Caller).frame), ownFrames(framesOf(node, node.Stacks[stack].Location))
 		for _, f := range slices.Backward(frames) {
-			frame = b.frame(frame, f.Function, "code")
+			frame = b.frame(frame, f.Function, breakdown.Code)
 		}
 		if *end = (stackEnd{int32(frame), profile.None, true}); frames[0].Line > 0 {
 			end.line = int32(b.lines.number(&b.Lines, frames[0]))
@@ -58,20 +43,19 @@ func (b *Breakdown) stack(node *profile.Node, stack int) stackEnd {
 	return *end
 }
 
-// Samples yields a rank's sampled CPU time, and then an estimate of its time off the CPU, which is in no region.
-func (b *Breakdown) Samples(rank int) iter.Seq[BreakdownSample] {
+func (b *rowSource) Samples(rank int) iter.Seq[breakdown.Sample] {
 	p := b.report.processes[rank]
-	return func(yield func(BreakdownSample) bool) {
+	return func(yield func(breakdown.Sample) bool) {
 		scopes := b.scopesOf(p)
-		for _, s := range p.Samples {
-			row := BreakdownSample{Thread: s.Thread, Scope: scopes[s.Region], Line: profile.None, Seconds: s.CPU.Seconds()}
+		for _, s := range b.tables.Samples(p) {
+			row := breakdown.Sample{Thread: s.Thread, Scope: scopes[s.Region], Line: profile.None, Seconds: s.CPU.Seconds()}
 			switch end := b.stack(p.Node, s.Stack); {
 			case p.Threads[s.Thread].Helper:
-				row.Frame = b.frame(profile.None, mpiThread, "mpi")
+				row.Frame = b.frame(profile.None, mpiThread, breakdown.MPI)
 			case s.Function != profile.None:
-				row.Frame = b.frame(int(end.frame), p.Node.Functions[s.Function].Name, "mpi")
+				row.Frame = b.frame(int(end.frame), p.Node.Functions[s.Function].Name, breakdown.MPI)
 			case s.Stack < 0:
-				row.Frame = b.frame(int(end.frame), unknownCode, "remark")
+				row.Frame = b.frame(int(end.frame), unknownCode, breakdown.Remark)
 			default:
 				row.Frame, row.Line = int(end.frame), int(end.line)
 			}
@@ -80,7 +64,7 @@ func (b *Breakdown) Samples(rank int) iter.Seq[BreakdownSample] {
 			}
 		}
 		if off := b.report.Ranks[rank].OffCPUSeconds; off != nil && *off > 0 {
-			yield(BreakdownSample{Thread: profile.None, Frame: b.frame(profile.None, offCPU, "off-cpu"), Line: profile.None, Seconds: *off})
+			yield(breakdown.Sample{Thread: profile.None, Frame: b.frame(profile.None, offCPU, breakdown.OffCPU), Line: profile.None, Seconds: *off})
 		}
 	}
 }

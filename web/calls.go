@@ -3,7 +3,7 @@ package web
 import (
 	"strconv"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
 )
 
 // communicator has its groups as runs: first world rank, step and count. The first is -1 for ranks that were not recorded.
@@ -71,10 +71,10 @@ func (g *gatherer) addCalls(communicators map[uint64]int32) {
 			}
 		}
 	}
-	g.Sites = append([]analyze.BreakdownSite{}, g.rows.Sites...)
+	g.Sites = append([]breakdown.Site{}, g.rows.Sites...)
 }
 
-func valuesOf(c *analyze.BreakdownCall) values {
+func valuesOf(c *breakdown.Call) values {
 	var shortest, unknown float64
 	if c.Timed > 0 {
 		shortest = max(c.Min, 1).Seconds()

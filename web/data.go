@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
@@ -48,11 +49,11 @@ type data struct {
 	Lines   []line `json:"lines"`
 	Samples *table `json:"samples"`
 
-	Sites         []analyze.BreakdownSite `json:"sites"`
-	Calls         *table                  `json:"calls"`
-	Communicators []communicator          `json:"communicators"`
-	CommCalls     *table                  `json:"comm_calls"`
-	Traffic       *table                  `json:"traffic"`
+	Sites         []breakdown.Site `json:"sites"`
+	Calls         *table           `json:"calls"`
+	Communicators []communicator   `json:"communicators"`
+	CommCalls     *table           `json:"comm_calls"`
+	Traffic       *table           `json:"traffic"`
 
 	// LeftOut counts the regions, communicators and kernels that found no room.
 	LeftOut map[string]int `json:"left_out"`
@@ -64,7 +65,7 @@ type gatherer struct {
 	limits
 	pooling
 	report *analyze.Report
-	rows   *analyze.Breakdown
+	rows   *breakdown.Rows
 	// regionNumbers indexes Regions. scopeNumbers indexes Scopes, for each scope of the rows, and by a key.
 	regionNumbers map[string]int
 	scopeNumbers  []int32

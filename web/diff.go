@@ -2,8 +2,10 @@ package web
 
 import (
 	"io"
+	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/internal/diff"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
@@ -17,8 +19,10 @@ type diffData struct {
 	// Self has the seconds of each frame in A and in B. It is null for a run that was not sampled.
 	Self [2]*column `json:"self"`
 	// Recorded is the number of ranks behind each.
-	Recorded [2]int         `json:"recorded"`
-	LeftOut  map[string]int `json:"left_out"`
+	Recorded [2]int `json:"recorded"`
+	// Counted lists, for each, the hotspots whose rates are from counters and not estimates.
+	Counted [2][]string    `json:"counted"`
+	LeftOut map[string]int `json:"left_out"`
 }
 
 // WriteDiff writes the page of a comparison, given the reports of the runs that stand for its sides.
@@ -30,7 +34,7 @@ func WriteDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
 	d.Comparison.Threads, d.Comparison.Hotspots = c.Threads[:min(len(c.Threads), mostRows)], c.Hotspots[:min(len(c.Hotspots), mostRows)]
 
 	// The sides are joined before any frame is left out, so that none seems to be in one of them only.
-	var frames []analyze.BreakdownFrame
+	var frames []breakdown.Frame
 	var both []float64
 	joined, sides := newTree(), [2]map[int]float64{{}, {}}
 	for side, r := range []*analyze.Report{a, b} {
@@ -46,10 +50,11 @@ func WriteDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
 		}
 	}
 	for i, f := range joined.Function {
-		frames = append(frames, analyze.BreakdownFrame{Caller: joined.Caller[i], Function: joined.Names[f], Kind: joined.Kinds[f]})
+		frames = append(frames, breakdown.Frame{Caller: joined.Caller[i], Function: joined.Names[f], Kind: joined.Kinds[f]})
 	}
 	places := d.Tree.graft(frames, both, fullSize.frames)
 	for side, r := range []*analyze.Report{a, b} {
+		d.Counted[side] = countedIn(r)
 		if d.Recorded[side] = len(r.Ranks); r.Sampling == nil {
 			continue
 		}
@@ -60,4 +65,14 @@ func WriteDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
 		d.Self[side] = &self
 	}
 	return writePage(w, words.Shorten(c.A.Result, 30)+" and "+words.Shorten(c.B.Result, 30), c.Conclusion, d)
+}
+
+func countedIn(r *analyze.Report) []string {
+	names := []string{}
+	for _, h := range r.Hotspots {
+		if h.Kernel != nil && slices.Contains(h.Kernel.Measured, "gflops") {
+			names = append(names, h.Function)
+		}
+	}
+	return names
 }

@@ -9,7 +9,7 @@ export default [
     rules: {
       "no-undef": "off", // tsc checks that, and knows the browser's names
       eqeqeq: ["error", "always", { null: "ignore" }],
-      "max-len": ["error", 150],
+      "max-len": ["error", 160],
       "no-console": "error",
       "no-eval": "error",
       "no-new-func": "error",

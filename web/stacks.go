@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -15,13 +16,13 @@ const smallCallees = "[small callees]"
 type tree struct {
 	Caller []int `json:"caller"`
 	// Function indexes Names and Kinds.
-	Function []int    `json:"function"`
-	Names    []string `json:"names"`
-	Kinds    []string `json:"kinds"`
+	Function []int            `json:"function"`
+	Names    []string         `json:"names"`
+	Kinds    []breakdown.Kind `json:"kinds"`
 	// Pruned says that there are frames named smallCallees.
 	Pruned bool `json:"pruned"`
 
-	frames    map[analyze.BreakdownFrame]int
+	frames    map[breakdown.Frame]int
 	functions map[[2]string]int
 }
 
@@ -33,14 +34,14 @@ type line struct {
 
 func newTree() tree {
 	return tree{
-		Caller: []int{}, Function: []int{}, Names: []string{}, Kinds: []string{},
-		frames: map[analyze.BreakdownFrame]int{}, functions: map[[2]string]int{},
+		Caller: []int{}, Function: []int{}, Names: []string{}, Kinds: []breakdown.Kind{},
+		frames: map[breakdown.Frame]int{}, functions: map[[2]string]int{},
 	}
 }
 
-func (t *tree) frame(f analyze.BreakdownFrame) int {
+func (t *tree) frame(f breakdown.Frame) int {
 	if _, known := t.frames[f]; !known {
-		function := [2]string{f.Function, f.Kind}
+		function := [2]string{f.Function, string(f.Kind)}
 		if _, known := t.functions[function]; !known {
 			t.functions[function], t.Names, t.Kinds = len(t.Names), append(t.Names, f.Function), append(t.Kinds, f.Kind)
 		}
@@ -50,7 +51,7 @@ func (t *tree) frame(f analyze.BreakdownFrame) int {
 }
 
 // selfSeconds adds up the samples of all ranks by frame.
-func selfSeconds(r *analyze.Report, rows *analyze.Breakdown) (self []float64) {
+func selfSeconds(r *analyze.Report, rows *breakdown.Rows) (self []float64) {
 	for i := range r.Ranks {
 		for s := range rows.Samples(i) {
 			self = append(self, make([]float64, len(rows.Frames)-len(self))...)
@@ -62,7 +63,7 @@ func selfSeconds(r *analyze.Report, rows *analyze.Breakdown) (self []float64) {
 
 // graft adds the frames with most time to the tree, and returns the place of every frame in it.
 // The time of each other frame stays with its nearest caller that was kept, as that one's small callees.
-func (t *tree) graft(frames []analyze.BreakdownFrame, self []float64, room int) []int {
+func (t *tree) graft(frames []breakdown.Frame, self []float64, room int) []int {
 	total, order := slices.Clone(self), make([]int, len(frames))
 	for i, f := range slices.Backward(frames) {
 		if order[i] = i; f.Caller >= 0 {
@@ -88,7 +89,7 @@ func (t *tree) graft(frames []analyze.BreakdownFrame, self []float64, room int) 
 		case caller >= 0 && !kept[caller]:
 			places[i] = f.Caller
 		default:
-			places[i], t.Pruned = t.frame(analyze.BreakdownFrame{Caller: f.Caller, Function: smallCallees, Kind: "remark"}), true
+			places[i], t.Pruned = t.frame(breakdown.Frame{Caller: f.Caller, Function: smallCallees, Kind: breakdown.Remark}), true
 		}
 	}
 	return places
@@ -108,7 +109,7 @@ func (g *gatherer) addSamples() {
 				continue
 			}
 			k := key{int32(r.Rank), thread(s.Thread), g.scope(s.Scope), int32(places[s.Frame]), profile.None}
-			if s.Line >= 0 && g.Tree.Kinds[g.Tree.Function[places[s.Frame]]] != "remark" {
+			if s.Line >= 0 && g.Tree.Kinds[g.Tree.Function[places[s.Frame]]] != breakdown.Remark {
 				if l := g.rows.Lines[s.Line]; lines[s.Line] < 0 {
 					lines[s.Line], g.Lines = int32(len(g.Lines)), append(g.Lines, line{l.Function, l.File, l.Line})
 				}

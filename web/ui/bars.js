@@ -60,8 +60,8 @@ export function swatch(colour, estimated = false) {
 }
 
 /** @param {([string, string, boolean?] | false)[]} items the colour and meaning of each, and whether it is an estimate */
-export function legend(items) {
-  return h("div", { class: "legend" },
+export function legend(items, title = "") {
+  return h("div", { class: "legend" }, title && h("span", {}, title),
     items.map((item) => item && h("span", {}, swatch(item[0], item[2]), item[1], item[2] && " (estimated)")));
 }
 

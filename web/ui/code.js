@@ -36,7 +36,8 @@ export function codeView(context) {
   const tab = switcher("tab", "Form", [...STACK_TABS, ["lines", "Source lines"]]);
   const time = switcher("time", "Time", [["all", "All time"], ["outside", "Outside MPI"]]);
   const stacks = stacksOf(context, time.value === "all");
-  const about = [rest ? `Sampled time of ${stacks.names[1]} and of the rest, as a mean over the ranks of each.` : "Sampled time, summed over the ranks.",
+  const about = [rest ? `Sampled CPU time of ${stacks.names[1]} and of the rest, as a mean over the ranks of each.`
+    : "Sampled CPU time, summed over the ranks.",
     choice.function !== null && ` Only the stacks that hold ${choice.function}.`];
   const any = stacks.own.sum + (stacks.base?.sum ?? 0) > 0;
   return panel("code", rest ? "Code, compared with the rest" : "Code", about,

@@ -58,12 +58,18 @@ export function communicators({ data, choice }) {
   calls.comm.forEach((index, row) => {
     const weight = sites[calls.site[row]] && pools.weight(row);
     if (!weight) return;
-    for (const total of [all[index], entry(all[index].functions, data.sites[calls.site[row]].name, () => ({ calls: 0, seconds: 0, waiting: 0 }))]) {
-      total.calls += weight * calls.calls[row];
-      total.seconds += weight * calls.seconds[row];
-      total.waiting += weight * calls.waiting[row];
-    }
+    const total = entry(all[index].functions, data.sites[calls.site[row]].name, () => ({ calls: 0, seconds: 0, waiting: 0 }));
+    total.calls += weight * calls.calls[row];
+    total.seconds += weight * calls.seconds[row];
+    total.waiting += weight * calls.waiting[row];
   });
+  for (const row of all) {
+    // The waiting in MPI_Wait is known by communicator, but its calls and time belong to none.
+    row.functions.forEach((total, name) => total.calls + total.seconds === 0 && row.functions.delete(name));
+    row.calls = sum(row.functions.values(), (total) => total.calls);
+    row.seconds = sum(row.functions.values(), (total) => total.seconds);
+    row.waiting = sum(row.functions.values(), (total) => Math.min(total.waiting, total.seconds));
+  }
   const holdsChosen = (/** @type {MemberRun} */ [first, step, n]) => {
     for (let i = 0; i < n; i++) if (choice.has[first + i * step]) return true;
     return false;
@@ -92,7 +98,7 @@ export function communicators({ data, choice }) {
       partsLegend(data, rows.map((row) => partsOf(row, known))),
       table({
         id: "communicators", rows, sort: "-seconds", page: 10, mark: (row) => row === shown && "is-chosen", columns: [
-          { id: "name", title: "Name", kind: "name", value: (row) => row.name, cell: (row) => link({ comm: String(row.index) }, row.name, { class: "symbol" }) },
+          { id: "name", title: "Name", kind: "name", value: (row) => row.name, cell: (row) => link({ comm: String(row.index) }, row.name) },
           texts("origin", "Made by", (row) => row.origin), numbers("size", "Size", sizeOf, whole),
           texts("members", "World ranks, in its own order", (row) => [row.local, row.remote].map(summaryOf).filter(Boolean).join("  |  ")),
           ...timeColumns(rows),

@@ -12,7 +12,8 @@ import { badge, empty, figure, leftOut, menu, panel, remark, toolbar } from "./w
  * @param {Pair | Change} pair
  */
 export function ratio(pair) {
-  const text = pair.ratio === null ? (pair.a === 0 && pair.b ? "new" : figure(null, whole)) : `${pair.ratio < 100 ? pair.ratio.toFixed(2) : whole(pair.ratio)}×`;
+  if (pair.ratio === null && !(pair.a === 0 && pair.b)) return figure(null, whole);
+  const text = pair.ratio === null ? "new" : `${pair.ratio < 1 ? pair.ratio.toFixed(2) : digits(pair.ratio)}×`;
   const more = (pair.b ?? 0) > (pair.a ?? 0);
   if (!("significant" in pair)) return text;
   return pair.significant ? badge(`${more ? "▲" : "▼"} ${text}`, more ? "alert" : "relief") : [pair.suggestive && "? ", text];
@@ -48,15 +49,18 @@ function changeColumn(rows, pairOf) {
 }
 
 /** @param {DiffData} data */
-export function hotspotChanges({ comparison: { hotspots: rows }, left_out: counts }) {
+export function hotspotChanges({ comparison: { hotspots: rows }, counted, left_out: counts }) {
   if (!rows || rows.length === 0) return null;
   /** @typedef {NonNullable<Comparison["hotspots"]>[0]} Row */
   const self = (/** @type {Row} */ row) => row.self_seconds;
+  /** @type {(side: "a" | "b", title: string, exact: string[]) => Column<Row>} */
+  const rate = (side, title, exact) => (
+    { id: `gflops-${side}`, title, value: (row) => row.gflops[side], cell: (row) => figure(row.gflops[side], digits, !exact.includes(row.function)) }
+  );
   /** @type {Column<Row>[]} */
   const columns = [texts("name", "Function", (row) => row.function, "name"), ...pairColumns("self", "Self time", self, seconds),
     numbers("noise", "Noise", (row) => self(row).noise, seconds, { help: "How large a change had to be" }),
-    numbers("gflops-a", "GFLOP/s A", (row) => row.gflops.a, digits, { estimated: true }),
-    numbers("gflops-b", "B", (row) => row.gflops.b, digits, { estimated: true }), changeColumn(rows, self)];
+    rate("a", "GFLOP/s A", counted[0]), rate("b", "B", counted[1]), changeColumn(rows, self)];
   return panel("hotspots", "Hotspots", "Sampled self time outside MPI, summed over the ranks.", table({ id: "hotspots", rows, columns, page: 12 }), marks(),
     rows.map(({ function: name, kernel }) => kernel?.changed && remark(`The kernel of ${name} went from (${kernel.a}) to (${kernel.b}).`)),
     leftOut(counts, "hotspots"));
@@ -67,13 +71,11 @@ export function hotspotChanges({ comparison: { hotspots: rows }, left_out: count
  * @returns {Column<CallChanges>[]}
  */
 function callColumns(rows) {
-  /** @type {(pairOf: (row: CallChanges) => Pair) => (row: CallChanges) => Pair} */
-  const of = (pairOf) => pairOf;
+  /** @type {(id: keyof CallChanges, title: string, format: (value: number) => string) => Column<CallChanges>[]} */
+  const columns = (id, title, format) => pairColumns(id, title, (row) => row[id], format);
   return [
-    ...pairColumns("count", "Count", of((row) => row.count), whole), ...pairColumns("bytes", "Bytes", of((row) => row.bytes), bytes).slice(2).map(
-      (column) => ({ ...column, title: "Bytes B/A" })),
-    ...pairColumns("each", "Per call", of((row) => row.seconds_per_call), seconds),
-    ...pairColumns("seconds", "Time", of((row) => row.seconds), seconds).slice(0, 2), changeColumn(rows, (row) => row.seconds),
+    ...columns("count", "Count", whole), { ...columns("bytes", "Bytes", bytes)[2], title: "Bytes B/A" },
+    ...columns("seconds_per_call", "Per call", seconds), ...columns("seconds", "Time", seconds).slice(0, 2), changeColumn(rows, (row) => row.seconds),
   ];
 }
 
@@ -98,7 +100,10 @@ export function mpiChanges({ comparison: { functions: rows } }) {
   if (!rows || rows.length === 0) return panel("functions", "MPI functions", null, empty("Neither run made an MPI call besides init and finalize."));
   /** @type {Column<typeof rows[0]>[]} */
   const columns = [texts("name", "Function", (row) => row.name, "name"), ...callColumns(rows)];
-  return [panel("functions", "MPI functions", "Summed over ranks and threads.", table({ id: "functions", rows, columns, page: 12 }), marks()), sizeChanges(rows)];
+  return [
+    panel("functions", "MPI functions", "Summed over ranks and threads.", table({ id: "functions", rows, columns, page: 12 }), marks()),
+    sizeChanges(rows),
+  ];
 }
 
 /** @type {[UsageFigure, string, (value: number) => string][]} */
@@ -113,8 +118,10 @@ const ROLES = new Map([["mpi", "calls MPI"], ["main", "main"], ["helper", "MPI's
 /** @param {DiffData} data */
 export function threadChanges({ comparison, left_out: counts }) {
   const rows = comparison.threads ?? [];
-  /** @type {(id: string, title: string, cell: (usage: Usage, side: string) => Child) => Column<typeof rows[0]>} */
-  const both = (id, title, cell) => ({ id, title, cell: ({ a, b }) => [h("div", { class: "side-a" }, a ? cell(a, "A") : "–"), h("div", {}, b ? cell(b, "B") : "–")] });
+  /** @type {(id: string, title: string, cell: (usage: Usage) => Child) => Column<typeof rows[0]>} */
+  const both = (id, title, cell) => (
+    { id, title, cell: ({ a, b }) => [h("div", { class: "side-a" }, a ? cell(a) : "–"), h("div", {}, b ? cell(b) : "–")] }
+  );
   return panel("threads", "Threads", "Matched by what they do. In each row, A is above B. Queued is the time spent waiting for a core.",
     rows.length === 0 ? empty("There are no threads to compare.") : table({
       id: "threads", rows, columns: [

@@ -69,7 +69,7 @@ function codeChanges(data) {
   const { tree, self: [a, b], recorded } = data;
   const title = "Code in B against A";
   if (!a || !b) {
-    return panel("code", title, null, empty(`${a ? "B was" : b ? "A was" : "The runs were"} not sampled.`, "Run both without ", code("--sample-rate 0"), "."));
+    return panel("code", title, null, empty(`${a ? "B was" : b ? "A was" : "The runs were"} not sampled.`, "Run both without ", code("--no-sample"), "."));
   }
   const tab = switcher("tab", "Form", STACK_TABS);
   const time = switcher("time", "Time", [["all", "All time"], ["outside", "Outside MPI"]]);
@@ -77,7 +77,7 @@ function codeChanges(data) {
   const [base, own] = [a, b].map((self, side) => weigh(tree, Float64Array.from(self, (s, frame) =>
     (time.value === "all" || tree.kinds[tree.function[frame]] !== "mpi" ? s / (over?.value === "mean" ? recorded[side] : 1) : 0))));
   return [
-    panel("code", title, "Sampled time. Colour shows every difference; the table of hotspots says which are more than noise.",
+    panel("code", title, "Sampled CPU time. Colour shows every difference; the table of hotspots says which are more than noise.",
       toolbar(tab.element, time.element, over?.element),
       own.sum + base.sum > 0 ? drawStacks(tab.value, { tree, own, base, names: ["A", "B"], estimated: false, linked: false })
         : empty("Neither run has a sample here.", "Run for longer, or raise ", code("--sample-rate"), ".")),

@@ -42,7 +42,7 @@ export function filterBar(data) {
   const clear = h("button", { type: "button", id: "filter-clear", onclick: clearFilter }, "Clear");
   const chosen = h("output", { id: "filter-count" });
   const element = h("div", { class: "filter", role: "search", "aria-label": "Filter" },
-    field("ranks", "Ranks", h("input", { ...typed, placeholder: "0,4-7 or !3", title: "0,4-7 takes these ranks, and !3 all but rank 3" })),
+    field("ranks", "Ranks", h("input", { ...typed, placeholder: "all, or 0,4-7", title: "0,4-7 takes these ranks, and !3 all but rank 3" })),
     field("host", "Host", select(data.report.hosts.map((host) => [host.name, host.name]), 2, "All ranks ran on one host")),
     field("thread", "Thread", select(data.threads.all.map((thread) => [String(thread), threadName(thread)]), 2, "Each rank had one thread")),
     field("function", "Function", functionInput, complete), suggestions,

@@ -2,7 +2,7 @@
 import { colourOf, legend } from "./bars.js";
 import { chart } from "./chart.js";
 import { fill, h } from "./dom.js";
-import { percent, seconds, signedSeconds } from "./format.js";
+import { percent, seconds, signedSeconds, unqualified } from "./format.js";
 import { framesUnder, shapeOf } from "./stacks.js";
 import { hideTip, showTip } from "./tooltip.js";
 import { go, link, param, remember } from "./url.js";
@@ -68,8 +68,8 @@ function legendOf({ tree, own, base, names }) {
     return legend([["compute shade-2", "Code that mostly works itself"], ["compute shade-1", "Code that mostly calls"],
       any("mpi") && ["mpi shade-2", "MPI, waiting and transfer together"], any("off-cpu") && ["neutral shade-2", "Off the CPU", true]]);
   }
-  return legend([["less shade-3", `Under ⅓ of the time in ${names[0]}`], ["less shade-2", "under ⅔"], ["less shade-1", "less"],
-    ["neutral shade-1", "within 10%"], ["more shade-1", "more"], ["more shade-2", "over 1.5×"], ["more shade-3", `over 3× in ${names[1]}`]]);
+  return legend([["less shade-3", "under ⅓"], ["less shade-2", "under ⅔"], ["less shade-1", "less"], ["neutral shade-1", "within 10%"],
+    ["more shade-1", "more"], ["more shade-2", "over 1.5×"], ["more shade-3", "over 3×"]], `Time in ${names[1]}, against ${names[0]}:`);
 }
 
 /**
@@ -150,7 +150,7 @@ export function flameGraph(stacks) {
           const { x, bottom } = button.getBoundingClientRect();
           if (button.matches(":focus-visible")) tip({ clientX: x, clientY: bottom - 12 });
         },
-      }, h("span", { class: width * pixels < 28 && "unseen" }, nameOf(frame)));
+      }, h("span", { class: width * pixels < 28 && "unseen" }, unqualified(nameOf(frame), (width * pixels) / 7)));
       buttons.set(place, button);
     }
     highlight();
@@ -160,11 +160,11 @@ export function flameGraph(stacks) {
 
   return [
     toolbar(search, found, widths?.element, zoom !== ROOT && link({ zoom: null }, "Reset zoom", { class: "button" })),
-    legendOf(stacks),
     h("p", { class: "zoomed", id: "zoomed" }, h("span", { class: "symbol" }, nameOf(zoom)),
       figuresOf(stacks, zoom).map(([name, value]) => h("span", {}, h("small", {}, `${name} `), value)),
       stacks.linked && zoom !== ROOT && link({ function: nameOf(zoom) }, "Filter by this function")),
     graph,
+    legendOf(stacks),
     remark("Width is time, and a function's callees lie below it. Click a frame to zoom; or use the arrow keys, Enter and Escape. ",
       tree.pruned && "The smallest frames are added up as [small callees]."),
   ];

@@ -79,12 +79,26 @@ export function trimmed(text) {
 }
 
 /**
- * Fits a name into n characters, and keeps its end, which tells most.
+ * Drops a name's template arguments and then its outer scopes, until it has n characters or nothing more to drop.
+ * @param {string} name
+ * @param {number} n
+ */
+export function unqualified(name, n) {
+  for (let before = ""; name.length > n && name !== before;) {
+    before = name;
+    name = /<[^<>]*>/.test(name) ? name.replace(/<[^<>]*>/g, "") || name : name.replace(/^.*?::(?=.)/, "");
+  }
+  return name;
+}
+
+/**
+ * Fits a function's name into n characters.
  * @param {string} name
  * @param {number} n
  */
 export function shorten(name, n) {
-  return name.length > n ? `…${name.slice(1 - n)}` : name;
+  const bare = unqualified(name, n);
+  return bare.length > n ? `${bare.slice(0, n - 1)}…` : bare;
 }
 
 /**

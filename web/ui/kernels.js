@@ -42,12 +42,14 @@ function card({ function: name, self_seconds: self, samples, kernel, counters: c
   const fact = (title, field, format) => kernel !== null && kernel[field] !== null && [title, figure(kernel[field], format, isGuess(kernel, field))];
   return h("article", { class: "panel kernel", "data-function": name },
     h("h2", {}, h("span", { class: "symbol" }, name), kernel && source(kernel)),
-    h("p", { class: "about" }, `${seconds(self)} of self time, from ${count(samples, "sample")}. `, link({ view: "code", function: name }, "Its callers and lines →")),
+    h("p", { class: "about" }, `${seconds(self)} of self time, from ${count(samples, "sample")}. `,
+      link({ view: "code", function: name }, "Its callers and lines →")),
     h("p", { class: "verdict" }, kernel ? kernel.summary : "Too few samples for a verdict."),
     facts([
       fact("Rate", "gflops", (n) => `${digits(n)} GFLOP/s`),
       kernel?.precision != null && ["Precision", verdict(kernel, "precision")],
-      fact("Vectors", "vector_bits", (bits) => (bits === 0 ? "scalar" : `${bits} bits`)),
+      kernel?.vector_bits != null && ["Vectors",
+        h("span", { class: isGuess(kernel, "vector_bits") && "estimate" }, kernel.vector_bits === 0 ? "scalar" : `${kernel.vector_bits} bits`)],
       fact("Operations in vectors", "vector_share", percent),
       fact("Waiting for memory", "memory_bound_share", percent),
       fact("Loads and stores", "bytes_per_second", rate),
@@ -65,7 +67,8 @@ function card({ function: name, self_seconds: self, samples, kernel, counters: c
 function nothingJudged({ data, choice }) {
   if (!data.report.sampling?.samples) return noSamples(data);
   if (choice.function === null) return empty("No function ran for long enough to be judged.", "A verdict needs 10 samples of a function's own time.");
-  return empty(`${choice.function} has no verdict.`, "A verdict needs 10 samples of a function's own time outside MPI. ", link({ function: null }, "Show all kernels"));
+  return empty(`${choice.function} has no verdict.`, "A verdict needs 10 samples of a function's own time outside MPI. ",
+    link({ function: null }, "Show all kernels"));
 }
 
 /** @param {Context} context */
@@ -74,7 +77,9 @@ export function kernelsView(context) {
   const hotspots = data.report.hotspots.filter((hotspot) => choice.function === null || hotspot.function === choice.function);
   const rows = hotspots.filter(/** @returns {hotspot is Judged} */ (hotspot) => hotspot.kernel !== null);
   /** @type {(field: "bound" | "arithmetic" | "access", title: string, help: string) => Column<Judged>} */
-  const words = (field, title, help) => ({ id: field, title, help, kind: "text", value: (row) => row.kernel[field], cell: (row) => verdict(row.kernel, field) });
+  const words = (field, title, help) => (
+    { id: field, title, help, kind: "text", value: (row) => row.kernel[field], cell: (row) => verdict(row.kernel, field) }
+  );
   const cards = h("div", { class: "cards" });
   const more = paged(cards, hotspots, 3, card);
   return [

@@ -61,7 +61,8 @@ function callTable(context, id, keyOf, names) {
   const { estimated } = pools;
   if (!rest) {
     const columns = [...names, ...timeColumns(context, rows, estimated), ...(id === "functions" ? byteColumns(data, estimated) : [])];
-    return [partsLegend(data, rows.map((row) => partsOf(row, knowsWaiting(data, choice)))), table({ id, rows, columns, sort: "-seconds", page: 12 }), pooled(pools)];
+    return [partsLegend(data, rows.map((row) => partsOf(row, knowsWaiting(data, choice)))),
+      table({ id, rows, columns, sort: "-seconds", page: 12 }), pooled(pools)];
   }
   const [own, base] = [rows, sumCalls(data, rest, keyOf).rows].map((list) => new Map(list.map((row) => [row.key, row])));
   const pairs = [...new Set([...own.keys(), ...base.keys()])].map((key) => {
@@ -87,7 +88,8 @@ function callTable(context, id, keyOf, names) {
 /** @param {Site} site */
 function siteName({ file, line, module, address }) {
   if (line > 0) return place(file, line);
-  return address ? h("span", { class: "symbol", title: `${module} ${address}` }, `${module.slice(module.lastIndexOf("/") + 1)} ${address}`) : figure(null, whole);
+  if (!address) return figure(null, whole);
+  return h("span", { class: "symbol", title: `${module} ${address}` }, `${module.slice(module.lastIndexOf("/") + 1)} ${address}`);
 }
 
 /** @param {Context} context */
@@ -97,7 +99,8 @@ function functionsAndSites(context) {
   if ([choice, rest].every((side) => !side || sumCalls(data, side, () => 0).rows.length === 0)) {
     return panel("functions", "MPI functions", null, sites.length === 0
       ? empty("The program made no MPI call besides init and finalize.", "Its time is under Code.")
-      : empty("No MPI call passes the filter.", choice.function === null ? "Widen it." : "A function of the program keeps only the calls that it makes itself."));
+      : empty("No MPI call passes the filter.",
+        choice.function === null ? "Widen it." : "A function of the program keeps only the calls that it makes itself."));
   }
   const firstSite = new Map(sites.map((site, i) => [site.name, i]));
   const about = rest ? `The chosen ${nameRanks(choice.ranks)} and the rest, as a mean over the ranks of each.` : "Summed over ranks and threads.";

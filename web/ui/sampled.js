@@ -6,7 +6,7 @@ const RAISE = ["Run for longer, or raise ", "--sample-rate"];
 
 /** @param {Data} data */
 export function noSamples({ report: { sampling } }) {
-  if (!sampling) return empty("This run was not sampled.", "Run it again without ", code("--sample-rate 0"), " to see where its code spends time.");
+  if (!sampling) return empty("This run was not sampled.", "Run it again without ", code("--no-sample"), " to see where its code spends time.");
   if (sampling.samples === 0) return empty("The run was too short for a sample.", RAISE[0], code(RAISE[1]), ".");
   return empty("No sample falls here.", "Widen the filter, if one is set. A thread is sampled only while it runs on a CPU.");
 }

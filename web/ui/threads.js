@@ -21,9 +21,10 @@ const FIGURES = [
 export function threads({ data, choice }) {
   const { numbers: all, allowed, unfinished } = data.threads;
   const rows = all.rank.map((_, i) => i).filter((i) => choice.has[all.rank[i]] && (choice.thread === null || all.thread[i] === choice.thread));
+  rows.sort((i, j) => Number(all.thread[i] < 0) - Number(all.thread[j] < 0)); // MPI's own are mostly idle, so they come last
   /** @type {import("./table.js").Table<number>} */
   const spec = {
-    id: "threads", rows, sort: "rank", page: 12, columns: [
+    id: "threads", rows, page: 10, columns: [
       { id: "rank", title: "Rank", kind: "text", value: (i) => all.rank[i], cell: (i) => String(all.rank[i]) },
       {
         id: "thread", title: "Thread", kind: "text", value: (i) => all.thread[i],

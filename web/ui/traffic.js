@@ -9,7 +9,7 @@ import { poolsOf } from "./pools.js";
 import { numbers, table } from "./table.js";
 import { showTip } from "./tooltip.js";
 import { go } from "./url.js";
-import { empty, figure, panel, pooled, switcher, toolbar } from "./widgets.js";
+import { empty, figure, panel, pooled, remark, switcher, toolbar } from "./widgets.js";
 
 /** @typedef {{from: number, to: number, messages: number, bytes: number}} Flow */
 
@@ -61,10 +61,10 @@ function heatMap({ data, choice }, flows, { width: binWidth, estimated }, measur
     const [from, to] = [rows.cellOf(rankOf(flow.from)), columns.cellOf(rankOf(flow.to))];
     addFlow(cells, from * columns.cells + to, { from, to, messages: flow.messages, bytes: flow.bytes });
   }
-  // The shades are a factor apart, which is as small as covers the values, from 2 up to 10.
+  // The shades are a factor apart, which is as small as covers the values, from 1.25 up to 10.
   const most = largest(cells.values(), (cell) => cell[measure]);
   const range = largest(cells.values(), (cell) => cell[measure] && most / cell[measure]);
-  const factor = Math.max(2, Math.min(10, Math.ceil(range ** (1 / SHADES))));
+  const factor = [1.25, 1.5, 2, 4].find((each) => each ** SHADES > range) ?? 10;
   const shadeOf = (/** @type {number} */ value) => (value > 0 ? Math.max(1, SHADES - Math.floor(Math.log(most / value) / Math.log(factor))) : 1);
   const format = measure === "bytes" ? bytes : whole;
   const shades = [...new Set([...cells.values()].map((cell) => shadeOf(cell[measure])))].sort();
@@ -95,12 +95,13 @@ function heatMap({ data, choice }, flows, { width: binWidth, estimated }, measur
     },
     svg("path", { class: "field-of-cells", d: box(x.from, y.from, x.to - x.from, y.to - y.from) }),
     outlines.map((outline, shade) => area(outline, `transfer heat-${shade}`, estimated)),
-    leftAxis(y, x, "Sender's rank", (cell) => String(rows.start(cell)), false), bottomAxis(x, y.to, "Receiver's rank", (cell) => String(columns.start(cell))));
+    leftAxis(y, x, "Sender's rank", (cell) => String(rows.start(cell)), false),
+    bottomAxis(x, y.to, "Receiver's rank", (cell) => String(columns.start(cell))));
   };
   const scale = legend([["field-of-cells", "none"],
     ...shades.map((shade) => /** @type {[string, string]} */ ([`transfer heat-${shade}`, `up to ${format(most / factor ** (SHADES - shade))}`]))]);
   return h("div", {}, scale, chart(draw),
-    rows.each * columns.each > 1 && h("p", { class: "remark" }, `A cell adds up ${whole(rows.each)} × ${whole(columns.each)} ranks. Click one to see its senders.`));
+    rows.each * columns.each > 1 && remark(`A cell adds up ${whole(rows.each)} × ${whole(columns.each)} ranks. Click one to see its senders.`));
 }
 
 /** @param {Context} context */
@@ -118,7 +119,8 @@ export function traffic(context) {
     if (weight) addFlow(pairs, from * 2 * (size + 1) + to, { from, to, messages: weight * sent.messages[row], bytes: weight * sent.bytes[row] });
   });
   if (pairs.size === 0) {
-    return panel("traffic", "Traffic", null, sent.bin.length > 0 ? empty("No point-to-point message passes the filter.", "A message counts for the rank and call that sent it.")
+    return panel("traffic", "Traffic", null, sent.bin.length > 0
+      ? empty("No point-to-point message passes the filter.", "A message counts for the rank and call that sent it.")
       : empty("No point-to-point message was recorded.", "Collectives have no single receiver. Their bytes are under Functions and Message sizes."));
   }
   const rows = [...pairs.values()];
@@ -133,7 +135,8 @@ export function traffic(context) {
     h("div", { class: "pair wide-first" }, heatMap(context, rows, pools, measure.value === "bytes" ? "bytes" : "messages"), h("div", {}, table({
       id: "traffic", rows, sort: `-${measure.value}`, page: 16, columns: [
         end("from", "From"), end("to", "To"), numbers("messages", "Messages", (row) => row.messages, whole, { estimated }),
-        numbers("bytes", "Bytes", (row) => row.bytes, bytes, { estimated }), numbers("mean", "Mean size", (row) => row.bytes / row.messages, bytes, { estimated }),
+        numbers("bytes", "Bytes", (row) => row.bytes, bytes, { estimated }),
+        numbers("mean", "Mean size", (row) => row.bytes / row.messages, bytes, { estimated }),
       ],
     }))), pooled(pools));
 }

@@ -117,7 +117,7 @@ interface Comparison {
 
 interface DiffData {
   version: string; comparison: Comparison; tree: Tree;
-  self: [number[] | null, number[] | null]; recorded: [number, number]; left_out: Record<string, number>;
+  self: [number[] | null, number[] | null]; recorded: [number, number]; counted: [string[], string[]]; left_out: Record<string, number>;
 }
 
 // What the modules pass to each other.
