@@ -38,6 +38,8 @@ func (g *gatherer) addRanks() {
 
 func (g *gatherer) addTimeline() {
 	g.Timeline = g.newTable(g.timeline, 1, []string{"bin", "step"}, "compute", "waiting", "transfer", "mpi")
+	// A sample of the waits tells how long they are in all, but not when they were.
+	split := g.report.Waiting != nil && !g.report.Waiting.Estimated
 	for i := range g.report.Ranks {
 		r := &g.report.Ranks[i]
 		t := r.Timeline
@@ -49,7 +51,7 @@ func (g *gatherer) addTimeline() {
 		part := func(seconds float64) float64 { return math.Round(1000 * seconds / t.BinSeconds) }
 		for step, inMPI := range t.MPISeconds {
 			v := values{part(t.ComputeSeconds[step]), 0, 0, part(inMPI)}
-			if t.WaitingSeconds != nil {
+			if split && t.WaitingSeconds != nil {
 				v[1], v[2], v[3] = part(t.WaitingSeconds[step]), part(inMPI-t.WaitingSeconds[step]), 0
 			}
 			g.Timeline.add(key{int32(r.Rank), int32(step)}, v)

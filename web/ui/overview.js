@@ -169,11 +169,10 @@ export function overview(context) {
   const filtered = choice.narrowed || [choice.thread, choice.function, choice.region].some((part) => part !== null);
   return [
     headline(data),
-    h("div", { class: "pair" },
-      panel("findings", "Findings", filtered && "These and the figures above are of the whole report. The other panels follow the filter.",
-        findings.length > 0 ? findings.map((finding) => findingCard(data, finding))
-          : empty("Nothing stands out as worth changing.", "To make the program faster, start with the functions below.")),
-      h("div", { class: "cards" }, split(context, times), efficiencies(context, times))),
+    panel("findings", "Findings", filtered && "These and the figures above are of the whole report. What follows passes the filter.",
+      findings.length > 0 ? h("div", { class: "findings" }, findings.map((finding) => findingCard(data, finding)))
+        : remark("Nothing stands out as worth changing. To make the program faster, start with the functions below.")),
+    h("div", { class: "pair" }, split(context, times), efficiencies(context, times)),
     h("div", { class: "pair" }, topFunctions(context), topCalls(context)),
     regions(context),
   ];

@@ -17,7 +17,7 @@ import { figure } from "./widgets.js";
  * @param {number} most stretches, besides those
  * @param {(item: T) => boolean} apart
  */
-export function stretches(list, most, apart) {
+function stretches(list, most, apart) {
   const length = 2 ** Math.max(0, Math.ceil(Math.log2(list.length / most)));
   /** @type {T[][]} */
   const all = [];

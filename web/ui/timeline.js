@@ -1,16 +1,16 @@
 // The ranks over time.
-import { isEstimate, partsLegend } from "./bars.js";
+import { partsLegend } from "./bars.js";
 import { area, bottomAxis, box, chart, linear, picture } from "./chart.js";
 import { svg } from "./dom.js";
 import { seconds } from "./format.js";
-import { entry, largest } from "./numbers.js";
+import { entry, largest, sum } from "./numbers.js";
 import { poolsOf } from "./pools.js";
-import { partsTip, stretches } from "./rank-chart.js";
+import { partsTip } from "./rank-chart.js";
 import { listRanks, nameRanks } from "./rank-list.js";
 import { PARTS, wallOf } from "./times.js";
 import { showTip } from "./tooltip.js";
 import { go } from "./url.js";
-import { empty, panel, pooled, unfollowed } from "./widgets.js";
+import { empty, panel, pooled, remark, unfollowed } from "./widgets.js";
 
 const MOST_LANES = 32;
 
@@ -21,26 +21,27 @@ const MOST_LANES = 32;
  * @param {number} steps
  */
 function lanesOf({ data, choice }, pools, steps) {
-  /** @type {Map<number, number[]>} */
-  const bins = new Map();
-  for (const rank of choice.ranks) entry(bins, pools.binOf(rank), () => []).push(rank);
-  const culprits = new Set(data.report.culprits?.map((culprit) => culprit.rank));
-  /** @type {Map<number, number>} */
-  const laneOf = new Map();
-  const lanes = stretches([...bins], MOST_LANES + data.apart.length, ([bin]) => bin < 0 && culprits.has(-1 - bin)).map((group, lane) => {
-    group.forEach(([bin]) => laneOf.set(bin, lane));
-    const ranks = group.flatMap(([, members]) => members).sort((a, b) => a - b);
-    const cells = Array.from({ length: steps }, () => ({ compute: 0, waiting: 0, transfer: 0, mpi: 0 }));
-    return { ranks, cells, culprit: ranks.length === 1 && culprits.has(ranks[0]) };
-  });
+  const culprits = new Set(data.report.culprits?.map((culprit) => culprit.rank).filter((rank) => pools.binOf(rank) < 0));
+  let { width } = pools;
+  const lanesAt = () => sum(choice.ranks.keys(), (i) => Number(Math.floor(choice.ranks[i] / width) !== Math.floor(choice.ranks[i - 1] / width)));
+  while (lanesAt() > MOST_LANES) width *= 2;
+  /** @type {Map<number, {ranks: number[], cells: Parts[], culprit: boolean}>} */
+  const lanes = new Map();
+  const laneOf = new Map(choice.ranks.map((rank) => {
+    const lane = entry(lanes, culprits.has(rank) ? -1 - rank : Math.floor(rank / width), () => (
+      { ranks: [], cells: Array.from({ length: steps }, () => ({ compute: 0, waiting: 0, transfer: 0, mpi: 0 })), culprit: culprits.has(rank) }
+    ));
+    lane.ranks.push(rank);
+    return [pools.binOf(rank), lane];
+  }));
   const rows = data.timeline;
   rows.bin.forEach((bin, row) => {
-    const lane = lanes[laneOf.get(bin) ?? -1];
+    const lane = laneOf.get(bin);
     if (!lane) return;
     const scale = (pools.weight(row) * data.bin_seconds) / 1000 / lane.ranks.length;
     for (const part of PARTS) lane.cells[rows.step[row]][part] += scale * rows[part][row];
   });
-  return lanes;
+  return [...lanes.values()];
 }
 
 /** @param {Context} context */
@@ -62,7 +63,7 @@ export function timeline(context) {
       // A step in which the ranks end is cut short, not left part empty.
       const all = wallOf(cell) || 1;
       const room = height - 2;
-      const end = PARTS.slice(0, p + 1).reduce((sum, each) => sum + cell[each], 0);
+      const end = PARTS.slice(0, p + 1).reduce((below, each) => below + cell[each], 0);
       const length = (edge(i + 1) - edge(i)) * (all > 0.99 * step ? 1 : all / step);
       return box(edge(i), lane * height + room * (1 - end / all), length, (room * cell[part]) / all);
     }).join("")).join(""));
@@ -76,7 +77,7 @@ export function timeline(context) {
       },
       click: (_, py) => laneAt(py) && go({ ranks: listRanks(laneAt(py).ranks) }),
     },
-    PARTS.map((part, p) => area(outlines[p], part, pools.estimated || isEstimate(data, part))),
+    PARTS.map((part, p) => area(outlines[p], part, pools.estimated)),
     svg("g", { class: "axis", "text-anchor": "end" },
       lanes.map(({ ranks, culprit }, lane) =>
         svg("text", { class: culprit && "culprit", x: x.from - 8, y: (lane + 0.5) * height + 3 }, culprit && "▲ ", label(ranks))),
@@ -86,5 +87,7 @@ export function timeline(context) {
   const several = lanes.length < choice.ranks.length;
   return panel("timeline", "Timeline",
     `Each step of ${seconds(step)} is divided by how it was spent. ${several ? "A row is the mean of its ranks; click one to open it up." : ""}`,
-    partsLegend(data, lanes.flatMap((lane) => lane.cells)), chart(draw), pooled(pools), unfollowed(choice, "thread", "function", "region"));
+    partsLegend(data, lanes.flatMap((lane) => lane.cells)), chart(draw), pooled(pools),
+    data.report.waiting?.estimated && remark("Waiting is estimated from a sample of the calls, which does not tell when it was. So MPI is not split here."),
+    unfollowed(choice, "thread", "function", "region"));
 }

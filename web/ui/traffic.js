@@ -73,7 +73,7 @@ function heatMap({ data, choice }, flows, { width: binWidth, estimated }, measur
     const left = 70;
     const side = Math.min(width - left - 12, 640);
     const x = bands(columns.cells, left, left + Math.min(side, 120 * columns.cells), 44);
-    const y = bands(rows.cells, 1, 1 + Math.min(side, 120 * rows.cells, Math.max(x.band, 24) * rows.cells), 22);
+    const y = bands(rows.cells, 6, 6 + Math.min(side, 120 * rows.cells, Math.max(x.band, 24) * rows.cells), 22);
     const gap = Math.min(x.band, y.band) > 9 ? 1 : 0;
     const outlines = Array.from({ length: SHADES + 1 }, () => "");
     for (const cell of cells.values()) {

@@ -1,5 +1,6 @@
 // A table whose rows open into further rows.
 import { h } from "./dom.js";
+import { whole } from "./format.js";
 import { headOf, paged, rowOf, sortedRows } from "./table.js";
 
 /**
@@ -10,11 +11,24 @@ import { headOf, paged, rowOf, sortedRows } from "./table.js";
  */
 export function treeTable(spec, childrenOf, startsOpen) {
   const mostOpen = 60; // so that deep recursion does not fill the page
+  const indent = (/** @type {number} */ depth) => ({ "margin-left": `min(${depth * 12}px, 60%)` });
+  /** @type {(rows: Row[], depth: number, n: number) => HTMLElement[]} */
+  const drawSome = (rows, depth, n) => {
+    if (rows.length <= n + 1) return rows.flatMap((row) => draw(row, depth));
+    const onclick = () => {
+      const next = drawSome(rows.slice(n), depth, 4 * n);
+      last.replaceWith(...next);
+      next[0].querySelector("a")?.focus({ preventScroll: true });
+    };
+    const last = h("tr", { "data-depth": depth }, h("td", { colspan: spec.columns.length },
+      h("button", { type: "button", class: "quiet", onclick, style: indent(depth + 2) }, `${whole(rows.length - n)} more`)));
+    return [...drawSome(rows.slice(0, n), depth, n), last];
+  };
   /** @type {(row: Row, depth: number) => HTMLElement[]} */
   const draw = (row, depth) => {
     const line = rowOf(spec, row);
     const children = childrenOf(row);
-    const below = () => sortedRows({ ...spec, rows: children }).flatMap((child) => draw(child, depth + 1));
+    const below = () => drawSome(sortedRows({ ...spec, rows: children }), depth + 1, 10);
     let open = children.length > 0 && depth < mostOpen && startsOpen(row);
     const toggle = () => {
       open = !open;
@@ -25,7 +39,7 @@ export function treeTable(spec, childrenOf, startsOpen) {
     const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === (open ? "ArrowLeft" : "ArrowRight") && toggle();
     const button = h("button", {
       type: "button", class: "twist", disabled: children.length === 0, "aria-label": "Open or close", "aria-expanded": String(open),
-      onclick: toggle, onkeydown, style: { "margin-left": `min(${depth * 12}px, 60%)` },
+      onclick: toggle, onkeydown, style: indent(depth),
     });
     line.dataset.depth = String(depth);
     line.cells[0].prepend(button);
