@@ -18,7 +18,7 @@ type limits struct {
 }
 
 var fullSize = limits{
-	samples: 160_000, calls: 60_000, commCalls: 40_000, traffic: 70_000, timeline: 70_000,
+	samples: 240_000, calls: 60_000, commCalls: 40_000, traffic: 70_000, timeline: 70_000,
 	frames: 20_000, threads: 50_000, spans: 140_000, regions: 1000,
 	communicators: 2000, memberRuns: 100_000, kernels: 200,
 }

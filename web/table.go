@@ -2,9 +2,7 @@ package web
 
 import (
 	"encoding/json"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 )
 
@@ -45,6 +43,10 @@ func orUnknown[T float64 | int | uint64](x *T) float64 {
 type (
 	key    [5]int32
 	values [10]float64
+	row    struct {
+		key
+		values
+	}
 )
 
 // table adds up rows that agree in their keys. The first keys are ranks. When the rows outgrow
@@ -57,7 +59,9 @@ type table struct {
 	pooling
 
 	shift int
-	rows  map[key]*values
+	// rows keeps the order in which they came, so that sums come out the same every time.
+	rows  []row
+	index map[key]int32
 }
 
 // pooling is what all tables of a page share.
@@ -84,14 +88,15 @@ func (t *table) add(k key, v values) {
 }
 
 func (t *table) merge(k key, v *values) {
-	sum := t.rows[k]
-	if sum == nil {
-		if t.rows == nil {
-			t.rows = map[key]*values{}
+	at, known := t.index[k]
+	if !known {
+		if t.index == nil {
+			t.index = map[key]int32{}
 		}
-		t.rows[k] = new(*v)
+		t.index[k], t.rows = int32(len(t.rows)), append(t.rows, row{k, *v})
 		return
 	}
+	sum := &t.rows[at].values
 	for i, name := range t.values {
 		switch {
 		case name == "longest" || name == "shortest" && min(sum[i], v[i]) == 0: // 0 is no time at all
@@ -104,41 +109,36 @@ func (t *table) merge(k key, v *values) {
 	}
 }
 
-// sorted gives an order that compresses well, and in which sums come out the same every time.
-func (t *table) sorted() []key {
-	return slices.SortedFunc(maps.Keys(t.rows), func(a, b key) int { return slices.Compare(a[:], b[:]) })
-}
-
 // pool doubles the width of the bins.
 func (t *table) pool() {
-	keys, rows := t.sorted(), t.rows
-	t.shift, t.rows = t.shift+1, make(map[key]*values, len(rows))
-	for _, k := range keys {
-		v := rows[k]
+	rows := t.rows
+	t.shift, t.rows = t.shift+1, rows[:0] // no row is written before it is read
+	clear(t.index)
+	for _, r := range rows {
 		for i := range t.rankKeys {
-			if k[i] >= 0 {
-				k[i] >>= 1
+			if r.key[i] >= 0 {
+				r.key[i] >>= 1
 			}
 		}
-		t.merge(k, v)
+		t.merge(r.key, &r.values)
 	}
 }
 
 // MarshalJSON writes the shift, and a column for each key and value.
 func (t *table) MarshalJSON() ([]byte, error) {
-	keys, all := t.sorted(), map[string]any{"shift": t.shift}
-	fill := func(name string, of func(key) float64) {
-		c := make(column, len(keys))
-		for row, k := range keys {
-			c[row] = of(k)
+	all := map[string]any{"shift": t.shift}
+	fill := func(name string, of func(*row) float64) {
+		c := make(column, len(t.rows))
+		for i := range t.rows {
+			c[i] = of(&t.rows[i])
 		}
 		all[name] = c
 	}
 	for i, name := range t.keys {
-		fill(name, func(k key) float64 { return float64(k[i]) })
+		fill(name, func(r *row) float64 { return float64(r.key[i]) })
 	}
 	for i, name := range t.values {
-		fill(name, func(k key) float64 { return t.rows[k][i] })
+		fill(name, func(r *row) float64 { return r.values[i] })
 	}
 	return json.Marshal(all)
 }

@@ -48,7 +48,7 @@ type params map[string]any
 func Start() (*Browser, error) {
 	path, err := exec.LookPath("chromium")
 	if err != nil {
-		return nil, fmt.Errorf("%w; `make test` and `make bench` install Debian's", err)
+		return nil, fmt.Errorf("%w; `make test` and `make bench` install it on Debian", err)
 	}
 	b := &Browser{gone: make(chan struct{}), replies: map[int]chan message{}, pages: map[string]*Page{}}
 	if b.dir, err = os.MkdirTemp("", "gprof-mpi-browser-"); err != nil {

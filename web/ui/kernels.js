@@ -39,7 +39,7 @@ function card({ function: name, self_seconds: self, samples, kernel, counters: c
    * @type {(title: string, field: {[K in keyof Kernel]: Kernel[K] extends Maybe ? K : never}[keyof Kernel], format: (value: number) => string) =>
    *   [string, Child] | false}
    */
-  const fact = (title, field, format) => kernel !== null && kernel[field] !== null && [title, figure(kernel[field], format, isGuess(kernel, field))];
+  const fact = (title, field, format) => kernel !== null && kernel[field] != null && [title, figure(kernel[field], format, isGuess(kernel, field))];
   return h("article", { class: "panel kernel", "data-function": name },
     h("h2", {}, h("span", { class: "symbol" }, name), kernel && source(kernel)),
     h("p", { class: "about" }, `${seconds(self)} of self time, from ${count(samples, "sample")}. `,

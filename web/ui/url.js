@@ -50,5 +50,5 @@ export function link(changes, content, attributes = {}) {
     event.preventDefault();
     go(changes);
   };
-  return h("a", { href: href(changes), onclick, "data-key": JSON.stringify(changes), ...attributes }, content);
+  return h("a", { href: href(changes), onclick, "data-key": Object.entries(changes).join(), ...attributes }, content);
 }
