@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -57,13 +58,12 @@ significant or not, and 4 if a run did not end well.`,
 			switch format = strings.ToLower(format); {
 			case format != "text" && format != "json" && format != "html":
 				return fmt.Errorf("diff has no format %q; choose text or json, or html for a browser", format)
-			case cmd.Flags().Changed("job") && choice.Job < 1:
-				return fmt.Errorf("there is no job %d: jobs are numbered from 1", choice.Job)
-			case cmd.Flags().Changed("region") && choice.Region == "":
-				return errors.New("--region is empty; give a name from the report's table of regions")
 			case len(moreA)+len(moreB) > 0 && 1+min(len(moreA), len(moreB)) < diff.LeastRuns:
 				return fmt.Errorf("side A has %d and side B %d of the %d runs that a spread needs; add more with --a and --b, or give no repeats",
 					1+len(moreA), 1+len(moreB), diff.LeastRuns)
+			}
+			if err := cmp.Or(checkChoice(cmd, &choice, ""), checkPageOutput(format, output)); err != nil {
+				return err
 			}
 			if options.FailAbove, err = percentFlag(cmd, "fail-above", limit); err != nil {
 				return err

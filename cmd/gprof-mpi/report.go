@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,16 +42,10 @@ func reportCommand() *cobra.Command {
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		},
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if cmd.Flags().Changed("job") && options.Job < 1 {
-				return fmt.Errorf("there is no job %d: jobs are numbered from 1", options.Job)
+			if format, err = exporters.Lookup(formatName); err != nil {
+				return err
 			}
-			if cmd.Flags().Changed("region") && options.Region == "" {
-				return errors.New("--region is empty; give a name from the report's table of regions")
-			}
-			if format, err = exporters.Lookup(formatName); err == nil && cmd.Flags().Changed("rank") {
-				options.Ranks, err = analyze.ParseRanks(ranks)
-			}
-			return err
+			return cmp.Or(checkChoice(cmd, &options, ranks), checkPageOutput(format.Name, output))
 		},
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			if schema {

@@ -43,15 +43,7 @@ To get a file instead, use report --format html -o report.html.`,
 			if host, port, err = splitAddress(address); err != nil {
 				return err
 			}
-			switch {
-			case cmd.Flags().Changed("job") && options.Job < 1:
-				return fmt.Errorf("there is no job %d: jobs are numbered from 1", options.Job)
-			case cmd.Flags().Changed("region") && options.Region == "":
-				return errors.New("--region is empty; give a name from the report's table of regions")
-			case cmd.Flags().Changed("rank"):
-				options.Ranks, err = analyze.ParseRanks(ranks)
-			}
-			return err
+			return checkChoice(cmd, &options, ranks)
 		},
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
