@@ -40,7 +40,7 @@ func main() {
 	flag.StringVar(&b.mpirun, "mpirun", "mpirun.openmpi", "the MPI's launcher")
 	flag.IntVar(&b.launches, "launches", 15, "launches of each tool")
 	flag.StringVar(&b.results, "keep", "", "a folder in which to keep the results of the parts content and scale")
-	parts := flag.String("parts", "calls,sampling,memory,collector,content,scale", "what to measure")
+	parts := flag.String("parts", "calls,sampling,memory,collector,content,scale,web", "what to measure")
 	flag.Parse()
 	if err := b.run(strings.Split(*parts, ","), flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -75,10 +75,10 @@ func (b *bench) run(parts, peerPaths []string) (err error) {
 	for _, part := range parts {
 		measure, ok := map[string]func() error{
 			"calls": func() error { return b.callCost(peers) }, "sampling": b.samplingCost, "memory": b.memory,
-			"collector": b.fullNode, "content": b.content, "scale": b.scale,
+			"collector": b.fullNode, "content": b.content, "scale": b.scale, "web": b.web,
 		}[part]
 		if !ok {
-			return fmt.Errorf("there is no part %q; choose from calls, sampling, memory, collector, content and scale", part)
+			return fmt.Errorf("there is no part %q; choose from calls, sampling, memory, collector, content, scale and web", part)
 		}
 		if err := measure(); err != nil {
 			return err
