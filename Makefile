@@ -45,13 +45,14 @@ test-gpu: $(if $(shell PATH="$(PATH)"; command -v go),gpu-binaries)
 # Those left out are slow, and run nothing concurrently that the others do not.
 race:
 	@scripts/setup build && scripts/setup test
-	$(GO_TEST) -race -skip 'TestAGrid|NoThinnerThanLAMMPS|Tutorial|TestDiffOfPingPongs|TestIdenticalRuns|Processor' ./...
+	$(GO_TEST) -race -skip 'TestAGrid|NoThinnerThanLAMMPS|Tutorial|TestDiffOfPingPongs|TestIdenticalRuns|Processor|Chromium' ./...
 
 lint:
 	@scripts/setup build && scripts/setup lint
 	$(GO) vet ./...
 	$(GO) run $(GOLANGCI_LINT) run
 	scripts/lint-c
+	npm run --silent lint
 	shellcheck scripts/* .ci/run
 
 # Fails if a generated file, go.mod or go.sum is out of date.
