@@ -30,6 +30,9 @@ func startPprof(write func(io.Writer) error) (handlers map[string]http.Handler, 
 			f.Filename = ""
 		}
 	}
+	for _, s := range p.Sample {
+		s.Label = nil // the graph would hang a box for each host under every function
+	}
 	host := pprofHost{p}
 	err = driver.PProf(&driver.Options{
 		Flagset: pprofFlags{}, Fetch: host, Sym: host, Obj: host, UI: host,

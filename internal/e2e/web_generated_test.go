@@ -37,7 +37,10 @@ func browsePooledRanks(s sandbox, chromium *browser.Browser) {
 	s.wantText(t.tour(), "▲ 601", "A cell adds up 8 × 8 ranks.")
 
 	// The culprit is never pooled, so its figures are not estimates.
-	t.open("view=code&tab=bottom-up&ranks=601&compare=1")
+	t.click(".tabs a", "Overview")
+	t.click("#findings a", "Compare rank 601 with the rest →")
+	t.want(t.text(".frame.more.shade-3:has(:not(.unseen))"), synthetic.SlowFunction)
+	t.click(".switcher a", "Bottom-up")
 	t.want(t.column("bottom-up", "name")[0], synthetic.SlowFunction)
 	s.wantNear("its extra time", t.number(t.cell("bottom-up", synthetic.SlowFunction, "change")), 25, 1)
 	t.want(t.text("main .estimate"), "")

@@ -26,7 +26,8 @@ func TestInChromium(t *testing.T) {
 		test func(sandbox, *browser.Browser)
 	}{
 		{"LAMMPS", browseLAMMPS}, {"one rank", browseOneRank}, {"aborted", browseAborted}, {"hostile names", browseHostileNames},
-		{"regions", browseRegions}, {"pooled ranks", browsePooledRanks}, {"keyboard", browseByKeyboard},
+		{"regions", browseRegions}, {"threads and sizes", browseThreads}, {"communicators", browseCommunicators},
+		{"pooled ranks", browsePooledRanks}, {"keyboard", browseByKeyboard},
 		{"counters and GPU", browseCountersAndGPU}, {"diff", browseDiff}, {"view", browseServed},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(newSandbox(t, mpitest.OpenMPI()), chromium) })
@@ -50,18 +51,17 @@ func browseAsStudent(s sandbox, chromium *browser.Browser) {
 		s.Errorf("the rank with the least time in MPI is not marked: %q", t.column("ranks", "rank"))
 	}
 
-	t.click("#culprits a", "lipsum")
+	// It does 15 times the work of the others in lipsum.
+	t.click("[data-table=ranks] a", "compare")
+	t.want(t.text("#filter-count"), "1 of 8 ranks")
+	t.click(".switcher a", "Bottom-up")
+	s.wantText(t.cell("bottom-up", "lipsum", "change"), "+")
+
 	t.click(".tabs a", "Kernels")
+	t.click("#kernels a", "lipsum")
 	kind := map[string]int{"floating-point": 1, "integer": 2}[t.cell("kernels", "lipsum", "arithmetic")]
 	t.want(fmt.Sprintf(`{"ID": %d, "Task0": %q, "Task1": %s, "Task2": %d}`+"\n", id, hotspot, rank, kind), keyOf(id))
 	s.wantText(t.text(".kernel"), "Evidence", "floating-point arithmetic")
-
-	// It does 15 times the work of the others in lipsum.
-	t.click("#filter-clear", "")
-	t.click(".tabs a", "Overview")
-	t.click("#findings a", "Compare rank 3 with the rest →")
-	t.want(t.text("#filter-count"), "1 of 8 ranks")
-	s.wantText(t.text(".frame.more.shade-3"), "lipsum")
 	t.tour()
 }
 
@@ -89,7 +89,7 @@ func browseOneRank(s sandbox, chromium *browser.Browser) {
 	s.Must(s.run(1, s.Build("phases.c"))...)
 	t := s.browse(chromium, "report")
 	s.wantText(t.tour(), "before_init", "phases.c:", "No point-to-point message was recorded.")
-	t.want(t.text("#filter-count")+t.text("#notes"), "1 rank")
+	t.want(t.text("#filter-count"), "1 rank")
 
 	t.open("ranks=1&host=elsewhere")
 	s.wantText(t.text(".problem"), "There is no rank 1: the job has only rank 0.", `This report has no host "elsewhere".`)
@@ -155,5 +155,29 @@ func browseRegions(s sandbox, chromium *browser.Browser) {
 	t.choose("#filter-region", "inner")
 	if inner := t.texts(".frame"); slices.Contains(outer, "solve") || !slices.Contains(inner, "solve") {
 		s.Errorf("solve runs in inner only, but outer has %q and inner %q", outer, inner)
+	}
+}
+
+func browseThreads(s sandbox, chromium *browser.Browser) {
+	s.Must(s.run(2, s.Build("pingpong.c"), "thread", "3", "0")...)
+	t := s.browse(chromium, "report")
+	t.open("view=mpi&tab=sizes&of=MPI_Send")
+	t.choose("#filter-thread", "thread 1")
+	t.want(fmt.Sprint(t.column("sizes", "calls")), fmt.Sprint(slices.Repeat([]int{2 * 3}, 21)))
+	t.want(t.column("sizes", "size")[10]+" "+t.column("sizes", "sent")[10], "1 KiB to <2 KiB 6.14 kB")
+	t.choose("#filter-thread", "main")
+	s.wantText(t.text("main"), "No call here moves data.")
+}
+
+func browseCommunicators(s sandbox, chromium *browser.Browser) {
+	s.Must(s.run(4, s.Build("communicators.c"))...)
+	t := s.browse(chromium, "report")
+	t.open("view=mpi&tab=communicators")
+	t.click("#communicators a", "odd")
+	t.want(t.text(".members > span"), "0 → 3\n1 → 1")
+	t.click("#communicator a", "Filter by them")
+	t.want(t.value(first("#filter-ranks")+".value"), "1,3")
+	if names := t.column("communicators", "name"); slices.Contains(names, "even") || !slices.Contains(names, "inter") {
+		s.Errorf("ranks 1 and 3 are in %q", names)
 	}
 }

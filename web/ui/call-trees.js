@@ -65,7 +65,8 @@ export function bottomUp(stacks) {
   /** @typedef {Times & {paths: [number, number][]}} Row */
   const hasTime = (/** @type {number} */ frame) => own.self[frame] + (base?.self[frame] ?? 0) > 0;
   /** @type {Row[]} */
-  const rows = functionTimes(stacks).map((time) => ({ ...time, paths: time.frames.filter(hasTime).map((frame) => [frame, frame]) }));
+  const rows = functionTimes(stacks).filter((time) => !base || time.self + time.baseSelf > 0)
+    .map((time) => ({ ...time, paths: time.frames.filter(hasTime).map((frame) => [frame, frame]) }));
   const callers = (/** @type {Row} */ { paths }) => {
     /** @type {Map<number, Row>} */
     const found = new Map();

@@ -37,7 +37,7 @@ function headline({ report: { job, conclusion, culprits, efficiency }, ranks }) 
   const inMPI = sum(ranks.mpi, (s) => s);
   const wall = inMPI + sum(ranks.compute, (s) => s);
   return h("section", { class: "panel lead" }, h("p", { id: "conclusion" }, conclusion), h("div", { class: "tiles" },
-    tile("Wall time", figure(job.wall_seconds, seconds), "from MPI_Init to the end"),
+    tile("Wall time", figure(job.wall_seconds, seconds), job.init_seconds === null ? "of the process" : "from MPI_Init to the end"),
     tile("Ranks", whole(job.ranks), `on ${count(job.nodes, "host")}`),
     tile("In MPI", figure(wall > 0 ? inMPI / wall : null, percent), "of all ranks' time"),
     tile("Parallel efficiency", figure(efficiency?.parallel, percent), "100% is ideal"),
@@ -78,7 +78,7 @@ function split({ data, choice, rest }, times) {
       PARTS.map((part) => (parts[part] > 0 || (others && others[part] > 0)) && h("div", { class: "term", "data-part": part },
         h("strong", {}, swatch(part, isEstimate(data, part)), PART_NAMES[part]),
         h("span", {}, figure(parts[part], seconds, isEstimate(data, part)), h("b", {}, percent(parts[part] / wall))),
-        h("p", {}, MEANINGS[part], others && [" The rest: ", figure(others[part], seconds, isEstimate(data, part)), "."]))),
+        h("p", {}, MEANINGS[part], others && [" On the other ranks: ", figure(others[part], seconds, isEstimate(data, part)), "."]))),
     ];
   return panel("split", "Where the time went", "The mean over the ranks.", content, unfollowed(choice, "thread", "function"));
 }
@@ -88,7 +88,7 @@ function split({ data, choice, rest }, times) {
  * @param {RankTime[]} times
  */
 function efficiencies({ data, choice }, times) {
-  const values = choice.narrowed || choice.region !== null ? efficiencyOf(times) : data.report.efficiency;
+  const values = data.report.efficiency && (choice.narrowed || choice.region !== null) ? efficiencyOf(times) : data.report.efficiency;
   const content = values
     ? EFFICIENCIES.map(([id, name, meaning]) => h("div", { class: "term meter", "data-efficiency": id },
       h("strong", {}, name), h("span", {}, h("b", {}, percent(values[id]))), bar(values[id], "neutral"), h("p", {}, meaning)))
@@ -171,7 +171,7 @@ export function overview(context) {
     headline(data),
     panel("findings", "Findings", filtered && "These and the figures above are of the whole report. What follows passes the filter.",
       findings.length > 0 ? h("div", { class: "findings" }, findings.map((finding) => findingCard(data, finding)))
-        : remark("Nothing stands out as worth changing. To make the program faster, start with the functions below.")),
+        : remark("There are none. The panels below show where the time went.")),
     h("div", { class: "pair" }, split(context, times), efficiencies(context, times)),
     h("div", { class: "pair" }, topFunctions(context), topCalls(context)),
     regions(context),

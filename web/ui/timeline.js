@@ -88,6 +88,7 @@ export function timeline(context) {
   return panel("timeline", "Timeline",
     `Each step of ${seconds(step)} is divided by how it was spent. ${several ? "A row is the mean of its ranks; click one to open it up." : ""}`,
     partsLegend(data, lanes.flatMap((lane) => lane.cells)), chart(draw), pooled(pools),
+    data.report.job.region && remark("The timeline is of the whole run, not of the region."),
     data.report.waiting?.estimated && remark("Waiting is estimated from a sample of the calls, which does not tell when it was. So MPI is not split here."),
     unfollowed(choice, "thread", "function", "region"));
 }
