@@ -15,12 +15,14 @@ type limits struct {
 	samples, calls, commCalls, traffic, timeline int
 	frames, threads, spans, regions              int
 	communicators, memberRuns, kernels           int
+	gpuRows, gpuKernels                          int
 }
 
 var fullSize = limits{
 	samples: 240_000, calls: 60_000, commCalls: 40_000, traffic: 70_000, timeline: 70_000,
 	frames: 20_000, threads: 50_000, spans: 140_000, regions: 1000,
 	communicators: 2000, memberRuns: 100_000, kernels: 200,
+	gpuRows: 60_000, gpuKernels: 1000,
 }
 
 // data is what the page's script reads. ui/types.d.ts describes it from that side.
@@ -55,7 +57,10 @@ type data struct {
 	CommCalls     *table           `json:"comm_calls"`
 	Traffic       *table           `json:"traffic"`
 
-	// LeftOut counts the regions, communicators and kernels that found no room.
+	// GPU is nil unless a rank was seen to use one.
+	GPU *gpu `json:"gpu"`
+
+	// LeftOut counts what found no room, by its name in the plural.
 	LeftOut map[string]int `json:"left_out"`
 }
 
@@ -87,6 +92,7 @@ func gather(r *analyze.Report, l limits) (*data, error) {
 	g.addRegions()
 	g.addTimeline()
 	g.addSamples()
+	g.addGPU()
 	g.addCalls(g.addCommunicators())
 	return g.data, nil
 }
@@ -110,7 +116,7 @@ func apartIn(r *analyze.Report) map[int32]bool {
 // addSummary starts from a copy of the whole report, so that whatever a report gains reaches the page.
 func (g *gatherer) addSummary() {
 	s := *g.report
-	s.Ranks, s.Regions, s.Groups, s.MPI, s.Hotspots = nil, nil, nil, analyze.MPI{}, []analyze.Hotspot{}
+	s.Ranks, s.Regions, s.Groups, s.GPU, s.MPI, s.Hotspots = nil, nil, nil, nil, analyze.MPI{}, []analyze.Hotspot{}
 	for _, h := range g.report.Hotspots {
 		switch {
 		case h.Kernel == nil && (h.Counters == nil || h.Samples == 0):

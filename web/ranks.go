@@ -37,7 +37,7 @@ func (g *gatherer) addRanks() {
 }
 
 func (g *gatherer) addTimeline() {
-	g.Timeline = g.newTable(g.timeline, 1, []string{"bin", "step"}, "compute", "waiting", "transfer", "mpi")
+	g.Timeline = g.newTable(g.timeline, 1, []string{"bin", "step"}, "compute", "waiting", "transfer", "mpi", "gpu")
 	// A sample of the waits tells how long they are in all, but not when they were.
 	split := g.report.Waiting != nil && !g.report.Waiting.Estimated
 	for i := range g.report.Ranks {
@@ -53,6 +53,9 @@ func (g *gatherer) addTimeline() {
 			v := values{part(t.ComputeSeconds[step]), 0, 0, part(inMPI)}
 			if split && t.WaitingSeconds != nil {
 				v[1], v[2], v[3] = part(t.WaitingSeconds[step]), part(inMPI-t.WaitingSeconds[step]), 0
+			}
+			if t.GPUSeconds != nil {
+				v[4] = part(t.GPUSeconds[step])
 			}
 			g.Timeline.add(key{int32(r.Rank), int32(step)}, v)
 		}

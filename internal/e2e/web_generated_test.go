@@ -100,8 +100,8 @@ func browseByKeyboard(s sandbox, chromium *browser.Browser) {
 	t.check(t.page.Eval("localStorage.clear()", nil))
 }
 
-// This machine may have no counters, and nothing records a GPU, so their fields are put into a page's data.
-func browseCountersAndGPU(s sandbox, chromium *browser.Browser) {
+// This machine may have no counters, so their fields are put into a page's data.
+func browseCounters(s sandbox, chromium *browser.Browser) {
 	s.generate("result", 2)
 	t := s.browse(chromium, "report", "result")
 	t.want(fmt.Sprint(t.texts(".tabs a")), "[Overview Ranks Code MPI Kernels Run]")
@@ -115,8 +115,6 @@ func browseCountersAndGPU(s sandbox, chromium *browser.Browser) {
 	t.check(json.Unmarshal([]byte(old), &whole))
 	data.Report = whole["report"].(map[string]any)
 	t.check(json.Unmarshal([]byte(`{"report": {
-		"gpu": {"kernels": [{"name": "saxpy", "calls": 8, "seconds": 0.001}],
-		        "copies": [{"direction": "host-to-device", "calls": 16, "bytes": 67108864, "seconds": 0.01}]},
 		"hotspots": [
 			{"function": "counted", "self_seconds": 2, "samples": 200, "counters": {"FP_ARITH_INST_RETIRED.SCALAR_DOUBLE": 6000000000},
 			 "kernel": `+fmt.Sprintf(kernel, 3, "counters", `"bound", "gflops", "arithmetic_intensity"`)+`},
@@ -131,8 +129,6 @@ func browseCountersAndGPU(s sandbox, chromium *browser.Browser) {
 	t.want(fmt.Sprint(len(t.texts(".point")), len(t.texts(".point.hollow"))), "2 1")
 	t.want(fmt.Sprint(t.column("counts", "event"), t.column("counts", "count")), "[FP_ARITH_INST_RETIRED.SCALAR_DOUBLE] [6,000,000,000]")
 	t.want(fmt.Sprint(t.column("counters", "count")), "[1,234]")
-	t.click(".tabs a", "GPU")
-	t.want(t.cell("gpu-kernels", "saxpy", "each")+" "+t.column("gpu-copies", "rate")[0], "125 µs 6.71 GB/s")
 }
 
 func browseDiff(s sandbox, chromium *browser.Browser) {

@@ -28,10 +28,11 @@ func TestInChromium(t *testing.T) {
 		{"LAMMPS", browseLAMMPS}, {"one rank", browseOneRank}, {"aborted", browseAborted}, {"hostile names", browseHostileNames},
 		{"regions", browseRegions}, {"threads and sizes", browseThreads}, {"communicators", browseCommunicators},
 		{"pooled ranks", browsePooledRanks}, {"keyboard", browseByKeyboard},
-		{"counters and GPU", browseCountersAndGPU}, {"diff", browseDiff}, {"view", browseServed},
+		{"counters", browseCounters}, {"diff", browseDiff}, {"view", browseServed},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(newSandbox(t, mpitest.OpenMPI()), chromium) })
 	}
+	t.Run("GPU", func(t *testing.T) { browseGPU(simulateGPU(t, 13), chromium) })
 	t.Run("student", func(t *testing.T) { browseAsStudent(course(t, mpitest.OpenMPI()), chromium) })
 }
 
@@ -180,4 +181,27 @@ func browseCommunicators(s sandbox, chromium *browser.Browser) {
 	if names := t.column("communicators", "name"); slices.Contains(names, "even") || !slices.Contains(names, "inter") {
 		s.Errorf("ranks 1 and 3 are in %q", names)
 	}
+}
+
+// With "late", each rank launches spin 5 times: for 100 ms on rank 1, and for a hundredth of that on rank 0.
+func browseGPU(s simulatedGPU, chromium *browser.Browser) {
+	s.buildSAXPY()
+	s.with("SIMULATED_GPUS=2", 2, "./app", "rounds", "5", "1")
+	s.Must("mv", "result", "copying")
+	t := s.browse(chromium, "report", "copying")
+	t.open("view=gpu&ranks=0")
+	t.want(t.cell("gpu-copies", "Device to host", "bytes")+" "+t.cell("gpu-copies", "Device to host", "rate"), "21.0 MB 8.00 GB/s")
+
+	s.with("SIMULATED_GPUS=2", 2, "./app", "late", "1", "100")
+	t = s.browse(chromium, "report", "result")
+	s.wantText(t.tour(), "GPU busy")
+	t.click(".tabs a", "GPU")
+	t.want(t.cell("gpu-kernels", "spin", "calls")+" "+t.cell("gpu-kernels", "spin", "seconds"), "10 505 ms")
+	t.want(fmt.Sprint(t.column("gpu-ranks", "kernels")), "[5.00 ms 500 ms]")
+	t.click("#gpu-devices a", "rank 1")
+	t.want(t.cell("gpu-kernels", "spin", "each")+" "+t.column("gpu-ranks", "device")[0], "100 ms Simulated B (0000:02:00.0)")
+
+	t = s.browse(chromium, "diff", "copying", "result")
+	t.click(".tabs a", "GPU")
+	t.want(t.cell("gpu", "spin", "seconds-b"), "505 ms")
 }

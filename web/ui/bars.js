@@ -45,11 +45,13 @@ export function changeBar(share, estimated = false) {
  * @param {Data} data
  * @param {Parts} parts
  * @param {number} full the seconds that fill it
+ * @param {number} forGPU the part of the compute time that was spent waiting for a GPU
  */
-export function stackedBar(data, parts, full, estimated = false) {
+export function stackedBar(data, parts, full, estimated = false, forGPU = 0) {
   const say = (/** @type {Part} */ part) => `${PART_NAMES[part]}: ${seconds(parts[part])}`;
   return h("div", { class: "bar", role: "img", "aria-label": PARTS.filter((part) => parts[part] > 0).map(say).join(", ") },
-    PARTS.map((part) => segment(parts[part] / full, part, estimated || isEstimate(data, part), say(part))));
+    segment((parts.compute - forGPU) / full, "compute", estimated, say("compute")), segment(forGPU / full, "gpu", estimated),
+    PARTS.slice(1).map((part) => segment(parts[part] / full, part, estimated || isEstimate(data, part), say(part))));
 }
 
 /**
@@ -69,9 +71,12 @@ export function legend(items, title = "") {
  * The legend of the parts that occur.
  * @param {Data} data
  * @param {Parts[]} list
+ * @param {[string, string] | false} further
  */
-export function partsLegend(data, list) {
-  return legend(PARTS.map((part) => list.some((parts) => parts[part] > 0) && [part, PART_NAMES[part], isEstimate(data, part)]));
+export function partsLegend(data, list, further = false) {
+  /** @type {([string, string, boolean] | false)[]} */
+  const items = PARTS.map((part) => list.some((parts) => parts[part] > 0) && [part, PART_NAMES[part], isEstimate(data, part)]);
+  return legend([...items, further]);
 }
 
 /**

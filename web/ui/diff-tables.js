@@ -106,6 +106,19 @@ export function mpiChanges({ comparison: { functions: rows } }) {
   ];
 }
 
+/** @param {DiffData} data */
+export function gpuChanges({ comparison }) {
+  const rows = comparison.gpu ?? [];
+  /** @typedef {typeof rows[0]} Row */
+  /** @type {(id: "calls" | "bytes" | "seconds", title: string, format: (value: number) => string) => Column<Row>[]} */
+  const pairs = (id, title, format) => pairColumns(id, title, (row) => row[id], format);
+  /** @type {Column<Row>[]} */
+  const columns = [texts("name", "Kernel or copy", (row) => (row.kind === "copy" ? `copy ${row.name}` : row.name), "name"),
+    ...pairs("calls", "Calls", whole).slice(0, 2), ...pairs("bytes", "Bytes", bytes).slice(0, 2), ...pairs("seconds", "Time", seconds),
+    changeColumn(rows, (row) => row.seconds)];
+  return panel("gpu", "GPU kernels and copies", "The device's time, summed over the ranks.", table({ id: "gpu", rows, columns }), marks());
+}
+
 /** @type {[UsageFigure, string, (value: number) => string][]} */
 const USAGE = [
   ["threads", "Threads", whole], ["cpu_seconds", "CPU time", seconds], ["queued_seconds", "Queued", seconds], ["mpi_seconds", "In MPI", seconds],

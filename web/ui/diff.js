@@ -1,6 +1,6 @@
 // The page of a comparison.
 import { STACK_TABS, drawStacks } from "./code.js";
-import { hotspotChanges, marks, mpiChanges, ratio, threadChanges } from "./diff-tables.js";
+import { gpuChanges, hotspotChanges, marks, mpiChanges, ratio, threadChanges } from "./diff-tables.js";
 import { h } from "./dom.js";
 import { count, percent, seconds, signedSeconds, titled } from "./format.js";
 import { EFFICIENCIES } from "./overview.js";
@@ -90,6 +90,7 @@ export function startDiff(data) {
   const { a, b, significant, region } = data.comparison;
   /** @type {[string, string, (data: DiffData) => Child][]} */
   const views = [["overview", "Overview", summary], ["code", "Code", codeChanges], ["mpi", "MPI", mpiChanges], ["threads", "Threads", threadChanges]];
+  if (data.comparison.gpu) views.push(["gpu", "GPU", gpuChanges]);
   const notes = [a.problem && `A: ${a.problem}`, b.problem && `B: ${b.problem}`, region && `Only the region "${region}" is compared.`];
   start({
     subject: [h("h1", {}, `A: ${a.result}  ·  B: ${b.result}`), significant ? badge("significant difference", "alert") : badge("no significant difference")],

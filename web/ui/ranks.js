@@ -53,7 +53,7 @@ function culpritsRemark({ report: { culprits, job } }) {
   return h("div", { class: "culprits", id: "culprits" },
     culprits.slice(0, most).map((each) => h("p", {}, link({ ranks: String(each.rank), host: null }, `▲ Rank ${each.rank}`, { class: "culprit" }),
       " made the others wait for ", figure(each.waiting_caused_seconds, seconds, each.estimated), " in all",
-      each.function && [", with its extra time in ", functionLink(each.function)], ".")),
+      each.function && [", with its extra time in ", each.cause === "gpu" ? link({ view: "gpu" }, each.function) : functionLink(each.function)], ".")),
     remark(culprits.length > most && `${culprits.length - most} more are marked below. `,
       "A culprit comes late, so it tends to spend the least time in MPI: the others wait there for it."));
 }

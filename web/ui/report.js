@@ -3,7 +3,7 @@ import { readFilter } from "./choice.js";
 import { codeView } from "./code.js";
 import { h } from "./dom.js";
 import { clearFilter, filterBar } from "./filter-bar.js";
-import { gpuView, hasGPU } from "./gpu.js";
+import { gpuView } from "./gpu.js";
 import { kernelsView } from "./kernels.js";
 import { mpiView } from "./mpi.js";
 import { overview } from "./overview.js";
@@ -44,7 +44,7 @@ export function startReport(data) {
   /** @type {[string, string, (context: Context) => Child][]} */
   const views = [["overview", "Overview", overview], ["ranks", "Ranks", ranksView], ["code", "Code", codeView], ["mpi", "MPI", mpiView],
     ["kernels", "Kernels", kernelsView], ["run", "Run", runView]];
-  if (hasGPU(data)) views.splice(-1, 0, ["gpu", "GPU", gpuView]);
+  if (data.gpu) views.splice(-1, 0, ["gpu", "GPU", gpuView]);
   const { status } = data.report.job;
   const filter = filterBar(data);
   start({

@@ -7,7 +7,7 @@ interface Note { kind: string; message: string }
 
 interface Finding { kind: string; ranks: number[] | null; message: string; evidence: string[] | null; advice: string; saving_seconds: Maybe }
 
-interface Culprit { rank: number; host: string; waiting_caused_seconds: number; estimated: boolean; function: string | null }
+interface Culprit { rank: number; host: string; waiting_caused_seconds: number; estimated: boolean; cause: string; function: string | null }
 
 interface Kernel {
   bound: string; arithmetic: string; access: string; source: string; measured: string[] | null; summary: string; evidence: string[] | null;
@@ -38,9 +38,12 @@ interface EventSet {
   events: { name: string; unavailable?: string; running_share: Maybe }[] | null;
 }
 
+interface GpuDevice { host: string; name?: string; pci_bus_id?: string; index: number; ranks: number[]; busy_share: Maybe; estimated: boolean }
+
 interface GpuActivity {
-  kernels: { name: string; calls: number; seconds: Maybe }[] | null;
-  copies: { direction: string; calls: number; bytes: Maybe; seconds: Maybe }[] | null;
+  devices: GpuDevice[]; works: { name: string; copy: boolean }[];
+  ranks: Record<"kernels" | "copies" | "blocked", Maybe[]>;
+  rows: Pooled<"work" | "calls" | "untimed" | "seconds" | "longest" | "bytes" | "pageable">;
 }
 
 interface Efficiency<T> { parallel: T; load_balance: T; communication: T }
@@ -53,7 +56,7 @@ interface JobReport {
   sampling: { rate_hz: number; samples: number; enough: boolean } | null;
   counting: { sets: EventSet[] } | null;
   replay: { problem?: string } | null;
-  hotspots: Hotspot[]; hosts: Host[]; gpu?: GpuActivity | null;
+  hotspots: Hotspot[]; hosts: Host[];
 }
 
 /** Columns of equal length. Rank r is in bin r >> shift, or in bin -1-r if it is kept apart. */
@@ -81,7 +84,7 @@ interface Data {
   spans: Record<"index" | "region" | "compute" | "mpi" | "waiting", number[]>;
   bin_seconds: number;
   /** Its values are thousandths of a step. */
-  timeline: Pooled<"step" | Part>;
+  timeline: Pooled<"step" | "gpu" | Part>;
   tree: Tree; lines: { function: string; file: string; line: number }[];
   samples: Pooled<"thread" | "scope" | "frame" | "line" | "seconds">;
   sites: Site[];
@@ -90,6 +93,7 @@ interface Data {
   communicators: Communicator[] | null;
   comm_calls: Pooled<"thread" | "scope" | "site" | "comm" | "calls" | "seconds" | "waiting">;
   traffic: Pooled<"peer" | "thread" | "scope" | "site" | "messages" | "bytes">;
+  gpu: GpuActivity | null;
   left_out: Record<string, number>;
 }
 
@@ -112,6 +116,7 @@ interface Comparison {
   functions: (CallChanges & { name: string; sizes: (CallChanges & { min_bytes: number })[] | null })[] | null;
   hotspots: { function: string; self_seconds: Change; gflops: Pair; kernel: Setting | null }[] | null;
   threads: { rank: number; role: string; a: Usage | null; b: Usage | null }[] | null;
+  gpu?: { kind: string; name: string; calls: Pair; bytes: Pair; seconds: Change }[];
   setup: Setting[];
 }
 
