@@ -2,11 +2,13 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -40,16 +42,10 @@ func reportCommand() *cobra.Command {
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		},
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if cmd.Flags().Changed("job") && options.Job < 1 {
-				return fmt.Errorf("there is no job %d: jobs are numbered from 1", options.Job)
+			if format, err = exporters.Lookup(formatName); err != nil {
+				return err
 			}
-			if cmd.Flags().Changed("region") && options.Region == "" {
-				return errors.New("--region is empty; give a name from the report's table of regions")
-			}
-			if format, err = exporters.Lookup(formatName); err == nil && cmd.Flags().Changed("rank") {
-				options.Ranks, err = analyze.ParseRanks(ranks)
-			}
-			return err
+			return cmp.Or(checkChoice(cmd, &options, ranks), checkPageOutput(format.Name, output))
 		},
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			if schema {
@@ -61,6 +57,7 @@ func reportCommand() *cobra.Command {
 			if format.Binary && output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
 				return fmt.Errorf("the %s format is binary; write it to a file with -o", format.Name)
 			}
+			options.FiguresOnly = slices.Contains([]string{"text", "json", "csv"}, format.Name)
 			report, err := readReport(args, options)
 			if err != nil {
 				return err

@@ -37,8 +37,8 @@ func (c cluster) scene(name string, test func(c cluster)) {
 }
 
 // install builds a program as ./app on every host.
-func (c cluster) install(source string, flags ...string) string {
-	app := c.Build(source, flags...)
+func (c cluster) install(source string) string {
+	app := c.Build(source)
 	c.hosts.Hand(app)
 	return app
 }

@@ -29,12 +29,13 @@ type rank struct {
 	Trace       *profile.Trace // the process's, or part of it
 	index, host int
 	// A time in the trace is origin and rate times as much on the host's clock.
-	origin, rate float64
-	places       []int32       // of the trace's events
-	events       []event       // in a wide job, only those that are no messages
-	meets        *profile.Comm // in a wide job, what meetsIn returns
-	means        []mean
-	noCore       float64 // the share of its compute time for which it had no core
+	origin, rate  float64
+	computing     float64       // its time outside MPI
+	places, peers []int32       // of the trace's events
+	events        []event       // in a wide job, only those that are no messages
+	meets         *profile.Comm // in a wide job, what meetsIn returns
+	means         []mean
+	noCore        float64 // the share of its compute time for which it had no core
 	// hub marks a rank with far more peers than most, such as a master. Its work is not like theirs.
 	hub      bool
 	*history // of a narrow job's rank
@@ -108,16 +109,16 @@ func newAnalysis(job *profile.Job, o Options) *analysis {
 		if p.Trace == nil {
 			continue
 		}
-		r := &rank{Process: p, Trace: p.Trace.Thinned(profile.EventsKept(p.Size)), index: len(a.ranks), host: len(hosts)}
+		r := &rank{Process: p, Trace: p.Trace.Thinned(profile.EventsKept(p.Size)), index: len(a.ranks), host: len(hosts), computing: (p.Wall - p.MPI).Seconds()}
 		if hosts[p.Node.Host.Name] == nil {
 			hosts[p.Node.Host.Name] = r
 		}
 		// A host's clock is that of its first trace.
 		first := hosts[p.Node.Host.Name]
 		r.host, r.origin, r.rate = first.host, float64(int64(r.Trace.Origin-first.Trace.Origin))*first.Trace.Tick*1e-9, first.Trace.Tick/r.Trace.Tick
-		r.places = make([]int32, len(r.Trace.Events))
+		r.places, r.peers = make([]int32, len(r.Trace.Events)), make([]int32, len(r.Trace.Events))
 		for i := range r.places {
-			r.places[i] = int32(o.Place(p, &r.Trace.Events[i]))
+			r.places[i], r.peers[i] = int32(o.Place(p, &r.Trace.Events[i])), int32(r.Trace.Events[i].Peer)
 		}
 		a.ranks, a.byRank[p.Rank] = append(a.ranks, r), r
 		if events += len(r.places); r.Trace.Threshold > 0 {
@@ -128,13 +129,11 @@ func newAnalysis(job *profile.Job, o Options) *analysis {
 		a.markHubs()
 		parallel.For(len(a.ranks), func(i int) { a.ranks[i].noCore = a.ranks[i].contendedShare() })
 		a.crowded = median(a.ranks, func(r *rank) float64 { return r.noCore }) > crowdedFrom
-		a.computing = median(a.ranks, (*rank).computing)
+		a.computing = median(a.ranks, func(r *rank) float64 { return r.computing })
 	}
 	a.wide = sampled > mostNarrowRanks || events > mostNarrowEvents || a.hosts > mostNarrowHosts
 	return a
 }
-
-func (r *rank) computing() float64 { return (r.Wall - r.MPI).Seconds() }
 
 // event returns one of the trace's, on the host's clock.
 func (r *rank) event(i int) event {
