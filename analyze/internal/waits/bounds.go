@@ -130,9 +130,19 @@ func anchors(list []bound) (likely []bound) {
 		} else if b = tightest(chunk); b.slack == 0 {
 			continue
 		}
-		likely = append(likely, bound{at: b.at, offset: b.guess + b.slack, upper: true}, bound{at: b.at, offset: b.guess - b.slack})
+		if !contradicts(b, list) {
+			likely = append(likely, bound{at: b.at, offset: b.guess + b.slack, upper: true}, bound{at: b.at, offset: b.guess - b.slack})
+		}
 	}
 	return likely
+}
+
+// contradicts reports whether a sure bound rules a hint out, at any drift. Its call has then waited for something else.
+func contradicts(hint bound, list []bound) bool {
+	return slices.ContainsFunc(list, func(sure bound) bool {
+		room := hint.slack + mostDrift*math.Abs(sure.at-hint.at)
+		return sure.upper && hint.guess-sure.offset > room || !sure.upper && sure.offset-hint.guess > room
+	})
 }
 
 // tightest picks among the hints of messages, in rising order. A call may have waited for another

@@ -50,3 +50,15 @@ func TestOneTightBarrierDoesNotSettleTheDrift(t *testing.T) {
 		t.Errorf("the clock is off by %v s, and claims %v s", got-steps, blur)
 	}
 }
+
+// A barrier ties the hosts to 2 ms. Later, one call ends a receive 0.3 s after its message came.
+func TestAHintThatContradictsASureBoundIsIgnored(t *testing.T) {
+	const ahead = 3
+	bs := bounds{{}, {}}
+	bs.precedes(0, 0, 1, ahead+0.002, bound{})
+	bs.precedes(1, ahead, 0, 0.002, bound{})
+	bs.precedes(0, 1, 1, ahead+1.3, bound{guess: ahead + 0.3, slack: worstLatency})
+	if got, blur := clocksOf(bs, 1.3)[1].convert(ahead + 1); math.Abs(got-1) > blur || blur > 0.005 {
+		t.Errorf("the clock is off by %v s, and claims %v s", got-1, blur)
+	}
+}
