@@ -16,6 +16,8 @@ import (
 type Options struct {
 	// Job is a job's number, from 1. The default is the job with the most rank-seconds.
 	Job int
+	// PreferRunning makes that the default among the jobs that are running, if any is.
+	PreferRunning bool
 	// Ranks narrows the report. The default is every rank.
 	Ranks RankSet
 	// Region narrows it to one of the regions of MPI_Pcontrol. The default is all time that was not paused.
@@ -42,7 +44,7 @@ var ErrNoJob = errors.New("no MPI process was recorded")
 
 // Analyze reports on one job of a profile.
 func Analyze(p *profile.Profile, o Options) (*Report, error) {
-	number, err := chooseJob(p, o.Job)
+	number, err := chooseJob(p, o)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +72,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 			r.MPI.Traffic = trafficOf(traffic, r.Job.SelectedRanks)
 		}
 	}
+	addMistakes(r, p.Run, whole, o.Now)
 	r.Job.Number = number
 	for i, other := range p.Jobs {
 		if other != whole {
@@ -80,7 +83,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	}
 	r.Notes = append(notesOn(p, r, ranks), v.notes(r, ranks)...)
 	r.Notes = append(append(r.Notes, w.notes()...), counterNotes(r, ranks)...)
-	r.Notes = append(r.Notes, gpuNotes(r, ranks)...)
+	r.Notes = append(r.Notes, append(gpuNotes(r, ranks), checkNotes(r, ranks)...)...)
 	r.Conclusion = conclude(r)
 	return r, nil
 }
@@ -110,7 +113,8 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 	return r
 }
 
-func chooseJob(p *profile.Profile, number int) (int, error) {
+func chooseJob(p *profile.Profile, o Options) (int, error) {
+	number := o.Job
 	switch {
 	case len(p.Jobs) == 0 && len(p.Damage) > 0:
 		return 0, fmt.Errorf("nothing in this result can be read: %s; copy the folder again from where it was made, "+
@@ -130,10 +134,13 @@ func chooseJob(p *profile.Profile, number int) (int, error) {
 	case number > 0:
 		return number, nil
 	}
+	running := func(j *profile.Job) int {
+		return map[bool]int{true: 1}[o.PreferRunning && statusOf(p.Run, j, o.Now) == Running]
+	}
 	largest := slices.MaxFunc(p.Jobs, func(a, b *profile.Job) int {
 		// A script that drives MPI jobs outlasts them, and is not what the user came for.
 		return cmp.Or(cmp.Compare(min(furthest(a), profile.Initializing), min(furthest(b), profile.Initializing)),
-			cmp.Compare(rankSeconds(a), rankSeconds(b)))
+			running(a)-running(b), cmp.Compare(rankSeconds(a), rankSeconds(b)))
 	})
 	return 1 + slices.Index(p.Jobs, largest), nil
 }

@@ -19,6 +19,11 @@ const (
 
 func conclude(r *Report) string {
 	sentences := []string{ending(r), otherEndings(r), timeInMPI(r), verdict(r), onGPU(r), hottest(r)}
+	if mistakes := r.Mistakes(); len(mistakes) > 0 { // its speed is then beside the point
+		sentences = append(sentences[:2], mistakes[0].Message)
+	} else if r.Job.Status == Running || r.Job.Status == Failed {
+		sentences = slices.Insert(sentences, 1, longWait(r))
+	}
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 

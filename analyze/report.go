@@ -34,6 +34,9 @@ type Report struct {
 	Counting   *Counting   `json:"counting"`
 	Hotspots   []Hotspot   `json:"hotspots"`
 	Replay     *Replay     `json:"replay"`
+	// Positions is absent once all ranks have finished, and Check without --check.
+	Positions []Position `json:"positions,omitempty"`
+	Check     *Check     `json:"check,omitempty"`
 	// GPU is absent unless a rank's use of one was traced.
 	GPU   *GPUActivity `json:"gpu,omitempty"`
 	Hosts []Host       `json:"hosts"`
@@ -292,6 +295,9 @@ type Rank struct {
 	Counters map[string]uint64 `json:"counters"`
 	Metrics  *Metrics          `json:"metrics"`
 	GPU      *GPUActivity      `json:"gpu,omitempty"`
+	// CurrentCall is nil outside MPI. Stack may then say where the rank is, innermost first.
+	CurrentCall *CurrentCall `json:"current_call"`
+	Stack       []string     `json:"stack,omitempty"`
 }
 
 // Thread is one thread of a rank.

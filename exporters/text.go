@@ -23,6 +23,7 @@ func Summary(w io.Writer, r *analyze.Report, o Options) error {
 		p = &page{color: o.Color, brief: true}
 		p.lead(r, min(notes, len(r.Notes)))
 		p.briefFindings(r, notes)
+		p.check(r)
 		p.functions("MPI function", r.MPI.Functions, rows)
 		p.gpu(r, rows)
 		p.hotspots(r, rows)
@@ -50,6 +51,8 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 	p := &page{color: o.Color}
 	p.lead(r, len(r.Notes))
 	p.findings(r.Findings)
+	p.positions(r)
+	p.check(r)
 	p.functions("MPI function", r.MPI.Functions, len(r.MPI.Functions))
 	p.waiting(r)
 	p.balance(r)

@@ -92,6 +92,7 @@ type snapshot struct {
 	regions  []layout.Region
 	timeline *layout.Timeline // nil if it was being changed
 	gpu      *layout.GPU
+	checking layout.Checking
 }
 
 func (r *Recording) snapshot() (*snapshot, error) {
@@ -105,7 +106,7 @@ func (r *Recording) snapshot() (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.timeline = r.timeline()
+	s.timeline, s.checking = r.timeline(), read[layout.Checking](r, unsafe.Offsetof(segment.Checking), 1, 1, &err)[0]
 	if s.gpu = &read[layout.GPU](r, unsafe.Offsetof(segment.GPU), 1, 1, &err)[0]; err != nil {
 		return nil, err
 	}
@@ -151,7 +152,7 @@ func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 	s.readComms(p)
 	s.readRegions(p, end)
 	s.readTimeline(p, end)
-	if err = cmp.Or(s.readCalls(p, tables, end), r.readGPU(p, s, tables)); err == nil {
+	if err = cmp.Or(s.readCalls(p, tables, end), r.readGPU(p, s, tables), r.readStall(p, s, tables), r.readCheck(p, s, tables)); err == nil {
 		err = p.CheckValid()
 	}
 	if err != nil {

@@ -98,6 +98,9 @@ type Process struct {
 	Resumed bool `cbor:"33,keyasint,omitempty"`
 	// GPU is nil if the process has shown no use of one.
 	GPU *GPU `cbor:"34,keyasint,omitempty"`
+	// Stall is nil unless the process had been in one call for a while, and Check without --check.
+	Stall *Stall `cbor:"35,keyasint,omitempty"`
+	Check *Check `cbor:"36,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
 
@@ -148,6 +151,8 @@ type Thread struct {
 	Helper bool `cbor:"6,keyasint,omitempty"`
 	// Usage is nil if the thread was killed before it could be read.
 	Usage *ThreadUsage `cbor:"7,keyasint,omitempty"`
+	// Sighting is where it was outside MPI, in a process that had not finished. It may be nil.
+	Sighting *Sighting `cbor:"8,keyasint,omitempty"`
 }
 
 // ThreadUsage is what the kernel had charged to a thread when it was last seen alive.
@@ -171,6 +176,10 @@ type OpenCall struct {
 	Comm     int           `cbor:"3,keyasint"`
 	Peer     Rank          `cbor:"4,keyasint"`
 	Elapsed  time.Duration `cbor:"5,keyasint"`
+	// Needs is what the call waits for: all of it or, with Any, one. Opaque says that there may be more.
+	Needs  []Need `cbor:"6,keyasint,omitempty"`
+	Any    bool   `cbor:"7,keyasint,omitempty"`
+	Opaque bool   `cbor:"8,keyasint,omitempty"`
 }
 
 // Comm is one rank's membership of a communicator.

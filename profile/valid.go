@@ -72,7 +72,7 @@ func (p *Process) CheckValid() error {
 	if t := p.Timeline; t != nil && (t.Width == 0 || !possible(t.Width) || !possible(t.MPI...)) {
 		return errors.New("its timeline is impossible")
 	}
-	if err := cmp.Or(p.checkCounts(), p.checkGPU()); err != nil {
+	if err := cmp.Or(p.checkCounts(), p.checkGPU(), p.checkStall(), p.checkCheck()); err != nil {
 		return err
 	}
 	if p.Trace != nil {

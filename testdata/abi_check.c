@@ -24,6 +24,12 @@ int main(void)
     REQUIRE(gp_mpi.comm_world == (gp_handle)MPI_COMM_WORLD && gp_mpi.no_op == (gp_handle)MPI_NO_OP);
     REQUIRE(gp_mpi.comm_self == (gp_handle)MPI_COMM_SELF);
     REQUIRE(gp_mpi.comm_null == (gp_handle)MPI_COMM_NULL);
+    REQUIRE(gp_mpi.type_null == (gp_handle)MPI_DATATYPE_NULL &&
+            gp_mpi.request_null == (gp_handle)MPI_REQUEST_NULL);
+    const MPI_Op operations[] = {MPI_MAX, MPI_MIN, MPI_SUM,  MPI_PROD, MPI_LAND,   MPI_BAND,
+                                 MPI_LOR, MPI_BOR, MPI_LXOR, MPI_BXOR, MPI_MINLOC, MPI_MAXLOC};
+    for (int i = 0; i < 12; i++)
+        REQUIRE(gp_mpi.operations[i] == (gp_handle)operations[i]);
 
     MPI_Status status = {0};
     const MPI_Count large = (5LL << 32) + 0x80000001LL;

@@ -56,7 +56,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), reportCommand(), viewCommand(), fetchCommand(), diffCommand(), answerCommand(), gradeCommand(),
+	root.AddCommand(runCommand(), reportCommand(), statusCommand(), viewCommand(), fetchCommand(), diffCommand(), answerCommand(), gradeCommand(),
 		demoCommand(), doctorCommand(), libCommand(), versionCommand(), collectCommand(), nodeCommand())
 	return root
 }

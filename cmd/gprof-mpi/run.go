@@ -38,6 +38,7 @@ type runFlags struct {
 	sampleRate int
 	noSample   bool
 	noReplay   bool
+	check      bool
 	noGPU      bool
 	pcontrol   string
 	events     []string
@@ -53,6 +54,7 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 	flags.IntVar(&f.sampleRate, "sample-rate", intercept.DefaultSampleRate, "sample each thread's stack `HZ` times in a second of CPU time")
 	flags.BoolVar(&f.noSample, "no-sample", false, "take no samples, and so find no hotspots")
 	flags.BoolVar(&f.noReplay, "no-replay", false, "replay no hot loops, and so estimate no rates, bounds or access patterns")
+	flags.BoolVar(&f.check, "check", false, "compare the arguments of sends, receives and collectives between ranks")
 	flags.BoolVar(&f.noGPU, "no-gpu", false, "trace no CUDA kernels or copies")
 	flags.StringSliceVar(&f.events, "events", nil, "count these `EVENTS` too, such as branch-misses,page-faults,r01c7")
 	flags.StringVar(&f.pcontrol, "pcontrol", "auto",
@@ -86,7 +88,8 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 		if err := cluster.CheckShared(os.Environ()); err != nil {
 			return err
 		}
-		if err := cmp.Or(exportMode(replay.ModeVariable, replay.Modes, f.noReplay), exportMode(cuda.ModeVariable, cuda.Modes, f.noGPU)); err != nil {
+		if err := cmp.Or(exportMode(replay.ModeVariable, replay.Modes, f.noReplay), exportMode(cuda.ModeVariable, cuda.Modes, f.noGPU),
+			exportMode("GPROF_MPI_CHECK", []string{"off", "on"}, f.check)); err != nil {
 			return err
 		}
 		return exportEvents(f.events, f.sampleRate > 0)
@@ -225,6 +228,9 @@ func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
 		troubled := func(j analyze.OtherJob) bool { return j.Status != analyze.Completed }
 		if report.Job.Status == analyze.Lost || slices.ContainsFunc(report.OtherJobs, troubled) {
 			say("%s", report.Conclusion)
+		}
+		for _, mistake := range report.Mistakes() {
+			say("%s", mistake.Message)
 		}
 		for _, note := range report.Notes {
 			say("%s", note.Message)

@@ -11,11 +11,12 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/pmu"
 )
 
-// exportMode checks a variable, and leaves it in the environment that the ranks inherit. The first mode is the default.
-func exportMode(variable string, modes []string, off bool) error {
+// exportMode checks a variable, and leaves it in the environment that the ranks inherit. The first mode
+// is the default, and a flag chooses the last.
+func exportMode(variable string, modes []string, flag bool) error {
 	mode := cmp.Or(os.Getenv(variable), modes[0])
-	if off {
-		mode = "off"
+	if flag {
+		mode = modes[len(modes)-1]
 	}
 	if !slices.Contains(modes, mode) {
 		return fmt.Errorf("%s is %q; choose one of %s", variable, mode, strings.Join(modes, ", "))

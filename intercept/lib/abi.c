@@ -16,6 +16,8 @@ static const struct gp_abi standard = {
     .err_in_status = 19,
     .status_ignore = 0, .in_place = 1,
     .comm_world = 0x101, .comm_self = 0x102, .comm_null = 0x100, .byte = 0x247, .no_op = 0x3d,
+    .type_null = 0x200, .request_null = 0x180,
+    .operations = {0x23, 0x22, 0x21, 0x24, 0x30, 0x28, 0x31, 0x29, 0x32, 0x2a, 0x38, 0x39},
 };
 
 static const struct gp_abi mpich = {
@@ -28,6 +30,9 @@ static const struct gp_abi mpich = {
     .status_ignore = 1, .in_place = UINTPTR_MAX,
     .comm_world = 0x44000000, .comm_self = 0x44000001, .comm_null = 0x04000000,
     .byte = 0x4c00010d, .no_op = 0x5800000e,
+    .type_null = 0x0c000000, .request_null = 0x2c000000,
+    .operations = {0x58000001, 0x58000002, 0x58000003, 0x58000004, 0x58000005, 0x58000006,
+                   0x58000007, 0x58000008, 0x58000009, 0x5800000a, 0x5800000b, 0x5800000c},
 };
 
 static struct gp_abi open_mpi(void)
@@ -45,6 +50,11 @@ static struct gp_abi open_mpi(void)
         .comm_null = (gp_handle)gp_find("ompi_mpi_comm_null"),
         .byte = (gp_handle)gp_find("ompi_mpi_byte"),
         .no_op = (gp_handle)gp_find("ompi_mpi_op_no_op"),
+        .type_null = (gp_handle)gp_find("ompi_mpi_datatype_null"),
+        .request_null = (gp_handle)gp_find("ompi_request_null"),
+#define OP(name) (gp_handle)gp_find("ompi_mpi_op_" #name)
+        .operations = {OP(max), OP(min), OP(sum), OP(prod), OP(land), OP(band),
+                       OP(lor), OP(bor), OP(lxor), OP(bxor), OP(minloc), OP(maxloc)},
     };
 }
 

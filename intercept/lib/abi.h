@@ -13,6 +13,9 @@ struct gp_abi {
     int err_in_status;
     gp_word status_ignore, in_place;
     gp_handle comm_world, comm_self, comm_null, byte, no_op;
+    gp_handle type_null, request_null;
+    /* MAX, MIN, SUM, PROD, LAND, BAND, LOR, BOR, LXOR, BXOR, MINLOC and MAXLOC. */
+    gp_handle operations[12];
 };
 
 GP_EXTERN struct gp_abi gp_mpi;

@@ -9,14 +9,22 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
     b->count = 0;
     b->keep = b->in_requests = false;
     b->serial = gp_pending_serial();
-    if (!b->serial || count <= 0 || !requests)
+    struct gp_thread *t = gp_self.thread;
+    bool outermost = !t->call_start && t != &gp_self.overflow,
+         idle = !b->serial || count <= 0 || !requests;
+    if (likely(outermost))
+        t->call_requests = idle ? 0 : count;
+    if (idle)
         return statuses;
+    /* The collector can then tell what a call that never returns is waiting for. */
+    gp_handle *awaited =
+        likely(outermost) ? gp_shared->awaited[gp_self.id].handles : b->inline_saved;
     bool lend = statuses == gp_mpi.status_ignore && status_count > 0;
     gp_word lent = (gp_word)b->inline_statuses;
-    b->saved = (gp_word)b->inline_saved;
+    b->saved = (gp_word)awaited;
     b->heap = NULL;
     if (likely(count == 1)) {
-        b->inline_saved[0] = gp_handle_at(requests, 0);
+        awaited[0] = gp_handle_at(requests, 0);
         b->inline_statuses[0] = (gp_status){{0}};
     } else {
         size_t saved_size = (size_t)count * sizeof(gp_handle);
@@ -26,6 +34,9 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
         } else if ((b->heap = gp_calloc(1, saved_size + lent_size))) {
             b->saved = (gp_word)b->heap;
             lent = b->saved + saved_size;
+            if (outermost)
+                memcpy(awaited, (const void *)requests,
+                       gp_least((size_t)count, GP_MAX_AWAITED) * gp_mpi.handle_size);
         } else {
             gp_count_loss(GP_LOST_REQUESTS);
             return statuses;

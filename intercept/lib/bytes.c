@@ -60,7 +60,7 @@ void gp_also_received(struct gp_call *c, gp_word status)
     gp_trace_receive(c, c->key.comm, sender, gp_status_tag(status));
 }
 
-static void awaits(struct gp_call *c, enum gp_awaits what, int tag)
+static void awaits(struct gp_call *c, uint32_t what, int tag)
 {
     c->tag = tag;
     if (c->source != GP_PEER_NULL)
@@ -111,12 +111,8 @@ void gp_split_read_ended(struct gp_call *c, gp_word status)
 
 static uint64_t block(const struct gp_blocks *b, int i)
 {
-    int64_t count = b->count;
-    if (b->counts)
-        count = b->wide ? ((const int64_t *)b->counts)[i] : ((const int *)b->counts)[i];
-    if (count <= 0)
-        return 0;
-    return gp_bytes(count, b->types ? gp_handle_at(b->types, (size_t)i) : b->type);
+    int64_t count = gp_block_count(b, i);
+    return count > 0 ? gp_bytes(count, gp_block_type(b, i)) : 0;
 }
 
 /* The first n blocks, less those whose flag in real is false. */
@@ -131,23 +127,9 @@ static uint64_t blocks(const struct gp_blocks *b, int n, const bool *real)
     return sum;
 }
 
-/* A rank's part in a rooted collective. Within one group, the root plays both. */
-struct part {
-    bool root, member;
-};
-
-static struct part part_of(const struct gp_call *c, int root)
-{
-    if (!c->view.object)
-        return (struct part){false, false};
-    if (c->view.inter)
-        return (struct part){root == gp_mpi.root, root >= 0};
-    return (struct part){root == c->view.rank, true};
-}
-
 void gp_bcast(struct gp_call *c, int64_t count, gp_handle type, int root)
 {
-    struct part p = part_of(c, root);
+    struct gp_part p = gp_part_of(c, root);
     if (p.root)
         moved(c, gp_bytes(count, type), 0);
     else if (p.member)
@@ -156,7 +138,7 @@ void gp_bcast(struct gp_call *c, int64_t count, gp_handle type, int root)
 
 void gp_reduce(struct gp_call *c, int64_t count, gp_handle type, int root)
 {
-    struct part p = part_of(c, root);
+    struct gp_part p = gp_part_of(c, root);
     if (p.root || p.member)
         moved(c, p.member ? gp_bytes(count, type) : 0, p.root ? gp_bytes(count, type) : 0);
 }
@@ -190,7 +172,7 @@ static uint64_t own_block(const struct gp_call *c, gp_word buffer, const struct 
 void gp_gather(struct gp_call *c, gp_word sendbuf, struct gp_blocks out, struct gp_blocks in,
                int root)
 {
-    struct part p = part_of(c, root);
+    struct gp_part p = gp_part_of(c, root);
     if (p.root)
         moved(c, p.member ? own_block(c, sendbuf, &out, &in) : 0, blocks(&in, c->view.peers, NULL));
     else if (p.member)

@@ -25,6 +25,32 @@ static inline struct gp_blocks gp_typed(gp_word counts, bool wide, gp_word types
     return (struct gp_blocks){.counts = counts, .wide = wide, .types = types};
 }
 
+static inline int64_t gp_block_count(const struct gp_blocks *b, int i)
+{
+    if (!b->counts)
+        return b->count;
+    return b->wide ? ((const int64_t *)b->counts)[i] : ((const int *)b->counts)[i];
+}
+
+static inline gp_handle gp_block_type(const struct gp_blocks *b, int i)
+{
+    return b->types ? gp_handle_at(b->types, (size_t)i) : b->type;
+}
+
+/* A rank's part in a rooted collective. Within one group, the root plays both. */
+struct gp_part {
+    bool root, member;
+};
+
+static inline struct gp_part gp_part_of(const struct gp_call *c, int root)
+{
+    if (!c->view.object)
+        return (struct gp_part){false, false};
+    if (c->view.inter)
+        return (struct gp_part){root == gp_mpi.root, root >= 0};
+    return (struct gp_part){root == c->view.rank, true};
+}
+
 void gp_sent(struct gp_call *c, int64_t count, gp_handle type);
 void gp_received(struct gp_call *c, gp_word status);
 void gp_also_received(struct gp_call *c, gp_word status);

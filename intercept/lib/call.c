@@ -111,6 +111,7 @@ static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
     c->source = GP_PEER_NONE;
     c->view.object = NULL;
     c->held = NULL;
+    c->checked_send = c->checked_receive = 0;
     c->unseen.pending = false;
 }
 

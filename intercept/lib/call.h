@@ -5,23 +5,6 @@
 #include "self.h"
 #include "table.h"
 
-/* What a request will deliver when it completes. */
-enum gp_awaits {
-    GP_AWAITS_NOTHING,
-    GP_AWAITS_MESSAGE,
-    GP_AWAITS_REPLY,      /* the receiving half of MPI_Isendrecv */
-    GP_AWAITS_PARTITIONS, /* a message whose size is known beforehand */
-    GP_AWAITS_DATA,       /* from a file */
-};
-
-/* A call's part in a message or a collective, by which the other side finds it. */
-struct gp_flow {
-    int32_t peer, tag;
-    uint32_t sequence;
-    uint8_t kind; /* a GP_EVENT value; the rest means nothing while it is GP_EVENT_NONE */
-    uint8_t size;
-};
-
 struct gp_call {
     gp_fn next;
     struct gp_key key;
@@ -32,9 +15,9 @@ struct gp_call {
     int result;
 
     struct gp_moved moved;
-    enum gp_awaits awaits;
-    int32_t source; /* a receive's peer, in the terms of gp_key.peer */
-    int32_t tag;    /* and its tag, if awaits is set; negative for any */
+    uint32_t awaits; /* a GP_AWAITS value */
+    int32_t source;  /* a receive's peer, in the terms of gp_key.peer */
+    int32_t tag;     /* and its tag, if awaits is set; negative for any */
     struct gp_flow flow;
     /* A poll that found something. It then stands for the polls before it too:
      * they began lead ticks earlier, of which between lay outside MPI. */
@@ -42,6 +25,9 @@ struct gp_call {
     uint64_t lead, between;
     struct gp_view view;
     struct gp_object *held; /* a reference that lasts until the call leaves */
+
+    /* Under --check: 1 + the index of its records, or 0. */
+    uint16_t checked_send, checked_receive;
 
     /* A handle that we had not seen. It is examined once the call has succeeded. */
     struct {
@@ -59,6 +45,25 @@ static inline void gp_lock_if_concurrent(gp_mutex *m)
 {
     if (unlikely(gp_concurrent))
         gp_lock(m);
+}
+
+/* Whether arguments are recorded for --check. */
+GP_EXTERN bool gp_checking;
+
+/* These note what a call would be waiting for, should it never return. */
+static inline void gp_with_tag(const struct gp_call *c, int tag)
+{
+    if (likely(c->outermost))
+        gp_self.thread->call_tag = tag;
+}
+
+static inline void gp_with_tags(const struct gp_call *c, int send_tag, int tag)
+{
+    gp_with_tag(c, tag);
+    if (likely(c->outermost)) {
+        gp_self.thread->call_send_tag = send_tag;
+        gp_self.thread->call_source = c->source;
+    }
 }
 
 /* Returns false if the call is to be forwarded to c->next unrecorded. */

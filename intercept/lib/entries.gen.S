@@ -183,8 +183,8 @@ entry mpi_rsend_init_f08_large_, 284, gp_fortran
 entry mpi_rsend_init_f08ts_large_, 285, gp_fortran
 entry MPI_Recv, 288, gp_like_Recv
 entry PMPI_Recv, 289, gp_like_Recv
-private_entry gp_entry_MPI_Recv_c, 290, gp_like_Recv
-private_entry gp_entry_PMPI_Recv_c, 291, gp_like_Recv
+private_entry gp_entry_MPI_Recv_c, 290, gp_like_Recv_c
+private_entry gp_entry_PMPI_Recv_c, 291, gp_like_Recv_c
 entry mpi_recv_, 294, gp_fortran
 entry mpi_recv__, 295, gp_fortran
 entry mpi_recv_f08_, 296, gp_fortran
@@ -195,8 +195,8 @@ entry mpi_recv_f08_large_, 300, gp_fortran
 entry mpi_recv_f08ts_large_, 301, gp_fortran
 entry MPI_Irecv, 304, gp_like_Irecv
 entry PMPI_Irecv, 305, gp_like_Irecv
-private_entry gp_entry_MPI_Irecv_c, 306, gp_like_Irecv
-private_entry gp_entry_PMPI_Irecv_c, 307, gp_like_Irecv
+private_entry gp_entry_MPI_Irecv_c, 306, gp_like_Irecv_c
+private_entry gp_entry_PMPI_Irecv_c, 307, gp_like_Irecv_c
 entry mpi_irecv_, 310, gp_fortran
 entry mpi_irecv__, 311, gp_fortran
 entry mpi_irecv_f08_, 312, gp_fortran
@@ -207,8 +207,8 @@ entry mpi_irecv_f08_large_, 316, gp_fortran
 entry mpi_irecv_f08ts_large_, 317, gp_fortran
 entry MPI_Recv_init, 320, gp_like_Recv_init
 entry PMPI_Recv_init, 321, gp_like_Recv_init
-private_entry gp_entry_MPI_Recv_init_c, 322, gp_like_Recv_init
-private_entry gp_entry_PMPI_Recv_init_c, 323, gp_like_Recv_init
+private_entry gp_entry_MPI_Recv_init_c, 322, gp_like_Recv_init_c
+private_entry gp_entry_PMPI_Recv_init_c, 323, gp_like_Recv_init_c
 entry mpi_recv_init_, 326, gp_fortran
 entry mpi_recv_init__, 327, gp_fortran
 entry mpi_recv_init_f08_, 328, gp_fortran
@@ -291,8 +291,8 @@ entry mpi_improbe_f08_, 456, gp_fortran
 entry mpi_improbe_f08ts_, 457, gp_fortran
 entry MPI_Mrecv, 464, gp_like_Mrecv
 entry PMPI_Mrecv, 465, gp_like_Mrecv
-private_entry gp_entry_MPI_Mrecv_c, 466, gp_like_Mrecv
-private_entry gp_entry_PMPI_Mrecv_c, 467, gp_like_Mrecv
+private_entry gp_entry_MPI_Mrecv_c, 466, gp_like_Mrecv_c
+private_entry gp_entry_PMPI_Mrecv_c, 467, gp_like_Mrecv_c
 entry mpi_mrecv_, 470, gp_fortran
 entry mpi_mrecv__, 471, gp_fortran
 entry mpi_mrecv_f08_, 472, gp_fortran
@@ -303,8 +303,8 @@ entry mpi_mrecv_f08_large_, 476, gp_fortran
 entry mpi_mrecv_f08ts_large_, 477, gp_fortran
 entry MPI_Imrecv, 480, gp_like_Imrecv
 entry PMPI_Imrecv, 481, gp_like_Imrecv
-private_entry gp_entry_MPI_Imrecv_c, 482, gp_like_Imrecv
-private_entry gp_entry_PMPI_Imrecv_c, 483, gp_like_Imrecv
+private_entry gp_entry_MPI_Imrecv_c, 482, gp_like_Imrecv_c
+private_entry gp_entry_PMPI_Imrecv_c, 483, gp_like_Imrecv_c
 entry mpi_imrecv_, 486, gp_fortran
 entry mpi_imrecv__, 487, gp_fortran
 entry mpi_imrecv_f08_, 488, gp_fortran

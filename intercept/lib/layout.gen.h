@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xaf646afd21f6db34ULL
+#define GP_MAGIC 0xdb35309dd0427543ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -13,7 +13,7 @@
 #define GP_MAX_DETAILED (12288)
 #define GP_MAX_RINGS (512)
 #define GP_RING_SIZE (1048576)
-#define GP_RINGS_OFFSET (3932160)
+#define GP_RINGS_OFFSET (9437184)
 #define GP_INNER_STACK (20480)
 #define GP_MAX_INNER_STACK (229376)
 #define GP_OUTER_STACK (12288)
@@ -50,6 +50,27 @@
 #define GP_EVENT_FINALIZE (8)
 #define GP_PART_BEGINS (1)
 #define GP_PART_ENDS (2)
+#define GP_MAX_LANES (16384)
+#define GP_TAG_CLASSES (13)
+#define GP_MAX_REQUESTS (4096)
+#define GP_MAX_AWAITED (64)
+#define GP_TAG_OF_NON_BLOCKING (3)
+#define GP_FIRST_PERSISTENT_TAG (16)
+#define GP_AWAITS_NOTHING (0)
+#define GP_AWAITS_MESSAGE (1)
+#define GP_AWAITS_REPLY (2)
+#define GP_AWAITS_PARTITIONS (3)
+#define GP_AWAITS_DATA (4)
+#define GP_MAX_CHECKS (16384)
+#define GP_MAX_TYPES (1024)
+#define GP_MAX_RUNS (12)
+#define GP_CHECK_SEND (1)
+#define GP_CHECK_RECEIVE (2)
+#define GP_CHECK_COLLECTIVE (3)
+#define GP_CHECK_BLOCK_OUT (4)
+#define GP_CHECK_BLOCK_IN (5)
+#define GP_CHECK_LOOSE (1)
+#define GP_CHECK_LAST (2)
 #define GP_MAX_DEVICES (16)
 #define GP_MAX_KERNELS (2048)
 #define GP_LONGEST_KERNEL (4096)
@@ -140,9 +161,13 @@ struct gp_header {
     uint64_t region_start;
     uint64_t region_busy;
     uint32_t announce;
-    char padding30[116];
+    uint32_t concurrent;
+    uint32_t lanes;
+    uint32_t requests;
+    uint64_t null_request;
+    char padding34[96];
     uint64_t busy;
-    char padding32[120];
+    char padding36[120];
 };
 _Static_assert(offsetof(struct gp_header, magic) == 0, "layout");
 _Static_assert(offsetof(struct gp_header, anchor_ticks) == 8, "layout");
@@ -174,9 +199,13 @@ _Static_assert(offsetof(struct gp_header, region) == 436, "layout");
 _Static_assert(offsetof(struct gp_header, region_start) == 440, "layout");
 _Static_assert(offsetof(struct gp_header, region_busy) == 448, "layout");
 _Static_assert(offsetof(struct gp_header, announce) == 456, "layout");
-_Static_assert(offsetof(struct gp_header, padding30) == 460, "layout");
+_Static_assert(offsetof(struct gp_header, concurrent) == 460, "layout");
+_Static_assert(offsetof(struct gp_header, lanes) == 464, "layout");
+_Static_assert(offsetof(struct gp_header, requests) == 468, "layout");
+_Static_assert(offsetof(struct gp_header, null_request) == 472, "layout");
+_Static_assert(offsetof(struct gp_header, padding34) == 480, "layout");
 _Static_assert(offsetof(struct gp_header, busy) == 576, "layout");
-_Static_assert(offsetof(struct gp_header, padding32) == 584, "layout");
+_Static_assert(offsetof(struct gp_header, padding36) == 584, "layout");
 _Static_assert(sizeof(struct gp_header) == 704, "layout");
 
 
@@ -216,6 +245,10 @@ struct gp_thread {
     uint64_t folded_ticks;
     uint32_t helper;
     uint32_t ended;
+    int32_t call_tag;
+    int32_t call_source;
+    int32_t call_send_tag;
+    int32_t call_requests;
     struct gp_usage usage;
 };
 _Static_assert(offsetof(struct gp_thread, busy) == 0, "layout");
@@ -230,8 +263,12 @@ _Static_assert(offsetof(struct gp_thread, folded_calls) == 40, "layout");
 _Static_assert(offsetof(struct gp_thread, folded_ticks) == 48, "layout");
 _Static_assert(offsetof(struct gp_thread, helper) == 56, "layout");
 _Static_assert(offsetof(struct gp_thread, ended) == 60, "layout");
-_Static_assert(offsetof(struct gp_thread, usage) == 64, "layout");
-_Static_assert(sizeof(struct gp_thread) == 256, "layout");
+_Static_assert(offsetof(struct gp_thread, call_tag) == 64, "layout");
+_Static_assert(offsetof(struct gp_thread, call_source) == 68, "layout");
+_Static_assert(offsetof(struct gp_thread, call_send_tag) == 72, "layout");
+_Static_assert(offsetof(struct gp_thread, call_requests) == 76, "layout");
+_Static_assert(offsetof(struct gp_thread, usage) == 80, "layout");
+_Static_assert(sizeof(struct gp_thread) == 272, "layout");
 
 
 struct gp_ring {
@@ -546,6 +583,148 @@ _Static_assert(offsetof(struct gp_region, name) == 28, "layout");
 _Static_assert(sizeof(struct gp_region) == 128, "layout");
 
 
+struct gp_awaited {
+    uint64_t handles[64];
+};
+_Static_assert(offsetof(struct gp_awaited, handles) == 0, "layout");
+_Static_assert(sizeof(struct gp_awaited) == 512, "layout");
+
+
+struct gp_lane {
+    char padding0[8];
+    int32_t peer;
+    uint16_t comm;
+    uint8_t kind;
+    uint8_t only_ends;
+    char padding5[76];
+    uint32_t counts[15];
+};
+_Static_assert(offsetof(struct gp_lane, padding0) == 0, "layout");
+_Static_assert(offsetof(struct gp_lane, peer) == 8, "layout");
+_Static_assert(offsetof(struct gp_lane, comm) == 12, "layout");
+_Static_assert(offsetof(struct gp_lane, kind) == 14, "layout");
+_Static_assert(offsetof(struct gp_lane, only_ends) == 15, "layout");
+_Static_assert(offsetof(struct gp_lane, padding5) == 16, "layout");
+_Static_assert(offsetof(struct gp_lane, counts) == 92, "layout");
+_Static_assert(sizeof(struct gp_lane) == 152, "layout");
+
+
+struct gp_flow {
+    int32_t peer;
+    int32_t tag;
+    uint32_t sequence;
+    uint8_t kind;
+    uint8_t size;
+};
+_Static_assert(offsetof(struct gp_flow, peer) == 0, "layout");
+_Static_assert(offsetof(struct gp_flow, tag) == 4, "layout");
+_Static_assert(offsetof(struct gp_flow, sequence) == 8, "layout");
+_Static_assert(offsetof(struct gp_flow, kind) == 12, "layout");
+_Static_assert(offsetof(struct gp_flow, size) == 13, "layout");
+_Static_assert(sizeof(struct gp_flow) == 16, "layout");
+
+
+struct gp_request {
+    char padding0[8];
+    uint64_t handle;
+    uint32_t is_message;
+    char padding3[12];
+    struct gp_key key;
+    struct gp_flow flow;
+    uint32_t awaits;
+    int32_t source;
+    int32_t tag;
+    uint8_t active;
+    char padding10[43];
+};
+_Static_assert(offsetof(struct gp_request, padding0) == 0, "layout");
+_Static_assert(offsetof(struct gp_request, handle) == 8, "layout");
+_Static_assert(offsetof(struct gp_request, is_message) == 16, "layout");
+_Static_assert(offsetof(struct gp_request, padding3) == 20, "layout");
+_Static_assert(offsetof(struct gp_request, key) == 32, "layout");
+_Static_assert(offsetof(struct gp_request, flow) == 56, "layout");
+_Static_assert(offsetof(struct gp_request, awaits) == 72, "layout");
+_Static_assert(offsetof(struct gp_request, source) == 76, "layout");
+_Static_assert(offsetof(struct gp_request, tag) == 80, "layout");
+_Static_assert(offsetof(struct gp_request, active) == 84, "layout");
+_Static_assert(offsetof(struct gp_request, padding10) == 85, "layout");
+_Static_assert(sizeof(struct gp_request) == 128, "layout");
+
+
+struct gp_check {
+    uint64_t site;
+    int64_t count;
+    int64_t count2;
+    int32_t peer;
+    int32_t tag;
+    uint16_t comm;
+    uint16_t function;
+    uint16_t type;
+    uint16_t type2;
+    uint8_t kind;
+    uint8_t op;
+    uint8_t flags;
+    char padding12[5];
+    uint64_t repeat;
+};
+_Static_assert(offsetof(struct gp_check, site) == 0, "layout");
+_Static_assert(offsetof(struct gp_check, count) == 8, "layout");
+_Static_assert(offsetof(struct gp_check, count2) == 16, "layout");
+_Static_assert(offsetof(struct gp_check, peer) == 24, "layout");
+_Static_assert(offsetof(struct gp_check, tag) == 28, "layout");
+_Static_assert(offsetof(struct gp_check, comm) == 32, "layout");
+_Static_assert(offsetof(struct gp_check, function) == 34, "layout");
+_Static_assert(offsetof(struct gp_check, type) == 36, "layout");
+_Static_assert(offsetof(struct gp_check, type2) == 38, "layout");
+_Static_assert(offsetof(struct gp_check, kind) == 40, "layout");
+_Static_assert(offsetof(struct gp_check, op) == 41, "layout");
+_Static_assert(offsetof(struct gp_check, flags) == 42, "layout");
+_Static_assert(offsetof(struct gp_check, padding12) == 43, "layout");
+_Static_assert(offsetof(struct gp_check, repeat) == 48, "layout");
+_Static_assert(sizeof(struct gp_check) == 56, "layout");
+
+
+struct gp_run {
+    uint64_t type;
+    uint64_t count;
+};
+_Static_assert(offsetof(struct gp_run, type) == 0, "layout");
+_Static_assert(offsetof(struct gp_run, count) == 8, "layout");
+_Static_assert(sizeof(struct gp_run) == 16, "layout");
+
+
+struct gp_datatype {
+    uint64_t size;
+    uint64_t elements;
+    uint32_t length;
+    uint32_t predefined;
+    struct gp_run runs[12];
+    char name[64];
+};
+_Static_assert(offsetof(struct gp_datatype, size) == 0, "layout");
+_Static_assert(offsetof(struct gp_datatype, elements) == 8, "layout");
+_Static_assert(offsetof(struct gp_datatype, length) == 16, "layout");
+_Static_assert(offsetof(struct gp_datatype, predefined) == 20, "layout");
+_Static_assert(offsetof(struct gp_datatype, runs) == 24, "layout");
+_Static_assert(offsetof(struct gp_datatype, name) == 216, "layout");
+_Static_assert(sizeof(struct gp_datatype) == 280, "layout");
+
+
+struct gp_checking {
+    uint32_t on;
+    uint32_t stopped;
+    uint32_t checks;
+    uint32_t types;
+    uint64_t operations;
+};
+_Static_assert(offsetof(struct gp_checking, on) == 0, "layout");
+_Static_assert(offsetof(struct gp_checking, stopped) == 4, "layout");
+_Static_assert(offsetof(struct gp_checking, checks) == 8, "layout");
+_Static_assert(offsetof(struct gp_checking, types) == 12, "layout");
+_Static_assert(offsetof(struct gp_checking, operations) == 16, "layout");
+_Static_assert(sizeof(struct gp_checking) == 24, "layout");
+
+
 struct gp_work {
     uint64_t calls;
     uint64_t timed;
@@ -650,23 +829,35 @@ struct gp_segment {
     struct gp_device devices[16];
     struct gp_kernel kernels[2048];
     char kernel_names[393216];
+    struct gp_awaited awaited[1024];
+    struct gp_lane lanes[16384];
+    struct gp_request requests[4096];
+    struct gp_checking checking;
+    struct gp_check checks[16384];
+    struct gp_datatype types[1024];
 };
 _Static_assert(offsetof(struct gp_segment, header) == 0, "layout");
 _Static_assert(offsetof(struct gp_segment, threads) == 704, "layout");
-_Static_assert(offsetof(struct gp_segment, totals) == 262848, "layout");
-_Static_assert(offsetof(struct gp_segment, entries) == 299712, "layout");
-_Static_assert(offsetof(struct gp_segment, comms) == 2396864, "layout");
-_Static_assert(offsetof(struct gp_segment, modules) == 2568896, "layout");
-_Static_assert(offsetof(struct gp_segment, rings) == 2699968, "layout");
-_Static_assert(offsetof(struct gp_segment, timeline) == 2765504, "layout");
-_Static_assert(offsetof(struct gp_segment, regions) == 2766544, "layout");
-_Static_assert(offsetof(struct gp_segment, scratch) == 2799312, "layout");
-_Static_assert(offsetof(struct gp_segment, trace) == 2799440, "layout");
-_Static_assert(offsetof(struct gp_segment, plan) == 3094368, "layout");
-_Static_assert(offsetof(struct gp_segment, pair) == 3095496, "layout");
-_Static_assert(offsetof(struct gp_segment, gpu) == 3162496, "layout");
-_Static_assert(offsetof(struct gp_segment, devices) == 3164912, "layout");
-_Static_assert(offsetof(struct gp_segment, kernels) == 3184368, "layout");
-_Static_assert(offsetof(struct gp_segment, kernel_names) == 3299056, "layout");
-_Static_assert(sizeof(struct gp_segment) == 3692272, "layout");
+_Static_assert(offsetof(struct gp_segment, totals) == 279232, "layout");
+_Static_assert(offsetof(struct gp_segment, entries) == 316096, "layout");
+_Static_assert(offsetof(struct gp_segment, comms) == 2413248, "layout");
+_Static_assert(offsetof(struct gp_segment, modules) == 2585280, "layout");
+_Static_assert(offsetof(struct gp_segment, rings) == 2716352, "layout");
+_Static_assert(offsetof(struct gp_segment, timeline) == 2781888, "layout");
+_Static_assert(offsetof(struct gp_segment, regions) == 2782928, "layout");
+_Static_assert(offsetof(struct gp_segment, scratch) == 2815696, "layout");
+_Static_assert(offsetof(struct gp_segment, trace) == 2815824, "layout");
+_Static_assert(offsetof(struct gp_segment, plan) == 3110752, "layout");
+_Static_assert(offsetof(struct gp_segment, pair) == 3111880, "layout");
+_Static_assert(offsetof(struct gp_segment, gpu) == 3178880, "layout");
+_Static_assert(offsetof(struct gp_segment, devices) == 3181296, "layout");
+_Static_assert(offsetof(struct gp_segment, kernels) == 3200752, "layout");
+_Static_assert(offsetof(struct gp_segment, kernel_names) == 3315440, "layout");
+_Static_assert(offsetof(struct gp_segment, awaited) == 3708656, "layout");
+_Static_assert(offsetof(struct gp_segment, lanes) == 4232944, "layout");
+_Static_assert(offsetof(struct gp_segment, requests) == 6723312, "layout");
+_Static_assert(offsetof(struct gp_segment, checking) == 7247600, "layout");
+_Static_assert(offsetof(struct gp_segment, checks) == 7247624, "layout");
+_Static_assert(offsetof(struct gp_segment, types) == 8165128, "layout");
+_Static_assert(sizeof(struct gp_segment) == 8451848, "layout");
 

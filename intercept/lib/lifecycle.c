@@ -6,6 +6,7 @@
 #include "activity.h"
 #include "attach.h"
 #include "bind.h"
+#include "check.h"
 #include "gpu.h"
 #include "object.h"
 #include "region.h"
@@ -37,6 +38,8 @@ void gp_initializing(void)
     if (h->state == GP_STATE_LOADED) {
         gp_detect_abi(h->library, sizeof h->library);
         h->abi = gp_mpi.kind;
+        h->null_request = gp_mpi.request_null;
+        gp_check_start();
         h->init_start = gp_ticks();
         gp_store(&h->state, GP_STATE_INITIALIZING);
     }
@@ -86,6 +89,7 @@ void gp_initialized(const struct gp_call *c, gp_word session)
     else
         open_world(h);
     gp_find_request_status();
+    h->concurrent = gp_concurrent;
     if (open_instances++ == 0) {
         if (!h->init_end) {
             gp_regions_start();

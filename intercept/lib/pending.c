@@ -1,12 +1,13 @@
 /* Remembers requests whose bytes come later: receives, file reads, persistent
  * operations and matched messages; and those that may be waited for: collectives
- * and large sends. Takes a lock if threads may be in MPI together; allocates one record for each
- * that is live at the same time, up to MOST_PENDING.
+ * and large sends. Takes a lock if threads may be in MPI together; keeps one record for each
+ * that is live at the same time: in the shared memory, and then allocated, up to MOST_PENDING.
  *
  * MPI may give a handle to a new request before the thread that completed the
  * old one has come here. So a handle can have several records, and a completion
  * takes the newest that existed when its call began. */
 #include "bytes.h"
+#include "check.h"
 #include "object.h"
 #include "request.h"
 #include "trace.h"
@@ -18,13 +19,22 @@ struct pending {
     struct gp_link link;
     uint64_t serial;
     struct gp_key key; /* the call that gets the bytes */
-    struct gp_moved moved;
-    enum gp_awaits awaits;
-    int32_t source, tag;
     struct gp_flow flow;
-    struct gp_object *object; /* held, to name the sender of a wildcard receive */
-    bool persistent, active, cancelled;
+    uint32_t awaits;
+    int32_t source, tag;
+    bool active, persistent, cancelled;
+    struct gp_moved moved;
+    struct gp_object *object;  /* held, to name the sender of a wildcard receive */
+    uint16_t checked, pattern; /* its record for --check, and the one that each start repeats */
 };
+
+#define SEEN_AS(field, shared)                                                                     \
+    (offsetof(struct pending, field) == offsetof(struct gp_request, shared))
+_Static_assert(sizeof(struct pending) == sizeof(struct gp_request) &&
+                   SEEN_AS(link.handle, handle) && SEEN_AS(link.kind, is_message) &&
+                   SEEN_AS(key, key) && SEEN_AS(flow, flow) && SEEN_AS(awaits, awaits) &&
+                   SEEN_AS(source, source) && SEEN_AS(tag, tag) && SEEN_AS(active, active),
+               "the collector reads requests");
 
 static struct gp_map map;
 static struct pending *spare;
@@ -38,6 +48,8 @@ uint64_t gp_pending_serial(void)
 
 static void recycle(struct pending *p)
 {
+    p->active = false;
+    p->link.handle = 0;
     p->link.next = (struct gp_link *)spare;
     spare = p;
 }
@@ -48,6 +60,8 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     struct pending *p = spare;
     if (p)
         spare = (struct pending *)p->link.next;
+    else if (gp_shared->header.requests < GP_MAX_REQUESTS)
+        p = (struct pending *)&gp_shared->requests[gp_shared->header.requests++];
     else if (map.count < MOST_PENDING)
         p = gp_calloc(1, sizeof *p);
     if (p) {
@@ -76,6 +90,8 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     p->flow.kind = GP_EVENT_NONE;
     p->object = NULL;
     p->persistent = p->cancelled = false;
+    p->checked = c->checked_receive;
+    p->pattern = 0;
     p->active = true;
     if (c->awaits && c->source == GP_PEER_ANY) {
         p->object = c->held;
@@ -92,12 +108,12 @@ static bool may_wait(const struct gp_call *c)
 void gp_request_started(struct gp_call *c, gp_word pointer)
 {
     bool follow = c->flow.kind && gp_trace(c, c->key.comm, &c->flow, GP_PART_BEGINS) && may_wait(c);
-    if (c->awaits || follow || gp_load(&map.count)) {
+    if (c->awaits || follow || gp_load(&map.count) || unlikely(gp_checking)) {
         gp_handle handle = gp_handle_at(pointer, 0);
         struct pending *p = NULL;
         gp_lock_if_concurrent(&map.lock);
         /* A request of no interest needs a record only to hide an older one. */
-        if (c->awaits || follow || gp_map_find(&map, REQUEST, handle))
+        if (c->awaits || follow || gp_checking || gp_map_find(&map, REQUEST, handle))
             p = track(c, REQUEST, handle);
         if (p && follow)
             p->flow = c->flow;
@@ -116,6 +132,7 @@ void gp_request_prepared(struct gp_call *c, gp_word pointer)
         p->moved = c->moved;
         p->flow = c->flow;
         p->persistent = true;
+        p->pattern = c->checked_receive;
         gp_store(&any_persistent, true);
         p->active = false;
     }
@@ -137,6 +154,8 @@ void gp_requests_activated(struct gp_call *c, int count, gp_word requests)
             p->key = key;
             p->active = true;
             p->cancelled = false;
+            if (unlikely(p->pattern))
+                p->checked = gp_check_again(p->pattern);
             if (!p->awaits)
                 moved = p->moved;
             if (p->flow.kind && !gp_trace(c, key.comm, &p->flow, GP_PART_BEGINS))
@@ -235,6 +254,11 @@ void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t seri
     }
     gp_unlock(&map.lock);
 
+    if (unlikely(was.checked) && was.active && was.awaits)
+        gp_check_completed(was.checked, was.object,
+                           was.awaits == GP_AWAITS_REPLY && gp_mpi.kind != GP_ABI_OPENMPI ? 0
+                                                                                          : status,
+                           was.cancelled);
     if (was.active && was.awaits && outcome != GP_FAILED)
         credit(c, &was, status);
     if (was.active && was.flow.kind && outcome < GP_FAILED)

@@ -1,6 +1,6 @@
 /* Keeps a bounded sample of the events in which ranks can wait for each other,
  * such that both sides keep the same ones without a message. docs/waiting.md
- * gives the method. Allocates one lane for each peer and kind, up to MOST_LANES,
+ * gives the method. Takes one lane of the shared memory for each peer and kind,
  * and takes a lock only if threads may be in MPI together. */
 #include "trace.h"
 
@@ -8,15 +8,9 @@
 #include "map.h"
 
 enum {
-    MOST_LANES = 16384,
     RECENT = 256,
-    /* Messages are numbered apart by tag, since tags can overtake each other. A prime
-     * separates the tags that people choose, and two more classes take the negative ones. */
-    TAG_CLASSES = 13,
-    /* The tags of collectives go on from the values of gp_kind. */
-    TAG_OF_NON_BLOCKING = 3,
+    /* The tags of collectives go on from the values of gp_kind, and GP_TAG_OF_NON_BLOCKING. */
     TAG_OF_PREPARING = 4,
-    FIRST_PERSISTENT_TAG = 16,
     FIRST_THRESHOLD = 256,
 };
 
@@ -34,8 +28,13 @@ struct lane {
     struct gp_link link;
     struct mark marks[2]; /* of the last two calls */
     uint32_t latest;
-    uint32_t counts[TAG_CLASSES + 2];
+    uint32_t counts[GP_TAG_CLASSES + 2];
 };
+
+_Static_assert(sizeof(struct lane) == sizeof(struct gp_lane) &&
+                   offsetof(struct lane, counts) == offsetof(struct gp_lane, counts) &&
+                   offsetof(struct lane, link.handle) == offsetof(struct gp_lane, peer),
+               "the collector reads lanes");
 
 static struct gp_map lanes;
 static struct lane *recent[RECENT];
@@ -43,14 +42,15 @@ static const struct lane *all_met; /* of the last blocking collective that neede
 
 static GP_SLOW struct lane *new_lane(gp_handle key)
 {
-    struct lane *lane = lanes.count < MOST_LANES ? gp_calloc(1, sizeof *lane) : NULL;
-    if (lane) {
+    if (lanes.count < GP_MAX_LANES) {
+        struct lane *lane = (struct lane *)&gp_shared->lanes[lanes.count];
         lane->link.handle = key;
         lane->marks[0].entry = gp_shared->header.init_end;
-        if (gp_map_insert(&lanes, &lane->link))
+        if (gp_map_insert(&lanes, &lane->link)) {
+            gp_store(&gp_shared->header.lanes, (uint32_t)lanes.count);
             return lane;
+        }
     }
-    gp_free(lane);
     gp_count_loss(GP_LOST_EVENTS);
     return NULL;
 }
@@ -77,9 +77,10 @@ static inline struct lane *lane_of(uint16_t comm, uint8_t kind, int32_t peer, bo
 
 static inline uint32_t *count_of(struct lane *lane, int32_t tag)
 {
-    if (likely((uint32_t)tag < TAG_CLASSES))
+    if (likely((uint32_t)tag < GP_TAG_CLASSES))
         return &lane->counts[tag];
-    return &lane->counts[likely(tag >= 0) ? (uint32_t)tag % TAG_CLASSES : TAG_CLASSES + (tag & 1U)];
+    return &lane->counts[likely(tag >= 0) ? (uint32_t)tag % GP_TAG_CLASSES
+                                          : GP_TAG_CLASSES + (tag & 1U)];
 }
 
 /* The lots of successive runs step by the golden ratio, so they spread evenly and
@@ -214,12 +215,12 @@ bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint
     int32_t peer = flow->peer;
     if (is_collective(flow->kind)) {
         peer = part == (GP_PART_BEGINS | GP_PART_ENDS) ? BLOCKING : NON_BLOCKING;
-        if (peer == NON_BLOCKING && flow->tag < FIRST_PERSISTENT_TAG)
-            flow->tag = TAG_OF_NON_BLOCKING;
+        if (peer == NON_BLOCKING && flow->tag < GP_FIRST_PERSISTENT_TAG)
+            flow->tag = GP_TAG_OF_NON_BLOCKING;
     }
     struct lane *lane = lane_of(comm, flow->kind, peer, part == GP_PART_ENDS);
     if (likely(lane)) {
-        if (unlikely(is_collective(flow->kind) && flow->tag >= FIRST_PERSISTENT_TAG))
+        if (unlikely(is_collective(flow->kind) && flow->tag >= GP_FIRST_PERSISTENT_TAG))
             flow->sequence += part & GP_PART_BEGINS;
         else if (part & GP_PART_BEGINS)
             flow->sequence = (*count_of(lane, flow->tag))++;
@@ -287,7 +288,8 @@ void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow)
     gp_lock_if_concurrent(&lanes.lock);
     struct lane *lane = followed(comm) ? lane_of(comm, flow->kind, NON_BLOCKING, false) : NULL;
     if (lane)
-        flow->tag = FIRST_PERSISTENT_TAG + (int32_t)(lane->counts[TAG_OF_PREPARING]++ % (1 << 30));
+        flow->tag =
+            GP_FIRST_PERSISTENT_TAG + (int32_t)(lane->counts[TAG_OF_PREPARING]++ % (1 << 30));
     else
         flow->kind = GP_EVENT_NONE;
     flow->sequence = UINT32_MAX;

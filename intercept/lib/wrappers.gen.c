@@ -2,6 +2,7 @@
 #include "activity.h"
 #include "bind.h"
 #include "bytes.h"
+#include "check.h"
 #include "datatype.h"
 #include "lifecycle.h"
 #include "object.h"
@@ -96,8 +97,15 @@ __attribute__((flatten)) int gp_like_Send(gp_word buf, gp_word count, gp_word ty
         return c.next(buf, count, type, dest, tag, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, comm));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -112,8 +120,15 @@ __attribute__((cold)) int gp_like_Send_c(gp_word buf, gp_word count, gp_word typ
         return c.next(buf, count, type, dest, tag, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, comm));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -128,8 +143,15 @@ __attribute__((flatten)) int gp_like_Isend(gp_word buf, gp_word count, gp_word t
         return c.next(buf, count, type, dest, tag, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -145,8 +167,15 @@ __attribute__((cold)) int gp_like_Isend_c(gp_word buf, gp_word count, gp_word ty
         return c.next(buf, count, type, dest, tag, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -162,8 +191,15 @@ __attribute__((cold)) int gp_like_Send_init(gp_word buf, gp_word count, gp_word 
         return c.next(buf, count, type, dest, tag, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_prepared(&c, GP_CHECK_SEND, (int)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -179,8 +215,15 @@ __attribute__((cold)) int gp_like_Send_init_c(gp_word buf, gp_word count, gp_wor
         return c.next(buf, count, type, dest, tag, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_prepared(&c, GP_CHECK_SEND, (int64_t)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -196,12 +239,46 @@ __attribute__((flatten)) int gp_like_Recv(gp_word buf, gp_word count, gp_word ty
         return c.next(buf, count, type, source, tag, comm, status);
     }
     gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
     gp_status spare;
     status = gp_status_or(status, &spare);
     struct gp_expected e;
     gp_trace_expect(&e, &c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_receive(&c, (int)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, source, tag, comm, status));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, status);
+    }
+    if (gp_succeeded(&c)) {
+        gp_received(&c, status);
+        gp_trace_received(&e, &c, status);
+    }
+    return gp_leave(&c);
+}
+
+__attribute__((cold)) int gp_like_Recv_c(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word status)
+{
+    struct gp_call c;
+    if (!GP_ENTER(&c)) {
+        return c.next(buf, count, type, source, tag, comm, status);
+    }
+    gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
+    gp_status spare;
+    status = gp_status_or(status, &spare);
+    struct gp_expected e;
+    gp_trace_expect(&e, &c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_receive(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+    }
+    gp_start(&c);
+    gp_stop(&c, c.next(buf, count, type, source, tag, comm, status));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, status);
+    }
     if (gp_succeeded(&c)) {
         gp_received(&c, status);
         gp_trace_received(&e, &c, status);
@@ -216,8 +293,38 @@ __attribute__((flatten)) int gp_like_Irecv(gp_word buf, gp_word count, gp_word t
         return c.next(buf, count, type, source, tag, comm, request);
     }
     gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_receive(&c, (int)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, source, tag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
+    if (gp_succeeded(&c)) {
+        gp_awaits_message(&c, (int)tag);
+        gp_request_started(&c, request);
+    }
+    return gp_leave(&c);
+}
+
+__attribute__((cold)) int gp_like_Irecv_c(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
+{
+    struct gp_call c;
+    if (!GP_ENTER(&c)) {
+        return c.next(buf, count, type, source, tag, comm, request);
+    }
+    gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_receive(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+    }
+    gp_start(&c);
+    gp_stop(&c, c.next(buf, count, type, source, tag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_awaits_message(&c, (int)tag);
         gp_request_started(&c, request);
@@ -232,8 +339,38 @@ __attribute__((cold)) int gp_like_Recv_init(gp_word buf, gp_word count, gp_word 
         return c.next(buf, count, type, source, tag, comm, request);
     }
     gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_prepared(&c, GP_CHECK_RECEIVE, (int)count, gp_handle_of(type), (int)tag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, source, tag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
+    if (gp_succeeded(&c)) {
+        gp_awaits_message(&c, (int)tag);
+        gp_request_prepared(&c, request);
+    }
+    return gp_leave(&c);
+}
+
+__attribute__((cold)) int gp_like_Recv_init_c(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
+{
+    struct gp_call c;
+    if (!GP_ENTER(&c)) {
+        return c.next(buf, count, type, source, tag, comm, request);
+    }
+    gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
+    if (unlikely(gp_checking)) {
+        gp_check_prepared(&c, GP_CHECK_RECEIVE, (int64_t)count, gp_handle_of(type), (int)tag);
+    }
+    gp_start(&c);
+    gp_stop(&c, c.next(buf, count, type, source, tag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_awaits_message(&c, (int)tag);
         gp_request_prepared(&c, request);
@@ -248,10 +385,18 @@ __attribute__((cold)) int gp_like_Sendrecv(gp_word sendbuf, gp_word count, gp_wo
         return c.next(sendbuf, count, type, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, comm, status);
     }
     gp_between(&c, gp_handle_of(comm), (int)dest, (int)source);
+    gp_with_tags(&c, (int)tag, (int)recvtag);
     gp_status spare;
     status = gp_status_or(status, &spare);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
+        gp_check_receive(&c, (int)recvcount, gp_handle_of(recvtype), (int)recvtag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, count, type, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, comm, status));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, status);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -267,10 +412,18 @@ __attribute__((cold)) int gp_like_Sendrecv_c(gp_word sendbuf, gp_word count, gp_
         return c.next(sendbuf, count, type, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, comm, status);
     }
     gp_between(&c, gp_handle_of(comm), (int)dest, (int)source);
+    gp_with_tags(&c, (int)tag, (int)recvtag);
     gp_status spare;
     status = gp_status_or(status, &spare);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+        gp_check_receive(&c, (int64_t)recvcount, gp_handle_of(recvtype), (int)recvtag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, count, type, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, comm, status));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, status);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -286,10 +439,18 @@ __attribute__((cold)) int gp_like_Sendrecv_replace(gp_word buf, gp_word count, g
         return c.next(buf, count, type, dest, tag, source, recvtag, comm, status);
     }
     gp_between(&c, gp_handle_of(comm), (int)dest, (int)source);
+    gp_with_tags(&c, (int)tag, (int)recvtag);
     gp_status spare;
     status = gp_status_or(status, &spare);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
+        gp_check_receive(&c, (int)count, gp_handle_of(type), (int)recvtag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, source, recvtag, comm, status));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, status);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -305,10 +466,18 @@ __attribute__((cold)) int gp_like_Sendrecv_replace_c(gp_word buf, gp_word count,
         return c.next(buf, count, type, dest, tag, source, recvtag, comm, status);
     }
     gp_between(&c, gp_handle_of(comm), (int)dest, (int)source);
+    gp_with_tags(&c, (int)tag, (int)recvtag);
     gp_status spare;
     status = gp_status_or(status, &spare);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+        gp_check_receive(&c, (int64_t)count, gp_handle_of(type), (int)recvtag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, source, recvtag, comm, status));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, status);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -324,8 +493,16 @@ __attribute__((cold)) int gp_like_Isendrecv(gp_word sendbuf, gp_word count, gp_w
         return c.next(sendbuf, count, type, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, comm, request);
     }
     gp_between(&c, gp_handle_of(comm), (int)dest, (int)source);
+    gp_with_tags(&c, (int)tag, (int)recvtag);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
+        gp_check_receive(&c, (int)recvcount, gp_handle_of(recvtype), (int)recvtag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, count, type, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -342,8 +519,16 @@ __attribute__((cold)) int gp_like_Isendrecv_c(gp_word sendbuf, gp_word count, gp
         return c.next(sendbuf, count, type, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, comm, request);
     }
     gp_between(&c, gp_handle_of(comm), (int)dest, (int)source);
+    gp_with_tags(&c, (int)tag, (int)recvtag);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+        gp_check_receive(&c, (int64_t)recvcount, gp_handle_of(recvtype), (int)recvtag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, count, type, dest, tag, recvbuf, recvcount, recvtype, source, recvtag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -360,8 +545,16 @@ __attribute__((cold)) int gp_like_Isendrecv_replace(gp_word buf, gp_word count, 
         return c.next(buf, count, type, dest, tag, source, recvtag, comm, request);
     }
     gp_between(&c, gp_handle_of(comm), (int)dest, (int)source);
+    gp_with_tags(&c, (int)tag, (int)recvtag);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
+        gp_check_receive(&c, (int)count, gp_handle_of(type), (int)recvtag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, source, recvtag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -378,8 +571,16 @@ __attribute__((cold)) int gp_like_Isendrecv_replace_c(gp_word buf, gp_word count
         return c.next(buf, count, type, dest, tag, source, recvtag, comm, request);
     }
     gp_between(&c, gp_handle_of(comm), (int)dest, (int)source);
+    gp_with_tags(&c, (int)tag, (int)recvtag);
+    if (unlikely(gp_checking)) {
+        gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+        gp_check_receive(&c, (int64_t)count, gp_handle_of(type), (int)recvtag);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, dest, tag, source, recvtag, comm, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
@@ -396,6 +597,7 @@ __attribute__((cold)) int gp_like_Probe(gp_word source, gp_word tag, gp_word com
         return c.next(source, tag, comm, status);
     }
     gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
     gp_status spare;
     status = gp_status_or(status, &spare);
     gp_start(&c);
@@ -413,6 +615,7 @@ __attribute__((flatten)) int gp_like_Iprobe(gp_word source, gp_word tag, gp_word
         return c.next(source, tag, comm, flag, status);
     }
     gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
     gp_status spare;
     status = gp_status_or(status, &spare);
     gp_start(&c);
@@ -431,6 +634,7 @@ __attribute__((cold)) int gp_like_Mprobe(gp_word source, gp_word tag, gp_word co
         return c.next(source, tag, comm, message, status);
     }
     gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
     gp_status spare;
     status = gp_status_or(status, &spare);
     gp_start(&c);
@@ -448,6 +652,7 @@ __attribute__((cold)) int gp_like_Improbe(gp_word source, gp_word tag, gp_word c
         return c.next(source, tag, comm, flag, message, status);
     }
     gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
     gp_status spare;
     status = gp_status_or(status, &spare);
     gp_start(&c);
@@ -470,8 +675,40 @@ __attribute__((cold)) int gp_like_Mrecv(gp_word buf, gp_word count, gp_word type
     status = gp_status_or(status, &spare);
     struct gp_expected e;
     gp_trace_expect(&e, &c, c.tag);
+    if (unlikely(gp_checking)) {
+        gp_check_matched(&c, (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, message, status));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
+    if (gp_succeeded(&c)) {
+        gp_received(&c, status);
+        gp_trace_received(&e, &c, status);
+    }
+    return gp_leave(&c);
+}
+
+__attribute__((cold)) int gp_like_Mrecv_c(gp_word buf, gp_word count, gp_word type, gp_word message, gp_word status)
+{
+    struct gp_call c;
+    if (!GP_ENTER(&c)) {
+        return c.next(buf, count, type, message, status);
+    }
+    gp_from_message(&c, message);
+    gp_status spare;
+    status = gp_status_or(status, &spare);
+    struct gp_expected e;
+    gp_trace_expect(&e, &c, c.tag);
+    if (unlikely(gp_checking)) {
+        gp_check_matched(&c, (int64_t)count, gp_handle_of(type));
+    }
+    gp_start(&c);
+    gp_stop(&c, c.next(buf, count, type, message, status));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_received(&c, status);
         gp_trace_received(&e, &c, status);
@@ -486,8 +723,36 @@ __attribute__((cold)) int gp_like_Imrecv(gp_word buf, gp_word count, gp_word typ
         return c.next(buf, count, type, message, request);
     }
     gp_from_message(&c, message);
+    if (unlikely(gp_checking)) {
+        gp_check_matched(&c, (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, message, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
+    if (gp_succeeded(&c)) {
+        gp_awaits_message(&c, c.tag);
+        gp_request_started(&c, request);
+    }
+    return gp_leave(&c);
+}
+
+__attribute__((cold)) int gp_like_Imrecv_c(gp_word buf, gp_word count, gp_word type, gp_word message, gp_word request)
+{
+    struct gp_call c;
+    if (!GP_ENTER(&c)) {
+        return c.next(buf, count, type, message, request);
+    }
+    gp_from_message(&c, message);
+    if (unlikely(gp_checking)) {
+        gp_check_matched(&c, (int64_t)count, gp_handle_of(type));
+    }
+    gp_start(&c);
+    gp_stop(&c, c.next(buf, count, type, message, request));
+    if (unlikely(gp_checking)) {
+        gp_check_end(&c, 0);
+    }
     if (gp_succeeded(&c)) {
         gp_awaits_message(&c, c.tag);
         gp_request_started(&c, request);
@@ -502,6 +767,7 @@ __attribute__((cold)) int gp_like_Psend_init(gp_word buf, gp_word partitions, gp
         return c.next(buf, partitions, partcount, type, dest, tag, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+    gp_with_tag(&c, (int)tag);
     gp_start(&c);
     gp_stop(&c, c.next(buf, partitions, partcount, type, dest, tag, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -518,6 +784,7 @@ __attribute__((cold)) int gp_like_Precv_init(gp_word buf, gp_word partitions, gp
         return c.next(buf, partitions, partcount, type, source, tag, comm, info, request);
     }
     gp_from(&c, gp_handle_of(comm), (int)source);
+    gp_with_tag(&c, (int)tag);
     gp_start(&c);
     gp_stop(&c, c.next(buf, partitions, partcount, type, source, tag, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -876,6 +1143,9 @@ __attribute__((cold)) int gp_like_Barrier(gp_word comm)
         return c.next(comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm));
     if (gp_succeeded(&c)) {
@@ -891,6 +1161,9 @@ __attribute__((cold)) int gp_like_Ibarrier(gp_word comm, gp_word request)
         return c.next(comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, request));
     if (gp_succeeded(&c)) {
@@ -907,6 +1180,9 @@ __attribute__((cold)) int gp_like_Barrier_init(gp_word comm, gp_word info, gp_wo
         return c.next(comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, info, request));
     if (gp_succeeded(&c)) {
@@ -923,6 +1199,9 @@ __attribute__((cold)) int gp_like_Bcast(gp_word buf, gp_word count, gp_word type
         return c.next(buf, count, type, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, 0, (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, root, comm));
     if (gp_succeeded(&c)) {
@@ -939,6 +1218,9 @@ __attribute__((cold)) int gp_like_Bcast_c(gp_word buf, gp_word count, gp_word ty
         return c.next(buf, count, type, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, 0, (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, root, comm));
     if (gp_succeeded(&c)) {
@@ -955,6 +1237,9 @@ __attribute__((cold)) int gp_like_Ibcast(gp_word buf, gp_word count, gp_word typ
         return c.next(buf, count, type, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, 0, (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -972,6 +1257,9 @@ __attribute__((cold)) int gp_like_Ibcast_c(gp_word buf, gp_word count, gp_word t
         return c.next(buf, count, type, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, 0, (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -989,6 +1277,9 @@ __attribute__((cold)) int gp_like_Bcast_init(gp_word buf, gp_word count, gp_word
         return c.next(buf, count, type, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, 0, (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1006,6 +1297,9 @@ __attribute__((cold)) int gp_like_Bcast_init_c(gp_word buf, gp_word count, gp_wo
         return c.next(buf, count, type, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, 0, (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(buf, count, type, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1023,6 +1317,9 @@ __attribute__((cold)) int gp_like_Gather(gp_word sendbuf, gp_word sendcount, gp_
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm));
     if (gp_succeeded(&c)) {
@@ -1039,6 +1336,9 @@ __attribute__((cold)) int gp_like_Gather_c(gp_word sendbuf, gp_word sendcount, g
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm));
     if (gp_succeeded(&c)) {
@@ -1055,6 +1355,9 @@ __attribute__((cold)) int gp_like_Igather(gp_word sendbuf, gp_word sendcount, gp
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1072,6 +1375,9 @@ __attribute__((cold)) int gp_like_Igather_c(gp_word sendbuf, gp_word sendcount, 
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1089,6 +1395,9 @@ __attribute__((cold)) int gp_like_Gather_init(gp_word sendbuf, gp_word sendcount
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1106,6 +1415,9 @@ __attribute__((cold)) int gp_like_Gather_init_c(gp_word sendbuf, gp_word sendcou
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1123,6 +1435,9 @@ __attribute__((cold)) int gp_like_Gatherv(gp_word sendbuf, gp_word sendcount, gp
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm));
     if (gp_succeeded(&c)) {
@@ -1139,6 +1454,9 @@ __attribute__((cold)) int gp_like_Gatherv_c(gp_word sendbuf, gp_word sendcount, 
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm));
     if (gp_succeeded(&c)) {
@@ -1155,6 +1473,9 @@ __attribute__((cold)) int gp_like_Igatherv(gp_word sendbuf, gp_word sendcount, g
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1172,6 +1493,9 @@ __attribute__((cold)) int gp_like_Igatherv_c(gp_word sendbuf, gp_word sendcount,
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1189,6 +1513,9 @@ __attribute__((cold)) int gp_like_Gatherv_init(gp_word sendbuf, gp_word sendcoun
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1206,6 +1533,9 @@ __attribute__((cold)) int gp_like_Gatherv_init_c(gp_word sendbuf, gp_word sendco
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_gather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1223,6 +1553,9 @@ __attribute__((cold)) int gp_like_Scatter(gp_word sendbuf, gp_word sendcount, gp
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_even((int)sendcount, gp_handle_of(sendtype)), recvbuf, gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm));
     if (gp_succeeded(&c)) {
@@ -1239,6 +1572,9 @@ __attribute__((cold)) int gp_like_Scatter_c(gp_word sendbuf, gp_word sendcount, 
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), recvbuf, gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm));
     if (gp_succeeded(&c)) {
@@ -1255,6 +1591,9 @@ __attribute__((cold)) int gp_like_Iscatter(gp_word sendbuf, gp_word sendcount, g
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_even((int)sendcount, gp_handle_of(sendtype)), recvbuf, gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1272,6 +1611,9 @@ __attribute__((cold)) int gp_like_Iscatter_c(gp_word sendbuf, gp_word sendcount,
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), recvbuf, gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1289,6 +1631,9 @@ __attribute__((cold)) int gp_like_Scatter_init(gp_word sendbuf, gp_word sendcoun
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_even((int)sendcount, gp_handle_of(sendtype)), recvbuf, gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1306,6 +1651,9 @@ __attribute__((cold)) int gp_like_Scatter_init_c(gp_word sendbuf, gp_word sendco
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), recvbuf, gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1323,6 +1671,9 @@ __attribute__((cold)) int gp_like_Scatterv(gp_word sendbuf, gp_word sendcounts, 
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_varied(sendcounts, false, gp_handle_of(sendtype)), recvbuf, gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm));
     if (gp_succeeded(&c)) {
@@ -1339,6 +1690,9 @@ __attribute__((cold)) int gp_like_Scatterv_c(gp_word sendbuf, gp_word sendcounts
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_varied(sendcounts, true, gp_handle_of(sendtype)), recvbuf, gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm));
     if (gp_succeeded(&c)) {
@@ -1355,6 +1709,9 @@ __attribute__((cold)) int gp_like_Iscatterv(gp_word sendbuf, gp_word sendcounts,
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_varied(sendcounts, false, gp_handle_of(sendtype)), recvbuf, gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1372,6 +1729,9 @@ __attribute__((cold)) int gp_like_Iscatterv_c(gp_word sendbuf, gp_word sendcount
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_varied(sendcounts, true, gp_handle_of(sendtype)), recvbuf, gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1389,6 +1749,9 @@ __attribute__((cold)) int gp_like_Scatterv_init(gp_word sendbuf, gp_word sendcou
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_varied(sendcounts, false, gp_handle_of(sendtype)), recvbuf, gp_even((int)recvcount, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1406,6 +1769,9 @@ __attribute__((cold)) int gp_like_Scatterv_init_c(gp_word sendbuf, gp_word sendc
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_scatter(&c, gp_varied(sendcounts, true, gp_handle_of(sendtype)), recvbuf, gp_even((int64_t)recvcount, gp_handle_of(recvtype)), (int)root, true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1423,6 +1789,9 @@ __attribute__((cold)) int gp_like_Allgather(gp_word sendbuf, gp_word sendcount, 
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -1439,6 +1808,9 @@ __attribute__((cold)) int gp_like_Allgather_c(gp_word sendbuf, gp_word sendcount
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -1455,6 +1827,9 @@ __attribute__((cold)) int gp_like_Iallgather(gp_word sendbuf, gp_word sendcount,
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -1472,6 +1847,9 @@ __attribute__((cold)) int gp_like_Iallgather_c(gp_word sendbuf, gp_word sendcoun
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -1489,6 +1867,9 @@ __attribute__((cold)) int gp_like_Allgather_init(gp_word sendbuf, gp_word sendco
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1506,6 +1887,9 @@ __attribute__((cold)) int gp_like_Allgather_init_c(gp_word sendbuf, gp_word send
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1523,6 +1907,9 @@ __attribute__((cold)) int gp_like_Allgatherv(gp_word sendbuf, gp_word sendcount,
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -1539,6 +1926,9 @@ __attribute__((cold)) int gp_like_Allgatherv_c(gp_word sendbuf, gp_word sendcoun
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -1555,6 +1945,9 @@ __attribute__((cold)) int gp_like_Iallgatherv(gp_word sendbuf, gp_word sendcount
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -1572,6 +1965,9 @@ __attribute__((cold)) int gp_like_Iallgatherv_c(gp_word sendbuf, gp_word sendcou
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -1589,6 +1985,9 @@ __attribute__((cold)) int gp_like_Allgatherv_init(gp_word sendbuf, gp_word sendc
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1606,6 +2005,9 @@ __attribute__((cold)) int gp_like_Allgatherv_init_c(gp_word sendbuf, gp_word sen
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_allgather(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1623,6 +2025,9 @@ __attribute__((cold)) int gp_like_Alltoall(gp_word sendbuf, gp_word sendcount, g
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -1639,6 +2044,9 @@ __attribute__((cold)) int gp_like_Alltoall_c(gp_word sendbuf, gp_word sendcount,
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -1655,6 +2063,9 @@ __attribute__((cold)) int gp_like_Ialltoall(gp_word sendbuf, gp_word sendcount, 
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -1672,6 +2083,9 @@ __attribute__((cold)) int gp_like_Ialltoall_c(gp_word sendbuf, gp_word sendcount
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -1689,6 +2103,9 @@ __attribute__((cold)) int gp_like_Alltoall_init(gp_word sendbuf, gp_word sendcou
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_even((int)sendcount, gp_handle_of(sendtype)), gp_even((int)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1706,6 +2123,9 @@ __attribute__((cold)) int gp_like_Alltoall_init_c(gp_word sendbuf, gp_word sendc
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_even((int64_t)sendcount, gp_handle_of(sendtype)), gp_even((int64_t)recvcount, gp_handle_of(recvtype)), false);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1723,6 +2143,9 @@ __attribute__((cold)) int gp_like_Alltoallv(gp_word sendbuf, gp_word sendcounts,
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_varied(sendcounts, false, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -1739,6 +2162,9 @@ __attribute__((cold)) int gp_like_Alltoallv_c(gp_word sendbuf, gp_word sendcount
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_varied(sendcounts, true, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -1755,6 +2181,9 @@ __attribute__((cold)) int gp_like_Ialltoallv(gp_word sendbuf, gp_word sendcounts
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_varied(sendcounts, false, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -1772,6 +2201,9 @@ __attribute__((cold)) int gp_like_Ialltoallv_c(gp_word sendbuf, gp_word sendcoun
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_varied(sendcounts, true, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -1789,6 +2221,9 @@ __attribute__((cold)) int gp_like_Alltoallv_init(gp_word sendbuf, gp_word sendco
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_varied(sendcounts, false, gp_handle_of(sendtype)), gp_varied(recvcounts, false, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1806,6 +2241,9 @@ __attribute__((cold)) int gp_like_Alltoallv_init_c(gp_word sendbuf, gp_word send
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_varied(sendcounts, true, gp_handle_of(sendtype)), gp_varied(recvcounts, true, gp_handle_of(recvtype)), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1823,6 +2261,9 @@ __attribute__((cold)) int gp_like_Alltoallw(gp_word sendbuf, gp_word sendcounts,
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_typed(sendcounts, false, sendtypes), gp_typed(recvcounts, false, recvtypes), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm));
     if (gp_succeeded(&c)) {
@@ -1839,6 +2280,9 @@ __attribute__((cold)) int gp_like_Alltoallw_c(gp_word sendbuf, gp_word sendcount
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_typed(sendcounts, true, sendtypes), gp_typed(recvcounts, true, recvtypes), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm));
     if (gp_succeeded(&c)) {
@@ -1855,6 +2299,9 @@ __attribute__((cold)) int gp_like_Ialltoallw(gp_word sendbuf, gp_word sendcounts
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_typed(sendcounts, false, sendtypes), gp_typed(recvcounts, false, recvtypes), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request));
     if (gp_succeeded(&c)) {
@@ -1872,6 +2319,9 @@ __attribute__((cold)) int gp_like_Ialltoallw_c(gp_word sendbuf, gp_word sendcoun
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_typed(sendcounts, true, sendtypes), gp_typed(recvcounts, true, recvtypes), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request));
     if (gp_succeeded(&c)) {
@@ -1889,6 +2339,9 @@ __attribute__((cold)) int gp_like_Alltoallw_init(gp_word sendbuf, gp_word sendco
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_typed(sendcounts, false, sendtypes), gp_typed(recvcounts, false, recvtypes), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1906,6 +2359,9 @@ __attribute__((cold)) int gp_like_Alltoallw_init_c(gp_word sendbuf, gp_word send
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alltoall(&c, sendbuf, gp_typed(sendcounts, true, sendtypes), gp_typed(recvcounts, true, recvtypes), true);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -1923,6 +2379,9 @@ __attribute__((cold)) int gp_like_Reduce(gp_word sendbuf, gp_word recvbuf, gp_wo
         return c.next(sendbuf, recvbuf, count, type, op, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm));
     if (gp_succeeded(&c)) {
@@ -1939,6 +2398,9 @@ __attribute__((cold)) int gp_like_Reduce_c(gp_word sendbuf, gp_word recvbuf, gp_
         return c.next(sendbuf, recvbuf, count, type, op, root, comm);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm));
     if (gp_succeeded(&c)) {
@@ -1955,6 +2417,9 @@ __attribute__((cold)) int gp_like_Ireduce(gp_word sendbuf, gp_word recvbuf, gp_w
         return c.next(sendbuf, recvbuf, count, type, op, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1972,6 +2437,9 @@ __attribute__((cold)) int gp_like_Ireduce_c(gp_word sendbuf, gp_word recvbuf, gp
         return c.next(sendbuf, recvbuf, count, type, op, root, comm, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm, request));
     if (gp_succeeded(&c)) {
@@ -1989,6 +2457,9 @@ __attribute__((cold)) int gp_like_Reduce_init(gp_word sendbuf, gp_word recvbuf, 
         return c.next(sendbuf, recvbuf, count, type, op, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2006,6 +2477,9 @@ __attribute__((cold)) int gp_like_Reduce_init_c(gp_word sendbuf, gp_word recvbuf
         return c.next(sendbuf, recvbuf, count, type, op, root, comm, info, request);
     }
     gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, (int)root, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2023,6 +2497,9 @@ __attribute__((flatten)) int gp_like_Allreduce(gp_word sendbuf, gp_word recvbuf,
         return c.next(sendbuf, recvbuf, count, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2039,6 +2516,9 @@ __attribute__((cold)) int gp_like_Allreduce_c(gp_word sendbuf, gp_word recvbuf, 
         return c.next(sendbuf, recvbuf, count, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2055,6 +2535,9 @@ __attribute__((cold)) int gp_like_Iallreduce(gp_word sendbuf, gp_word recvbuf, g
         return c.next(sendbuf, recvbuf, count, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2072,6 +2555,9 @@ __attribute__((cold)) int gp_like_Iallreduce_c(gp_word sendbuf, gp_word recvbuf,
         return c.next(sendbuf, recvbuf, count, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2089,6 +2575,9 @@ __attribute__((cold)) int gp_like_Allreduce_init(gp_word sendbuf, gp_word recvbu
         return c.next(sendbuf, recvbuf, count, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2106,6 +2595,9 @@ __attribute__((cold)) int gp_like_Allreduce_init_c(gp_word sendbuf, gp_word recv
         return c.next(sendbuf, recvbuf, count, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2123,6 +2615,9 @@ __attribute__((cold)) int gp_like_Scan(gp_word sendbuf, gp_word recvbuf, gp_word
         return c.next(sendbuf, recvbuf, count, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2139,6 +2634,9 @@ __attribute__((cold)) int gp_like_Scan_c(gp_word sendbuf, gp_word recvbuf, gp_wo
         return c.next(sendbuf, recvbuf, count, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2155,6 +2653,9 @@ __attribute__((cold)) int gp_like_Iscan(gp_word sendbuf, gp_word recvbuf, gp_wor
         return c.next(sendbuf, recvbuf, count, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2172,6 +2673,9 @@ __attribute__((cold)) int gp_like_Iscan_c(gp_word sendbuf, gp_word recvbuf, gp_w
         return c.next(sendbuf, recvbuf, count, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2189,6 +2693,9 @@ __attribute__((cold)) int gp_like_Scan_init(gp_word sendbuf, gp_word recvbuf, gp
         return c.next(sendbuf, recvbuf, count, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2206,6 +2713,9 @@ __attribute__((cold)) int gp_like_Scan_init_c(gp_word sendbuf, gp_word recvbuf, 
         return c.next(sendbuf, recvbuf, count, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2223,6 +2733,9 @@ __attribute__((cold)) int gp_like_Exscan(gp_word sendbuf, gp_word recvbuf, gp_wo
         return c.next(sendbuf, recvbuf, count, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2239,6 +2752,9 @@ __attribute__((cold)) int gp_like_Exscan_c(gp_word sendbuf, gp_word recvbuf, gp_
         return c.next(sendbuf, recvbuf, count, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2255,6 +2771,9 @@ __attribute__((cold)) int gp_like_Iexscan(gp_word sendbuf, gp_word recvbuf, gp_w
         return c.next(sendbuf, recvbuf, count, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2272,6 +2791,9 @@ __attribute__((cold)) int gp_like_Iexscan_c(gp_word sendbuf, gp_word recvbuf, gp
         return c.next(sendbuf, recvbuf, count, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2289,6 +2811,9 @@ __attribute__((cold)) int gp_like_Exscan_init(gp_word sendbuf, gp_word recvbuf, 
         return c.next(sendbuf, recvbuf, count, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2306,6 +2831,9 @@ __attribute__((cold)) int gp_like_Exscan_init_c(gp_word sendbuf, gp_word recvbuf
         return c.next(sendbuf, recvbuf, count, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2323,6 +2851,9 @@ __attribute__((cold)) int gp_like_Reduce_scatter_block(gp_word sendbuf, gp_word 
         return c.next(sendbuf, recvbuf, count, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2339,6 +2870,9 @@ __attribute__((cold)) int gp_like_Reduce_scatter_block_c(gp_word sendbuf, gp_wor
         return c.next(sendbuf, recvbuf, count, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2355,6 +2889,9 @@ __attribute__((cold)) int gp_like_Ireduce_scatter_block(gp_word sendbuf, gp_word
         return c.next(sendbuf, recvbuf, count, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2372,6 +2909,9 @@ __attribute__((cold)) int gp_like_Ireduce_scatter_block_c(gp_word sendbuf, gp_wo
         return c.next(sendbuf, recvbuf, count, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2389,6 +2929,9 @@ __attribute__((cold)) int gp_like_Reduce_scatter_block_init(gp_word sendbuf, gp_
         return c.next(sendbuf, recvbuf, count, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2406,6 +2949,9 @@ __attribute__((cold)) int gp_like_Reduce_scatter_block_init_c(gp_word sendbuf, g
         return c.next(sendbuf, recvbuf, count, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2423,6 +2969,9 @@ __attribute__((cold)) int gp_like_Reduce_scatter(gp_word sendbuf, gp_word recvbu
         return c.next(sendbuf, recvbuf, recvcounts, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_reduce_scatter(&c, gp_handle_of(op), gp_varied(recvcounts, false, gp_handle_of(type)));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, recvcounts, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2439,6 +2988,9 @@ __attribute__((cold)) int gp_like_Reduce_scatter_c(gp_word sendbuf, gp_word recv
         return c.next(sendbuf, recvbuf, recvcounts, type, op, comm);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_reduce_scatter(&c, gp_handle_of(op), gp_varied(recvcounts, true, gp_handle_of(type)));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, recvcounts, type, op, comm));
     if (gp_succeeded(&c)) {
@@ -2455,6 +3007,9 @@ __attribute__((cold)) int gp_like_Ireduce_scatter(gp_word sendbuf, gp_word recvb
         return c.next(sendbuf, recvbuf, recvcounts, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_reduce_scatter(&c, gp_handle_of(op), gp_varied(recvcounts, false, gp_handle_of(type)));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, recvcounts, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2472,6 +3027,9 @@ __attribute__((cold)) int gp_like_Ireduce_scatter_c(gp_word sendbuf, gp_word rec
         return c.next(sendbuf, recvbuf, recvcounts, type, op, comm, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_reduce_scatter(&c, gp_handle_of(op), gp_varied(recvcounts, true, gp_handle_of(type)));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, recvcounts, type, op, comm, request));
     if (gp_succeeded(&c)) {
@@ -2489,6 +3047,9 @@ __attribute__((cold)) int gp_like_Reduce_scatter_init(gp_word sendbuf, gp_word r
         return c.next(sendbuf, recvbuf, recvcounts, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_reduce_scatter(&c, gp_handle_of(op), gp_varied(recvcounts, false, gp_handle_of(type)));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, recvcounts, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2506,6 +3067,9 @@ __attribute__((cold)) int gp_like_Reduce_scatter_init_c(gp_word sendbuf, gp_word
         return c.next(sendbuf, recvbuf, recvcounts, type, op, comm, info, request);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_reduce_scatter(&c, gp_handle_of(op), gp_varied(recvcounts, true, gp_handle_of(type)));
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, recvbuf, recvcounts, type, op, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2523,6 +3087,9 @@ __attribute__((cold)) int gp_like_Neighbor_allgather(gp_word sendbuf, gp_word se
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -2539,6 +3106,9 @@ __attribute__((cold)) int gp_like_Neighbor_allgather_c(gp_word sendbuf, gp_word 
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -2555,6 +3125,9 @@ __attribute__((cold)) int gp_like_Ineighbor_allgather(gp_word sendbuf, gp_word s
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -2572,6 +3145,9 @@ __attribute__((cold)) int gp_like_Ineighbor_allgather_c(gp_word sendbuf, gp_word
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -2589,6 +3165,9 @@ __attribute__((cold)) int gp_like_Neighbor_allgather_init(gp_word sendbuf, gp_wo
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2606,6 +3185,9 @@ __attribute__((cold)) int gp_like_Neighbor_allgather_init_c(gp_word sendbuf, gp_
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2623,6 +3205,9 @@ __attribute__((cold)) int gp_like_Neighbor_allgatherv(gp_word sendbuf, gp_word s
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -2639,6 +3224,9 @@ __attribute__((cold)) int gp_like_Neighbor_allgatherv_c(gp_word sendbuf, gp_word
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -2655,6 +3243,9 @@ __attribute__((cold)) int gp_like_Ineighbor_allgatherv(gp_word sendbuf, gp_word 
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -2672,6 +3263,9 @@ __attribute__((cold)) int gp_like_Ineighbor_allgatherv_c(gp_word sendbuf, gp_wor
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -2689,6 +3283,9 @@ __attribute__((cold)) int gp_like_Neighbor_allgatherv_init(gp_word sendbuf, gp_w
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2706,6 +3303,9 @@ __attribute__((cold)) int gp_like_Neighbor_allgatherv_init_c(gp_word sendbuf, gp
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2723,6 +3323,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoall(gp_word sendbuf, gp_word sen
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -2739,6 +3342,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoall_c(gp_word sendbuf, gp_word s
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -2755,6 +3361,9 @@ __attribute__((cold)) int gp_like_Ineighbor_alltoall(gp_word sendbuf, gp_word se
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -2772,6 +3381,9 @@ __attribute__((cold)) int gp_like_Ineighbor_alltoall_c(gp_word sendbuf, gp_word 
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -2789,6 +3401,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoall_init(gp_word sendbuf, gp_wor
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2806,6 +3421,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoall_init_c(gp_word sendbuf, gp_w
         return c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2823,6 +3441,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoallv(gp_word sendbuf, gp_word se
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -2839,6 +3460,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoallv_c(gp_word sendbuf, gp_word 
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm));
     if (gp_succeeded(&c)) {
@@ -2855,6 +3479,9 @@ __attribute__((cold)) int gp_like_Ineighbor_alltoallv(gp_word sendbuf, gp_word s
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -2872,6 +3499,9 @@ __attribute__((cold)) int gp_like_Ineighbor_alltoallv_c(gp_word sendbuf, gp_word
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, request));
     if (gp_succeeded(&c)) {
@@ -2889,6 +3519,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoallv_init(gp_word sendbuf, gp_wo
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2906,6 +3539,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoallv_init_c(gp_word sendbuf, gp_
         return c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -2923,6 +3559,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoallw(gp_word sendbuf, gp_word se
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm));
     if (gp_succeeded(&c)) {
@@ -2939,6 +3578,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoallw_c(gp_word sendbuf, gp_word 
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm));
     if (gp_succeeded(&c)) {
@@ -2955,6 +3597,9 @@ __attribute__((cold)) int gp_like_Ineighbor_alltoallw(gp_word sendbuf, gp_word s
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request));
     if (gp_succeeded(&c)) {
@@ -2972,6 +3617,9 @@ __attribute__((cold)) int gp_like_Ineighbor_alltoallw_c(gp_word sendbuf, gp_word
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, request));
     if (gp_succeeded(&c)) {
@@ -2989,6 +3637,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoallw_init(gp_word sendbuf, gp_wo
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -3006,6 +3657,9 @@ __attribute__((cold)) int gp_like_Neighbor_alltoallw_init_c(gp_word sendbuf, gp_
         return c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request);
     }
     gp_among_neighbours(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm, info, request));
     if (gp_succeeded(&c)) {
@@ -3301,6 +3955,9 @@ __attribute__((cold)) int gp_like_Win_create(gp_word base, gp_word size, gp_word
         return c.next(base, size, unit, info, comm, newwin);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(base, size, unit, info, comm, newwin));
     if (gp_succeeded(&c)) {
@@ -3317,6 +3974,9 @@ __attribute__((cold)) int gp_like_Win_allocate(gp_word size, gp_word unit, gp_wo
         return c.next(size, unit, info, comm, base, newwin);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(size, unit, info, comm, base, newwin));
     if (gp_succeeded(&c)) {
@@ -3333,6 +3993,9 @@ __attribute__((cold)) int gp_like_Win_create_dynamic(gp_word info, gp_word comm,
         return c.next(info, comm, newwin);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(info, comm, newwin));
     if (gp_succeeded(&c)) {
@@ -3511,6 +4174,9 @@ __attribute__((cold)) int gp_like_File_open(gp_word comm, gp_word name, gp_word 
         return c.next(comm, name, mode, info, newfile);
     }
     gp_among(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, name, mode, info, newfile));
     if (gp_succeeded(&c)) {
@@ -3980,6 +4646,9 @@ __attribute__((cold)) int gp_like_Comm_dup(gp_word comm, gp_word newcomm)
         return c.next(comm, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, newcomm));
     if (gp_succeeded(&c)) {
@@ -3996,6 +4665,9 @@ __attribute__((cold)) int gp_like_Comm_dup_with_info(gp_word comm, gp_word info,
         return c.next(comm, info, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, info, newcomm));
     if (gp_succeeded(&c)) {
@@ -4012,6 +4684,9 @@ __attribute__((cold)) int gp_like_Comm_idup(gp_word comm, gp_word newcomm, gp_wo
         return c.next(comm, newcomm, request);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, newcomm, request));
     if (gp_succeeded(&c)) {
@@ -4029,6 +4704,9 @@ __attribute__((cold)) int gp_like_Comm_idup_with_info(gp_word comm, gp_word info
         return c.next(comm, info, newcomm, request);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, info, newcomm, request));
     if (gp_succeeded(&c)) {
@@ -4046,6 +4724,9 @@ __attribute__((cold)) int gp_like_Comm_create(gp_word comm, gp_word group, gp_wo
         return c.next(comm, group, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, group, newcomm));
     if (gp_succeeded(&c)) {
@@ -4062,6 +4743,9 @@ __attribute__((cold)) int gp_like_Comm_split(gp_word comm, gp_word color, gp_wor
         return c.next(comm, color, key, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, color, key, newcomm));
     if (gp_succeeded(&c)) {
@@ -4078,6 +4762,9 @@ __attribute__((cold)) int gp_like_Comm_split_type(gp_word comm, gp_word splittyp
         return c.next(comm, splittype, key, info, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, splittype, key, info, newcomm));
     if (gp_succeeded(&c)) {
@@ -4094,6 +4781,9 @@ __attribute__((cold)) int gp_like_Intercomm_merge(gp_word comm, gp_word high, gp
         return c.next(comm, high, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, high, newcomm));
     if (gp_succeeded(&c)) {
@@ -4110,6 +4800,9 @@ __attribute__((cold)) int gp_like_Cart_create(gp_word comm, gp_word ndims, gp_wo
         return c.next(comm, ndims, dims, periods, reorder, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, ndims, dims, periods, reorder, newcomm));
     if (gp_succeeded(&c)) {
@@ -4126,6 +4819,9 @@ __attribute__((cold)) int gp_like_Cart_sub(gp_word comm, gp_word remain, gp_word
         return c.next(comm, remain, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, remain, newcomm));
     if (gp_succeeded(&c)) {
@@ -4142,6 +4838,9 @@ __attribute__((cold)) int gp_like_Graph_create(gp_word comm, gp_word nodes, gp_w
         return c.next(comm, nodes, index, edges, reorder, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, nodes, index, edges, reorder, newcomm));
     if (gp_succeeded(&c)) {
@@ -4158,6 +4857,9 @@ __attribute__((cold)) int gp_like_Dist_graph_create(gp_word comm, gp_word nodes,
         return c.next(comm, nodes, sources, degrees, dests, weights, info, reorder, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, nodes, sources, degrees, dests, weights, info, reorder, newcomm));
     if (gp_succeeded(&c)) {
@@ -4174,6 +4876,9 @@ __attribute__((cold)) int gp_like_Dist_graph_create_adjacent(gp_word comm, gp_wo
         return c.next(comm, indegree, sources, inweights, outdegree, dests, outweights, info, reorder, newcomm);
     }
     gp_hold_comm(&c, gp_handle_of(comm));
+    if (unlikely(gp_checking)) {
+        gp_check_collective(&c, GP_NO_ROOT, 0);
+    }
     gp_start(&c);
     gp_stop(&c, c.next(comm, indegree, sources, inweights, outdegree, dests, outweights, info, reorder, newcomm));
     if (gp_succeeded(&c)) {

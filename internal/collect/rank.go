@@ -123,11 +123,13 @@ func (r *rank) observe(tables *intercept.Tables, ended, trace bool) bool {
 	if trace || ended || r.left {
 		r.recording.ReadTrace(p, tables)
 	}
+	p.Ended = ended || r.left
 	r.sampler.Fill(p, tables)
+	keepSightings(p, r.last)
 	if p.Trace == nil && r.last != nil {
 		p.Trace = r.last.Trace
 	}
-	if p.Phase == profile.Loaded && len(p.Samples) == 0 && p.GPU == nil {
+	if p.Phase == profile.Loaded && len(p.Samples) == 0 && p.GPU == nil && !r.stuckBeforeInit(p) {
 		return false
 	}
 	if r.last != nil && r.last.Ended {
@@ -147,6 +149,26 @@ func (r *rank) observe(tables *intercept.Tables, ended, trace bool) bool {
 	addThreadUsage(p, r.last)
 	r.last = p
 	return true
+}
+
+// stuckBeforeInit reports whether a rank is worth recording although it has done nothing: it may be what the others wait for.
+func (r *rank) stuckBeforeInit(p *profile.Process) bool {
+	return r.last != nil || r.seat.Launch != "" && !p.Ended && p.Wall > checkpointEvery/2 && r.linksMPI()
+}
+
+func (r *rank) linksMPI() bool {
+	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", r.client.pid))
+	return bytes.Contains(maps, []byte("/libmpi"))
+}
+
+// keepSightings prefers where a sleeping thread was last seen to a sample from before that. A dead one cannot be looked at.
+func keepSightings(p, earlier *profile.Process) {
+	for i := 0; earlier != nil && p.Ended && p.Phase < profile.Finalizing && !p.Exited && i < min(len(p.Threads), len(earlier.Threads)); i++ {
+		t, was := &p.Threads[i], earlier.Threads[i].Sighting
+		if age := p.Observed.Sub(earlier.Observed); t.Open == nil && was != nil && (t.Sighting == nil || was.Age+age < t.Sighting.Age) {
+			t.Sighting = &profile.Sighting{Stack: was.Stack, Age: was.Age + age, Asleep: was.Asleep}
+		}
+	}
 }
 
 func callCount(p *profile.Process) (n uint64) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,8 +20,11 @@ const meltInput = "/usr/share/lammps/examples/melt/in.melt"
 func TestLAMMPS(t *testing.T) {
 	s := newSandbox(t, mpitest.OpenMPI())
 	s.Write("in.melt", s.Read(meltInput))
-	s.Must("gprof-mpi", "run", "-n", "2", "--", "lmp", "-in", "in.melt", "-log", "none")
+	s.Must("gprof-mpi", "run", "--check", "-n", "2", "--", "lmp", "-in", "in.melt", "-log", "none")
 	r := s.report()
+	if len(r.Mistakes()) > 0 || *r.Check.Share != 1 {
+		t.Errorf("%+v, %+v", r.Check, r.Mistakes())
+	}
 	// IPM, mpiP, Caliper and EZTrace agree on these, for Debian 12's LAMMPS.
 	for name, want := range map[string]uint64{
 		"Send": 2034, "Irecv": 2034, "Wait": 2034, "Allreduce": 180, "Bcast": 128,
@@ -42,10 +46,16 @@ func (s sandbox) prepareHPCC() {
 	s.Write("hpccinf.txt", strings.Replace(input, "2            Ps", "1            Ps", 1))
 }
 
+// wantNoNoteBut requires that there is no note of another kind.
+func (s sandbox) wantNoNoteBut(r *analyze.Report, kind string) {
+	s.Helper()
+	s.wantNotes(&analyze.Report{Notes: slices.DeleteFunc(slices.Clone(r.Notes), func(n analyze.Note) bool { return n.Kind == kind })})
+}
+
 func TestHPCC(t *testing.T) {
 	s := newSandbox(t, mpitest.OpenMPI())
 	s.prepareHPCC()
-	s.wantNotes(s.profile(2, "hpcc"))
+	s.wantNoNoteBut(s.checked(2, "hpcc"), "check-stopped")
 	out := s.Read("hpccoutf.txt")
 	if s.wantText(out, "Success=1", "PASSED", "MPIRandomAccess_Errors=0"); strings.Contains(out, "FAILED") {
 		t.Error(out)
@@ -64,11 +74,12 @@ func TestIntelBenchmarks(t *testing.T) {
 			t.Run(benchmark, func(t *testing.T) {
 				s := newSandbox(t, m)
 				program := filepath.Join(filepath.Dir(m.Launcher[0]), benchmark)
+				s.Env = append(s.Env, "GPROF_MPI_CHECK=on")
 				job := s.Must(s.run(2, program, "-msglog", "2:10", "-iter", "20")...)
 				s.wantText(job.Out.String(), "All processes entering MPI_Finalize")
 				r := s.report("result")
-				if s.wantNotes(r); *s.function(r.MPI.Functions, function).BytesSent == 0 {
-					t.Errorf("%s moved nothing", function)
+				if s.wantNoNoteBut(r, "check-stopped"); *s.function(r.MPI.Functions, function).BytesSent == 0 || len(r.Mistakes()) > 0 {
+					t.Errorf("%s moved nothing, or %+v", function, r.Mistakes())
 				}
 			})
 		}

@@ -58,6 +58,7 @@ type Sampler struct {
 	// inRegion is the same while running, by region.
 	inRegion map[int]time.Duration
 	timed    timedSamples
+	latest   map[int]sighting // by thread
 
 	pairs    *intercept.Pairs
 	replay   *replay.Process
@@ -70,7 +71,7 @@ func Start(pid int, recording *intercept.Recording, tree *Tree, memory *os.File,
 	s := &Sampler{
 		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
 		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{}, inRegion: map[int]time.Duration{},
-		pairs: recording.Pairs(),
+		pairs: recording.Pairs(), latest: map[int]sighting{},
 	}
 	s.replay = tree.replays.Join(pid, memory, replayMode, s.replan)
 	s.mutex.Lock()
@@ -169,6 +170,7 @@ func (s *Sampler) add(sample *intercept.Sample) {
 	if sample.Function == profile.None && sample.Phase == profile.Running {
 		s.timed.add(timedSample{sample.Ticks, key.stack, sample.CPU})
 	}
+	s.latest[sample.Thread] = sighting{key.stack, sample.Time, sample.Function != profile.None}
 	var computing place
 	if sample.Function == profile.None && len(s.places) > 0 {
 		computing = s.places[0]
@@ -184,15 +186,23 @@ func (s *Sampler) walk(sample *intercept.Sample) (root int) {
 		s.unloads = sample.Unloads
 		s.space.refresh()
 	}
+	var wrapper uint64
+	if sample.Function != profile.None {
+		wrapper = sample.Wrapper
+	}
+	return s.walkFrom(unwind.Innermost(sample.PC, sample.Registers), sample, wrapper)
+}
+
+// walkFrom leaves out the frames at or below the address of an MPI call's wrapper.
+func (s *Sampler) walkFrom(frame unwind.Frame, memory unwind.Memory, wrapper uint64) (root int) {
 	s.places = s.places[:0]
-	frame := unwind.Innermost(sample.PC, sample.Registers)
 	for depth := range maxDepth {
 		r := s.space.find(frame.Address())
 		if r == nil && !s.space.fresh {
 			s.space.refresh()
 			r = s.space.find(frame.Address())
 		}
-		ownFrame := sample.Function == profile.None || frame.SP() > sample.Wrapper
+		ownFrame := wrapper == 0 || frame.SP() > wrapper
 		if r == nil || r.module == nil {
 			if depth == 0 && ownFrame {
 				s.places = append(s.places, place{})
@@ -200,7 +210,7 @@ func (s *Sampler) walk(sample *intercept.Sample) (root int) {
 			break
 		}
 		here := place{r.module, frame.Address() - r.bias}
-		outcome := r.module.rules().Step(&frame, r.bias, sample)
+		outcome := r.module.rules().Step(&frame, r.bias, memory)
 		// A PLT stub's time is its caller's.
 		if ownFrame && !r.module.profiler && (depth > 0 || outcome != unwind.Moved || !r.module.inStub(here.address)) {
 			s.places = append(s.places, here)
@@ -237,6 +247,7 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	if p.Trace != nil {
 		p.Trace.Moments = s.timed.moments(p.Trace, intercept.MostEvents(p.Size)/2)
 	}
+	s.sight(p)
 	s.mutex.Unlock()
 
 	s.tree.export(tables)

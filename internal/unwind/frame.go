@@ -34,6 +34,13 @@ func Innermost(pc uint64, registers [columns]uint64) Frame {
 	return f
 }
 
+// Asleep returns the frame of a thread in a system call, of which the kernel tells only these two.
+func Asleep(pc, sp uint64) Frame {
+	f := Frame{pc: pc, known: 1 << stackPointer, interrupted: true}
+	f.registers[stackPointer] = sp
+	return f
+}
+
 // Address returns an address within the instruction that the frame is executing.
 // A return address may already belong to the next line, or the next function.
 func (f *Frame) Address() uint64 {

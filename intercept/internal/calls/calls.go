@@ -43,6 +43,8 @@ const (
 type Rule struct {
 	Unrecorded string // runs instead of the rest when the call is MPI's own
 	Before     string // may pass no unchecked argument to MPI
+	Check      string // runs after Before under --check, and so also before a call that hangs or aborts
+	Checked    string // runs after a call with a Check, whatever it returned
 	Success    string // runs if the call succeeded, which vouches for its arguments
 	After      string // runs whatever the call returned
 }
@@ -111,7 +113,25 @@ func (r Rule) then(statement string) Rule {
 
 // meets returns the rule of a call that is collective in the given pattern, over a COMM, WIN or FILE.
 func (r Rule) meets(pattern, over string) Rule {
+	if over == "COMM" && r.Check == "" {
+		r.Check = "gp_check_collective(&c, GP_NO_ROOT, 0)"
+	}
 	return r.then("gp_meets(&c, GP_EVENT_" + pattern + ", GP_" + over + ")")
+}
+
+// Pattern returns how a call that is collective over a communicator meets the others, or "".
+func (r Rule) Pattern() string {
+	_, rest, _ := strings.Cut(r.Success, "gp_meets(&c, GP_EVENT_")
+	if pattern, _, ok := strings.Cut(rest, ", GP_COMM)"); ok {
+		return pattern
+	}
+	return ""
+}
+
+// checks returns the rule of a message's call, with the code that records its arguments.
+func (r Rule) checks(code, status string) Rule {
+	r.Check, r.Checked = code, "gp_check_end(&c, "+status+")"
+	return r
 }
 
 // polls returns the rule of a call that has found something if the C expression is not 0.

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -19,9 +20,30 @@ func patternOf(name string) string {
 	return "ALL"
 }
 
+// checkOf returns the code that records a collective's arguments. That of blocks takes the same as the rule of their bytes.
+func checkOf(name, args, bytes string) string {
+	root, op := "GP_NO_ROOT", "0"
+	if strings.Contains(args, "root") {
+		root = "$root"
+	}
+	if strings.Contains(args, " op ") {
+		op = "$op"
+	}
+	switch varied := strings.Contains(args, "counts"); {
+	case name == "Barrier" || strings.HasPrefix(name, "Neighbor"):
+		return ""
+	case name == "Reduce_scatter":
+		return "gp_check_reduce_scatter(&c, $op, gp_varied($recvcounts, $type))"
+	case strings.Contains(args, " count "):
+		return fmt.Sprintf("gp_check_alike(&c, %s, %s, $count, $type)", root, op)
+	default:
+		return strings.Replace(strings.TrimSuffix(bytes, ")"), "gp_", "gp_check_", 1) + fmt.Sprintf(", %t)", varied)
+	}
+}
+
 // collective gives the blocking, non-blocking and persistent forms of one operation.
 func collective(name, args, bytes string) []Call {
-	rule := Rule{Before: "gp_among(&c, $comm)", Success: bytes}
+	rule := Rule{Before: "gp_among(&c, $comm)", Check: checkOf(name, args, bytes), Success: bytes}
 	switch {
 	case strings.Contains(args, "root"):
 		rule.Before = "gp_to(&c, GP_COMM, $comm, $root)"

@@ -8,9 +8,14 @@ func pointToPoint() []Call {
 		recvArgs     = "buf count type source tag comm"
 		sendrecvArgs = "sendbuf count type dest tag recvbuf recvcount recvtype source recvtag comm"
 		replaceArgs  = "buf count type dest tag source recvtag comm"
-		to           = "gp_to(&c, GP_COMM, $comm, $dest)"
-		from         = "gp_from(&c, $comm, $source)"
-		between      = "gp_between(&c, $comm, $dest, $source)"
+		to           = "gp_to(&c, GP_COMM, $comm, $dest); gp_with_tag(&c, $tag)"
+		from         = "gp_from(&c, $comm, $source); gp_with_tag(&c, $tag)"
+		between      = "gp_between(&c, $comm, $dest, $source); gp_with_tags(&c, $tag, $recvtag)"
+		checkSend    = "gp_check_send(&c, $count, $type, $tag)"
+		checkReceive = "gp_check_receive(&c, $count, $type, $tag)"
+		checkBoth    = checkSend + "; gp_check_receive(&c, $recvcount, $recvtype, $recvtag)"
+		checkReplace = checkSend + "; gp_check_receive(&c, $count, $type, $recvtag)"
+		checkMatched = "gp_check_matched(&c, $count, $type)"
 		matched      = "gp_from_message(&c, $message)"
 		sent         = "gp_sent(&c, $count, $type); gp_sends(&c, $tag)"
 		received     = "gp_received(&c, $status); gp_trace_received(&e, &c, $status)"
@@ -18,8 +23,8 @@ func pointToPoint() []Call {
 		awaits       = "gp_awaits_message(&c, $tag)"
 	)
 	var (
-		send      = Rule{Before: to, Success: sent}
-		irecv     = Rule{Before: from, Success: awaits}
+		send      = Rule{Before: to, Success: sent}.checks(checkSend, "0")
+		irecv     = Rule{Before: from, Success: awaits}.checks(checkReceive, "0")
 		sendrecv  = Rule{Before: between + "; " + ownStatus, Success: sent + "; gp_also_received(&c, $status)"}
 		isendrecv = Rule{Before: between, Success: sent + "; gp_awaits_reply(&c, $recvtag)"}.then(started)
 		probe     = Rule{Before: from + "; " + ownStatus}
@@ -30,14 +35,14 @@ func pointToPoint() []Call {
 	return slices.Concat(
 		p(Large, "Send Bsend Ssend Rsend", sendArgs, send),
 		p(Large, "Isend Ibsend Issend Irsend", sendArgs+" request", send.then(started)),
-		p(Large, "Send_init Bsend_init Ssend_init Rsend_init", sendArgs+" request", send.then(prepared)),
-		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus + expects + "$tag)", Success: received}),
+		p(Large, "Send_init Bsend_init Ssend_init Rsend_init", sendArgs+" request", send.then(prepared).checks("gp_check_prepared(&c, GP_CHECK_SEND, $count, $type, $tag)", "0")),
+		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus + expects + "$tag)", Success: received}.checks(checkReceive, "$status")),
 		p(Large, "Irecv", recvArgs+" request", irecv.then(started)),
-		p(Large, "Recv_init", recvArgs+" request", irecv.then(prepared)),
-		p(Large, "Sendrecv", sendrecvArgs+" status", sendrecv),
-		p(Large, "Sendrecv_replace", replaceArgs+" status", sendrecv),
-		p(Large|Optional, "Isendrecv", sendrecvArgs+" request", isendrecv),
-		p(Large|Optional, "Isendrecv_replace", replaceArgs+" request", isendrecv),
+		p(Large, "Recv_init", recvArgs+" request", irecv.then(prepared).checks("gp_check_prepared(&c, GP_CHECK_RECEIVE, $count, $type, $tag)", "0")),
+		p(Large, "Sendrecv", sendrecvArgs+" status", sendrecv.checks(checkBoth, "$status")),
+		p(Large, "Sendrecv_replace", replaceArgs+" status", sendrecv.checks(checkReplace, "$status")),
+		p(Large|Optional, "Isendrecv", sendrecvArgs+" request", isendrecv.checks(checkBoth, "0")),
+		p(Large|Optional, "Isendrecv_replace", replaceArgs+" request", isendrecv.checks(checkReplace, "0")),
 
 		p(0, "Probe", "source tag comm status", probe.then("gp_probed(&c, 0, $status)")),
 		p(0, "Iprobe", "source tag comm flag status", probe.polls(flagged).then("gp_probed(&c, $flag, $status)")),
@@ -45,8 +50,8 @@ func pointToPoint() []Call {
 			probe.then("gp_matched(&c, 0, $message, $status)")),
 		p(0, "Improbe", "source tag comm flag message status",
 			probe.polls(flagged).then("gp_matched(&c, $flag, $message, $status)")),
-		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus + expects + "c.tag)", Success: received}),
-		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, c.tag)"}.then(started)),
+		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus + expects + "c.tag)", Success: received}.checks(checkMatched, "0")),
+		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, c.tag)"}.then(started).checks(checkMatched, "0")),
 
 		p(Optional, "Psend_init", "buf partitions partcount type dest tag comm info request",
 			Rule{Before: to, Success: "gp_sent(&c, $partitions * $partcount, $type)"}.then(prepared)),

@@ -67,11 +67,17 @@ func definition(call calls.Call, large bool) string {
 		declared, passed = "gp_word "+strings.Join(args, ", gp_word "), strings.Join(args, ", ")
 	}
 	forward := "c.next(" + passed + ")"
+	ifChecking := func(code string) string {
+		if code == "" {
+			return ""
+		}
+		return "    if (unlikely(gp_checking)) {\n" + statements(code, call, large, "        ") + "    }\n"
+	}
 	text := "(" + declared + ")\n{\n    struct gp_call c;\n    if (!GP_ENTER(&c)) {\n" +
 		statements(call.Rule.Unrecorded, call, large, "        ") +
 		"        return " + forward + ";\n    }\n" +
-		statements(call.Rule.Before, call, large, "    ") +
-		"    gp_start(&c);\n    gp_stop(&c, " + forward + ");\n"
+		statements(call.Rule.Before, call, large, "    ") + ifChecking(call.Rule.Check) +
+		"    gp_start(&c);\n    gp_stop(&c, " + forward + ");\n" + ifChecking(call.Rule.Checked)
 	if call.Rule.Success != "" {
 		text += "    if (gp_succeeded(&c)) {\n" + statements(call.Rule.Success, call, large, "        ") + "    }\n"
 	}
@@ -111,7 +117,7 @@ func wrappers() []byte {
 	b, list := symbols()
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "/* %s */\n", notice)
-	for _, h := range []string{"activity", "bind", "bytes", "datatype", "lifecycle", "object", "region", "request", "trace", "window"} {
+	for _, h := range []string{"activity", "bind", "bytes", "check", "datatype", "lifecycle", "object", "region", "request", "trace", "window"} {
 		fmt.Fprintf(&out, "#include \"%s.h\"\n", h)
 	}
 	out.Write(b.text.Bytes())

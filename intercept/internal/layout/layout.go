@@ -22,7 +22,7 @@ const (
 	MaxRings = 512
 	RingSize = 1 << 20
 	// RingsOffset is a multiple of every page size.
-	RingsOffset = 15 << 18
+	RingsOffset = 36 << 18
 	// A sample holds the innermost InnerStack bytes of a stack, or as many as the
 	// collector asks for; the outermost OuterStack; and windows in between.
 	InnerStack    = 20 << 10
@@ -90,6 +90,45 @@ const (
 
 	PartBegins = 1
 	PartEnds   = 2
+)
+
+// What a rank waits for.
+const (
+	MaxLanes = 16384
+	// Messages are numbered apart by tag, since tags can overtake each other. A prime
+	// separates the tags that people choose, and two more classes take the negative ones.
+	TagClasses = 13
+	// The first MaxRequests that are pending at once can be seen, and the first MaxAwaited of a call's.
+	MaxRequests = 4096
+	MaxAwaited  = 64
+	// A collective's tag is 0 if it blocks, and this if it does not. Persistent ones have their own, from the next on.
+	TagOfNonBlocking   = 3
+	FirstPersistentTag = 16
+)
+
+// Values of Request.Awaits: what it will deliver.
+const (
+	AwaitsNothing = iota
+	AwaitsMessage
+	AwaitsReply      // the receiving half of MPI_Isendrecv
+	AwaitsPartitions // a message whose size is known beforehand
+	AwaitsData       // from a file
+)
+
+// The check of arguments. Package profile describes the kinds and the flags.
+const (
+	MaxChecks = 16384
+	MaxTypes  = 1024
+	MaxRuns   = 12
+
+	CheckSend       = 1
+	CheckReceive    = 2
+	CheckCollective = 3
+	CheckBlockOut   = 4
+	CheckBlockIn    = 5
+
+	CheckLoose = 1
+	CheckLast  = 2
 )
 
 // Activity on GPUs.
@@ -233,7 +272,11 @@ type Header struct {
 	RegionStart   uint64 // when it became that, or 0
 	RegionBusy    uint64 // the rank's time in MPI by then
 	Announce      uint32 // set by the collector: a new thread wakes it, to get its counters
-	_             [116]byte
+	Concurrent    uint32 // threads may be in MPI together
+	Lanes         uint32
+	Requests      uint32
+	NullRequest   uint64
+	_             [96]byte
 	Busy          uint64 // alone in its cache lines: every thread writes it
 	_             [120]byte
 }
@@ -268,7 +311,12 @@ type Thread struct {
 	FoldedTicks uint64
 	Helper      uint32 // MPI started it during init
 	Ended       uint32 // Usage is filled in
-	Usage       Usage
+	// These are set only by the calls that have them.
+	CallTag      int32
+	CallSource   int32 // of a call that also sends
+	CallSendTag  int32
+	CallRequests int32 // how many are in its Awaited
+	Usage        Usage
 }
 
 // Ring describes a queue of samples. Positions only grow.
@@ -462,6 +510,89 @@ type Region struct {
 	Name   [100]byte
 }
 
+// Awaited holds the handles that a thread's call is to complete, as MPI lays them out.
+type Awaited struct {
+	Handles [MaxAwaited]uint64
+}
+
+// Lane counts the events of one kind with one peer on one communicator. The gaps are the library's own.
+type Lane struct {
+	_        [8]byte
+	Peer     int32
+	Comm     uint16
+	Kind     uint8
+	OnlyEnds uint8
+	_        [76]byte
+	Counts   [TagClasses + 2]uint32
+}
+
+// Flow is a call's part in a message or a collective, by which the other side finds it.
+type Flow struct {
+	Peer     int32
+	Tag      int32
+	Sequence uint32
+	Kind     uint8 // the rest means nothing while it is EventNone
+	Size     uint8
+}
+
+// Request is one that has not completed, while it is Active.
+type Request struct {
+	_         [8]byte
+	Handle    uint64
+	IsMessage uint32
+	_         [12]byte
+	Key       Key
+	Flow      Flow
+	Awaits    uint32
+	Source    int32
+	Tag       int32
+	Active    uint8
+	_         [43]byte
+}
+
+// Check is the arguments of Repeat calls in a row on one channel. Types are 1 + an index, or 0.
+type Check struct {
+	Site     uint64
+	Count    int64
+	Count2   int64
+	Peer     int32
+	Tag      int32 // or a collective's root
+	Comm     uint16
+	Function uint16
+	Type     uint16
+	Type2    uint16
+	Kind     uint8
+	Op       uint8
+	Flags    uint8
+	_        [5]byte
+	Repeat   uint64
+}
+
+// Run is elements of one predefined datatype.
+type Run struct {
+	Type  uint64
+	Count uint64
+}
+
+// Datatype is a signature: its runs, over and over, up to so many elements. Without any, that is not known.
+type Datatype struct {
+	Size       uint64
+	Elements   uint64
+	Length     uint32
+	Predefined uint32
+	Runs       [MaxRuns]Run
+	Name       [64]byte
+}
+
+// Checking describes Segment.Checks.
+type Checking struct {
+	On         uint32
+	Stopped    uint32 // the tables are full, or a call could not be followed
+	Checks     uint32
+	Types      uint32
+	Operations uint64
+}
+
 // Work adds up kernels or copies. Those that were not Timed had not ended, or lacked room on the device.
 type Work struct {
 	Calls       uint64
@@ -535,4 +666,11 @@ type Segment struct {
 	Devices     [MaxDevices]Device
 	Kernels     [MaxKernels]Kernel
 	KernelNames [KernelNames]byte
+
+	Awaited  [MaxThreads]Awaited
+	Lanes    [MaxLanes]Lane
+	Requests [MaxRequests]Request
+	Checking Checking
+	Checks   [MaxChecks]Check
+	Types    [MaxTypes]Datatype
 }

@@ -1,0 +1,113 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// mostHops is how many ranks of a cycle are told of.
+const mostHops = 3
+
+type hop struct {
+	rank, next *hangs.Rank
+	wait       *hangs.Wait
+}
+
+// story follows the waiting from a deadlocked rank, and returns the cycle in which it ends, or its last step to a finished rank.
+func story(r *hangs.Rank) (hops []hop) {
+	seen := map[*hangs.Rank]int{}
+	for !r.Finished {
+		if i, again := seen[r]; again {
+			return hops[i:]
+		}
+		wait := r.Calls[0].Cause()
+		seen[r], hops = len(hops), append(hops, hop{r, wait.Blocker(r), wait})
+		r = hops[len(hops)-1].next
+	}
+	return hops[len(hops)-1:]
+}
+
+func (h hop) String() string {
+	open, whom := h.rank.Calls[0], fmt.Sprint("rank ", h.next.Rank)
+	if h.next == h.rank {
+		whom = "itself"
+	} else if h.wait.Peer == profile.PeerAny {
+		whom = "any rank, such as " + whom
+	}
+	return fmt.Sprintf("waits in %s for %s", callAt(h.rank.Process, open.Function, open.Site), whom)
+}
+
+// Details writes with whom a call communicates, as in "peer 1, tag 0, MPI_COMM_WORLD".
+func (c *CurrentCall) Details() string {
+	var parts []string
+	for i, value := range []*int{c.Peer, c.Root, c.Tag} {
+		if name := []string{"peer", "root", "tag"}[i]; value != nil && *value < 0 {
+			parts = append(parts, "any "+name)
+		} else if value != nil {
+			parts = append(parts, fmt.Sprint(name, " ", *value))
+		}
+	}
+	if c.Communicator != "" {
+		parts = append(parts, words.Shorten(c.Communicator, 40))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (h hop) evidence(names commNames) string {
+	n, open := h.wait.Need, h.rank.Calls[0]
+	call := callAt(h.rank.Process, n.Function, n.Site)
+	call.describeNeed(h.rank.Process, n, names)
+	text := fmt.Sprintf("Rank %d has waited %s for %s (%s).", h.rank.Rank, words.Seconds(open.Elapsed.Seconds()), call, call.Details())
+	switch {
+	case n.Kind == profile.Receive && h.rank.Unreceived(h.next, n.Comm):
+		text += fmt.Sprintf(" Rank %d has sent it a message there with another tag, or too few.", h.next.Rank)
+	case n.Kind >= profile.All && !h.next.Finished:
+		text += fmt.Sprintf(" Rank %d has passed that collective by, or has yet to come to it.", h.next.Rank)
+	}
+	return text
+}
+
+func findDeadlock(ranks []*hangs.Rank, names commNames) []Finding {
+	f := Finding{Kind: deadlock}
+	var hops []hop
+	for _, r := range ranks {
+		if r.Stuck && !r.Finished {
+			if f.Ranks = append(f.Ranks, int(r.Rank)); hops == nil {
+				hops = story(r)
+			}
+		}
+	}
+	if hops == nil {
+		return nil
+	}
+	var steps []string
+	for _, h := range hops[:min(len(hops), mostHops)] {
+		steps, f.Evidence = append(steps, h.String()), append(f.Evidence, h.evidence(names))
+	}
+	f.Message = fmt.Sprintf("Deadlock: rank %d %s", hops[0].rank.Rank, strings.Join(steps, ", which "))
+	all := func(test func(profile.EventKind) bool) bool {
+		return !slices.ContainsFunc(hops, func(h hop) bool { return !test(h.wait.Kind) })
+	}
+	f.Advice = "Let one of these ranks send before it receives, or use MPI_Sendrecv or non-blocking calls. Check too that peers, tags and communicators agree."
+	switch {
+	case hops[0].next.Finished:
+		f.Message += ", which has finished and is in MPI_Finalize"
+		f.Advice = fmt.Sprintf("Find out why rank %d leaves its part out: look for a branch on the rank, or a loop that ends earlier there.", hops[0].next.Rank)
+	case all(func(kind profile.EventKind) bool { return kind == profile.Send }):
+		f.Advice = "A large MPI_Send waits for its receive. Let one of these ranks receive first, or use MPI_Sendrecv or MPI_Isend."
+	case !all(func(kind profile.EventKind) bool { return kind < profile.All }):
+		f.Advice = "Every member of a communicator must call its collectives, in the same order and with the same root. `run --check` compares them."
+	}
+	if len(hops) > mostHops {
+		f.Message += fmt.Sprintf(", and so on round %d ranks", len(hops))
+	}
+	if f.Message += "."; len(f.Ranks) > len(hops) {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("In all, %s can never go on.", words.Ranks(f.Ranks)))
+	}
+	return []Finding{f}
+}

@@ -1,0 +1,239 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const (
+	mostAwaited = 16
+	// A sample says what a rank is doing for so long. A wait is worth a sentence from the second on.
+	freshSample, longCall = time.Second, 2.0
+)
+
+// commNames names communicators as the report's list does.
+type commNames map[string]string
+
+func (names commNames) of(p *profile.Process, comm int) string {
+	if comm < 0 {
+		return ""
+	}
+	c := p.Comms[comm]
+	return cmp.Or(names[fmt.Sprintf("%016x", c.ID)], c.Name, "a communicator from "+cmp.Or(c.Origin, "elsewhere"))
+}
+
+// addMistakes says where the ranks of a job that has not finished are, and puts what is wrong with it before the other findings.
+func addMistakes(r *Report, run profile.Run, job *profile.Job, now time.Time) {
+	names := commNames{}
+	for _, c := range r.MPI.Communicators {
+		names[c.ID] = c.Name
+	}
+	mistakes := findMismatches(r, job, names)
+	if r.Job.Status != Completed {
+		ranks := hangs.Analyze(job, func(p *profile.Process) bool { return r.Job.EndedBy == "" && isLost(run, p, now) })
+		r.Positions = positionsOf(r, ranks, names)
+		mistakes = append(mistakes, findDeadlock(ranks, names)...)
+	}
+	if len(mistakes) > 0 { // the time that they cost is no matter of speed
+		r.Findings = append(mistakes, slices.DeleteFunc(r.Findings, func(f Finding) bool { return r.Job.Status != Completed })...)
+	}
+}
+
+func callAt(p *profile.Process, function, location int) *CurrentCall {
+	c := &CurrentCall{Name: p.Node.Functions[function].Name}
+	if location >= 0 {
+		c.Caller, c.File, c.Line = siteOf(p.Node, function, location).source()
+	}
+	return c
+}
+
+// describeNeed fills in with whom a call communicates.
+func (c *CurrentCall) describeNeed(p *profile.Process, n profile.Need, names commNames) {
+	c.Communicator = names.of(p, n.Comm)
+	peer := new(max(int(n.Peer), -1))
+	switch {
+	case n.Kind == profile.Send || n.Kind == profile.Receive:
+		if c.Tag = &n.Tag; n.Peer >= 0 || n.Peer == profile.PeerAny {
+			c.Peer = peer
+		}
+	case n.Peer >= 0 && p.Node.Functions[n.Function].Kind == "collective":
+		c.Root = peer
+	case n.Peer >= 0:
+		c.Peer = peer
+	}
+}
+
+// currentCall returns the call that a rank has been in for longest.
+func currentCall(r *hangs.Rank, names commNames) *CurrentCall {
+	switch {
+	case r.Phase == profile.Initializing:
+		return &CurrentCall{Name: "MPI_Init", Seconds: r.Init.Seconds()}
+	case r.Phase == profile.Finalizing:
+		return &CurrentCall{Name: "MPI_Finalize", Seconds: r.Finalize.Seconds()}
+	case r.Phase == profile.Aborted:
+		return &CurrentCall{Name: "MPI_Abort"}
+	case r.Calls == nil:
+		return nil
+	}
+	open := slices.MaxFunc(r.Calls, func(a, b *hangs.Call) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
+	c, need := callAt(r.Process, open.Function, open.Site), profile.Need{Function: open.Function, Comm: open.Comm, Peer: open.Peer}
+	if cause := open.Cause(); cause != nil {
+		need = cause.Need
+	} else if open.Waits != nil {
+		need = open.Waits[0].Need
+	} else if open.Needs != nil {
+		need = open.Needs[0]
+	}
+	c.Seconds = open.Elapsed.Seconds()
+	c.describeNeed(r.Process, need, names)
+	for _, w := range open.Waits {
+		for _, other := range w.Ranks[:min(len(w.Ranks), mostAwaited+1)] {
+			if other != r || len(w.Ranks) == 1 {
+				c.WaitingFor = append(c.WaitingFor, int(other.Rank))
+			}
+		}
+	}
+	c.WaitingFor = someOf(c.WaitingFor)
+	return c
+}
+
+func someOf(ranks []int) []int {
+	slices.Sort(ranks)
+	ranks = slices.Compact(ranks)
+	return ranks[:min(len(ranks), mostAwaited)]
+}
+
+// stackOf writes a stack from the program's innermost function on, after the function of the system that this has called.
+func stackOf(node *profile.Node, stack int) (lines []string) {
+	const most = 32
+	for own := false; stack >= 0 && len(lines) < most; stack = node.Stacks[stack].Caller {
+		location := node.Stacks[stack].Location
+		frames := ownFrames(framesOf(node, location))
+		system := isSystemLibrary(moduleOf(node, location))
+		if system && !own {
+			lines = []string{frames[len(frames)-1].Function}
+			continue
+		}
+		own = true
+		for _, f := range frames {
+			if line := f.Function; f.Line > 0 {
+				lines = append(lines, fmt.Sprintf("%s at %s:%d", line, path.Base(f.File), f.Line))
+			} else if !system && line != "_start" {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
+func positionOf(r *hangs.Rank, names commNames) Position {
+	at := Position{State: "in-mpi", Call: currentCall(r, names)}
+	if at.Call != nil {
+		return at
+	}
+	if at.State = "outside-mpi"; r.Phase == profile.Finalized {
+		at.State = "finished"
+	}
+	if i := slices.IndexFunc(r.Threads, func(t profile.Thread) bool { return t.Sighting != nil }); i >= 0 {
+		s := r.Threads[i].Sighting
+		if at.Stack, at.StackAgeSeconds = stackOf(r.Node, s.Stack), s.Age.Seconds(); s.Asleep {
+			at.State = "asleep"
+		} else if s.Age < freshSample {
+			at.State = "computing"
+		}
+	}
+	if r.Phase == profile.Loaded {
+		at.State = "before-init"
+	}
+	return at
+}
+
+// join keeps what two ranks' calls have in common.
+func (c *CurrentCall) join(other *CurrentCall) {
+	for _, pair := range [][2]**int{{&c.Peer, &other.Peer}, {&c.Root, &other.Root}, {&c.Tag, &other.Tag}} {
+		if a, b := *pair[0], *pair[1]; a == nil || b == nil || *a != *b {
+			*pair[0] = nil
+		}
+	}
+	if c.Communicator != other.Communicator {
+		c.Communicator = ""
+	}
+	c.Seconds, c.WaitingFor = max(c.Seconds, other.Seconds), someOf(slices.Concat(c.WaitingFor, other.WaitingFor))
+}
+
+// positionsOf gives the report's ranks their places, and groups them, the fewest first: those are whom the others wait for.
+func positionsOf(r *Report, ranks []*hangs.Rank, names commNames) (list []Position) {
+	index := map[string]int{}
+	for _, rank := range ranks {
+		i, shown := slices.BinarySearchFunc(r.Ranks, int(rank.Rank), func(r Rank, rank int) int { return r.Rank - rank })
+		if !shown {
+			continue
+		}
+		at := positionOf(rank, names)
+		r.Ranks[i].CurrentCall, r.Ranks[i].Stack = at.Call, at.Stack
+		key := at.State
+		if at.Call != nil {
+			at.Call, key = new(*at.Call), key+at.Call.String()
+		}
+		for _, line := range at.Stack { // ranks in one loop are at different lines
+			function, _, _ := strings.Cut(line, " at ")
+			key += "\n" + function
+		}
+		if _, known := index[key]; !known {
+			index[key], list = len(list), append(list, at)
+		} else if at.Call != nil {
+			list[index[key]].Call.join(at.Call)
+		}
+		list[index[key]].Ranks = append(list[index[key]].Ranks, int(rank.Rank))
+	}
+	slices.SortStableFunc(list, func(a, b Position) int { return len(a.Ranks) - len(b.Ranks) })
+	return list
+}
+
+// Doing completes "rank 5 is ...".
+func (p *Position) Doing() string {
+	text := map[string]string{"outside-mpi": "outside MPI", "before-init": "yet to call MPI_Init", "finished": "past MPI_Finalize"}[p.State]
+	switch text = cmp.Or(text, p.State); {
+	case p.Call != nil:
+		return "in " + p.Call.String()
+	case p.Stack == nil:
+		return text
+	}
+	place := p.Stack[0]
+	if len(p.Stack) > 1 && !strings.Contains(place, " at ") {
+		place = words.Shorten(place, 32) + ", called by " + p.Stack[1]
+	}
+	if place = words.Shorten(place, 96); p.StackAgeSeconds >= freshSample.Seconds() && p.State != "asleep" {
+		return fmt.Sprintf("%s, and was last seen %s earlier in %s", text, words.Seconds(p.StackAgeSeconds), place)
+	} else if p.State == "before-init" {
+		return text + ", in " + place
+	}
+	return text + " in " + place
+}
+
+// longWait is the conclusion's sentence on ranks that have been waiting for one that is outside MPI.
+func longWait(r *Report) string {
+	for _, waiting := range slices.Backward(r.Positions) {
+		if waiting.Call == nil || waiting.Call.Seconds < longCall {
+			continue
+		}
+		for _, other := range r.Positions {
+			for _, rank := range other.Ranks[:min(len(other.Ranks), 1<<10)] {
+				if other.Call == nil && (slices.Contains(waiting.Call.WaitingFor, rank) || waiting.Call.Name == "MPI_Finalize" && other.State != "finished" ||
+					waiting.Call.Name == "MPI_Init" && other.State == "before-init") {
+					return fmt.Sprintf("No deadlock shows: in %s, the wait of %s has lasted %s, for rank %d, which %s %s.", waiting.Call, words.Ranks(waiting.Ranks),
+						words.Seconds(waiting.Call.Seconds), rank, map[bool]string{true: "is", false: "was"}[r.Job.Status == Running], other.Doing())
+				}
+			}
+		}
+	}
+	return ""
+}

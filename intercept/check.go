@@ -1,0 +1,60 @@
+//go:build linux
+
+package intercept
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+var _ = [1]struct{}{}[layout.CheckSend^profile.Sends|layout.CheckReceive^profile.Receives|layout.CheckCollective^profile.Meets|
+	layout.CheckBlockOut^profile.SendsBlock|layout.CheckBlockIn^profile.ReceivesBlock]
+
+func (r *Recording) readCheck(p *profile.Process, s *snapshot, tables *Tables) (err error) {
+	state := s.checking
+	if state.On == 0 {
+		return nil
+	}
+	c := &profile.Check{Operations: state.Operations, Stopped: state.Stopped != 0 || p.Lost.Arguments > 0}
+	callers := 0
+	for _, t := range p.Threads {
+		if t.MPICalls > 0 || t.Open != nil {
+			callers++
+		}
+	}
+	c.Unordered = s.Concurrent != 0 && callers > 1
+	for _, t := range read[layout.Datatype](r, unsafe.Offsetof(segment.Types), state.Types, layout.MaxTypes, &err) {
+		d := profile.Datatype{Name: text(t.Name[:]), Size: t.Size, Elements: t.Elements}
+		for _, run := range t.Runs[:min(t.Length, layout.MaxRuns)] {
+			if t.Predefined == 0 {
+				d.Runs = append(d.Runs, [2]uint64{run.Type - 1, run.Count})
+			}
+		}
+		c.Types = append(c.Types, d)
+	}
+	sites := map[uint64]int{}
+	for _, a := range read[layout.Check](r, unsafe.Offsetof(segment.Checks), state.Checks, layout.MaxChecks, &err) {
+		if int(a.Function) >= len(functions) {
+			return errors.New("a check names an unknown function")
+		}
+		if _, known := sites[a.Site]; !known {
+			sites[a.Site] = tables.site(s.modules, a.Site-1)
+		}
+		row := profile.Argument{
+			Part: profile.Part(a.Kind), Function: tables.Function(int(a.Function)), Site: sites[a.Site], Comm: int(a.Comm),
+			Peer: profile.Rank(a.Peer), Tag: int(a.Tag), Op: int(a.Op), Repeat: a.Repeat,
+			Data:  [2]profile.Data{{Count: a.Count, Type: int(a.Type) - 1}, {Count: a.Count2, Type: int(a.Type2) - 1}},
+			Loose: a.Flags&layout.CheckLoose != 0, Last: a.Flags&layout.CheckLast != 0,
+		}
+		if row.Repeat > 0 || row.Last {
+			c.Arguments = append(c.Arguments, row)
+		}
+	}
+	if p.Check = c; p.Phase == profile.Finalized {
+		_, c.Leaked, _ = r.requests(s, tables, &err)
+	}
+	return err
+}

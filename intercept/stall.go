@@ -1,0 +1,149 @@
+//go:build linux
+
+package intercept
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// stalledAfter is how long a call lasts before the rank's lanes and requests are read.
+const stalledAfter = 500 * time.Millisecond
+
+var _ = [1]struct{}{}[layout.TagClasses^profile.TagClasses|layout.TagOfNonBlocking^profile.NonBlocking]
+
+// waits holds, by function, how a blocking collective meets the others.
+var waits = func() (kinds []profile.EventKind) {
+	for _, call := range calls.All() {
+		kind := map[string]profile.EventKind{"ALL": profile.All, "FROM_ROOT": profile.FromRoot, "TO_ROOT": profile.ToRoot, "LOOSE": profile.Loose}[call.Rule.Pattern()]
+		if slices.Contains(call.Args, "request") {
+			kind = 0
+		}
+		kinds = append(kinds, kind)
+	}
+	return kinds
+}()
+
+// requests returns those that are active, by handle, and whether there may be more. A handle without any is persistent and idle.
+func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle map[uint64][]profile.Need, all []profile.Need, more bool) {
+	byHandle = map[uint64][]profile.Need{}
+	for _, q := range read[layout.Request](r, unsafe.Offsetof(segment.Requests), s.Requests, layout.MaxRequests, err) {
+		if q.IsMessage != 0 || int(q.Key.Function) >= len(functions) {
+			continue
+		}
+		if byHandle[q.Handle] = append(byHandle[q.Handle], []profile.Need{}...); q.Active == 0 {
+			continue
+		}
+		n := profile.Need{
+			Function: tables.Function(int(q.Key.Function)), Site: tables.site(s.modules, q.Key.Site-1), Comm: commIndex(q.Key.Comm), Peer: profile.Rank(q.Key.Peer),
+		}
+		switch f := q.Flow; {
+		case n.Comm < 0:
+		case q.Awaits == layout.AwaitsMessage || q.Awaits == layout.AwaitsReply:
+			n.Kind, n.Peer, n.Tag = profile.Receive, profile.Rank(q.Source), max(int(q.Tag), profile.AnyTag)
+		case f.Kind == layout.EventSend:
+			n.Kind, n.Tag, n.Buffered = profile.Send, max(int(f.Tag), 0), f.Size != layout.SizeNone
+		case f.Kind >= layout.EventAll && f.Kind <= layout.EventLoose && f.Tag == layout.TagOfNonBlocking:
+			n.Kind, n.Tag, n.Sequence = profile.EventKind(f.Kind), profile.NonBlocking, f.Sequence
+		}
+		byHandle[q.Handle], all = append(byHandle[q.Handle], n), append(all, n)
+	}
+	return byHandle, all, s.Requests >= layout.MaxRequests
+}
+
+// needsOf describes a call that names what it waits for.
+func needsOf(p *profile.Process, t *layout.Thread, open *profile.OpenCall) []profile.Need {
+	n := profile.Need{Function: open.Function, Site: open.Site, Comm: open.Comm, Peer: open.Peer, Tag: max(int(t.CallTag), profile.AnyTag)}
+	if n.Comm < 0 || n.Comm >= len(p.Comms) {
+		return nil
+	}
+	switch functions[t.CallFunction].Name {
+	case "MPI_Send", "MPI_Ssend", "MPI_Rsend":
+		n.Kind, n.Tag = profile.Send, max(n.Tag, 0)
+	case "MPI_Recv", "MPI_Probe", "MPI_Mprobe":
+		n.Kind = profile.Receive
+	case "MPI_Sendrecv", "MPI_Sendrecv_replace":
+		send := n
+		send.Kind, send.Tag, send.Buffered = profile.Send, max(int(t.CallSendTag), 0), true
+		n.Kind, n.Peer = profile.Receive, profile.Rank(t.CallSource)
+		return slices.DeleteFunc([]profile.Need{n, send}, func(n profile.Need) bool { return n.Peer == profile.PeerNull })
+	default:
+		if n.Kind, n.Tag = waits[t.CallFunction], profile.Blocking; n.Kind > profile.All && p.Comms[n.Comm].RemoteSize > 0 {
+			n.Kind = profile.Loose
+		}
+	}
+	if n.Kind == 0 {
+		return nil
+	}
+	return []profile.Need{n}
+}
+
+// readAwaited fills in a call that waits for requests. One that is not listed is a small send, or of a kind that is not followed.
+func (r *Recording) readAwaited(s *snapshot, thread int, open *profile.OpenCall, requests map[uint64][]profile.Need, err *error) {
+	t, size := &s.threads[thread], map[bool]int{true: 4, false: 8}[s.ABI == layout.ABIMPICH]
+	name := functions[t.CallFunction].Name
+	open.Any, open.Opaque = name == "MPI_Waitany" || name == "MPI_Waitsome", t.CallRequests > layout.MaxAwaited
+	at := unsafe.Offsetof(segment.Awaited) + uintptr(thread)*unsafe.Sizeof(layout.Awaited{})
+	for raw := range slices.Chunk(read[byte](r, at, uint32(max(t.CallRequests, 0))*uint32(size), layout.MaxAwaited*size, err), size) {
+		handle := binary.NativeEndian.Uint64(append(slices.Clone(raw), 0, 0, 0, 0))
+		needs, listed := requests[handle]
+		if len(needs) == 1 && needs[0].Kind != 0 {
+			open.Needs = append(open.Needs, needs[0])
+		} else if len(needs) > 0 || !listed && handle != s.NullRequest && open.Any {
+			open.Opaque = true
+		}
+	}
+}
+
+// readStall says what open calls wait for. It reads more of a rank that has not moved for a while, whose tables hold still.
+func (r *Recording) readStall(p *profile.Process, s *snapshot, tables *Tables) (err error) {
+	stalled, free := p.Phase == profile.Finalizing && p.Finalize >= stalledAfter, 0
+	for i := range min(len(s.threads), len(p.Threads)) {
+		if open, t := p.Threads[i].Open, &s.threads[i]; open != nil {
+			open.Needs, stalled = needsOf(p, t, open), stalled || open.Elapsed >= stalledAfter
+		} else if t.Ended == 0 && t.Helper == 0 && s.Concurrent != 0 && p.Phase == profile.Running {
+			free++
+		}
+	}
+	if !stalled || p.ABI == "" {
+		return nil
+	}
+	byHandle, requests, more := r.requests(s, tables, &err)
+	stall := &profile.Stall{Requests: requests, Incomplete: more || p.Lost.Events+p.Lost.Requests+p.Lost.Arguments > 0, FreeThreads: free}
+	for _, l := range read[layout.Lane](r, unsafe.Offsetof(segment.Lanes), s.Lanes, layout.MaxLanes, &err) {
+		if l.OnlyEnds == 0 && l.Kind <= layout.EventLoose && int(l.Comm) < len(p.Comms) {
+			stall.Lanes = append(stall.Lanes, profile.Lane{
+				Kind: profile.EventKind(l.Kind), Comm: int(l.Comm), Peer: profile.Rank(l.Peer), Counts: slices.Clone(l.Counts[:layout.TagClasses]),
+			})
+		}
+	}
+	awaited := map[int]profile.OpenCall{}
+	for i := range min(len(s.threads), len(p.Threads)) {
+		if open := p.Threads[i].Open; open != nil && open.Elapsed >= stalledAfter && strings.HasPrefix(functions[s.threads[i].CallFunction].Name, "MPI_Wait") {
+			filled := *open
+			r.readAwaited(s, i, &filled, byHandle, &err)
+			awaited[i] = filled
+		}
+	}
+	// All of that is void if a call has begun or ended meanwhile.
+	for i, now := range read[layout.Thread](r, unsafe.Offsetof(segment.Threads), uint32(len(s.threads)), layout.MaxThreads, &err) {
+		if now.CallStart != s.threads[i].CallStart || now.Busy != s.threads[i].Busy {
+			return err
+		}
+	}
+	if s.Concurrent != 0 && free > 0 { // they can change the tables under us
+		stall.Lanes, stall.Requests, stall.Incomplete, awaited = nil, nil, true, nil
+	}
+	for i, filled := range awaited {
+		*p.Threads[i].Open = filled
+	}
+	p.Stall = stall
+	return err
+}
