@@ -29,7 +29,7 @@ func reportOn(t *testing.T, dir string, packed bool, o Options) *Report {
 		t.Fatal(err)
 	}
 	r := analyzed(t, o, p.Jobs...)
-	r.processes = nil
+	r.processes, r.view, r.waiting = nil, nil, nil // these lead back to the profile
 	return r
 }
 
