@@ -45,7 +45,7 @@ test-gpu: $(if $(shell PATH="$(PATH)"; command -v go),gpu-binaries)
 # Those left out are slow, and run nothing concurrently that the others do not.
 race:
 	@scripts/setup build && scripts/setup test
-	$(GO_TEST) -race -skip 'TestAGrid|NoThinnerThanLAMMPS|Tutorial|TestDiffOfPingPongs|TestIdenticalRuns|Processor|Chromium' ./...
+	$(GO_TEST) -race -skip 'TestAGrid|NoThinnerThanLAMMPS|Tutorial|TestDiffOfPingPongs|TestIdenticalRuns|Processor|Chromium|TestMismatches|LegalPrograms' ./...
 
 lint:
 	@scripts/setup build && scripts/setup lint

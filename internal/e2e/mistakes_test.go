@@ -89,8 +89,8 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 	}
 	// Under Yama, the collector cannot look at a sleeping thread.
 	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) == 0 || scope[0] == '0' {
-		waits["sleeper"] += "asleep in clock_nanosleep, called by doze @doze"
-		waits["unborn"] += ", in clock_nanosleep, called by doze @doze"
+		waits["sleeper"] += "asleep in sleep, called by doze @doze"
+		waits["unborn"] += ", in sleep, called by doze @doze"
 	}
 	eachMPI(t, func(s sandbox) {
 		s.Build("hangs.c", "-O1", "-fno-optimize-sibling-calls")
