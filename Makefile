@@ -33,13 +33,14 @@ test-all:
 # What test-gpu runs. On a machine without Go, bring a checkout in which this has been made.
 gpu-binaries:
 	@scripts/setup build
-	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/gprof-mpi ./internal/bench
-	CGO_ENABLED=0 $(GO) test -c -o bin/e2e.test ./internal/e2e
+	CGO_ENABLED=0 $(GO) build -ldflags=-w -o bin/ ./cmd/gprof-mpi
+	CGO_ENABLED=0 $(GO) build -ldflags=-s -o bin/ ./internal/bench
+	CGO_ENABLED=0 $(GO) test -c -ldflags=-s -o bin/e2e.test ./internal/e2e
 
 # It needs a GPU, nvcc, and Open MPI's mpicxx and mpirun.
 test-gpu: $(if $(shell PATH="$(PATH)"; command -v go),gpu-binaries)
 	GPROF_MPI_TEST_PREBUILT=$(CURDIR) GPROF_MPI_TEST_GPU=1 bin/e2e.test -test.v -test.run OnARealGPU
-	bin/bench -parts gpu -mpicc mpicc -mpirun mpirun
+	bin/bench -parts gpu -mpicc mpicc -mpirun mpirun -launches 7
 
 # The end-to-end tests build gprof-mpi, and so the collector, with the detector too.
 # Those left out are slow, and run nothing concurrently that the others do not.

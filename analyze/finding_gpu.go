@@ -58,8 +58,7 @@ func findSharedGPUs(r *Report) []Finding {
 
 func findIdleGPUs(r *Report) []Finding {
 	devices, ranks := devicesThat(r, func(d GPUDevice) bool { return d.BusyShare != nil && *d.BusyShare < idleGPU })
-	// A running job's last records have not come yet.
-	if devices == nil || r.GPU.DroppedRecords+untimed(r.GPU) > 0 || r.Job.Status != Completed || len(r.Job.MissingRanks) > 0 {
+	if devices == nil || gpuNotes(r, r.processes) != nil || len(r.Job.MissingRanks) > 0 { // its work may be what is missing
 		return nil
 	}
 	busiest := slices.MaxFunc(devices, func(a, b GPUDevice) int { return cmp.Compare(*a.BusyShare, *b.BusyShare) })

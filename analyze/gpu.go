@@ -110,14 +110,15 @@ func gpuOf(p *profile.Process) *GPUActivity {
 		}
 		s.addCopy(row)
 	}
+	whole := sawItsEnd(p) && !p.GPU.Failed && !p.GPU.Joined && p.GPU.Dropped+untimed(&s.GPUActivity) == 0
 	for _, d := range p.GPU.Devices {
 		row := GPUDevice{Host: p.Node.Host.Name, Name: d.Name, UUID: d.UUID, PCIBusID: d.Bus, Index: d.Index, Ranks: []int{int(p.Rank)}}
 		var busy float64
 		for _, bin := range d.Busy {
 			busy += bin.Seconds()
 		}
-		if busy = min(busy, p.Wall.Seconds()); d.Width > 0 && p.Wall > 0 {
-			row.BusySeconds, row.BusyShare, row.Estimated = &busy, new(busy/p.Wall.Seconds()), d.Guessed.Seconds() > busy/100
+		if busy = min(busy, p.Wall.Seconds()); d.Width > 0 && p.Wall > 0 && (whole || busy > 0) {
+			row.BusySeconds, row.BusyShare, row.Estimated = &busy, new(busy/p.Wall.Seconds()), !whole || d.Guessed.Seconds() > busy/100
 		}
 		s.Devices = append(s.Devices, row)
 	}

@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -42,6 +43,9 @@ func medianGPUTimes(ranks []Rank) map[string]float64 {
 	return medians
 }
 
+// ofCUDA matches the functions in which a rank polls its GPU, or finds the queue of launches full.
+var ofCUDA = regexp.MustCompile(`^(\[?libcuda|_*cudart|cuda[A-Z]|cu[A-Z])`)
+
 // blameGPUs names the kernel or copies for which culprits were waiting. Samples cannot: they find the
 // rank spinning in the driver, or asleep.
 func blameGPUs(r *Report) {
@@ -55,10 +59,12 @@ func blameGPUs(r *Report) {
 		if rank.GPU == nil || rank.FromMedianSeconds == nil {
 			continue
 		}
-		own, blocked, distance := gpuTimes(rank.GPU), rank.GPU.BlockedSeconds, *rank.FromMedianSeconds
+		own, blocked, distance := gpuTimes(rank.GPU), min(rank.GPU.BlockedSeconds, *rank.ComputeSeconds), *rank.FromMedianSeconds
 		steady := !c.Moving && distance > 0
-		if (c.Function == nil || *c.Function != profile.WaitingForGPU) && (!steady || blocked-medians[""] < distance/2) &&
-			(steady || c.Cause == Computing || blocked < *rank.ComputeSeconds/2) {
+		function := *cmp.Or(c.Function, new(""))
+		waits := function == profile.WaitingForGPU || steady && blocked-medians[""] >= distance/2 ||
+			!steady && c.Cause != Computing && blocked >= *rank.ComputeSeconds/2
+		if !waits && !ofCUDA.MatchString(function) {
 			continue
 		}
 		delete(own, "")
@@ -68,10 +74,10 @@ func blameGPUs(r *Report) {
 				extra[name] -= medians[name]
 			}
 		}
-		c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = OnGPU, nil, nil, nil, nil
-		// A rank may also be waiting for another's kernels, on a GPU that they share.
 		if top := largest(extra, 1, cmp.Compare); len(top) > 0 && extra[top[0]] > 0 && (!steady || extra[top[0]] > distance/4) {
-			c.Function, c.FunctionSeconds, c.MedianFunctionSeconds = &top[0], new(own[top[0]]), new(medians[top[0]])
+			c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = OnGPU, &top[0], nil, new(own[top[0]]), new(medians[top[0]])
+		} else if waits { // for another's kernels, on a GPU that they share
+			c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = OnGPU, nil, nil, nil, nil
 		}
 	}
 }

@@ -17,7 +17,7 @@ func whyNoGPU(g *profile.GPU) string {
 	case g.Problem == profile.GPUUnloadable:
 		return fmt.Sprintf("CUPTI cannot be loaded (%s); %s", g.Detail, choose)
 	case g.Problem == profile.GPUCrashes:
-		return fmt.Sprintf("%s crashed in a trial with this driver, so it was not loaded; %s", g.Library, choose)
+		return fmt.Sprintf("%s crashed or hung in a trial with this driver, so it was not loaded; %s", g.Library, choose)
 	case g.Problem == profile.GPUUnknown:
 		return fmt.Sprintf("%s is of an unknown version (%d); %s", g.Library, g.Version, choose)
 	case g.Problem == profile.GPURefused:
@@ -50,6 +50,19 @@ func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 		notes = append(notes, Note{"gpu-joined-late", fmt.Sprintf(
 			"On %s, CUDA had started before profiling did, so earlier kernels and copies are missing.", words.Ranks(joined))})
 	}
+	if failed := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Failed }); failed != nil {
+		notes = append(notes, Note{"gpu-stopped", fmt.Sprintf("CUPTI gave up on %s, so later kernels and copies are missing.", words.Ranks(failed))})
+	}
+	if early := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && !sawItsEnd(p) }); early != nil {
+		text := fmt.Sprintf("On %s, the GPU's figures lack what CUPTI had not delivered: the latest kernels and copies, and any that are running.", words.Ranks(early))
+		if r.Job.Status == Failed {
+			text += " If the job fails only under the profiler, try --no-gpu."
+		}
+		notes = append(notes, Note{"gpu-behind", text})
+	}
+	if hasPauses(r) {
+		notes = append(notes, Note{"gpu-with-pauses", "The GPU's figures, and the time waiting for it, include the pauses."})
+	}
 	if n := r.GPU.DroppedRecords; n > 0 {
 		notes = append(notes, Note{"gpu-dropped", fmt.Sprintf("CUPTI dropped %s on %s, so the GPU's counts and times are too low.",
 			words.Count(int(min(n, 1<<62)), "record"), words.Ranks(ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Dropped > 0 })))})
@@ -62,6 +75,13 @@ func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 		notes = append(notes, Note{"folded-kernels", "A rank ran more different kernels than it lists; the others are added up as " + otherKernels + "."})
 	}
 	return notes
+}
+
+// sawItsEnd reports whether a process had the chance to collect its last records.
+func sawItsEnd(p *profile.Process) bool { return p.Phase == profile.Finalized || p.Exited }
+
+func hasPauses(r *Report) bool {
+	return slices.ContainsFunc(r.Regions, func(region Region) bool { return region.Name == pausedRegion })
 }
 
 func untimed(g *GPUActivity) (n uint64) {
@@ -80,9 +100,12 @@ func onGPU(r *Report) string {
 	if g == nil || g.KernelSeconds+g.CopySeconds == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("On the GPU, kernels take %s and copies %s", words.Seconds(g.KernelSeconds), words.Seconds(g.CopySeconds))
+	text := fmt.Sprintf("On the GPU, kernels take %s", words.Seconds(g.KernelSeconds))
 	if len(g.Kernels) > 1 {
-		text += fmt.Sprintf("; %s has %s of the former", words.Shorten(g.Kernels[0].Name, 40), words.Percent(g.Kernels[0].seconds()/cmp.Or(g.KernelSeconds, 1)))
+		text += fmt.Sprintf(", %s of that in %s", words.Percent(g.Kernels[0].seconds()/cmp.Or(g.KernelSeconds, 1)), words.Shorten(g.Kernels[0].Name, 40))
+	}
+	if len(g.Copies) > 0 {
+		text += fmt.Sprintf(", and copies %s", words.Seconds(g.CopySeconds))
 	}
 	return text + "."
 }

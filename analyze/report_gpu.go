@@ -6,7 +6,7 @@ type GPUActivity struct {
 	Copies        []GPUCopy   `json:"copies"`
 	KernelSeconds float64     `json:"kernel_seconds"`
 	CopySeconds   float64     `json:"copy_seconds"`
-	// BlockedSeconds is the part of the compute time in which a thread was in a call that copies or waits for a GPU.
+	// BlockedSeconds is the wall time in which any thread was in a call that copies or waits for a GPU.
 	BlockedSeconds float64     `json:"blocked_seconds"`
 	Devices        []GPUDevice `json:"devices"`
 	DroppedRecords uint64      `json:"dropped_records"`
@@ -50,6 +50,7 @@ type GPUDevice struct {
 	Ranks []int `json:"ranks"`
 	// BusyShare is the part of the wall time in which it ran anything for them. For several ranks it
 	// is the sum of theirs, and so Estimated: the device's clock runs on while another rank has its turn.
+	// It is Estimated too, and a lower bound, where records are missing.
 	BusySeconds *float64 `json:"busy_seconds"`
 	BusyShare   *float64 `json:"busy_share"`
 	Estimated   bool     `json:"estimated"`

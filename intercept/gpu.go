@@ -56,10 +56,10 @@ func (r *Recording) readGPU(p *profile.Process, s *snapshot, tables *Tables) (er
 		g.Detail, p.GPU = text(raw.Text[:]), g
 	}
 	// Between init and the first record, a rank may already be waiting for its first kernel.
-	if raw.State != layout.GPUTracing || raw.Records+raw.Dropped+raw.Blocked == 0 {
+	if raw.State != layout.GPUTracing || raw.Records+raw.Dropped+raw.Blocked+raw.Failed == 0 {
 		return nil
 	}
-	p.GPU, g.Dropped, g.Joined = g, raw.Dropped, raw.Joined != 0
+	p.GPU, g.Dropped, g.Joined, g.Failed = g, raw.Dropped, raw.Joined != 0, raw.Failed != 0
 	blocked := raw.BlockedLast
 	if raw.Closed == 0 {
 		blocked = stretched(raw.Blocked, s.now)
@@ -107,7 +107,7 @@ func (r *Recording) readDevice(g *profile.GPU, index int, opened uint64) {
 		d.Name, d.Bus = text(raw.Name[:]), text(raw.Bus[:])
 		d.UUID = fmt.Sprintf("GPU-%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
 	}
-	if steady {
+	if steady = steady && raw.Misplaced == 0; steady {
 		d.Width = time.Duration(raw.Width)
 	}
 	if steady && raw.Origin >= opened { // or else it has worked only before the end of init

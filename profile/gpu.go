@@ -35,11 +35,13 @@ type GPU struct {
 	Devices []GPUDevice `cbor:"5,keyasint,omitempty"`
 	Kernels []GPUKernel `cbor:"6,keyasint,omitempty"`
 	Copies  []GPUCopy   `cbor:"7,keyasint,omitempty"`
-	// Blocked is the time in which some thread was in a call of CUDA that copies or waits, outside MPI.
+	// Blocked is the time in which some thread was in a call of CUDA that copies or waits, and not on behalf of MPI.
 	Blocked time.Duration `cbor:"8,keyasint,omitempty"`
 	// Dropped counts records that CUPTI could not deliver. Joined says that tracing began after CUDA had.
 	Dropped uint64 `cbor:"9,keyasint,omitempty"`
 	Joined  bool   `cbor:"10,keyasint,omitempty"`
+	// Failed says that CUPTI gave up at some time.
+	Failed bool `cbor:"11,keyasint,omitempty"`
 }
 
 // GPUDevice is a GPU that a process used. What could not be learnt is empty.

@@ -86,9 +86,34 @@ func addKernels(n *Node) {
 	}
 }
 
+// addClusters adds what testdata/v1-clusters holds besides the first: launches, a GPU, a stall and a check.
+func addClusters(n *Node) {
+	n.Tag, n.Allocation, n.Roll = "0123456789ab", &Allocation{ID: "130", Hosts: "n[1-2]"}, Roll{Size: 3, Ended: []Rank{1}, Finalized: 131}
+	n.Launch = &Launch{
+		Tag: n.Tag, Host: "login", Exit: &Exit{Code: 132}, Fetch: []string{"fetch"}, Unreached: []string{"n2"}, Problem: "problem", Unprofiled: "why",
+	}
+	n.Endings, n.GPUKernels = []Ending{{Allocation: "130", Cause: "cancelled", At: epoch}}, []string{"", "kernel"}
+	p, work := n.Processes[0], GPUWork{Calls: 134, Timed: 133, Time: 135, Min: 136, Max: 137}
+	p.Resumed, p.GPU = true, &GPU{
+		Problem: GPUHeld, Detail: "detail", Library: "cupti", Version: 138, Blocked: 139, Dropped: 140, Joined: true, Failed: true,
+		Devices: []GPUDevice{{Index: 141, Name: "name", UUID: "uuid", Bus: "bus", Width: 142, Busy: []time.Duration{143}, Guessed: 144}},
+		Kernels: []GPUKernel{{work, 1}}, Copies: []GPUCopy{{work, "host-to-device", true, 145}},
+	}
+	needs := []Need{{Kind: Send, Site: 1, Peer: 2, Tag: 146, Sequence: 147, Buffered: true}}
+	t := &p.Threads[0]
+	t.Open.Needs, t.Open.Any, t.Open.Opaque, t.Sighting = needs, true, true, &Sighting{Stack: 1, Age: 148, Asleep: true}
+	p.Stall = &Stall{Lanes: []Lane{{Kind: Receive, Peer: 2, Counts: []uint32{12: 149}}}, Requests: needs, Incomplete: true, FreeThreads: 150}
+	p.Check = &Check{
+		Types:      []Datatype{{Name: "MPI_INT", Size: 4, Elements: 1}, {Size: 151, Elements: 152, Runs: [][2]uint64{{0, 153}}}},
+		Arguments:  Arguments{{Part: Meets, Site: 1, Peer: 2, Tag: NoRoot, Op: 3, Data: [2]Data{{154, 1}, {-1, None}}, Repeat: 155, Loose: true, Last: true}},
+		Operations: 156, Stopped: true, Unordered: true, Leaked: needs,
+	}
+}
+
 func TestReleasedFormatOpensWhole(t *testing.T) {
 	for dir, add := range map[string]func(*Node){
 		"testdata/v1": func(*Node) {}, "testdata/v1-traces": addTraces, "testdata/v1-kernels": addKernels,
+		"testdata/v1-clusters": addClusters,
 	} {
 		run, node := version1()
 		add(node)

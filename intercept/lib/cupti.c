@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "gpu.h"
@@ -24,8 +25,9 @@ enum {
     X(Subscribe)                                                                                   \
     X(Unsubscribe)                                                                                 \
     X(GetCallbackName)                                                                             \
-    X(EnableCallback) X(ActivityRegisterCallbacks) X(ActivityRegisterTimestampCallback)            \
-        X(ActivityEnable) X(ActivityDisable) X(ActivityFlushAll) X(ActivityGetNextRecord)          \
+    X(EnableCallback)                                                                              \
+    X(ActivityRegisterCallbacks) X(ActivityRegisterTimestampCallback) X(ActivityEnable)            \
+        X(ActivityDisable) X(ActivityFlushAll) X(ActivityGetNextRecord)                            \
             X(ActivityGetNumDroppedRecords)
 
 static struct {
@@ -50,6 +52,9 @@ static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
     gp_store(&last, now);
     gp_store(&wanted, records);
 
+    /* Each thread may have a buffer of its own, so none gets much of what is left. */
+    uint64_t left = gp_excess(MOST_BYTES_LENT, gp_load(&bytes_lent));
+    records = gp_least(records, FEWEST_RECORDS + left / 32 / GP_CUPTI_RECORD_BYTES);
     *most_records = records;
     *size = SMALLEST_BUFFER + records * GP_CUPTI_RECORD_BYTES;
     *buffer = gp_add(&bytes_lent, *size) + *size <= MOST_BYTES_LENT ? malloc(*size) : NULL;
@@ -84,8 +89,16 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     gp_add(&bytes_lent, -size);
 }
 
+bool gp_cupti_crowded(void)
+{
+    return gp_load(&bytes_lent) > MOST_BYTES_LENT / 4;
+}
+
 void gp_cupti_flush(bool force)
 {
+    if (gp_load(
+            &gp_shared->gpu.failed)) /* it has shut itself down, and a call would start it again */
+        return;
     cupti.ActivityFlushAll(force ? GP_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
     count_dropped();
 }
@@ -95,6 +108,8 @@ void gp_cupti_flush(bool force)
 static void on_call(void *unused, uint32_t domain, uint32_t id, const struct gp_cupti_call *call)
 {
     (void)unused;
+    if (domain == GP_CUPTI_CB_DOMAIN_STATE && id == GP_CUPTI_CBID_STATE_FATAL_ERROR)
+        gp_store(&gp_shared->gpu.failed, true);
     if (domain != GP_CUPTI_CB_DOMAIN_DRIVER_API && domain != GP_CUPTI_CB_DOMAIN_RUNTIME_API)
         return;
     bool entering = call->site == GP_CUPTI_API_ENTER;
@@ -145,6 +160,8 @@ static int enable(gp_word subscriber)
     error = error ?: cupti.ActivityRegisterCallbacks((gp_word)lend_buffer, take_buffer);
     error = error ?: watch_waits(subscriber, GP_CUPTI_CB_DOMAIN_DRIVER_API);
     error = error ?: watch_waits(subscriber, GP_CUPTI_CB_DOMAIN_RUNTIME_API);
+    /* Early releases of CUDA 12 do not have this. */
+    cupti.EnableCallback(1, subscriber, GP_CUPTI_CB_DOMAIN_STATE, GP_CUPTI_CBID_STATE_FATAL_ERROR);
     for (size_t i = 0; i < GP_LENGTH(kinds) && !error; i++)
         error = cupti.ActivityEnable(kinds[i]);
     for (size_t i = 0; i < GP_LENGTH(kinds) && error; i++)
@@ -160,7 +177,9 @@ static uint32_t fail(uint32_t state, const char *text)
 
 void gp_cupti_try(void)
 {
+    enum { STACK = 1 << 20 }; /* so that an overflow comes soon */
     prctl(PR_SET_DUMPABLE, 0);
+    setrlimit(RLIMIT_STACK, &(struct rlimit){STACK, STACK});
     void *library = dlopen(getenv("GPROF_MPI_TRY_CUPTI"), RTLD_LAZY);
     gp_fn subscribe = library ? (gp_fn)dlsym(library, "cuptiSubscribe") : NULL;
     gp_word subscriber = 0;

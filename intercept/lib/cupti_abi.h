@@ -23,6 +23,8 @@ enum {
 
     GP_CUPTI_CB_DOMAIN_DRIVER_API = 1,
     GP_CUPTI_CB_DOMAIN_RUNTIME_API = 2,
+    GP_CUPTI_CB_DOMAIN_STATE = 6,
+    GP_CUPTI_CBID_STATE_FATAL_ERROR = 1,
     GP_CUPTI_API_ENTER = 0,
     /* More than either domain has. */
     GP_CUPTI_CALLBACKS = 2048,

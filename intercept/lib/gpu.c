@@ -15,8 +15,8 @@
 enum { MILLISECOND = 1000000, PATIENCE_MS = 2000 };
 
 static const char variable[] = "CUDA_INJECTION64_PATH";
-static pid_t invited; /* a forked child is not */
-static bool foreign, stopped;
+static pid_t invited; /* a forked child is not, until it records by itself */
+static bool foreign, started, stopped;
 static gp_mutex flushing;
 
 static const char *own_path(void)
@@ -127,9 +127,10 @@ static void flush_at_exit(void)
 /* The first times come sooner, for a job that is killed young. */
 static void *keep_flushing(void *unused)
 {
-    for (long ms = 125; !gp_load(&stopped); ms = ms < 1000 ? 2 * ms : ms) {
-        sleep_ms(ms);
-        flush(false);
+    for (unsigned eighths = 1; !gp_load(&stopped); eighths++) {
+        sleep_ms(125);
+        if (eighths % 8 == 0 || eighths < 4 || gp_cupti_crowded())
+            flush(false);
     }
     return unused;
 }
@@ -149,7 +150,6 @@ static void start_flushing(void)
 
 static void start(bool joined)
 {
-    static bool started;
     struct gp_gpu *g = &gp_shared->gpu;
     if (__atomic_exchange_n(&started, true, __ATOMIC_ACQ_REL))
         return;
@@ -175,7 +175,7 @@ GP_EXPORT int InitializeInjection(void)
 void gp_gpu_invite(void)
 {
     const char *mode = getenv("GPROF_MPI_GPU"), *other = getenv(variable);
-    if (invited || (mode && !strcmp(mode, "off")))
+    if (started || (mode && !strcmp(mode, "off")))
         return;
     invited = getpid();
     foreign = other && *other && strcmp(other, own_path()) != 0;

@@ -20,6 +20,8 @@ void gp_gpu_settle(void);
 uint32_t gp_cupti_start(void);
 /* In the collector's trial of a CUPTI, this starts it and does not return. */
 void gp_cupti_try(void);
+/* Whether it holds so many buffers that they should not wait for the next flush. */
+bool gp_cupti_crowded(void);
 /* Has CUPTI deliver the records that are complete, or by force all. */
 void gp_cupti_flush(bool force);
 

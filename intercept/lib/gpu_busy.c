@@ -3,7 +3,7 @@
  * goes into the bins. Allocates once for each device, and runs under the caller's lock. */
 #include "gpu.h"
 
-enum { MOST_SPANS = 8192, FIRST_BIN_NANOS = 1 << 17 };
+enum { MOST_SPANS = 8192, FIRST_BIN_NANOS = 1 << 17, CLOCK_SLACK = 1000000000 };
 
 struct span_of_work {
     uint64_t start, end;
@@ -92,11 +92,15 @@ void gp_gpu_was_busy(uint32_t device, uint64_t start, uint64_t end)
         gp_add(&d->version, 1);
         gp_store(&g->devices, device < g->devices ? g->devices : device + 1);
     }
+    /* CUPTI may keep its own clock for a context that was there before us. */
+    if (start &&
+        (start < gp_shared->header.anchor_nanos ||
+         (end > d->origin + GP_MAX_BINS * d->width && end > gp_monotonic() + CLOCK_SLACK))) {
+        d->misplaced++;
+        return;
+    }
     start = start > origin ? start : origin;
-    /* A device's clock is converted to ours, and one that had gone wrong would ruin the bins. */
     end = gp_least(end, gp_load(&g->closed) ?: UINT64_MAX);
-    if (end > d->origin + GP_MAX_BINS * d->width)
-        end = gp_least(end, gp_monotonic());
     if (h->count == MOST_SPANS)
         forget_half(h);
     if (start < h->horizon) {

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xdb35309dd0427543ULL
+#define GP_MAGIC 0x1c84eb3407d06b5cULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -757,6 +757,7 @@ struct gp_device {
     uint64_t origin;
     uint64_t width;
     uint64_t guessed;
+    uint64_t misplaced;
     uint64_t busy[128];
     char uuid[16];
     char bus[16];
@@ -767,11 +768,12 @@ _Static_assert(offsetof(struct gp_device, named) == 4, "layout");
 _Static_assert(offsetof(struct gp_device, origin) == 8, "layout");
 _Static_assert(offsetof(struct gp_device, width) == 16, "layout");
 _Static_assert(offsetof(struct gp_device, guessed) == 24, "layout");
-_Static_assert(offsetof(struct gp_device, busy) == 32, "layout");
-_Static_assert(offsetof(struct gp_device, uuid) == 1056, "layout");
-_Static_assert(offsetof(struct gp_device, bus) == 1072, "layout");
-_Static_assert(offsetof(struct gp_device, name) == 1088, "layout");
-_Static_assert(sizeof(struct gp_device) == 1216, "layout");
+_Static_assert(offsetof(struct gp_device, misplaced) == 32, "layout");
+_Static_assert(offsetof(struct gp_device, busy) == 40, "layout");
+_Static_assert(offsetof(struct gp_device, uuid) == 1064, "layout");
+_Static_assert(offsetof(struct gp_device, bus) == 1080, "layout");
+_Static_assert(offsetof(struct gp_device, name) == 1096, "layout");
+_Static_assert(sizeof(struct gp_device) == 1224, "layout");
 
 
 struct gp_gpu {
@@ -781,6 +783,7 @@ struct gp_gpu {
     uint32_t joined;
     uint32_t devices;
     uint32_t kernels;
+    uint64_t failed;
     uint64_t records;
     uint64_t dropped;
     uint64_t opened;
@@ -798,17 +801,18 @@ _Static_assert(offsetof(struct gp_gpu, in_mpi) == 8, "layout");
 _Static_assert(offsetof(struct gp_gpu, joined) == 12, "layout");
 _Static_assert(offsetof(struct gp_gpu, devices) == 16, "layout");
 _Static_assert(offsetof(struct gp_gpu, kernels) == 20, "layout");
-_Static_assert(offsetof(struct gp_gpu, records) == 24, "layout");
-_Static_assert(offsetof(struct gp_gpu, dropped) == 32, "layout");
-_Static_assert(offsetof(struct gp_gpu, opened) == 40, "layout");
-_Static_assert(offsetof(struct gp_gpu, closed) == 48, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked) == 56, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked_first) == 64, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked_last) == 72, "layout");
-_Static_assert(offsetof(struct gp_gpu, copies) == 80, "layout");
-_Static_assert(offsetof(struct gp_gpu, text) == 1136, "layout");
-_Static_assert(offsetof(struct gp_gpu, path) == 1392, "layout");
-_Static_assert(sizeof(struct gp_gpu) == 2416, "layout");
+_Static_assert(offsetof(struct gp_gpu, failed) == 24, "layout");
+_Static_assert(offsetof(struct gp_gpu, records) == 32, "layout");
+_Static_assert(offsetof(struct gp_gpu, dropped) == 40, "layout");
+_Static_assert(offsetof(struct gp_gpu, opened) == 48, "layout");
+_Static_assert(offsetof(struct gp_gpu, closed) == 56, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked) == 64, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked_first) == 72, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked_last) == 80, "layout");
+_Static_assert(offsetof(struct gp_gpu, copies) == 88, "layout");
+_Static_assert(offsetof(struct gp_gpu, text) == 1144, "layout");
+_Static_assert(offsetof(struct gp_gpu, path) == 1400, "layout");
+_Static_assert(sizeof(struct gp_gpu) == 2424, "layout");
 
 
 struct gp_segment {
@@ -850,14 +854,14 @@ _Static_assert(offsetof(struct gp_segment, trace) == 2815824, "layout");
 _Static_assert(offsetof(struct gp_segment, plan) == 3110752, "layout");
 _Static_assert(offsetof(struct gp_segment, pair) == 3111880, "layout");
 _Static_assert(offsetof(struct gp_segment, gpu) == 3178880, "layout");
-_Static_assert(offsetof(struct gp_segment, devices) == 3181296, "layout");
-_Static_assert(offsetof(struct gp_segment, kernels) == 3200752, "layout");
-_Static_assert(offsetof(struct gp_segment, kernel_names) == 3315440, "layout");
-_Static_assert(offsetof(struct gp_segment, awaited) == 3708656, "layout");
-_Static_assert(offsetof(struct gp_segment, lanes) == 4232944, "layout");
-_Static_assert(offsetof(struct gp_segment, requests) == 6723312, "layout");
-_Static_assert(offsetof(struct gp_segment, checking) == 7247600, "layout");
-_Static_assert(offsetof(struct gp_segment, checks) == 7247624, "layout");
-_Static_assert(offsetof(struct gp_segment, types) == 8165128, "layout");
-_Static_assert(sizeof(struct gp_segment) == 8451848, "layout");
+_Static_assert(offsetof(struct gp_segment, devices) == 3181304, "layout");
+_Static_assert(offsetof(struct gp_segment, kernels) == 3200888, "layout");
+_Static_assert(offsetof(struct gp_segment, kernel_names) == 3315576, "layout");
+_Static_assert(offsetof(struct gp_segment, awaited) == 3708792, "layout");
+_Static_assert(offsetof(struct gp_segment, lanes) == 4233080, "layout");
+_Static_assert(offsetof(struct gp_segment, requests) == 6723448, "layout");
+_Static_assert(offsetof(struct gp_segment, checking) == 7247736, "layout");
+_Static_assert(offsetof(struct gp_segment, checks) == 7247760, "layout");
+_Static_assert(offsetof(struct gp_segment, types) == 8165264, "layout");
+_Static_assert(sizeof(struct gp_segment) == 8451984, "layout");
 

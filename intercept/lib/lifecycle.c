@@ -150,6 +150,7 @@ uint32_t gp_aborting(int code)
         h->abort_code = code;
         h->finalize_start = gp_ticks();
         gp_gpu_close();
+        gp_gpu_settle();
         gp_store(&h->state, GP_STATE_ABORTED);
         gp_hand_over(GP_MESSAGE_ABORT);
     }

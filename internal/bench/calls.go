@@ -20,7 +20,9 @@ func (b *bench) callCost(peers []tool) error {
 	if err != nil {
 		return err
 	}
-	tools := append([]tool{{name: "no tool"}, {name: "bare", preload: bare}, {name: "gprof-mpi", preload: b.library}}, peers...)
+	tools := append([]tool{{name: "no tool"}, {name: "bare", preload: bare}, {name: "gprof-mpi", preload: b.library},
+		{name: "with --check", preload: b.library, env: []string{"GPROF_MPI_CHECK=on"}},
+	}, peers...)
 	var loops []string
 	times := make([]map[string][]pair, len(tools))
 	for i := range times {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/cuda"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 func compile(args ...string) error {
@@ -33,7 +34,7 @@ func (b *bench) buildForGPU() (cupti string, simulated bool, err error) {
 		steps = [][]string{{nvcc, "-ccbin", cxx, "-O2", "-arch=native", "-DOMPI_SKIP_MPICXX", "-o", at("saxpy"), "testdata/cuda/saxpy.cu"}}
 	} else {
 		cupti, simulated, includes = at("libcupti.so.13"), true, []string{"-isystem", ".cache/cuda/13/targets/x86_64-linux/include"}
-		if _, err := os.Stat(includes[1]); err != nil {
+		if headers, _ := filepath.Glob(includes[1]); headers == nil {
 			return "", true, nil
 		}
 		library := slices.Concat([]string{"gcc", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC"}, includes)
@@ -57,6 +58,19 @@ func (b *bench) buildForGPU() (cupti string, simulated bool, err error) {
 	return cupti, simulated, nil
 }
 
+// wantLaunches removes a result, after making sure that what was timed is tracing and nothing less.
+func wantLaunches(dir string, want int) error {
+	defer os.RemoveAll(dir)
+	p, err := profile.Load(dir)
+	if err != nil {
+		return err
+	}
+	if g := p.Jobs[0].Ranks[0].GPU; g == nil || len(g.Kernels) != 1 || g.Kernels[0].Calls != uint64(want) {
+		return fmt.Errorf("of %d launches, gprof-mpi has traced %+v", want, g)
+	}
+	return nil
+}
+
 // launchCost prints the time of a launch without a tracer, with one that throws CUPTI's records away, and with ours.
 func (b *bench) launchCost() error {
 	cupti, simulated, err := b.buildForGPU()
@@ -64,12 +78,13 @@ func (b *bench) launchCost() error {
 		fmt.Println("The cost of GPU launches needs nvcc and a GPU, or the headers that `make test` installs with micromamba")
 		return err
 	}
+	result := filepath.Join(b.dir, "launches")
 	tools := []tool{
 		{name: "no tool", ranks: 1}, {name: "bare CUPTI", ranks: 1, env: []string{"CUDA_INJECTION64_PATH=" + filepath.Join(b.dir, "bare.so")}},
-		{name: "gprof-mpi", ranks: 1, preload: b.library, env: []string{cuda.LibraryVariable + "=" + cupti}},
+		{name: "gprof-mpi", ranks: 1, preload: b.library, env: []string{cuda.LibraryVariable + "=" + cupti, "GPROF_MPI_OUTPUT=" + result}},
 	}
 	fmt.Printf("Microseconds a launch on a %s GPU, the median of %d runs\n", map[bool]string{true: "simulated", false: "real"}[simulated], b.launches)
-	for _, job := range []struct{ launches, nanos int }{{1_000_000, 0}, {10_000, 100_000}} {
+	for _, job := range []struct{ launches, nanos int }{{300_000, 0}, {10_000, 100_000}} {
 		times := make([][]float64, len(tools))
 		for range b.launches {
 			for i, t := range tools {
@@ -77,6 +92,9 @@ func (b *bench) launchCost() error {
 				var seconds float64
 				if err == nil {
 					_, err = fmt.Sscan(out, &seconds)
+				}
+				if err == nil && t.preload != "" {
+					err = wantLaunches(result, job.launches+job.launches/10)
 				}
 				if err != nil {
 					return err

@@ -71,7 +71,7 @@ func (l *line) read(args []string) int {
 	if d == srun && !strings.HasPrefix(args[0], "--") {
 		// Letters may stand together, and a value right behind the last.
 		letters := args[0][1:]
-		for len(letters) > 1 && d.flags[letters[:1]] && !strings.Contains("IKk", letters[:1]) {
+		for len(letters) > 1 && d.flags[letters[:1]] && !strings.ContainsAny(letters[:1], "IKk") {
 			letters = letters[1:]
 		}
 		name, value, joined = letters[:1], letters[1:], len(letters) > 1

@@ -74,7 +74,7 @@ func inspect(path string) (hasKernels bool, needs []string) {
 	return f.Section(".nv_fatbin") != nil || f.Section(".nvFatBinSegment") != nil || f.Section(".llvm.offloading") != nil, needs
 }
 
-// mayUseCUDA is false for a program that links MPI and shows no sign of CUDA. An interpreter may load it at any time.
+// mayUseCUDA is false for a program that has shown no sign of CUDA so far.
 func (f *Files) mayUseCUDA(p Process) bool {
 	hasKernels, needs := inspect(p.Executable)
 	links := func(prefixes ...string) bool {
@@ -82,7 +82,7 @@ func (f *Files) mayUseCUDA(p Process) bool {
 			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 		})
 	}
-	if hasKernels || links("libcuda", "libacc", "libnvomp", "libomptarget") || !links("libmpi") {
+	if hasKernels || links("libcuda", "libacc", "libnvomp", "libomptarget") {
 		return true
 	}
 	return slices.ContainsFunc(p.Mapped, func(path string) bool {
@@ -125,9 +125,9 @@ func (f *Files) Choose(p Process, inMPI bool) (string, profile.GPUProblem) {
 
 // crashesWith starts a CUPTI in a process of its own. That of CUDA 13.2 overflows the stack if the driver does not suit it.
 func (p Process) crashesWith(cupti string) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second) // the rank waits for twice that
+	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Second) // the rank waits for 10
 	defer cancel()
 	trial := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
 	trial.Env = p.Env.Set("LD_PRELOAD", p.mapped("libgprof-mpi.so")).Set("GPROF_MPI_TRY_CUPTI", cupti)
-	return trial.Run() != nil && ctx.Err() == nil && trial.ProcessState != nil && !trial.ProcessState.Exited()
+	return trial.Run() != nil && trial.ProcessState != nil && !trial.ProcessState.Exited()
 }

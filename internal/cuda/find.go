@@ -16,9 +16,8 @@ func (p Process) Find() string {
 	if named := p.Env.Get(LibraryVariable); named != "" {
 		return named
 	}
-	folders := p.folders()
-	for _, major := range p.releases() {
-		for _, folder := range folders {
+	for _, folder := range p.folders() {
+		for _, major := range p.releases() {
 			path := filepath.Join(folder, fmt.Sprint("libcupti.so.", major))
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && filepath.IsAbs(path) {
 				return path
@@ -43,12 +42,18 @@ func (p Process) releases() []int {
 	return []int{13, 12}
 }
 
-// folders returns where to look: beside the program's own runtime first.
+// folders returns where to look. A Python's own copy comes first: a module that it imports later
+// gets ours if the names are equal. Then comes the one beside the program's runtime.
 func (p Process) folders() (folders []string) {
 	var toolkits []string
+	for _, path := range p.Mapped {
+		if root, _, ok := strings.Cut(path, "-packages/"); ok && !slices.Contains(folders, root+"-packages/nvidia/cuda_cupti/lib") {
+			folders = append(folders, root+"-packages/nvidia/cuda_cupti/lib", root+"-packages/nvidia/cu13/lib")
+		}
+	}
 	if runtime := p.mapped("libcudart.so"); runtime != "" {
 		dir := filepath.Dir(runtime)
-		folders = append(folders, dir, filepath.Join(dir, "../../cuda_cupti/lib")) // as pip installs them
+		folders = append(folders, dir)
 		toolkits = append(toolkits, filepath.Dir(dir), filepath.Join(dir, "../../.."))
 	}
 	for _, dir := range filepath.SplitList(p.Env.Get("LD_LIBRARY_PATH")) {

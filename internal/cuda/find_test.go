@@ -10,7 +10,7 @@ import (
 func TestFind(t *testing.T) {
 	root := t.TempDir()
 	for path := range strings.FieldsSeq(`kit/bin/nvcc kit/extras/CUPTI/lib64/libcupti.so.13 old/targets/x86_64-linux/lib/libcupti.so.12
-		pip/nvidia/cuda_cupti/lib/libcupti.so.12 system/cuda-12.4/lib64/libcupti.so.12 eleven/lib64/libcupti.so.11`) {
+		site-packages/nvidia/cuda_cupti/lib/libcupti.so.12 system/cuda-12.4/lib64/libcupti.so.12 eleven/lib64/libcupti.so.11`) {
 		_ = os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o755)
 		if err := os.WriteFile(filepath.Join(root, path), nil, 0o755); err != nil {
 			t.Fatal(err)
@@ -24,7 +24,7 @@ func TestFind(t *testing.T) {
 		{"PATH=@/kit/bin", "/lib/libcuda.so.570.1", "system"},
 		{"LD_LIBRARY_PATH=.:@/kit/lib64", "/wsl/libcuda.so.1.1", "kit"},
 		{"CUDA_PATH=@/old", "", "old"},
-		{"CUDA_HOME=@/kit", "@/pip/nvidia/cuda_runtime/lib/libcudart.so.12", "pip"},
+		{"CUDA_HOME=@/kit", "@/site-packages/mpi4py/MPI.so", "site-packages"},
 		{"CUDA_HOME=@/kit GPROF_MPI_CUPTI=@/mine/lib.so", "", "mine"},
 	} {
 		fields := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, "@", root)) }

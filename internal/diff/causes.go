@@ -157,6 +157,9 @@ func findHotspots(c *Comparison, a, b *side) (causes []Cause) {
 		}
 		message := fmt.Sprintf("B computes %s in %s: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"),
 			words.Shorten(h.Function, 60), times(h.SelfSeconds.Pair, words.Seconds))
+		if h.Function == profile.WaitingForGPU {
+			message = fmt.Sprintf("B waits %s for the GPU: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"), times(h.SelfSeconds.Pair, words.Seconds))
+		}
 		if k := h.Kernel; k != nil && k.Changed {
 			message += fmt.Sprintf(" Its kernel went from (%s) to (%s).", *k.A, *k.B)
 		}

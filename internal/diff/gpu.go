@@ -38,7 +38,7 @@ func gpuRowsOf(s *side) (rows []gpuRow) {
 // tracedWhole reports whether what a side does not list can be said not to have run.
 func (s *side) tracedWhole() bool {
 	return s.GPU != nil && !slices.ContainsFunc(s.Notes, func(n analyze.Note) bool {
-		return slices.Contains([]string{"no-gpu-data", "gpu-joined-late", "gpu-dropped", "gpu-untimed", "folded-kernels"}, n.Kind)
+		return slices.Contains([]string{"no-gpu-data", "gpu-joined-late", "gpu-dropped", "gpu-stopped", "gpu-behind", "gpu-untimed", "folded-kernels"}, n.Kind)
 	})
 }
 

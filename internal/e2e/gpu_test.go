@@ -132,15 +132,20 @@ func TestOnARealGPU(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v; load the CUDA toolkit", err)
 	}
+	toolkit, _ := filepath.EvalSymlinks(nvcc)
+	folders, _ := filepath.Glob(filepath.Join(toolkit, "../../targets/*/lib"))
+	folders = append(folders, filepath.Join(toolkit, "../../lib64"))
 	m := mpitest.OpenMPI()
 	m.Launcher[0], _ = exec.LookPath("mpirun")
 	for _, runtime := range []string{"static", "shared"} {
 		t.Run(runtime, func(t *testing.T) {
 			s := newSandbox(t, m)
-			s.Env = append(s.Env, "PATH="+os.Getenv("PATH"), "LD_LIBRARY_PATH="+os.Getenv("LD_LIBRARY_PATH")+":"+filepath.Join(nvcc, "../../lib64"))
-			if devices, set := os.LookupEnv("CUDA_VISIBLE_DEVICES"); set {
-				s.Env = append(s.Env, "CUDA_VISIBLE_DEVICES="+devices)
+			for _, entry := range os.Environ() {
+				if strings.HasPrefix(entry, "CUDA_") || strings.HasPrefix(entry, "GPROF_MPI_CUPTI=") || strings.HasPrefix(entry, "PATH=") {
+					s.Env = append(s.Env, entry)
+				}
 			}
+			s.Env = append(s.Env, "LD_LIBRARY_PATH="+strings.Join(append(folders, os.Getenv("LD_LIBRARY_PATH")), ":"))
 			build := exec.Command(nvcc, "-ccbin", "mpicxx", "-O2", "-arch=native", "-DOMPI_SKIP_MPICXX", "-cudart", runtime,
 				"-o", s.Path("app"), mpitest.Repository("testdata/cuda/saxpy.cu"))
 			if out, err := build.CombinedOutput(); err != nil {
@@ -149,6 +154,13 @@ func TestOnARealGPU(t *testing.T) {
 			s.wantSAXPY("", 10, 200)
 			t.Log(s.Must("gprof-mpi", "report", "result").Out.String())
 			s.wantLateKernel("")
+			// CUPTI's number for a GPU must be the driver's, also when others are hidden.
+			listed, _ := exec.Command("nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader").Output()
+			for uuid := range strings.FieldsSeq(string(listed)) {
+				if g := s.with("CUDA_VISIBLE_DEVICES="+uuid, 1, "./app", "late", "0", "1").GPU; g == nil || g.Devices[0].UUID != uuid {
+					t.Errorf("want %s: %+v", uuid, g)
+				}
+			}
 		})
 	}
 }
@@ -171,7 +183,7 @@ func TestRecordsOfEachCUDA(t *testing.T) {
 			name := fmt.Sprint("libcupti.so.", release)
 			s.Write("nvidia.so", s.Read(cudaFolder(t, release)+"/lib/"+name))
 			r = s.with("GPROF_MPI_CUPTI="+s.Path("nvidia.so"), 1, "./app", "late", "0", "1")
-			s.wantText(noteOf(r, "no-gpu-data"), map[int]string{12: "nvidia.so refused with CUPTI_ERROR_", 13: "nvidia.so crashed in a trial"}[release])
+			s.wantText(noteOf(r, "no-gpu-data"), map[int]string{12: "nvidia.so refused with CUPTI_ERROR_", 13: "nvidia.so crashed or hung in a trial"}[release])
 		})
 	}
 }
@@ -223,8 +235,16 @@ func TestPlantedGPURecords(t *testing.T) {
 
 	r = s.with("", 1, app, "outside")
 	s.wantWork(r.GPU, "before 1", "after 1", "unfinished 1")
-	if s.wantNotes(r, "gpu-untimed"); kernelOf(r.GPU, "unfinished").Seconds != nil || r.GPU.BlockedSeconds != 0 || *r.GPU.Devices[0].BusySeconds > 0.001 {
+	if s.wantNotes(r, "gpu-untimed"); kernelOf(r.GPU, "unfinished").Seconds != nil || r.GPU.BlockedSeconds != 0 || r.GPU.Devices[0].BusyShare != nil && *r.GPU.Devices[0].BusySeconds > 0.001 {
 		t.Errorf("%+v", r.GPU)
+	}
+
+	r = s.with("", 1, app, "trouble")
+	if s.wantNotes(r, "gpu-stopped"); r.GPU.KernelSeconds != 0.1 || r.GPU.Devices[0].BusyShare != nil {
+		t.Errorf("%+v", r.GPU)
+	}
+	if g := s.with("", 1, app, "fork").GPU; g == nil || len(g.Copies) != 5 {
+		t.Errorf("a rank that is a forked child has %+v", g)
 	}
 
 	r = s.with("", 1, app, "flood")
@@ -252,6 +272,7 @@ func TestPlantedGPURecords(t *testing.T) {
 		}
 	}
 	job.End()
+	s.wantText(noteOf(s.report("result"), "gpu-behind"), "latest kernels")
 	// It has launched ten in a second.
 	if r := s.report("result"); float64(calls()) < 10*(*r.Job.WallSeconds-3) || calls() < 5 {
 		t.Errorf("%d kernels of %.1f s are kept", calls(), *r.Job.WallSeconds)

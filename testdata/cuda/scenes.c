@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "simulation.h"
@@ -65,6 +66,19 @@ static void flood(void)
         simulate_kernel("flood", 0, end - 1, end);
 }
 
+/* A kernel by the wall clock, which a reset delivers. Then CUPTI gives up. */
+static void trouble(void)
+{
+    uint64_t t = (uint64_t)time(NULL) * 1000 * MS;
+    kernel_record r = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                       .name = "elsewhen",
+                       .start = t,
+                       .end = t + 100 * MS};
+    simulation_hooks.record(&r, sizeof r, 0);
+    cudaDeviceReset();
+    simulation_hooks.call(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, CUPTI_API_ENTER);
+}
+
 /* The GPU is never without work. */
 static void endless(void)
 {
@@ -85,6 +99,8 @@ int main(int argc, char **argv)
         simulate_kernel("before", 0, t, t + 100 * MS);
         cudaDeviceSynchronize();
     }
+    if (!strcmp(scene, "fork") && fork() > 0)
+        return wait(NULL) < 0;
     MPI_Init(&argc, &argv);
     cudaSetDevice(0);
     cudaMalloc(&memory, 4096);
@@ -93,14 +109,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"overlap", overlap},
-                  {"directions", directions},
-                  {"names", names},
-                  {"flood", flood},
-                  {"endless", endless}};
+    } scenes[] = {{"overlap", overlap}, {"directions", directions}, {"names", names},
+                  {"flood", flood},     {"trouble", trouble},       {"endless", endless}};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (!strcmp(scene, scenes[i].name))
             scenes[i].play();
+    if (!strcmp(scene, "fork"))
+        directions();
     MPI_Finalize();
     if (!strcmp(scene, "outside")) {
         uint64_t t = simulation_now();

@@ -19,7 +19,7 @@ static CUpti_BuffersCallbackCompleteFunc deliver;
 static CUpti_CallbackFunc callback;
 static struct buffer *first, *filling;
 static size_t dropped;
-static char kinds[CUPTI_ACTIVITY_KIND_COUNT], calls[3][2048];
+static char kinds[CUPTI_ACTIVITY_KIND_COUNT], calls[CUPTI_CB_DOMAIN_SIZE][2048];
 static int has_clock;
 
 static size_t size_of(const CUpti_Activity *record)

@@ -617,10 +617,12 @@ type Device struct {
 	Width   uint64
 	// Guessed is the part of Busy from records that came too late to be compared with the others.
 	Guessed uint64
-	Busy    [MaxBins]uint64
-	UUID    [16]byte
-	Bus     [16]byte
-	Name    [128]byte
+	// Misplaced counts records with times from some other clock.
+	Misplaced uint64
+	Busy      [MaxBins]uint64
+	UUID      [16]byte
+	Bus       [16]byte
+	Name      [128]byte
 }
 
 // GPU holds what CUPTI has reported.
@@ -631,6 +633,7 @@ type GPU struct {
 	Joined  uint32 // CUDA had started before we came
 	Devices uint32
 	Kernels uint32
+	Failed  uint64 // CUPTI has given up
 	Records uint64
 	Dropped uint64
 	// Opened and Closed bound the rank's wall time on CLOCK_MONOTONIC, once they are not 0.
