@@ -48,6 +48,8 @@ func (c *CurrentCall) Details() string {
 	for i, value := range []*int{c.Peer, c.Root, c.Tag} {
 		if name := []string{"peer", "root", "tag"}[i]; value != nil && *value < 0 {
 			parts = append(parts, "any "+name)
+		} else if value != nil && name != "tag" && c.Communicator != "MPI_COMM_WORLD" {
+			parts = append(parts, fmt.Sprint(name, " world rank ", *value))
 		} else if value != nil {
 			parts = append(parts, fmt.Sprint(name, " ", *value))
 		}
@@ -58,6 +60,10 @@ func (c *CurrentCall) Details() string {
 	return strings.Join(parts, ", ")
 }
 
+func inCollectiveOn(r *hangs.Rank, comm uint64) bool {
+	return slices.ContainsFunc(r.Calls[0].Needs, func(n profile.Need) bool { return n.Kind >= profile.All && r.Comms[n.Comm].ID == comm })
+}
+
 func (h hop) evidence(names commNames) string {
 	n, open := h.wait.Need, h.rank.Calls[0]
 	call := callAt(h.rank.Process, n.Function, n.Site)
@@ -66,6 +72,9 @@ func (h hop) evidence(names commNames) string {
 	switch {
 	case n.Kind == profile.Receive && h.rank.Unreceived(h.next, n.Comm):
 		text += fmt.Sprintf(" Rank %d has sent it a message there with another tag, or too few.", h.next.Rank)
+	case n.Kind >= profile.All && !h.next.Finished && inCollectiveOn(h.next, h.rank.Comms[n.Comm].ID):
+		other := currentCall(h.next, names)
+		text += fmt.Sprintf(" Rank %d is in %s (%s) instead.", h.next.Rank, other, other.Details())
 	case n.Kind >= profile.All && !h.next.Finished:
 		text += fmt.Sprintf(" Rank %d has passed that collective by, or has yet to come to it.", h.next.Rank)
 	}

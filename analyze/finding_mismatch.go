@@ -17,6 +17,11 @@ var operations = []string{
 	"MPI_MAX", "MPI_MIN", "MPI_SUM", "MPI_PROD", "MPI_LAND", "MPI_BAND", "MPI_LOR", "MPI_BOR", "MPI_LXOR", "MPI_BXOR", "MPI_MINLOC", "MPI_MAXLOC",
 }
 
+var typeAdvice = map[mismatch.Kind]string{
+	mismatch.Type:       "Give the datatype of the buffer's elements on both sides. MPI copies the bits, and converts nothing.",
+	mismatch.Truncation: "Receive at least as many as are sent. MPI_Probe and MPI_Get_count tell how many that is.",
+}
+
 func operationOf(c mismatch.Call) string {
 	if c.Op >= 1 && c.Op <= len(operations) {
 		return operations[c.Op-1]
@@ -100,10 +105,8 @@ func describeMismatch(m mismatch.Mismatch, job *profile.Job, names commNames) Fi
 		if a.Part == profile.Sends {
 			f.Evidence = []string{fmt.Sprintf("The message has tag %d on %s.", a.Tag, comm)}
 		}
-		if m.Kind == mismatch.Type {
-			f.Kind, f.Advice = typeMismatch, "Give the datatype of the buffer's elements on both sides. MPI copies the bits, and converts nothing."
-		} else if m.Kind == mismatch.Truncation {
-			f.Kind, f.Advice = typeMismatch, "Receive at least as many as are sent. MPI_Probe and MPI_Get_count tell how many that is."
+		if advice := typeAdvice[m.Kind]; advice != "" {
+			f.Kind, f.Advice = typeMismatch, advice
 		}
 	}
 	return f

@@ -46,6 +46,9 @@ func TestDeadlocksOfManyRanks(t *testing.T) {
 		"half in a barrier": {func(rank int) *profile.Need {
 			return map[bool]*profile.Need{true: barrier, false: receiveFrom(int(profile.PeerAny))}[rank%2 == 0]
 		}, size, "Deadlock: rank 0 waits in MPI_Barrier for rank 1, which waits in MPI_Recv for any rank, such as rank 0."},
+		"each its own root": {func(rank int) *profile.Need {
+			return &profile.Need{Kind: profile.ToRoot, Function: 1, Peer: profile.Rank(rank)}
+		}, 64, "Deadlock"},
 		"all in a barrier": {func(int) *profile.Need { return barrier }, 0, "still running"},
 	} {
 		r, stuck := analyzed(t, Options{}, stalledJob(size, c.needOf)), 0

@@ -42,9 +42,10 @@ func addMistakes(r *Report, run profile.Run, job *profile.Job, now time.Time) {
 		r.Positions = positionsOf(r, ranks, names)
 		mistakes = append(mistakes, findDeadlock(ranks, names)...)
 	}
-	if len(mistakes) > 0 { // the time that they cost is no matter of speed
-		r.Findings = append(mistakes, slices.DeleteFunc(r.Findings, func(f Finding) bool { return r.Job.Status != Completed })...)
+	if len(mistakes) > 0 && r.Job.Status != Completed { // the time that they cost is no matter of speed
+		r.Findings = nil
 	}
+	r.Findings = append(append([]Finding{}, mistakes...), r.Findings...)
 }
 
 func callAt(p *profile.Process, function, location int) *CurrentCall {
@@ -219,7 +220,7 @@ func (p *Position) Doing() string {
 	return text + " in " + place
 }
 
-// longWait is the conclusion's sentence on ranks that have been waiting for one that is outside MPI.
+// longWait is the conclusion's sentence on a long wait that is no deadlock, or is not known to be one.
 func longWait(r *Report) string {
 	for _, waiting := range slices.Backward(r.Positions) {
 		if waiting.Call == nil || waiting.Call.Seconds < longCall {
@@ -229,11 +230,18 @@ func longWait(r *Report) string {
 			for _, rank := range other.Ranks[:min(len(other.Ranks), 1<<10)] {
 				if other.Call == nil && (slices.Contains(waiting.Call.WaitingFor, rank) || waiting.Call.Name == "MPI_Finalize" && other.State != "finished" ||
 					waiting.Call.Name == "MPI_Init" && other.State == "before-init") {
-					return fmt.Sprintf("No deadlock shows: in %s, the wait of %s has lasted %s, for rank %d, which %s %s.", waiting.Call, words.Ranks(waiting.Ranks),
-						words.Seconds(waiting.Call.Seconds), rank, map[bool]string{true: "is", false: "was"}[r.Job.Status == Running], other.Doing())
+					return fmt.Sprintf("No deadlock shows: %s %s waited %s in %s for rank %d, which %s %s.", words.Ranks(waiting.Ranks),
+						map[bool]string{true: "has", false: "have"}[len(waiting.Ranks) == 1], words.Seconds(waiting.Call.Seconds), waiting.Call, rank, map[bool]string{true: "is", false: "was"}[r.Job.Status == Running], other.Doing())
 				}
 			}
 		}
 	}
-	return ""
+	if slices.ContainsFunc(r.Ranks, func(r Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < longCall }) {
+		return ""
+	}
+	text := fmt.Sprintf("No rank has left its MPI call for over %.0f s, but no deadlock can be proven", longCall)
+	if slices.ContainsFunc(r.processes, func(p *profile.Process) bool { return p.Stall != nil && p.Stall.FreeThreads > 0 }) {
+		text += ", because other threads could still call MPI"
+	}
+	return text + "."
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
@@ -45,12 +46,12 @@ func (p *page) positions(r *analyze.Report) {
 			if details := c.Details(); details != "" {
 				text += " (" + details + ")"
 			}
-			if text += " for " + words.Seconds(c.Seconds); c.WaitingFor != nil {
+			if text += " for " + words.Seconds(c.Seconds); c.WaitingFor != nil && !slices.Equal(c.WaitingFor, at.Ranks) {
 				text += ", waiting for " + words.Ranks(c.WaitingFor) + map[bool]string{true: " and maybe more"}[len(c.WaitingFor) == 16]
 			}
 		}
 		p.item(normal, fmt.Sprintf("%-14s ", clip(words.List(at.Ranks), 30)), text)
-		for i := 0; len(at.Stack) > 1 && i < min(len(at.Stack), deepest); i++ {
+		for i := 0; len(at.Stack) > 2 && i < min(len(at.Stack), deepest); i++ {
 			p.line(faint, fmt.Sprintf("%17s%s", "", words.Shorten(at.Stack[i], 62)))
 		}
 	}
@@ -68,5 +69,5 @@ func (p *page) check(r *analyze.Report) {
 		p.gap()
 	}
 	p.line(normal, fmt.Sprintf("Checked %.0f%% of %s: %s.", math.Floor(100**c.Share), words.Count(c.Operations, "operation"),
-		map[bool]string{true: "no mistake found", false: words.Count(len(r.Mistakes()), "mistake")}[len(r.Mistakes()) == 0]))
+		map[bool]string{true: "no mistake found", false: words.Count(len(r.Mistakes()), "finding")}[len(r.Mistakes()) == 0]))
 }

@@ -69,18 +69,20 @@ func (p *page) waiting(r *analyze.Report) {
 	if w == nil || r.Job.Ranks == 1 {
 		return
 	}
-	rest := "transfer"
+	short, long := "transfer", "transfer"
 	if len(r.Job.MissingRanks) > 0 {
-		rest = "transfer or missing ranks"
+		short, long = "transfer or missing ranks", "transfer, or waiting for missing ranks"
+	} else if slices.ContainsFunc(r.Ranks, func(r analyze.Rank) bool { return r.CurrentCall != nil }) {
+		short, long = "transfer or open calls", "transfer, or in calls that have not returned"
 	}
 	if p.brief {
 		p.line(normal, fmt.Sprintf("MPI time: %s waiting for other ranks, %s %s",
-			estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated), rest))
+			estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated), short))
 		return
 	}
 	p.gap()
 	text := fmt.Sprintf("Of the time in MPI, %s is waiting for other ranks and %s is %s.",
-		estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated), strings.Replace(rest, " or ", " or waiting for ", 1))
+		estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated), long)
 	if w.Estimated {
 		text += " A ~ marks an estimate, scaled up from a sample of the calls."
 	}

@@ -48,6 +48,7 @@ func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle 
 		case n.Comm < 0:
 		case q.Awaits == layout.AwaitsMessage || q.Awaits == layout.AwaitsReply:
 			n.Kind, n.Peer, n.Tag = profile.Receive, profile.Rank(q.Source), max(int(q.Tag), profile.AnyTag)
+		case strings.Contains(strings.ToLower(functions[q.Key.Function].Name), "bsend"): // it needs no receive
 		case f.Kind == layout.EventSend:
 			n.Kind, n.Tag, n.Buffered = profile.Send, max(int(f.Tag), 0), f.Size != layout.SizeNone
 		case f.Kind >= layout.EventAll && f.Kind <= layout.EventLoose && f.Tag == layout.TagOfNonBlocking:
@@ -96,10 +97,18 @@ func (r *Recording) readAwaited(s *snapshot, thread int, open *profile.OpenCall,
 		needs, listed := requests[handle]
 		if len(needs) == 1 && needs[0].Kind != 0 {
 			open.Needs = append(open.Needs, needs[0])
-		} else if len(needs) > 0 || !listed && handle != s.NullRequest && open.Any {
+		} else if len(needs) > 0 || !listed && handle != s.NullRequest {
 			open.Opaque = true
 		}
 	}
+}
+
+// hasCallbacks reports whether MPI_Finalize may run code of the program, which can take any time and still communicate.
+func hasCallbacks(p *profile.Process) bool {
+	return slices.ContainsFunc(p.Calls, func(c profile.Call) bool {
+		name := p.Node.Functions[c.Function].Name
+		return (name == "MPI_Comm_set_attr" || name == "MPI_Attr_put") && (c.Comm < 0 || c.Comm >= len(p.Comms) || p.Comms[c.Comm].Size == 1)
+	})
 }
 
 // readStall says what open calls wait for. It reads more of a rank that has not moved for a while, whose tables hold still.
@@ -117,6 +126,7 @@ func (r *Recording) readStall(p *profile.Process, s *snapshot, tables *Tables) (
 	}
 	byHandle, requests, more := r.requests(s, tables, &err)
 	stall := &profile.Stall{Requests: requests, Incomplete: more || p.Lost.Events+p.Lost.Requests+p.Lost.Arguments > 0, FreeThreads: free}
+	stall.Incomplete = stall.Incomplete || p.Phase == profile.Finalizing && hasCallbacks(p)
 	for _, l := range read[layout.Lane](r, unsafe.Offsetof(segment.Lanes), s.Lanes, layout.MaxLanes, &err) {
 		if l.OnlyEnds == 0 && l.Kind <= layout.EventLoose && int(l.Comm) < len(p.Comms) {
 			stall.Lanes = append(stall.Lanes, profile.Lane{

@@ -18,12 +18,12 @@ struct fire {
  * eighth of what is left, which allows for a pace that changes several times over. */
 static inline int stoke(struct fire *f)
 {
-    enum { FEWEST = 600000, MOST = 1000000000 };
+    const double fewest = 6e5, most = 1e9;
     double spent = thread_seconds() - f->start;
     if (spent >= f->length)
         return 0;
     double spins = spent > 0 ? f->spun / spent * (f->length - spent) / 8 : 0;
-    spins = spins < FEWEST ? FEWEST : spins > MOST ? MOST : spins;
+    spins = spins < fewest ? fewest : spins > most ? most : spins;
     f->spun += spins;
     return (int)spins;
 }

@@ -65,6 +65,12 @@ SCENE(wild_truncation)
     pass(10, MPI_DOUBLE, 10, MPI_FLOAT, MPI_ANY_SOURCE);
 }
 
+SCENE(returned)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    pass(9, MPI_INT, 1, MPI_INT, MPI_ANY_SOURCE);
+}
+
 SCENE(derived)
 {
     pass(2, particle(MPI_INT), 2, particle(MPI_FLOAT), 0);
@@ -135,6 +141,7 @@ SCENE(no_such_root)
 {
     MPI_Comm two;
     MPI_Comm_split(WORLD, rank > 0, 0, &two);
+    MPI_Barrier(WORLD);
     if (rank > 0)
         MPI_Bcast(out, 1, MPI_INT, 2, two); /* no_such_root */
     MPI_Barrier(WORLD);
@@ -150,9 +157,13 @@ SCENE(unreceived)
 
 SCENE(leak)
 {
-    if (rank == 0)
+    MPI_Request other;
+    if (rank == 0) {
+        MPI_Isend(out, 1, MPI_INT, 1, 3, WORLD, &other);
         MPI_Isend(out, 1, MPI_INT, 1, 3, WORLD, &request); /* leak */
-    if (rank == 1)
+        MPI_Wait(&other, NO_STATUS);
+    }
+    for (int i = 0; i < 2 && rank == 1; i++)
         MPI_Recv(in, 1, MPI_INT, 0, 3, WORLD, NO_STATUS);
 }
 
@@ -231,6 +242,31 @@ SCENE(legal)
     legal_collectives();
 }
 
+/* Rank 0 alone runs out of room for communicators. */
+SCENE(communicators)
+{
+    MPI_Comm comm;
+    for (int i = 0; i < 1100 && rank == 0; i++) {
+        MPI_Comm_dup(MPI_COMM_SELF, &comm);
+        MPI_Comm_free(&comm);
+    }
+    MPI_Comm_dup(WORLD, &comm);
+    if (rank == 1)
+        MPI_Send(out, 1, MPI_INT, 0, 0, comm);
+    if (rank == 0)
+        MPI_Recv(in, 1, MPI_INT, 1, 0, comm, NO_STATUS);
+}
+
+/* The error is this communicator's to return. */
+SCENE(invalid)
+{
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    if (MPI_Send(out, 1, (MPI_Datatype)12345, 0, 0, comm) == MPI_SUCCESS)
+        MPI_Abort(WORLD, 1);
+}
+
 /* Of 30,000 messages in changing sizes, the last is wrong. */
 SCENE(many)
 {
@@ -247,11 +283,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {ROW(types),   ROW(wildcard),   ROW(truncation),   ROW(wild_truncation),
-                  ROW(derived), ROW(persistent), ROW(bcast_types),  ROW(gatherv),
-                  ROW(counts),  ROW(operations), ROW(functions),    ROW(lonely),
-                  ROW(roots),   ROW(world_root), ROW(no_such_root), ROW(unreceived),
-                  ROW(leak),    ROW(legal),      ROW(many)};
+    } scenes[] = {ROW(types),         ROW(wildcard),   ROW(truncation),   ROW(wild_truncation),
+                  ROW(derived),       ROW(persistent), ROW(bcast_types),  ROW(gatherv),
+                  ROW(counts),        ROW(operations), ROW(functions),    ROW(lonely),
+                  ROW(roots),         ROW(world_root), ROW(no_such_root), ROW(unreceived),
+                  ROW(leak),          ROW(legal),      ROW(many),         ROW(returned),
+                  ROW(communicators), ROW(invalid)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)

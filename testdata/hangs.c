@@ -46,10 +46,14 @@ SCENE(ring)
 
 SCENE(tags)
 {
-    if (rank == 1)
+    if (rank == 1) {
         MPI_Send(x, 1, MPI_INT, 0, 1, WORLD);
-    if (rank == 0)
+        MPI_Send(x, 1, MPI_INT, 0, 2, WORLD);
+    }
+    if (rank == 0) { /* the first takes the one message that has this tag */
+        MPI_Irecv(x + 1, 1, MPI_INT, 1, 2, WORLD, &requests[0]);
         receive(1, 2);
+    }
 }
 
 SCENE(finished)
@@ -120,6 +124,12 @@ SCENE(ibarrier)
 
 /* In these, rank 2 or a thread could still free everybody. */
 
+static void endless_sum(void *in, void *out, int *count, MPI_Datatype *type)
+{
+    (void)in, (void)out, (void)count, (void)type;
+    doze();
+}
+
 SCENE(slow)
 {
     if (rank == 2)
@@ -165,6 +175,36 @@ SCENE(live_waitall)
     MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
 }
 
+/* Its buffered send needs no receive, and the reduction is only slow. */
+SCENE(live_buffered)
+{
+    static char room[2 * sizeof large];
+    MPI_Op op;
+    MPI_Op_create(endless_sum, 1, &op);
+    MPI_Ireduce(x, x + 1, 1, MPI_INT, op, 0, WORLD, &requests[0]);
+    if (rank > 0)
+        receive(0, 1);
+    MPI_Buffer_attach(room, sizeof room);
+    MPI_Ibsend(large, 1 << 20, MPI_INT, 1, 2, WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+static int last_words(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    doze();
+    return 0;
+}
+
+SCENE(live_callback)
+{
+    int key;
+    if (rank < 2)
+        receive(2, 0);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, last_words, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+}
+
 static void *dozing(void *unused)
 {
     doze();
@@ -177,12 +217,6 @@ SCENE(live_thread)
     if (rank == 1)
         pthread_create(&thread, NULL, dozing, NULL);
     receive((rank + 1) % 3, 0);
-}
-
-static void endless_sum(void *in, void *out, int *count, MPI_Datatype *type)
-{
-    (void)in, (void)out, (void)count, (void)type;
-    doze();
 }
 
 SCENE(live_collective)
@@ -201,11 +235,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {ROW(receives),    ROW(ring),           ROW(tags),         ROW(finished),
-                  ROW(passed),      ROW(crossed),        ROW(roots),        ROW(wildcards),
-                  ROW(waitall),     ROW(waitany),        ROW(ibarrier),     ROW(slow),
-                  ROW(sleeper),     ROW(live_wildcard),  ROW(live_waitany), ROW(live_waitall),
-                  ROW(live_thread), ROW(live_collective)};
+    } scenes[] = {ROW(receives),      ROW(ring),          ROW(tags),
+                  ROW(finished),      ROW(passed),        ROW(crossed),
+                  ROW(roots),         ROW(wildcards),     ROW(waitall),
+                  ROW(waitany),       ROW(ibarrier),      ROW(slow),
+                  ROW(sleeper),       ROW(live_wildcard), ROW(live_waitany),
+                  ROW(live_waitall),  ROW(live_thread),   ROW(live_collective),
+                  ROW(live_buffered), ROW(live_callback)};
     const char *scene = argc > 1 ? argv[1] : "",
                *seat = getenv("OMPI_COMM_WORLD_RANK") ?: getenv("PMI_RANK");
     int provided;

@@ -66,10 +66,15 @@ static gp_word status_at(const struct gp_batch *b, int i)
     return b->statuses + (size_t)i * gp_mpi.status_size;
 }
 
+static gp_word place_of(const struct gp_batch *b, int i)
+{
+    return b->requests + (size_t)i * gp_mpi.handle_size;
+}
+
 static void complete(const struct gp_call *c, const struct gp_batch *b, int i, gp_word status)
 {
     if (i >= 0 && i < b->count)
-        gp_pending_settle(c, gp_handle_at(b->saved, (size_t)i), b->serial,
+        gp_pending_settle(c, gp_handle_at(b->saved, (size_t)i), place_of(b, i), b->serial,
                           b->keep ? GP_SEEN_COMPLETE : GP_COMPLETED, status);
 }
 
@@ -83,7 +88,8 @@ static void finish(const struct gp_call *c, struct gp_batch *b)
 {
     for (int i = 0; unlikely(c->result) && i < b->count; i++)
         if (vanished(b, i))
-            gp_pending_settle(c, gp_handle_at(b->saved, (size_t)i), b->serial, GP_FAILED, 0);
+            gp_pending_settle(c, gp_handle_at(b->saved, (size_t)i), place_of(b, i), b->serial,
+                              GP_FAILED, 0);
     if (unlikely(b->heap))
         gp_free(b->heap);
 }
@@ -158,5 +164,5 @@ void gp_done_some(const struct gp_call *c, struct gp_batch *b, gp_word outcount,
 void gp_done_freeing(const struct gp_call *c, struct gp_batch *b)
 {
     if (b->count && !c->result)
-        gp_pending_settle(c, gp_handle_at(b->saved, 0), b->serial, GP_FREED, 0);
+        gp_pending_settle(c, gp_handle_at(b->saved, 0), place_of(b, 0), b->serial, GP_FREED, 0);
 }

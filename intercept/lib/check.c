@@ -69,8 +69,8 @@ static uint16_t append(const struct gp_check *r, uint64_t repeat)
     return *slot = (uint16_t)state->checks;
 }
 
-/* A communicator that was made out of our sight is known only after its first call, which the other
- * side may record. */
+/* The other side may record a call that we cannot: on a communicator beyond the limit, or the first
+ * on one that was made out of our sight. */
 static uint16_t add(const struct gp_call *c, struct gp_check *r, uint64_t repeat)
 {
     if (r->peer == GP_PEER_NULL)
@@ -84,7 +84,8 @@ static uint16_t add(const struct gp_call *c, struct gp_check *r, uint64_t repeat
                     (r->kind == GP_CHECK_COLLECTIVE || r->peer >= 0 || r->peer == GP_PEER_ANY);
     uint16_t number = followed ? append(r, repeat) : 0;
     gp_unlock(&lock);
-    if (unlikely(c->unseen.pending) && c->unseen.handle != gp_mpi.comm_null)
+    if (unlikely(r->comm == GP_COMM_FOLDED ||
+                 (c->unseen.pending && c->unseen.handle != gp_mpi.comm_null)))
         gp_shared->checking.stopped = true;
     return number;
 }
@@ -115,6 +116,20 @@ GP_SLOW void gp_check_send(struct gp_call *c, int64_t count, gp_handle type, int
 GP_SLOW void gp_check_receive(struct gp_call *c, int64_t count, gp_handle type, int tag)
 {
     c->checked_receive = add_message(c, GP_CHECK_RECEIVE, count, type, tag, 0, 1);
+}
+
+/* Until it is received, the message goes to something like a wildcard, which suits any. */
+GP_SLOW void gp_check_probed(struct gp_call *c)
+{
+    c->checked_receive = add_message(c, GP_CHECK_RECEIVE, 1, 0, ANY_TAG, 0, 1);
+}
+
+GP_SLOW void gp_check_withdraw(uint16_t checked)
+{
+    gp_lock_if_concurrent(&lock);
+    record_at(checked)->repeat--;
+    gp_shared->checking.operations--;
+    gp_unlock(&lock);
 }
 
 /* Its place among the receives was that of the probe. */
@@ -189,6 +204,8 @@ GP_SLOW void gp_check_completed(uint16_t checked, const struct gp_object *object
     } else if (!status && cancelling && !is_wildcard(r)) {
         r->repeat--;
         r->flags |= GP_CHECK_LAST;
+    } else if (!status && cancelling) { /* it may have taken a message or not */
+        r->type = 0;
     }
     gp_unlock(&lock);
 }

@@ -9,6 +9,9 @@ enum { GP_NO_ROOT = INT32_MIN };
 void gp_check_start(void);
 void gp_check_send(struct gp_call *c, int64_t count, gp_handle type, int tag);
 void gp_check_receive(struct gp_call *c, int64_t count, gp_handle type, int tag);
+/* A matched probe has a record until its message is received. */
+void gp_check_probed(struct gp_call *c);
+void gp_check_withdraw(uint16_t checked);
 void gp_check_matched(struct gp_call *c, int64_t count, gp_handle type);
 /* A persistent request's record stands for no call, and each start repeats it. */
 void gp_check_prepared(struct gp_call *c, uint8_t kind, int64_t count, gp_handle type, int tag);
@@ -37,3 +40,5 @@ void gp_check_alltoall(struct gp_call *c, gp_word sendbuf, struct gp_blocks out,
 /* signature.c: returns 1 + the index of a datatype's signature, or 0 if it is not needed or not
  * known. */
 uint16_t gp_signature(int64_t count, gp_handle type);
+/* The type is about to be freed. */
+void gp_signature_forget(gp_handle type);

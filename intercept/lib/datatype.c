@@ -7,6 +7,7 @@
 
 #include "abi.h"
 #include "bind.h"
+#include "check.h"
 #include "self.h"
 
 enum { KNOWN_BITS = 10 };
@@ -51,6 +52,14 @@ uint64_t gp_bytes(int64_t count, gp_handle type)
     return (uint64_t)count * (uint64_t)cached->size;
 }
 
+bool gp_type_known(gp_handle type)
+{
+    gp_lock(&lock);
+    struct known k = known[gp_slot(type, KNOWN_BITS)];
+    gp_unlock(&lock);
+    return k.handle == type && !k.freed;
+}
+
 void gp_type_committed(gp_word pointer)
 {
     learn(gp_handle_at(pointer, 0));
@@ -62,6 +71,8 @@ void gp_type_freeing(gp_word pointer)
         return;
     gp_handle type = gp_handle_at(pointer, 0);
     struct known *k = &known[gp_slot(type, KNOWN_BITS)];
+    if (gp_checking)
+        gp_signature_forget(type);
     gp_lock(&lock);
     uint64_t epoch = gp_add(&gp_epoch, 1) + 1;
     if (k->handle == type)

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x1c84eb3407d06b5cULL
+#define GP_MAGIC 0x2cd1b80a73429359ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -635,7 +635,7 @@ struct gp_request {
     int32_t source;
     int32_t tag;
     uint8_t active;
-    char padding10[43];
+    char padding10[51];
 };
 _Static_assert(offsetof(struct gp_request, padding0) == 0, "layout");
 _Static_assert(offsetof(struct gp_request, handle) == 8, "layout");
@@ -648,7 +648,7 @@ _Static_assert(offsetof(struct gp_request, source) == 76, "layout");
 _Static_assert(offsetof(struct gp_request, tag) == 80, "layout");
 _Static_assert(offsetof(struct gp_request, active) == 84, "layout");
 _Static_assert(offsetof(struct gp_request, padding10) == 85, "layout");
-_Static_assert(sizeof(struct gp_request) == 128, "layout");
+_Static_assert(sizeof(struct gp_request) == 136, "layout");
 
 
 struct gp_check {
@@ -860,8 +860,8 @@ _Static_assert(offsetof(struct gp_segment, kernel_names) == 3315576, "layout");
 _Static_assert(offsetof(struct gp_segment, awaited) == 3708792, "layout");
 _Static_assert(offsetof(struct gp_segment, lanes) == 4233080, "layout");
 _Static_assert(offsetof(struct gp_segment, requests) == 6723448, "layout");
-_Static_assert(offsetof(struct gp_segment, checking) == 7247736, "layout");
-_Static_assert(offsetof(struct gp_segment, checks) == 7247760, "layout");
-_Static_assert(offsetof(struct gp_segment, types) == 8165264, "layout");
-_Static_assert(sizeof(struct gp_segment) == 8451984, "layout");
+_Static_assert(offsetof(struct gp_segment, checking) == 7280504, "layout");
+_Static_assert(offsetof(struct gp_segment, checks) == 7280528, "layout");
+_Static_assert(offsetof(struct gp_segment, types) == 8198032, "layout");
+_Static_assert(sizeof(struct gp_segment) == 8484752, "layout");
 

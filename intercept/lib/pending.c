@@ -25,6 +25,7 @@ struct pending {
     bool active, persistent, cancelled;
     struct gp_moved moved;
     struct gp_object *object;  /* held, to name the sender of a wildcard receive */
+    gp_word place;             /* where the program got its handle */
     uint16_t checked, pattern; /* its record for --check, and the one that each start repeats */
 };
 
@@ -115,6 +116,8 @@ void gp_request_started(struct gp_call *c, gp_word pointer)
         /* A request of no interest needs a record only to hide an older one. */
         if (c->awaits || follow || gp_checking || gp_map_find(&map, REQUEST, handle))
             p = track(c, REQUEST, handle);
+        if (p)
+            p->place = pointer;
         if (p && follow)
             p->flow = c->flow;
         gp_unlock(&map.lock);
@@ -232,7 +235,20 @@ static void credit(const struct gp_call *c, const struct pending *p, gp_word sta
     }
 }
 
-void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t serial,
+/* Sends that complete at once may all get one handle. Their places tell them apart, unless the
+ * program has moved it. */
+static GP_SLOW struct pending *placed_at(struct pending *newest, gp_word place, uint64_t serial)
+{
+    enum { FARTHEST = 64 };
+    struct pending *p = newest;
+    for (int i = 0; p && i < FARTHEST && !p->awaits && !p->flow.kind;
+         i++, p = gp_map_from(p->link.next, REQUEST, p->link.handle))
+        if (p->place == place && p->serial <= serial)
+            return p;
+    return newest;
+}
+
+void gp_pending_settle(const struct gp_call *c, gp_handle request, gp_word place, uint64_t serial,
                        enum gp_outcome outcome, gp_word status)
 {
     gp_lock_if_concurrent(&map.lock);
@@ -243,6 +259,8 @@ void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t seri
         gp_unlock(&map.lock);
         return;
     }
+    if (unlikely(gp_checking))
+        p = placed_at(p, place, serial);
     /* Another thread may reuse the record once it is unlocked. */
     struct pending was = *p;
     bool gone =
@@ -280,6 +298,8 @@ void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status
     c->key.peer = c->source = gp_peer_sender(c->source, c->held, status);
     c->tag = gp_status_tag(status);
     gp_trace_peek(c, c->source, c->tag);
+    if (unlikely(gp_checking))
+        gp_check_probed(c);
     gp_lock_if_concurrent(&map.lock);
     track(c, MESSAGE, gp_handle_at(message, 0));
     gp_unlock(&map.lock);
@@ -297,6 +317,8 @@ void gp_from_message(struct gp_call *c, gp_word message)
         c->key.comm = p->key.comm;
         c->source = p->source;
         c->tag = p->tag;
+        if (unlikely(p->checked))
+            gp_check_withdraw(p->checked);
         gp_map_remove(&map, &p->link);
         recycle(p);
     }

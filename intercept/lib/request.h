@@ -33,7 +33,7 @@ uint64_t gp_pending_serial(void);
 /* For Open MPI: whether one of these receives has failed already, or all that matter are
  * persistent. */
 bool gp_pending_minds_statuses(int count, gp_word requests);
-void gp_pending_settle(const struct gp_call *c, gp_handle request, uint64_t serial,
+void gp_pending_settle(const struct gp_call *c, gp_handle request, gp_word place, uint64_t serial,
                        enum gp_outcome outcome, gp_word status);
 
 /* batch.c: around a completion call. gp_watch returns the statuses to pass to it.

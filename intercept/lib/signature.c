@@ -3,10 +3,15 @@
  * together, and allocates the first time that it meets a type. */
 #include "bind.h"
 #include "check.h"
+#include "datatype.h"
 
-enum { CACHE_BITS = 6, DEEPEST = 32, LONGEST_NAME = 256 };
+enum { CACHE_BITS = 10, DEEPEST = 32, LONGEST_NAME = 256 };
 
 static gp_mutex lock;
+static struct cached {
+    gp_handle handle;
+    uint16_t number;
+} cache[1 << CACHE_BITS];
 
 /* What MPI_Type_get_envelope and MPI_Type_get_contents give. Only their large forms take a type
  * that has large counts. */
@@ -16,14 +21,13 @@ struct contents {
     gp_word handles;
 };
 
-static gp_fn large_form(const char *name)
-{
-    return (gp_fn)gp_find(name);
-}
-
 static bool envelope_of(gp_handle type, struct contents *c)
 {
-    gp_fn large = large_form("PMPI_Type_get_envelope_c");
+    static gp_fn large;
+    static bool sought;
+    if (!sought)
+        large = (gp_fn)gp_find("PMPI_Type_get_envelope_c");
+    sought = true;
     int n[3] = {0}, combiner = 0;
     *c = (struct contents){0};
     if (large)
@@ -42,9 +46,9 @@ static bool fetch(gp_handle type, struct contents *c)
     int64_t *addresses = words + c->integers, *large = addresses + c->addresses;
     c->handles = (gp_word)(large + c->large);
     if (c->large)
-        return large_form("PMPI_Type_get_contents_c")(type, c->integers, c->addresses, c->large,
-                                                      c->types, words, addresses, large,
-                                                      c->handles) == 0;
+        return ((gp_fn)gp_find("PMPI_Type_get_contents_c"))(type, c->integers, c->addresses,
+                                                            c->large, c->types, words, addresses,
+                                                            large, c->handles) == 0;
     return GP_PMPI(Type_get_contents)(type, (int)c->integers, (int)c->addresses, (int)c->types,
                                       words, addresses, c->handles) == 0;
 }
@@ -112,11 +116,12 @@ static bool describe(gp_handle type, struct gp_datatype *d, int depth, bool *der
         return d->runs[0].type != 0;
     }
     bool fetched = depth < DEEPEST && fetch(type, &c), known = fetched;
+    struct gp_datatype part;
+    bool ours = true;
     for (int64_t i = 0; fetched && i < c.types; i++) {
-        struct gp_datatype part;
-        bool ours = false;
         gp_handle handle = gp_handle_at(c.handles, (size_t)i);
-        known = describe(handle, &part, depth + 1, &ours) && known;
+        if (ours || handle != gp_handle_at(c.handles, (size_t)i - 1))
+            known = describe(handle, &part, depth + 1, &ours) && known;
         if (ours)
             GP_PMPI(Type_free)((gp_word)&handle);
         if (known && part.size && c.types == 1) {
@@ -141,23 +146,32 @@ static GP_SLOW uint16_t learn(gp_handle type)
     return d.predefined ? (uint16_t)d.runs[0].type : enlist(&d);
 }
 
+/* Asking about an invalid handle would abort a job whose own call returns the error. Open MPI's are
+ * pointers, which it does not check either. */
+static bool is_valid(gp_handle type)
+{
+    if (gp_mpi.kind == GP_ABI_MPICH)
+        return type >> 24 == 0x4c || (type >= 0x8c000000 && type <= 0x8c000004) ||
+               gp_type_known(type);
+    return gp_mpi.kind == GP_ABI_OPENMPI || (type > gp_mpi.type_null && type < 0x300) ||
+           gp_type_known(type);
+}
+
 uint16_t gp_signature(int64_t count, gp_handle type)
 {
-    static struct {
-        gp_handle handle;
-        uint64_t epoch;
-        uint16_t number;
-    } cache[1 << CACHE_BITS];
     if (count <= 0 || !type || type == gp_mpi.type_null || gp_shared->checking.stopped)
         return 0;
     gp_lock_if_concurrent(&lock);
-    __auto_type known = &cache[gp_slot(type, CACHE_BITS)];
-    if (unlikely(known->handle != type || known->epoch != gp_self.epoch)) {
-        known->number = learn(type);
-        known->handle = type;
-        known->epoch = gp_self.epoch;
-    }
-    uint16_t number = known->number;
+    struct cached *known = &cache[gp_slot(type, CACHE_BITS)];
+    if (unlikely(known->handle != type) && is_valid(type))
+        *known = (struct cached){type, learn(type)};
+    uint16_t number = known->handle == type ? known->number : 0;
     gp_unlock(&lock);
     return number;
+}
+
+/* It takes no lock: freeing a part, above, can come here. */
+void gp_signature_forget(gp_handle type)
+{
+    gp_swap_if(&cache[gp_slot(type, CACHE_BITS)].handle, &type, 0);
 }

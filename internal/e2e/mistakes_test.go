@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/mpitest"
@@ -54,11 +55,15 @@ func (c scene) await(test func(*analyze.Report) bool) (r *analyze.Report) {
 	return r
 }
 
-// interrupt ends the job as Ctrl-C does, if it has not ended.
-func (c scene) interrupt() *analyze.Report {
+// interrupt does what Ctrl-C does. A launcher that is ending anyway can hang at that, and gets a second signal.
+func (c scene) interrupt() {
 	_ = syscall.Kill(-c.Process.Pid, syscall.SIGINT)
-	c.End()
-	return c.report(c.dir)
+	again := time.AfterFunc(20*time.Second, func() { _ = c.Process.Signal(syscall.SIGTERM) })
+	c.Cleanup(func() { again.Stop() })
+}
+
+func hung(r *analyze.Report) bool {
+	return r.Job.Status == analyze.Running && !slices.ContainsFunc(r.Ranks, func(r analyze.Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < 2 })
 }
 
 func (c scene) wantMistake(r *analyze.Report, source, kind, text string) {
@@ -77,7 +82,7 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 		"finished":  "rank 0 waits in MPI_Barrier @finished for rank 2, which has finished",
 		"passed":    "rank 0 waits in MPI_Allreduce @passed for rank 1, which waits in MPI_Recv @receive for rank 0.",
 		"crossed":   "rank 0 waits in MPI_Barrier @crossed for rank 1, which waits in MPI_Barrier @crossed for rank 0.",
-		"roots":     "MPI_Bcast @roots (root 1, MPI_COMM_WORLD)",
+		"roots":     "MPI_Bcast @roots (root 1, MPI_COMM_WORLD). Rank 1 is in MPI_Bcast @roots (root 2, MPI_COMM_WORLD) instead.",
 		"wildcards": "rank 0 waits in MPI_Recv @receive for any rank, such as rank 1,",
 		"waitall":   "for MPI_Irecv @unserved (peer 1, tag 0, MPI_COMM_WORLD)",
 		"waitany":   "rank 0 waits in MPI_Waitany @either for rank 1, which waits in MPI_Recv @receive for rank 0.",
@@ -85,7 +90,8 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 	}
 	waits := map[string]string{
 		"slow": "for rank 2, which is computing in crunch @crunch", "sleeper": "for rank 2, which is ", "unborn": "for rank 2, which is yet to call MPI_Init",
-		"live_wildcard": "", "live_waitany": "", "live_waitall": "", "live_thread": "", "live_collective": "",
+		"live_wildcard": "", "live_waitany": "", "live_waitall": "", "live_thread": "other threads could still call MPI", "live_collective": "no deadlock can be proven",
+		"live_buffered": "", "live_callback": "",
 	}
 	// Under Yama, the collector cannot look at a sleeping thread.
 	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) == 0 || scope[0] == '0' {
@@ -121,7 +127,7 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 			"Where the ranks are 2 computing in crunch", s.placed("hangs.c", "0-1 in MPI_Barrier @slow (MPI_COMM_WORLD) for "), "waiting for rank 2")
 
 		for _, c := range scenes {
-			_ = syscall.Kill(-c.Process.Pid, syscall.SIGINT)
+			c.interrupt()
 		}
 		for name, c := range scenes {
 			c.End()
@@ -142,6 +148,7 @@ func TestMismatches(t *testing.T) {
 		{"c", "wildcard", "type-mismatch", "2 MPI_DOUBLE in MPI_Send @send, but rank 1 expects 4 MPI_INT in MPI_Recv @receive"},
 		{"c", "truncation", "type-mismatch", "10 MPI_INT in MPI_Send @send, but rank 1 has room for only 5 MPI_INT in MPI_Recv @receive"},
 		{"c", "wild_truncation", "type-mismatch", "10 MPI_DOUBLE in MPI_Send @send, but rank 1 expects 10 MPI_FLOAT in MPI_Recv @receive"},
+		{"c", "returned", "type-mismatch", "9 MPI_INT in MPI_Send @send, but rank 1 has room for only 1 MPI_INT"},
 		{"c", "derived", "type-mismatch", "2 x (MPI_INT, 3 MPI_DOUBLE) in MPI_Send @send, but rank 1 expects 2 x (MPI_FLOAT, 3 MPI_DOUBLE)"},
 		{"c", "persistent", "type-mismatch", "1 MPI_LONG in MPI_Send_init @prepare, but rank 1 expects 1 MPI_DOUBLE in MPI_Irecv @post"},
 		{"c", "bcast_types", "type-mismatch", "rank 0 has 4 MPI_INT in MPI_Bcast @bcast_types, but rank 2 has 4 MPI_FLOAT in MPI_Bcast @bcast_types"},
@@ -171,15 +178,19 @@ func TestMismatches(t *testing.T) {
 			s.Compile(s.MPI.FC, "f", sources["f"], append([]string{"-O0"}, s.MPI.Libs...)...)
 		}
 		// Some end, some abort and some hang, depending on the MPI.
-		for batch := range slices.Chunk(list, 11) {
+		for batch := range slices.Chunk(list, 12) {
 			var scenes []scene
 			for _, f := range batch {
 				scenes = append(scenes, s.play(f.program, f.name, "--check"))
 			}
 			for i, c := range scenes {
-				c.await(func(r *analyze.Report) bool { return len(r.Mistakes()) > 0 })
-				defer func() { _ = syscall.Kill(-c.Process.Pid, syscall.SIGKILL) }()
-				c.wantMistake(c.interrupt(), sources[batch[i].program], batch[i].kind, batch[i].text)
+				if c.await(func(r *analyze.Report) bool {
+					return r.Job.Status != analyze.Running || hung(r) && len(r.Mistakes()) > 0
+				}).Job.Status == analyze.Running {
+					c.interrupt()
+				}
+				c.End()
+				c.wantMistake(s.report(c.dir), sources[batch[i].program], batch[i].kind, batch[i].text)
 			}
 		}
 	})
@@ -199,6 +210,10 @@ func TestLegalProgramsHaveNoMistake(t *testing.T) {
 	eachMPI(t, func(s sandbox) {
 		if c := s.checked(3, s.Build("faults.c", "-O0"), "legal").Check; *c.Share != 1 {
 			s.Errorf("%+v", c)
+		}
+		s.wantNotes(s.checked(3, "./app", "communicators"), "folded-communicators", "untraced-events", "check-stopped")
+		if !s.MPI.IsOpenMPI() && s.MPI.Lacks[mpitest.ErrorsReturn] == "" && !strings.HasSuffix(s.MPI.Name, "-abi") { // the others crash at such a handle
+			s.checked(3, "./app", "invalid")
 		}
 		r := s.checked(3, "./app", "many")
 		if s.wantNotes(r, "check-stopped"); r.Check.Operations != 60000 || r.Check.Checked != 2*16384 {

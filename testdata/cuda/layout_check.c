@@ -19,7 +19,7 @@
     SAME_FIELD(gp_cupti_copy, source, theirs, srcKind);                                            \
     SAME_FIELD(gp_cupti_copy, destination, theirs, dstKind);                                       \
     SAME_FIELD(gp_cupti_copy, bytes, theirs, bytes)
-#define SAME(name) _Static_assert((int)GP_##name == (int)name, #name)
+#define SAME(name) _Static_assert((int)GP_##name == (int)(name), #name)
 
 SAME_WORK(gp_cupti_kernel, kernel_record);
 SAME_FIELD(gp_cupti_kernel, name, kernel_record, name);

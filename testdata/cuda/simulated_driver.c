@@ -192,7 +192,8 @@ cudaError_t cudaDeviceReset(void)
 
 cudaError_t cudaEventCreate(cudaEvent_t *event)
 {
-    *event = malloc(sizeof free_at);
+    void *time = malloc(sizeof free_at);
+    *event = time;
     return cudaSuccess;
 }
 

@@ -37,8 +37,8 @@ func (g *group) isStuck() bool {
 type Call struct {
 	*profile.OpenCall
 	Waits []Wait
-	// open says that it has needs that are met, or may be.
-	open bool
+	// open says that it has needs that are met, or may be, and busy that one is a collective, which can take any time.
+	open, busy bool
 }
 
 // Cause returns a wait that keeps the call from ever returning, or nil.
@@ -51,7 +51,7 @@ func (c *Call) Cause() *Wait {
 		return &c.Waits[i]
 	}
 	// A send that may have been buffered is the cause only if nothing else can be.
-	if len(c.Waits) == 0 || free || c.Opaque {
+	if len(c.Waits) == 0 || free || c.Opaque || c.busy {
 		return nil
 	}
 	return &c.Waits[0]
@@ -94,7 +94,7 @@ func Analyze(job *profile.Job, lost func(*profile.Process) bool) []*Rank {
 				if g := a.groupOf(r, n); g != nil {
 					c.Waits, g.waiters = append(c.Waits, Wait{n, g}), append(g.waiters, r)
 				} else {
-					c.open = true
+					c.open, c.busy = true, c.busy || n.Kind >= profile.All
 				}
 			}
 		}

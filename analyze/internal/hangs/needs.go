@@ -34,6 +34,7 @@ type analysis struct {
 	// senders lists, by a receiver's lane without its kind, the still ranks that have sent to it.
 	senders   map[lane][]*Rank
 	meetings  map[meeting]*group
+	views     map[uint64]int
 	wildcards map[side]*group
 }
 
@@ -83,11 +84,11 @@ func newRank(p *profile.Process, lost bool) *Rank {
 	// A blocking call is counted only as it returns.
 	for _, c := range r.Calls {
 		for _, n := range c.Needs {
-			if n.Function != c.Function {
-				continue
-			} else if n.Kind == profile.Send {
+			switch {
+			case n.Function != c.Function:
+			case n.Kind == profile.Send:
 				r.counts(lane{n.Kind, p.Comms[n.Comm].ID, n.Peer})[classOf(n.Tag)]++
-			} else {
+			default:
 				post(n)
 			}
 		}
@@ -98,7 +99,7 @@ func newRank(p *profile.Process, lost bool) *Rank {
 func newAnalysis(job *profile.Job, lost func(*profile.Process) bool) *analysis {
 	a := &analysis{
 		byRank: map[profile.Rank]*Rank{}, members: map[side][]*Rank{}, senders: map[lane][]*Rank{},
-		meetings: map[meeting]*group{}, wildcards: map[side]*group{},
+		meetings: map[meeting]*group{}, views: map[uint64]int{}, wildcards: map[side]*group{},
 	}
 	for _, p := range job.Ranks {
 		r := newRank(p, lost(p))
@@ -166,7 +167,11 @@ func (r *Rank) awaiting(n profile.Need) (count int) {
 	if len(r.Calls) != 1 || r.Calls[0].Any {
 		return 1
 	}
-	for _, m := range r.Calls[0].Needs {
+	needs := r.Calls[0].Needs
+	if n.Function == r.Calls[0].Function && r.still { // a blocking call comes after all that are pending
+		needs = r.posted[r.Comms[n.Comm].ID]
+	}
+	for _, m := range needs {
 		if m.Kind == n.Kind && m.Comm == n.Comm && m.Peer == n.Peer && m.Tag == n.Tag {
 			count++
 		}
@@ -219,6 +224,10 @@ func (a *analysis) collective(r *Rank, n profile.Need, comm profile.Comm) *group
 	g, known := a.meetings[m]
 	if known {
 		return g
+	}
+	// Each takes time in the number of members, all of whom may name another root. A few show the deadlock.
+	if a.views[comm.ID]++; a.views[comm.ID] > 64 {
+		return &group{Unknown: true}
 	}
 	members := slices.Concat(a.members[side{comm.ID, 0}], a.members[side{comm.ID, 1}])
 	g = &group{Any: n.Kind == profile.Loose || n.Kind == profile.FromRoot || n.Kind == profile.ToRoot && !m.isRoot, Unknown: len(members) < comm.Size+comm.RemoteSize}

@@ -59,8 +59,8 @@ func (c *comparison) compareCollectives(members []*member) bool {
 			c.report(Function, b, a, 1)
 			return false
 		}
-		// A rank may yet call it from a callback of MPI_Finalize, but not after hanging there.
-		if absent != nil && (absent.Phase == profile.Finalized || absent.Stall != nil) {
+		// A rank may yet call it from a callback of MPI_Finalize, if it has any.
+		if absent != nil && (absent.Phase == profile.Finalized || absent.Stall != nil && !absent.Stall.Incomplete) {
 			c.report(Absent, calls[0], Call{Process: absent.Process}, 1)
 			return false
 		}

@@ -72,7 +72,7 @@ func (c *comparison) compareMessages(key channel) (left []leftover) {
 	return left
 }
 
-// settle judges the messages to a rank that have no receive. A wildcard may have got one, and aborted the job for it.
+// settle judges the messages to a rank that have no receive. A wildcard may have got one, and failed for it.
 func (c *comparison) settle(at inbox, left []leftover) {
 	to := c.ranks[at.to]
 	for _, l := range left {
@@ -82,7 +82,7 @@ func (c *comparison) settle(at inbox, left []leftover) {
 		}
 	}
 	// Only an ended rank's record is sure to have been read after the message was sent.
-	if to == nil || !to.Ended || to.Phase == profile.Finalized || len(c.wildcards[at]) != 1 {
+	if to == nil || !to.Ended || len(c.wildcards[at]) != 1 || to.Phase == profile.Finalized && !c.wildcards[at][0].Last {
 		return
 	}
 	w := c.wildcards[at][0]

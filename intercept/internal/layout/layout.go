@@ -547,7 +547,7 @@ type Request struct {
 	Source    int32
 	Tag       int32
 	Active    uint8
-	_         [43]byte
+	_         [51]byte
 }
 
 // Check is the arguments of Repeat calls in a row on one channel. Types are 1 + an index, or 0.
