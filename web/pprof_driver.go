@@ -25,8 +25,12 @@ func startPprof(write func(io.Writer) error) (handlers map[string]http.Handler, 
 	if err != nil {
 		return nil, err
 	}
+	allowed := map[string]bool{}
 	for _, f := range p.Function {
-		if !isSource(f.Filename) {
+		if _, known := allowed[f.Filename]; !known {
+			allowed[f.Filename] = isSource(f.Filename)
+		}
+		if !allowed[f.Filename] {
 			f.Filename = ""
 		}
 	}
@@ -48,17 +52,34 @@ var sourceExtensions = strings.Fields(".c .h .cc .cpp .cxx .c++ .hh .hpp .hxx .h
 	".f .for .ftn .f77 .f90 .f95 .f03 .f08 .f18 .fpp .fypp .cuf .rs .go .pyx .pxd .zig .d .chpl .upc")
 
 // isSource says whether pprof may read a file. A result can come from anyone, and name any file as its source.
+// pprof also looks for the end of the name in the current folder and those above it, so the same must hold there.
 func isSource(name string) bool {
-	named := func(name string) bool { return slices.Contains(sourceExtensions, strings.ToLower(filepath.Ext(name))) }
-	if !named(name) {
+	dir, err := os.Getwd()
+	if err != nil || !hasSourceName(name) || leadsElsewhere(name) {
 		return false
 	}
-	target, err := filepath.EvalSymlinks(name)
-	if err != nil {
-		return true // pprof says that it is missing, or finds it from the current folder
+	for below := ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		for end, more := name, true; more; _, end, more = strings.Cut(end, "/") {
+			if leadsElsewhere(filepath.Join(dir, end)) {
+				return false
+			}
+		}
 	}
-	info, err := os.Stat(target)
-	return err == nil && info.Mode().IsRegular() && named(target)
+	return true
+}
+
+func hasSourceName(path string) bool {
+	return slices.Contains(sourceExtensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// leadsElsewhere says whether a path opens anything but a source file. One that opens nothing does not.
+func leadsElsewhere(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	target, err := filepath.EvalSymlinks(path)
+	return err != nil || !info.Mode().IsRegular() || !hasSourceName(target)
 }
 
 // pprofHost gives pprof its profile, and no terminal, browser or program to run.

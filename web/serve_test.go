@@ -93,8 +93,11 @@ func TestPprofShowsOnlySourceFiles(t *testing.T) {
 	check(t, errors.Join(os.WriteFile(in("app.c"), []byte("public <b>line</b>\n"), 0o600), os.WriteFile(in("key"), []byte("private line\n"), 0o600),
 		os.Symlink("key", in("link.c")), syscall.Mkfifo(in("pipe.c"), 0o600)))
 	p := &pprof.Profile{SampleType: []*pprof.ValueType{{Type: "cpu", Unit: "nanoseconds"}}}
-	for i, name := range []string{"app.c", "key", "link.c", "pipe.c"} {
-		f := &pprof.Function{ID: uint64(i + 1), Name: "<i>in " + name, Filename: in(name)}
+	// pprof finds the last two from the current folder.
+	check(t, os.Mkdir(in("build"), 0o700))
+	t.Chdir(in("build"))
+	for i, name := range []string{in("app.c"), in("key"), in("link.c"), in("pipe.c"), "link.c", "/elsewhere/build/link.c"} {
+		f := &pprof.Function{ID: uint64(i + 1), Name: "<i>in " + name, Filename: name}
 		l := &pprof.Location{ID: f.ID, Line: []pprof.Line{{Function: f, Line: 1}}}
 		p.Function, p.Location = append(p.Function, f), append(p.Location, l)
 		p.Sample = append(p.Sample, &pprof.Sample{Location: []*pprof.Location{l}, Value: []int64{1e9}})
