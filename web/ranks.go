@@ -16,14 +16,14 @@ func (g *gatherer) addRanks() {
 	g.Ranks, g.Counters = columns{}, columns{}
 	for i := range g.report.Ranks {
 		r := &g.report.Ranks[i]
-		waiting, caused := math.NaN(), math.NaN()
+		waiting, transfer, caused := math.NaN(), math.NaN(), math.NaN()
 		if r.Waiting != nil {
-			waiting, caused = r.Waiting.Seconds, r.Waiting.CausedSeconds
+			waiting, transfer, caused = r.Waiting.Seconds, r.Waiting.TransferSeconds, r.Waiting.CausedSeconds
 		}
 		for name, x := range map[string]float64{
 			"rank": float64(r.Rank), "host": float64(hosts[r.Host]), "place": orUnknown(r.Place),
-			"compute": orUnknown(r.ComputeSeconds), "mpi": orUnknown(r.MPISeconds), "waiting": waiting, "caused": caused,
-			"memory": orUnknown(r.PeakMemoryBytes),
+			"compute": orUnknown(r.ComputeSeconds), "mpi": orUnknown(r.MPISeconds), "memory": orUnknown(r.PeakMemoryBytes),
+			"waiting": waiting, "transfer": transfer, "caused": caused,
 		} {
 			g.Ranks.add(name, x)
 		}

@@ -35,6 +35,7 @@ func (g *gatherer) addRegions() {
 				g.Spans.add("compute", span.WallSeconds-span.MPISeconds)
 				g.Spans.add("mpi", span.MPISeconds)
 				g.Spans.add("waiting", min(span.WaitingSeconds, span.MPISeconds))
+				g.Spans.add("transfer", max(span.MPISeconds-span.WaitingSeconds, 0))
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -100,35 +99,43 @@ func browseByKeyboard(s sandbox, chromium *browser.Browser) {
 	t.check(t.page.Eval("localStorage.clear()", nil))
 }
 
-// This machine may have no counters, so their fields are put into a page's data.
-func browseCounters(s sandbox, chromium *browser.Browser) {
-	s.generate("result", 2)
+// patch puts values into a page's data, for what this machine cannot record at will. Objects are merged.
+func (t *tab) patch(changes string) {
+	t.Helper()
+	page := t.Read("page.html")
+	old := regexp.MustCompile(`type="application/json">(.*?)</script>`).FindStringSubmatch(page)[1]
+	merged := t.value(fmt.Sprintf(`JSON.stringify((function merge(a, b) {
+		return a && b?.constructor === Object ? {...a, ...Object.fromEntries(Object.keys(b).map(k => [k, merge(a[k], b[k])]))} : b;
+	})(%s, %s))`, old, changes))
+	t.Write("page.html", strings.Replace(page, old, merged, 1))
+}
+
+func browseRareData(s sandbox, chromium *browser.Browser) {
+	s.generate("result", 3)
 	t := s.browse(chromium, "report", "result")
 	t.want(fmt.Sprint(t.texts(".tabs a")), "[Overview Ranks Code MPI Kernels Run]")
 
-	page := s.Read("page.html")
-	old := regexp.MustCompile(`type="application/json">(.*?)</script>`).FindStringSubmatch(page)[1]
-	var data struct{ Report map[string]any }
-	var whole map[string]any
-	kernel := `{"bound": "memory", "arithmetic": "floating-point", "access": "regular", "gflops": %d, "arithmetic_intensity": 0.25,
-		"source": %q, "measured": [%s], "summary": "a verdict", "precision": null, "vector_bits": null}`
-	t.check(json.Unmarshal([]byte(old), &whole))
-	data.Report = whole["report"].(map[string]any)
-	t.check(json.Unmarshal([]byte(`{"report": {
-		"hotspots": [
-			{"function": "counted", "self_seconds": 2, "samples": 200, "counters": {"FP_ARITH_INST_RETIRED.SCALAR_DOUBLE": 6000000000},
-			 "kernel": `+fmt.Sprintf(kernel, 3, "counters", `"bound", "gflops", "arithmetic_intensity"`)+`},
-			{"function": "guessed", "self_seconds": 1, "samples": 100, "kernel": `+fmt.Sprintf(kernel, 2, "estimate", "")+`}]}}`), &data))
-	whole["counters"] = map[string][]int{"cycles": {1000, 234}}
-	changed, err := json.Marshal(whole)
-	t.check(err)
-	s.Write("page.html", strings.Replace(page, old, string(changed), 1))
-
+	const kernel = `{bound: "memory", arithmetic: "floating-point", access: "regular", gflops: %d, arithmetic_intensity: 0.25,
+		source: %q, measured: [%s], summary: "a verdict", precision: null, vector_bits: null}`
+	t.patch(`{counters: {cycles: [1000, 234, 0]}, report: {hotspots: [
+		{function: "counted", self_seconds: 2, samples: 200, counters: {"FP_ARITH_INST_RETIRED.SCALAR_DOUBLE": 6000000000},
+		 kernel: ` + fmt.Sprintf(kernel, 3, "counters", `"bound", "gflops", "arithmetic_intensity"`) + `},
+		{function: "guessed", self_seconds: 1, samples: 100, kernel: ` + fmt.Sprintf(kernel, 2, "estimate", "") + `}]}}`)
 	t.open("view=kernels")
 	t.want(fmt.Sprint(t.column("kernels", "gflops"), t.column("kernels", "source")), "[3.00 ≈ 2.00] [counted estimated]")
 	t.want(fmt.Sprint(len(t.texts(".point")), len(t.texts(".point.hollow"))), "2 1")
 	t.want(fmt.Sprint(t.column("counts", "event"), t.column("counts", "count")), "[FP_ARITH_INST_RETIRED.SCALAR_DOUBLE] [6,000,000,000]")
 	t.want(fmt.Sprint(t.column("counters", "count")), "[1,234]")
+
+	// Rank 0 never got through MPI_Init, and rank 1 has a transfer time too small to show in its MPI time.
+	t.patch(`{ranks: {place: [null, 1, 2], compute: [90, 10, 10], mpi: [0, 5000, 5000], waiting: [null, 5000, 5000], transfer: [null, 0.002, 0]}}`)
+	t.open("ranks=0-1")
+	t.want(t.text("[data-efficiency=load_balance] b"), "100%")
+	t.click(".tabs a", "Ranks")
+	t.want(strings.ReplaceAll(fmt.Sprint(t.column("ranks", "transfer")), "≈ ", ""), "[n/a 2.00 ms]")
+	t.click("[data-table=ranks] a", "0")
+	t.click(".tabs a", "MPI")
+	t.want(t.text("[data-column=waiting]"), "")
 }
 
 func browseDiff(s sandbox, chromium *browser.Browser) {

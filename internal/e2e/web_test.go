@@ -28,7 +28,7 @@ func TestInChromium(t *testing.T) {
 		{"LAMMPS", browseLAMMPS}, {"one rank", browseOneRank}, {"aborted", browseAborted}, {"hostile names", browseHostileNames},
 		{"regions", browseRegions}, {"threads and sizes", browseThreads}, {"communicators", browseCommunicators},
 		{"pooled ranks", browsePooledRanks}, {"keyboard", browseByKeyboard},
-		{"counters", browseCounters}, {"diff", browseDiff}, {"view", browseServed},
+		{"rare data", browseRareData}, {"diff", browseDiff}, {"view", browseServed},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(newSandbox(t, mpitest.OpenMPI()), chromium) })
 	}
@@ -98,7 +98,12 @@ func browseOneRank(s sandbox, chromium *browser.Browser) {
 	s.wantText(t.text("main"), "No recorded rank passes this filter.")
 
 	s.Must("gprof-mpi", "run", "-o", "unsampled", "--no-sample", "--", "./app")
-	s.wantText(s.browse(chromium, "report", "unsampled").tour(), "This run was not sampled.")
+	t = s.browse(chromium, "report", "unsampled")
+	s.wantText(t.tour(), "This run was not sampled.")
+	t.click(".tabs a", "MPI")
+	t.click("#sites [data-column=caller] a", "")
+	t.click(".tabs a", "Ranks")
+	t.want(t.column("ranks", "function")[0], "n/a")
 }
 
 func browseAborted(s sandbox, chromium *browser.Browser) {

@@ -13,11 +13,10 @@ export function chosenSites(data, choice) {
 
 /**
  * Waiting is not known by thread.
- * @param {Data} data
  * @param {Choice} choice
  */
-export function knowsWaiting(data, choice) {
-  return data.report.waiting !== null && choice.thread === null;
+export function knowsWaiting(choice) {
+  return choice.traced && choice.thread === null;
 }
 
 /**

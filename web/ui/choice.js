@@ -49,6 +49,7 @@ export function readFilter(data) {
     for (const rank of ranks) has[rank] = 1;
     return {
       ranks, has, narrowed: ranks.length < data.ranks.rank.length, region,
+      traced: data.ranks.rank.some((rank, i) => has[rank] && data.ranks.waiting[i] !== null),
       thread: thread === null ? null : data.threads.all[thread], function: name === null ? null : names[name],
       scopes: region === null ? null : (data.scopes ?? []).map((scope) => scope.includes(region)),
     };

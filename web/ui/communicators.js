@@ -79,7 +79,7 @@ export function communicators({ data, choice }) {
     return panel("communicators", "Communicators", null, all.length > 0 ? empty("No communicator passes the filter.", "Waits and tests belong to none.")
       : empty("No communicator was recorded.", "The program used none, or its MPI library is not one whose arguments can be read."));
   }
-  const known = knowsWaiting(data, choice);
+  const known = knowsWaiting(choice);
   /** @type {<Row extends Sum>(list: Row[]) => (Column<Row> | false)[]} */
   const timeColumns = (list) => {
     const full = largest(list, (row) => row.seconds);

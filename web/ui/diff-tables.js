@@ -13,7 +13,8 @@ import { badge, empty, figure, leftOut, menu, panel, remark, toolbar } from "./w
  */
 export function ratio(pair) {
   if (pair.ratio === null && !(pair.a === 0 && pair.b)) return figure(null, whole);
-  const text = pair.ratio === null ? "new" : `${pair.ratio < 1 ? pair.ratio.toFixed(2) : digits(pair.ratio)}×`;
+  const factor = (/** @type {number} */ x) => (x < 0.01 ? "<0.01" : x < 1 ? x.toFixed(2) : digits(x));
+  const text = pair.ratio === null ? "new" : pair.ratio === 0 ? "gone" : `${factor(pair.ratio)}×`;
   const more = (pair.b ?? 0) > (pair.a ?? 0);
   if (!("significant" in pair)) return text;
   return pair.significant ? badge(`${more ? "▲" : "▼"} ${text}`, more ? "alert" : "relief") : [pair.suggestive && "? ", text];

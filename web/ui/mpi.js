@@ -22,7 +22,7 @@ import { empty, figure, functionLink, panel, pooled, remark, switcher, toolbar }
  */
 function timeColumns({ data, choice }, rows, estimated) {
   const all = sum(rows, (row) => row.seconds) || 1;
-  const known = knowsWaiting(data, choice);
+  const known = knowsWaiting(choice);
   return [
     numbers("seconds", "Time", (row) => row.seconds, seconds, { estimated }),
     numbers("share", "Share", (row) => row.seconds / all, percent, { estimated, help: "Of the time in this table" }),
@@ -61,7 +61,7 @@ function callTable(context, id, keyOf, names) {
   const { estimated } = pools;
   if (!rest) {
     const columns = [...names, ...timeColumns(context, rows, estimated), ...(id === "functions" ? byteColumns(data, estimated) : [])];
-    return [partsLegend(data, rows.map((row) => partsOf(row, knowsWaiting(data, choice)))),
+    return [partsLegend(data, rows.map((row) => partsOf(row, knowsWaiting(choice)))),
       table({ id, rows, columns, sort: "-seconds", page: 12 }), pooled(pools)];
   }
   const [own, base] = [rows, sumCalls(data, rest, keyOf).rows].map((list) => new Map(list.map((row) => [row.key, row])));

@@ -36,8 +36,9 @@ function headline({ report: { job, conclusion, culprits, efficiency }, ranks }) 
   const [first] = culprits ?? [];
   const inMPI = sum(ranks.mpi, (s) => s);
   const wall = inMPI + sum(ranks.compute, (s) => s);
+  const span = job.region ? "in the region" : job.init_seconds === null ? "of the process" : "from MPI_Init to the end";
   return h("section", { class: "panel lead" }, h("p", { id: "conclusion" }, conclusion), h("div", { class: "tiles" },
-    tile("Wall time", figure(job.wall_seconds, seconds), job.init_seconds === null ? "of the process" : "from MPI_Init to the end"),
+    tile("Wall time", figure(job.wall_seconds, seconds), span),
     tile("Ranks", whole(job.ranks), `on ${count(job.nodes, "host")}`),
     tile("In MPI", figure(wall > 0 ? inMPI / wall : null, percent), "of all ranks' time"),
     tile("Parallel efficiency", figure(efficiency?.parallel, percent), "100% is ideal"),
@@ -88,7 +89,7 @@ function split({ data, choice, rest }, times) {
  * @param {RankTime[]} times
  */
 function efficiencies({ data, choice }, times) {
-  const values = data.report.efficiency && (choice.narrowed || choice.region !== null) ? efficiencyOf(times) : data.report.efficiency;
+  const values = data.report.efficiency && (choice.narrowed || choice.region !== null) ? efficiencyOf(data, times) : data.report.efficiency;
   const content = values
     ? EFFICIENCIES.map(([id, name, meaning]) => h("div", { class: "term meter", "data-efficiency": id },
       h("strong", {}, name), h("span", {}, h("b", {}, percent(values[id]))), bar(values[id], "neutral"), h("p", {}, meaning)))
@@ -118,7 +119,7 @@ function topFunctions({ data, choice }) {
 /** @param {Context} context */
 function topCalls({ data, choice }) {
   const { rows, pools } = sumCalls(data, choice, (site) => data.sites[site].name);
-  const parts = (/** @type {typeof rows[0]} */ row) => partsOf(row, knowsWaiting(data, choice));
+  const parts = (/** @type {typeof rows[0]} */ row) => partsOf(row, knowsWaiting(choice));
   return panel("top-mpi", "In MPI", "Timed calls, summed over the ranks.", rows.length === 0 ? empty("There are no MPI calls here.") : [
     table({
       id: "top-mpi", rows: rows.slice(0, TOP), columns: [
@@ -142,10 +143,12 @@ function regions({ data, choice }) {
     row.wall = Math.max(row.wall, spans.compute[i] + spans.mpi[i]);
     row.compute += spans.compute[i];
     row.waiting += spans.waiting[i];
-    row[ranks.waiting[index] === null ? "mpi" : "transfer"] += spans.mpi[i] - spans.waiting[i];
+    row[ranks.waiting[index] === null ? "mpi" : "transfer"] += spans.transfer[i];
   });
   const full = largest(rows, wallOf);
-  return rows.length > 0 && panel("regions", "Regions", "As MPI_Pcontrol marks them, with the regions nested in each.", partsLegend(data, rows),
+  const { region } = data.report.job;
+  const about = ["As MPI_Pcontrol marks them, with the regions nested in each.", region && ` Only their time within "${region}" counts.`];
+  return rows.length > 0 && panel("regions", "Regions", about, partsLegend(data, rows),
     table({
       id: "regions", rows: rows.filter((row) => row.ranks > 0), sort: "-wall", page: 10, columns: [
         {

@@ -30,10 +30,12 @@ function functionColumn({ data, choice }, name) {
   const sites = chosenSites(data, choice);
   const valueOf = timed ? (/** @type {number} */ row) => (sites[data.calls.site[row]] ? rows.seconds[row] : 0) : sampleFilter(data, everyone).secondsOf;
   const pools = poolsOf(data, everyone, rows);
-  const of = byRank(pools, rows.bin, valueOf);
+  const shareOf = byRank(pools, rows.bin, valueOf);
+  const of = (/** @type {number} */ rank) => (timed || data.report.sampling ? shareOf(rank) : null);
+  const offCPU = data.tree.kinds[data.tree.names.indexOf(name)] === "off-cpu";
   return {
     id: "function", title: `In ${shorten(name, 22)}`, help: timed ? "The time in its calls" : "Sampled time, with what it calls",
-    value: (row) => of(row.rank), cell: (row) => figure(of(row.rank), seconds, pools.members(pools.binOf(row.rank)) > 1),
+    value: (row) => of(row.rank), cell: (row) => figure(of(row.rank), seconds, offCPU || pools.members(pools.binOf(row.rank)) > 1),
   };
 }
 
@@ -65,7 +67,7 @@ function balance(context) {
   const culprits = new Set(data.report.culprits?.map((culprit) => culprit.rank));
   const others = rest && meanParts(rankTimes(data, rest));
   const full = largest(rest ? [...times, ...rankTimes(data, rest)] : times, (time) => time.wall);
-  const traced = times.some((time) => time.traced);
+  const { traced } = choice;
   const estimated = isEstimate(data, "waiting");
   const hostOf = (/** @type {RankTime} */ row) => data.report.hosts[data.ranks.host[row.index]].name;
   /** @type {import("./table.js").Table<RankTime>} */

@@ -29,7 +29,7 @@ export function rankTimes(data, choice) {
     const traced = ranks.waiting[index] !== null;
     const waiting = Math.min(from.waiting[row] ?? 0, inMPI);
     times.push({
-      index, rank, compute, waiting, transfer: traced ? inMPI - waiting : 0, mpi: traced ? 0 : inMPI,
+      index, rank, compute, waiting, transfer: traced ? from.transfer[row] ?? 0 : 0, mpi: traced ? 0 : inMPI,
       wall: compute + inMPI, timed: ranks.compute[index] !== null, traced,
     });
   });
@@ -53,10 +53,12 @@ export function wallOf(parts) {
 
 /**
  * The POP metrics, as docs/report.md defines them.
- * @param {RankTime[]} times
+ * @param {Data} data
+ * @param {RankTime[]} all
  * @returns {Efficiency<number> | null}
  */
-export function efficiencyOf(times) {
+export function efficiencyOf(data, all) {
+  const times = all.filter((time) => data.ranks.place[time.index] !== null);
   const [mean, most, wall] = [meanParts(times).compute, largest(times, (time) => time.compute), largest(times, (time) => time.wall)];
   return most > 0 ? { parallel: mean / wall, load_balance: mean / most, communication: most / wall } : null;
 }

@@ -98,7 +98,8 @@ function heatMap({ data, choice }, flows, { width: binWidth, estimated }, measur
     leftAxis(y, x, "Sender's rank", (cell) => String(rows.start(cell)), false),
     bottomAxis(x, y.to, "Receiver's rank", (cell) => String(columns.start(cell))));
   };
-  const scale = legend([["field-of-cells", "none"],
+  const folded = data.report.notes?.some((note) => note.kind === "folded-peers" || note.kind === "folded-calls");
+  const scale = legend([["field-of-cells", folded ? "none, or not listed" : "none"],
     ...shades.map((shade) => /** @type {[string, string]} */ ([`transfer heat-${shade}`, `up to ${format(most / factor ** (SHADES - shade))}`]))]);
   return h("div", {}, scale, chart(draw),
     rows.each * columns.each > 1 && remark(`A cell adds up ${whole(rows.each)} × ${whole(columns.each)} ranks. Click one to see its senders.`));

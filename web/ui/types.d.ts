@@ -76,12 +76,13 @@ type ThreadFigure = "calls" | "mpi" | "cpu" | "queued" | "migrations" | "volunta
 
 interface Data {
   version: string; served: boolean; command: string; report: JobReport;
-  ranks: Record<"rank" | "host", number[]> & Record<"place" | "compute" | "mpi" | "waiting" | "caused" | "memory", Maybe[]>;
+  /** A rank has a place once it is through MPI_Init. Transfer is given because a difference of rounded numbers would lose it. */
+  ranks: Record<"rank" | "host", number[]> & Record<"place" | "compute" | "mpi" | "waiting" | "transfer" | "caused" | "memory", Maybe[]>;
   counters: Record<string, Maybe[]>;
   apart: number[];
   threads: { numbers: Record<"rank" | "thread", number[]> & Record<ThreadFigure, Maybe[]>; allowed: string[]; unfinished: string[]; all: number[] };
   regions: string[]; scopes: number[][] | null;
-  spans: Record<"index" | "region" | "compute" | "mpi" | "waiting", number[]>;
+  spans: Record<"index" | "region" | "compute" | "mpi" | "waiting" | "transfer", number[]>;
   bin_seconds: number;
   /** Its values are thousandths of a step. */
   timeline: Pooled<"step" | "gpu" | Part>;
@@ -143,6 +144,8 @@ interface Choice {
   ranks: number[]; has: Uint8Array;
   /** Whether some recorded rank is left out. */
   narrowed: boolean;
+  /** Whether the waiting of any of them is known. */
+  traced: boolean;
   thread: number | null; function: string | null;
   /** An index of the regions, and whether each scope lies in it. */
   region: number | null; scopes: boolean[] | null;
