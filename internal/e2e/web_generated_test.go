@@ -35,8 +35,11 @@ func browsePooledRanks(s sandbox, chromium *browser.Browser) {
 	s.wantText(s.Read("page.html"), `type="application/gzip"`)
 	s.wantText(t.tour(), "▲ 601", "A cell adds up 8 × 8 ranks.")
 
-	// The culprit is never pooled, so its figures are not estimates.
+	// So many ranks keep only a sample of their events.
 	t.click(".tabs a", "Overview")
+	s.wantText(t.text("[data-part=waiting] b .estimate"), "≈ 33%")
+
+	// The culprit is never pooled, so its figures are not estimates.
 	t.click("#findings a", "Compare rank 601 with the rest →")
 	t.want(t.text(".frame.more.shade-3:has(:not(.unseen))"), synthetic.SlowFunction)
 	t.click(".switcher a", "Bottom-up")

@@ -109,7 +109,7 @@ func browseOneRank(s sandbox, chromium *browser.Browser) {
 func browseAborted(s sandbox, chromium *browser.Browser) {
 	s.Try(s.run(2, s.Build("endings.c"), "abort")...)
 	t := s.browse(chromium, "report")
-	s.wantText(t.tour(), "Never returned from")
+	s.wantText(t.tour(), "Never returned from", "A call had not returned on rank 0")
 	t.want(t.text("header .badge"), "aborted")
 	t.click(".tabs a", "MPI")
 	s.wantText(t.text("#notes"), "Rank 1 called MPI_Abort with code 7.")

@@ -48,7 +48,7 @@ export function changeBar(share, estimated = false) {
  * @param {number} forGPU the part of the compute time that was spent waiting for a GPU
  */
 export function stackedBar(data, parts, full, estimated = false, forGPU = 0) {
-  const say = (/** @type {Part} */ part) => `${PART_NAMES[part]}: ${seconds(parts[part])}`;
+  const say = (/** @type {Part} */ part) => `${PART_NAMES[part]}: ${estimated || isEstimate(data, part) ? "≈ " : ""}${seconds(parts[part])}`;
   return h("div", { class: "bar", role: "img", "aria-label": PARTS.filter((part) => parts[part] > 0).map(say).join(", ") },
     segment((parts.compute - forGPU) / full, "compute", estimated, say("compute")), segment(forGPU / full, "gpu", estimated),
     PARTS.slice(1).map((part) => segment(parts[part] / full, part, estimated || isEstimate(data, part), say(part))));

@@ -3,7 +3,7 @@ import { bottomUp, topDown } from "./call-trees.js";
 import { h } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { poolsOf } from "./pools.js";
-import { fewSamples, noSamples } from "./sampled.js";
+import { fewSamples, noSamples, offCPULeftOut } from "./sampled.js";
 import { sourceLines } from "./source-lines.js";
 import { stacksOf } from "./stacks.js";
 import { panel, pooled, switcher, toolbar } from "./widgets.js";
@@ -43,5 +43,5 @@ export function codeView(context) {
   return panel("code", rest ? "Code, compared with the rest" : "Code", about,
     toolbar(tab.element, time.element, data.served && pprofLinks(choice)),
     any ? [tab.value === "lines" ? sourceLines(context, stacks) : drawStacks(tab.value, stacks), fewSamples(data)] : noSamples(data),
-    pooled(poolsOf(data, choice, data.samples)));
+    offCPULeftOut(data, choice), pooled(poolsOf(data, choice, data.samples)));
 }

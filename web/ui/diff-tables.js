@@ -60,7 +60,7 @@ export function hotspotChanges({ comparison: { hotspots: rows }, counted, left_o
   );
   /** @type {Column<Row>[]} */
   const columns = [texts("name", "Function", (row) => row.function, "name"), ...pairColumns("self", "Self time", self, seconds),
-    numbers("noise", "Noise", (row) => self(row).noise, seconds, { help: "How large a change had to be" }),
+    numbers("noise", "Noise", (row) => self(row).noise, seconds, { estimated: true, help: "How large a change had to be" }),
     rate("a", "GFLOP/s A", counted[0]), rate("b", "B", counted[1]), changeColumn(rows, self)];
   return panel("hotspots", "Hotspots", "Sampled self time outside MPI, summed over the ranks.", table({ id: "hotspots", rows, columns, page: 12 }), marks(),
     rows.map(({ function: name, kernel }) => kernel?.changed && remark(`The kernel of ${name} went from (${kernel.a}) to (${kernel.b}).`)),

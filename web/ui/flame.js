@@ -73,15 +73,27 @@ function legendOf({ tree, own, base, names }) {
 }
 
 /**
+ * Time off the CPU is an estimate, and so is any sum that holds some. It has no caller.
+ * @param {Tree} tree
+ * @param {Weights[]} sides
+ * @param {(frame: number) => boolean} counts
+ */
+function holdsOffCPU(tree, sides, counts) {
+  return shapeOf(tree).callees[0].some((frame) =>
+    tree.kinds[tree.function[frame]] === "off-cpu" && counts(frame) && sides.some((side) => side.self[frame] > 0));
+}
+
+/**
  * @param {Stacks} stacks
  * @param {number} frame
  * @returns {[string, Child][]}
  */
 function figuresOf({ tree, own, base, names, estimated }, frame) {
-  const guessed = estimated || tree.kinds[tree.function[frame]] === "off-cpu";
+  const guessed = estimated || holdsOffCPU(tree, base ? [own, base] : [own], (each) => frame === ROOT || each === frame);
   const total = totalOf(own, frame);
   if (!base) {
-    return [["Total", [figure(total, seconds, guessed), ` (${percent(total / own.sum)})`]], ["Self", figure(own.self[frame] ?? 0, seconds, guessed)]];
+    if (frame === ROOT) return [["Total", figure(total, seconds, guessed)]];
+    return [["Total", [figure(total, seconds, guessed), ` (${percent(total / own.sum)})`]], ["Self", figure(own.self[frame], seconds, guessed)]];
   }
   const before = totalOf(base, frame);
   return [[`In ${names[0]}`, figure(before, seconds, guessed)], [`In ${names[1]}`, figure(total, seconds, guessed)],
@@ -120,7 +132,8 @@ export function flameGraph(stacks) {
     buttons.forEach((button, { frame }) => (button.dataset.match = text && String(frame !== ROOT && matches(nameOf(frame)))));
     const under = framesUnder(tree, matches);
     const time = own.self.reduce((all, s, frame) => all + s * under[frame], 0);
-    fill(found, text && (time > 0 ? `${seconds(time)} (${percent(time / own.sum)})` : "No match"), text && base && ` in ${names[1]}`);
+    const guessed = stacks.estimated || holdsOffCPU(tree, [own], (frame) => under[frame] === 1);
+    fill(found, text && (time > 0 ? [figure(time, seconds, guessed), ` (${percent(time / own.sum)})`] : "No match"), text && base && ` in ${names[1]}`);
   };
   const search = h("input", {
     type: "search", id: "search", placeholder: "Search functions", "aria-label": "Search functions", value: param("search"),

@@ -4,10 +4,12 @@ import { knowsWaiting, partsOf, sumCalls } from "./calls.js";
 import { h } from "./dom.js";
 import { count, percent, seconds, titled, whole } from "./format.js";
 import { largest, sum } from "./numbers.js";
+import { poolsOf } from "./pools.js";
 import { listRanks, nameRanks } from "./rank-list.js";
-import { noSamples } from "./sampled.js";
+import { fewSamples, noSamples, offCPULeftOut } from "./sampled.js";
 import { functionTimes, stacksOf } from "./stacks.js";
 import { numbers, table } from "./table.js";
+import { unfinishedCalls } from "./threads.js";
 import { PARTS, efficiencyOf, meanParts, rankTimes, wallOf } from "./times.js";
 import { link } from "./url.js";
 import { badge, empty, figure, functionLink, panel, pooled, remark, tile, unfollowed } from "./widgets.js";
@@ -78,8 +80,9 @@ function split({ data, choice, rest }, times) {
         others && [h("small", {}, "The rest"), stackedBar(data, others, full)]),
       PARTS.map((part) => (parts[part] > 0 || (others && others[part] > 0)) && h("div", { class: "term", "data-part": part },
         h("strong", {}, swatch(part, isEstimate(data, part)), PART_NAMES[part]),
-        h("span", {}, figure(parts[part], seconds, isEstimate(data, part)), h("b", {}, percent(parts[part] / wall))),
+        h("span", {}, figure(parts[part], seconds, isEstimate(data, part)), h("b", {}, figure(parts[part] / wall, percent, isEstimate(data, part)))),
         h("p", {}, MEANINGS[part], others && [" On the other ranks: ", figure(others[part], seconds, isEstimate(data, part)), "."]))),
+      unfinishedCalls(data, choice),
     ];
   return panel("split", "Where the time went", "The mean over the ranks.", content, unfollowed(choice, "thread", "function"));
 }
@@ -113,6 +116,7 @@ function topFunctions({ data, choice }) {
       ],
     }),
     remark(link({ view: "code" }, "All functions and their callers →")),
+    fewSamples(data), offCPULeftOut(data, choice), pooled(poolsOf(data, choice, data.samples)),
   ]);
 }
 

@@ -32,10 +32,11 @@ function stretches(list, most, apart) {
  * The lines of a tooltip for some times.
  * @param {Data} data
  * @param {Parts} parts
+ * @param {boolean} [estimated] whether all of them are
  * @returns {([Child, Child] | false)[]}
  */
-export function partsTip(data, parts) {
-  return PARTS.map((part) => parts[part] > 0 && [[swatch(part), PART_NAMES[part]], figure(parts[part], seconds, isEstimate(data, part))]);
+export function partsTip(data, parts, estimated = false) {
+  return PARTS.map((part) => parts[part] > 0 && [[swatch(part), PART_NAMES[part]], figure(parts[part], seconds, estimated || isEstimate(data, part))]);
 }
 
 /**

@@ -8,7 +8,7 @@ import { byRank, poolsOf } from "./pools.js";
 import { rankChart } from "./rank-chart.js";
 import { sampleFilter } from "./stacks.js";
 import { numbers, sortedRows, table } from "./table.js";
-import { threads } from "./threads.js";
+import { threads, unfinishedCalls } from "./threads.js";
 import { timeline } from "./timeline.js";
 import { meanParts, rankTimes } from "./times.js";
 import { go, link, param } from "./url.js";
@@ -96,7 +96,7 @@ function balance(context) {
     rows.length > 20 && rankChart(data, rows, culprits),
     others && h("div", { class: "big" }, h("small", {}, "The mean of the chosen"), stackedBar(data, meanParts(times), full),
       h("small", {}, "The mean of the rest"), stackedBar(data, others, full)),
-    table(spec, rows), unfollowed(choice, "thread"));
+    table(spec, rows), unfinishedCalls(data, choice), unfollowed(choice, "thread"));
 }
 
 /** @param {Context} context */

@@ -82,7 +82,7 @@ export function roofline({ data, choice }, hotspots) {
     labelled.map(({ name, cx, cy }) =>
       svg("text", { class: "label", x: cx + (cx > width / 2 ? -10 : 10), y: cy + 4, "text-anchor": cx > width / 2 && "end" }, shorten(name, 24))));
   };
-  return panel("roofline", "Roofline", "No kernel can rise above the lines. Under a slope, data set its limit; under a flat line, arithmetic does.",
+  return panel("roofline", "Roofline", "Each line is a limit. Under a slope, data hold a kernel back; under a flat line, arithmetic does.",
     h("div", { class: "legend" }, h("span", {}, h("i", { class: "swatch compute round" }), "Counted"),
       h("span", {}, h("i", { class: "swatch compute round hollow" }), "Estimated"),
       points.some(({ kernel }) => !kernel.arithmetic_intensity) && h("span", {}, "▷ Off the scale: its data stay in the caches")),

@@ -16,3 +16,12 @@ export function fewSamples({ report: { sampling } }) {
   return sampling && !sampling.enough &&
     remark(`Of ${whole(sampling.samples)} samples, too few fell outside MPI to judge by. `, RAISE[0], code(RAISE[1]), ".");
 }
+
+/**
+ * @param {Data} data
+ * @param {Choice} choice
+ */
+export function offCPULeftOut({ tree }, { thread, region }) {
+  return (thread !== null || region !== null) && tree.kinds.includes("off-cpu") &&
+    remark("A filter by thread or region leaves out the time off the CPU.");
+}

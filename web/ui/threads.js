@@ -1,8 +1,9 @@
 // What the kernel says of each thread.
 import { seconds, threadName, whole } from "./format.js";
+import { nameRanks } from "./rank-list.js";
 import { numbers, table, texts } from "./table.js";
 import { link } from "./url.js";
-import { empty, leftOut, panel, unfollowed } from "./widgets.js";
+import { empty, leftOut, panel, remark, unfollowed } from "./widgets.js";
 
 /** @type {[ThreadFigure, string, (value: number) => string, string][]} */
 const FIGURES = [
@@ -38,4 +39,16 @@ export function threads({ data, choice }) {
   return panel("threads", "Threads", "Where each was allowed to run, and what held it up.",
     rows.length > 0 ? table(spec) : empty("The page lists no such thread of these ranks.", "Widen the filter."),
     leftOut(data.left_out, "threads"), unfollowed(choice, "function", "region"));
+}
+
+/**
+ * Keeps a rank that hangs from being taken for one that moves data.
+ * @param {Data} data
+ * @param {Choice} choice
+ */
+export function unfinishedCalls({ threads: { numbers: all, unfinished } }, choice) {
+  const inMPITime = (/** @type {string} */ call) => call !== "" && !/^MPI_(Init|Init_thread|Finalize)$/.test(call);
+  const ranks = [...new Set(all.rank.filter((rank, i) => inMPITime(unfinished[i]) && choice.has[rank]))];
+  return choice.traced && ranks.length > 0 &&
+    remark(`A call had not returned on ${nameRanks(ranks)}. Its time counts as transfer, though it may all be waiting.`);
 }

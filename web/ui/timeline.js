@@ -10,7 +10,7 @@ import { listRanks, nameRanks } from "./rank-list.js";
 import { PARTS, wallOf } from "./times.js";
 import { showTip } from "./tooltip.js";
 import { go } from "./url.js";
-import { empty, panel, pooled, remark, unfollowed } from "./widgets.js";
+import { empty, figure, panel, pooled, remark, unfollowed } from "./widgets.js";
 
 const MOST_LANES = 32;
 
@@ -79,7 +79,7 @@ export function timeline(context) {
         const cell = laneAt(py)?.cells[i];
         if (!cell) return;
         showTip(event, `${nameRanks(laneAt(py).ranks)}, ${seconds(i * step)} to ${seconds((i + 1) * step)}`,
-          [...partsTip(data, cell), strip > 0 && [[swatch("gpu"), "GPU busy"], seconds(cell.gpu)]]);
+          [...partsTip(data, cell, pools.estimated), strip > 0 && [[swatch("gpu"), "GPU busy"], figure(cell.gpu, seconds, pools.estimated)]]);
       },
       click: (_, py) => laneAt(py) && go({ ranks: listRanks(laneAt(py).ranks) }),
     },
