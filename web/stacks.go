@@ -12,6 +12,9 @@ import (
 // smallCallees stands for the frames that found no room.
 const smallCallees = "[small callees]"
 
+// onGPU is the kind of the frame that stands for waiting for a GPU.
+const onGPU breakdown.Kind = "gpu"
+
 // tree is the frames of a page. A caller precedes its callees.
 type tree struct {
 	Caller []int `json:"caller"`
@@ -40,6 +43,9 @@ func newTree() tree {
 }
 
 func (t *tree) frame(f breakdown.Frame) int {
+	if f.Function == profile.WaitingForGPU {
+		f.Kind = onGPU
+	}
 	if _, known := t.frames[f]; !known {
 		function := [2]string{f.Function, string(f.Kind)}
 		if _, known := t.functions[function]; !known {

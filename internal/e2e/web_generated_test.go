@@ -139,6 +139,13 @@ func browseRareData(s sandbox, chromium *browser.Browser) {
 	t.click("[data-table=ranks] a", "0")
 	t.click(".tabs a", "MPI")
 	t.want(t.text("[data-column=waiting]"), "")
+
+	t.patch(`{report: {findings: [{kind: "idle-gpu", ranks: null, message: "Idle.", evidence: null, advice: "", saving_seconds: null}],
+		culprits: [["gpu", "spin"], ["gpu", null], ["no-core", null]].map(([cause, f], rank) => ({rank, cause, function: f, waiting_caused_seconds: 1}))}}`)
+	t.open("")
+	t.want(t.text(".finding"), "Idle GPUIdle.")
+	t.click(".tabs a", "Ranks")
+	s.wantText(t.text("#culprits"), "while it was waiting for its GPU (spin).", "while it was waiting for its GPU.", "while it was waiting for a core.")
 }
 
 func browseDiff(s sandbox, chromium *browser.Browser) {

@@ -199,7 +199,7 @@ func browseGPU(s simulatedGPU, chromium *browser.Browser) {
 
 	s.with("SIMULATED_GPUS=2", 2, "./app", "late", "1", "100")
 	t = s.browse(chromium, "report", "result")
-	s.wantText(t.tour(), "GPU busy")
+	s.wantText(t.tour(), "GPU busy", " is waiting for the GPU.")
 	t.click(".tabs a", "GPU")
 	t.want(t.cell("gpu-kernels", "spin", "calls")+" "+t.cell("gpu-kernels", "spin", "seconds"), "10 505 ms")
 	t.want(fmt.Sprint(t.column("gpu-ranks", "kernels")), "[5.00 ms 500 ms]")

@@ -84,5 +84,5 @@ export function partsLegend(data, list, further = false) {
  * @param {string} kind
  */
 export function colourOf(kind) {
-  return kind === "code" ? "compute" : kind === "mpi" ? "mpi" : "neutral";
+  return kind === "code" ? "compute" : kind === "mpi" || kind === "gpu" ? kind : "neutral";
 }

@@ -66,7 +66,8 @@ function legendOf({ tree, own, base, names }) {
   const any = (/** @type {string} */ kind) => tree.function.some((index, frame) => tree.kinds[index] === kind && own.total[frame] > 0);
   if (!base) {
     return legend([["compute shade-2", "Code that mostly works itself"], ["compute shade-1", "Code that mostly calls"],
-      any("mpi") && ["mpi shade-2", "MPI, waiting and transfer together"], any("off-cpu") && ["neutral shade-2", "Off the CPU", true]]);
+      any("mpi") && ["mpi shade-2", "MPI, waiting and transfer together"], any("gpu") && ["gpu shade-2", "Waiting for the GPU"],
+      any("off-cpu") && ["neutral shade-2", "Off the CPU", true]]);
   }
   return legend([["less shade-3", "under ⅓"], ["less shade-2", "under ⅔"], ["less shade-1", "less"], ["neutral shade-1", "within 10%"],
     ["more shade-1", "more"], ["more shade-2", "over 1.5×"], ["more shade-3", "over 3×"]], `Time in ${names[1]}, against ${names[0]}:`);

@@ -24,6 +24,8 @@ const MEANINGS = {
   mpi: "In MPI, on ranks whose waiting could not be told from transfer.",
 };
 
+const GPU_FINDINGS = ["shared-gpu", "gpu-copies", "pageable-copies", "idle-gpu"];
+
 /** @type {[keyof Efficiency<number>, string, string][]} */
 export const EFFICIENCIES = [
   ["parallel", "Parallel efficiency", "The share of all ranks' time that went into computing. It is the product of the next two."],
@@ -47,7 +49,7 @@ function headline({ report: { job, conclusion, culprits, efficiency }, ranks }) 
     first
       ? tile("Culprit", link({ view: "ranks" }, `▲ Rank ${first.rank}`, { class: "culprit" }),
         ["caused ", figure(first.waiting_caused_seconds, seconds, first.estimated), " of waiting"])
-      : tile("Culprit", culprits ? "None" : figure(null, whole), culprits ? "no rank holds the others up" : "waiting is not known")));
+      : tile("Culprit", culprits ? "None" : figure(null, whole), culprits ? "no rank stands out as a cause" : "waiting is not known")));
 }
 
 /**
@@ -56,12 +58,15 @@ function headline({ report: { job, conclusion, culprits, efficiency }, ranks }) 
  */
 function findingCard(data, { kind, ranks, message, evidence, advice, saving_seconds: saving }) {
   const some = ranks && ranks.length > 0 && ranks.length < data.report.job.ranks && ranks.some((rank) => data.ranks.rank.includes(rank));
+  const onGPU = GPU_FINDINGS.includes(kind) ||
+    (kind === "late-rank" && data.report.culprits?.some((culprit) => culprit.cause === "gpu" && ranks?.includes(culprit.rank)));
   return h("article", { class: "finding" },
     h("h3", {}, titled(kind), saving !== null && h("small", {}, "could save ", figure(saving, seconds, true))),
     h("p", {}, message),
     evidence && evidence.length > 0 && h("ul", {}, evidence.map((line) => h("li", {}, line))),
     advice && h("p", { class: "advice" }, h("strong", {}, "What to do. "), advice),
-    some && link({ view: "code", ranks: listRanks(ranks), host: null, compare: "1" }, `Compare ${nameRanks(ranks)} with the rest →`));
+    onGPU && data.gpu ? link({ view: "gpu" }, "See the GPUs' work →")
+      : some && link({ view: "code", ranks: listRanks(ranks), host: null, compare: "1" }, `Compare ${nameRanks(ranks)} with the rest →`));
 }
 
 /**
@@ -73,6 +78,7 @@ function split({ data, choice, rest }, times) {
   const wall = wallOf(parts);
   const others = rest && meanParts(rankTimes(data, rest));
   const full = Math.max(wall, others ? wallOf(others) : 0);
+  const blocked = choice.region === null ? sum(times, (time) => data.gpu?.ranks.blocked[time.index] ?? 0) / times.length : 0;
   const content = wall === 0
     ? empty("These ranks have no time here.", "They never left MPI_Init, or never entered the chosen region.")
     : [
@@ -81,7 +87,9 @@ function split({ data, choice, rest }, times) {
       PARTS.map((part) => (parts[part] > 0 || (others && others[part] > 0)) && h("div", { class: "term", "data-part": part },
         h("strong", {}, swatch(part, isEstimate(data, part)), PART_NAMES[part]),
         h("span", {}, figure(parts[part], seconds, isEstimate(data, part)), h("b", {}, figure(parts[part] / wall, percent, isEstimate(data, part)))),
-        h("p", {}, MEANINGS[part], others && [" On the other ranks: ", figure(others[part], seconds, isEstimate(data, part)), "."]))),
+        h("p", {}, MEANINGS[part],
+          part === "compute" && blocked > 0 && [` Of that, ${seconds(blocked)} is `, link({ view: "gpu" }, "waiting for the GPU"), "."],
+          others && [" On the other ranks: ", figure(others[part], seconds, isEstimate(data, part)), "."]))),
       unfinishedCalls(data, choice),
     ];
   return panel("split", "Where the time went", "The mean over the ranks.", content, unfollowed(choice, "thread", "function"));

@@ -47,6 +47,17 @@ function actions(rank) {
     h("button", { type: "button", class: "quiet", title: `Filter rank ${rank} out`, onclick: hide }, "hide"));
 }
 
+const CAUSES = new Map([["off-cpu", "asleep or waiting for I/O"], ["no-core", "waiting for a core"]]);
+
+/**
+ * Says what a culprit did in its extra time, if that is known.
+ * @param {Culprit} culprit
+ */
+function causeOf({ cause, function: name }) {
+  if (cause === "gpu") return [", while it was ", link({ view: "gpu" }, "waiting for its GPU"), name && [" (", h("span", { class: "symbol" }, name), ")"]];
+  return name ? [", with its extra time in ", functionLink(name)] : CAUSES.has(cause) && `, while it was ${CAUSES.get(cause)}`;
+}
+
 /** @param {Data} data */
 function culpritsRemark({ report: { culprits, job } }) {
   if (!culprits) return remark("Waiting is not known for this run, so no rank can be named as its cause.");
@@ -54,8 +65,7 @@ function culpritsRemark({ report: { culprits, job } }) {
   const most = 3;
   return h("div", { class: "culprits", id: "culprits" },
     culprits.slice(0, most).map((each) => h("p", {}, link({ ranks: String(each.rank), host: null }, `▲ Rank ${each.rank}`, { class: "culprit" }),
-      " made the others wait for ", figure(each.waiting_caused_seconds, seconds, each.estimated), " in all",
-      each.function && [", with its extra time in ", each.cause === "gpu" ? link({ view: "gpu" }, each.function) : functionLink(each.function)], ".")),
+      " made the others wait for ", figure(each.waiting_caused_seconds, seconds, each.estimated), " in all", causeOf(each), ".")),
     remark(culprits.length > most && `${culprits.length - most} more are marked below. `,
       "A culprit comes late, so it tends to spend the least time in MPI: the others wait there for it."));
 }
