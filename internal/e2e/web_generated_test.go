@@ -69,11 +69,20 @@ func browsePooledRanks(s sandbox, chromium *browser.Browser) {
 func browseByKeyboard(s sandbox, chromium *browser.Browser) {
 	s.generate("result", 8, 5)
 	t := s.browse(chromium, "report", "result")
+
+	// A click ends the typing of a filter, and counts too.
+	t.press("r", "5")
+	t.click("#filter-compare", "")
+	t.press("r", "6")
+	t.click(".tabs a", "MPI")
+	t.want(t.value("location.hash"), "#ranks=6&compare=1&view=mpi")
+	t.click("#filter-clear", "")
+
 	t.press("r")
 	t.enter("4-5")
 	t.want(t.text("#filter-count"), "2 of 8 ranks")
-	t.check(t.page.Eval("document.activeElement.blur()", nil))
-	t.press("3", "/")
+	t.press("0", "Escape", "3", "/")
+	t.want(t.value("location.hash"), "#ranks=4-5&view=code")
 	t.enter("fixwall")
 	t.want(t.text(".frame[data-match=true]"), synthetic.SlowFunction)
 	s.wantNear("the time found", t.number(t.text("#matches")), 25, 1)

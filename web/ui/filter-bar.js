@@ -19,6 +19,7 @@ export function filterBar(data) {
   const field = (name, label, control, resolve = (text) => text) => {
     control.id = `filter-${name}`;
     control.addEventListener("change", () => go({ [name]: resolve(control.value) || null }));
+    control.addEventListener("keydown", (event) => /** @type {KeyboardEvent} */ (event).key === "Escape" && (control.value = param(name) ?? ""));
     controls.set(name, control);
     return h("label", { class: "field" }, label, control);
   };
@@ -40,9 +41,11 @@ export function filterBar(data) {
 
   const compare = h("input", { type: "checkbox", id: "filter-compare", onchange: () => go({ compare: compare.checked ? "1" : null }) });
   const clear = h("button", { type: "button", id: "filter-clear", onclick: clearFilter }, "Clear");
+  // Typed ranks count only once the field is left, which may be by a click on one of these.
+  const oninput = () => (compare.disabled = clear.disabled = false);
   const chosen = h("output", { id: "filter-count" });
   const element = h("div", { class: "filter", role: "search", "aria-label": "Filter" },
-    field("ranks", "Ranks", h("input", { ...typed, placeholder: "all, or 0,4-7", title: "0,4-7 takes these ranks, and !3 all but rank 3" })),
+    field("ranks", "Ranks", h("input", { ...typed, placeholder: "all, or 0,4-7", title: "0,4-7 takes these ranks, and !3 all but rank 3", oninput })),
     field("host", "Host", select(data.report.hosts.map((host) => [host.name, host.name]), 2, "All ranks ran on one host")),
     field("thread", "Thread", select(data.threads.all.map((thread) => [String(thread), threadName(thread)]), 2, "Each rank had one thread")),
     field("function", "Function", functionInput, complete), suggestions,

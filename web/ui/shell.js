@@ -3,7 +3,7 @@ import { paintCharts, stripes } from "./chart.js";
 import { append, fill, h, svg } from "./dom.js";
 import { themeButton } from "./theme.js";
 import { hideTip } from "./tooltip.js";
-import { go, link, param } from "./url.js";
+import { go, href, link, param } from "./url.js";
 
 /**
  * @typedef {object} Shell
@@ -24,8 +24,9 @@ function logo() {
  * @param {Shell["views"]} views
  */
 function onKey(event, views) {
-  const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  const typing = (event.target instanceof HTMLInputElement && event.target.type !== "checkbox") || event.target instanceof HTMLSelectElement;
   if (event.key === "Escape") hideTip();
+  if (event.key === "Escape" && typing) document.querySelector("main")?.focus({ preventScroll: true });
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const search = document.getElementById("search") ?? document.getElementById("filter-function");
   const field = event.key === "/" ? search : event.key === "r" ? document.getElementById("filter-ranks") : null;
@@ -40,13 +41,14 @@ function onKey(event, views) {
 
 /** @param {Shell} shell */
 export function start({ subject, version, views, draw, filter }) {
-  const tabs = h("nav", { class: "tabs", "aria-label": "Views" });
+  // The tabs outlive a redraw. Pressing one ends the typing of a filter, and the click would be lost with its element.
+  const tabs = views.map(([id, name]) => link({ view: id }, name));
   const main = h("main", { tabindex: -1 });
   const key = (/** @type {string} */ name) => h("kbd", {}, name);
   append(document.body, [
     h("button", { type: "button", class: "skip", onclick: () => main.focus() }, "Skip to the content"),
     h("header", {}, h("div", { class: "masthead" }, h("span", { class: "brand" }, logo(), "gprof-mpi"), subject, themeButton())),
-    h("div", { class: "controls" }, tabs, filter),
+    h("div", { class: "controls" }, h("nav", { class: "tabs", "aria-label": "Views" }, tabs), filter),
     main,
     h("footer", {},
       h("span", {}, h("span", { class: "estimate" }, "≈ italics"), " and stripes mark estimates; n/a was not measured."),
@@ -61,7 +63,10 @@ export function start({ subject, version, views, draw, filter }) {
     const focused = document.activeElement;
     const scrolled = view === shown ? scrollY : 0;
     hideTip();
-    fill(tabs, views.map(([id, name]) => link({ view: id }, name, { "aria-current": id === view && "page" })));
+    views.forEach(([id], i) => {
+      tabs[i].setAttribute("href", href({ view: id }));
+      tabs[i].ariaCurrent = id === view ? "page" : null;
+    });
     fill(main, draw(view));
     main.dataset.view = shown = view;
     paintCharts();

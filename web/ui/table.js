@@ -115,6 +115,10 @@ export function paged(parent, items, page, draw) {
     append(parent, items.slice(shown, next).map(draw));
     shown = next;
     fill(position, `${whole(shown)} of ${whole(items.length)}`);
+    if (shown === items.length && control.contains(document.activeElement)) {
+      parent.lastElementChild?.setAttribute("tabindex", "-1"); // the button goes, and the keyboard carries on from here
+      /** @type {HTMLElement} */ (parent.lastElementChild).focus({ preventScroll: true });
+    }
     control.hidden = shown === items.length;
   };
   const control = h("p", { class: "pager" }, position, h("button", { type: "button", onclick: showMore }, "Show more"));

@@ -10,7 +10,7 @@ export function param(name) {
 }
 
 /** @param {Changes} changes */
-function href(changes) {
+export function href(changes) {
   const params = new URLSearchParams(location.hash.slice(1));
   if ("view" in changes && changes.view !== params.get("view")) {
     [...params.keys()].filter((name) => !FILTER.includes(name)).forEach((name) => params.delete(name));
