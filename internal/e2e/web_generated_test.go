@@ -166,6 +166,7 @@ func browseDiff(s sandbox, chromium *browser.Browser) {
 	s.wantText(t.tour(), "Time by message size", "calls MPI")
 
 	t.click(".tabs a", "Code")
+	t.want(fmt.Sprint(len(t.texts("#hotspots .change :is(.more, .less)"))), "1") // the others differ by noise
 	t.click(".switcher a", "Outside MPI")
 	t.want(t.text(".frame.more.shade-3:has(:not(.unseen))"), "post_force")
 	s.wantText(t.text(".frame.neutral"), synthetic.HotFunction)

@@ -37,8 +37,9 @@ export function bar(share, colour, estimated = false) {
  * A bar to the right of the middle for more time, and to the left for less.
  * @param {number} share from -1 to 1
  */
-export function changeBar(share, estimated = false) {
-  return h("div", { class: "change", "aria-hidden": "true" }, bar(-share, "less", estimated), bar(share, "more", estimated));
+export function changeBar(share, estimated = false, significant = true) {
+  const [less, more] = significant ? ["less", "more"] : ["neutral", "neutral"];
+  return h("div", { class: "change", "aria-hidden": "true" }, bar(-share, less, estimated), bar(share, more, estimated));
 }
 
 /**

@@ -41,12 +41,16 @@ function pairColumns(id, title, pairOf, format) {
  * @template Row
  * @param {Row[]} rows
  * @param {(row: Row) => Pair} pairOf
+ * @param {(row: Row) => boolean} significant
  * @returns {Column<Row>}
  */
-function changeColumn(rows, pairOf) {
+function changeColumn(rows, pairOf, significant) {
   const change = (/** @type {Row} */ row) => (pairOf(row).b ?? 0) - (pairOf(row).a ?? 0);
   const full = largest(rows, (row) => Math.abs(change(row))) || 1;
-  return { id: "change", title: "Change in time", kind: "bar", value: (row) => -Math.abs(change(row)), cell: (row) => changeBar(change(row) / full) };
+  return {
+    id: "change", title: "Change in time", help: "Grey unless the difference is significant", kind: "bar",
+    value: (row) => -Math.abs(change(row)), cell: (row) => changeBar(change(row) / full, false, significant(row)),
+  };
 }
 
 /** @param {DiffData} data */
@@ -61,7 +65,7 @@ export function hotspotChanges({ comparison: { hotspots: rows }, counted, left_o
   /** @type {Column<Row>[]} */
   const columns = [texts("name", "Function", (row) => row.function, "name"), ...pairColumns("self", "Self time", self, seconds),
     numbers("noise", "Noise", (row) => self(row).noise, seconds, { estimated: true, help: "How large a change had to be" }),
-    rate("a", "GFLOP/s A", counted[0]), rate("b", "B", counted[1]), changeColumn(rows, self)];
+    rate("a", "GFLOP/s A", counted[0]), rate("b", "B", counted[1]), changeColumn(rows, self, (row) => self(row).significant)];
   return panel("hotspots", "Hotspots", "Sampled self time outside MPI, summed over the ranks.", table({ id: "hotspots", rows, columns, page: 12 }), marks(),
     rows.map(({ function: name, kernel }) => kernel?.changed && remark(`The kernel of ${name} went from (${kernel.a}) to (${kernel.b}).`)),
     leftOut(counts, "hotspots"));
@@ -76,7 +80,8 @@ function callColumns(rows) {
   const columns = (id, title, format) => pairColumns(id, title, (row) => row[id], format);
   return [
     ...columns("count", "Count", whole), { ...columns("bytes", "Bytes", bytes)[2], title: "Bytes B/A" },
-    ...columns("seconds_per_call", "Per call", seconds), ...columns("seconds", "Time", seconds).slice(0, 2), changeColumn(rows, (row) => row.seconds),
+    ...columns("seconds_per_call", "Per call", seconds), ...columns("seconds", "Time", seconds).slice(0, 2),
+    changeColumn(rows, (row) => row.seconds, (row) => row.count.significant || row.seconds_per_call.significant),
   ];
 }
 
@@ -116,7 +121,7 @@ export function gpuChanges({ comparison }) {
   /** @type {Column<Row>[]} */
   const columns = [texts("name", "Kernel or copy", (row) => (row.kind === "copy" ? `copy ${row.name}` : row.name), "name"),
     ...pairs("calls", "Calls", whole).slice(0, 2), ...pairs("bytes", "Bytes", bytes).slice(0, 2), ...pairs("seconds", "Time", seconds),
-    changeColumn(rows, (row) => row.seconds)];
+    changeColumn(rows, (row) => row.seconds, (row) => row.seconds.significant)];
   return panel("gpu", "GPU kernels and copies", "The device's time, summed over the ranks.", table({ id: "gpu", rows, columns }), marks());
 }
 
