@@ -68,7 +68,12 @@ func Start() (*Browser, error) {
 func (b *Browser) launch(path string) error {
 	b.cmd = exec.Command(path, "--headless", "--remote-debugging-pipe", "--user-data-dir="+b.dir, "--disable-gpu", "--disable-quic",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions",
-		"--disable-dev-shm-usage", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost")
+		"--disable-dev-shm-usage", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+		// On a busy machine, Chromium would drop input that comes before a page's first paint.
+		"--allow-pre-commit-input", "--disable-hang-monitor",
+		// Starting processes is much of what a test costs, so these keep them few.
+		"--no-startup-window", "--disable-site-isolation-trials",
+		"--disable-features=BackForwardCache,SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup")
 	if os.Geteuid() == 0 {
 		b.cmd.Args = append(b.cmd.Args, "--no-sandbox") // it refuses to start as root otherwise
 	}

@@ -54,7 +54,7 @@ func (t *tab) load(url, ready string) {
 	address, _, _ := strings.Cut(url, "#")
 	t.opened = append(t.opened, address)
 	t.check(t.page.Open(url))
-	t.check(t.page.Await(first(ready)))
+	t.check(t.page.Await(`document.readyState == "complete" && ` + first(ready)))
 }
 
 // open loads the report anew, in the state that a fragment describes.
@@ -127,23 +127,23 @@ func (t *tab) want(got, want string) {
 	}
 }
 
-// tour clicks through every view and each of its forms, and returns all their text.
+// tour visits every view and each of its forms, and returns all their text. It is one script, so that none has to be painted.
 func (t *tab) tour() (all string) {
 	t.Helper()
-	look := func() {
-		text := t.text("main")
-		broken := t.value(`/\b(NaN|undefined|Infinity|null)\b|\[object/.exec(document.querySelector("main").innerHTML)`)
-		if all += text + "\n"; broken != "null" || len(t.texts("main .panel")) == 0 {
-			t.Errorf("%s is broken by %s:\n%s", t.value("location.hash"), broken, text)
-		}
-		t.want(t.value("document.documentElement.scrollWidth <= innerWidth"), "true")
-	}
-	for _, view := range t.texts(".tabs a") {
-		t.click(".tabs a", view)
-		look()
-		for _, form := range t.texts(`.switcher a[data-key^="tab,"]:not([aria-current])`) {
-			t.click(".switcher a", form)
-			look()
+	var stops []struct{ At, Text, Fault string }
+	t.check(t.page.Eval(`[...document.querySelectorAll(".tabs a")].flatMap((view) => {
+		const main = document.querySelector("main");
+		const visit = (link) => {
+			link.click();
+			const fault = /\b(NaN|undefined|Infinity|null)\b|\[object/.exec(main.innerHTML)?.[0] ??
+				(!main.querySelector(".panel") ? "no panel" : document.documentElement.scrollWidth > innerWidth ? "too much width" : "");
+			return {at: location.hash, text: main.textContent, fault};
+		};
+		return [visit(view), ...[...main.querySelectorAll('.switcher a[data-key^="tab,"]:not([aria-current])')].map(visit)];
+	})`, &stops))
+	for _, stop := range stops {
+		if all += stop.Text + "\n"; stop.Fault != "" {
+			t.Errorf("%s has %s:\n%s", stop.At, stop.Fault, stop.Text)
 		}
 	}
 	return all
