@@ -28,7 +28,7 @@ func TestInChromium(t *testing.T) {
 		{"LAMMPS", browseLAMMPS}, {"one rank", browseOneRank}, {"aborted", browseAborted}, {"hostile names", browseHostileNames},
 		{"regions", browseRegions}, {"threads and sizes", browseThreads}, {"communicators", browseCommunicators},
 		{"pooled ranks", browsePooledRanks}, {"keyboard", browseByKeyboard},
-		{"counters", browseCounters}, {"diff", browseDiff}, {"view", browseServed},
+		{"rare data", browseRareData}, {"diff", browseDiff}, {"view", browseServed},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(newSandbox(t, mpitest.OpenMPI()), chromium) })
 	}
@@ -98,13 +98,18 @@ func browseOneRank(s sandbox, chromium *browser.Browser) {
 	s.wantText(t.text("main"), "No recorded rank passes this filter.")
 
 	s.Must("gprof-mpi", "run", "-o", "unsampled", "--no-sample", "--", "./app")
-	s.wantText(s.browse(chromium, "report", "unsampled").tour(), "This run was not sampled.")
+	t = s.browse(chromium, "report", "unsampled")
+	s.wantText(t.tour(), "This run was not sampled.")
+	t.click(".tabs a", "MPI")
+	t.click("#sites [data-column=caller] a", "")
+	t.click(".tabs a", "Ranks")
+	t.want(t.column("ranks", "function")[0], "n/a")
 }
 
 func browseAborted(s sandbox, chromium *browser.Browser) {
 	s.Try(s.run(2, s.Build("endings.c"), "abort")...)
 	t := s.browse(chromium, "report")
-	s.wantText(t.tour(), "Never returned from")
+	s.wantText(t.tour(), "Never returned from", "A call had not returned on rank 0")
 	t.want(t.text("header .badge"), "aborted")
 	t.click(".tabs a", "MPI")
 	s.wantText(t.text("#notes"), "Rank 1 called MPI_Abort with code 7.")
@@ -194,7 +199,7 @@ func browseGPU(s simulatedGPU, chromium *browser.Browser) {
 
 	s.with("SIMULATED_GPUS=2", 2, "./app", "late", "1", "100")
 	t = s.browse(chromium, "report", "result")
-	s.wantText(t.tour(), "GPU busy")
+	s.wantText(t.tour(), "GPU busy", " is waiting for the GPU.")
 	t.click(".tabs a", "GPU")
 	t.want(t.cell("gpu-kernels", "spin", "calls")+" "+t.cell("gpu-kernels", "spin", "seconds"), "10 505 ms")
 	t.want(fmt.Sprint(t.column("gpu-ranks", "kernels")), "[5.00 ms 500 ms]")

@@ -37,8 +37,9 @@ export function bar(share, colour, estimated = false) {
  * A bar to the right of the middle for more time, and to the left for less.
  * @param {number} share from -1 to 1
  */
-export function changeBar(share, estimated = false) {
-  return h("div", { class: "change", "aria-hidden": "true" }, bar(-share, "less", estimated), bar(share, "more", estimated));
+export function changeBar(share, estimated = false, significant = true) {
+  const [less, more] = significant ? ["less", "more"] : ["neutral", "neutral"];
+  return h("div", { class: "change", "aria-hidden": "true" }, bar(-share, less, estimated), bar(share, more, estimated));
 }
 
 /**
@@ -48,7 +49,7 @@ export function changeBar(share, estimated = false) {
  * @param {number} forGPU the part of the compute time that was spent waiting for a GPU
  */
 export function stackedBar(data, parts, full, estimated = false, forGPU = 0) {
-  const say = (/** @type {Part} */ part) => `${PART_NAMES[part]}: ${seconds(parts[part])}`;
+  const say = (/** @type {Part} */ part) => `${PART_NAMES[part]}: ${estimated || isEstimate(data, part) ? "≈ " : ""}${seconds(parts[part])}`;
   return h("div", { class: "bar", role: "img", "aria-label": PARTS.filter((part) => parts[part] > 0).map(say).join(", ") },
     segment((parts.compute - forGPU) / full, "compute", estimated, say("compute")), segment(forGPU / full, "gpu", estimated),
     PARTS.slice(1).map((part) => segment(parts[part] / full, part, estimated || isEstimate(data, part), say(part))));
@@ -84,5 +85,5 @@ export function partsLegend(data, list, further = false) {
  * @param {string} kind
  */
 export function colourOf(kind) {
-  return kind === "code" ? "compute" : kind === "mpi" ? "mpi" : "neutral";
+  return kind === "code" ? "compute" : kind === "mpi" || kind === "gpu" ? kind : "neutral";
 }

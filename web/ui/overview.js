@@ -4,10 +4,12 @@ import { knowsWaiting, partsOf, sumCalls } from "./calls.js";
 import { h } from "./dom.js";
 import { count, percent, seconds, titled, whole } from "./format.js";
 import { largest, sum } from "./numbers.js";
+import { poolsOf } from "./pools.js";
 import { listRanks, nameRanks } from "./rank-list.js";
-import { noSamples } from "./sampled.js";
+import { fewSamples, noSamples, offCPULeftOut } from "./sampled.js";
 import { functionTimes, stacksOf } from "./stacks.js";
 import { numbers, table } from "./table.js";
+import { unfinishedCalls } from "./threads.js";
 import { PARTS, efficiencyOf, meanParts, rankTimes, wallOf } from "./times.js";
 import { link } from "./url.js";
 import { badge, empty, figure, functionLink, panel, pooled, remark, tile, unfollowed } from "./widgets.js";
@@ -21,6 +23,8 @@ const MEANINGS = {
   transfer: "The rest of the time in MPI: moving data, and the library's own work.",
   mpi: "In MPI, on ranks whose waiting could not be told from transfer.",
 };
+
+const GPU_FINDINGS = ["shared-gpu", "gpu-copies", "pageable-copies", "idle-gpu"];
 
 /** @type {[keyof Efficiency<number>, string, string][]} */
 export const EFFICIENCIES = [
@@ -36,15 +40,16 @@ function headline({ report: { job, conclusion, culprits, efficiency }, ranks }) 
   const [first] = culprits ?? [];
   const inMPI = sum(ranks.mpi, (s) => s);
   const wall = inMPI + sum(ranks.compute, (s) => s);
+  const span = job.region ? "in the region" : job.init_seconds === null ? "of the process" : "from MPI_Init to the end";
   return h("section", { class: "panel lead" }, h("p", { id: "conclusion" }, conclusion), h("div", { class: "tiles" },
-    tile("Wall time", figure(job.wall_seconds, seconds), job.init_seconds === null ? "of the process" : "from MPI_Init to the end"),
+    tile("Wall time", figure(job.wall_seconds, seconds), span),
     tile("Ranks", whole(job.ranks), `on ${count(job.nodes, "host")}`),
     tile("In MPI", figure(wall > 0 ? inMPI / wall : null, percent), "of all ranks' time"),
     tile("Parallel efficiency", figure(efficiency?.parallel, percent), "100% is ideal"),
     first
       ? tile("Culprit", link({ view: "ranks" }, `▲ Rank ${first.rank}`, { class: "culprit" }),
         ["caused ", figure(first.waiting_caused_seconds, seconds, first.estimated), " of waiting"])
-      : tile("Culprit", culprits ? "None" : figure(null, whole), culprits ? "no rank holds the others up" : "waiting is not known")));
+      : tile("Culprit", culprits ? "None" : figure(null, whole), culprits ? "no rank stands out as a cause" : "waiting is not known")));
 }
 
 /**
@@ -53,12 +58,15 @@ function headline({ report: { job, conclusion, culprits, efficiency }, ranks }) 
  */
 function findingCard(data, { kind, ranks, message, evidence, advice, saving_seconds: saving }) {
   const some = ranks && ranks.length > 0 && ranks.length < data.report.job.ranks && ranks.some((rank) => data.ranks.rank.includes(rank));
+  const onGPU = GPU_FINDINGS.includes(kind) ||
+    (kind === "late-rank" && data.report.culprits?.some((culprit) => culprit.cause === "gpu" && ranks?.includes(culprit.rank)));
   return h("article", { class: "finding" },
     h("h3", {}, titled(kind), saving !== null && h("small", {}, "could save ", figure(saving, seconds, true))),
     h("p", {}, message),
     evidence && evidence.length > 0 && h("ul", {}, evidence.map((line) => h("li", {}, line))),
     advice && h("p", { class: "advice" }, h("strong", {}, "What to do. "), advice),
-    some && link({ view: "code", ranks: listRanks(ranks), host: null, compare: "1" }, `Compare ${nameRanks(ranks)} with the rest →`));
+    onGPU && data.gpu ? link({ view: "gpu" }, "See the GPUs' work →")
+      : some && link({ view: "code", ranks: listRanks(ranks), host: null, compare: "1" }, `Compare ${nameRanks(ranks)} with the rest →`));
 }
 
 /**
@@ -70,6 +78,7 @@ function split({ data, choice, rest }, times) {
   const wall = wallOf(parts);
   const others = rest && meanParts(rankTimes(data, rest));
   const full = Math.max(wall, others ? wallOf(others) : 0);
+  const blocked = choice.region === null ? sum(times, (time) => data.gpu?.ranks.blocked[time.index] ?? 0) / times.length : 0;
   const content = wall === 0
     ? empty("These ranks have no time here.", "They never left MPI_Init, or never entered the chosen region.")
     : [
@@ -77,8 +86,11 @@ function split({ data, choice, rest }, times) {
         others && [h("small", {}, "The rest"), stackedBar(data, others, full)]),
       PARTS.map((part) => (parts[part] > 0 || (others && others[part] > 0)) && h("div", { class: "term", "data-part": part },
         h("strong", {}, swatch(part, isEstimate(data, part)), PART_NAMES[part]),
-        h("span", {}, figure(parts[part], seconds, isEstimate(data, part)), h("b", {}, percent(parts[part] / wall))),
-        h("p", {}, MEANINGS[part], others && [" On the other ranks: ", figure(others[part], seconds, isEstimate(data, part)), "."]))),
+        h("span", {}, figure(parts[part], seconds, isEstimate(data, part)), h("b", {}, figure(parts[part] / wall, percent, isEstimate(data, part)))),
+        h("p", {}, MEANINGS[part],
+          part === "compute" && blocked > 0 && [` Of that, ${seconds(blocked)} is `, link({ view: "gpu" }, "waiting for the GPU"), "."],
+          others && [" On the other ranks: ", figure(others[part], seconds, isEstimate(data, part)), "."]))),
+      unfinishedCalls(data, choice),
     ];
   return panel("split", "Where the time went", "The mean over the ranks.", content, unfollowed(choice, "thread", "function"));
 }
@@ -88,7 +100,7 @@ function split({ data, choice, rest }, times) {
  * @param {RankTime[]} times
  */
 function efficiencies({ data, choice }, times) {
-  const values = data.report.efficiency && (choice.narrowed || choice.region !== null) ? efficiencyOf(times) : data.report.efficiency;
+  const values = data.report.efficiency && (choice.narrowed || choice.region !== null) ? efficiencyOf(data, times) : data.report.efficiency;
   const content = values
     ? EFFICIENCIES.map(([id, name, meaning]) => h("div", { class: "term meter", "data-efficiency": id },
       h("strong", {}, name), h("span", {}, h("b", {}, percent(values[id]))), bar(values[id], "neutral"), h("p", {}, meaning)))
@@ -112,13 +124,14 @@ function topFunctions({ data, choice }) {
       ],
     }),
     remark(link({ view: "code" }, "All functions and their callers →")),
+    fewSamples(data), offCPULeftOut(data, choice), pooled(poolsOf(data, choice, data.samples)),
   ]);
 }
 
 /** @param {Context} context */
 function topCalls({ data, choice }) {
   const { rows, pools } = sumCalls(data, choice, (site) => data.sites[site].name);
-  const parts = (/** @type {typeof rows[0]} */ row) => partsOf(row, knowsWaiting(data, choice));
+  const parts = (/** @type {typeof rows[0]} */ row) => partsOf(row, knowsWaiting(choice));
   return panel("top-mpi", "In MPI", "Timed calls, summed over the ranks.", rows.length === 0 ? empty("There are no MPI calls here.") : [
     table({
       id: "top-mpi", rows: rows.slice(0, TOP), columns: [
@@ -142,10 +155,12 @@ function regions({ data, choice }) {
     row.wall = Math.max(row.wall, spans.compute[i] + spans.mpi[i]);
     row.compute += spans.compute[i];
     row.waiting += spans.waiting[i];
-    row[ranks.waiting[index] === null ? "mpi" : "transfer"] += spans.mpi[i] - spans.waiting[i];
+    row[ranks.waiting[index] === null ? "mpi" : "transfer"] += spans.transfer[i];
   });
   const full = largest(rows, wallOf);
-  return rows.length > 0 && panel("regions", "Regions", "As MPI_Pcontrol marks them, with the regions nested in each.", partsLegend(data, rows),
+  const { region } = data.report.job;
+  const about = ["As MPI_Pcontrol marks them, with the regions nested in each.", region && ` Only their time within "${region}" counts.`];
+  return rows.length > 0 && panel("regions", "Regions", about, partsLegend(data, rows),
     table({
       id: "regions", rows: rows.filter((row) => row.ranks > 0), sort: "-wall", page: 10, columns: [
         {

@@ -8,7 +8,7 @@ import { byRank, poolsOf } from "./pools.js";
 import { rankChart } from "./rank-chart.js";
 import { sampleFilter } from "./stacks.js";
 import { numbers, sortedRows, table } from "./table.js";
-import { threads } from "./threads.js";
+import { threads, unfinishedCalls } from "./threads.js";
 import { timeline } from "./timeline.js";
 import { meanParts, rankTimes } from "./times.js";
 import { go, link, param } from "./url.js";
@@ -30,10 +30,12 @@ function functionColumn({ data, choice }, name) {
   const sites = chosenSites(data, choice);
   const valueOf = timed ? (/** @type {number} */ row) => (sites[data.calls.site[row]] ? rows.seconds[row] : 0) : sampleFilter(data, everyone).secondsOf;
   const pools = poolsOf(data, everyone, rows);
-  const of = byRank(pools, rows.bin, valueOf);
+  const shareOf = byRank(pools, rows.bin, valueOf);
+  const of = (/** @type {number} */ rank) => (timed || data.report.sampling ? shareOf(rank) : null);
+  const offCPU = data.tree.kinds[data.tree.names.indexOf(name)] === "off-cpu";
   return {
     id: "function", title: `In ${shorten(name, 22)}`, help: timed ? "The time in its calls" : "Sampled time, with what it calls",
-    value: (row) => of(row.rank), cell: (row) => figure(of(row.rank), seconds, pools.members(pools.binOf(row.rank)) > 1),
+    value: (row) => of(row.rank), cell: (row) => figure(of(row.rank), seconds, offCPU || pools.members(pools.binOf(row.rank)) > 1),
   };
 }
 
@@ -45,6 +47,17 @@ function actions(rank) {
     h("button", { type: "button", class: "quiet", title: `Filter rank ${rank} out`, onclick: hide }, "hide"));
 }
 
+const CAUSES = new Map([["off-cpu", "asleep or waiting for I/O"], ["no-core", "waiting for a core"]]);
+
+/**
+ * Says what a culprit did in its extra time, if that is known.
+ * @param {Culprit} culprit
+ */
+function causeOf({ cause, function: name }) {
+  if (cause === "gpu") return [", while it was ", link({ view: "gpu" }, "waiting for its GPU"), name && [" (", h("span", { class: "symbol" }, name), ")"]];
+  return name ? [", with its extra time in ", functionLink(name)] : CAUSES.has(cause) && `, while it was ${CAUSES.get(cause)}`;
+}
+
 /** @param {Data} data */
 function culpritsRemark({ report: { culprits, job } }) {
   if (!culprits) return remark("Waiting is not known for this run, so no rank can be named as its cause.");
@@ -52,8 +65,7 @@ function culpritsRemark({ report: { culprits, job } }) {
   const most = 3;
   return h("div", { class: "culprits", id: "culprits" },
     culprits.slice(0, most).map((each) => h("p", {}, link({ ranks: String(each.rank), host: null }, `▲ Rank ${each.rank}`, { class: "culprit" }),
-      " made the others wait for ", figure(each.waiting_caused_seconds, seconds, each.estimated), " in all",
-      each.function && [", with its extra time in ", each.cause === "gpu" ? link({ view: "gpu" }, each.function) : functionLink(each.function)], ".")),
+      " made the others wait for ", figure(each.waiting_caused_seconds, seconds, each.estimated), " in all", causeOf(each), ".")),
     remark(culprits.length > most && `${culprits.length - most} more are marked below. `,
       "A culprit comes late, so it tends to spend the least time in MPI: the others wait there for it."));
 }
@@ -65,7 +77,7 @@ function balance(context) {
   const culprits = new Set(data.report.culprits?.map((culprit) => culprit.rank));
   const others = rest && meanParts(rankTimes(data, rest));
   const full = largest(rest ? [...times, ...rankTimes(data, rest)] : times, (time) => time.wall);
-  const traced = times.some((time) => time.traced);
+  const { traced } = choice;
   const estimated = isEstimate(data, "waiting");
   const hostOf = (/** @type {RankTime} */ row) => data.report.hosts[data.ranks.host[row.index]].name;
   /** @type {import("./table.js").Table<RankTime>} */
@@ -94,7 +106,7 @@ function balance(context) {
     rows.length > 20 && rankChart(data, rows, culprits),
     others && h("div", { class: "big" }, h("small", {}, "The mean of the chosen"), stackedBar(data, meanParts(times), full),
       h("small", {}, "The mean of the rest"), stackedBar(data, others, full)),
-    table(spec, rows), unfollowed(choice, "thread"));
+    table(spec, rows), unfinishedCalls(data, choice), unfollowed(choice, "thread"));
 }
 
 /** @param {Context} context */
