@@ -73,7 +73,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 		}
 	}
 	addMistakes(r, p.Run, whole, o.Now)
-	r.Job.Number = number
+	r.Job.Number, r.Overhead = number, overheadOf(whole.Ranks)
 	for i, other := range p.Jobs {
 		if other != whole {
 			r.OtherJobs = append(r.OtherJobs, OtherJob{

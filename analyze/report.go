@@ -34,6 +34,7 @@ type Report struct {
 	Counting   *Counting   `json:"counting"`
 	Hotspots   []Hotspot   `json:"hotspots"`
 	Replay     *Replay     `json:"replay"`
+	Overhead   *Overhead   `json:"overhead"`
 	// Positions is absent once all ranks have finished, and Check without --check.
 	Positions []Position `json:"positions,omitempty"`
 	Check     *Check     `json:"check,omitempty"`
@@ -150,6 +151,8 @@ type Totals struct {
 	MaxSeconds    *float64 `json:"max_seconds"`
 	BytesSent     *uint64  `json:"bytes_sent"`
 	BytesReceived *uint64  `json:"bytes_received"`
+	// UntimedCalls are among Calls. Their part of Seconds is an estimate, and they are in neither extreme.
+	UntimedCalls uint64 `json:"untimed_calls,omitempty"`
 }
 
 // Function is the calls of one MPI function.

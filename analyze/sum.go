@@ -53,7 +53,7 @@ func (s *sum) totals() Totals { return s.totalsIn(new(figures)) }
 
 func (s *sum) totalsIn(f *figures) Totals {
 	*f = figures{least: s.least.Seconds(), most: s.most.Seconds(), sent: s.sent, received: s.received}
-	t := Totals{Calls: s.calls, Seconds: s.seconds}
+	t := Totals{Calls: s.calls, Seconds: s.seconds, UntimedCalls: s.calls - min(s.timed, s.calls)}
 	if s.timed > 0 {
 		t.MinSeconds, t.MaxSeconds = &f.least, &f.most
 	}

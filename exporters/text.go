@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -112,10 +113,18 @@ func (p *page) functions(title string, list []analyze.Function, limit int) {
 	p.show(heading, len(list), limit, func(i int) []string {
 		f := &list[i]
 		return []string{
-			f.Name, words.Seconds(f.Seconds), words.Percent(f.Seconds / cmp.Or(total, 1)), words.Number(f.Calls),
+			f.Name, timeOf(f.Totals), words.Percent(f.Seconds / cmp.Or(total, 1)), words.Number(f.Calls),
 			measured(f.BytesSent, words.Bytes, "n/a"), measured(f.BytesReceived, words.Bytes, "n/a"),
 		}
 	})
+}
+
+// timeOf marks a time that is in part an estimate.
+func timeOf(t analyze.Totals) string {
+	if t.UntimedCalls > 0 {
+		return "~" + words.Seconds(t.Seconds)
+	}
+	return words.Seconds(t.Seconds)
 }
 
 func (p *page) balance(r *analyze.Report) {
@@ -155,7 +164,7 @@ func (p *page) callSites(r *analyze.Report) {
 		if s.Caller != nil && !strings.Contains(*s.Caller, "+0x") {
 			place = words.Shorten(*s.Caller, 28) + " at " + place
 		}
-		return []string{s.Name, words.Seconds(s.Seconds), waited(r, s.WaitingSeconds), words.Number(s.Calls), words.Shorten(place, 56)}
+		return []string{s.Name, timeOf(s.Totals), waited(r, s.WaitingSeconds), words.Number(s.Calls), words.Shorten(place, 56)}
 	})
 }
 
@@ -167,6 +176,13 @@ func (p *page) setting(r *analyze.Report) {
 	p.gap()
 	p.line(faint, fmt.Sprintf("Init %s, finalize %s. Times in the MPI tables are summed over ranks.",
 		measured(r.Job.InitSeconds, words.Seconds, "n/a"), measured(r.Job.FinalizeSeconds, words.Seconds, "n/a")))
+	if slices.ContainsFunc(r.MPI.Functions, func(f analyze.Function) bool { return f.UntimedCalls > 0 }) {
+		p.line(faint, "A call's time with ~ is estimated: only a sample of a hot loop's polls is timed.")
+	}
+	if o := r.Overhead; o != nil {
+		p.paragraph(faint, fmt.Sprintf("Profiling took about %.1f%% of the ranks' time: about %s in wrappers, %s in sampling, and %s in the collector.",
+			o.Percent, words.Seconds(o.WrapperSeconds), words.Seconds(o.SamplingSeconds), words.Seconds(o.CollectorSeconds)))
+	}
 	if r.Job.MPILibrary != "" {
 		p.line(faint, clip(r.Job.MPILibrary, pageWidth))
 	}

@@ -148,6 +148,7 @@ func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 		p.Lost.Samples += ring.Dropped
 	}
 	p.Exited, p.SampleRate = s.Exited != 0, int(s.Rate)
+	p.InWrappers, p.InSampler = time.Duration(s.WrapperNanos), time.Duration(s.HandlerNanos)
 	end := s.readTimes(p)
 	s.readComms(p)
 	s.readRegions(p, end)

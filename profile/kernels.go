@@ -115,7 +115,7 @@ func (n *Node) checkKernels() error {
 			}
 		}
 	}
-	if !possible(n.Replaying.CPU, n.Replaying.Stalls) {
+	if !possible(n.Replaying.CPU, n.Replaying.Stalls, n.CollectorCPU) {
 		return errors.New("the cost of replay is impossible")
 	}
 	return nil

@@ -101,6 +101,9 @@ type Process struct {
 	// Stall is nil unless the process had been in one call for a while, and Check without --check.
 	Stall *Stall `cbor:"35,keyasint,omitempty"`
 	Check *Check `cbor:"36,keyasint,omitempty"`
+	// InWrappers is the CPU time in the profiler's library, by the samples, and InSampler that of taking them.
+	InWrappers time.Duration `cbor:"37,keyasint,omitempty"`
+	InSampler  time.Duration `cbor:"38,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
 

@@ -72,8 +72,10 @@ type Node struct {
 	Allocation *Allocation `cbor:"11,keyasint,omitempty"`
 	Roll       Roll        `cbor:"12,keyasint,omitzero"`
 	// GPUKernels holds demangled names. An empty one stands for the kernels beyond a process's limit.
-	GPUKernels []string   `cbor:"13,keyasint,omitempty"`
-	Processes  []*Process `cbor:"-"`
+	GPUKernels []string `cbor:"13,keyasint,omitempty"`
+	// CollectorCPU is what the collector had used when it wrote the file, or 0 if that is not known.
+	CollectorCPU time.Duration `cbor:"14,keyasint,omitempty"`
+	Processes    []*Process    `cbor:"-"`
 	// Load sets these from other files: the Launch with the node's Tag, if any, and the Endings of its Allocation.
 	Launch  *Launch  `cbor:"-"`
 	Endings []Ending `cbor:"-"`

@@ -51,11 +51,13 @@ type data struct {
 	Lines   []line `json:"lines"`
 	Samples *table `json:"samples"`
 
-	Sites         []breakdown.Site `json:"sites"`
-	Calls         *table           `json:"calls"`
-	Communicators []communicator   `json:"communicators"`
-	CommCalls     *table           `json:"comm_calls"`
-	Traffic       *table           `json:"traffic"`
+	Sites []breakdown.Site `json:"sites"`
+	Calls *table           `json:"calls"`
+	// Untimed names the functions whose time is in part an estimate.
+	Untimed       []string       `json:"untimed"`
+	Communicators []communicator `json:"communicators"`
+	CommCalls     *table         `json:"comm_calls"`
+	Traffic       *table         `json:"traffic"`
 
 	// GPU is nil unless a rank was seen to use one.
 	GPU *gpu `json:"gpu"`

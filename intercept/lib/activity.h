@@ -31,6 +31,41 @@ void gp_after_long_gap(uint64_t now);
 /* After a call that has reached the end of a bin. */
 void gp_timeline_advance(uint64_t start, uint64_t end);
 
+static inline void gp_add_busy(struct gp_thread *t, uint64_t ticks)
+{
+    t->busy += ticks;
+    gp_activity.busy += ticks;
+}
+
+/* Counts a call's time less that of those nested in it, and returns that. */
+static inline uint64_t gp_own_ticks(uint64_t whole, uint64_t before)
+{
+    uint64_t ticks = gp_excess(whole, gp_self.ticks - before);
+    gp_self.ticks += ticks;
+    return ticks;
+}
+
+/* These two surround a thread's outermost call. */
+static inline void gp_call_begins(struct gp_thread *t, uint64_t start)
+{
+    gp_store(&t->call_start, start);
+    if (unlikely(start - gp_self.last_end > gp_activity.while_ticks)) {
+        gp_self.came_back = start;
+        if (start - gp_self.last_end > gp_activity.long_ticks)
+            gp_after_long_gap(start);
+    }
+}
+
+static inline void gp_call_ends(struct gp_thread *t, uint64_t start, uint64_t whole)
+{
+    gp_store(&t->call_start, 0);
+    uint64_t end = gp_self.last_end = start + whole;
+    if (unlikely(whole > gp_activity.long_ticks))
+        gp_take_reading(end);
+    if (unlikely(end >= gp_activity.bin_end))
+        gp_timeline_advance(start, end);
+}
+
 /* polls.c: after a call that tests for something, and says whether it was found. */
 void gp_polled(struct gp_call *c, int found);
 /* For an event that comes while polls have been finding nothing. */

@@ -7,6 +7,7 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
                  int status_count)
 {
     b->count = 0;
+    b->heap = NULL;
     b->keep = b->in_requests = false;
     b->serial = gp_pending_serial();
     struct gp_thread *t = gp_self.thread;
@@ -22,7 +23,6 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
     bool lend = statuses == gp_mpi.status_ignore && status_count > 0;
     gp_word lent = (gp_word)b->inline_statuses;
     b->saved = (gp_word)awaited;
-    b->heap = NULL;
     if (likely(count == 1)) {
         awaited[0] = gp_handle_at(requests, 0);
         b->inline_statuses[0] = (gp_status){{0}};
@@ -83,6 +83,12 @@ static bool vanished(const struct gp_batch *b, int i)
     return gp_handle_at(b->saved, (size_t)i) != gp_handle_at(b->requests, (size_t)i);
 }
 
+void gp_done_none(struct gp_batch *b)
+{
+    if (unlikely(b->heap))
+        gp_free(b->heap);
+}
+
 /* After an error, drops the records of requests that MPI has freed regardless. */
 static void finish(const struct gp_call *c, struct gp_batch *b)
 {
@@ -90,8 +96,7 @@ static void finish(const struct gp_call *c, struct gp_batch *b)
         if (vanished(b, i))
             gp_pending_settle(c, gp_handle_at(b->saved, (size_t)i), place_of(b, i), b->serial,
                               GP_FAILED, 0);
-    if (unlikely(b->heap))
-        gp_free(b->heap);
+    gp_done_none(b);
 }
 
 /* Whether the call failed in a way that leaves each request's fate in its status. */

@@ -49,6 +49,7 @@ void gp_received(struct gp_call *c, gp_word status)
     if (c->source == GP_PEER_ANY)
         c->key.peer = gp_peer_sender(c->source, c->held, status);
     arrived(&c->moved, status, true);
+    gp_trace_receive(c, c->key.comm, c->key.peer, gp_status_tag(status));
 }
 
 void gp_also_received(struct gp_call *c, gp_word status)

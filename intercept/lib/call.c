@@ -1,4 +1,4 @@
-/* The hot path: decides whether a call is the program's own, times it and
+/* The long way through a wrapper: decides whether a call is the program's own, times it and
  * records it. After a thread's first call it takes no lock and allocates nothing. */
 #include "call.h"
 
@@ -8,8 +8,10 @@
 #include "object.h"
 #include "region.h"
 #include "trace.h"
+#include "untimed.h"
 
 __thread struct gp_self gp_self;
+__thread volatile bool gp_in_clock;
 uint64_t gp_epoch;
 bool gp_concurrent;
 
@@ -40,12 +42,6 @@ static inline bool ready(unsigned symbol, gp_fn *next)
     return likely(*next && gp_self.thread) || prepare(symbol, next);
 }
 
-static void add_busy(struct gp_thread *t, uint64_t ticks)
-{
-    t->busy += ticks;
-    gp_activity.busy += ticks;
-}
-
 static struct gp_key key_of(uint16_t function, uintptr_t site)
 {
     return (struct gp_key){.site = site,
@@ -65,11 +61,11 @@ static void abandon(void)
         uint64_t since = gp_self.ticks - gp_self.outer_ticks;
         struct gp_key key = key_of(t->call_function, t->call_site);
         key.comm = t->call_comm;
-        gp_record_untimed(&key);
+        gp_record(&key, &(struct gp_moved){0}, 0, false);
         if (t->call_clock == GP_COUNTS_IN_HEADER)
             gp_stretch_end(&gp_shared->header.busy, t->call_start + since);
         else if (t->call_clock == GP_COUNTS_IN_THREAD)
-            add_busy(t, since);
+            gp_add_busy(t, since);
         gp_store(&t->call_start, 0);
     }
     gp_self.frame = (struct gp_frame){0};
@@ -94,12 +90,14 @@ static GP_SLOW bool enter_nested(struct gp_call *c, unsigned symbol, uintptr_t s
     return !gp_is_internal(symbol, c->key.site, frame->callee, frame->function);
 }
 
-static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
+void gp_begin(struct gp_call *c, unsigned symbol, uintptr_t site)
 {
+    c->symbol = symbol;
+    c->timed = true;
     c->key.site = site;
     c->key.peer = GP_PEER_NONE;
     c->key.comm = GP_COMM_NONE;
-    c->key.function = function;
+    c->key.function = GP_FUNCTION_OF(symbol);
     c->key.thread = gp_self.id;
     c->key.region = (uint16_t)gp_shared->header.region;
     c->flow.kind = GP_EVENT_NONE;
@@ -110,23 +108,10 @@ static void begin(struct gp_call *c, uint16_t function, uintptr_t site)
     c->awaits = GP_AWAITS_NOTHING;
     c->source = GP_PEER_NONE;
     c->view.object = NULL;
+    c->view.inter = false;
     c->held = NULL;
     c->checked_send = c->checked_receive = 0;
     c->unseen.pending = false;
-}
-
-/* Makes the wrapper whose frame is at stack the innermost. */
-static inline void open_frame(uint16_t function, gp_fn callee, uintptr_t stack)
-{
-    if (likely(!gp_self.frame.stack)) {
-        gp_self.entry_stack = stack;
-        gp_self.entry_function = function;
-    }
-    gp_self.frame.callee = callee;
-    gp_self.frame.function = function;
-    gp_self.frame.canary = ((const uintptr_t *)stack)[1];
-    __atomic_signal_fence(__ATOMIC_RELEASE);
-    gp_self.frame.stack = stack;
 }
 
 bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
@@ -134,10 +119,12 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
     unsigned symbol = gp_self.symbol;
     if (!ready(symbol, &c->next))
         return false;
-    begin(c, GP_FUNCTION_OF(symbol), site);
+    gp_begin(c, symbol, site);
     if (unlikely(gp_self.frame.stack) && !enter_nested(c, symbol, stack))
         return false;
-    open_frame(GP_FUNCTION_OF(symbol), c->next, stack);
+    if (likely(c->outermost))
+        gp_settle_untimed();
+    gp_open_frame(GP_FUNCTION_OF(symbol), c->next, stack, !gp_self.frame.stack);
     gp_self.frame.expecting = false;
     gp_self.frame.timing = true;
     uint64_t epoch = gp_load(&gp_epoch);
@@ -174,12 +161,7 @@ void gp_start(struct gp_call *c)
     t->call_clock = c->clock;
     c->start =
         c->clock == GP_COUNTS_IN_HEADER ? gp_stretch_begin(&gp_shared->header.busy) : gp_ticks();
-    gp_store(&t->call_start, c->start);
-    if (unlikely(c->start - gp_self.last_end > gp_activity.while_ticks)) {
-        gp_self.came_back = c->start;
-        if (c->start - gp_self.last_end > gp_activity.long_ticks)
-            gp_after_long_gap(c->start);
-    }
+    gp_call_begins(t, c->start);
 }
 
 void gp_stop(struct gp_call *c, int result)
@@ -188,18 +170,12 @@ void gp_stop(struct gp_call *c, int result)
         c->clock == GP_COUNTS_IN_HEADER ? gp_stretch_end(&gp_shared->header.busy, 0) : gp_ticks(),
         c->start);
     c->result = result;
-    c->ticks = gp_excess(whole, gp_self.ticks - c->before);
-    gp_self.ticks += c->ticks;
+    c->ticks = gp_own_ticks(whole, c->before);
     struct gp_thread *t = gp_self.thread; /* NULL in a child forked by a callback */
     if (likely(t && c->outermost)) {
-        gp_store(&t->call_start, 0);
         if (c->clock == GP_COUNTS_IN_THREAD)
-            add_busy(t, whole);
-        uint64_t end = gp_self.last_end = c->start + whole;
-        if (unlikely(whole > gp_activity.long_ticks))
-            gp_take_reading(end);
-        if (unlikely(end >= gp_activity.bin_end))
-            gp_timeline_advance(c->start, end);
+            gp_add_busy(t, whole);
+        gp_call_ends(t, c->start, whole);
     }
 }
 
@@ -217,7 +193,7 @@ int gp_leave(struct gp_call *c)
     if (c->flow.kind)
         gp_trace(c, c->key.comm, &c->flow, GP_PART_BEGINS | GP_PART_ENDS);
     if (likely(counted(c)))
-        gp_record(&c->key, &c->moved, c->ticks);
+        gp_record(&c->key, &c->moved, c->ticks, c->timed);
     if (unlikely(c->held))
         gp_object_drop(c->held);
     if (unlikely(c->outer.stack))
@@ -228,7 +204,7 @@ int gp_leave(struct gp_call *c)
 }
 
 /* Records a Fortran call that its binding served without the C function. */
-static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks)
+static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks, bool timed)
 {
     if (gp_functions[function].class == GP_UNCOUNTED)
         return;
@@ -236,9 +212,9 @@ static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks)
         gp_count_loss(GP_LOST_ARGUMENTS);
     gp_self.ticks += ticks;
     if (!gp_self.frame.timing && gp_load(&gp_shared->header.state) == GP_STATE_RUNNING)
-        add_busy(gp_self.thread, ticks);
+        gp_add_busy(gp_self.thread, ticks);
     struct gp_key key = key_of(function, site);
-    gp_record(&key, &(struct gp_moved){0}, ticks);
+    gp_record(&key, &(struct gp_moved){0}, ticks, timed);
 }
 
 /* The wrapper of every Fortran symbol. It supplies the call site, and leaves
@@ -262,16 +238,22 @@ int gp_fortran(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_wo
     if (outer.expecting && outer.function == function) /* one binding calls another */
         return next(ARGUMENTS);
 
-    open_frame(function, next, stack);
+    gp_open_frame(function, next, stack, !gp_self.frame.stack);
     gp_self.frame.site = site;
     gp_self.frame.expecting = true;
     gp_self.frame.timing = outer.timing;
-    uint64_t before = gp_self.ticks, start = gp_ticks();
+    /* A binding that usually goes on to C leaves that out only when there is nothing to do. */
+    static bool reaches_c[GP_SYMBOL(GP_FUNCTIONS, 0)];
+    bool timed = !gp_field(reaches_c[symbol]);
+    uint64_t before = gp_self.ticks, start = timed ? gp_ticks() : 0;
     int result = next(ARGUMENTS);
     bool unseen = gp_self.frame.expecting;
     gp_self.frame = outer;
     if (unlikely(unseen) && gp_self.thread)
-        record_fortran(function, site, gp_excess(gp_ticks(), start + (gp_self.ticks - before)));
+        record_fortran(function, site,
+                       timed ? gp_excess(gp_ticks(), start + (gp_self.ticks - before)) : 0, timed);
+    else if (unlikely(timed))
+        gp_store(&reaches_c[symbol], true);
     if (unlikely(function == GP_FN_Pcontrol) && gp_self.thread)
         gp_pcontrol_fortran(a0, a1, a2);
     return result;

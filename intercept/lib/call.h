@@ -13,6 +13,8 @@ struct gp_call {
     uint64_t start, before, ticks;
     uint32_t clock; /* a GP_COUNTS value */
     int result;
+    unsigned symbol;
+    bool timed; /* else ticks is an estimate */
 
     struct gp_moved moved;
     uint32_t awaits; /* a GP_AWAITS value */
@@ -66,6 +68,8 @@ static inline void gp_with_tags(const struct gp_call *c, int send_tag, int tag)
     }
 }
 
+/* Sets c to a call about which nothing more is known yet. */
+void gp_begin(struct gp_call *c, unsigned symbol, uintptr_t site);
 /* Returns false if the call is to be forwarded to c->next unrecorded. */
 bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack);
 #define GP_ENTER(c)                                                                                \

@@ -128,6 +128,8 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
                                .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};
     uintptr_t sp = read_registers(&sample, context);
     note_mpi_call(&sample, s, sp);
+    if (gp_in_clock || gp_is_our_code(sample.pc))
+        gp_add(&gp_shared->header.wrapper_nanos, cpu_nanos);
     choose_parts(&sample, s, sp);
     for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
         sample.size += sample.sizes[i];

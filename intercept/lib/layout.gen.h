@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x2cd1b80a73429359ULL
+#define GP_MAGIC 0xc8a2f65d582d6a49ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -165,9 +165,11 @@ struct gp_header {
     uint32_t lanes;
     uint32_t requests;
     uint64_t null_request;
-    char padding34[96];
+    uint64_t wrapper_nanos;
+    uint64_t handler_nanos;
+    char padding36[80];
     uint64_t busy;
-    char padding36[120];
+    char padding38[120];
 };
 _Static_assert(offsetof(struct gp_header, magic) == 0, "layout");
 _Static_assert(offsetof(struct gp_header, anchor_ticks) == 8, "layout");
@@ -203,9 +205,11 @@ _Static_assert(offsetof(struct gp_header, concurrent) == 460, "layout");
 _Static_assert(offsetof(struct gp_header, lanes) == 464, "layout");
 _Static_assert(offsetof(struct gp_header, requests) == 468, "layout");
 _Static_assert(offsetof(struct gp_header, null_request) == 472, "layout");
-_Static_assert(offsetof(struct gp_header, padding34) == 480, "layout");
+_Static_assert(offsetof(struct gp_header, wrapper_nanos) == 480, "layout");
+_Static_assert(offsetof(struct gp_header, handler_nanos) == 488, "layout");
+_Static_assert(offsetof(struct gp_header, padding36) == 496, "layout");
 _Static_assert(offsetof(struct gp_header, busy) == 576, "layout");
-_Static_assert(offsetof(struct gp_header, padding36) == 584, "layout");
+_Static_assert(offsetof(struct gp_header, padding38) == 584, "layout");
 _Static_assert(sizeof(struct gp_header) == 704, "layout");
 
 

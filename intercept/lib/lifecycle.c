@@ -11,6 +11,7 @@
 #include "object.h"
 #include "region.h"
 #include "trace.h"
+#include "untimed.h"
 
 enum { THREAD_SERIALIZED = 2, MOST_SESSIONS = 64 };
 
@@ -90,10 +91,12 @@ void gp_initialized(const struct gp_call *c, gp_word session)
         open_world(h);
     gp_find_request_status();
     h->concurrent = gp_concurrent;
+    gp_add(&gp_epoch, 1);
     if (open_instances++ == 0) {
         if (!h->init_end) {
             gp_regions_start();
             gp_activity_start();
+            gp_untimed_start();
             gp_gpu_open();
         }
         gp_store(&h->state, GP_STATE_RUNNING);
@@ -118,6 +121,7 @@ void gp_finalizing(const struct gp_call *c, gp_word session)
         if (!session)
             gp_trace_finalize(c, h->finalize_start);
         gp_store(&h->state, GP_STATE_FINALIZING);
+        gp_add(&gp_epoch, 1);
     }
     gp_unlock(&lock);
 }
@@ -152,6 +156,7 @@ uint32_t gp_aborting(int code)
         gp_gpu_close();
         gp_gpu_settle();
         gp_store(&h->state, GP_STATE_ABORTED);
+        gp_add(&gp_epoch, 1);
         gp_hand_over(GP_MESSAGE_ABORT);
     }
     return state;

@@ -55,8 +55,8 @@ static void recycle(struct pending *p)
     spare = p;
 }
 
-/* Returns a listed record for the call, or NULL. The lock is held. */
-static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
+/* Returns a listed record, whose call is yet to be filled in, or NULL. The lock is held. */
+static struct pending *list(int kind, gp_handle handle)
 {
     struct pending *p = spare;
     if (p)
@@ -79,6 +79,19 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     }
     p->serial = last_serial + 1;
     gp_store(&last_serial, p->serial);
+    p->flow.kind = GP_EVENT_NONE;
+    p->object = NULL;
+    p->persistent = p->cancelled = false;
+    p->checked = p->pattern = 0;
+    return p;
+}
+
+/* Returns a listed record for the call, or NULL. The lock is held. */
+static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
+{
+    struct pending *p = list(kind, handle);
+    if (!p)
+        return NULL;
     p->key.site = c->key.site;
     p->key.peer = gp_field(c->key.peer);
     p->key.comm = gp_field(c->key.comm);
@@ -88,11 +101,7 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     p->awaits = c->awaits;
     p->source = c->source;
     p->tag = kind == MESSAGE || (c->awaits && c->awaits != GP_AWAITS_DATA) ? c->tag : -1;
-    p->flow.kind = GP_EVENT_NONE;
-    p->object = NULL;
-    p->persistent = p->cancelled = false;
     p->checked = c->checked_receive;
-    p->pattern = 0;
     p->active = true;
     if (c->awaits && c->source == GP_PEER_ANY) {
         p->object = c->held;
@@ -123,6 +132,35 @@ void gp_request_started(struct gp_call *c, gp_word pointer)
         gp_unlock(&map.lock);
     }
     c->flow.kind = GP_EVENT_NONE;
+}
+
+bool gp_quick_isent(const struct gp_quick *q, int64_t count, gp_handle type, int tag,
+                    gp_word pointer)
+{
+    const struct gp_key *key = &q->route->key;
+    if (unlikely(q->result) || key->function == GP_FN_Issend ||
+        (key->size > GP_EAGER_BITS && key->peer != GP_PEER_NULL))
+        return false;
+    return likely(!gp_map_find(&map, REQUEST, gp_handle_at(pointer, 0))) &&
+           gp_quick_moved(q, count, type, tag);
+}
+
+bool gp_quick_posted(const struct gp_quick *q, int tag, gp_word pointer)
+{
+    const struct gp_route *r = q->route;
+    if (unlikely(q->result || r->source == GP_PEER_NULL))
+        return false;
+    struct pending *p = list(REQUEST, gp_handle_at(pointer, 0));
+    if (likely(p)) {
+        p->key = r->key;
+        p->awaits = GP_AWAITS_MESSAGE;
+        p->source = r->source;
+        p->tag = tag;
+        p->place = pointer;
+        p->active = true;
+    }
+    gp_quick_count(q);
+    return true;
 }
 
 void gp_request_prepared(struct gp_call *c, gp_word pointer)
@@ -283,6 +321,35 @@ void gp_pending_settle(const struct gp_call *c, gp_handle request, gp_word place
         gp_trace(c, was.key.comm, &was.flow, GP_PART_ENDS);
     if (gone && was.object)
         gp_object_drop(was.object);
+}
+
+/* Settles a request if it is a plain receive. */
+static inline bool settle_quickly(const struct gp_quick *q, struct pending *p, gp_word status)
+{
+    if (unlikely(p->awaits != GP_AWAITS_MESSAGE || !p->active || p->persistent || p->object) ||
+        unlikely(gp_status_cancelled(status)))
+        return false;
+    int32_t sender = gp_peer_sender(p->source, NULL, status);
+    struct gp_events *lane = gp_trace_lane(p->key.comm, GP_EVENT_RECEIVE, sender);
+    if (unlikely(!lane || !gp_trace_quickly(lane, gp_status_tag(status), q->start, q->ticks)))
+        return false;
+    gp_credit(&p->key, sender,
+              &(struct gp_moved){
+                  .received = gp_status_bytes(status), .sized = true, .message_received = true});
+    gp_map_remove(&map, &p->link);
+    recycle(p);
+    return true;
+}
+
+bool gp_quick_waited(const struct gp_quick *q, const struct gp_batch *b)
+{
+    if (unlikely(q->result))
+        return false;
+    struct pending *p = b->count ? gp_map_find(&map, REQUEST, gp_handle_at(b->saved, 0)) : NULL;
+    if (p && (unlikely(p->serial > b->serial) || !settle_quickly(q, p, b->statuses)))
+        return false;
+    gp_quick_count(q);
+    return true;
 }
 
 void gp_probed(struct gp_call *c, gp_word flag, gp_word status)

@@ -1,5 +1,5 @@
 #pragma once
-#include "call.h"
+#include "route.h"
 
 enum { GP_BATCH_INLINE = 8 };
 
@@ -25,6 +25,12 @@ void gp_matched(struct gp_call *c, gp_word flag, gp_word message, gp_word status
 void gp_probed(struct gp_call *c, gp_word flag, gp_word status);
 void gp_from_message(struct gp_call *c, gp_word message);
 
+/* The same on a route: after a send that is too small to wait, a receive, and MPI_Wait. */
+bool gp_quick_isent(const struct gp_quick *q, int64_t count, gp_handle type, int tag,
+                    gp_word pointer);
+bool gp_quick_posted(const struct gp_quick *q, int tag, gp_word pointer);
+bool gp_quick_waited(const struct gp_quick *q, const struct gp_batch *b);
+
 /* How a request ended. */
 enum gp_outcome { GP_COMPLETED, GP_SEEN_COMPLETE, GP_FAILED, GP_FREED };
 
@@ -46,3 +52,5 @@ void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag);
 void gp_done_any(const struct gp_call *c, struct gp_batch *b, gp_word index);
 void gp_done_some(const struct gp_call *c, struct gp_batch *b, gp_word outcount, gp_word indices);
 void gp_done_freeing(const struct gp_call *c, struct gp_batch *b);
+/* After a call that has succeeded and completed nothing. */
+void gp_done_none(struct gp_batch *b);

@@ -82,6 +82,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
     if (!gp_load(&owns_signal))
         return;
     schedule(s, now);
+    /* By the CPU clock, which stands still if waking the collector has cost us the core. */
+    gp_add(&gp_shared->header.handler_nanos, gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID) - now);
     if (computing)
         gp_pair_consider(s, context, weight, entered);
 }

@@ -74,6 +74,12 @@ struct gp_self {
     uint64_t came_back;   /* when it last entered MPI after a while outside */
     uint64_t last_end;    /* of its last call */
     struct gp_streak streak;
+    struct {
+        uint64_t coarse; /* the coarse clock at the last timed poll */
+        bool unsettled;  /* some have not been charged their time */
+        uint8_t enlisted;
+        struct gp_route *routes[4]; /* on which they may have been made */
+    } untimed;
     uint64_t epoch; /* the caches are valid while this equals gp_epoch */
     struct {
         gp_handle handle;
@@ -92,8 +98,23 @@ struct gp_self {
 /* Initial-exec is safe because the library is preloaded, never dlopened. */
 GP_EXTERN __thread struct gp_self gp_self __attribute__((tls_model("initial-exec")));
 
-/* Advanced whenever a handle is freed, since MPI will use its value again. */
+/* Advanced whenever a handle is freed, since MPI will use its value again, and by init, finalize
+ * and abort. */
 GP_EXTERN uint64_t gp_epoch;
+
+/* Makes the wrapper whose frame is at stack the innermost. */
+static inline void gp_open_frame(uint16_t function, gp_fn callee, uintptr_t stack, bool outermost)
+{
+    if (likely(outermost)) {
+        gp_self.entry_stack = stack;
+        gp_self.entry_function = function;
+    }
+    gp_self.frame.callee = callee;
+    gp_self.frame.function = function;
+    gp_self.frame.canary = ((const uintptr_t *)stack)[1];
+    __atomic_signal_fence(__ATOMIC_RELEASE);
+    gp_self.frame.stack = stack;
+}
 
 /* Whether this thread is in an MPI call, or is one that MPI started for itself. */
 static inline bool gp_on_behalf_of_mpi(void)

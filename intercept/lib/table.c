@@ -132,8 +132,8 @@ static GP_SLOW void add_to_total(const struct gp_key *key, const struct gp_moved
                                  bool timed, uint64_t ticks)
 {
     struct gp_counts *total = &gp_shared->totals[key->function];
+    gp_add(&total->ticks, ticks);
     if (timed) {
-        gp_add(&total->ticks, ticks);
         raise_to(&total->min_inverted, ~ticks);
         raise_to(&total->max, ticks);
     }
@@ -169,20 +169,16 @@ static inline __attribute__((always_inline)) void add(const struct gp_key *key, 
         row->messages_sent += moved->message_sent;
         row->messages_received += moved->message_received;
     }
-    if (timed) {
+    if (likely(timed))
+        gp_add_time(row, ticks);
+    else
         row->ticks += ticks;
-        if (unlikely(~ticks > row->min_inverted))
-            row->min_inverted = ~ticks;
-        if (unlikely(ticks > row->max))
-            row->max = ticks;
-        row->timed++;
-    }
     row->calls += call;
 }
 
-void gp_record(const struct gp_key *key, const struct gp_moved *moved, uint64_t ticks)
+void gp_record(const struct gp_key *key, const struct gp_moved *moved, uint64_t ticks, bool timed)
 {
-    add(key, key->peer, moved, true, true, ticks);
+    add(key, key->peer, moved, true, timed, ticks);
 }
 
 void gp_credit(const struct gp_key *key, int32_t peer, const struct gp_moved *moved)
@@ -190,7 +186,9 @@ void gp_credit(const struct gp_key *key, int32_t peer, const struct gp_moved *mo
     add(key, peer, moved, false, false, 0);
 }
 
-void gp_record_untimed(const struct gp_key *key)
+struct gp_counts *gp_last_row(const struct gp_key *key, const struct gp_moved *moved)
 {
-    add(key, key->peer, &(struct gp_moved){0}, true, false, 0);
+    struct gp_entry *entry = gp_self.rows[key->site % GP_RECENT_ROWS];
+    return entry && has_key(entry, words_of(key, key->peer, gp_size_class(moved))) ? &entry->counts
+                                                                                   : NULL;
 }

@@ -11,21 +11,34 @@ struct gp_moved {
     bool message_sent, message_received;
 };
 
-/* The bit length of the message's size. */
-static inline uint8_t gp_size_class(const struct gp_moved *moved)
+static inline uint8_t gp_bit_length(uint64_t bytes)
 {
-    uint64_t bytes = moved->sent | moved->received;
-    if (!moved->sized)
-        return GP_SIZE_NONE;
     return bytes ? (uint8_t)(64 - __builtin_clzll(bytes)) : 0;
 }
 
-/* In each of these, the key's writer and size are ignored. */
-void gp_record(const struct gp_key *key, const struct gp_moved *moved, uint64_t ticks);
+static inline uint8_t gp_size_class(const struct gp_moved *moved)
+{
+    return moved->sized ? gp_bit_length(moved->sent | moved->received) : GP_SIZE_NONE;
+}
+
+/* Adds a measured duration to a row that this thread writes. */
+static inline void gp_add_time(struct gp_counts *row, uint64_t ticks)
+{
+    row->ticks += ticks;
+    if (unlikely(~ticks > row->min_inverted))
+        row->min_inverted = ~ticks;
+    if (unlikely(ticks > row->max))
+        row->max = ticks;
+    row->timed++;
+}
+
+/* In each of these, the key's writer and size are ignored. A call that was not timed adds its ticks
+ * to the sum alone. */
+void gp_record(const struct gp_key *key, const struct gp_moved *moved, uint64_t ticks, bool timed);
 /* Adds bytes to a call that was counted when it was made, with the peer now known. */
 void gp_credit(const struct gp_key *key, int32_t peer, const struct gp_moved *moved);
-/* Counts a call whose duration is not known. */
-void gp_record_untimed(const struct gp_key *key);
+/* Returns the row to which gp_record has just added such a call, or NULL. */
+struct gp_counts *gp_last_row(const struct gp_key *key, const struct gp_moved *moved);
 
 /* Lists the file that holds a call site. A new row does so itself. */
 void gp_note_site(uintptr_t site);

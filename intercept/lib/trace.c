@@ -24,26 +24,27 @@ struct mark {
 
 /* The events of one kind with one peer on one communicator. Those that only end a flow have their
  * own. */
-struct lane {
+struct gp_events {
     struct gp_link link;
     struct mark marks[2]; /* of the last two calls */
-    uint32_t latest;
+    uint16_t latest;
+    bool needs_all;
     uint32_t counts[GP_TAG_CLASSES + 2];
 };
 
-_Static_assert(sizeof(struct lane) == sizeof(struct gp_lane) &&
-                   offsetof(struct lane, counts) == offsetof(struct gp_lane, counts) &&
-                   offsetof(struct lane, link.handle) == offsetof(struct gp_lane, peer),
+_Static_assert(sizeof(struct gp_events) == sizeof(struct gp_lane) &&
+                   offsetof(struct gp_events, counts) == offsetof(struct gp_lane, counts) &&
+                   offsetof(struct gp_events, link.handle) == offsetof(struct gp_lane, peer),
                "the collector reads lanes");
 
 static struct gp_map lanes;
-static struct lane *recent[RECENT];
-static const struct lane *all_met; /* of the last blocking collective that needed all ranks */
+static struct gp_events *recent[RECENT];
+static const struct gp_events *all_met; /* of the last blocking collective that needed all ranks */
 
-static GP_SLOW struct lane *new_lane(gp_handle key)
+static GP_SLOW struct gp_events *new_lane(gp_handle key)
 {
     if (lanes.count < GP_MAX_LANES) {
-        struct lane *lane = (struct lane *)&gp_shared->lanes[lanes.count];
+        struct gp_events *lane = (struct gp_events *)&gp_shared->lanes[lanes.count];
         lane->link.handle = key;
         lane->marks[0].entry = gp_shared->header.init_end;
         if (gp_map_insert(&lanes, &lane->link)) {
@@ -65,17 +66,23 @@ static inline gp_handle key_of(uint16_t comm, uint8_t kind, int32_t peer, bool o
     return (uint32_t)peer | (uint64_t)comm << 32 | (uint64_t)kind << 48 | (uint64_t)only_ends << 56;
 }
 
-static inline struct lane *lane_of(uint16_t comm, uint8_t kind, int32_t peer, bool only_ends)
+static inline struct gp_events **recent_slot(uint16_t comm, uint8_t kind, int32_t peer,
+                                             bool only_ends)
+{
+    return &recent[((uint32_t)peer * 4 + kind * 2U + only_ends + comm) % RECENT];
+}
+
+static inline struct gp_events *lane_of(uint16_t comm, uint8_t kind, int32_t peer, bool only_ends)
 {
     gp_handle key = key_of(comm, kind, peer, only_ends);
-    struct lane **slot = &recent[((uint32_t)peer * 4 + kind * 2U + only_ends + comm) % RECENT];
+    struct gp_events **slot = recent_slot(comm, kind, peer, only_ends);
     if (likely(*slot && (*slot)->link.handle == key))
         return *slot;
-    struct lane *lane = gp_map_find(&lanes, 0, key);
+    struct gp_events *lane = gp_map_find(&lanes, 0, key);
     return *slot = likely(lane) ? lane : new_lane(key);
 }
 
-static inline uint32_t *count_of(struct lane *lane, int32_t tag)
+static inline uint32_t *count_of(struct gp_events *lane, int32_t tag)
 {
     if (likely((uint32_t)tag < GP_TAG_CLASSES))
         return &lane->counts[tag];
@@ -123,7 +130,7 @@ static void thin(struct gp_trace *t)
 
 /* Returns the mark of a lane's last collective if that came between two others, and else the
  * earlier. */
-static const struct mark *met_since(const struct lane *lane, const struct mark *then,
+static const struct mark *met_since(const struct gp_events *lane, const struct mark *then,
                                     const struct mark *now)
 {
     const struct mark *met = lane ? &lane->marks[lane->latest] : NULL;
@@ -172,10 +179,22 @@ static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp
     }
 }
 
+/* Marks a lane's new last call. Busy is the rank's time in MPI at its end. */
+static inline struct mark *advance(struct gp_events *lane, uint64_t entry, uint64_t duration,
+                                   uint64_t busy)
+{
+    struct mark *now = &lane->marks[lane->latest ^= 1];
+    now->entry = entry;
+    now->duration = duration;
+    now->busy = busy + gp_activity.between - duration;
+    now->contended = gp_activity.contended;
+    return now;
+}
+
 /* An event weighs the time from the start of its lane's last call to the end of
  * its own. That bounds the waiting in it, and is much the same on the other side. */
 static inline void pass(const struct gp_call *c, uint16_t comm, const struct gp_flow *flow,
-                        uint8_t part, struct lane *lane, uint64_t least)
+                        uint8_t part, struct gp_events *lane)
 {
     uint64_t entry = c->start, end = c->start + c->ticks;
     if (unlikely(c->found))
@@ -186,15 +205,11 @@ static inline void pass(const struct gp_call *c, uint16_t comm, const struct gp_
     uint64_t weight = end - entry;
     if (likely(now->entry != entry)) { /* else this call has ended another of the lane's flows */
         weight = end - gp_least(now->entry, entry);
-        now = &lane->marks[lane->latest ^= 1];
-        now->entry = entry;
-        now->duration = end - entry;
-        now->busy = gp_busy(end) + gp_activity.between - (end - entry);
-        now->contended = gp_activity.contended;
+        now = advance(lane, entry, end - entry, gp_busy(end));
     } else {
         weight += gp_excess(entry, lane->marks[lane->latest ^ 1].entry);
     }
-    if (unlikely(weight >= least))
+    if (unlikely(weight >= least_weight(flow->sequence, gp_shared->trace.threshold)))
         keep(c, comm, flow, part, &lane->marks[lane->latest ^ 1], now);
 }
 
@@ -218,16 +233,18 @@ bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint
         if (peer == NON_BLOCKING && flow->tag < GP_FIRST_PERSISTENT_TAG)
             flow->tag = GP_TAG_OF_NON_BLOCKING;
     }
-    struct lane *lane = lane_of(comm, flow->kind, peer, part == GP_PART_ENDS);
+    struct gp_events *lane = lane_of(comm, flow->kind, peer, part == GP_PART_ENDS);
     if (likely(lane)) {
         if (unlikely(is_collective(flow->kind) && flow->tag >= GP_FIRST_PERSISTENT_TAG))
             flow->sequence += part & GP_PART_BEGINS;
         else if (part & GP_PART_BEGINS)
             flow->sequence = (*count_of(lane, flow->tag))++;
-        pass(c, comm, flow, part, lane, least_weight(flow->sequence, gp_shared->trace.threshold));
+        pass(c, comm, flow, part, lane);
         if (flow->kind == GP_EVENT_ALL && peer == BLOCKING &&
-            c->view.size == gp_shared->header.size)
+            c->view.size == gp_shared->header.size) {
+            lane->needs_all = true;
             all_met = lane;
+        }
     }
     gp_unlock(&lanes.lock);
     return lane != NULL;
@@ -244,29 +261,26 @@ void gp_trace_receive(const struct gp_call *c, uint16_t comm, int32_t sender, in
         gp_trace(c, comm, &flow, GP_PART_BEGINS | GP_PART_ENDS);
 }
 
-void gp_trace_expect(struct gp_expected *e, const struct gp_call *c, int tag)
+struct gp_events *gp_trace_lane(uint16_t comm, uint8_t kind, int32_t peer)
 {
-    e->lane = NULL;
-    if (unlikely(c->source < 0 || tag < 0 || gp_concurrent || c->key.comm >= GP_MAX_COMMS ||
-                 gp_shared->header.state != GP_STATE_RUNNING))
-        return;
-    struct lane *lane = e->lane = lane_of(c->key.comm, GP_EVENT_RECEIVE, c->source, false);
-    if (likely(lane)) {
-        e->count = count_of(lane, tag);
-        e->least = least_weight(*e->count, gp_shared->trace.threshold);
-    }
+    peer = is_collective(kind) ? BLOCKING : peer;
+    gp_handle key = key_of(comm, kind, peer, false);
+    struct gp_events *lane = *recent_slot(comm, kind, peer, false);
+    return likely(lane && lane->link.handle == key) ? lane : gp_map_find(&lanes, 0, key);
 }
 
-void gp_trace_received(const struct gp_expected *e, const struct gp_call *c, gp_word status)
+bool gp_trace_quickly(struct gp_events *lane, int tag, uint64_t start, uint64_t ticks)
 {
-    if (unlikely(!e->lane)) {
-        if (c->source != GP_PEER_NULL)
-            gp_trace_receive(c, c->key.comm, c->key.peer, gp_status_tag(status));
-        return;
-    }
-    struct gp_flow flow = {c->source, gp_status_tag(status), (*e->count)++, GP_EVENT_RECEIVE,
-                           GP_SIZE_NONE};
-    pass(c, c->key.comm, &flow, GP_PART_BEGINS | GP_PART_ENDS, e->lane, e->least);
+    uint32_t *count = count_of(lane, tag);
+    uint64_t weight = start + ticks - lane->marks[lane->latest].entry;
+    if (unlikely(gp_self.streak.polls) ||
+        unlikely(weight >= least_weight(*count, gp_shared->trace.threshold)))
+        return false;
+    ++*count;
+    advance(lane, start, ticks, gp_activity.busy);
+    if (lane->needs_all)
+        all_met = lane;
+    return true;
 }
 
 GP_SLOW void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag)
@@ -274,7 +288,7 @@ GP_SLOW void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag)
     if (sender < 0 || !followed(c->key.comm))
         return;
     gp_lock_if_concurrent(&lanes.lock);
-    struct lane *lane = lane_of(c->key.comm, GP_EVENT_RECEIVE, sender, false);
+    struct gp_events *lane = lane_of(c->key.comm, GP_EVENT_RECEIVE, sender, false);
     uint32_t next = lane ? *count_of(lane, tag) : 0;
     gp_unlock(&lanes.lock);
     if (lane)
@@ -286,7 +300,7 @@ GP_SLOW void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag)
 void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow)
 {
     gp_lock_if_concurrent(&lanes.lock);
-    struct lane *lane = followed(comm) ? lane_of(comm, flow->kind, NON_BLOCKING, false) : NULL;
+    struct gp_events *lane = followed(comm) ? lane_of(comm, flow->kind, NON_BLOCKING, false) : NULL;
     if (lane)
         flow->tag =
             GP_FIRST_PERSISTENT_TAG + (int32_t)(lane->counts[TAG_OF_PREPARING]++ % (1 << 30));
@@ -306,7 +320,7 @@ void gp_trace_finalize(const struct gp_call *c, uint64_t now)
         gp_after_long_gap(now);
     gp_note_site(c->key.site);
     gp_lock_if_concurrent(&lanes.lock);
-    const struct lane *lane = lane_of(world, GP_EVENT_ALL, BLOCKING, false);
+    const struct gp_events *lane = lane_of(world, GP_EVENT_ALL, BLOCKING, false);
     struct gp_flow flow = {.peer = GP_PEER_NONE, .kind = GP_EVENT_FINALIZE, .size = GP_SIZE_NONE};
     struct mark mark = {now, gp_busy(now) + gp_activity.between, gp_activity.contended, 0};
     if (lane)

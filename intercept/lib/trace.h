@@ -35,16 +35,10 @@ bool gp_trace(const struct gp_call *c, uint16_t comm, struct gp_flow *flow, uint
 /* A receive is numbered when it completes, because only then are its sender and tag sure. */
 void gp_trace_receive(const struct gp_call *c, uint16_t comm, int32_t sender, int tag);
 
-/* What a blocking receive looks up beforehand, while it would only be waiting.
- * Whatever it does afterwards delays the program's answer. */
-struct gp_expected {
-    void *lane; /* NULL if nothing was looked up */
-    uint32_t *count;
-    uint64_t least;
-};
-
-void gp_trace_expect(struct gp_expected *e, const struct gp_call *c, int tag);
-void gp_trace_received(const struct gp_expected *e, const struct gp_call *c, gp_word status);
+/* Returns the lane of blocking calls of a kind, if there has been one. */
+struct gp_events *gp_trace_lane(uint16_t comm, uint8_t kind, int32_t peer);
+/* Numbers an event that need not be kept. For any other it returns false, and does nothing. */
+bool gp_trace_quickly(struct gp_events *lane, int tag, uint64_t start, uint64_t ticks);
 
 /* The call has seen the next such message, and left it there. */
 void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag);

@@ -9,6 +9,7 @@
 #include "region.h"
 #include "request.h"
 #include "trace.h"
+#include "untimed.h"
 #include "window.h"
 
 __attribute__((cold)) int gp_like_Init(gp_word argc, gp_word argv)
@@ -93,95 +94,155 @@ __attribute__((cold)) int gp_like_Abort(gp_word comm, gp_word errorcode)
 __attribute__((flatten)) int gp_like_Send(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, dest, tag, comm);
-    }
-    gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
-    gp_with_tag(&c, (int)tag);
-    if (unlikely(gp_checking)) {
-        gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, dest, tag, comm));
-    if (unlikely(gp_checking)) {
-        gp_check_end(&c, 0);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)dest)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, dest, tag, comm));
+        if (likely(gp_quick_moved(&q, (int)count, gp_handle_of(type), (int)tag))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, dest, tag, comm);
+        }
+        gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+        gp_with_tag(&c, (int)tag);
+        if (unlikely(gp_checking)) {
+            gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, dest, tag, comm));
+        if (unlikely(gp_checking)) {
+            gp_check_end(&c, 0);
+        }
     }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)dest, GP_EVENT_SEND);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Send_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, dest, tag, comm);
-    }
-    gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
-    gp_with_tag(&c, (int)tag);
-    if (unlikely(gp_checking)) {
-        gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, dest, tag, comm));
-    if (unlikely(gp_checking)) {
-        gp_check_end(&c, 0);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)dest)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, dest, tag, comm));
+        if (likely(gp_quick_moved(&q, (int64_t)count, gp_handle_of(type), (int)tag))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, dest, tag, comm);
+        }
+        gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+        gp_with_tag(&c, (int)tag);
+        if (unlikely(gp_checking)) {
+            gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, dest, tag, comm));
+        if (unlikely(gp_checking)) {
+            gp_check_end(&c, 0);
+        }
     }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)dest, GP_EVENT_SEND);
+    return c.result;
 }
 
 __attribute__((flatten)) int gp_like_Isend(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, dest, tag, comm, request);
-    }
-    gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
-    gp_with_tag(&c, (int)tag);
-    if (unlikely(gp_checking)) {
-        gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, dest, tag, comm, request));
-    if (unlikely(gp_checking)) {
-        gp_check_end(&c, 0);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)dest)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, dest, tag, comm, request));
+        if (likely(gp_quick_isent(&q, (int)count, gp_handle_of(type), (int)tag, request))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, dest, tag, comm, request);
+        }
+        gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+        gp_with_tag(&c, (int)tag);
+        if (unlikely(gp_checking)) {
+            gp_check_send(&c, (int)count, gp_handle_of(type), (int)tag);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, dest, tag, comm, request));
+        if (unlikely(gp_checking)) {
+            gp_check_end(&c, 0);
+        }
     }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
         gp_request_started(&c, request);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)dest, GP_EVENT_SEND);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Isend_c(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, dest, tag, comm, request);
-    }
-    gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
-    gp_with_tag(&c, (int)tag);
-    if (unlikely(gp_checking)) {
-        gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, dest, tag, comm, request));
-    if (unlikely(gp_checking)) {
-        gp_check_end(&c, 0);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)dest)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, dest, tag, comm, request));
+        if (likely(gp_quick_isent(&q, (int64_t)count, gp_handle_of(type), (int)tag, request))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, dest, tag, comm, request);
+        }
+        gp_to(&c, GP_COMM, gp_handle_of(comm), (int)dest);
+        gp_with_tag(&c, (int)tag);
+        if (unlikely(gp_checking)) {
+            gp_check_send(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, dest, tag, comm, request));
+        if (unlikely(gp_checking)) {
+            gp_check_end(&c, 0);
+        }
     }
     if (gp_succeeded(&c)) {
         gp_sent(&c, (int64_t)count, gp_handle_of(type));
         gp_sends(&c, (int)tag);
         gp_request_started(&c, request);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)dest, GP_EVENT_SEND);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Send_init(gp_word buf, gp_word count, gp_word type, gp_word dest, gp_word tag, gp_word comm, gp_word request)
@@ -235,101 +296,157 @@ __attribute__((cold)) int gp_like_Send_init_c(gp_word buf, gp_word count, gp_wor
 __attribute__((flatten)) int gp_like_Recv(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, source, tag, comm, status);
-    }
-    gp_from(&c, gp_handle_of(comm), (int)source);
-    gp_with_tag(&c, (int)tag);
     gp_status spare;
-    status = gp_status_or(status, &spare);
-    struct gp_expected e;
-    gp_trace_expect(&e, &c, (int)tag);
-    if (unlikely(gp_checking)) {
-        gp_check_receive(&c, (int)count, gp_handle_of(type), (int)tag);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, source, tag, comm, status));
-    if (unlikely(gp_checking)) {
-        gp_check_end(&c, status);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)source)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        status = gp_status_or(status, &spare);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, source, tag, comm, status));
+        if (likely(gp_quick_received(&q, status))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, source, tag, comm, status);
+        }
+        gp_from(&c, gp_handle_of(comm), (int)source);
+        gp_with_tag(&c, (int)tag);
+        status = gp_status_or(status, &spare);
+        if (unlikely(gp_checking)) {
+            gp_check_receive(&c, (int)count, gp_handle_of(type), (int)tag);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, source, tag, comm, status));
+        if (unlikely(gp_checking)) {
+            gp_check_end(&c, status);
+        }
     }
     if (gp_succeeded(&c)) {
         gp_received(&c, status);
-        gp_trace_received(&e, &c, status);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)source, GP_EVENT_RECEIVE);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Recv_c(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, source, tag, comm, status);
-    }
-    gp_from(&c, gp_handle_of(comm), (int)source);
-    gp_with_tag(&c, (int)tag);
     gp_status spare;
-    status = gp_status_or(status, &spare);
-    struct gp_expected e;
-    gp_trace_expect(&e, &c, (int)tag);
-    if (unlikely(gp_checking)) {
-        gp_check_receive(&c, (int64_t)count, gp_handle_of(type), (int)tag);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, source, tag, comm, status));
-    if (unlikely(gp_checking)) {
-        gp_check_end(&c, status);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)source)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        status = gp_status_or(status, &spare);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, source, tag, comm, status));
+        if (likely(gp_quick_received(&q, status))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, source, tag, comm, status);
+        }
+        gp_from(&c, gp_handle_of(comm), (int)source);
+        gp_with_tag(&c, (int)tag);
+        status = gp_status_or(status, &spare);
+        if (unlikely(gp_checking)) {
+            gp_check_receive(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, source, tag, comm, status));
+        if (unlikely(gp_checking)) {
+            gp_check_end(&c, status);
+        }
     }
     if (gp_succeeded(&c)) {
         gp_received(&c, status);
-        gp_trace_received(&e, &c, status);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)source, GP_EVENT_RECEIVE);
+    return c.result;
 }
 
 __attribute__((flatten)) int gp_like_Irecv(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, source, tag, comm, request);
-    }
-    gp_from(&c, gp_handle_of(comm), (int)source);
-    gp_with_tag(&c, (int)tag);
-    if (unlikely(gp_checking)) {
-        gp_check_receive(&c, (int)count, gp_handle_of(type), (int)tag);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, source, tag, comm, request));
-    if (unlikely(gp_checking)) {
-        gp_check_end(&c, 0);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)source)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, source, tag, comm, request));
+        if (likely(gp_quick_posted(&q, (int)tag, request))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, source, tag, comm, request);
+        }
+        gp_from(&c, gp_handle_of(comm), (int)source);
+        gp_with_tag(&c, (int)tag);
+        if (unlikely(gp_checking)) {
+            gp_check_receive(&c, (int)count, gp_handle_of(type), (int)tag);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, source, tag, comm, request));
+        if (unlikely(gp_checking)) {
+            gp_check_end(&c, 0);
+        }
     }
     if (gp_succeeded(&c)) {
         gp_awaits_message(&c, (int)tag);
         gp_request_started(&c, request);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)source, GP_EVENT_NONE);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Irecv_c(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, source, tag, comm, request);
-    }
-    gp_from(&c, gp_handle_of(comm), (int)source);
-    gp_with_tag(&c, (int)tag);
-    if (unlikely(gp_checking)) {
-        gp_check_receive(&c, (int64_t)count, gp_handle_of(type), (int)tag);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, source, tag, comm, request));
-    if (unlikely(gp_checking)) {
-        gp_check_end(&c, 0);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)source)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, source, tag, comm, request));
+        if (likely(gp_quick_posted(&q, (int)tag, request))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, source, tag, comm, request);
+        }
+        gp_from(&c, gp_handle_of(comm), (int)source);
+        gp_with_tag(&c, (int)tag);
+        if (unlikely(gp_checking)) {
+            gp_check_receive(&c, (int64_t)count, gp_handle_of(type), (int)tag);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, source, tag, comm, request));
+        if (unlikely(gp_checking)) {
+            gp_check_end(&c, 0);
+        }
     }
     if (gp_succeeded(&c)) {
         gp_awaits_message(&c, (int)tag);
         gp_request_started(&c, request);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)source, GP_EVENT_NONE);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Recv_init(gp_word buf, gp_word count, gp_word type, gp_word source, gp_word tag, gp_word comm, gp_word request)
@@ -611,20 +728,38 @@ __attribute__((cold)) int gp_like_Probe(gp_word source, gp_word tag, gp_word com
 __attribute__((flatten)) int gp_like_Iprobe(gp_word source, gp_word tag, gp_word comm, gp_word flag, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(source, tag, comm, flag, status);
-    }
-    gp_from(&c, gp_handle_of(comm), (int)source);
-    gp_with_tag(&c, (int)tag);
     gp_status spare;
-    status = gp_status_or(status, &spare);
-    gp_start(&c);
-    gp_stop(&c, c.next(source, tag, comm, flag, status));
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)source) && gp_may_go_untimed(&q)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        status = gp_status_or(status, &spare);
+        gp_untimed_begin(&q);
+        q.result = q.route->next(source, tag, comm, flag, status);
+        bool missed = !q.result && !*(const int *)flag;
+        if (likely(missed && gp_untimed_count(&q))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_untimed_end(&q, missed);
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(source, tag, comm, flag, status);
+        }
+        gp_from(&c, gp_handle_of(comm), (int)source);
+        gp_with_tag(&c, (int)tag);
+        status = gp_status_or(status, &spare);
+        gp_start(&c);
+        gp_stop(&c, c.next(source, tag, comm, flag, status));
+    }
     if (gp_succeeded(&c)) {
         gp_polled(&c, *(const int *)flag);
         gp_probed(&c, flag, status);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_pace_polls(&c, gp_handle_of(comm), (int)source);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Mprobe(gp_word source, gp_word tag, gp_word comm, gp_word message, gp_word status)
@@ -648,20 +783,38 @@ __attribute__((cold)) int gp_like_Mprobe(gp_word source, gp_word tag, gp_word co
 __attribute__((cold)) int gp_like_Improbe(gp_word source, gp_word tag, gp_word comm, gp_word flag, gp_word message, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(source, tag, comm, flag, message, status);
-    }
-    gp_from(&c, gp_handle_of(comm), (int)source);
-    gp_with_tag(&c, (int)tag);
     gp_status spare;
-    status = gp_status_or(status, &spare);
-    gp_start(&c);
-    gp_stop(&c, c.next(source, tag, comm, flag, message, status));
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)source) && gp_may_go_untimed(&q)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_tag(&q, (int)tag);
+        status = gp_status_or(status, &spare);
+        gp_untimed_begin(&q);
+        q.result = q.route->next(source, tag, comm, flag, message, status);
+        bool missed = !q.result && !*(const int *)flag;
+        if (likely(missed && gp_untimed_count(&q))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_untimed_end(&q, missed);
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(source, tag, comm, flag, message, status);
+        }
+        gp_from(&c, gp_handle_of(comm), (int)source);
+        gp_with_tag(&c, (int)tag);
+        status = gp_status_or(status, &spare);
+        gp_start(&c);
+        gp_stop(&c, c.next(source, tag, comm, flag, message, status));
+    }
     if (gp_succeeded(&c)) {
         gp_polled(&c, *(const int *)flag);
         gp_matched(&c, flag, message, status);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_pace_polls(&c, gp_handle_of(comm), (int)source);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Mrecv(gp_word buf, gp_word count, gp_word type, gp_word message, gp_word status)
@@ -673,8 +826,6 @@ __attribute__((cold)) int gp_like_Mrecv(gp_word buf, gp_word count, gp_word type
     gp_from_message(&c, message);
     gp_status spare;
     status = gp_status_or(status, &spare);
-    struct gp_expected e;
-    gp_trace_expect(&e, &c, c.tag);
     if (unlikely(gp_checking)) {
         gp_check_matched(&c, (int)count, gp_handle_of(type));
     }
@@ -685,7 +836,6 @@ __attribute__((cold)) int gp_like_Mrecv(gp_word buf, gp_word count, gp_word type
     }
     if (gp_succeeded(&c)) {
         gp_received(&c, status);
-        gp_trace_received(&e, &c, status);
     }
     return gp_leave(&c);
 }
@@ -699,8 +849,6 @@ __attribute__((cold)) int gp_like_Mrecv_c(gp_word buf, gp_word count, gp_word ty
     gp_from_message(&c, message);
     gp_status spare;
     status = gp_status_or(status, &spare);
-    struct gp_expected e;
-    gp_trace_expect(&e, &c, c.tag);
     if (unlikely(gp_checking)) {
         gp_check_matched(&c, (int64_t)count, gp_handle_of(type));
     }
@@ -711,7 +859,6 @@ __attribute__((cold)) int gp_like_Mrecv_c(gp_word buf, gp_word count, gp_word ty
     }
     if (gp_succeeded(&c)) {
         gp_received(&c, status);
-        gp_trace_received(&e, &c, status);
     }
     return gp_leave(&c);
 }
@@ -903,32 +1050,65 @@ __attribute__((cold)) int gp_like_Session_iflush_buffer(gp_word session, gp_word
 __attribute__((flatten)) int gp_like_Wait(gp_word request, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(request, status);
-    }
     struct gp_batch b;
-    status = gp_watch(&b, 1, request, status, 1);
-    gp_start(&c);
-    gp_stop(&c, c.next(request, status));
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, 0, 0)) {
+        GP_QUICK_ENTER(&q);
+        status = gp_watch(&b, 1, request, status, 1);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(request, status));
+        if (likely(gp_quick_waited(&q, &b))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(request, status);
+        }
+        status = gp_watch(&b, 1, request, status, 1);
+        gp_start(&c);
+        gp_stop(&c, c.next(request, status));
+    }
     gp_done_one(&c, &b, 0);
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, 0, 0, GP_EVENT_NONE);
+    return c.result;
 }
 
 __attribute__((flatten)) int gp_like_Test(gp_word request, gp_word flag, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(request, flag, status);
-    }
     struct gp_batch b;
-    status = gp_watch(&b, 1, request, status, 1);
-    gp_start(&c);
-    gp_stop(&c, c.next(request, flag, status));
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, 0, 0) && gp_may_go_untimed(&q)) {
+        GP_QUICK_ENTER(&q);
+        status = gp_watch(&b, 1, request, status, 1);
+        gp_untimed_begin(&q);
+        q.result = q.route->next(request, flag, status);
+        bool missed = !q.result && !*(const int *)flag;
+        if (likely(missed && gp_untimed_count(&q))) {
+            gp_done_none(&b);
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_untimed_end(&q, missed);
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(request, flag, status);
+        }
+        status = gp_watch(&b, 1, request, status, 1);
+        gp_start(&c);
+        gp_stop(&c, c.next(request, flag, status));
+    }
     if (gp_succeeded(&c)) {
         gp_polled(&c, *(const int *)flag);
     }
     gp_done_one(&c, &b, flag);
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_pace_polls(&c, 0, 0);
+    return c.result;
 }
 
 __attribute__((flatten)) int gp_like_Waitall(gp_word n, gp_word requests, gp_word status)
@@ -945,21 +1125,39 @@ __attribute__((flatten)) int gp_like_Waitall(gp_word n, gp_word requests, gp_wor
     return gp_leave(&c);
 }
 
-__attribute__((cold)) int gp_like_Testall(gp_word n, gp_word requests, gp_word flag, gp_word status)
+__attribute__((flatten)) int gp_like_Testall(gp_word n, gp_word requests, gp_word flag, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(n, requests, flag, status);
-    }
     struct gp_batch b;
-    status = gp_watch(&b, (int)n, requests, status, (int)n);
-    gp_start(&c);
-    gp_stop(&c, c.next(n, requests, flag, status));
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, 0, 0) && gp_may_go_untimed(&q)) {
+        GP_QUICK_ENTER(&q);
+        status = gp_watch(&b, (int)n, requests, status, (int)n);
+        gp_untimed_begin(&q);
+        q.result = q.route->next(n, requests, flag, status);
+        bool missed = !q.result && !*(const int *)flag;
+        if (likely(missed && gp_untimed_count(&q))) {
+            gp_done_none(&b);
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_untimed_end(&q, missed);
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(n, requests, flag, status);
+        }
+        status = gp_watch(&b, (int)n, requests, status, (int)n);
+        gp_start(&c);
+        gp_stop(&c, c.next(n, requests, flag, status));
+    }
     if (gp_succeeded(&c)) {
         gp_polled(&c, *(const int *)flag);
     }
     gp_done_all(&c, &b, flag);
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_pace_polls(&c, 0, 0);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Waitany(gp_word n, gp_word requests, gp_word index, gp_word status)
@@ -979,18 +1177,36 @@ __attribute__((cold)) int gp_like_Waitany(gp_word n, gp_word requests, gp_word i
 __attribute__((flatten)) int gp_like_Testany(gp_word n, gp_word requests, gp_word index, gp_word flag, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(n, requests, index, flag, status);
-    }
     struct gp_batch b;
-    status = gp_watch(&b, (int)n, requests, status, 1);
-    gp_start(&c);
-    gp_stop(&c, c.next(n, requests, index, flag, status));
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, 0, 0) && gp_may_go_untimed(&q)) {
+        GP_QUICK_ENTER(&q);
+        status = gp_watch(&b, (int)n, requests, status, 1);
+        gp_untimed_begin(&q);
+        q.result = q.route->next(n, requests, index, flag, status);
+        bool missed = !q.result && !*(const int *)flag;
+        if (likely(missed && gp_untimed_count(&q))) {
+            gp_done_none(&b);
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_untimed_end(&q, missed);
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(n, requests, index, flag, status);
+        }
+        status = gp_watch(&b, (int)n, requests, status, 1);
+        gp_start(&c);
+        gp_stop(&c, c.next(n, requests, index, flag, status));
+    }
     if (gp_succeeded(&c)) {
         gp_polled(&c, *(const int *)flag);
     }
     gp_done_any(&c, &b, index);
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_pace_polls(&c, 0, 0);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Waitsome(gp_word n, gp_word requests, gp_word outcount, gp_word indices, gp_word status)
@@ -1007,21 +1223,39 @@ __attribute__((cold)) int gp_like_Waitsome(gp_word n, gp_word requests, gp_word 
     return gp_leave(&c);
 }
 
-__attribute__((cold)) int gp_like_Testsome(gp_word n, gp_word requests, gp_word outcount, gp_word indices, gp_word status)
+__attribute__((flatten)) int gp_like_Testsome(gp_word n, gp_word requests, gp_word outcount, gp_word indices, gp_word status)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(n, requests, outcount, indices, status);
-    }
     struct gp_batch b;
-    status = gp_watch(&b, (int)n, requests, status, (int)n);
-    gp_start(&c);
-    gp_stop(&c, c.next(n, requests, outcount, indices, status));
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, 0, 0) && gp_may_go_untimed(&q)) {
+        GP_QUICK_ENTER(&q);
+        status = gp_watch(&b, (int)n, requests, status, (int)n);
+        gp_untimed_begin(&q);
+        q.result = q.route->next(n, requests, outcount, indices, status);
+        bool missed = !q.result && !*(const int *)outcount;
+        if (likely(missed && gp_untimed_count(&q))) {
+            gp_done_none(&b);
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_untimed_end(&q, missed);
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(n, requests, outcount, indices, status);
+        }
+        status = gp_watch(&b, (int)n, requests, status, (int)n);
+        gp_start(&c);
+        gp_stop(&c, c.next(n, requests, outcount, indices, status));
+    }
     if (gp_succeeded(&c)) {
         gp_polled(&c, *(const int *)outcount);
     }
     gp_done_some(&c, &b, outcount, indices);
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_pace_polls(&c, 0, 0);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Request_get_status(gp_word value, gp_word flag, gp_word status)
@@ -1136,22 +1370,36 @@ __attribute__((cold)) int gp_like_Cancel(gp_word request)
     return gp_leave(&c);
 }
 
-__attribute__((cold)) int gp_like_Barrier(gp_word comm)
+__attribute__((flatten)) int gp_like_Barrier(gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(comm);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), 0)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(comm));
+        if (likely(gp_quick_moved(&q, 0, 0, GP_COMM))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(comm);
+        }
+        gp_among(&c, gp_handle_of(comm));
+        if (unlikely(gp_checking)) {
+            gp_check_collective(&c, GP_NO_ROOT, 0);
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(comm));
     }
-    gp_among(&c, gp_handle_of(comm));
-    if (unlikely(gp_checking)) {
-        gp_check_collective(&c, GP_NO_ROOT, 0);
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(comm));
     if (gp_succeeded(&c)) {
         gp_meets(&c, GP_EVENT_ALL, GP_COMM);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), 0, c.flow.kind);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Ibarrier(gp_word comm, gp_word request)
@@ -1192,42 +1440,70 @@ __attribute__((cold)) int gp_like_Barrier_init(gp_word comm, gp_word info, gp_wo
     return gp_leave(&c);
 }
 
-__attribute__((cold)) int gp_like_Bcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm)
+__attribute__((flatten)) int gp_like_Bcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, root, comm);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)root)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, root, comm));
+        if (likely(gp_quick_moved(&q, (int)count, gp_handle_of(type), GP_COMM))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, root, comm);
+        }
+        gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+        if (unlikely(gp_checking)) {
+            gp_check_alike(&c, (int)root, 0, (int)count, gp_handle_of(type));
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, root, comm));
     }
-    gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
-    if (unlikely(gp_checking)) {
-        gp_check_alike(&c, (int)root, 0, (int)count, gp_handle_of(type));
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, root, comm));
     if (gp_succeeded(&c)) {
         gp_bcast(&c, (int)count, gp_handle_of(type), (int)root);
         gp_meets(&c, GP_EVENT_FROM_ROOT, GP_COMM);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)root, c.flow.kind);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Bcast_c(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(buf, count, type, root, comm);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)root)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(buf, count, type, root, comm));
+        if (likely(gp_quick_moved(&q, (int64_t)count, gp_handle_of(type), GP_COMM))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(buf, count, type, root, comm);
+        }
+        gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+        if (unlikely(gp_checking)) {
+            gp_check_alike(&c, (int)root, 0, (int64_t)count, gp_handle_of(type));
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(buf, count, type, root, comm));
     }
-    gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
-    if (unlikely(gp_checking)) {
-        gp_check_alike(&c, (int)root, 0, (int64_t)count, gp_handle_of(type));
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(buf, count, type, root, comm));
     if (gp_succeeded(&c)) {
         gp_bcast(&c, (int64_t)count, gp_handle_of(type), (int)root);
         gp_meets(&c, GP_EVENT_FROM_ROOT, GP_COMM);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)root, c.flow.kind);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Ibcast(gp_word buf, gp_word count, gp_word type, gp_word root, gp_word comm, gp_word request)
@@ -2375,39 +2651,67 @@ __attribute__((cold)) int gp_like_Alltoallw_init_c(gp_word sendbuf, gp_word send
 __attribute__((cold)) int gp_like_Reduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(sendbuf, recvbuf, count, type, op, root, comm);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)root)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(sendbuf, recvbuf, count, type, op, root, comm));
+        if (likely(gp_quick_moved(&q, (int)count, gp_handle_of(type), GP_COMM))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(sendbuf, recvbuf, count, type, op, root, comm);
+        }
+        gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+        if (unlikely(gp_checking)) {
+            gp_check_alike(&c, (int)root, gp_handle_of(op), (int)count, gp_handle_of(type));
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm));
     }
-    gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
-    if (unlikely(gp_checking)) {
-        gp_check_alike(&c, (int)root, gp_handle_of(op), (int)count, gp_handle_of(type));
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm));
     if (gp_succeeded(&c)) {
         gp_reduce(&c, (int)count, gp_handle_of(type), (int)root);
         gp_meets(&c, GP_EVENT_TO_ROOT, GP_COMM);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)root, c.flow.kind);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Reduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(sendbuf, recvbuf, count, type, op, root, comm);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), (int)root)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(sendbuf, recvbuf, count, type, op, root, comm));
+        if (likely(gp_quick_moved(&q, (int64_t)count, gp_handle_of(type), GP_COMM))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(sendbuf, recvbuf, count, type, op, root, comm);
+        }
+        gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
+        if (unlikely(gp_checking)) {
+            gp_check_alike(&c, (int)root, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm));
     }
-    gp_to(&c, GP_COMM, gp_handle_of(comm), (int)root);
-    if (unlikely(gp_checking)) {
-        gp_check_alike(&c, (int)root, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, root, comm));
     if (gp_succeeded(&c)) {
         gp_reduce(&c, (int64_t)count, gp_handle_of(type), (int)root);
         gp_meets(&c, GP_EVENT_TO_ROOT, GP_COMM);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), (int)root, c.flow.kind);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Ireduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word root, gp_word comm, gp_word request)
@@ -2493,39 +2797,67 @@ __attribute__((cold)) int gp_like_Reduce_init_c(gp_word sendbuf, gp_word recvbuf
 __attribute__((flatten)) int gp_like_Allreduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(sendbuf, recvbuf, count, type, op, comm);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), 0)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(sendbuf, recvbuf, count, type, op, comm));
+        if (likely(gp_quick_moved(&q, (int)count, gp_handle_of(type), GP_COMM))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(sendbuf, recvbuf, count, type, op, comm);
+        }
+        gp_among(&c, gp_handle_of(comm));
+        if (unlikely(gp_checking)) {
+            gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     }
-    gp_among(&c, gp_handle_of(comm));
-    if (unlikely(gp_checking)) {
-        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int)count, gp_handle_of(type));
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
         gp_allreduce(&c, (int)count, gp_handle_of(type));
         gp_meets(&c, GP_EVENT_ALL, GP_COMM);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), 0, c.flow.kind);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Allreduce_c(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm)
 {
     struct gp_call c;
-    if (!GP_ENTER(&c)) {
-        return c.next(sendbuf, recvbuf, count, type, op, comm);
+    struct gp_quick q;
+    if (GP_FIND_ROUTE(&q, gp_handle_of(comm), 0)) {
+        GP_QUICK_ENTER(&q);
+        gp_quick_start(&q);
+        gp_quick_stop(&q, q.route->next(sendbuf, recvbuf, count, type, op, comm));
+        if (likely(gp_quick_moved(&q, (int64_t)count, gp_handle_of(type), GP_COMM))) {
+            gp_quick_leave(&q);
+            return 0;
+        }
+        gp_resume(&c, &q);
+    } else {
+        if (!GP_ENTER(&c)) {
+            return c.next(sendbuf, recvbuf, count, type, op, comm);
+        }
+        gp_among(&c, gp_handle_of(comm));
+        if (unlikely(gp_checking)) {
+            gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
+        }
+        gp_start(&c);
+        gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     }
-    gp_among(&c, gp_handle_of(comm));
-    if (unlikely(gp_checking)) {
-        gp_check_alike(&c, GP_NO_ROOT, gp_handle_of(op), (int64_t)count, gp_handle_of(type));
-    }
-    gp_start(&c);
-    gp_stop(&c, c.next(sendbuf, recvbuf, count, type, op, comm));
     if (gp_succeeded(&c)) {
         gp_allreduce(&c, (int64_t)count, gp_handle_of(type));
         gp_meets(&c, GP_EVENT_ALL, GP_COMM);
     }
-    return gp_leave(&c);
+    gp_leave(&c);
+    gp_lay_route(&c, gp_handle_of(comm), 0, c.flow.kind);
+    return c.result;
 }
 
 __attribute__((cold)) int gp_like_Iallreduce(gp_word sendbuf, gp_word recvbuf, gp_word count, gp_word type, gp_word op, gp_word comm, gp_word request)

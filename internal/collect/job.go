@@ -142,7 +142,7 @@ func (j *job) write(host profile.Host) error {
 	if err := j.createFolder(); err != nil {
 		return err
 	}
-	node.Roll = rollOf(node.Processes)
+	node.Roll, node.CollectorCPU = rollOf(node.Processes), ownCPU()
 	if j.name == "" {
 		j.name = result.NewName(host.Name, node.Tag)
 	}
@@ -161,6 +161,15 @@ func (j *job) write(host profile.Host) error {
 		return result.Unwritable(j.dir, err)
 	}
 	return nil
+}
+
+// ownCPU returns the time that this process has used, or 0.
+func ownCPU() time.Duration {
+	var u syscall.Rusage
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &u) != nil {
+		return 0
+	}
+	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
 }
 
 func rollOf(processes []*profile.Process) (roll profile.Roll) {

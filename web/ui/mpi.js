@@ -24,7 +24,8 @@ function timeColumns({ data, choice }, rows, estimated) {
   const all = sum(rows, (row) => row.seconds) || 1;
   const known = knowsWaiting(choice);
   return [
-    numbers("seconds", "Time", (row) => row.seconds, seconds, { estimated }),
+    { id: "seconds", title: "Time", value: (row) => row.seconds,
+      cell: (row) => figure(row.seconds, seconds, estimated || data.untimed.includes(data.sites[row.key].name)) },
     numbers("share", "Share", (row) => row.seconds / all, percent, { estimated, help: "Of the time in this table" }),
     { id: "bar", title: "", kind: "bar", cell: (row) => stackedBar(data, partsOf(row, known), rows[0].seconds, estimated) },
     known && numbers("waiting", "Waiting", (row) => Math.min(row.waiting, row.seconds), seconds, { estimated: estimated || isEstimate(data, "waiting") }),
@@ -103,11 +104,12 @@ function functionsAndSites(context) {
         choice.function === null ? "Widen it." : "A function of the program keeps only the calls that it makes itself."));
   }
   const firstSite = new Map(sites.map((site, i) => [site.name, i]));
+  const timed = data.untimed.length > 0 ? `. In hot loops, only a sample of ${data.untimed.join(" and ")} is timed` : " and timed";
   const about = rest ? `The chosen ${nameRanks(choice.ranks)} and the rest, as a mean over the ranks of each.` : "Summed over ranks and threads.";
   /** @type {Column<{key: number}>} */
   const name = { id: "name", title: "Function", kind: "name", value: (row) => sites[row.key].name, cell: (row) => functionLink(sites[row.key].name) };
   return [
-    panel("functions", "MPI functions", `Every call is counted and timed. ${about}`,
+    panel("functions", "MPI functions", `Every call is counted${timed}. ${about}`,
       callTable(context, "functions", (site) => firstSite.get(sites[site].name) ?? site, [name]),
       data.report.waiting && choice.thread !== null && remark("Waiting is not known by thread.")),
     panel("sites", "Call sites", ["Where in the program the calls are made. ", sites.every((site) => site.line === 0) && "Compile with -g to get lines."],

@@ -6,7 +6,7 @@ import { code, facts, figure, leftOut, panel, remark } from "./widgets.js";
 
 /** @param {Context} context */
 export function runView({ data, choice }) {
-  const { job, sampling, other_jobs: others } = data.report;
+  const { job, sampling, overhead, other_jobs: others } = data.report;
   const chosen = new Set(data.ranks.host.filter((_, i) => choice.has[data.ranks.rank[i]]));
   const time = (/** @type {string} */ text) => new Date(text).toLocaleString();
   return [
@@ -20,6 +20,7 @@ export function runView({ data, choice }) {
       ["MPI_Init", figure(job.init_seconds, seconds)], ["Wall time", figure(job.wall_seconds, seconds)],
       ["MPI_Finalize", figure(job.finalize_seconds, seconds)],
       ["Sampling", sampling ? `${count(sampling.samples, "sample")} at ${sampling.rate_hz} Hz` : "off"],
+      ["Profiler's overhead", overhead ? `about ${overhead.percent.toFixed(1)}% of the ranks' time (estimated)` : "n/a"],
     ]), leftOut(data.left_out, "regions")),
     panel("hosts", "Hosts", null, table({
       id: "hosts", rows: data.report.hosts.filter((_, i) => chosen.has(i)), sort: "name", columns: [

@@ -55,6 +55,7 @@ interface JobReport {
   efficiency: Efficiency<number> | null;
   sampling: { rate_hz: number; samples: number; enough: boolean } | null;
   counting: { sets: EventSet[] } | null;
+  overhead: { percent: number } | null;
   replay: { problem?: string } | null;
   hotspots: Hotspot[]; hosts: Host[];
 }
@@ -89,6 +90,7 @@ interface Data {
   tree: Tree; lines: { function: string; file: string; line: number }[];
   samples: Pooled<"thread" | "scope" | "frame" | "line" | "seconds">;
   sites: Site[];
+  untimed: string[];
   calls: Pooled<"thread" | "scope" | "site" | "size" | "calls" | "seconds" | "waiting" | "sent" | "received" | "moved" | "arrivals"
     | "shortest" | "longest" | "unknown">;
   communicators: Communicator[] | null;

@@ -47,6 +47,18 @@ type Rule struct {
 	Checked    string // runs after a call with a Check, whatever it returned
 	Success    string // runs if the call succeeded, which vouches for its arguments
 	After      string // runs whatever the call returned
+	// Quick is nil unless the call can take a route, as lib/route.h describes.
+	Quick *Quick
+}
+
+// Quick is the C code of a wrapper's short way. It may use the variables that Rule.Before declares.
+type Quick struct {
+	Route  string // the communicator and the peer
+	Before string
+	// A poll has Found, an expression that is not 0 if it succeeded, and Missed, which runs if it has not.
+	Found, Missed string
+	// Any other call has Done, an expression that records it if it went as usual, and Event, its part in the trace.
+	Done, Event string
 }
 
 // Call is one MPI function.
@@ -134,6 +146,12 @@ func (r Rule) checks(code, status string) Rule {
 	return r
 }
 
+// quick returns the rule with a short way.
+func (r Rule) quick(q Quick) Rule {
+	r.Quick = &q
+	return r
+}
+
 // polls returns the rule of a call that has found something if the C expression is not 0.
 func (r Rule) polls(found string) Rule { return r.then("gp_polled(&c, " + found + ")") }
 
@@ -160,4 +178,7 @@ var (
 )
 
 // ownStatus lends the call a status if the program ignores it.
-const ownStatus = "gp_status spare; @status = gp_status_or($status, &spare)"
+const (
+	lendStatus = "@status = gp_status_or($status, &spare)"
+	ownStatus  = "gp_status spare; " + lendStatus
+)

@@ -41,6 +41,21 @@ func checkOf(name, args, bytes string) string {
 	}
 }
 
+// quickOf returns the short way of the collectives that programs repeat most, or nil.
+func quickOf(name string) *Quick {
+	q := &Quick{Route: "$comm, 0", Done: "gp_quick_moved(&q, $count, $type, GP_COMM)", Event: "c.flow.kind"}
+	switch name {
+	case "Allreduce":
+	case "Bcast", "Reduce":
+		q.Route = "$comm, $root"
+	case "Barrier":
+		q.Done = "gp_quick_moved(&q, 0, 0, GP_COMM)"
+	default:
+		return nil
+	}
+	return q
+}
+
 // collective gives the blocking, non-blocking and persistent forms of one operation.
 func collective(name, args, bytes string) []Call {
 	rule := Rule{Before: "gp_among(&c, $comm)", Check: checkOf(name, args, bytes), Success: bytes}
@@ -51,12 +66,14 @@ func collective(name, args, bytes string) []Call {
 		rule.Before = "gp_among_neighbours(&c, $comm)"
 	}
 	rule = rule.meets(patternOf(name), "COMM")
+	blocking := rule
+	blocking.Quick = quickOf(name)
 	flags := Large
 	if bytes == "" {
 		flags = 0
 	}
 	return slices.Concat(
-		rows(Collective, flags, name, args, rule),
+		rows(Collective, flags, name, args, blocking),
 		rows(Collective, flags, "I"+strings.ToLower(name), args+" request", rule.then(started)),
 		rows(Collective, flags|Optional|Extension, name+"_init", args+" info request", rule.then(prepared)),
 	)

@@ -1,6 +1,9 @@
 package calls
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 func pointToPoint() []Call {
 	const (
@@ -18,8 +21,8 @@ func pointToPoint() []Call {
 		checkMatched = "gp_check_matched(&c, $count, $type)"
 		matched      = "gp_from_message(&c, $message)"
 		sent         = "gp_sent(&c, $count, $type); gp_sends(&c, $tag)"
-		received     = "gp_received(&c, $status); gp_trace_received(&e, &c, $status)"
-		expects      = "; struct gp_expected e; gp_trace_expect(&e, &c, "
+		received     = "gp_received(&c, $status)"
+		tagged       = "gp_quick_tag(&q, $tag)"
 		awaits       = "gp_awaits_message(&c, $tag)"
 	)
 	var (
@@ -28,16 +31,22 @@ func pointToPoint() []Call {
 		sendrecv  = Rule{Before: between + "; " + ownStatus, Success: sent + "; gp_also_received(&c, $status)"}
 		isendrecv = Rule{Before: between, Success: sent + "; gp_awaits_reply(&c, $recvtag)"}.then(started)
 		probe     = Rule{Before: from + "; " + ownStatus}
+
+		quickSend  = Quick{Route: "$comm, $dest", Before: tagged, Done: "gp_quick_moved(&q, $count, $type, $tag)", Event: "GP_EVENT_SEND"}
+		quickIsend = Quick{Route: "$comm, $dest", Before: tagged, Done: "gp_quick_isent(&q, $count, $type, $tag, $request)", Event: "GP_EVENT_SEND"}
+		quickRecv  = Quick{Route: "$comm, $source", Before: tagged + "; " + lendStatus, Done: "gp_quick_received(&q, $status)", Event: "GP_EVENT_RECEIVE"}
+		quickIrecv = Quick{Route: "$comm, $source", Before: tagged, Done: "gp_quick_posted(&q, $tag, $request)", Event: "GP_EVENT_NONE"}
+		quickProbe = Quick{Route: "$comm, $source", Before: tagged + "; " + lendStatus, Found: flagged}
 	)
 	p := func(flags Flags, names, args string, rule Rule) []Call {
 		return rows(PointToPoint, flags, names, args, rule)
 	}
 	return slices.Concat(
-		p(Large, "Send Bsend Ssend Rsend", sendArgs, send),
-		p(Large, "Isend Ibsend Issend Irsend", sendArgs+" request", send.then(started)),
+		p(Large, "Send Bsend Ssend Rsend", sendArgs, send.quick(quickSend)),
+		p(Large, "Isend Ibsend Issend Irsend", sendArgs+" request", send.then(started).quick(quickIsend)),
 		p(Large, "Send_init Bsend_init Ssend_init Rsend_init", sendArgs+" request", send.then(prepared).checks("gp_check_prepared(&c, GP_CHECK_SEND, $count, $type, $tag)", "0")),
-		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus + expects + "$tag)", Success: received}.checks(checkReceive, "$status")),
-		p(Large, "Irecv", recvArgs+" request", irecv.then(started)),
+		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus, Success: received}.checks(checkReceive, "$status").quick(quickRecv)),
+		p(Large, "Irecv", recvArgs+" request", irecv.then(started).quick(quickIrecv)),
 		p(Large, "Recv_init", recvArgs+" request", irecv.then(prepared).checks("gp_check_prepared(&c, GP_CHECK_RECEIVE, $count, $type, $tag)", "0")),
 		p(Large, "Sendrecv", sendrecvArgs+" status", sendrecv.checks(checkBoth, "$status")),
 		p(Large, "Sendrecv_replace", replaceArgs+" status", sendrecv.checks(checkReplace, "$status")),
@@ -45,12 +54,12 @@ func pointToPoint() []Call {
 		p(Large|Optional, "Isendrecv_replace", replaceArgs+" request", isendrecv.checks(checkReplace, "0")),
 
 		p(0, "Probe", "source tag comm status", probe.then("gp_probed(&c, 0, $status)")),
-		p(0, "Iprobe", "source tag comm flag status", probe.polls(flagged).then("gp_probed(&c, $flag, $status)")),
+		p(0, "Iprobe", "source tag comm flag status", probe.polls(flagged).then("gp_probed(&c, $flag, $status)").quick(quickProbe)),
 		p(0, "Mprobe", "source tag comm message status",
 			probe.then("gp_matched(&c, 0, $message, $status)")),
 		p(0, "Improbe", "source tag comm flag message status",
-			probe.polls(flagged).then("gp_matched(&c, $flag, $message, $status)")),
-		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus + expects + "c.tag)", Success: received}.checks(checkMatched, "0")),
+			probe.polls(flagged).then("gp_matched(&c, $flag, $message, $status)").quick(quickProbe)),
+		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus, Success: received}.checks(checkMatched, "0")),
 		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, c.tag)"}.then(started).checks(checkMatched, "0")),
 
 		p(Optional, "Psend_init", "buf partitions partcount type dest tag comm info request",
@@ -90,20 +99,25 @@ func completion() []Call {
 		r.Before += "; b.keep = true"
 		return r
 	}
+	watching := func(r Rule) string { return strings.TrimPrefix(r.Before, "struct gp_batch b; ") }
+	test := func(r Rule, found string) Rule {
+		return r.polls(found).quick(Quick{Route: "0, 0", Before: watching(r), Found: found, Missed: "gp_done_none(&b)"})
+	}
+	wait := one("0").quick(Quick{Route: "0, 0", Before: watching(one("0")), Done: "gp_quick_waited(&q, &b)", Event: "GP_EVENT_NONE"})
 	c := func(flags Flags, names, args string, rule Rule) []Call {
 		return rows(Completion, flags, names, args, rule)
 	}
 	return slices.Concat(
-		c(0, "Wait", "request status", one("0")),
-		c(0, "Test", "request flag status", one("$flag").polls(flagged)),
+		c(0, "Wait", "request status", wait),
+		c(0, "Test", "request flag status", test(one("$flag"), flagged)),
 		c(0, "Waitall", "n requests status", Rule{
 			Before: "struct gp_batch b; @status = gp_watch_waitall(&b, $n, $requests, $status)", After: all("0").After,
 		}),
-		c(0, "Testall", "n requests flag status", all("$flag").polls(flagged)),
+		c(0, "Testall", "n requests flag status", test(all("$flag"), flagged)),
 		c(0, "Waitany", "n requests index status", first),
-		c(0, "Testany", "n requests index flag status", first.polls(flagged)),
+		c(0, "Testany", "n requests index flag status", test(first, flagged)),
 		c(0, "Waitsome", "n requests outcount indices status", some),
-		c(0, "Testsome", "n requests outcount indices status", some.polls(anyDone)),
+		c(0, "Testsome", "n requests outcount indices status", test(some, anyDone)),
 		c(0, "Request_get_status", "value flag status",
 			peek(watch("1", "(gp_word)&@value", "1", "gp_done_one(&c, &b, $flag)")).polls(flagged)),
 		c(Optional, "Request_get_status_all", "n requests flag status", peek(all("$flag")).polls(flagged)),

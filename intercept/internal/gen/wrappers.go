@@ -27,12 +27,9 @@ func parameters(call calls.Call) []string {
 
 var placeholder = regexp.MustCompile(`[$@][a-z]+`)
 
-// statements expands a rule's code into lines.
-func statements(code string, call calls.Call, large bool, indent string) string {
-	if code == "" {
-		return ""
-	}
-	code = placeholder.ReplaceAllStringFunc(code, func(s string) string {
+// expand replaces the placeholders in a rule's code.
+func expand(code string, call calls.Call, large bool) string {
+	return placeholder.ReplaceAllStringFunc(code, func(s string) string {
 		arg := s[1:]
 		if !slices.Contains(call.Args, arg) {
 			panic(fmt.Sprintf("the rule of MPI_%s uses %s, which is not among its arguments", call.Name, s))
@@ -42,7 +39,30 @@ func statements(code string, call calls.Call, large bool, indent string) string 
 		}
 		return convert(arg, large)
 	})
-	return indent + strings.ReplaceAll(code, "; ", ";\n"+indent) + ";\n"
+}
+
+// lines gives each statement of a rule's code a line.
+func lines(code string) string {
+	if code == "" {
+		return ""
+	}
+	return strings.ReplaceAll(code, "; ", ";\n") + ";\n"
+}
+
+func indented(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString("    " + line)
+	}
+	return b.String()
+}
+
+// when returns a block that runs on a condition, or nothing for an empty one.
+func when(condition, text string) string {
+	if text == "" {
+		return ""
+	}
+	return "if (" + condition + ") {\n" + indented(text) + "}\n"
 }
 
 func convert(arg string, large bool) string {
@@ -66,27 +86,46 @@ func definition(call calls.Call, large bool) string {
 	if len(args) > 0 {
 		declared, passed = "gp_word "+strings.Join(args, ", gp_word "), strings.Join(args, ", ")
 	}
-	forward := "c.next(" + passed + ")"
-	ifChecking := func(code string) string {
-		if code == "" {
-			return ""
-		}
-		return "    if (unlikely(gp_checking)) {\n" + statements(code, call, large, "        ") + "    }\n"
+	rule, forward := call.Rule, "c.next("+passed+")"
+	text, before := "struct gp_call c;\n", lines(rule.Before)
+	if rule.Quick != nil { // both ways use what Before declares
+		text += strings.Join(declaration.FindAllString(before, -1), "")
+		before = declaration.ReplaceAllString(before, "")
 	}
-	text := "(" + declared + ")\n{\n    struct gp_call c;\n    if (!GP_ENTER(&c)) {\n" +
-		statements(call.Rule.Unrecorded, call, large, "        ") +
-		"        return " + forward + ";\n    }\n" +
-		statements(call.Rule.Before, call, large, "    ") + ifChecking(call.Rule.Check) +
-		"    gp_start(&c);\n    gp_stop(&c, " + forward + ");\n" + ifChecking(call.Rule.Checked)
-	if call.Rule.Success != "" {
-		text += "    if (gp_succeeded(&c)) {\n" + statements(call.Rule.Success, call, large, "        ") + "    }\n"
+	long := when("!GP_ENTER(&c)", lines(rule.Unrecorded)+"return "+forward+";\n") + before +
+		when("unlikely(gp_checking)", lines(rule.Check)) + "gp_start(&c);\ngp_stop(&c, " + forward + ");\n" +
+		when("unlikely(gp_checking)", lines(rule.Checked))
+	ending := when("gp_succeeded(&c)", lines(rule.Success)) + lines(rule.After)
+	if rule.Quick == nil {
+		text += long + ending + "return gp_leave(&c);\n"
+	} else {
+		short, lay := shortWay(rule.Quick, "q.route->next("+passed+")")
+		text += short + " else {\n" + indented(long) + "}\n" + ending + "gp_leave(&c);\n" + lay + "return c.result;\n"
 	}
-	return text + statements(call.Rule.After, call, large, "    ") + "    return gp_leave(&c);\n}\n"
+	return "(" + declared + ")\n{\n" + indented(expand(text, call, large)) + "}\n"
+}
+
+var declaration = regexp.MustCompile(`(?m)^(struct )?gp_[a-z]+ [a-z]+;\n`)
+
+// shortWay returns the branch that a call with a route takes, and the statement that lays one.
+func shortWay(q *calls.Quick, forward string) (branch, lay string) {
+	found, leave := "GP_FIND_ROUTE(&q, "+q.Route+")", "gp_quick_leave(&q);\nreturn 0;\n"
+	text := "GP_QUICK_ENTER(&q);\n" + lines(q.Before)
+	if q.Found == "" {
+		text += "gp_quick_start(&q);\ngp_quick_stop(&q, " + forward + ");\n" + when("likely("+q.Done+")", leave)
+		lay = "gp_lay_route(&c, " + q.Route + ", " + q.Event + ");\n"
+	} else {
+		found += " && gp_may_go_untimed(&q)"
+		text += "gp_untimed_begin(&q);\nq.result = " + forward + ";\nbool missed = !q.result && !" + q.Found + ";\n" +
+			when("likely(missed && gp_untimed_count(&q))", lines(q.Missed)+leave) + "gp_untimed_end(&q, missed);\n"
+		lay = "gp_pace_polls(&c, " + q.Route + ");\n"
+	}
+	return "struct gp_quick q;\n" + strings.TrimSuffix(when(found, text+"gp_resume(&c, &q);\n"), "\n"), lay
 }
 
 // hot names the wrappers into which all helpers are inlined. The others are
 // kept small, because every user compiles them.
-var hot = strings.Fields("Send Isend Recv Irecv Wait Test Waitall Testany Iprobe Allreduce")
+var hot = strings.Fields("Send Isend Recv Irecv Wait Waitall Test Testany Testall Testsome Iprobe Allreduce Barrier Bcast")
 
 // bodies holds one wrapper for each distinct definition. An entry point tells
 // its wrapper which function it stands for, so equal rows share one.
@@ -117,7 +156,7 @@ func wrappers() []byte {
 	b, list := symbols()
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "/* %s */\n", notice)
-	for _, h := range []string{"activity", "bind", "bytes", "check", "datatype", "lifecycle", "object", "region", "request", "trace", "window"} {
+	for _, h := range []string{"activity", "bind", "bytes", "check", "datatype", "lifecycle", "object", "region", "request", "trace", "untimed", "window"} {
 		fmt.Fprintf(&out, "#include \"%s.h\"\n", h)
 	}
 	out.Write(b.text.Bytes())

@@ -276,7 +276,9 @@ type Header struct {
 	Lanes         uint32
 	Requests      uint32
 	NullRequest   uint64
-	_             [96]byte
+	WrapperNanos  uint64 // the weight of the samples that fell in the library's code
+	HandlerNanos  uint64 // CPU time spent taking samples
+	_             [80]byte
 	Busy          uint64 // alone in its cache lines: every thread writes it
 	_             [120]byte
 }

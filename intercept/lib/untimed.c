@@ -1,0 +1,203 @@
+/* Lets most unsuccessful polls of a hot loop go untimed, since two timestamps can cost more than
+ * the poll. docs/report.md gives the method and its bounds. Takes no lock and allocates nothing.
+ *
+ * A random one in 32 is timed, and the others are charged the mean of those. The kernel's coarse
+ * clock, which costs a third of a timestamp, is read around each and catches a long one.
+ * A call between the two can be missed. So whenever a site shows a call that is no short miss, it
+ * is timed in full until short ones have taken PROBATION times as long. Such calls then
+ * either keep it timed, or are too few to matter. */
+#include "untimed.h"
+
+#include "attach.h"
+#include "image.h"
+
+enum { WARM_UP = 4096, MOST_SKIPPED = 64, PROBATION = 64, COST_SCALE = 16 };
+/* In nanoseconds: the longest short poll, the longest mean, and the longest period of a hot loop.
+ * The interrupt that advances the clock, with any sample of ours, is shorter than INTERRUPT. */
+enum { SHORT = 2000, SHORT_MEAN = 500, HOT = 5000, INTERRUPT = 100000 };
+
+/* The kernel's own, without libc's wrapper. NULL if every poll is timed. */
+static int (*read_clock)(clockid_t, struct timespec *);
+static struct {
+    uint64_t brief, mean, hot, interrupt, resolution;
+} limits; /* in ticks */
+
+static bool find_clock(const struct gp_image *image, void *unused)
+{
+    (void)unused;
+    const Elf64_Sym *symbol = gp_image_defines(image, "__vdso_clock_gettime");
+    if (symbol || (symbol = gp_image_defines(image, "__kernel_clock_gettime")))
+        read_clock = (__typeof__(read_clock))(image->info->dlpi_addr + symbol->st_value);
+    return symbol != NULL;
+}
+
+static uint64_t ticks_in(long nanos)
+{
+    return (uint64_t)((double)nanos * gp_activity.ticks_per_nano);
+}
+
+void gp_untimed_start(void)
+{
+    const char *setting = getenv("GPROF_MPI_TIME_POLLS");
+    if (setting && !strcmp(setting, "all"))
+        return;
+    if (setting && *setting && strcmp(setting, "some") != 0)
+        gp_complain("only some polls are timed", "GPROF_MPI_TIME_POLLS must be all or some",
+                    EINVAL);
+    struct timespec resolution;
+    if (clock_getres(CLOCK_MONOTONIC_COARSE, &resolution) != 0 || resolution.tv_sec)
+        return;
+    limits.brief = ticks_in(SHORT);
+    limits.mean = ticks_in(SHORT_MEAN);
+    limits.hot = ticks_in(HOT);
+    limits.interrupt = ticks_in(INTERRUPT);
+    limits.resolution = ticks_in(resolution.tv_nsec);
+    gp_each_image(find_clock, NULL);
+}
+
+static inline uint64_t coarse_time(void)
+{
+    struct timespec t;
+    gp_in_clock = true;
+    read_clock(CLOCK_MONOTONIC_COARSE, &t);
+    gp_in_clock = false;
+    return (uint64_t)gp_field(t.tv_sec) << 30 ^ (uint64_t)gp_field(t.tv_nsec);
+}
+
+/* The first poll of a streak is timed, and so is the first after each step of the clock. */
+bool gp_may_go_untimed(const struct gp_quick *q)
+{
+    return likely(q->route->pace.left) && likely(gp_self.streak.polls) &&
+           likely(coarse_time() == gp_self.untimed.coarse);
+}
+
+void gp_untimed_begin(struct gp_quick *q)
+{
+    gp_show_route(q);
+    gp_store(&q->route->thread->call_start, gp_self.last_end);
+}
+
+bool gp_untimed_count(const struct gp_quick *q)
+{
+    struct gp_route *r = q->route;
+    if (unlikely(coarse_time() != gp_self.untimed.coarse))
+        return false;
+    gp_store(&r->thread->call_start, 0);
+    r->row->calls++;
+    r->pace.left--;
+    gp_self.untimed.unsettled = true;
+    return true;
+}
+
+/* Charges no more than has passed, and moves last_end to where the last poll should have ended. */
+static void charge(uint64_t now)
+{
+    uint64_t passed = gp_excess(now, gp_self.last_end), paid = 0, expected = 0;
+    gp_self.untimed.unsettled = false;
+    for (size_t i = 0; i < GP_LENGTH(gp_self.untimed.routes); i++) {
+        struct gp_route *r = gp_self.untimed.routes[i];
+        if (!r || r->thread != gp_self.thread || r->pace.granted == r->pace.left)
+            continue;
+        struct gp_pace *p = &r->pace;
+        uint64_t polls = p->granted - p->left, owed = p->debt + polls * p->cost / COST_SCALE;
+        uint64_t part = gp_least(owed, passed - paid);
+        p->granted = p->left;
+        p->debt = gp_least(owed - part, limits.brief * PROBATION);
+        r->row->ticks += part;
+        paid += part;
+        if (polls * p->period > expected)
+            expected = polls * p->period;
+        if (gp_self.streak.polls)
+            gp_self.streak.polls += polls;
+    }
+    gp_self.ticks += paid;
+    if (gp_self.thread)
+        gp_add_busy(gp_self.thread, paid);
+    gp_self.last_end += gp_least(expected > paid ? expected : paid, passed);
+}
+
+GP_SLOW void gp_charge_untimed(void)
+{
+    charge(gp_ticks());
+}
+
+struct estimate {
+    uint64_t start, ticks;
+};
+
+/* The call gets the time that the loop's pace does not explain. The clock had not stepped when it
+ * began, so that is wrong by less than one step. */
+static GP_SLOW struct estimate estimate(struct gp_route *r, uint64_t before, bool missed)
+{
+    uint64_t now = gp_ticks(), nested = gp_self.ticks - before;
+    charge(now);
+    uint64_t passed = gp_excess(now, gp_self.last_end), excess = gp_excess(passed, r->pace.period);
+    if (missed && excess < limits.interrupt)
+        excess = 0;
+    uint64_t whole = gp_least(r->pace.cost / COST_SCALE + excess, passed);
+    struct estimate e = {now - whole, gp_excess(whole, nested)};
+    gp_self.ticks += e.ticks;
+    gp_add_busy(r->thread, whole);
+    gp_call_ends(r->thread, e.start, whole);
+    return e;
+}
+
+void gp_untimed_end(struct gp_quick *q, bool missed)
+{
+    struct estimate e = estimate(q->route, q->before, missed);
+    q->start = e.start;
+    q->ticks = e.ticks;
+    q->before = gp_self.ticks - e.ticks;
+    q->timed = e.ticks > limits.resolution;
+}
+
+static void enlist(struct gp_route *r)
+{
+    __auto_type u = &gp_self.untimed;
+    for (size_t i = 0; i < GP_LENGTH(u->routes); i++)
+        if (u->routes[i] == r)
+            return;
+    struct gp_route **place = &u->routes[u->enlisted++ % GP_LENGTH(u->routes)];
+    if (*place && (*place)->thread == gp_self.thread)
+        (*place)->pace.left = (*place)->pace.granted = 0;
+    *place = r;
+}
+
+/* Whether polls go untimed must not depend on how long this one took, or the mean would be off. */
+static void sample(struct gp_route *r, const struct gp_call *c)
+{
+    struct gp_pace *p = &r->pace;
+    uint64_t calls = r->row->calls, polls = calls - p->sampled_calls;
+    uint64_t passed = c->start - p->sampled_at;
+    p->sampled_at = c->start;
+    p->sampled_calls = calls;
+    if (passed >= polls * limits.hot)
+        return;
+    p->cost +=
+        p->cost ? (uint32_t)c->ticks - p->cost / COST_SCALE : (uint32_t)c->ticks * COST_SCALE;
+    if (calls < WARM_UP || r->row->ticks >= calls * limits.mean)
+        return;
+    p->period = (uint32_t)(passed / polls);
+    p->left = p->granted = (uint32_t)(gp_mix(c->start, calls) % MOST_SKIPPED);
+    enlist(r);
+}
+
+GP_SLOW void gp_pace_polls(const struct gp_call *c, gp_handle comm, int rank)
+{
+    struct gp_route *r = read_clock ? gp_polling_route(c, comm, rank) : NULL;
+    if (!r)
+        return;
+    struct gp_pace *p = &r->pace;
+    if (c->found || c->ticks > limits.brief) {
+        /* The longer a call, the likelier the clock is to catch it. No more than this is missed. */
+        uint64_t most = limits.resolution / 4 * PROBATION;
+        p->probation = gp_least(p->probation + c->ticks * PROBATION, most);
+        p->left = p->granted = 0;
+    } else if (p->probation) {
+        p->probation = gp_excess(p->probation, c->ticks);
+    } else if (!p->left && c->timed) {
+        sample(r, c);
+    }
+    if (p->left)
+        gp_self.untimed.coarse = coarse_time();
+}
