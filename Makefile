@@ -28,7 +28,7 @@ test-all: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64
 test-all: export GPROF_MPI_TEST_SLURM := 1
 test-all:
 	@scripts/setup mpis && scripts/setup qemu && scripts/setup slurm
-	@$(MAKE) --no-print-directory test fuzz
+	@$(MAKE) --no-print-directory test race fuzz
 
 # What test-gpu runs. On a machine without Go, bring a checkout in which this has been made.
 gpu-binaries:
