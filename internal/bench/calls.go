@@ -20,8 +20,10 @@ func (b *bench) callCost(peers []tool) error {
 	if err != nil {
 		return err
 	}
+	const ours = 2
 	tools := append([]tool{{name: "no tool"}, {name: "bare", preload: bare}, {name: "gprof-mpi", preload: b.library},
 		{name: "with --check", preload: b.library, env: []string{"GPROF_MPI_CHECK=on"}},
+		{name: "THREAD_MULTIPLE", preload: b.library, env: []string{"OMPI_MPI_THREAD_LEVEL=3"}},
 	}, peers...)
 	var loops []string
 	times := make([]map[string][]pair, len(tools))
@@ -53,12 +55,21 @@ func (b *bench) callCost(peers []tool) error {
 	for _, t := range tools {
 		fmt.Fprint(w, "\t", t.name)
 	}
+	if len(peers) > 0 {
+		fmt.Fprint(w, "\tours ÷ ", peers[0].name)
+	}
+	added := func(p pair) float64 { return p.tool - p.plain }
 	for _, loop := range loops {
 		quiet, all := medians(times[0][loop], func(p pair) float64 { return p.plain })
 		fmt.Fprintf(w, "\t\n%s\t%.0f / %.0f", loop, quiet, all)
 		for _, t := range times[1:] {
-			quiet, all = medians(t[loop], func(p pair) float64 { return p.tool - p.plain })
+			quiet, all = medians(t[loop], added)
 			fmt.Fprintf(w, "\t%+.0f / %+.0f", quiet, all)
+		}
+		if len(peers) > 0 {
+			quiet, all = medians(times[ours][loop], added)
+			peerQuiet, peerAll := medians(times[len(tools)-len(peers)][loop], added)
+			fmt.Fprintf(w, "\t%.2f / %.2f", quiet/peerQuiet, all/peerAll)
 		}
 	}
 	fmt.Fprintln(w, "\t")
@@ -75,6 +86,5 @@ func medians(pairs []pair, value func(pair) float64) (quiet, all float64) {
 	for i, p := range pairs {
 		values[i] = value(p)
 	}
-	middle := func(list []float64) float64 { return slices.Sorted(slices.Values(list))[len(list)/2] }
-	return middle(values[:len(values)/10+1]), middle(values)
+	return median(values[:len(values)/10+1]), median(values)
 }

@@ -14,26 +14,12 @@ import (
 
 // content sets a generated result beside LAMMPS's, on the smallest grid on which a rank has six different neighbours.
 func (b *bench) content() error {
-	const ranks, input = 27, `units lj
-lattice fcc 0.8442
-region box block 0 24 0 24 0 24
-create_box 1 box
-create_atoms 1 box
-mass 1 1.0
-velocity all create 3.0 87287 loop geom
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0 2.5
-neigh_modify every 20 delay 0 check no
-fix 1 all nve
-thermo 50
-run 2000
-`
-	if err := os.WriteFile(filepath.Join(b.dir, "in.melt"), []byte(input), 0o666); err != nil {
+	const ranks = 27
+	if err := os.WriteFile(filepath.Join(b.dir, "in.melt"), []byte(melt(24, 2000)), 0o666); err != nil {
 		return err
 	}
 	recorded, generated := filepath.Join(b.results, "lammps"), filepath.Join(b.results, fmt.Sprint("generated-", ranks))
-	cmd := exec.Command(b.executable, "run", "-o", recorded, "--",
-		b.mpirun, "--oversubscribe", "-n", fmt.Sprint(ranks), "lmp", "-in", "in.melt", "-log", "none", "-screen", "none")
+	cmd := exec.Command(b.executable, append([]string{"run", "-o", recorded, "--", b.mpirun, "--oversubscribe", "-n", fmt.Sprint(ranks)}, lammps...)...)
 	cmd.Dir, cmd.Env = b.dir, environment()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", cmd, err, out)

@@ -15,6 +15,8 @@ import (
 	"time"
 )
 
+const allParts = "calls,polls,startup,workloads,sampling,memory,collector,gpu,content,scale,web"
+
 // tool is one way to run a program.
 type tool struct {
 	name    string
@@ -27,7 +29,7 @@ type tool struct {
 // bench holds what all measurements share.
 type bench struct {
 	dir, mpicc, mpirun  string
-	launches            int
+	launches, pairs     int
 	executable, library string
 	// results is the folder for the results that are measured.
 	results string
@@ -39,8 +41,9 @@ func main() {
 	flag.StringVar(&b.mpicc, "mpicc", "mpicc.openmpi", "the MPI's compiler")
 	flag.StringVar(&b.mpirun, "mpirun", "mpirun.openmpi", "the MPI's launcher")
 	flag.IntVar(&b.launches, "launches", 15, "launches of each tool")
+	flag.IntVar(&b.pairs, "pairs", 6, "pairs of runs of each workload")
 	flag.StringVar(&b.results, "keep", "", "a folder in which to keep the results of the parts content and scale")
-	parts := flag.String("parts", "calls,sampling,memory,collector,gpu,content,scale,web", "what to measure")
+	parts := flag.String("parts", allParts, "what to measure")
 	flag.Parse()
 	if err := b.run(strings.Split(*parts, ","), flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -75,10 +78,11 @@ func (b *bench) run(parts, peerPaths []string) (err error) {
 	for _, part := range parts {
 		measure, ok := map[string]func() error{
 			"calls": func() error { return b.callCost(peers) }, "sampling": b.samplingCost, "memory": b.memory,
+			"polls": b.pollError, "startup": func() error { return b.startup(peers) }, "workloads": b.workloads,
 			"collector": b.fullNode, "gpu": b.launchCost, "content": b.content, "scale": b.scale, "web": b.web,
 		}[part]
 		if !ok {
-			return fmt.Errorf("there is no part %q; choose from calls, sampling, memory, collector, gpu, content, scale and web", part)
+			return fmt.Errorf("there is no part %q; choose from %s", part, allParts)
 		}
 		if err := measure(); err != nil {
 			return err
@@ -100,10 +104,13 @@ func (b *bench) build(source string, flags ...string) (string, error) {
 
 // launch runs a program under a tool, and returns its stdout.
 func (b *bench) launch(t tool, command ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, b.mpirun,
-		slices.Concat([]string{"--oversubscribe", "-n", fmt.Sprint(cmp.Or(t.ranks, 2)), "env", "LD_PRELOAD=" + t.preload}, command)...)
+	arguments := slices.Concat([]string{"-n", fmt.Sprint(cmp.Or(t.ranks, 2)), "env", "LD_PRELOAD=" + t.preload}, command)
+	if t.ranks > 2 { // it also turns binding off
+		arguments = append([]string{"--oversubscribe"}, arguments...)
+	}
+	cmd := exec.CommandContext(ctx, b.mpirun, arguments...)
 	cmd.Dir = b.dir
 	cmd.Env = append(environment(), t.env...)
 	var stderr strings.Builder

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+)
+
+// workload is a program that we did not write, with an input that takes 2 ranks over a minute.
+type workload struct {
+	name, file, input string
+	command           []string
+}
+
+// melt is LAMMPS's input for a box of liquid with the given number of cells a side.
+func melt(cells, steps int) string {
+	return fmt.Sprintf(`units lj
+lattice fcc 0.8442
+region box block 0 %[1]d 0 %[1]d 0 %[1]d
+create_box 1 box
+create_atoms 1 box
+mass 1 1.0
+velocity all create 3.0 87287 loop geom
+pair_style lj/cut 2.5
+pair_coeff 1 1 1.0 1.0 2.5
+neigh_modify every 20 delay 0 check no
+fix 1 all nve
+thermo 50
+run %[2]d
+`, cells, steps)
+}
+
+var lammps = []string{"lmp", "-in", "in.melt", "-log", "none", "-screen", "none"}
+
+// workloads prints how much longer LAMMPS and hpcc take under `run`, to the end of its summary.
+func (b *bench) workloads() error {
+	example, err := os.ReadFile("/usr/share/doc/hpcc/examples/_hpccinf.txt")
+	if err != nil {
+		return err
+	}
+	hpcc := strings.NewReplacer("2            Ps", "1            Ps", "1000         Ns", "6000         Ns").Replace(string(example))
+	fmt.Printf("Wall time added by `run` on 2 ranks, in %d pairs of jobs that take turns of %s, with a 95%% confidence interval\n", b.pairs, turn)
+	for _, w := range []workload{{"LAMMPS", "in.melt", melt(10, 100000), lammps}, {"hpcc", "hpccinf.txt", hpcc, []string{"hpcc"}}} {
+		var added, estimated, seconds []float64
+		for i := range b.pairs {
+			plain, profiled, estimate, err := b.compare(w, i%2 == 0)
+			if err != nil {
+				return err
+			}
+			added, estimated, seconds = append(added, 100*(profiled/plain-1)), append(estimated, estimate), append(seconds, plain)
+		}
+		mean, margin := confidence(added)
+		estimate, _ := confidence(estimated)
+		fmt.Printf("  %-6s %+.2f%% ± %.2f, in runs of %.0f to %.0f s; the reports estimate %.2f%%; each pair: %+.2f\n",
+			w.name, mean, margin, slices.Min(seconds), slices.Max(seconds), estimate, added)
+	}
+	return nil
+}
+
+// compare returns the seconds that a workload takes without and with us, and the report's own estimate in percent.
+func (b *bench) compare(w workload, plainFirst bool) (plain, profiled, estimate float64, err error) {
+	job := slices.Concat([]string{b.mpirun, "-n", "2"}, w.command)
+	commands := []*exec.Cmd{exec.Command(job[0], job[1:]...), exec.Command(b.executable, append([]string{"run", "-o", "result", "--"}, job...)...)}
+	for _, cmd := range commands {
+		if cmd.Dir, err = os.MkdirTemp(b.dir, w.name); err != nil {
+			return 0, 0, 0, err
+		}
+		cmd.Env = append(environment(), "OPENBLAS_NUM_THREADS=1")
+		if err := os.WriteFile(filepath.Join(cmd.Dir, w.file), []byte(w.input), 0o666); err != nil {
+			return 0, 0, 0, err
+		}
+	}
+	result := filepath.Join(commands[1].Dir, "result")
+	if !plainFirst {
+		slices.Reverse(commands)
+	}
+	seconds, err := takeTurns(20*time.Minute, commands...)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	if !plainFirst {
+		slices.Reverse(seconds)
+	}
+	r, err := b.readReport(result)
+	if err != nil {
+		return 0, 0, 0, err
+	} else if r.Overhead == nil || r.Job.WallSeconds == nil {
+		return 0, 0, 0, fmt.Errorf("the report of %s has no overhead", w.name)
+	}
+	// The report's wall time includes the other job's turns.
+	return seconds[0], seconds[1], r.Overhead.Percent * *r.Job.WallSeconds / seconds[1], nil
+}
+
+func (b *bench) readReport(result string) (*analyze.Report, error) {
+	out, err := exec.Command(b.executable, "report", "-f", "json", result).Output()
+	if err != nil {
+		return nil, fmt.Errorf("the report of %s: %w", result, err)
+	}
+	r := &analyze.Report{}
+	return r, json.Unmarshal(out, r)
+}
+
+// confidence returns the mean, and the half-width of its 95% confidence interval by Student's t.
+func confidence(values []float64) (mean, margin float64) {
+	n := float64(len(values))
+	for _, v := range values {
+		mean += v / n
+	}
+	if len(values) < 2 {
+		return mean, math.Inf(1)
+	}
+	var squares float64
+	for _, v := range values {
+		squares += (v - mean) * (v - mean)
+	}
+	// By degrees of freedom, from 1. The last serves for more, and errs on the wide side.
+	t := []float64{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201, 2.179, 2.160, 2.145}
+	return mean, t[min(len(values)-1, len(t))-1] * math.Sqrt(squares/(n-1)/n)
+}
