@@ -62,7 +62,7 @@ func (p *page) counts(columns []counted) {
 	names, heading := slices.Sorted(maps.Keys(columns[0].counts)), []string{"<Event"}
 	nameWidth := 5
 	for _, name := range names {
-		nameWidth = min(max(nameWidth, width(name)), 40)
+		nameWidth = min(max(nameWidth, words.Width(name)), 40)
 	}
 	columns = columns[:min(len(columns), (pageWidth-nameWidth)/13)]
 	for _, c := range columns {

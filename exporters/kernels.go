@@ -9,10 +9,10 @@ import (
 )
 
 // verdict writes a kernel's line whole, so that grep finds it, even if a terminal must fold it.
-func (p *page) verdict(s style, h *analyze.Hotspot) {
+func (p *page) verdict(s words.Style, h *analyze.Hotspot) {
 	text := words.Shorten(h.Function, 32) + ": " + h.Kernel.Summary
 	p.line(s, text)
-	p.folded += (width(text) - 1) / pageWidth
+	p.folded += (words.Width(text) - 1) / pageWidth
 }
 
 // briefKernels writes a line for each of the first hot kernels.

@@ -11,15 +11,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
-// binary writes a power of two, or 0.
-func binary(n uint64) string {
-	unit := 0
-	for ; n >= 1024; unit++ {
-		n /= 1024
-	}
-	return fmt.Sprint(n, " ", []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}[unit])
-}
-
 // sizes writes the first few functions that move data, by message size.
 func (p *page) sizes(functions []analyze.Function) {
 	const most = 6
@@ -32,7 +23,7 @@ func (p *page) sizes(functions []analyze.Function) {
 				time, each = words.Seconds(s.Seconds), words.Seconds(s.Seconds/float64(s.Calls))
 			}
 			rows = append(rows, []string{
-				f.Name, binary(s.MinBytes), words.Number(max(s.Calls, s.MessagesSent, s.MessagesReceived)), time, each,
+				f.Name, words.PowerOfTwo(s.MinBytes), words.Number(max(s.Calls, s.MessagesSent, s.MessagesReceived)), time, each,
 				measured(s.BytesPerSecond, func(b float64) string { return words.Bytes(uint64(min(b, 1e18))) + "/s" }, "n/a"),
 			})
 			f.Name = ""

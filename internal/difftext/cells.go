@@ -32,15 +32,6 @@ func short[T uint64 | float64](count T) string {
 	return words.TwoDigits(n) + " kMGTPE"[unit:unit+1]
 }
 
-// binary writes a power of two, or 0.
-func binary(n uint64) string {
-	unit := 0
-	for ; n >= 1024; unit++ {
-		n /= 1024
-	}
-	return fmt.Sprint(n, " ", []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}[unit])
-}
-
 func ratio(p diff.Pair) string {
 	switch {
 	case p.Ratio == nil && p.A != nil && p.B != nil && *p.B > 0:

@@ -23,9 +23,9 @@ func Write(w io.Writer, c *diff.Comparison, color bool) error {
 	p.threads(c.Threads)
 	p.sizes(c.Functions)
 	p.gap()
-	p.line(false, "* is significant. ? is beyond noise, but too small to matter to the run.")
+	p.line(words.Normal, "* is significant. ? is beyond noise, but too small to matter to the run.")
 	for _, note := range c.Notes {
-		p.item(false, "Note: ", note.Message)
+		p.item(words.Normal, "Note: ", note.Message)
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -33,23 +33,23 @@ func Write(w io.Writer, c *diff.Comparison, color bool) error {
 
 func (p *page) lead(c *diff.Comparison) {
 	const most = 6
-	p.item(true, "", c.Conclusion)
+	p.item(words.Bold, "", c.Conclusion)
 	for i, s := range []diff.Side{c.A, c.B} {
 		text := fmt.Sprintf("%s (%s, %s)", s.Result, s.Status, words.Count(s.Ranks, "rank"))
 		if len(s.Runs) > 1 {
 			text += fmt.Sprintf(", the median of %d runs", len(s.Runs))
 		}
-		p.item(false, "AB"[i:i+1]+": ", text)
+		p.item(words.Normal, "AB"[i:i+1]+": ", text)
 	}
 	if c.Gate != nil {
-		p.item(false, "Gate: ", c.Gate.Message)
+		p.item(words.Normal, "Gate: ", c.Gate.Message)
 	}
 	if len(c.Causes) > 0 {
 		p.gap()
-		p.line(true, "What differs, the likeliest explanation first")
+		p.line(words.Bold, "What differs, the likeliest explanation first")
 	}
 	for _, cause := range c.Causes[:min(len(c.Causes), most)] {
-		p.item(false, "- ", cause.Message)
+		p.item(words.Normal, "- ", cause.Message)
 	}
 	p.more(len(c.Causes)-most, "cause")
 }
@@ -69,7 +69,7 @@ func (p *page) overview(c *diff.Comparison) {
 	add("  communication", c.Efficiency.Communication, words.Percent)
 	p.table([]string{"", "A", "B", "B/A ", "noise"}, rows)
 	if s := c.Scaling; s != nil {
-		p.item(false, "", fmt.Sprintf("Speed-up %.2fx. Scaling efficiency is %s for the same work in all (strong), "+
+		p.item(words.Normal, "", fmt.Sprintf("Speed-up %.2fx. Scaling efficiency is %s for the same work in all (strong), "+
 			"or %s for the same work on each rank (weak).", s.Speedup, words.Percent(s.StrongEfficiency), words.Percent(s.WeakEfficiency)))
 	}
 }
@@ -77,18 +77,18 @@ func (p *page) overview(c *diff.Comparison) {
 func (p *page) setup(list []diff.Setting) {
 	const longest = 200
 	p.gap()
-	p.line(true, "Set-up")
+	p.line(words.Bold, "Set-up")
 	var same []string
 	for _, s := range list {
 		if s.Changed || (s.A == nil) != (s.B == nil) {
-			p.item(false, fmt.Sprintf("%-15s A: ", s.Name), words.Shorten(measured(s.A, asIs), longest))
-			p.item(false, fmt.Sprintf("%-15s B: ", ""), words.Shorten(measured(s.B, asIs), longest))
+			p.item(words.Normal, fmt.Sprintf("%-15s A: ", s.Name), words.Shorten(measured(s.A, asIs), longest))
+			p.item(words.Normal, fmt.Sprintf("%-15s B: ", ""), words.Shorten(measured(s.B, asIs), longest))
 		} else if s.A != nil {
 			same = append(same, s.Name)
 		}
 	}
 	if same != nil {
-		p.item(false, "The same: ", strings.Join(same, ", "))
+		p.item(words.Normal, "The same: ", strings.Join(same, ", "))
 	}
 }
 
@@ -129,7 +129,7 @@ func (p *page) sizes(list []diff.Function) {
 	for _, f := range list[:min(len(list), most)] {
 		var rows [][]string
 		for _, s := range f.Sizes {
-			rows = append(rows, append(callCells("from "+binary(s.MinBytes), s.Calls), seconds(s.FastestSeconds.A), seconds(s.FastestSeconds.B)))
+			rows = append(rows, append(callCells("from "+words.PowerOfTwo(s.MinBytes), s.Calls), seconds(s.FastestSeconds.A), seconds(s.FastestSeconds.B)))
 		}
 		p.table([]string{f.Name, "count A", "B ", "each A", "B", "B/A ", "best A", "B"}, rows)
 	}
@@ -148,7 +148,7 @@ func (p *page) hotspots(list []diff.Hotspot) {
 	p.more(len(list)-most, "hotspot")
 	for _, h := range shown {
 		if k := h.Kernel; k != nil && k.Changed {
-			p.item(false, "", fmt.Sprintf("The kernel of %s went from (%s) to (%s).", words.Shorten(h.Function, 60), *k.A, *k.B))
+			p.item(words.Normal, "", fmt.Sprintf("The kernel of %s went from (%s) to (%s).", words.Shorten(h.Function, 60), *k.A, *k.B))
 		}
 	}
 }

@@ -22,7 +22,7 @@ func wantFit(t *testing.T, a, b diff.Run) {
 		t.Fatal(err)
 	}
 	for line := range strings.SplitSeq(text.String(), "\n") {
-		if words.Width(line) > pageWidth || strings.ContainsAny(line, "\x1b\r\t") {
+		if words.Width(line) > words.Columns || strings.ContainsAny(line, "\x1b\r\t") {
 			t.Errorf("%q", line)
 		}
 	}

@@ -8,31 +8,27 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
-const pageWidth = 80
-
-// page lays out text for a terminal. Everything is escaped before it is measured, so
-// no name can send the terminal a command or make a line too long.
+// page lays out a comparison. Unlike a report's, its lines never exceed the columns.
 type page struct {
 	strings.Builder
 	color bool
 }
 
-func (p *page) line(bold bool, text string) {
-	if text = strings.TrimRight(text, " "); bold && p.color {
-		text = "\x1b[1m" + text + "\x1b[0m"
-	}
-	p.WriteString(text + "\n")
-}
+func (p *page) line(s words.Style, text string) { p.WriteString(words.Line(text, s, p.color)) }
 
 func (p *page) gap() { p.WriteString("\n") }
 
 // item writes a paragraph that hangs from a label. It breaks a word that no line can hold.
-func (p *page) item(bold bool, label, text string) {
-	for _, line := range words.Wrap(words.Plain(text), pageWidth-len(label)) {
-		for part := range slices.Chunk([]rune(line), pageWidth-len(label)) {
-			p.line(bold, label+string(part))
-			label = strings.Repeat(" ", len(label))
+func (p *page) item(s words.Style, label, text string) {
+	var parts []string
+	room := words.Columns - len(label)
+	for _, line := range words.Wrap(words.Plain(text), room) {
+		for part := range slices.Chunk([]rune(line), room) {
+			parts = append(parts, string(part))
 		}
+	}
+	for _, line := range words.Hang(label, parts) {
+		p.line(s, line)
 	}
 }
 
@@ -43,30 +39,22 @@ func (p *page) table(heading []string, rows [][]string) {
 	}
 	const narrowest = 10
 	rows = append([][]string{heading}, rows...)
-	widths, rest := make([]int, len(heading)), 0
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = words.Plain(cell)
-			widths[i] = max(widths[i], words.Width(row[i]))
-		}
-	}
+	widths, room, s := words.Widths(rows), words.Columns, words.Bold
 	for _, w := range widths[1:] {
-		rest += 2 + w
+		room -= 2 + w
 	}
-	widths[0] = min(widths[0], max(pageWidth-rest, narrowest))
+	widths[0] = min(widths[0], max(room, narrowest))
 	p.gap()
-	for n, row := range rows {
-		text := fmt.Sprintf("%-*s", widths[0], words.Shorten(row[0], widths[0]))
-		for i := 1; i < len(row); i++ {
-			text += fmt.Sprintf("  %*s", widths[i], row[i])
-		}
-		p.line(n == 0, text)
+	for _, row := range rows {
+		row[0] = words.Shorten(row[0], widths[0])
+		p.line(s, words.Row(row, widths, []bool{true}))
+		s = words.Normal
 	}
 }
 
 // more says how many rows a table left out.
 func (p *page) more(n int, noun string) {
 	if n > 0 {
-		p.line(false, fmt.Sprintf("and %s, which --format json lists", words.Count(n, "more "+noun)))
+		p.line(words.Normal, fmt.Sprintf("and %s, which --format json lists", words.Count(n, "more "+noun)))
 	}
 }

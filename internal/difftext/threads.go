@@ -47,7 +47,7 @@ func (p *page) threads(all []diff.Threads) {
 	}
 	p.table([]string{"Thread", "", "CPUs", "ran", "queued", "switches", "moves", "faults"}, rows)
 	if p.more(len(all)-most, "thread"); rows != nil {
-		p.item(false, "", "By rank and role; mpi is the thread that calls MPI. Queued is waiting for a core. "+
+		p.item(words.Normal, "", "By rank and role; mpi is the thread that calls MPI. Queued is waiting for a core. "+
 			"Switches are voluntary/forced, moves are migrations, and page faults are minor/major.")
 	}
 }

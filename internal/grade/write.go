@@ -54,7 +54,7 @@ func (c *Class) Summary() string {
 func writeText(w io.Writer, c *Class) error {
 	var b strings.Builder
 	line := func(format string, args ...any) {
-		b.WriteString(strings.TrimRight(words.Plain(fmt.Sprintf(format, args...)), " ") + "\n")
+		b.WriteString(words.Line(fmt.Sprintf(format, args...), words.Normal, false))
 	}
 	idWidth, scoreWidth := len("ID"), len("score")
 	scoreOf := func(s Student) string { return points(s.Score) + "/" + points(s.MaxScore) }

@@ -96,6 +96,15 @@ func Bytes(n uint64) string {
 	return threeDigits(x) + " " + "kMGTPE"[unit:unit+1] + "B"
 }
 
+// PowerOfTwo writes a size that is one, or 0, in binary units.
+func PowerOfTwo(n uint64) string {
+	unit := 0
+	for ; n >= 1024; unit++ {
+		n /= 1024
+	}
+	return fmt.Sprint(n, " ", []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}[unit])
+}
+
 // Percent writes a share of 1. Only nothing is 0%, and only everything is 100%.
 func Percent(share float64) string {
 	switch rounded := math.Round(share * 100); {
