@@ -95,7 +95,7 @@ func (b *rowSource) Calls(rank int) iter.Seq[*breakdown.Call] {
 		for _, c := range b.tables.Calls(p) {
 			*row = breakdown.Call{
 				Call: c, Thread: c.Thread, Scope: scopes[c.Region], Site: b.site(p.Node, c.Function, c.Site), Communicator: commOf(c.Comm),
-				Moved: moved(p.Node.Functions[c.Function], &c), Blind: p.ABI == "", Unsized: c.MessagesReceived > 0 && c.SizeClass == profile.None,
+				Moved: moved(p.Node.Functions[c.Function], c.BytesSent, c.BytesReceived), Blind: p.ABI == "", Unsized: c.MessagesReceived > 0 && c.SizeClass == profile.None,
 			}
 			if !yield(row) {
 				return
@@ -115,22 +115,9 @@ func (b *rowSource) Calls(rank int) iter.Seq[*breakdown.Call] {
 	}
 }
 
-func moved(f profile.Function, c *profile.Call) uint64 {
-	switch {
-	case !blocks(&Function{Name: f.Name, Kind: f.Kind}):
-		return 0
-	case strings.HasPrefix(f.Name, "MPI_Sendrecv"): // what it receives is counted apart from the call
-		return c.BytesSent
-	}
-	return c.BytesSent + c.BytesReceived
-}
-
 func (b *rowSource) Spans(rank int) []breakdown.Span {
 	p, v, w := b.report.processes[rank], b.report.view, b.report.waiting
-	states := p.Regions
-	if len(states) == 0 {
-		states = []profile.Region{{Wall: p.Wall, MPI: p.MPI}}
-	}
+	states := statesOf(p)
 	waited := make([]float64, len(states))
 	for _, wait := range w.of(p) {
 		waited[wait.Event.Region] += inMPI(wait)

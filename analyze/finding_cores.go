@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/cpuset"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -14,25 +15,18 @@ const leastQueuedShare = 0.1
 
 // cpuSet is the CPUs that some threads may use.
 type cpuSet struct {
-	cpus map[int]bool
+	cpus cpuset.Set
 	// last spares the work for unbound threads, which all have the same long list.
 	last string
 }
 
-// add takes a list from the kernel, which writes it as a RankSet is written.
 func (s *cpuSet) add(list string) {
-	const most = 1 << 13
-	if list == s.last {
-		return
+	if s.cpus == nil {
+		s.cpus = cpuset.Set{}
 	}
-	if s.last = list; s.cpus == nil {
-		s.cpus = map[int]bool{}
-	}
-	ranges, _ := ParseRanks(list)
-	for _, r := range ranges {
-		for cpu := r[0]; cpu <= min(r[1], most); cpu++ {
-			s.cpus[cpu] = true
-		}
+	if list != s.last {
+		s.last = list
+		s.cpus.Add(list)
 	}
 }
 

@@ -2,9 +2,6 @@ package analyze
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
@@ -46,7 +43,7 @@ func findPinnedThreads(r *Report) []Finding {
 		if f.Ranks = append(f.Ranks, rank.Rank); f.Evidence == nil {
 			f.Message = fmt.Sprintf("%d busy threads are pinned to %s", busy, words.Count(len(cpus), "CPU"))
 			f.Evidence = []string{fmt.Sprintf("The threads of rank %d may use only CPU %s of the host's %d, and wait %s in all for it.",
-				rank.Rank, strings.Join(words.Runs(slices.Sorted(maps.Keys(cpus))), ","), hostCPUs[rank.Host], words.Seconds(queued))}
+				rank.Rank, cpus, hostCPUs[rank.Host], words.Seconds(queued))}
 		}
 	}
 	if f.Ranks == nil {

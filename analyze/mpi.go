@@ -38,12 +38,7 @@ func functionsOf(all byFunction, sizes map[string]sums[int]) []Function {
 		for _, class := range slices.Sorted(maps.Keys(classes)) {
 			s, most := classes[class], uint64(1)<<class-1
 			size := Size{most - most/2, most, s.totals(), s.messagesSent, s.messagesReceived, nil}
-			// What MPI_Sendrecv receives may be of another size, and is counted apart from the call.
-			bytes := s.sent + s.received
-			if strings.HasPrefix(list[i].Name, "MPI_Sendrecv") {
-				bytes = s.sent
-			}
-			if bytes > 0 && s.seconds > 0 && blocks(&list[i]) {
+			if bytes := moved(profile.Function{Name: list[i].Name, Kind: list[i].Kind}, s.sent, s.received); bytes > 0 && s.seconds > 0 {
 				size.BytesPerSecond = new(float64(bytes) / s.seconds)
 			}
 			list[i].Sizes = append(list[i].Sizes, size)
@@ -52,8 +47,19 @@ func functionsOf(all byFunction, sizes map[string]sums[int]) []Function {
 	return list
 }
 
+// moved returns the bytes that a function's time was spent on.
+func moved(f profile.Function, sent, received uint64) uint64 {
+	switch {
+	case !blocks(f):
+		return 0
+	case strings.HasPrefix(f.Name, "MPI_Sendrecv"): // what it receives may be of another size, and is counted apart from the call
+		return sent
+	}
+	return sent + received
+}
+
 // blocks reports whether a function's time is that of moving its bytes.
-func blocks(f *Function) bool {
+func blocks(f profile.Function) bool {
 	return f.Kind != "one-sided" && !strings.HasSuffix(f.Name, "_begin") &&
 		!slices.ContainsFunc([]string{"MPI_I", "MPI_File_i", "MPI_Start", "MPI_Bsend"}, func(prefix string) bool {
 			return strings.HasPrefix(f.Name, prefix)

@@ -3,8 +3,6 @@ package analyze
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -14,22 +12,7 @@ import (
 type RankSet [][2]int
 
 // ParseRanks reads a list such as "0,4-7".
-func ParseRanks(list string) (RankSet, error) {
-	var set RankSet
-	for item := range strings.SplitSeq(list, ",") {
-		from, to, isRange := strings.Cut(item, "-")
-		if !isRange {
-			to = from
-		}
-		first, err1 := strconv.ParseUint(strings.TrimSpace(from), 10, 31)
-		last, err2 := strconv.ParseUint(strings.TrimSpace(to), 10, 31)
-		if err1 != nil || err2 != nil || first > last {
-			return nil, fmt.Errorf("%q is not a rank or a rising range; write a list such as 0,4-7", item)
-		}
-		set = append(set, [2]int{int(first), int(last)})
-	}
-	return set, nil
-}
+func ParseRanks(list string) (RankSet, error) { return words.ParseRuns(list) }
 
 func (s RankSet) pick(job *profile.Job) ([]*profile.Process, error) {
 	if s == nil {

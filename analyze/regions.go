@@ -58,11 +58,8 @@ func (sums regionSums) add(tables *reader, v *view, p *profile.Process, w *waiti
 	if !slices.ContainsFunc(names, func(within []string) bool { return within != nil }) {
 		return
 	}
-	states, walls := p.Regions, map[string]float64{}
-	if len(states) == 0 {
-		states = []profile.Region{{Wall: p.Wall, MPI: p.MPI}}
-	}
-	for i, state := range states {
+	walls := map[string]float64{}
+	for i, state := range statesOf(p) {
 		for _, name := range names[i] {
 			if sums[name] == nil {
 				sums[name] = &regionSum{Region{Name: name}, byFunction{}, map[string]float64{}}

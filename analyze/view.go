@@ -27,6 +27,14 @@ type view struct {
 	region string
 }
 
+// statesOf gives a process without regions one state, which holds all its time.
+func statesOf(p *profile.Process) []profile.Region {
+	if len(p.Regions) == 0 {
+		return []profile.Region{{Wall: p.Wall, MPI: p.MPI}}
+	}
+	return p.Regions
+}
+
 // regionNames returns the regions that each of a process's states lies in.
 func regionNames(p *profile.Process, named bool) [][]string {
 	names := make([][]string, max(len(p.Regions), 1))

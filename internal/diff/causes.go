@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/cpuset"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -88,7 +89,7 @@ func findSharedCore(_ *Comparison, a, b *side) []Cause {
 		who += fmt.Sprintf(" (in %s)", words.Shorten(rival.thread.Hotspots[0].Function, 40))
 	}
 	how := "shares CPU %s with"
-	if len(cpuSet{}.add(x.thread.AllowedCPUs)) == 1 {
+	if len(cpuset.Set{}.Add(x.thread.AllowedCPUs)) == 1 {
 		how = "is pinned to the same core (CPU %s) as"
 	}
 	return []Cause{{"shared-core", fmt.Sprintf("In %s, %s %s the MPI thread of rank %d, which waited %s for a core.",
@@ -104,6 +105,8 @@ func times(p Pair, write func(float64) string) string {
 	return text
 }
 
+func count(n float64) string { return words.Number(uint64(min(n, 1e19))) }
+
 func moreOrLess(p Pair, more, less string) string {
 	if p.delta() > 0 {
 		return more
@@ -115,7 +118,6 @@ func findWork(c *Comparison, a, b *side) (causes []Cause) {
 	if a.Job.Ranks != b.Job.Ranks { // the counts follow from that
 		return nil
 	}
-	count := func(n float64) string { return words.Number(uint64(min(n, 1e19))) }
 	bytes := func(n float64) string { return words.Bytes(uint64(min(n, 1e19))) }
 	for _, f := range c.Functions {
 		// The smaller amount's share of the larger one's time, which disturbances change less than a difference of times.
@@ -219,7 +221,7 @@ func findFaults(c *Comparison, a, b *side) []Cause {
 	}
 	faults := pairOf(mostOn(a, weighed(1, 1)), mostOn(b, weighed(1, 1)))
 	return []Cause{{"page-faults", fmt.Sprintf("A rank of B loses %s time to page faults: %s.", moreOrLess(cost, "more", "less"),
-		times(faults, func(n float64) string { return words.Number(uint64(min(n, 1e19))) })), new(cost.delta())}}
+		times(faults, count)), new(cost.delta())}}
 }
 
 func findImbalance(c *Comparison, a, b *side) []Cause {

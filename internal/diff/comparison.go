@@ -127,6 +127,16 @@ type Hotspot struct {
 	Kernel *Setting `json:"kernel"`
 }
 
+// GPUWork compares a kernel, or the copies in one direction.
+type GPUWork struct {
+	// Kind is "kernel" or "copy", and Name the kernel's or the direction.
+	Kind    string `json:"kind"`
+	Name    string `json:"name"`
+	Calls   Pair   `json:"calls"`
+	Bytes   Pair   `json:"bytes"`
+	Seconds Change `json:"seconds"`
+}
+
 // Role says what a rank's threads do. Threads are matched by it, since their IDs differ from run to run.
 type Role string
 

@@ -1,12 +1,10 @@
 package diff
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/cpuset"
 )
 
 // cores splits the time that a run's MPI threads waited for a core. What the job's own
@@ -35,33 +33,6 @@ type placed struct {
 	thread *analyze.Thread
 }
 
-// cpuSet is a set of CPU numbers.
-type cpuSet map[int]bool
-
-func (s cpuSet) add(list string) cpuSet {
-	const most = 1 << 13 // a damaged list must not exhaust memory
-	ranges, _ := analyze.ParseRanks(list)
-	for _, r := range ranges {
-		for cpu := r[0]; cpu <= min(r[1], most); cpu++ {
-			s[cpu] = true
-		}
-	}
-	return s
-}
-
-func (s cpuSet) within(other cpuSet) bool {
-	for cpu := range s {
-		if !other[cpu] {
-			return false
-		}
-	}
-	return len(s) > 0
-}
-
-func (s cpuSet) String() string {
-	return strings.Join(words.Runs(slices.Sorted(maps.Keys(s))), ",")
-}
-
 // demand is the share of its rank's wall time in which a thread ran or wanted to.
 func (p placed) demand() float64 {
 	wall := orZero(p.rank.WallSeconds)
@@ -72,13 +43,13 @@ func (p placed) demand() float64 {
 }
 
 func coresOf(r *analyze.Report) cores {
-	hosts, sets := map[string][]placed{}, map[string]cpuSet{}
+	hosts, sets := map[string][]placed{}, map[string]cpuset.Set{}
 	for i := range r.Ranks {
 		rank := &r.Ranks[i]
 		for j := range rank.Threads {
 			t := &rank.Threads[j]
 			if hosts[rank.Host] = append(hosts[rank.Host], placed{rank, t}); sets[t.AllowedCPUs] == nil {
-				sets[t.AllowedCPUs] = cpuSet{}.add(t.AllowedCPUs)
+				sets[t.AllowedCPUs] = cpuset.Set{}.Add(t.AllowedCPUs)
 			}
 		}
 	}
@@ -108,14 +79,14 @@ func coresOf(r *analyze.Report) cores {
 	return c
 }
 
-func crowdOf(self placed, host []placed, sets map[string]cpuSet) crowd {
+func crowdOf(self placed, host []placed, sets map[string]cpuset.Set) crowd {
 	c, cpus := crowd{placed: self}, sets[self.thread.AllowedCPUs]
 	if len(cpus) == 0 {
 		return c
 	}
 	var demand, best float64
 	for _, p := range host {
-		if p.thread.AllowedCPUs != self.thread.AllowedCPUs && !sets[p.thread.AllowedCPUs].within(cpus) {
+		if p.thread.AllowedCPUs != self.thread.AllowedCPUs && !sets[p.thread.AllowedCPUs].Within(cpus) {
 			continue
 		}
 		if demand += p.demand(); !p.thread.MPIHelper {

@@ -141,6 +141,11 @@ func orZero[T any](p *T) (value T) {
 	return value
 }
 
+// noted reports whether a report has a note of one of the kinds.
+func noted(r *analyze.Report, kinds ...string) bool {
+	return slices.ContainsFunc(r.Notes, func(n analyze.Note) bool { return slices.Contains(kinds, n.Kind) })
+}
+
 // join matches the items of two lists by key, in order of appearance. An item that a list lacks is nil.
 func join[T any, K comparable](a, b []T, key func(*T) K) [][2]*T {
 	var rows [][2]*T

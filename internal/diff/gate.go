@@ -2,7 +2,6 @@ package diff
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
@@ -11,9 +10,6 @@ import (
 // problemOf says why a result's wall time is not that of a whole, successful run, if it is not.
 func problemOf(r *analyze.Report) string {
 	j := &r.Job
-	noted := func(kind string) bool {
-		return slices.ContainsFunc(r.Notes, func(n analyze.Note) bool { return n.Kind == kind })
-	}
 	switch {
 	case j.Status != analyze.Completed:
 		return fmt.Sprintf("did not complete (%s)", j.Status)
@@ -23,9 +19,9 @@ func problemOf(r *analyze.Report) string {
 		return fmt.Sprint("exited with status ", *j.ExitCode)
 	case len(j.MissingRanks) > 0:
 		return "has no record of " + words.Ranks(j.MissingRanks)
-	case noted("damaged-file"):
+	case noted(r, "damaged-file"):
 		return "has a damaged file"
-	case noted("wrong-launcher"):
+	case noted(r, "wrong-launcher"):
 		return "was started by another MPI's launcher"
 	case orZero(j.WallSeconds) <= 0:
 		return "has no wall time"

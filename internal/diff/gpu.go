@@ -5,19 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
-
-// GPUWork compares a kernel, or the copies in one direction.
-type GPUWork struct {
-	// Kind is "kernel" or "copy", and Name the kernel's or the direction.
-	Kind    string `json:"kind"`
-	Name    string `json:"name"`
-	Calls   Pair   `json:"calls"`
-	Bytes   Pair   `json:"bytes"`
-	Seconds Change `json:"seconds"`
-}
 
 type gpuRow struct {
 	kind, name            string
@@ -37,9 +26,7 @@ func gpuRowsOf(s *side) (rows []gpuRow) {
 
 // tracedWhole reports whether what a side does not list can be said not to have run.
 func (s *side) tracedWhole() bool {
-	return s.GPU != nil && !slices.ContainsFunc(s.Notes, func(n analyze.Note) bool {
-		return slices.Contains([]string{"no-gpu-data", "gpu-joined-late", "gpu-dropped", "gpu-stopped", "gpu-behind", "gpu-untimed", "folded-kernels"}, n.Kind)
-	})
+	return s.GPU != nil && !noted(s.Report, "no-gpu-data", "gpu-joined-late", "gpu-dropped", "gpu-stopped", "gpu-behind", "gpu-untimed", "folded-kernels")
 }
 
 func compareGPUs(a, b *side) (list []GPUWork) {
@@ -78,7 +65,7 @@ func findGPUWork(c *Comparison, a, b *side) (causes []Cause) {
 		message := fmt.Sprintf("B's GPUs spend %s time in "+what+": %s.", moreOrLess(w.Seconds.Pair, "more", "less"),
 			words.Shorten(w.Name, 60), times(w.Seconds.Pair, words.Seconds))
 		if w.Calls.delta() != 0 {
-			message += fmt.Sprintf(" The calls are %s.", times(w.Calls, func(n float64) string { return words.Number(uint64(min(n, 1e19))) }))
+			message += fmt.Sprintf(" The calls are %s.", times(w.Calls, count))
 		}
 		causes = append(causes, Cause{"gpu-" + w.Kind, message, new(perRank(w, a, b))})
 	}

@@ -26,9 +26,7 @@ func byName(list []analyze.Hotspot) []analyze.Hotspot {
 
 // sampled reports whether a function that has no samples can be said to have taken no time.
 func (s *side) sampled() bool {
-	return s.Sampling != nil && !slices.ContainsFunc(s.Notes, func(n analyze.Note) bool {
-		return n.Kind == "sampling-stopped" || n.Kind == "unsampled-time"
-	})
+	return s.Sampling != nil && !noted(s.Report, "sampling-stopped", "unsampled-time")
 }
 
 // figures returns a hotspot's self time, samples and rate. They are nil where they are unknown.

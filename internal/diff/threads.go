@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/cpuset"
 )
 
 var roles = []Role{MPIThread, MainThread, OtherThreads, MPIHelpers}
@@ -60,7 +61,7 @@ func (u *Usage) add(t *analyze.Thread) {
 	u.Threads, u.Main = u.Threads+1, u.Main || t.Main
 	u.MPICalls, u.MPISeconds = u.MPICalls+t.MPICalls, u.MPISeconds+t.MPISeconds
 	if t.AllowedCPUs != "" {
-		u.AllowedCPUs = new(cpuSet{}.add(orZero(u.AllowedCPUs)).add(t.AllowedCPUs).String())
+		u.AllowedCPUs = new(cpuset.Set{}.Add(orZero(u.AllowedCPUs)).Add(t.AllowedCPUs).String())
 	}
 	accumulate(&u.CPUSeconds, t.CPUSeconds)
 	accumulate(&u.QueuedSeconds, t.QueuedSeconds)
