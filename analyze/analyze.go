@@ -25,7 +25,7 @@ type Options struct {
 	// Now tells a running job from a lost one. If it is zero, none is lost for its age.
 	Now time.Time
 	// FiguresOnly saves a sixth of the memory: it drops the call tables of a profile from profile.Open as they are added up.
-	// That profile must not be analysed again, nor the report be asked for its stacks, records or breakdown.
+	// That profile must not be analysed again, and the report suits only the formats text, json and csv.
 	FiguresOnly bool
 	// Progress, if not nil, is told now and then how far a stage of the work has come. Any goroutine may call it.
 	Progress func(stage string, done, total int)

@@ -37,12 +37,15 @@ func (m interned[V]) number(list *[]V, value V) int {
 	return i
 }
 
-// Breakdown returns the rows behind the report's sums, for package web. It is nil for a report that was read from JSON.
-func (r *Report) Breakdown() *breakdown.Rows {
+func init() {
+	breakdown.Of = func(report any) *breakdown.Rows { return rowsOf(report.(*Report)) }
+}
+
+func rowsOf(r *Report) *breakdown.Rows {
 	if r.view == nil {
 		return nil
 	}
-	rows := &breakdown.Rows{Scopes: [][]string{{}}}
+	rows := &breakdown.Rows{Processes: r.processes, Scopes: [][]string{{}}}
 	rows.Source = &rowSource{
 		Rows: rows, report: r, frames: interned[breakdown.Frame]{}, lines: interned[profile.Frame]{},
 		sites: interned[breakdown.Site]{}, scopes: map[string]int{"": 0},

@@ -44,7 +44,7 @@ type Report struct {
 	Ranks []Rank       `json:"ranks"`
 
 	processes []*profile.Process // for Stacks
-	view      *view              // for Breakdown, as is waiting
+	view      *view              // for rowsOf, as is waiting
 	waiting   *waiting
 }
 

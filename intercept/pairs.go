@@ -11,20 +11,19 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/x86"
 )
 
-// Pairs is the part of a Recording through which a process hands over pairs of snapshots.
-// It serves the collector's replay, whose types are internal.
-type Pairs struct {
+// pairs is the part of a Recording through which a process hands over pairs of snapshots.
+type pairs struct {
 	r    *Recording
 	plan layout.Plan // as last written
 }
 
-// Pairs returns that part of the recording.
-func (r *Recording) Pairs() *Pairs { return &Pairs{r: r} }
+func init() {
+	replay.ExchangeOf = func(recording any) replay.Exchange { return &pairs{r: recording.(*Recording)} }
+}
 
 var triggers = map[replay.Trigger]uint32{replay.ByPerf: layout.TriggerPerf, replay.ByTick: layout.TriggerTick}
 
-// Ask tells the process which pairs to take from now on.
-func (p *Pairs) Ask(plan replay.Plan) {
+func (p *pairs) Ask(plan replay.Plan) {
 	span := func(s replay.Span) layout.Span {
 		return layout.Span{Start: s.Start, End: s.End, Interval: uint64(s.Interval), Length: uint64(s.Length)}
 	}
@@ -38,9 +37,7 @@ func (p *Pairs) Ask(plan replay.Plan) {
 	}
 }
 
-// Take returns the pair that is ready, or nil, and makes room for the next. It also returns
-// what all pairs so far have cost the process.
-func (p *Pairs) Take() (pair *replay.Pair, stalled time.Duration) {
+func (p *pairs) Take() (pair *replay.Pair, stalled time.Duration) {
 	const at = unsafe.Offsetof(segment.Pair)
 	var err error
 	head := read[[4]uint64](p.r, at, 1, 1, &err)[0]

@@ -80,7 +80,7 @@ type gatherer struct {
 }
 
 func gather(r *analyze.Report, l limits) (*data, error) {
-	g := &gatherer{limits: l, report: r, rows: r.Breakdown(), pooling: pooling{r.Job.Ranks, apartIn(r)}}
+	g := &gatherer{limits: l, report: r, rows: breakdown.Of(r), pooling: pooling{r.Job.Ranks, apartIn(r)}}
 	if g.rows == nil {
 		return nil, errNoRows
 	}

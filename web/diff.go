@@ -25,8 +25,9 @@ type diffData struct {
 	LeftOut map[string]int `json:"left_out"`
 }
 
-// WriteDiff writes the page of a comparison, given the reports of the runs that stand for its sides.
-func WriteDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
+func init() { diff.WritePage = writeDiff }
+
+func writeDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
 	const mostRows = 4000
 	d := diffData{Version: version.String(), Comparison: *c, Tree: newTree(), LeftOut: map[string]int{
 		"threads": max(len(c.Threads)-mostRows, 0), "hotspots": max(len(c.Hotspots)-mostRows, 0),
@@ -38,7 +39,7 @@ func WriteDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
 	var both []float64
 	joined, sides := newTree(), [2]map[int]float64{{}, {}}
 	for side, r := range []*analyze.Report{a, b} {
-		rows := r.Breakdown()
+		rows := breakdown.Of(r)
 		if rows == nil {
 			return errNoRows
 		}

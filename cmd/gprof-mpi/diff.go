@@ -20,7 +20,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/difftext"
 	"github.com/gprof-mpi/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
-	"github.com/gprof-mpi/gprof-mpi/web"
 )
 
 // gateStatus is the exit status for each way in which --fail-above fails.
@@ -152,7 +151,7 @@ func writeComparison(path, format string, c *diff.Comparison, a, b []diff.Run) e
 		case "text":
 			return difftext.Write(w, c, o.Color)
 		case "html":
-			return web.WriteDiff(w, c, reportOf(c.A, a), reportOf(c.B, b))
+			return diff.WritePage(w, c, reportOf(c.A, a), reportOf(c.B, b))
 		}
 		return words.WriteJSON(w, c)
 	})

@@ -8,9 +8,15 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
+// Of returns the rows of an *analyze.Report, or nil if that was read from JSON.
+// Package analyze sets it, so that it need not export them.
+var Of func(report any) *Rows
+
 // Rows is a report's rows and the tables that they index, which grow as the rows are read. It is for one goroutine.
 type Rows struct {
 	Source
+	// Processes are behind the report's Ranks, and narrowed as it is. They must not be changed.
+	Processes []*profile.Process
 	// Frames is a tree of calls, in which a caller precedes its callees.
 	Frames []Frame
 	Lines  []profile.Frame

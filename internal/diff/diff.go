@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
@@ -105,6 +106,10 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 	}
 	return c, nil
 }
+
+// WritePage writes the web page of a comparison, given the reports of the runs that stand for its sides.
+// Package web sets it, so that it need not export a function of our types.
+var WritePage func(w io.Writer, c *Comparison, a, b *analyze.Report) error
 
 // whole reports whether every run ended well.
 func (c *Comparison) whole() bool { return c.A.Problem == "" && c.B.Problem == "" }

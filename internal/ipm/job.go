@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -57,7 +58,7 @@ type part struct {
 func jobOf(r *analyze.Report) (*job, error) {
 	// A report of one region has nothing outside it.
 	j := &job{Report: r, regions: []*region{{name: cmp.Or(r.Job.Region, noRegion)}}}
-	for i, p := range r.Records() {
+	for i, p := range cmp.Or(breakdown.Of(r), &breakdown.Rows{}).Processes {
 		if r.Ranks[i].WallSeconds != nil {
 			j.addTask(p, r.Ranks[i].Counters)
 		}

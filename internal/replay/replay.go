@@ -14,6 +14,18 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
+// Exchange is how a process hands over its pairs.
+type Exchange interface {
+	// Ask tells the process which pairs to take from now on.
+	Ask(Plan)
+	// Take returns the pair that is ready, or nil, and makes room for the next. It also returns
+	// what all pairs so far have cost the process.
+	Take() (pair *Pair, stalled time.Duration)
+}
+
+// ExchangeOf returns that of an *intercept.Recording. Package intercept sets it, so that it need not export our types.
+var ExchangeOf func(recording any) Exchange
+
 // Pair is two snapshots of a thread that ran for Time in between.
 type Pair struct {
 	First, Second *x86.State

@@ -60,7 +60,7 @@ type Sampler struct {
 	timed    timedSamples
 	latest   map[int]sighting // by thread
 
-	pairs    *intercept.Pairs
+	pairs    replay.Exchange
 	replay   *replay.Process
 	counting *counting // nil unless Count was called
 }
@@ -71,7 +71,7 @@ func Start(pid int, recording *intercept.Recording, tree *Tree, memory *os.File,
 	s := &Sampler{
 		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
 		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{}, inRegion: map[int]time.Duration{},
-		pairs: recording.Pairs(), latest: map[int]sighting{},
+		pairs: replay.ExchangeOf(recording), latest: map[int]sighting{},
 	}
 	s.replay = tree.replays.Join(pid, memory, replayMode, s.replan)
 	s.mutex.Lock()
