@@ -8,22 +8,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// Metrics is what follows from counts. Rates are per second of CPU time.
-type Metrics struct {
-	IPC    *float64 `json:"ipc"`
-	GFlops *float64 `json:"gflops"`
-	// VectorShare is the share of the FLOPs that packed instructions did, and DoubleShare the share in double precision.
-	VectorShare *float64 `json:"vector_share"`
-	DoubleShare *float64 `json:"double_share"`
-	// VectorBits is the width with most FLOPs; 0 stands for scalar instructions.
-	VectorBits *int `json:"vector_bits"`
-	// MemoryBoundShare is the share of the cycles that were lost to loads and stores.
-	MemoryBoundShare *float64 `json:"memory_bound_share"`
-	// BytesPerSecond is read from memory, and ArithmeticIntensity is the FLOPs for each of those bytes.
-	BytesPerSecond      *float64 `json:"bytes_per_second"`
-	ArithmeticIntensity *float64 `json:"arithmetic_intensity"`
-}
-
 // A function's count is a whole number of periods, so it takes a number of them to say anything.
 const (
 	// leastCycles is the overflows of cycles that any metric needs.

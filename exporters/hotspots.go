@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
@@ -85,32 +83,4 @@ func (p *page) hotspotDetails(r *analyze.Report) {
 			p.line(normal, fmt.Sprintf("  %8s  at %s", words.Seconds(l.Seconds), sourceLine(l.File, l.Line)))
 		}
 	}
-}
-
-// threads lists the threads that did something.
-func (p *page) threads(ranks []analyze.Rank) {
-	var rows [][]string
-	for _, r := range ranks {
-		for i, t := range r.Threads {
-			if t.MPICalls == 0 && len(t.Hotspots) == 0 && !t.Main && (t.CPUSeconds == nil || *t.CPUSeconds < 0.05) {
-				continue
-			}
-			name := fmt.Sprintf("%d.%d", r.Rank, i)
-			if t.Main {
-				name += " main"
-			} else if t.MPIHelper {
-				name += " MPI's"
-			}
-			both := func(a, b *uint64) string {
-				return measured(a, func(a uint64) string { return strconv.FormatUint(a+*b, 10) }, "n/a")
-			}
-			rows = append(rows, []string{
-				name, measured(t.CPUSeconds, words.Seconds, "n/a"), words.Seconds(t.MPISeconds), words.Number(t.MPICalls),
-				clip(t.AllowedCPUs, 12), both(t.Migrations, new(uint64)), both(t.VoluntarySwitches, t.InvoluntarySwitches),
-				both(t.MinorFaults, t.MajorFaults),
-			})
-		}
-	}
-	heading := strings.Split("<Thread,CPU,MPI,calls,<may use,migrations,switches,faults", ",")
-	p.show(heading, len(rows), 32, func(i int) []string { return rows[i] })
 }

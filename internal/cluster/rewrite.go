@@ -26,7 +26,7 @@ const enterScript = `eval "$(` + findSelf + ` "$1" 3>&1 </dev/null >/dev/null 2>
 
 // settingsOf returns the variables that a rank needs, other than those that name files of this host.
 func settingsOf(env environ.List) environ.List {
-	ofIPM := ipm.Set(env.Get)
+	ofIPM := ipm.VariablesIn(env.Get)
 	return env.Keep(func(name string) bool {
 		return slices.Contains(ofIPM, name) || strings.HasPrefix(name, "GPROF_MPI_") &&
 			!slices.Contains([]string{"GPROF_MPI_EXE", "GPROF_MPI_CC", "GPROF_MPI_RUN_PID"}, name)

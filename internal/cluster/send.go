@@ -1,17 +1,13 @@
 package cluster
 
 import (
-	"archive/tar"
 	"crypto/sha256"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/fxamacker/cbor/v2"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
@@ -21,6 +17,7 @@ import (
 )
 
 var endingFile = regexp.MustCompile(`^ending-[0-9]+-[a-z0-9]+\.gmp$`)
+
 var launchFile = regexp.MustCompile(`^launch-[0-9a-f]{12}\.gmp$`)
 
 // travels reports whether a file is one that hosts send.
@@ -116,54 +113,4 @@ func (r request) clean(answer reply) {
 // isHalfWritten reports whether a killed collector left a file on its way to being one of the given ones.
 func isHalfWritten(name string, files []string) bool {
 	return slices.ContainsFunc(files, func(path string) bool { return strings.HasPrefix(name, "."+filepath.Base(path)+".") })
-}
-
-// pack writes an archive that depends on nothing but the answer and the files' names and content.
-func pack(to io.Writer, answer reply, files []string) error {
-	archive := tar.NewWriter(to)
-	add := func(name string, data []byte) error {
-		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(data))}); err != nil {
-			return err
-		}
-		_, err := archive.Write(data)
-		return err
-	}
-	head, err := cbor.Marshal(answer)
-	if err = errors.Join(err, add("reply", head)); err != nil {
-		return err
-	}
-	for _, path := range files {
-		data, err := os.ReadFile(path)
-		if err == nil {
-			err = add(filepath.Base(path), data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return archive.Close()
-}
-
-// unpack reads what pack wrote, and calls keep for each file.
-func unpack(from io.Reader, keep func(name string, data []byte) error) (answer reply, err error) {
-	archive := tar.NewReader(from)
-	for first := true; ; first = false {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) && !first {
-			return answer, nil
-		} else if err != nil {
-			return answer, err
-		}
-		data, err := io.ReadAll(archive)
-		switch {
-		case err != nil:
-		case first:
-			err = decoding.Unmarshal(data, &answer)
-		case travels(header.Name):
-			err = keep(header.Name, data)
-		}
-		if err != nil {
-			return answer, err
-		}
-	}
 }

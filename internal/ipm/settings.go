@@ -34,8 +34,8 @@ type Settings struct {
 	zone         *time.Location
 }
 
-// Set returns the names of the variables of IPM that we follow and that are set.
-func Set(getenv func(string) string) []string {
+// VariablesIn returns the names of the variables of IPM that we follow and that are set.
+func VariablesIn(getenv func(string) string) []string {
 	return slices.DeleteFunc([]string{"IPM_REPORT", "IPM_LOG", "IPM_LOGDIR", "IPM_OUTFILE", "IPM_NESTED_REGIONS", "IPM_HPM"},
 		func(name string) bool { return getenv(name) == "" })
 }

@@ -10,17 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/shirou/gopsutil/v3/cpu"
 	"golang.org/x/sys/unix"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
-	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
@@ -165,97 +161,4 @@ func (p *Plan) warnIfStatic(program mpilib.Program) {
 		p.Warning = fmt.Sprintf("%s is statically linked, so only dynamically linked programs that it starts "+
 			"can be profiled; link it without -static", p.Program)
 	}
-}
-
-// checkLaunched checks the program that a launcher is to start.
-func (p *Plan) checkLaunched() error {
-	family := mpilib.LauncherFamily(p.Path)
-	if name := launchedProgram(p.Args[1:]); family != "" && strings.Contains(name, "/") {
-		if _, err := find(name); err != nil {
-			return err
-		}
-	}
-	program := p.findAmongArguments()
-	p.warnIfStatic(program)
-	// A launcher can change the library path, and so the library.
-	changesPath := slices.ContainsFunc(p.Args, func(a string) bool { return strings.Contains(a, "LD_LIBRARY_PATH") })
-	if !program.Suits(family) && !changesPath {
-		return wrongLauncher(p.Program, program, p.Args[0], family)
-	}
-	return nil
-}
-
-// findAmongArguments looks for an MPI program that the command will start, and makes it p.Program.
-func (p *Plan) findAmongArguments() mpilib.Program {
-	for _, arg := range p.Args[1:] {
-		path, err := find(arg)
-		if err != nil {
-			if path, err = find("./" + arg); err != nil { // launchers look here too
-				continue
-			}
-		}
-		if program := mpilib.Inspect(path); program.Library != "" || program.StaticMPI {
-			p.Program = arg
-			return program
-		}
-	}
-	return mpilib.Program{}
-}
-
-// launchedProgram returns the program in mpirun's arguments, or "" if they have
-// an option that we do not know, or that may put the program elsewhere.
-func launchedProgram(args []string) string {
-	for len(args) > 0 {
-		switch option := strings.TrimLeft(args[0], "-"); {
-		case option == args[0]:
-			return args[0]
-		case (option == "n" || option == "np") && len(args) > 1:
-			args = args[2:]
-		case option == "oversubscribe" || option == "allow-run-as-root":
-			args = args[1:]
-		default:
-			return ""
-		}
-	}
-	return ""
-}
-
-func wrongLauncher(name string, program mpilib.Program, launcher string, family mpilib.Family) error {
-	fix := "install that MPI's launcher, or rebuild the program"
-	if right := program.Launcher(); right != "" {
-		fix = fmt.Sprintf("use %s, or let `gprof-mpi run -n N -- %s` choose", right, words.Command(name))
-	}
-	return fmt.Errorf("%s is built with %s (%s), but %s belongs to %s, so every process would run alone as rank 0; %s",
-		name, program.Family, program.Library, launcher, family, fix)
-}
-
-func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
-	launcher := program.Launcher()
-	if srun, err := exec.LookPath("srun"); err == nil && os.Getenv("SLURM_JOB_ID") != "" {
-		launcher = srun
-	}
-	if launcher == "" {
-		which := "an MPI"
-		if program.Library != "" {
-			which = "the launcher that belongs to " + program.Library
-		}
-		return fmt.Errorf("-n needs a launcher, and there is no mpirun or mpiexec for %s; install %s or load its module, "+
-			"or give your own: gprof-mpi run -- mpirun -n %d %s", p.Program, which, ranks, words.Command(p.Program))
-	}
-	args := []string{launcher, "-n", strconv.Itoa(ranks)}
-	if filepath.Base(launcher) == "srun" && program.Family == mpilib.OpenMPI && os.Getenv("SLURM_MPI_TYPE") == "" &&
-		slurm.NewClient(os.Environ()).HasPMIx() { // it mostly lacks the site's default, pmi2
-		args = append(args, "--mpi=pmix")
-	}
-	if mpilib.LauncherFamily(launcher) == mpilib.OpenMPI {
-		// Other launchers do all this unasked.
-		if cores, _ := cpu.Counts(false); ranks > min(cores, runtime.NumCPU()) {
-			args = append(args, "--oversubscribe")
-		}
-		if os.Geteuid() == 0 {
-			args = append(args, "--allow-run-as-root")
-		}
-	}
-	p.Path, p.Args = launcher, append(args, p.Args...)
-	return nil
 }

@@ -2,6 +2,7 @@ package words
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -80,11 +81,26 @@ func Row(cells []string, widths []int, left []bool) string {
 	return strings.Join(padded, "  ")
 }
 
-// Cell keeps a spreadsheet from taking text for a formula.
-func Cell(text string) string {
-	text = Plain(text)
-	if start := strings.TrimSpace(text); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
-		return "'" + text
+// Shorten fits a function's name into n characters. Template arguments go first,
+// and then its middle.
+func Shorten(name string, n int) string {
+	runes := []rune(Plain(name))
+	if len(runes) > n && strings.Count(name, "<") == strings.Count(name, ">") {
+		depth := 0
+		runes = slices.DeleteFunc(runes, func(r rune) bool {
+			if r == '>' {
+				depth--
+			}
+			inside := depth > 0
+			if r == '<' {
+				depth++
+			}
+			return inside
+		})
 	}
-	return text
+	if len(runes) > n {
+		head := n / 3
+		return string(runes[:head]) + "..." + string(runes[len(runes)-(n-head-3):])
+	}
+	return string(runes)
 }

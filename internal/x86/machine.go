@@ -3,7 +3,6 @@ package x86
 import (
 	"encoding/binary"
 	"io"
-	"math/bits"
 )
 
 // taint says how far a value can be trusted. A result's is the largest of its sources'.
@@ -66,15 +65,6 @@ const (
 	// Stuck means a system call, an instruction that is not known, or a branch on a value that is not.
 	Stuck
 )
-
-// flags holds a result, from which the zero and sign flags are read.
-type flags struct {
-	result          uint64 // at the top of the word
-	low             uint8  // for the parity
-	carry, overflow bool
-
-	ofResult, ofCarry, ofOverflow taint
-}
 
 // Machine executes one thread's instructions. It is not safe for concurrent use.
 type Machine struct {
@@ -373,42 +363,4 @@ func (m *Machine) push(value uint64, t taint) {
 		m.r[RSP] -= 8
 		m.store(m.r[RSP], 8, value, t)
 	}
-}
-
-func (f *flags) setFlags(isZero, parity, carry bool, t taint) {
-	*f = flags{result: 1, low: 1, carry: carry, ofResult: t, ofCarry: t, ofOverflow: t}
-	if isZero {
-		f.result = 0
-	}
-	if parity {
-		f.low = 0
-	}
-}
-
-func (f *flags) loseFlags() { f.ofResult, f.ofCarry, f.ofOverflow = lost, lost, lost }
-
-// parityTest is half the number of the conditions P and NP.
-const parityTest = 5
-
-// holds evaluates a condition, as instructions number them.
-func (f *flags) holds(condition uint8) (yes bool, t taint) {
-	switch condition >> 1 {
-	case 0:
-		yes, t = f.overflow, f.ofOverflow
-	case 1:
-		yes, t = f.carry, f.ofCarry
-	case 2:
-		yes, t = f.result == 0, f.ofResult
-	case 3:
-		yes, t = f.carry || f.result == 0, max(f.ofCarry, f.ofResult)
-	case 4:
-		yes, t = int64(f.result) < 0, f.ofResult
-	case parityTest:
-		yes, t = bits.OnesCount8(f.low)%2 == 0, f.ofResult
-	case 6:
-		yes, t = int64(f.result) < 0 != f.overflow, max(f.ofResult, f.ofOverflow)
-	default:
-		yes, t = f.result == 0 || int64(f.result) < 0 != f.overflow, max(f.ofResult, f.ofOverflow)
-	}
-	return yes != (condition&1 != 0), t
 }

@@ -1,0 +1,61 @@
+package cluster
+
+import (
+	"archive/tar"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+// pack writes an archive that depends on nothing but the answer and the files' names and content.
+func pack(to io.Writer, answer reply, files []string) error {
+	archive := tar.NewWriter(to)
+	add := func(name string, data []byte) error {
+		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(data))}); err != nil {
+			return err
+		}
+		_, err := archive.Write(data)
+		return err
+	}
+	head, err := cbor.Marshal(answer)
+	if err = errors.Join(err, add("reply", head)); err != nil {
+		return err
+	}
+	for _, path := range files {
+		data, err := os.ReadFile(path)
+		if err == nil {
+			err = add(filepath.Base(path), data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// unpack reads what pack wrote, and calls keep for each file.
+func unpack(from io.Reader, keep func(name string, data []byte) error) (answer reply, err error) {
+	archive := tar.NewReader(from)
+	for first := true; ; first = false {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) && !first {
+			return answer, nil
+		} else if err != nil {
+			return answer, err
+		}
+		data, err := io.ReadAll(archive)
+		switch {
+		case err != nil:
+		case first:
+			err = decoding.Unmarshal(data, &answer)
+		case travels(header.Name):
+			err = keep(header.Name, data)
+		}
+		if err != nil {
+			return answer, err
+		}
+	}
+}
