@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/procmaps"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
 	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
 	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
@@ -90,9 +90,8 @@ func (r *rank) release() {
 // alive reports whether the process still has its records mapped. It has not
 // after exit or exec, which unmap memory before they close descriptors.
 func (r *rank) alive() bool {
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", r.client.pid))
-	for line := range bytes.Lines(maps) {
-		if bytes.Contains(line, []byte("memfd:gprof-mpi")) && bytes.Contains(line, fmt.Appendf(nil, " %d ", r.inode)) {
+	for m := range procmaps.Parse(procmaps.Read(r.client.pid)) {
+		if m.Inode == r.inode && strings.Contains(m.Path, "memfd:gprof-mpi") {
 			return true
 		}
 	}
@@ -157,8 +156,7 @@ func (r *rank) stuckBeforeInit(p *profile.Process) bool {
 }
 
 func (r *rank) linksMPI() bool {
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", r.client.pid))
-	return bytes.Contains(maps, []byte("/libmpi"))
+	return strings.Contains(procmaps.Read(r.client.pid), "/libmpi")
 }
 
 // keepSightings prefers where a sleeping thread was last seen to a sample from before that. A dead one cannot be looked at.

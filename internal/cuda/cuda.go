@@ -13,6 +13,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/elffile"
 	"github.com/gprof-mpi/gprof-mpi/internal/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/procmaps"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -36,10 +37,9 @@ type Process struct {
 // ProcessOf describes a live process.
 func ProcessOf(pid int, env environ.List) Process {
 	p := Process{Env: env, Executable: fmt.Sprintf("/proc/%d/exe", pid)}
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
-	for line := range strings.Lines(string(maps)) {
-		if head, path, ok := strings.Cut(line, " /"); ok && strings.Contains(head, "xp ") {
-			p.Mapped = append(p.Mapped, "/"+strings.TrimSuffix(path, "\n"))
+	for m := range procmaps.Parse(procmaps.Read(pid)) {
+		if strings.HasPrefix(m.Path, "/") && strings.HasSuffix(m.Permissions, "xp") {
+			p.Mapped = append(p.Mapped, m.Path)
 		}
 	}
 	return p

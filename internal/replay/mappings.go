@@ -4,8 +4,9 @@ import (
 	"errors"
 	"io"
 	"sort"
-	"strconv"
 	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/procmaps"
 )
 
 type mapping struct{ start, end uint64 }
@@ -21,18 +22,12 @@ type mappings struct {
 // parseMappings takes the content of /proc/PID/maps.
 func parseMappings(maps string, memory io.ReaderAt) *mappings {
 	m := &mappings{memory: memory}
-	for line := range strings.Lines(maps) {
-		// range, permissions, offset, device, inode, path
-		f := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 6)
-		if len(f) < 5 || !strings.HasPrefix(f[1], "r") || len(f) == 6 && isDevice(strings.TrimLeft(f[5], " ")) {
+	for found := range procmaps.Parse(maps) {
+		if !strings.HasPrefix(found.Permissions, "r") || isDevice(found.Path) {
 			continue
 		}
-		from, to, _ := strings.Cut(f[0], "-")
-		start, _ := strconv.ParseUint(from, 16, 64)
-		if end, _ := strconv.ParseUint(to, 16, 64); start < end {
-			if m.list = append(m.list, mapping{start, end}); strings.HasSuffix(line, " [vdso]\n") {
-				m.vdso = mapping{start, end}
-			}
+		if m.list = append(m.list, mapping{found.Start, found.End}); found.Path == "[vdso]" {
+			m.vdso = mapping{found.Start, found.End}
 		}
 	}
 	return m

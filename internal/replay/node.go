@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/procmaps"
 	"github.com/gprof-mpi/gprof-mpi/internal/x86"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -243,8 +244,7 @@ func (p *Process) attempt(a *attempt, f *function, began time.Duration, locate L
 			o, problem = nil, fmt.Sprintf("gprof-mpi had a fault (%v); please report this", fault)
 		}
 	}()
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", p.pid))
-	memory := parseMappings(string(maps), p.memory)
+	memory := parseMappings(procmaps.Read(p.pid), p.memory)
 	a.memory, a.spent = asCaptured{a.Pages, memory}, func() bool { return cpuTime()-began > longestReplay }
 	a.machine.Clocks.Start, a.machine.Clocks.End = memory.vdso.start, memory.vdso.end
 	if a.First.PC >= memory.vdso.start && a.First.PC < memory.vdso.end {

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/elffile"
+	"github.com/gprof-mpi/gprof-mpi/internal/procmaps"
 	"github.com/gprof-mpi/gprof-mpi/internal/symbolize"
 	"github.com/gprof-mpi/gprof-mpi/internal/unwind"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -205,7 +206,7 @@ func ownVDSO() (io.ReaderAt, error) {
 		return nil, err
 	}
 	defer memory.Close()
-	for _, r := range readRegions(os.Getpid()) {
+	for _, r := range parseRegions(procmaps.Read(os.Getpid())) {
 		if r.path == vdso {
 			image := make([]byte, r.end-r.start)
 			_, err := memory.ReadAt(image, int64(r.start))

@@ -2,10 +2,10 @@ package stacks
 
 import (
 	"fmt"
-	"os"
 	"sort"
-	"strconv"
 	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/procmaps"
 )
 
 // region is an executable mapping.
@@ -16,28 +16,12 @@ type region struct {
 	bias               uint64  // or 0 until it is needed
 }
 
-// readRegions returns nil if the process is gone.
-func readRegions(pid int) []region {
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
-	return parseRegions(string(maps))
-}
-
 func parseRegions(maps string) []region {
 	var regions []region
-	for line := range strings.Lines(maps) {
-		// range, permissions, offset, device, inode, path
-		f := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 6)
-		if len(f) < 6 || !strings.Contains(f[1], "x") {
-			continue
-		}
-		hex := func(s string) uint64 {
-			n, _ := strconv.ParseUint(s, 16, 64)
-			return n
-		}
-		start, end, _ := strings.Cut(f[0], "-")
-		r := region{start: hex(start), end: hex(end), offset: hex(f[2]), path: strings.TrimLeft(f[5], " ")}
-		if r.file = f[3] + " " + f[4] + " " + r.path; r.start < r.end {
-			regions = append(regions, r)
+	for m := range procmaps.Parse(maps) {
+		if strings.Contains(m.Permissions, "x") {
+			file := fmt.Sprintf("%s %d %s", m.Device, m.Inode, m.Path)
+			regions = append(regions, region{start: m.Start, end: m.End, offset: m.Offset, file: file, path: m.Path})
 		}
 	}
 	return regions
@@ -54,8 +38,8 @@ type space struct {
 
 func (s *space) refresh() {
 	s.fresh = true
-	regions := readRegions(s.pid)
-	if regions == nil {
+	regions := parseRegions(procmaps.Read(s.pid))
+	if regions == nil { // the process is gone
 		return
 	}
 	for i, r := range regions {
