@@ -150,10 +150,3 @@ func (p *Page) Press(keys ...string) error {
 	}
 	return nil
 }
-
-// Screenshot returns the window as a PNG.
-func (p *Page) Screenshot() ([]byte, error) {
-	var reply struct{ Data []byte }
-	err := p.browser.call(p.session, "Page.captureScreenshot", nil, &reply)
-	return reply.Data, err
-}

@@ -34,7 +34,7 @@ type cache struct {
 	measure   func() *profile.Ceilings
 }
 
-func newCache(dir string) cache { return cache{dir, machineKind(), Measure} }
+func newCache(dir string) cache { return cache{dir, machineKind(), measureNode} }
 
 func (c cache) path() string {
 	hash := sha256.Sum256(fmt.Append(nil, method, c.kind))

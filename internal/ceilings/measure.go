@@ -24,9 +24,9 @@ const (
 	defaultCacheProbe = 128 << 10
 )
 
-// Measure measures this node. What cannot be measured is zero, as are all rates on processors other
+// measureNode measures this node. What cannot be measured is zero, as are all rates on processors other
 // than amd64 and arm64. It raises GOMAXPROCS for a moment, so calls must not overlap.
-func Measure() *profile.Ceilings {
+func measureNode() *profile.Ceilings {
 	c := &profile.Ceilings{Measured: time.Now().UTC().Truncate(time.Second)}
 	cpus := usableCPUs()
 	if len(cpus) > 0 {

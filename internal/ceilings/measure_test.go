@@ -21,7 +21,7 @@ func TestMeasureFillsEveryRateAndRestoresTheProcess(t *testing.T) {
 	var before unix.CPUSet
 	must(t, unix.SchedGetaffinity(0, &before))
 	start := time.Now()
-	c := Measure()
+	c := measureNode()
 	t.Logf("in %v: %+v", time.Since(start), *c)
 	if min(c.Hertz, c.ScalarFlops, c.VectorFlops, c.CacheBandwidth, c.MemoryBandwidth, c.NodeBandwidth, float64(c.Latency), float64(c.Cores)) <= 0 {
 		t.Errorf("a figure is missing from %+v", *c)

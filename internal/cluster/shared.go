@@ -9,13 +9,13 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/environ"
 )
 
-// SharedVariable overrides what the kind of a file system suggests about other hosts seeing it.
-const SharedVariable = "GPROF_MPI_SHARED"
+// sharedVariable overrides what the kind of a file system suggests about other hosts seeing it.
+const sharedVariable = "GPROF_MPI_SHARED"
 
-// CheckShared refuses a value of SharedVariable that means nothing.
+// CheckShared refuses a value of sharedVariable that means nothing.
 func CheckShared(env environ.List) error {
-	if value := env.Get(SharedVariable); !slices.Contains([]string{"", "auto", "yes", "no"}, value) {
-		return fmt.Errorf("%s is %q; choose one of auto, yes, no", SharedVariable, value)
+	if value := env.Get(sharedVariable); !slices.Contains([]string{"", "auto", "yes", "no"}, value) {
+		return fmt.Errorf("%s is %q; choose one of auto, yes, no", sharedVariable, value)
 	}
 	return nil
 }
@@ -28,7 +28,7 @@ var networked = []uint32{
 
 // isShared reports whether other hosts can be taken to see a path. A wrong no only costs a little time.
 func isShared(path string, env environ.List) bool {
-	if value := env.Get(SharedVariable); value == "yes" || value == "no" {
+	if value := env.Get(sharedVariable); value == "yes" || value == "no" {
 		return value == "yes"
 	}
 	var info unix.Statfs_t

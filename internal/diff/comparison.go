@@ -6,8 +6,8 @@ package diff
 
 import "github.com/gprof-mpi/gprof-mpi/analyze"
 
-// SchemaVersion is the version of the JSON. Added fields do not change it.
-const SchemaVersion = 1
+// schemaVersion is the version of the JSON. Added fields do not change it.
+const schemaVersion = 1
 
 // Comparison says how B differs from A.
 type Comparison struct {

@@ -80,7 +80,7 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 	sameCommand := slices.Equal(a.Job.Command, b.Job.Command)
 	a.drift, b.drift = driftOf(a, o.Drift, sameCommand), driftOf(b, o.Drift, sameCommand)
 	c := &Comparison{
-		SchemaVersion: SchemaVersion, A: a.describe(), B: b.describe(), Region: a.Job.Region,
+		SchemaVersion: schemaVersion, A: a.describe(), B: b.describe(), Region: a.Job.Region,
 		WallSeconds:     compareWall(a, b),
 		InitSeconds:     pairOf(a.Job.InitSeconds, b.Job.InitSeconds),
 		FinalizeSeconds: pairOf(a.Job.FinalizeSeconds, b.Job.FinalizeSeconds),

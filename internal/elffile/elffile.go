@@ -130,14 +130,14 @@ func Hold(path string) (*Held, error) {
 	return &Held{f, info}, nil
 }
 
-// ErrChanged says that a file is no longer the one that was loaded.
-var ErrChanged = errors.New("it was changed during the run")
+// errChanged says that a file is no longer the one that was loaded.
+var errChanged = errors.New("it was changed during the run")
 
 // ReadAt fails once the file has been written to.
 func (h *Held) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := h.File.ReadAt(p, offset)
 	if now, statErr := h.Stat(); statErr != nil || now.Size() != h.opened.Size() || !now.ModTime().Equal(h.opened.ModTime()) {
-		return 0, ErrChanged
+		return 0, errChanged
 	}
 	return n, err
 }

@@ -24,7 +24,7 @@ func TestHeldFile(t *testing.T) {
 		t.Errorf("after it was replaced: %q, %v, %v", content, err, readErr)
 	}
 	err = os.WriteFile("alias", []byte("rewritten"), 0o644)
-	if _, readErr := held.ReadAt(content, 0); err != nil || !errors.Is(readErr, ErrChanged) {
+	if _, readErr := held.ReadAt(content, 0); err != nil || !errors.Is(readErr, errChanged) {
 		t.Errorf("after it was rewritten: %v, %v", err, readErr)
 	}
 }
