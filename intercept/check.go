@@ -37,7 +37,7 @@ func (r *Recording) readCheck(p *profile.Process, s *snapshot, tables *Tables) (
 	}
 	sites := map[uint64]int{}
 	for _, a := range read[layout.Check](r, unsafe.Offsetof(segment.Checks), state.Checks, layout.MaxChecks, &err) {
-		if int(a.Function) >= len(functions) {
+		if int(a.Function) >= len(functions()) {
 			return errors.New("a check names an unknown function")
 		}
 		if _, known := sites[a.Site]; !known {

@@ -102,7 +102,7 @@ func (r *Recording) snapshot() (*snapshot, error) {
 	// and everything that they refer to is there. The header and the threads come
 	// last, with the clock, so that they agree on which calls are open.
 	s.entries = read[layout.Entry](r, unsafe.Offsetof(segment.Entries), h.Entries, layout.MaxEntries, &err)
-	s.totals = read[layout.Counts](r, unsafe.Offsetof(segment.Totals), uint32(len(functions)), layout.MaxFunctions, &err)
+	s.totals = read[layout.Counts](r, unsafe.Offsetof(segment.Totals), uint32(len(functions())), layout.MaxFunctions, &err)
 	if err != nil {
 		return nil, err
 	}
@@ -207,8 +207,8 @@ func (s *snapshot) readComms(p *profile.Process) {
 			ID: c.ID, Parent: c.Parent, Name: text(c.Name[:]),
 			LocalRank: int(c.Rank), Size: int(c.Size), RemoteSize: int(c.RemoteSize), Side: int(c.Side),
 		}
-		if int(c.Origin) < len(functions) {
-			p.Comms[i].Origin = functions[c.Origin].Name
+		if int(c.Origin) < len(functions()) {
+			p.Comms[i].Origin = functions()[c.Origin].Name
 		}
 	}
 }

@@ -103,7 +103,7 @@ func FuzzSample(f *testing.F) {
 	f.Add(append(rawBytes([]layout.Sample{record}), 1, 2, 3, 4, 5, 6, 7, 8), uint64(0x1000))
 	f.Fuzz(func(t *testing.T, data []byte, address uint64) {
 		var s Sample
-		if n := s.parse(data); n > len(data) || s.Function >= len(functions) {
+		if n := s.parse(data); n > len(data) || s.Function >= len(functions()) {
 			t.Errorf("%d bytes of %d, in function %d", n, len(data), s.Function)
 		} else if n > 0 {
 			s.Word(address)

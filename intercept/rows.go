@@ -21,7 +21,7 @@ func (s *snapshot) readCalls(p *profile.Process, tables *Tables, end ticks) erro
 	p.Threads = make([]profile.Thread, len(s.threads))
 	p.Calls = make(profile.Calls, 0, len(s.entries))
 	add := func(key layout.Key, counts layout.Counts) (*profile.Call, error) {
-		if int(key.Function) >= len(functions) || int(key.Thread) >= len(p.Threads) {
+		if int(key.Function) >= len(functions()) || int(key.Thread) >= len(p.Threads) {
 			return nil, errors.New("a row names an unknown function or thread")
 		}
 		call := s.amounts(counts)

@@ -80,7 +80,7 @@ func (s *Sample) parse(data []byte) int {
 	for _, part := range r.Sizes {
 		size += int(part)
 	}
-	if size != int(r.Size) || size > len(data) || r.State > layout.StateAborted || int(r.Function) > len(functions) ||
+	if size != int(r.Size) || size > len(data) || r.State > layout.StateAborted || int(r.Function) > len(functions()) ||
 		r.Thread >= layout.MaxThreads || r.CPUNanos > uint64(24*time.Hour) {
 		return 0
 	}

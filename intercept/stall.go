@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -20,7 +21,7 @@ const stalledAfter = 500 * time.Millisecond
 var _ = [1]struct{}{}[layout.TagClasses^profile.TagClasses|layout.TagOfNonBlocking^profile.NonBlocking]
 
 // waits holds, by function, how a blocking collective meets the others.
-var waits = func() (kinds []profile.EventKind) {
+var waits = sync.OnceValue(func() (kinds []profile.EventKind) {
 	for _, call := range calls.All() {
 		kind := map[string]profile.EventKind{"ALL": profile.All, "FROM_ROOT": profile.FromRoot, "TO_ROOT": profile.ToRoot, "LOOSE": profile.Loose}[call.Rule.Pattern()]
 		if slices.Contains(call.Args, "request") {
@@ -29,13 +30,13 @@ var waits = func() (kinds []profile.EventKind) {
 		kinds = append(kinds, kind)
 	}
 	return kinds
-}()
+})
 
 // requests returns those that are active, by handle, and whether there may be more. A handle without any is persistent and idle.
 func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle map[uint64][]profile.Need, all []profile.Need, more bool) {
 	byHandle = map[uint64][]profile.Need{}
 	for _, q := range read[layout.Request](r, unsafe.Offsetof(segment.Requests), s.Requests, layout.MaxRequests, err) {
-		if q.IsMessage != 0 || int(q.Key.Function) >= len(functions) {
+		if q.IsMessage != 0 || int(q.Key.Function) >= len(functions()) {
 			continue
 		}
 		if byHandle[q.Handle] = append(byHandle[q.Handle], []profile.Need{}...); q.Active == 0 {
@@ -48,7 +49,7 @@ func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle 
 		case n.Comm < 0:
 		case q.Awaits == layout.AwaitsMessage || q.Awaits == layout.AwaitsReply:
 			n.Kind, n.Peer, n.Tag = profile.Receive, profile.Rank(q.Source), max(int(q.Tag), profile.AnyTag)
-		case strings.Contains(strings.ToLower(functions[q.Key.Function].Name), "bsend"): // it needs no receive
+		case strings.Contains(strings.ToLower(functions()[q.Key.Function].Name), "bsend"): // it needs no receive
 		case f.Kind == layout.EventSend:
 			n.Kind, n.Tag, n.Buffered = profile.Send, max(int(f.Tag), 0), f.Size != layout.SizeNone
 		case f.Kind >= layout.EventAll && f.Kind <= layout.EventLoose && f.Tag == layout.TagOfNonBlocking:
@@ -65,7 +66,7 @@ func needsOf(p *profile.Process, t *layout.Thread, open *profile.OpenCall) []pro
 	if n.Comm < 0 || n.Comm >= len(p.Comms) {
 		return nil
 	}
-	switch functions[t.CallFunction].Name {
+	switch functions()[t.CallFunction].Name {
 	case "MPI_Send", "MPI_Ssend", "MPI_Rsend":
 		n.Kind, n.Tag = profile.Send, max(n.Tag, 0)
 	case "MPI_Recv", "MPI_Probe", "MPI_Mprobe":
@@ -76,7 +77,7 @@ func needsOf(p *profile.Process, t *layout.Thread, open *profile.OpenCall) []pro
 		n.Kind, n.Peer = profile.Receive, profile.Rank(t.CallSource)
 		return slices.DeleteFunc([]profile.Need{n, send}, func(n profile.Need) bool { return n.Peer == profile.PeerNull })
 	default:
-		if n.Kind, n.Tag = waits[t.CallFunction], profile.Blocking; n.Kind > profile.All && p.Comms[n.Comm].RemoteSize > 0 {
+		if n.Kind, n.Tag = waits()[t.CallFunction], profile.Blocking; n.Kind > profile.All && p.Comms[n.Comm].RemoteSize > 0 {
 			n.Kind = profile.Loose
 		}
 	}
@@ -89,7 +90,7 @@ func needsOf(p *profile.Process, t *layout.Thread, open *profile.OpenCall) []pro
 // readAwaited fills in a call that waits for requests. One that is not listed is a small send, or of a kind that is not followed.
 func (r *Recording) readAwaited(s *snapshot, thread int, open *profile.OpenCall, requests map[uint64][]profile.Need, err *error) {
 	t, size := &s.threads[thread], map[bool]int{true: 4, false: 8}[s.ABI == layout.ABIMPICH]
-	name := functions[t.CallFunction].Name
+	name := functions()[t.CallFunction].Name
 	open.Any, open.Opaque = name == "MPI_Waitany" || name == "MPI_Waitsome", t.CallRequests > layout.MaxAwaited
 	at := unsafe.Offsetof(segment.Awaited) + uintptr(thread)*unsafe.Sizeof(layout.Awaited{})
 	for raw := range slices.Chunk(read[byte](r, at, uint32(max(t.CallRequests, 0))*uint32(size), layout.MaxAwaited*size, err), size) {
@@ -136,7 +137,7 @@ func (r *Recording) readStall(p *profile.Process, s *snapshot, tables *Tables) (
 	}
 	awaited := map[int]profile.OpenCall{}
 	for i := range min(len(s.threads), len(p.Threads)) {
-		if open := p.Threads[i].Open; open != nil && open.Elapsed >= stalledAfter && strings.HasPrefix(functions[s.threads[i].CallFunction].Name, "MPI_Wait") {
+		if open := p.Threads[i].Open; open != nil && open.Elapsed >= stalledAfter && strings.HasPrefix(functions()[s.threads[i].CallFunction].Name, "MPI_Wait") {
 			filled := *open
 			r.readAwaited(s, i, &filled, byHandle, &err)
 			awaited[i] = filled

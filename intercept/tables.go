@@ -4,6 +4,7 @@ package intercept
 
 import (
 	"encoding/hex"
+	"sync"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
@@ -11,12 +12,12 @@ import (
 )
 
 // functions is indexed by the numbers in a rank's records.
-var functions = func() (list []profile.Function) {
+var functions = sync.OnceValue(func() (list []profile.Function) {
 	for _, call := range calls.All() {
 		list = append(list, profile.Function{Name: "MPI_" + call.Name, Kind: string(call.Kind)})
 	}
 	return list
-}()
+})
 
 // Tables fills the tables that the processes of one node share, each value once.
 // It is not safe for concurrent use.
@@ -44,7 +45,7 @@ func intern[K comparable, T any](index *map[K]int, table *[]T, key K, value T) i
 
 // Function returns the index of the MPI function with the number that a Sample gives.
 func (t *Tables) Function(number int) int {
-	return intern(&t.functions, &t.Node.Functions, functions[number], functions[number])
+	return intern(&t.functions, &t.Node.Functions, functions()[number], functions()[number])
 }
 
 // Location returns the index of an address in a module, or in none if that has no path.

@@ -59,7 +59,7 @@ func (r *Recording) ReadTrace(p *profile.Process, tables *Tables) {
 	for i := range events {
 		e := &events[i]
 		// A running process may have gone on to what p does not list.
-		if int(e.Function) >= len(functions) || int(e.Comm) >= len(p.Comms) || int(e.Region) >= max(len(p.Regions), 1) {
+		if int(e.Function) >= len(functions()) || int(e.Comm) >= len(p.Comms) || int(e.Region) >= max(len(p.Regions), 1) {
 			continue
 		}
 		if _, known := sites[e.Site]; !known {

@@ -20,8 +20,11 @@ func hostFacts() profile.Host {
 	h := profile.Host{Architecture: runtime.GOARCH}
 	h.Name, _ = os.Hostname()
 	h.Kernel, _ = host.KernelVersion()
-	platform, _, release, _ := host.PlatformInformation()
-	h.OS = strings.TrimSpace(platform + " " + release)
+	release, _ := os.ReadFile("/etc/os-release")
+	if h.OS = systemName(string(release)); h.OS == "" {
+		platform, _, version, _ := host.PlatformInformation() // it can start a dozen processes
+		h.OS = strings.TrimSpace(platform + " " + version)
+	}
 	if infos, _ := cpu.Info(); len(infos) > 0 {
 		h.CPUModel = infos[0].ModelName
 	}
@@ -31,6 +34,16 @@ func hostFacts() profile.Host {
 		h.MemoryBytes = memory.Total
 	}
 	return h
+}
+
+// systemName returns the name and version in the text of os-release(5), such as "debian 12".
+func systemName(release string) string {
+	values := map[string]string{}
+	for line := range strings.Lines(release) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		values[name] = strings.Trim(value, `"'`)
+	}
+	return strings.TrimSpace(values["ID"] + " " + values["VERSION_ID"])
 }
 
 // commandLine does without gopsutil, which drops trailing empty arguments.

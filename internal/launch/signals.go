@@ -1,14 +1,10 @@
 package launch
 
 import (
-	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
-	"reflect"
 	"runtime"
 	"strings"
 	"syscall"
@@ -110,53 +106,4 @@ func (w witness) pending() uint64 {
 func restoreDefault(s syscall.Signal) {
 	var action [4]uint64 // a struct sigaction with SIG_DFL
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(s), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
-}
-
-// IgnoreAsInherited ignores again the signals that were ignored when we
-// started, so that the command inherits that.
-//
-// Go's runtime replaces those dispositions, except for SIGHUP and SIGINT, and
-// keeps the originals in a private array. We find it in our own symbol table.
-// In a stripped executable, the command gets the default dispositions.
-func IgnoreAsInherited() {
-	const sigIgn, signalCount = 1, 32
-	address := runtimeVariable("runtime.fwdSig")
-	memory, err := os.Open("/proc/self/mem")
-	if err != nil {
-		return
-	}
-	defer memory.Close()
-	var handlers [signalCount * 8]byte
-	if _, err := memory.ReadAt(handlers[:], int64(address)); err != nil {
-		return
-	}
-	for s := syscall.Signal(1); s < signalCount; s++ {
-		// With SIGCHLD ignored we could not learn the exit status.
-		if binary.NativeEndian.Uint64(handlers[s*8:]) == sigIgn && s != syscall.SIGCHLD && s != syscall.SIGURG {
-			signal.Ignore(s)
-		}
-	}
-}
-
-// runtimeVariable returns the address of a variable of this executable, or 0.
-func runtimeVariable(name string) uint64 {
-	f, err := elf.Open("/proc/self/exe")
-	if err != nil {
-		return 0
-	}
-	defer f.Close()
-	symbols, _ := f.Symbols()
-	var variable, landmark uint64
-	for _, s := range symbols {
-		switch s.Name {
-		case name:
-			variable = s.Value
-		case "runtime.Gosched":
-			landmark = s.Value
-		}
-	}
-	if variable == 0 || landmark == 0 {
-		return 0
-	}
-	return variable - landmark + uint64(reflect.ValueOf(runtime.Gosched).Pointer())
 }

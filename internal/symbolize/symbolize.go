@@ -39,8 +39,10 @@ func New(file, debug *elffile.File, withSource bool) (*Table, error) {
 	// Of several names for one function, the plainest comes last and is the one found.
 	plainness := func(s elf.Symbol) int { return len(strings.TrimLeft(s.Name, "_")) - len(s.Name) }
 	slices.SortFunc(t.symbols, func(a, b elf.Symbol) int {
-		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(plainness(a), plainness(b)),
-			cmp.Compare(len(b.Name), len(a.Name)), cmp.Compare(b.Name, a.Name))
+		if a.Value != b.Value {
+			return cmp.Compare(a.Value, b.Value)
+		}
+		return cmp.Or(cmp.Compare(plainness(a), plainness(b)), cmp.Compare(len(b.Name), len(a.Name)), cmp.Compare(b.Name, a.Name))
 	})
 	return t, cmp.Or(problems...)
 }

@@ -1,0 +1,70 @@
+package launch
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"os"
+	"os/signal"
+	"reflect"
+	"runtime"
+	"sync"
+	"syscall"
+)
+
+// IgnoreAsInherited ignores again the signals that were ignored when we
+// started, so that the command inherits that.
+//
+// Go's runtime replaces those dispositions, except for SIGHUP and SIGINT, and
+// keeps the originals in a private array. We find it in our own symbol table.
+// In a stripped executable, the command gets the default dispositions.
+func IgnoreAsInherited() {
+	const sigIgn, signalCount = 1, 32
+	memory, err := os.Open("/proc/self/mem")
+	if err != nil {
+		return
+	}
+	defer memory.Close()
+	var handlers [signalCount * 8]byte
+	if _, err := memory.ReadAt(handlers[:], int64(originalHandlers())); err != nil {
+		return
+	}
+	for s := syscall.Signal(1); s < signalCount; s++ {
+		// With SIGCHLD ignored we could not learn the exit status.
+		if binary.NativeEndian.Uint64(handlers[s*8:]) == sigIgn && s != syscall.SIGCHLD && s != syscall.SIGURG {
+			signal.Ignore(s)
+		}
+	}
+}
+
+var originalHandlers = sync.OnceValue(func() uint64 { return runtimeVariable("runtime.fwdSig") })
+
+// runtimeVariable returns the address of a variable of this executable, or 0.
+// It scans the raw table, because File.Symbols would add several milliseconds to every job.
+func runtimeVariable(name string) uint64 {
+	f, err := elf.Open("/proc/self/exe")
+	if err != nil {
+		return 0
+	}
+	defer f.Close()
+	section := f.SectionByType(elf.SHT_SYMTAB)
+	if section == nil || f.Class != elf.ELFCLASS64 || int(section.Link) >= len(f.Sections) {
+		return 0
+	}
+	table, _ := section.Data()
+	names, _ := f.Sections[section.Link].Data()
+	valueOf := func(name string) uint64 {
+		wanted := []byte(name + "\x00")
+		for rest := table; len(rest) >= elf.Sym64Size; rest = rest[elf.Sym64Size:] {
+			if at := int(f.ByteOrder.Uint32(rest)); at < len(names) && bytes.HasPrefix(names[at:], wanted) {
+				return f.ByteOrder.Uint64(rest[8:])
+			}
+		}
+		return 0
+	}
+	variable, landmark := valueOf(name), valueOf("runtime.Gosched")
+	if variable == 0 || landmark == 0 {
+		return 0
+	}
+	return variable - landmark + uint64(reflect.ValueOf(runtime.Gosched).Pointer())
+}
