@@ -36,7 +36,7 @@ func (p *Process) CheckValid() error {
 		return fmt.Errorf("rank %d of %d is impossible", p.Rank, p.Size)
 	case p.Phase < Loaded || p.Phase > Aborted:
 		return fmt.Errorf("phase %d is unknown", p.Phase)
-	case min(p.Init, p.Wall, p.Finalize, p.MPI, p.Computing, p.BeforeInit, p.AfterFinalize) < 0 || p.MPI > p.Wall:
+	case min(p.Init, p.Wall, p.Finalize, p.MPI, p.Computing, p.BeforeInit, p.AfterFinalize, p.InWrappers, p.InSampler) < 0 || p.MPI > p.Wall:
 		return errors.New("its times are impossible")
 	}
 	for _, c := range p.Comms {

@@ -1,7 +1,8 @@
 /* A compute-bound job: the given number of pieces of fixed work, with 8 KB of
  * stack in use. Rank 0 prints the seconds that they took; the seconds for which
  * the worst-hit rank was interrupted; and its memory and its collector's
- * in kB after a tenth of them and at the end. */
+ * in kB after a tenth of them and at the end. With a second argument, the ranks
+ * also exchange messages of many sizes after each piece. */
 #include <glob.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -28,6 +29,19 @@ __attribute__((noinline)) static double piece(double x)
         last = now;
     }
     return x * stack[0];
+}
+
+static void talk(int rank, long round)
+{
+    static char out[1 << 16], in[1 << 16];
+    for (int i = 0; i < 64; i++) {
+        MPI_Request requests[2];
+        int size = 1 << (i % 17), tag = (int)(round % 1000), sum;
+        MPI_Irecv(in, size, MPI_BYTE, 1 - rank, tag, MPI_COMM_WORLD, &requests[0]);
+        MPI_Isend(out, size, MPI_BYTE, 1 - rank, tag, MPI_COMM_WORLD, &requests[1]);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        MPI_Allreduce(&i, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    }
 }
 
 static long resident_kb(const char *process)
@@ -75,8 +89,11 @@ int main(int argc, char **argv)
     for (int part = 0; part < 10; part++) {
         MPI_Barrier(MPI_COMM_WORLD);
         double start = MPI_Wtime();
-        for (long i = 0; i < pieces / 10; i++)
+        for (long i = 0; i < pieces / 10; i++) {
             x = piece(x);
+            if (argc > 2)
+                talk(rank, i);
+        }
         MPI_Barrier(MPI_COMM_WORLD);
         seconds += MPI_Wtime() - start;
         if (part == 0 && rank == 0) {

@@ -14,12 +14,12 @@ type computeRun struct {
 	collectorEarly, collectorLate float64
 }
 
-func (b *bench) compute(t tool, pieces int) (r computeRun, err error) {
+func (b *bench) compute(t tool, pieces int, more ...string) (r computeRun, err error) {
 	program, err := b.build("bench_compute.c")
 	if err != nil {
 		return r, err
 	}
-	out, err := b.launch(t, program, strconv.Itoa(pieces))
+	out, err := b.launch(t, append([]string{program, strconv.Itoa(pieces)}, more...)...)
 	if err == nil {
 		_, err = fmt.Sscan(out, &r.seconds, &r.interrupted, &r.rankEarly, &r.rankLate, &r.collectorEarly, &r.collectorLate)
 	}
@@ -64,13 +64,14 @@ func summary(percents []float64) string {
 		sum/n, math.Sqrt((squares-sum*sum/n)/(n-1)/n), percents[len(percents)/2])
 }
 
-// memory prints whether a rank or its collector grows during a long run.
+// memory prints whether a rank or its collector grows during a run of 10 minutes.
 func (b *bench) memory() error {
-	plain, err := b.compute(tool{name: "no tool"}, 100)
+	const trial, seconds = 1000, 620
+	plain, err := b.compute(tool{name: "no tool"}, trial, "talk")
 	if err != nil {
 		return err
 	}
-	r, err := b.compute(tool{name: "gprof-mpi", preload: b.library}, 7000)
+	r, err := b.compute(tool{name: "gprof-mpi", preload: b.library}, int(trial*seconds/plain.seconds), "talk")
 	if err != nil {
 		return err
 	}

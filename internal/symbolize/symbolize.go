@@ -62,11 +62,9 @@ func (t *Table) readSymbols(f *elffile.File) (err error) {
 			err = dynamicErr
 		}
 	}
-	for _, s := range symbols {
-		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF && s.Size > 0 && s.Name != "" {
-			t.symbols = append(t.symbols, s)
-		}
-	}
+	t.symbols = append(t.symbols, slices.DeleteFunc(symbols, func(s elf.Symbol) bool {
+		return elf.ST_TYPE(s.Info) != elf.STT_FUNC || s.Section == elf.SHN_UNDEF || s.Size == 0 || s.Name == ""
+	})...)
 	if errors.Is(err, elf.ErrNoSymbols) {
 		return nil
 	}
