@@ -7,8 +7,9 @@ GO_TEST := $(GO) run gotest.tools/gotestsum@v1.13.0 --format pkgname -- -p 1 -ti
 # Outside the checkout, because test jobs may run as another user.
 MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
 FUZZ_TIME ?= 20s
+ON_LIBC := Exact$$|Linking|Thread|Fortran|Python|Loaded|Undisturbed|Inert|SecondTool|Spawned|EarlyEnds|Collector[DH]|Descriptors|Signal|Pairs|FiveWays|HostFile|Regions
 
-.PHONY: build demo test test-all gpu-binaries test-gpu race lint fresh fuzz bench accuracy kernels
+.PHONY: build demo dist test test-all test-dist test-sanitizers gpu-binaries test-gpu race lint fresh fuzz bench accuracy kernels
 .NOTPARALLEL:
 
 build:
@@ -19,16 +20,34 @@ demo: build
 	@scripts/setup demo
 	bin/gprof-mpi demo
 
+# VERSION overrides git's: make dist VERSION=v1.2.3
+dist:
+	@scripts/setup build && scripts/setup dist
+	rm -rf dist
+	scripts/dist dist
+
 test:
 	@scripts/setup build && scripts/setup test
 	$(GO_TEST) ./...
 
 test-all: export GPROF_MPI_TEST_MPIS := $(MPIS)
-test-all: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64
+test-all test-dist: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64
 test-all: export GPROF_MPI_TEST_SLURM := 1
 test-all:
 	@scripts/setup mpis && scripts/setup qemu && scripts/setup slurm
-	@$(MAKE) --no-print-directory test race fuzz
+	@$(MAKE) --no-print-directory test race test-dist test-sanitizers fuzz
+
+# The builds for other systems, and then the end-to-end tests that lean most on libc, with the prebuilt library.
+test-dist: export GPROF_MPI_TEST_ARM64 := $(MPIS)/debian-arm64
+test-dist: dist
+	@scripts/setup test && scripts/setup qemu && scripts/setup arm64
+	GPROF_MPI_TEST_DIST=$(CURDIR)/dist $(GO_TEST) -count 1 -run 'OtherSystems|OnArm64' ./internal/e2e
+	tar -xzf dist/*-linux-$$($(GO) env GOARCH).tar.gz --strip-components 1 --wildcards '*/bin/gprof-mpi'
+	GPROF_MPI_TEST_PREBUILT=$(CURDIR) $(GO_TEST) -count 1 -run '$(ON_LIBC)' ./internal/e2e
+
+test-sanitizers:
+	@scripts/setup build && scripts/setup test
+	GPROF_MPI_TEST_SANITIZERS=1 $(GO_TEST) -run TestSanitizers ./internal/e2e
 
 # What test-gpu runs. On a machine without Go, bring a checkout in which this has been made.
 gpu-binaries:
@@ -51,6 +70,7 @@ race:
 lint:
 	@scripts/setup build && scripts/setup lint
 	$(GO) vet ./...
+	$(GO) vet -tags reader ./cmd/gprof-mpi
 	$(GO) run $(GOLANGCI_LINT) run
 	scripts/lint-c
 	npm run --silent lint

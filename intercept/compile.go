@@ -14,6 +14,8 @@ import (
 	"strings"
 )
 
+const compilerVariable = "GPROF_MPI_CC"
+
 var (
 	// Vector moves of freshly stored fields stall the hot path.
 	// A sibling call could rewrite stack words that the caller never passed.
@@ -27,7 +29,7 @@ var (
 	linkFlags = []string{"-shared", "-Wl,-z,defs,-z,now", "-Wl,--as-needed", "-ldl", "-lpthread", "-lrt"}
 )
 
-// Compiler returns the C compiler that Library would try first.
+// Compiler returns the C compiler that Library would try first, unless the library is Prebuilt.
 func Compiler() (string, error) {
 	found, err := compilers()
 	if err != nil {
@@ -41,7 +43,7 @@ func compilers() ([]string, error) {
 	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 		return nil, fmt.Errorf("profiling needs an x86-64 or arm64 machine, and this is %s", runtime.GOARCH)
 	}
-	if named := os.Getenv("GPROF_MPI_CC"); named != "" {
+	if named := os.Getenv(compilerVariable); named != "" {
 		path, err := exec.LookPath(named)
 		if err != nil {
 			return nil, fmt.Errorf("GPROF_MPI_CC names the C compiler %s, which is not there; correct or unset it", named)
@@ -57,7 +59,7 @@ func compilers() ([]string, error) {
 	}
 	if found == nil {
 		return nil, errors.New("no C compiler is on PATH, and one is needed once, to build the profiling library; " +
-			"install one (apt install gcc, or module load gcc), or name it in GPROF_MPI_CC")
+			"install one (apt install gcc, or module load gcc), name it in GPROF_MPI_CC, or use a release archive, which needs none")
 	}
 	return found, nil
 }

@@ -27,8 +27,12 @@ const (
 	linkName = "gprof-mpi"
 )
 
-// Library returns the path of the library to preload, compiling it into the
-// user's cache if it is not there. It calls compiling first in that case.
+// Prebuilt reports whether Library takes the library from this executable, and so needs no compiler.
+// Releases hold one, which GPROF_MPI_CC overrides.
+func Prebuilt() bool { return prebuilt != "" && os.Getenv(compilerVariable) == "" }
+
+// Library returns the path of the library to preload, putting it into the user's
+// cache if it is not there. If that takes a compiler, it calls compiling first.
 // The library will start the executable at the path collector.
 func Library(collector string, compiling func()) (string, error) {
 	dir, err := cacheFolder()
@@ -36,10 +40,15 @@ func Library(collector string, compiling func()) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, libraryName)
-	if !intact(path) {
-		if err := buildOnce(path, compiling); err != nil {
-			return "", err
-		}
+	switch {
+	case intact(path):
+	case Prebuilt():
+		err = publish([]byte(prebuilt), path)
+	default:
+		err = buildOnce(path, compiling)
+	}
+	if err != nil {
+		return "", err
 	}
 	link := filepath.Join(dir, linkName)
 	if target, _ := os.Readlink(link); target != collector {
@@ -53,8 +62,12 @@ func Library(collector string, compiling func()) (string, error) {
 }
 
 // buildID names everything that the compiled library depends on. Nodes that
-// share a home folder can differ in processor and C library.
+// share a home folder can differ in processor and C library. A prebuilt
+// library suits every distribution, so its checksum is enough.
 func buildID() string {
+	if Prebuilt() {
+		return fmt.Sprintf("%s-%x", runtime.GOARCH, prebuilt[len(prebuilt)-sha256.Size:][:8])
+	}
 	h := sha256.New()
 	entries, _ := sources.ReadDir("lib")
 	for _, e := range entries {
@@ -92,15 +105,16 @@ func Adopt(build string, library []byte) error {
 	if err != nil || intact(filepath.Join(dir, libraryName)) {
 		return err
 	}
-	work, err := os.MkdirTemp(dir, "build-")
+	return publish(library, filepath.Join(dir, libraryName))
+}
+
+// publish makes the library appear at path whole.
+func publish(library []byte, path string) error {
+	work, err := os.MkdirTemp(filepath.Dir(path), "build-")
 	if err != nil {
 		return cacheError(err)
 	}
 	defer os.RemoveAll(work)
-	return publish(library, work, filepath.Join(dir, libraryName))
-}
-
-func publish(library []byte, work, path string) error {
 	built := filepath.Join(work, libraryName)
 	if err := os.WriteFile(built, library, 0o644); err != nil {
 		return cacheError(err)
@@ -136,7 +150,7 @@ func buildOnce(path string, compiling func()) error {
 		return err
 	}
 	sum := sha256.Sum256(data)
-	return publish(append(data, sum[:]...), work, path)
+	return publish(append(data, sum[:]...), path)
 }
 
 func cacheError(err error) error {

@@ -1,24 +1,19 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
-	"github.com/gprof-mpi/gprof-mpi/internal/keys"
 	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
@@ -88,12 +83,8 @@ func (f *answerFlags) check(cmd *cobra.Command, args []string) error {
 		return errors.New("--id reads one result, and runs nothing; first: gprof-mpi run -- ./run.sh " + words.Command(f.id))
 	case f.ids == "":
 		return sheet.CheckID(f.id)
-	case f.output == "" || f.output == "-":
-		return errors.New("--ids needs a folder for the keys, as in: -o keys")
-	case !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, keys.Placeholder) }):
-		return errors.New("--ids needs a command with {id} in it, as in: -- ./run.sh {id}")
 	}
-	return nil
+	return f.checkKeys(args)
 }
 
 func (f *answerFlags) answer(s *sheet.Sheet, args []string) error {
@@ -123,24 +114,4 @@ func (f *answerFlags) answer(s *sheet.Sheet, args []string) error {
 		_, err := w.Write(answers.JSON(f.id))
 		return err
 	})
-}
-
-func (f *answerFlags) makeKeys(s *sheet.Sheet, command []string) error {
-	ids, err := keys.ReadIDs(f.ids)
-	if err != nil {
-		return err
-	}
-	executable, _, err := findLibrary(false)
-	if err != nil {
-		return err
-	}
-	b := keys.Batch{Sheet: s, Dir: f.output, Profiler: []string{executable, "run"}, Command: command, Job: f.job, Timeout: f.timeout, Say: say}
-	if f.ranks > 0 {
-		b.Profiler = append(b.Profiler, "-n", strconv.Itoa(f.ranks))
-	}
-	// Under nohup, a hang-up must stay ignored.
-	ctx, stop := signal.NotifyContext(context.Background(),
-		append(slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)...)
-	defer stop()
-	return b.Make(ctx, ids)
 }

@@ -1,3 +1,5 @@
+//go:build linux && !reader
+
 package main
 
 import (

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -12,9 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gprof-mpi/gprof-mpi/exporters"
-	"github.com/gprof-mpi/gprof-mpi/internal/launch"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // Exit statuses. The last three are those of env and timeout, for `run`.
@@ -46,6 +47,14 @@ func action(f func(*cobra.Command, []string) error) func(*cobra.Command, []strin
 	}
 }
 
+// simple makes a command that takes no arguments.
+func simple(name, short string, run func() error) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: action(func(*cobra.Command, []string) error { return run() }),
+	}
+}
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gprof-mpi",
@@ -56,9 +65,18 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), reportCommand(), statusCommand(), viewCommand(), fetchCommand(), diffCommand(), answerCommand(), gradeCommand(),
-		demoCommand(), doctorCommand(), libCommand(), versionCommand(), collectCommand(), nodeCommand())
+	root.AddCommand(reportCommand(), statusCommand(), viewCommand(), diffCommand(), answerCommand(), gradeCommand(),
+		versionCommand(), manualCommand())
+	root.AddCommand(recordingCommands()...)
 	return root
+}
+
+func versionCommand() *cobra.Command {
+	return simple("version", "Print the version", func() error {
+		fmt.Printf("gprof-mpi %s (result format %d, %s %s/%s)\n",
+			version.String(), profile.FormatVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		return nil
+	})
 }
 
 func main() {
@@ -74,7 +92,7 @@ func main() {
 		say("%v", exit.cause)
 	}
 	if exit.signal != 0 {
-		launch.Die(exit.signal)
+		die(exit.signal)
 	}
 	os.Exit(exit.status)
 }
@@ -90,7 +108,7 @@ func say(format string, args ...any) {
 
 func optionsFor(f *os.File) exporters.Options {
 	return exporters.Options{
-		Color:  os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())),
+		Color:  os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())) && allowColor(f),
 		Getenv: os.Getenv,
 	}
 }

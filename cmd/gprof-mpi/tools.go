@@ -1,10 +1,12 @@
+//go:build linux && !reader
+
 package main
 
 import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -12,18 +14,16 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
 	"github.com/gprof-mpi/gprof-mpi/internal/demo"
 	"github.com/gprof-mpi/gprof-mpi/internal/doctor"
-	"github.com/gprof-mpi/gprof-mpi/internal/version"
+	"github.com/gprof-mpi/gprof-mpi/internal/launch"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
-	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// simple makes a command that takes no arguments.
-func simple(name, short string, run func() error) *cobra.Command {
-	return &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(*cobra.Command, []string) error { return run() }),
-	}
+// recordingCommands returns those that a build which only reads results lacks.
+func recordingCommands() []*cobra.Command {
+	return []*cobra.Command{runCommand(), fetchCommand(), demoCommand(), doctorCommand(), libCommand(), collectCommand(), nodeCommand()}
 }
+
+func die(s syscall.Signal) { launch.Die(s) }
 
 // findLibrary returns the paths of this executable and of the library to preload.
 func findLibrary(quiet bool) (executable, library string, err error) {
@@ -84,14 +84,6 @@ func doctorCommand() *cobra.Command {
 		if problems > 0 {
 			return fmt.Errorf("found %s", words.Count(problems, "problem"))
 		}
-		return nil
-	})
-}
-
-func versionCommand() *cobra.Command {
-	return simple("version", "Print the version", func() error {
-		fmt.Printf("gprof-mpi %s (result format %d, %s %s/%s)\n",
-			version.String(), profile.FormatVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		return nil
 	})
 }

@@ -53,6 +53,8 @@ func Examine(executable string, report func(Check)) {
 func compiler(libraryBuilt bool) Check {
 	path, err := intercept.Compiler()
 	switch {
+	case intercept.Prebuilt():
+		return Check{OK, "compiler", "none is needed: this release holds the library"}
 	case err == nil:
 		return Check{OK, "compiler", path}
 	case libraryBuilt:
@@ -85,6 +87,10 @@ func mpi(mpicc string) Check {
 	defer os.RemoveAll(dir)
 	path, err := demo.Build(mpicc, dir)
 	if err != nil {
+		if _, none := intercept.Compiler(); none != nil {
+			return Check{Note, "MPI", mpicc + " has no C compiler, so it is not checked, and `demo` cannot run; " +
+				"programs that are built already need none, and otherwise install gcc or load its module"}
+		}
 		return Check{Problem, "MPI", err.Error()}
 	}
 	program := mpilib.Inspect(path)
