@@ -153,7 +153,7 @@ func TestRelease(t *testing.T) {
 	}
 	const release = "v1.2.3-rc1"
 	dist := t.TempDir()
-	asDeveloper(t, []string{"VERSION=" + release}, "scripts/dist", dist, "linux/"+runtime.GOARCH)
+	asDeveloper(t, []string{"VERSION=" + release, "GOFLAGS=-trimpath=false"}, "scripts/dist", dist, "linux/"+runtime.GOARCH)
 	archive := filepath.Join(dist, "gprof-mpi-1.2.3-rc1-linux-"+runtime.GOARCH+".tar.gz")
 
 	t.Run("archive", func(t *testing.T) {
@@ -258,13 +258,12 @@ func TestGoInstallFromGit(t *testing.T) {
 	for _, args := range []string{"add -A", "-c user.name=test -c user.email=test@example.org commit -q -m test", "tag " + release} {
 		asDeveloper(t, append(private, "GIT_DIR="+repository, "GIT_WORK_TREE="+mpitest.Repository()), append([]string{"git"}, strings.Fields(args)...)...)
 	}
-	// Dependencies come from this machine's module cache, and nothing enters that. With the settings of
-	// a release, what has been compiled for one is used again.
+	// Dependencies come from this machine's module cache, and nothing enters that.
 	asDeveloper(t, nil, "go", "mod", "download")
 	asDeveloper(t, append(private,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
 		"GOPROXY=file://"+asDeveloper(t, nil, "go", "env", "GOMODCACHE")+"/cache/download", "GONOPROXY="+module, "GOSUMDB=off",
-		"GOMODCACHE="+filepath.Join(work, "modules"), "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0", "GOBIN="+s.Path("go/bin"), "GOTOOLCHAIN=local",
+		"GOMODCACHE="+filepath.Join(work, "modules"), "GOFLAGS=-modcacherw", "GOBIN="+s.Path("go/bin"), "GOTOOLCHAIN=local",
 	), "env", "-C", work, asDeveloper(t, nil, "go", "env", "GOROOT")+"/bin/go", "install", module+"/cmd/gprof-mpi@latest")
 	s.use(s.Path("go"), "/usr/bin:/bin")
 	s.wantText(s.wantExactProfile(release), "compiling the profiling library")
