@@ -27,10 +27,32 @@ struct launch {
     int error;
 };
 
-/* The collector closes the program's other descriptors itself. */
-static int become_collector(void *data)
+/* Runs a function, which must not return, in a process that shares our memory, and waits until that
+ * execs or exits. Returns its ID, or minus an error. Not libc's clone: before glibc 2.24 that
+ * overwrites the caller's record of its own thread ID, which breaks raise and abort. */
+static long clone_on(char *stack, long exit_signal, void (*function)(struct launch *),
+                     struct launch *l)
 {
-    struct launch *l = data;
+    long flags = CLONE_VM | CLONE_VFORK | exit_signal;
+#ifdef __x86_64__
+    long result = SYS_clone;
+    __asm__ volatile("syscall; test %0, %0; jnz 1f; mov %4, %%rdi; call *%3; 1:"
+                     : "+&a"(result)
+                     : "D"(flags), "S"(stack + STACK_SIZE), "b"(function), "d"(l)
+                     : "rcx", "r11", "cc", "memory");
+#else
+    register long result __asm__("x0") = flags;
+    __asm__ volatile("mov x8, %1; mov x1, %2; svc #0; cbnz x0, 1f; mov x0, %4; blr %3; 1:"
+                     : "+&r"(result)
+                     : "i"(SYS_clone), "r"(stack + STACK_SIZE), "r"(function), "r"(l)
+                     : "x1", "x8", "x30", "memory");
+#endif
+    return result;
+}
+
+/* The collector closes the program's other descriptors itself. */
+static void become_collector(struct launch *l)
+{
     char *arguments[] = {"gprof-mpi", "collect", NULL};
     char *environment[] = {"GOMAXPROCS=1", l->settings[0], l->settings[1], NULL};
 
@@ -49,12 +71,12 @@ static int become_collector(void *data)
     _exit(127);
 }
 
-static int detach(void *data)
+static void detach(struct launch *l)
 {
-    struct launch *l = data;
     setsid();
-    if (clone(become_collector, l->stacks[1] + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, l) < 0)
-        l->error = errno;
+    long pid = clone_on(l->stacks[1], SIGCHLD, become_collector, l);
+    if (pid < 0)
+        l->error = (int)-pid;
     _exit(0);
 }
 
@@ -91,11 +113,11 @@ static int run_detached(struct launch *l)
     sigset_t all, old;
     sigfillset(&all);
     gp_sigmask(SIG_SETMASK, &all, &old);
-    pid_t pid = clone(detach, l->stacks[0] + STACK_SIZE, CLONE_VM | CLONE_VFORK, l);
+    long pid = clone_on(l->stacks[0], 0, detach, l);
     if (pid < 0)
-        l->error = errno;
+        l->error = (int)-pid;
     else
-        waitpid(pid, NULL, __WCLONE);
+        waitpid((pid_t)pid, NULL, __WCLONE);
     gp_sigmask(SIG_SETMASK, &old, NULL);
     return l->error;
 }
