@@ -282,7 +282,7 @@ func TestReaderBuild(t *testing.T) {
 	s.Must("mkdir", "keys", "class")
 	s.Write("keys/7.json", `{"ID": 7, "Task0": "MPI_Allreduce", "Task1": 2, "Task2": 1}`)
 	s.Must("gprof-mpi", "answer", "result", "--id", "7", "-o", "class/7.json")
-	s.wantText(s.Must("gprof-mpi", "grade", "--key", "keys", "--format", "csv", "class").Out.String(), "7,3,3")
+	s.wantText(s.Must("gprof-mpi", "grade", "--key", "keys", "--format", "csv", "class").Out.String(), "7,graded,3,3,")
 	for _, command := range []string{"run -n 4 -- ./app", "fetch -- ssh n1", "demo", "doctor", "lib", "answer --ids ids -o keys -- ./app {id}"} {
 		job := s.Try(strings.Fields("gprof-mpi " + command)...)
 		if s.wantText(job.Err.String(), "needs the Linux build"); job.Code() != 1 {
