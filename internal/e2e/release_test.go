@@ -166,6 +166,7 @@ func TestRelease(t *testing.T) {
 		}
 		wantPortable(t, s.Executable, map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[runtime.GOARCH])
 		wantGlibcFloor(t, s.library())
+		s.wantIgnoredSignalsKept()
 		s.wantText(s.Read(prefix+"/share/man/man1/gprof-mpi-run.1"), `\fB\-\-sample\-rate\fR \fIHZ\fR`, release)
 		s.wantText(s.Read(prefix+"/share/doc/gprof-mpi/third-party-licences.txt"), "==== github.com/spf13/cobra", "Apache License")
 		s.wantText(s.Must("bash", "-c", ". "+prefix+"/share/bash-completion/completions/gprof-mpi; complete -p gprof-mpi").Out.String(), "-F")

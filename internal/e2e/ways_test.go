@@ -102,10 +102,15 @@ func TestStreamsAndStatusPassThrough(t *testing.T) {
 			t.Errorf("want death by %v: %s", signal, job)
 		}
 	}
+	s.wantIgnoredSignalsKept()
+}
+
+func (s sandbox) wantIgnoredSignalsKept() {
+	s.Helper()
 	const ignoring = "trap '' HUP INT QUIT USR1 PIPE TERM; %s grep -E '^Sig(Ign|Blk)' /proc/self/status"
 	plain, profiled := s.Must("sh", "-c", fmt.Sprintf(ignoring, "")), s.Must("sh", "-c", fmt.Sprintf(ignoring, "gprof-mpi run --"))
 	if plain.Out.String() != profiled.Out.String() {
-		t.Errorf("without:\n%s\nwith:\n%s", plain, profiled)
+		s.Errorf("without:\n%s\nwith:\n%s", plain, profiled)
 	}
 }
 
