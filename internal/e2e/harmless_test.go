@@ -37,7 +37,8 @@ func TestWeakReferenceFindsNoMPI(t *testing.T) {
 
 func TestInertWithoutMPI(t *testing.T) {
 	s := newSandbox(t, mpitest.OpenMPI())
-	const look = "ls /proc/$$/fd /proc/$$/task | wc -l; grep -E '^Sig(Cgt|Blk|Ign)' /proc/self/status; " +
+	// No pipe, whose ends the shell holds for a moment.
+	const look = "env -C /proc/$$ ls fd; set -- /proc/$$/task/*; echo $#; grep -E '^Sig(Cgt|Blk|Ign)' /proc/self/status; " +
 		"grep -c -e memfd -e rwx /proc/$$/maps; mpirun.openmpi -n 1 echo launched; ls"
 	plain := s.Must("sh", "-c", look)
 	s.Env = append(s.Env, "LD_PRELOAD="+s.library())

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -114,8 +115,12 @@ func differences(m *Machine, in *Inst, native *State) (found []string, unknown i
 			found = append(found, fmt.Sprintf("register %d is %#x, want %#x", i, got, want))
 		}
 	}
+	// These leave the parity undefined, and the next ones the sign too. Intel's and AMD's processors differ there.
+	if slices.Contains([]string{"ANDN", "BZHI", "BLSI", "BLSR", "BLSMSK"}, in.String()) {
+		m.low = uint8(^native.Flags >> 2 & 1)
+	}
 	for condition, bit := range map[uint8]int{0: 11, 2: 0, 4: 6, 8: 7, 10: 2} {
-		undefined := condition >= 8 && map[string]bool{"BSF": true, "BSR": true, "TZCNT": true, "LZCNT": true, "POPCNT": true}[in.String()]
+		undefined := condition >= 8 && slices.Contains([]string{"BEXTR", "BSF", "BSR", "TZCNT", "LZCNT", "POPCNT"}, in.String())
 		if undefined {
 			m.ofResult = lost
 		}
