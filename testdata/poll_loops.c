@@ -60,6 +60,13 @@ LOOP(some_medium)
         POLL(either(i % 1000 == 999, MEDIUM));
 }
 
+/* These are 4% of the loop's time, and as long as an interrupt. */
+LOOP(some_like_interrupts)
+{
+    for (int i = 0; i < polls; i++)
+        POLL(either(i % 1000 == 999, 50 * SHORT));
+}
+
 LOOP(one_long)
 {
     for (int i = 0; i < polls; i++)
@@ -84,8 +91,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } loops[] = {ROW(tight),       ROW(with_work), ROW(in_bursts),   ROW(every_eighth_longer),
-                 ROW(some_medium), ROW(one_long),  ROW(one_long_gap)};
+    } loops[] = {ROW(tight),       ROW(with_work),
+                 ROW(in_bursts),   ROW(every_eighth_longer),
+                 ROW(some_medium), ROW(some_like_interrupts),
+                 ROW(one_long),    ROW(one_long_gap)};
     polls = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 500000;
     MPI_Init(&argc, &argv);
     for (size_t i = 0; i < sizeof loops / sizeof loops[0]; i++) {

@@ -11,6 +11,7 @@
 /* How a site's unsuccessful polls are sampled. Times are in ticks. */
 struct gp_pace {
     uint32_t left, granted; /* polls that may still go untimed, and its value when last settled */
+    uint32_t drawn;         /* and at first, so the number that the next sample stands for */
     uint32_t cost;          /* of one, in the mean, times a scale */
     uint32_t period;        /* from one to the next */
     uint64_t debt;          /* estimated time for which there has been no room yet */

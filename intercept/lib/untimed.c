@@ -2,34 +2,26 @@
  * the poll. docs/report.md gives the method and its bounds. Takes no lock and allocates nothing.
  *
  * A random one in 32 is timed, and the others are charged the mean of those. The kernel's coarse
- * clock, which costs a third of a timestamp, is read around each and catches a long one.
+ * clock, which costs far less, is read around each and catches a long one.
  * A call between the two can be missed. So whenever a site shows a call that is no short miss, it
  * is timed in full until short ones have taken PROBATION times as long. Such calls then
- * either keep it timed, or are too few to matter. */
+ * either keep it timed, or are too few to matter.
+ *
+ * Interrupts look like such calls, and can take 2% of a virtual machine's time. So a call that
+ * could be one earns a quarter of that probation, and in the sample stands for those untimed. */
 #include "untimed.h"
 
 #include "attach.h"
-#include "image.h"
+#include "coarse.h"
 
 enum { WARM_UP = 4096, MOST_SKIPPED = 64, PROBATION = 64, COST_SCALE = 16 };
 /* In nanoseconds: the longest short poll, the longest mean, and the longest period of a hot loop.
  * The interrupt that advances the clock, with any sample of ours, is shorter than INTERRUPT. */
 enum { SHORT = 2000, SHORT_MEAN = 500, HOT = 5000, INTERRUPT = 100000 };
 
-/* The kernel's own, without libc's wrapper. NULL if every poll is timed. */
-static int (*read_clock)(clockid_t, struct timespec *);
 static struct {
     uint64_t brief, mean, hot, interrupt, resolution;
-} limits; /* in ticks */
-
-static bool find_clock(const struct gp_image *image, void *unused)
-{
-    (void)unused;
-    const Elf64_Sym *symbol = gp_image_defines(image, "__vdso_clock_gettime");
-    if (symbol || (symbol = gp_image_defines(image, "__kernel_clock_gettime")))
-        read_clock = (__typeof__(read_clock))(image->info->dlpi_addr + symbol->st_value);
-    return symbol != NULL;
-}
+} limits; /* in ticks; the resolution is 0 if every poll is timed */
 
 static uint64_t ticks_in(long nanos)
 {
@@ -44,31 +36,18 @@ void gp_untimed_start(void)
     if (setting && *setting && strcmp(setting, "some") != 0)
         gp_complain("only some polls are timed", "GPROF_MPI_TIME_POLLS must be all or some",
                     EINVAL);
-    struct timespec resolution;
-    if (clock_getres(CLOCK_MONOTONIC_COARSE, &resolution) != 0 || resolution.tv_sec)
-        return;
     limits.brief = ticks_in(SHORT);
     limits.mean = ticks_in(SHORT_MEAN);
     limits.hot = ticks_in(HOT);
     limits.interrupt = ticks_in(INTERRUPT);
-    limits.resolution = ticks_in(resolution.tv_nsec);
-    gp_each_image(find_clock, NULL);
-}
-
-static inline uint64_t coarse_time(void)
-{
-    struct timespec t;
-    gp_in_clock = true;
-    read_clock(CLOCK_MONOTONIC_COARSE, &t);
-    gp_in_clock = false;
-    return (uint64_t)gp_field(t.tv_sec) << 30 ^ (uint64_t)gp_field(t.tv_nsec);
+    limits.resolution = ticks_in(gp_coarse_start());
 }
 
 /* The first poll of a streak is timed, and so is the first after each step of the clock. */
 bool gp_may_go_untimed(const struct gp_quick *q)
 {
     return likely(q->route->pace.left) && likely(gp_self.streak.polls) &&
-           likely(coarse_time() == gp_self.untimed.coarse);
+           likely(gp_coarse() == gp_self.untimed.coarse);
 }
 
 void gp_untimed_begin(struct gp_quick *q)
@@ -80,7 +59,7 @@ void gp_untimed_begin(struct gp_quick *q)
 bool gp_untimed_count(const struct gp_quick *q)
 {
     struct gp_route *r = q->route;
-    if (unlikely(coarse_time() != gp_self.untimed.coarse))
+    if (unlikely(gp_coarse() != gp_self.untimed.coarse))
         return false;
     gp_store(&r->thread->call_start, 0);
     r->row->calls++;
@@ -102,7 +81,7 @@ static void charge(uint64_t now)
         uint64_t polls = p->granted - p->left, owed = p->debt + polls * p->cost / COST_SCALE;
         uint64_t part = gp_least(owed, passed - paid);
         p->granted = p->left;
-        p->debt = gp_least(owed - part, limits.brief * PROBATION);
+        p->debt = gp_least(owed - part, limits.interrupt * MOST_SKIPPED);
         r->row->ticks += part;
         paid += part;
         if (polls * p->period > expected)
@@ -171,6 +150,7 @@ static void sample(struct gp_route *r, const struct gp_call *c)
     uint64_t passed = c->start - p->sampled_at;
     p->sampled_at = c->start;
     p->sampled_calls = calls;
+    p->drawn = 0;
     if (passed >= polls * limits.hot)
         return;
     p->cost +=
@@ -178,26 +158,34 @@ static void sample(struct gp_route *r, const struct gp_call *c)
     if (calls < WARM_UP || r->row->ticks >= calls * limits.mean)
         return;
     p->period = (uint32_t)(passed / polls);
-    p->left = p->granted = (uint32_t)(gp_mix(c->start, calls) % MOST_SKIPPED);
+    p->left = p->granted = p->drawn = (uint32_t)(gp_mix(c->start, calls) % MOST_SKIPPED);
     enlist(r);
+}
+
+static void put_on_probation(struct gp_pace *p, const struct gp_call *c)
+{
+    bool like_interrupt = !c->found && c->ticks < limits.interrupt;
+    if (like_interrupt && !p->left && c->timed)
+        p->debt += c->ticks * p->drawn;
+    /* The longer a call, the likelier the clock is to catch it. No more than this is missed. */
+    uint64_t most = limits.resolution / 4 * PROBATION;
+    uint64_t more = c->ticks * (like_interrupt ? PROBATION / 4 : PROBATION);
+    p->probation = gp_least(p->probation + more, most);
+    p->left = p->granted = p->drawn = 0;
 }
 
 GP_SLOW void gp_pace_polls(const struct gp_call *c, gp_handle comm, int rank)
 {
-    struct gp_route *r = read_clock ? gp_polling_route(c, comm, rank) : NULL;
+    struct gp_route *r = limits.resolution ? gp_polling_route(c, comm, rank) : NULL;
     if (!r)
         return;
     struct gp_pace *p = &r->pace;
-    if (c->found || c->ticks > limits.brief) {
-        /* The longer a call, the likelier the clock is to catch it. No more than this is missed. */
-        uint64_t most = limits.resolution / 4 * PROBATION;
-        p->probation = gp_least(p->probation + c->ticks * PROBATION, most);
-        p->left = p->granted = 0;
-    } else if (p->probation) {
+    if (c->found || c->ticks > limits.brief)
+        put_on_probation(p, c);
+    else if (p->probation)
         p->probation = gp_excess(p->probation, c->ticks);
-    } else if (!p->left && c->timed) {
+    else if (!p->left && c->timed)
         sample(r, c);
-    }
     if (p->left)
-        gp_self.untimed.coarse = coarse_time();
+        gp_self.untimed.coarse = gp_coarse_checked();
 }
