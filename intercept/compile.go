@@ -70,10 +70,15 @@ func compileWithAny(candidates []string, work string) ([]byte, error) {
 	if err := os.CopyFS(work, lib); err != nil {
 		return nil, cacheError(err)
 	}
+	// Link-time optimisation saves a third of a call's cost, where the compiler has it.
+	extras := [][]string{{"-flto=auto"}, nil}
+	if runtime.GOARCH == "amd64" {
+		// Skylake and Cascade Lake do not cache a decoded jump that crosses 32 bytes, which costs up to a seventh more.
+		extras = slices.Insert(extras, 0, []string{"-flto=auto", "-Wa,-mbranches-within-32B-boundaries"})
+	}
 	var first error
 	for _, cc := range candidates {
-		// Link-time optimisation saves a third of a call's cost, where the compiler has it.
-		for _, extra := range [][]string{{"-flto=auto"}, nil} {
+		for _, extra := range extras {
 			if err := compile(cc, work, extra); err == nil {
 				return os.ReadFile(filepath.Join(work, "a.so"))
 			} else if first == nil && extra == nil {

@@ -10,7 +10,10 @@ struct gp_route gp_routes[1 << GP_ROUTE_BITS];
 
 static inline struct gp_route *slot_of(uintptr_t site, gp_handle comm, int rank)
 {
-    return &gp_routes[gp_slot(site + comm + ((uint64_t)(uint32_t)rank << 20), GP_ROUTE_BITS)];
+    struct gp_route *r =
+        &gp_routes[gp_slot(site + comm + ((uint64_t)(uint32_t)rank << 20), GP_ROUTE_BITS)];
+    __asm__("" : "+r"(r)); /* or gcc works the address out again at each use */
+    return r;
 }
 
 static inline uint64_t symbol_and_rank(unsigned symbol, int rank)
