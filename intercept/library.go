@@ -7,10 +7,11 @@ package intercept
 //go:generate go run ./internal/gen
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -66,30 +67,19 @@ func Library(collector string, compiling func()) (string, error) {
 // library suits every distribution, so its checksum is enough.
 func buildID() string {
 	if Prebuilt() {
-		return fmt.Sprintf("%s-%x", runtime.GOARCH, prebuilt[len(prebuilt)-sha256.Size:][:8])
+		return fmt.Sprintf("%s-%x", runtime.GOARCH, prebuilt[len(prebuilt)-checksumSize:])
 	}
-	h := sha256.New()
+	var c checksum
+	buffer := make([]byte, 32<<10)
 	entries, _ := sources.ReadDir("lib")
 	for _, e := range entries {
-		content, _ := sources.ReadFile("lib/" + e.Name())
-		fmt.Fprintln(h, e.Name(), len(content))
-		h.Write(content)
+		content, _ := sources.Open("lib/" + e.Name()) // it is in memory
+		size, _ := io.CopyBuffer(&c, content, buffer)
+		fmt.Fprintln(&c, e.Name(), size)
 	}
 	release, _ := os.ReadFile("/etc/os-release")
-	fmt.Fprintln(h, compileFlags, linkFlags, string(release))
-	return fmt.Sprintf("%s-%x", runtime.GOARCH, h.Sum(nil)[:8])
-}
-
-// A cached library ends with the SHA-256 of the rest, which the loader ignores.
-// Preloading a truncated one would kill every program with SIGBUS.
-func intact(path string) bool {
-	data, err := os.ReadFile(path)
-	return err == nil && hasChecksum(data) && othersCanChange(path) == ""
-}
-
-func hasChecksum(data []byte) bool {
-	n := len(data) - sha256.Size
-	return n > 0 && sha256.Sum256(data[:n]) == [sha256.Size]byte(data[n:])
+	fmt.Fprintln(&c, compileFlags, linkFlags, string(release))
+	return fmt.Sprintf("%s-%x", runtime.GOARCH, c.sum())
 }
 
 // Adopt puts a library from another host into the user's cache, so that Library need not compile one.
@@ -98,7 +88,7 @@ func Adopt(build string, library []byte) error {
 	if build != buildID() {
 		return nil
 	}
-	if !hasChecksum(library) {
+	if !hasChecksum(bytes.NewReader(library), int64(len(library))) {
 		return errors.New("the library was damaged on its way")
 	}
 	dir, err := cacheFolder()
@@ -149,8 +139,7 @@ func buildOnce(path string, compiling func()) error {
 	if err != nil {
 		return err
 	}
-	sum := sha256.Sum256(data)
-	return publish(append(data, sum[:]...), path)
+	return publish(withChecksum(data), path)
 }
 
 func cacheError(err error) error {

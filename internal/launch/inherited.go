@@ -40,19 +40,28 @@ func IgnoreAsInherited() {
 var originalHandlers = sync.OnceValue(func() uint64 { return runtimeVariable("runtime.fwdSig") })
 
 // runtimeVariable returns the address of a variable of this executable, or 0.
-// It scans the raw table, because File.Symbols would add several milliseconds to every job.
+// It scans the table in place, because File.Symbols would add several milliseconds to every job.
 func runtimeVariable(name string) uint64 {
-	f, err := elf.Open("/proc/self/exe")
+	file, err := os.Open("/proc/self/exe")
 	if err != nil {
 		return 0
 	}
-	defer f.Close()
+	defer file.Close()
+	f, err := elf.NewFile(file)
+	if err != nil {
+		return 0
+	}
 	section := f.SectionByType(elf.SHT_SYMTAB)
 	if section == nil || f.Class != elf.ELFCLASS64 || int(section.Link) >= len(f.Sections) {
 		return 0
 	}
-	table, _ := section.Data()
-	names, _ := f.Sections[section.Link].Data()
+	texts := f.Sections[section.Link]
+	content, err := syscall.Mmap(int(file.Fd()), 0, int(max(section.Offset+section.Size, texts.Offset+texts.Size)), syscall.PROT_READ, syscall.MAP_PRIVATE)
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = syscall.Munmap(content) }()
+	table, names := content[section.Offset:][:section.Size], content[texts.Offset:][:texts.Size]
 	valueOf := func(name string) uint64 {
 		wanted := []byte(name + "\x00")
 		for rest := table; len(rest) >= elf.Sym64Size; rest = rest[elf.Sym64Size:] {

@@ -14,9 +14,14 @@ import (
 // Table holds the unwind rules of one ELF file. Its addresses are the file's own.
 // Function may be called from any goroutine, and Step from one at a time.
 type Table struct {
-	functions []function
-	rows      map[uint64]*row
+	section cursor
+	commons map[uint64]*common
+	index   []place
+	rows    map[uint64]*row
 }
+
+// place says where a function starts, and the offset of its FDE. Most are never needed.
+type place struct{ start, offset uint64 }
 
 // common is a CIE: what several functions share.
 type common struct {
@@ -37,34 +42,49 @@ type function struct {
 // Parse indexes the content of an .eh_frame section that is loaded at address.
 // It keeps the entries that are sound.
 func Parse(data []byte, address uint64) *Table {
-	t := &Table{rows: map[uint64]*row{}}
-	commons := map[uint64]*common{}
-	for c := (cursor{data: data, address: address}); len(c.data) > 0; {
+	t := &Table{section: cursor{data: data, address: address}, commons: map[uint64]*common{}, rows: map[uint64]*row{}}
+	count := 0
+	for c := t.section; len(nextEntry(&c).data) > 0; {
+		count++
+	}
+	t.index = make([]place, 0, count)
+	for c := t.section; count > 0; count-- {
 		start := c.address
-		length := c.fixed(4)
-		if length == 0xffffffff {
-			length = c.fixed(8)
-		}
-		entry := c.part(length)
-		if length == 0 || c.bad {
-			break
-		}
-		here := entry.address
-		if back := entry.fixed(4); back == 0 {
-			commons[start] = parseCommon(entry)
-		} else if shared := commons[here-back]; shared != nil {
-			f := function{common: shared, start: entry.pointer(shared.encoding)}
-			f.end = f.start + entry.pointer(shared.encoding&0x0f)
-			if shared.augmented {
-				entry.take(entry.uleb())
-			}
-			if f.program = entry.data; !entry.bad && f.end > f.start {
-				t.functions = append(t.functions, f)
-			}
+		entry := nextEntry(&c)
+		if body := entry; body.fixed(4) == 0 {
+			t.commons[start] = parseCommon(body)
+		} else if f, ok := t.parseFunction(entry); ok {
+			t.index = append(t.index, place{f.start, start - address})
 		}
 	}
-	slices.SortFunc(t.functions, func(a, b function) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(t.index, func(a, b place) int { return cmp.Compare(a.start, b.start) })
 	return t
+}
+
+// nextEntry returns a CIE or FDE without its length. It is empty after the last.
+func nextEntry(c *cursor) cursor {
+	length := c.fixed(4)
+	if length == 0xffffffff {
+		length = c.fixed(8)
+	}
+	if entry := c.part(length); !c.bad {
+		return entry
+	}
+	return cursor{}
+}
+
+func (t *Table) parseFunction(entry cursor) (f function, ok bool) {
+	here := entry.address
+	if f.common = t.commons[here-entry.fixed(4)]; f.common == nil {
+		return f, false
+	}
+	f.start = entry.pointer(f.common.encoding)
+	f.end = f.start + entry.pointer(f.common.encoding&0x0f)
+	if f.common.augmented {
+		entry.take(entry.uleb())
+	}
+	f.program = entry.data
+	return f, !entry.bad && f.end > f.start
 }
 
 // Locate returns the address of .eh_frame, given the .eh_frame_hdr that is loaded at address.
@@ -113,11 +133,16 @@ func parseCommon(c cursor) *common {
 }
 
 func (t *Table) find(address uint64) *function {
-	i := sort.Search(len(t.functions), func(i int) bool { return t.functions[i].start > address }) - 1
-	if i < 0 || address >= t.functions[i].end {
+	i := sort.Search(len(t.index), func(i int) bool { return t.index[i].start > address }) - 1
+	if i < 0 {
 		return nil
 	}
-	return &t.functions[i]
+	c := t.section
+	c.take(t.index[i].offset)
+	if f, ok := t.parseFunction(nextEntry(&c)); ok && address < f.end {
+		return &f
+	}
+	return nil
 }
 
 // Function returns the bounds of the function that holds an address.
