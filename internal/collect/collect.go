@@ -69,7 +69,7 @@ func Serve(output string, debugRoots []string) error {
 		modules: stacks.NewModules(append(debugRoots, "/usr/lib/debug")),
 		events:  make(chan event, 1024), ranks: map[*client]*rank{}, jobs: map[string]*job{},
 	}
-	go c.host()
+	time.AfterFunc(50*time.Millisecond, func() { c.host() }) // once the first ranks have their answers
 	go l.accept(c.events)
 	c.loop()
 	errands.Wait()

@@ -46,6 +46,8 @@ func closeInherited() {
 
 // listener does without package net, which cannot drain a socket's queue and then stop.
 type listener struct {
+	file *os.File
+	raw  syscall.RawConn
 	stop func()
 }
 
@@ -54,25 +56,40 @@ func newListener() (*listener, error) {
 		return nil, errors.New("the collector is started by the profiling library; use `gprof-mpi run`")
 	}
 	unix.CloseOnExec(listenerFD)
+	// A blocking accept would hold our only processor until the runtime noticed, while the ranks wait.
+	if err := unix.SetNonblock(listenerFD, true); err != nil {
+		return nil, err
+	}
+	file := os.NewFile(listenerFD, "listener")
+	raw, err := file.SyscallConn()
 	// After a shutdown, new clients are refused and start the next collector,
 	// while those already queued are still accepted.
-	stop := func() { _ = unix.Shutdown(listenerFD, unix.SHUT_RD) }
-	return &listener{sync.OnceFunc(stop)}, unix.SetNonblock(listenerFD, false)
+	stop := func() {
+		_ = unix.Shutdown(listenerFD, unix.SHUT_RD)
+		_ = file.SetReadDeadline(time.Unix(1, 0))
+	}
+	return &listener{file, raw, sync.OnceFunc(stop)}, err
 }
 
 func (l *listener) accept(events chan<- event) {
+	_ = l.raw.Read(func(uintptr) bool { // until stop
+		acceptQueued(events)
+		return false
+	})
+	acceptQueued(events)
+	l.file.Close()
+	events <- event{}
+}
+
+func acceptQueued(events chan<- event) {
 	for {
 		fd, _, err := unix.Accept4(listenerFD, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
-		if errors.Is(err, unix.EINVAL) {
-			unix.Close(listenerFD)
-			events <- event{}
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINVAL) {
 			return
 		}
 		if err != nil {
 			time.Sleep(10 * time.Millisecond) // interrupted, or out of descriptors
-			continue
-		}
-		if c := newClient(fd); c != nil {
+		} else if c := newClient(fd); c != nil {
 			events <- event{client: c, message: connected}
 			go c.listen(events)
 		}
