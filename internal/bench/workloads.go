@@ -14,10 +14,13 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 )
 
-// workload is a program that we did not write, with an input that takes 2 ranks over a minute.
+// workload is a program that we did not write. Its time grows as its size to some power, or faster.
 type workload struct {
-	name, file, input string
-	command           []string
+	name, file string
+	command    []string
+	input      func(size int) string
+	size       int
+	power      float64
 }
 
 // melt is LAMMPS's input for a box of liquid with the given number of cells a side.
@@ -46,9 +49,17 @@ func (b *bench) workloads() error {
 	if err != nil {
 		return err
 	}
-	hpcc := strings.NewReplacer("2            Ps", "1            Ps", "1000         Ns", "6000         Ns").Replace(string(example))
+	hpcc := func(order int) string {
+		return strings.NewReplacer("2            Ps", "1            Ps", "1000         Ns", fmt.Sprint(order, " Ns")).Replace(string(example))
+	}
 	fmt.Printf("Wall time added by `run` on 2 ranks, in %d pairs of jobs that take turns of %s, with a 95%% confidence interval\n", b.pairs, turn)
-	for _, w := range []workload{{"LAMMPS", "in.melt", melt(10, 100000), lammps}, {"hpcc", "hpccinf.txt", hpcc, []string{"hpcc"}}} {
+	for _, w := range []workload{
+		{"LAMMPS", "in.melt", lammps, func(steps int) string { return melt(10, steps) }, 5000, 1},
+		{"hpcc", "hpccinf.txt", []string{"hpcc"}, hpcc, 2000, 2},
+	} {
+		if err := b.grow(&w); err != nil {
+			return err
+		}
 		var added, estimated, seconds []float64
 		for i := range b.pairs {
 			plain, profiled, estimate, err := b.compare(w, i%2 == 0)
@@ -59,10 +70,22 @@ func (b *bench) workloads() error {
 		}
 		mean, margin := confidence(added)
 		estimate, _ := confidence(estimated)
-		fmt.Printf("  %-6s %+.2f%% ± %.2f, in runs of %.0f to %.0f s; the reports estimate %.2f%%; each pair: %+.2f\n",
-			w.name, mean, margin, slices.Min(seconds), slices.Max(seconds), estimate, added)
+		fmt.Printf("  %-6s %+.2f%% ± %.2f, at size %d, in runs of %.0f to %.0f s; the reports estimate %.2f%%; each pair: %+.2f\n",
+			w.name, mean, margin, w.size, slices.Min(seconds), slices.Max(seconds), estimate, added)
 	}
 	return nil
+}
+
+// grow sizes a workload so that it takes this machine over a minute, going by a short trial.
+func (b *bench) grow(w *workload) error {
+	const wanted = 70 * time.Second
+	if err := os.WriteFile(filepath.Join(b.dir, w.file), []byte(w.input(w.size)), 0o666); err != nil {
+		return err
+	}
+	start := time.Now()
+	_, err := b.launch(tool{name: w.name, env: []string{"OPENBLAS_NUM_THREADS=1"}}, w.command...)
+	w.size = int(float64(w.size) * math.Pow(float64(wanted)/float64(time.Since(start)), 1/w.power))
+	return err
 }
 
 // compare returns the seconds that a workload takes without and with us, and the report's own estimate in percent.
@@ -74,7 +97,7 @@ func (b *bench) compare(w workload, plainFirst bool) (plain, profiled, estimate 
 			return 0, 0, 0, err
 		}
 		cmd.Env = append(environment(), "OPENBLAS_NUM_THREADS=1")
-		if err := os.WriteFile(filepath.Join(cmd.Dir, w.file), []byte(w.input), 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join(cmd.Dir, w.file), []byte(w.input(w.size)), 0o666); err != nil {
 			return 0, 0, 0, err
 		}
 	}

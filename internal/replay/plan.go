@@ -46,6 +46,8 @@ const (
 	mostHot           = 32
 	// A function gets a replay whenever its age has grown by one part in growth.
 	growth = 6
+	// From the age mature, they come half as often until they are cheapInterval apart. A job of a minute would feel them.
+	mature, cheapInterval = 4 * time.Second, 15 * time.Second
 	// Its first few come twice as often, so that a short phase gets a verdict.
 	firstReplays = 4
 	// A function that has cost this much without yielding them is tried only now and then.
@@ -95,6 +97,8 @@ func (f *function) isSteady() bool {
 
 func (n *Node) interval(f *function) time.Duration {
 	switch {
+	case len(f.timed) >= 3*firstReplays && f.age() >= mature:
+		return max(n.pace(), f.age()/growth, min(2*f.age()/growth, cheapInterval))
 	case len(f.timed) >= firstReplays && (f.isSteady() || n.cost+n.stalls > n.budget()/2):
 		return max(n.pace(), f.age()/growth)
 	case len(f.timed) >= firstReplays:
