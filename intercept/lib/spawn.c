@@ -3,7 +3,8 @@
  * sent; and the collector is nobody's child, in a session of its own.
  *
  * The two cloned functions share the caller's memory while it is suspended,
- * and may make system calls only. */
+ * and may make raw system calls only: a sanitizer or another tool may have
+ * replaced libc's functions, and would take their _exit for the program's. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -19,10 +20,13 @@
 
 enum { LISTENER_FD = 3, STACK_SIZE = 64 * 1024 };
 
+#define CLONED __attribute__((no_sanitize_address, no_sanitize_thread))
+
 struct launch {
     char stacks[2][STACK_SIZE] __attribute__((aligned(16)));
     char program[PATH_MAX];
     char settings[2][PATH_MAX + 32];
+    unsigned long every_cpu[128];
     int listener;
     int error;
 };
@@ -30,8 +34,8 @@ struct launch {
 /* Runs a function, which must not return, in a process that shares our memory, and waits until that
  * execs or exits. Returns its ID, or minus an error. Not libc's clone: before glibc 2.24 that
  * overwrites the caller's record of its own thread ID, which breaks raise and abort. */
-static long clone_on(char *stack, long exit_signal, void (*function)(struct launch *),
-                     struct launch *l)
+CLONED static long clone_on(char *stack, long exit_signal, void (*function)(struct launch *),
+                            struct launch *l)
 {
     long flags = CLONE_VM | CLONE_VFORK | exit_signal;
 #ifdef __x86_64__
@@ -51,33 +55,31 @@ static long clone_on(char *stack, long exit_signal, void (*function)(struct laun
 }
 
 /* The collector closes the program's other descriptors itself. */
-static void become_collector(struct launch *l)
+CLONED static void become_collector(struct launch *l)
 {
     char *arguments[] = {"gprof-mpi", "collect", NULL};
     char *environment[] = {"GOMAXPROCS=1", l->settings[0], l->settings[1], NULL};
 
     /* Stay off the core to which the rank is bound. */
-    unsigned long every_cpu[128];
-    memset(every_cpu, 0xff, sizeof every_cpu);
-    syscall(SYS_sched_setaffinity, 0, sizeof every_cpu, every_cpu);
+    syscall(SYS_sched_setaffinity, 0, sizeof l->every_cpu, l->every_cpu);
 
-    int listener = fcntl(l->listener, F_DUPFD, LISTENER_FD + 1);
-    int null = open("/dev/null", O_RDWR);
+    long listener = syscall(SYS_fcntl, l->listener, F_DUPFD, LISTENER_FD + 1);
+    long null = syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
     for (int fd = 0; fd < LISTENER_FD; fd++)
-        dup2(null, fd);
-    dup2(listener, LISTENER_FD);
-    execve(l->program, arguments, environment);
+        syscall(SYS_dup3, null, fd, 0);
+    syscall(SYS_dup3, listener, LISTENER_FD, 0);
+    syscall(SYS_execve, l->program, arguments, environment);
     l->error = errno;
-    _exit(127);
+    syscall(SYS_exit, 127);
 }
 
-static void detach(struct launch *l)
+CLONED static void detach(struct launch *l)
 {
-    setsid();
+    syscall(SYS_setsid);
     long pid = clone_on(l->stacks[1], SIGCHLD, become_collector, l);
     if (pid < 0)
         l->error = (int)-pid;
-    _exit(0);
+    syscall(SYS_exit, 0);
 }
 
 static bool try_folder(struct launch *l, const char *folder, size_t length)
@@ -129,6 +131,7 @@ int gp_spawn_collector(int listener)
     if (l == MAP_FAILED)
         return errno;
     l->listener = listener;
+    memset(l->every_cpu, 0xff, sizeof l->every_cpu);
     static const char *const names[] = {"GPROF_MPI_OUTPUT", "GPROF_MPI_DEBUG_DIRS"};
     for (size_t i = 0; i < GP_LENGTH(names); i++) {
         const char *value = getenv(names[i]);
