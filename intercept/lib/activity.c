@@ -81,7 +81,7 @@ GP_SLOW void gp_timeline_advance(uint64_t start, uint64_t end)
         gp_store(&t->count, t->count + 1);
         if (t->count == GP_MAX_BINS)
             widen(t);
-        gp_activity.bin_end += t->width;
+        gp_store(&gp_activity.bin_end, gp_activity.bin_end + t->width);
     }
     gp_unlock(&lock);
 }

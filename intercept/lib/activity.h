@@ -62,7 +62,7 @@ static inline void gp_call_ends(struct gp_thread *t, uint64_t start, uint64_t wh
     uint64_t end = gp_self.last_end = start + whole;
     if (unlikely(whole > gp_activity.long_ticks))
         gp_take_reading(end);
-    if (unlikely(end >= gp_activity.bin_end))
+    if (unlikely(end >= gp_field(gp_activity.bin_end)))
         gp_timeline_advance(start, end);
 }
 

@@ -83,6 +83,11 @@ static inline uint64_t gp_least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+static inline uint64_t gp_most(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* A lock for short sections. It yields, because ranks may outnumber cores. */
 typedef int gp_mutex;
 

@@ -63,7 +63,7 @@ GP_SLOW void gp_streak_meets_event(const struct gp_call *c)
     if (c->found && !polled_lately(c->key.site))
         return;
     if (c->found) {
-        gp_activity.between += c->between;
+        gp_add(&gp_activity.between, c->between);
     } else if (s->polls > 1 && !works(s->sites[0])) {
         memmove(s->working + 1, s->working, sizeof s->working - sizeof s->working[0]);
         s->working[0] = s->sites[0];

@@ -186,8 +186,8 @@ static inline struct mark *advance(struct gp_events *lane, uint64_t entry, uint6
     struct mark *now = &lane->marks[lane->latest ^= 1];
     now->entry = entry;
     now->duration = duration;
-    now->busy = busy + gp_activity.between - duration;
-    now->contended = gp_activity.contended;
+    now->busy = busy + gp_field(gp_activity.between) - duration;
+    now->contended = gp_field(gp_activity.contended);
     return now;
 }
 
@@ -322,7 +322,8 @@ void gp_trace_finalize(const struct gp_call *c, uint64_t now)
     gp_lock_if_concurrent(&lanes.lock);
     const struct gp_events *lane = lane_of(world, GP_EVENT_ALL, BLOCKING, false);
     struct gp_flow flow = {.peer = GP_PEER_NONE, .kind = GP_EVENT_FINALIZE, .size = GP_SIZE_NONE};
-    struct mark mark = {now, gp_busy(now) + gp_activity.between, gp_activity.contended, 0};
+    struct mark mark = {now, gp_busy(now) + gp_field(gp_activity.between),
+                        gp_field(gp_activity.contended), 0};
     if (lane)
         keep(c, world, &flow, GP_PART_BEGINS | GP_PART_ENDS, &lane->marks[lane->latest], &mark);
     gp_unlock(&lanes.lock);

@@ -81,7 +81,8 @@ static void charge(uint64_t now)
         uint64_t polls = p->granted - p->left, owed = p->debt + polls * p->cost / COST_SCALE;
         uint64_t part = gp_least(owed, passed - paid);
         p->granted = p->left;
-        p->debt = gp_least(owed - part, limits.interrupt * MOST_SKIPPED);
+        /* Timed polls take longer than the others. That must not pile up, to be taken from work. */
+        p->debt = gp_least(owed - part, gp_most(p->debt, limits.brief * PROBATION));
         r->row->ticks += part;
         paid += part;
         if (polls * p->period > expected)
@@ -92,7 +93,7 @@ static void charge(uint64_t now)
     gp_self.ticks += paid;
     if (gp_self.thread)
         gp_add_busy(gp_self.thread, paid);
-    gp_self.last_end += gp_least(expected > paid ? expected : paid, passed);
+    gp_self.last_end += gp_least(gp_most(expected, paid), passed);
 }
 
 GP_SLOW void gp_charge_untimed(void)
@@ -166,7 +167,7 @@ static void put_on_probation(struct gp_pace *p, const struct gp_call *c)
 {
     bool like_interrupt = !c->found && c->ticks < limits.interrupt;
     if (like_interrupt && !p->left && c->timed)
-        p->debt += c->ticks * p->drawn;
+        p->debt = gp_least(p->debt + c->ticks * p->drawn, limits.interrupt * MOST_SKIPPED);
     /* The longer a call, the likelier the clock is to catch it. No more than this is missed. */
     uint64_t most = limits.resolution / 4 * PROBATION;
     uint64_t more = c->ticks * (like_interrupt ? PROBATION / 4 : PROBATION);
