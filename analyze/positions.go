@@ -118,7 +118,7 @@ func positionOf(r *hangs.Rank, names commNames) Position {
 		s := r.Threads[i].Sighting
 		if at.Stack, at.StackAgeSeconds = stackOf(r.Node, s.Stack), s.Age.Seconds(); s.Asleep {
 			at.State = "asleep"
-		} else if s.Age < freshSample {
+		} else if s.Age < freshSample && !s.InCall {
 			at.State = "computing"
 		}
 	}

@@ -59,6 +59,8 @@ type Sighting struct {
 	Stack  int           `cbor:"1,keyasint,omitempty"`
 	Age    time.Duration `cbor:"2,keyasint,omitempty"`
 	Asleep bool          `cbor:"3,keyasint,omitempty"`
+	// InCall says that it was in an MPI call, which has returned since.
+	InCall bool `cbor:"4,keyasint,omitempty"`
 }
 
 func (p *Process) knowsAll(needs []Need) bool {

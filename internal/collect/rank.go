@@ -164,7 +164,7 @@ func keepSightings(p, earlier *profile.Process) {
 	for i := 0; earlier != nil && p.Ended && p.Phase < profile.Finalizing && !p.Exited && i < min(len(p.Threads), len(earlier.Threads)); i++ {
 		t, was := &p.Threads[i], earlier.Threads[i].Sighting
 		if age := p.Observed.Sub(earlier.Observed); t.Open == nil && was != nil && (t.Sighting == nil || was.Age+age < t.Sighting.Age) {
-			t.Sighting = &profile.Sighting{Stack: was.Stack, Age: was.Age + age, Asleep: was.Asleep}
+			t.Sighting = &profile.Sighting{Stack: was.Stack, Age: was.Age + age, Asleep: was.Asleep, InCall: was.InCall}
 		}
 	}
 }

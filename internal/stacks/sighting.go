@@ -68,10 +68,11 @@ func (s *Sampler) sight(p *profile.Process) {
 		}
 		last, sampled := s.latest[i]
 		age := max(time.Duration(ts.Nano())-last.at, 0)
-		if sampled && last.stack >= 0 && !last.inMPI {
-			t.Sighting = &profile.Sighting{Stack: last.stack, Age: age}
+		// A loop of polls is often found between two of them.
+		if sampled && last.stack >= 0 && (!last.inMPI || age < quietFor) {
+			t.Sighting = &profile.Sighting{Stack: last.stack, Age: age, InCall: last.inMPI}
 		}
-		if p.Ended || t.Sighting != nil && age < quietFor {
+		if p.Ended || t.Sighting != nil && age < quietFor && !last.inMPI {
 			continue
 		}
 		if stack, ok := s.sleeper(t.TID); ok {
