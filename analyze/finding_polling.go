@@ -37,7 +37,11 @@ func findHeavyPolling(r *Report) []Finding {
 	evidence := []string{fmt.Sprintf("There are %s to %s.", words.Count(polls, "poll"), words.Count(others, "other MPI call"))}
 	if i := slices.IndexFunc(r.MPI.CallSites, func(s CallSite) bool { return waits.Polls(s.Name) }); i >= 0 {
 		s := &r.MPI.CallSites[i]
-		evidence = append(evidence, fmt.Sprintf("%s takes %s.", where(s.Name, s.Caller, s.File, s.Line), words.Seconds(s.Seconds)))
+		took := words.Seconds(s.Seconds)
+		if s.UntimedCalls > 0 {
+			took = "an estimated " + took
+		}
+		evidence = append(evidence, fmt.Sprintf("%s takes %s.", where(s.Name, s.Caller, s.File, s.Line), took))
 	}
 	if waited > seconds/2 {
 		evidence = append(evidence, "Most are in loops that only wait, so polling less frees the core but saves little time.")

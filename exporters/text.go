@@ -117,6 +117,9 @@ func (p *page) functions(title string, list []analyze.Function, limit int) {
 			measured(f.BytesSent, words.Bytes, "n/a"), measured(f.BytesReceived, words.Bytes, "n/a"),
 		}
 	})
+	if slices.ContainsFunc(list[:min(limit, len(list))], func(f analyze.Function) bool { return f.UntimedCalls > 0 }) {
+		p.line(faint, "~ Estimated: not every call was timed, as in a hot loop of polls.")
+	}
 }
 
 // timeOf marks a time that is in part an estimate.
@@ -176,14 +179,20 @@ func (p *page) setting(r *analyze.Report) {
 	p.gap()
 	p.line(faint, fmt.Sprintf("Init %s, finalize %s. Times in the MPI tables are summed over ranks.",
 		measured(r.Job.InitSeconds, words.Seconds, "n/a"), measured(r.Job.FinalizeSeconds, words.Seconds, "n/a")))
-	if slices.ContainsFunc(r.MPI.Functions, func(f analyze.Function) bool { return f.UntimedCalls > 0 }) {
-		p.line(faint, "A call's time with ~ is estimated: only a sample of a hot loop's polls is timed.")
-	}
 	if o := r.Overhead; o != nil {
-		p.paragraph(faint, fmt.Sprintf("Profiling took about %.1f%% of the ranks' time: about %s in wrappers, %s in sampling, and %s in the collector.",
-			o.Percent, words.Seconds(o.WrapperSeconds), words.Seconds(o.SamplingSeconds), words.Seconds(o.CollectorSeconds)))
+		p.paragraph(faint, overhead(o))
 	}
 	if r.Job.MPILibrary != "" {
 		p.line(faint, clip(r.Job.MPILibrary, pageWidth))
 	}
+}
+
+func overhead(o *analyze.Overhead) string {
+	wrappers := "about " + words.Seconds(o.WrapperSeconds)
+	if o.WrapperSeconds == 0 {
+		wrappers = "no sample"
+	}
+	return fmt.Sprintf("Estimated overhead: %s of the ranks' time from start to exit, with %s in wrappers, %s in sampling, "+
+		"and %s in the collector, which delays the job only if no core is spare.",
+		words.Percent(o.Percent/100), wrappers, words.Seconds(o.SamplingSeconds), words.Seconds(o.CollectorSeconds))
 }

@@ -59,6 +59,12 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gprof-mpi",
 		Short: "Profile an MPI program without changing it",
+		Long: `Profile an MPI program without changing it.
+
+gprof-mpi tells which MPI calls and functions take the time, which rank makes the
+others wait, and whether each hot kernel is memory- or compute-bound. The command
+run records a result folder, which report, view, diff and answer read.
+The manual's usage.md lists the environment variables and exit statuses.`,
 		Example: `  gprof-mpi run -n 4 -- ./app
   gprof-mpi report --format json`,
 		Version:       version.String(),

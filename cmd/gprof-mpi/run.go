@@ -91,7 +91,8 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 			return err
 		}
 		if err := cmp.Or(exportMode(replay.ModeVariable, replay.Modes, f.noReplay), exportMode(cuda.ModeVariable, cuda.Modes, f.noGPU),
-			exportMode("GPROF_MPI_CHECK", []string{"off", "on"}, f.check)); err != nil {
+			exportMode("GPROF_MPI_CHECK", []string{"off", "on"}, f.check),
+			exportMode("GPROF_MPI_TIME_POLLS", []string{"some", "all"}, false)); err != nil {
 			return err
 		}
 		return exportEvents(f.events, f.sampleRate > 0)

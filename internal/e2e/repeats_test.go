@@ -82,10 +82,11 @@ func TestUntimedPolls(t *testing.T) {
 		s.Errorf("a gap of 0.4 s shows as a poll of %.4f s", longest)
 	}
 	s.wantNear("the rank's MPI time", *r.Ranks[0].MPISeconds, r.Ranks[0].Threads[0].MPISeconds, 1e-4)
-	s.wantText(s.Must("gprof-mpi", "report", "result").Out.String(), "only a sample of a hot loop's polls is timed")
+	s.wantText(s.Must("gprof-mpi", "report", "result").Out.String(), "~ Estimated: not every call was timed")
 
 	s.Must(slices.Concat([]string{"env", "GPROF_MPI_TIME_POLLS=all", "gprof-mpi", "run", "-o", "all", "--"}, s.MPI.Launch("1", app, "20000"))...)
 	if n := s.function(s.report("all").MPI.Functions, "MPI_Iprobe").UntimedCalls; n != 0 {
 		s.Errorf("%d polls went untimed although all were asked for", n)
 	}
+	s.wantText(s.Try("env", "GPROF_MPI_TIME_POLLS=ALL", "gprof-mpi", "run", "true").Err.String(), `is "ALL"; choose one of some, all`)
 }

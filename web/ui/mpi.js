@@ -104,7 +104,7 @@ function functionsAndSites(context) {
         choice.function === null ? "Widen it." : "A function of the program keeps only the calls that it makes itself."));
   }
   const firstSite = new Map(sites.map((site, i) => [site.name, i]));
-  const timed = data.untimed.length > 0 ? `. In hot loops, only a sample of ${data.untimed.join(" and ")} is timed` : " and timed";
+  const timed = data.untimed.length > 0 ? `. Not every ${data.untimed.join(" or ")} was timed, as in a hot loop of polls` : " and timed";
   const about = rest ? `The chosen ${nameRanks(choice.ranks)} and the rest, as a mean over the ranks of each.` : "Summed over ranks and threads.";
   /** @type {Column<{key: number}>} */
   const name = { id: "name", title: "Function", kind: "name", value: (row) => sites[row.key].name, cell: (row) => functionLink(sites[row.key].name) };
