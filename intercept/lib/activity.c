@@ -69,7 +69,7 @@ static void widen(struct gp_timeline *t)
 GP_SLOW void gp_timeline_advance(uint64_t start, uint64_t end)
 {
     static gp_mutex lock;
-    if (gp_shared->header.state != GP_STATE_RUNNING ||
+    if (gp_load(&gp_shared->header.state) != GP_STATE_RUNNING ||
         __atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE))
         return;
     struct gp_timeline *t = &gp_shared->timeline;

@@ -157,7 +157,7 @@ static void in_forked_child(void)
     if (mode != RECORDING)
         return;
     GP_KEEP_ERRNO;
-    mode = gp_shared->header.state == GP_STATE_LOADED ? UNDECIDED : OFF;
+    mode = gp_load(&gp_shared->header.state) == GP_STATE_LOADED ? UNDECIDED : OFF;
     if (mode == UNDECIDED)
         gp_table_reset();
     gp_self.thread = NULL;

@@ -118,7 +118,7 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
 {
     struct gp_sample sample = {.size = sizeof sample,
                                .thread = gp_self.id,
-                               .state = (uint8_t)gp_shared->header.state,
+                               .state = (uint8_t)gp_load(&gp_shared->header.state),
                                .blocked = gp_self.blocked,
                                .overlaps = some_thread_in_mpi(),
                                .unloads = gp_shared->header.unloads,

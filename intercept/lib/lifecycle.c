@@ -36,7 +36,7 @@ void gp_initializing(void)
     struct gp_header *h = &gp_shared->header;
     GP_KEEP_ERRNO;
     gp_lock(&lock);
-    if (h->state == GP_STATE_LOADED) {
+    if (gp_load(&h->state) == GP_STATE_LOADED) {
         gp_detect_abi(h->library, sizeof h->library);
         h->abi = gp_mpi.kind;
         h->null_request = gp_mpi.request_null;
@@ -136,7 +136,7 @@ void gp_finalized(const struct gp_call *c)
     if (last) {
         h->finalize_end = gp_ticks();
         gp_store(&h->state, GP_STATE_FINALIZED);
-    } else if (h->state == GP_STATE_FINALIZING) {
+    } else if (gp_load(&h->state) == GP_STATE_FINALIZING) {
         gp_store(&h->state, GP_STATE_RUNNING);
     }
     gp_unlock(&lock);
@@ -166,5 +166,5 @@ uint32_t gp_aborting(int code)
 void gp_abort_returned(const struct gp_call *c, uint32_t state)
 {
     if (c->result)
-        gp_store(&gp_shared->header.state, state);
+        gp_store(&gp_load(&gp_shared->header.state), state);
 }

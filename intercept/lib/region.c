@@ -122,7 +122,7 @@ static void control(int level, gp_word word, gp_word next, size_t length)
 {
     GP_KEEP_ERRNO;
     const struct gp_header *h = &gp_shared->header;
-    if (h->state != GP_STATE_RUNNING || h->pcontrol == GP_PCONTROL_OFF)
+    if (gp_load(&h->state) != GP_STATE_RUNNING || h->pcontrol == GP_PCONTROL_OFF)
         return;
     gp_lock(&lock);
     if (h->pcontrol != GP_PCONTROL_STANDARD)

@@ -216,7 +216,7 @@ static inline void pass(const struct gp_call *c, uint16_t comm, const struct gp_
 static inline bool followed(uint16_t comm)
 {
     if (likely(comm < GP_MAX_COMMS))
-        return gp_shared->header.state == GP_STATE_RUNNING;
+        return gp_load(&gp_shared->header.state) == GP_STATE_RUNNING;
     if (comm == GP_COMM_FOLDED)
         gp_count_loss(GP_LOST_EVENTS);
     return false;

@@ -87,8 +87,8 @@ func TestSanitizers(t *testing.T) {
 // The library must not enter a launcher, which has no sanitizer, so each rank has a `run` of its own.
 func (s sandbox) sanitized(ranks int, dir string, args ...string) (job *mpitest.Job, reports string) {
 	log := "log_path=" + s.Path("sanitizer")
-	// MPI is not instrumented, and keeps memory to the end.
-	settings := []string{"env", "ASAN_OPTIONS=detect_leaks=0:" + log, "UBSAN_OPTIONS=print_stacktrace=1:" + log,
+	// MPI is not instrumented, and keeps memory to the end. UCX's hooks on memory crash ThreadSanitizer by themselves.
+	settings := []string{"env", "UCX_MEM_EVENTS=no", "ASAN_OPTIONS=detect_leaks=0:" + log, "UBSAN_OPTIONS=print_stacktrace=1:" + log,
 		"TSAN_OPTIONS=ignore_noninstrumented_modules=1:" + log}
 	// ThreadSanitizer's fixed addresses can collide with random ones.
 	run := []string{"setarch", "-R", "gprof-mpi", "run", "--quiet", "--sample-rate", "1000", "-o", dir}
