@@ -166,5 +166,5 @@ uint32_t gp_aborting(int code)
 void gp_abort_returned(const struct gp_call *c, uint32_t state)
 {
     if (c->result)
-        gp_store(&gp_load(&gp_shared->header.state), state);
+        gp_store(&gp_shared->header.state, state);
 }
