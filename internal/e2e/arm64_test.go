@@ -24,7 +24,7 @@ mount -t proc none /proc; mount -t sysfs none /sys; mount -t devtmpfs none /dev
 mkdir /dev/shm; chmod 755 /; chmod 1777 /tmp /dev/shm
 hostname localhost; echo 127.0.0.1 localhost >/etc/hosts; ip link set lo up
 echo nobody:x:65534:65534::/work:/bin/sh >/etc/passwd; chown 65534 /work
-su nobody -c "PATH=$PATH sh -ex /jobs" && echo "=== $(tar -C /work -czf - . | base64) ==="
+HOME=/work nsenter -S 65534 -G 65534 sh -ex /jobs && echo "=== $(tar -C /work -czf - . | base64) ==="
 poweroff -f
 `
 
