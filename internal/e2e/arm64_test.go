@@ -32,7 +32,7 @@ const guestJobs = `cd /work
 export UCX_TLS=self,sm HYDRA_IFACE=lo GPROF_MPI_CACHE=/tmp/cache
 cp "$(gprof-mpi lib)" library.so
 gprof-mpi run -o stub /programs/stub_threads
-for job in 2:pt2pt 2:collectives 1:threads; do
+for job in 2:pt2pt 3:collectives 1:threads; do
 	mkdir "${job#*:}"
 	(cd "${job#*:}" && gprof-mpi run -o result -- mpirun.mpich -hosts 127.0.0.1 -n "${job%:*}" "/programs/${job#*:}")
 done
@@ -55,7 +55,7 @@ func TestReleaseOnArm64(t *testing.T) {
 	cc := []string{"env", "GOARCH=arm64", mpitest.Repository("scripts/old-glibc-cc"), "-fno-lto"}
 	s.Compile(cc, "root/programs/libstub.so", "stub_mpi.c", "-shared", "-fPIC")
 	s.Compile(cc, "root/programs/stub_threads", "stub_threads.c", "-Lroot/programs", "-lstub", "-Wl,-rpath,/programs", "-ldl")
-	programs := map[string]int{"pt2pt": 2, "collectives": 2, "threads": 1}
+	programs := map[string]int{"pt2pt": 2, "collectives": 3, "threads": 1}
 	for name := range programs {
 		s.Compile(cc, "root/programs/"+name, name+".c", "-Iroot/usr/include/aarch64-linux-gnu/mpich",
 			"root/usr/lib/aarch64-linux-gnu/libmpich.so.12", "-Wl,--allow-shlib-undefined")
