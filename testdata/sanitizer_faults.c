@@ -8,6 +8,11 @@ static volatile size_t sink;
 
 static void *planted_race(void *unused)
 {
+    /* The library orders the threads' starts and ends, so they must meet in between. */
+    static int arrived;
+    __atomic_fetch_add(&arrived, 1, __ATOMIC_RELAXED);
+    while (gp_field(arrived) < 2)
+        sched_yield();
     sink++;
     return unused;
 }

@@ -49,7 +49,7 @@ static struct gp_key key_of(uint16_t function, uintptr_t site)
                            .comm = GP_COMM_NONE,
                            .function = function,
                            .thread = gp_self.id,
-                           .region = (uint16_t)gp_shared->header.region};
+                           .region = (uint16_t)gp_field(gp_shared->header.region)};
 }
 
 /* An error handler has left a wrapper by an exception or longjmp. The call is
@@ -99,7 +99,7 @@ void gp_begin(struct gp_call *c, unsigned symbol, uintptr_t site)
     c->key.comm = GP_COMM_NONE;
     c->key.function = GP_FUNCTION_OF(symbol);
     c->key.thread = gp_self.id;
-    c->key.region = (uint16_t)gp_shared->header.region;
+    c->key.region = (uint16_t)gp_field(gp_shared->header.region);
     c->flow.kind = GP_EVENT_NONE;
     c->found = false;
     c->outer.stack = 0;

@@ -121,8 +121,8 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
                                .state = (uint8_t)gp_load(&gp_shared->header.state),
                                .blocked = gp_self.blocked,
                                .overlaps = some_thread_in_mpi(),
-                               .unloads = gp_shared->header.unloads,
-                               .region = (uint8_t)gp_shared->header.region,
+                               .unloads = gp_load(&gp_shared->header.unloads),
+                               .region = (uint8_t)gp_load(&gp_shared->header.region),
                                .ticks = gp_ticks(),
                                .cpu_nanos = cpu_nanos,
                                .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};

@@ -260,7 +260,7 @@ void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight
     uint64_t last = tick ? last_tick(p, entered, tick) : 0, length = gp_least(span.length, LONGEST);
     if (!is_due(p, weight, span.interval, gp_mix(entered, 0)) || !claim(pair, entered))
         return;
-    pair->region = gp_shared->header.region;
+    pair->region = gp_field(gp_shared->header.region);
     pair->unloads = gp_shared->header.unloads;
     p->claimed = entered;
     capture_pages(pair);

@@ -36,7 +36,7 @@ bool gp_find_route(struct gp_quick *q, uintptr_t site, uintptr_t stack, gp_handl
     return likely(r->key.site == site) && likely(r->comm == comm) &&
            likely(r->symbol_and_rank == symbol_and_rank(gp_self.symbol, rank)) &&
            likely(r->thread == gp_self.thread) && likely(r->epoch == gp_load(&gp_epoch)) &&
-           likely(r->key.region == gp_shared->header.region);
+           likely(r->key.region == gp_field(gp_shared->header.region));
 }
 
 /* A Fortran call's frame serves for its C half too. */

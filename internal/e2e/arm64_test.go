@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,6 +89,8 @@ func TestReleaseOnArm64(t *testing.T) {
 		r := s.report(name + "/result")
 		s.wantJob(r, analyze.Completed, ranks)
 		s.wantTallies(r)
+		// Emulation makes the loader, which runs before any sample, a large part of these short jobs.
+		r.Notes = slices.DeleteFunc(r.Notes, func(n analyze.Note) bool { return n.Kind == "unsampled-time" })
 		if s.wantNotes(r); r.Hosts[0].Architecture != "arm64" {
 			t.Errorf("%s ran on %+v", name, r.Hosts[0])
 		}

@@ -63,6 +63,9 @@ func TestSanitizers(t *testing.T) {
 			for _, m := range []mpitest.MPI{mpitest.OpenMPI(), mpitest.MPICH()} {
 				for _, c := range sanitizedJobs {
 					t.Run(strings.TrimSpace(m.Name+" "+c.source+" "+c.args), func(t *testing.T) {
+						if sanitizer == "thread" && c.source == "undisturbed.c" {
+							t.Skip("ThreadSanitizer holds back the program's own signal, with or without us")
+						}
 						s := newSandbox(t, m)
 						s.Env = append(s.Env, settings...)
 						s.Build(c.source, flag)
