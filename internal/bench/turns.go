@@ -119,6 +119,6 @@ func (p *player) abandon() {
 	if p.ended != nil && !p.done {
 		p.signal(syscall.SIGCONT)
 		_ = p.cmd.Process.Signal(syscall.SIGTERM)
-		<-p.ended
+		<-p.ended //nolint:errcheck // it ends by that signal
 	}
 }
