@@ -14,7 +14,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 )
 
-// workload is a program that we did not write. Its time grows as its size to some power, or faster.
+// workload is a program that we did not write. Its time grows as its size to some power.
 type workload struct {
 	name, file string
 	command    []string
@@ -55,7 +55,7 @@ func (b *bench) workloads() error {
 	fmt.Printf("Wall time added by `run` on 2 ranks, in %d pairs of jobs that take turns of %s, with a 95%% confidence interval\n", b.pairs, turn)
 	for _, w := range []workload{
 		{"LAMMPS", "in.melt", lammps, func(steps int) string { return melt(10, steps) }, 5000, 1},
-		{"hpcc", "hpccinf.txt", []string{"hpcc"}, hpcc, 2000, 2},
+		{"hpcc", "hpccinf.txt", []string{"hpcc"}, hpcc, 2000, 3},
 	} {
 		if err := b.grow(&w); err != nil {
 			return err
