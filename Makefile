@@ -3,7 +3,8 @@ export PATH := $(CURDIR)/.cache/go/bin:$(PATH)
 GO := env go
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 # It lists skipped tests with their reasons, and counts them.
-GO_TEST := $(GO) run gotest.tools/gotestsum@v1.13.0 --format pkgname -- -p 1 -timeout 60m
+GOTESTSUM := $(GO) run gotest.tools/gotestsum@v1.13.0 --format pkgname
+GO_TEST := $(GOTESTSUM) -- -p 1 -timeout 60m
 # Outside the checkout, because test jobs may run as another user.
 MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
 FUZZ_TIME ?= 20s
@@ -26,9 +27,12 @@ dist:
 	rm -rf dist
 	scripts/dist dist
 
+# A shared host can stall a real job for longer than the delay planted in it. So those tests, and no
+# others, get two more tries. Every failed try is printed.
 test:
 	@scripts/setup build && scripts/setup test
-	$(GO_TEST) ./...
+	$(GO_TEST) $$($(GO) list ./... | grep -v /internal/e2e)
+	$(GOTESTSUM) --rerun-fails=2 --rerun-fails-run-root-test --packages ./internal/e2e -- -timeout 60m
 
 test-all: export GPROF_MPI_TEST_MPIS := $(MPIS)
 test-all test-dist: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64

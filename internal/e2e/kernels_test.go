@@ -63,7 +63,7 @@ func TestTheStudentsKernels(t *testing.T) {
 	}
 
 	// The same function, on its other branch, and then another on data that fit no cache.
-	r := s.profile(1, "./app", "run", "1.2", "lipsum_sparse", "60000", "chase", "400000000")
+	r := s.profile(1, "./app", "run", "3", "lipsum_sparse", "60000", "chase", "400000000")
 	s.wantKernel(r, "lipsum", analyze.IntegerArithmetic, analyze.IrregularAccess, analyze.ComputeBound)
 	if k := s.wantKernel(r, "chase", analyze.IntegerArithmetic, analyze.IrregularAccess, analyze.MemoryBound); !mpitest.Race {
 		s.wantNear("the working set in MB", float64(*k.WorkingSetBytes)/1e6, 400, 40)

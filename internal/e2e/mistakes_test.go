@@ -107,7 +107,11 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 			}
 		}
 		for name, want := range deadlocks {
-			scenes[name].wantMistake(scenes[name].await(func(r *analyze.Report) bool { return len(r.Mistakes()) > 0 }), "hangs.c", "deadlock", want)
+			// Another rank can be proven stuck a checkpoint before rank 0 is.
+			r := scenes[name].await(func(r *analyze.Report) bool {
+				return len(r.Mistakes()) > 0 && slices.Contains(r.Mistakes()[0].Ranks, 0)
+			})
+			scenes[name].wantMistake(r, "hangs.c", "deadlock", want)
 		}
 		for name, want := range waits {
 			want = s.placed("hangs.c", want)
