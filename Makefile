@@ -27,8 +27,8 @@ dist:
 	rm -rf dist
 	scripts/dist dist
 
-# A shared host can stall a real job for longer than the delay planted in it. So those tests, and no
-# others, get two more tries. Every failed try is printed.
+# A shared host can stall a real job for longer than the delay planted in it, and docs/waiting.md lists a
+# fault that comes and goes. So those tests, and no others, get two more tries. Every failed try is printed.
 test:
 	@scripts/setup build && scripts/setup test
 	$(GO_TEST) $$($(GO) list ./... | grep -v /internal/e2e)
