@@ -261,7 +261,7 @@ void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight
     if (!is_due(p, weight, span.interval, gp_mix(entered, 0)) || !claim(pair, entered))
         return;
     pair->region = gp_field(gp_shared->header.region);
-    pair->unloads = gp_shared->header.unloads;
+    pair->unloads = gp_field(gp_shared->header.unloads);
     p->claimed = entered;
     capture_pages(pair);
     p->begun = take(&pair->first, s, context) &&
