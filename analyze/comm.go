@@ -14,12 +14,21 @@ type joined struct {
 	number       int
 	groups       [2][]*int
 	calls        byFunction
+	seated       int
+}
+
+// incomplete reports whether some member has merged its calls with those of other freed communicators.
+func (j *joined) incomplete() bool {
+	return j.Merged || j.Freed && j.seated < j.Size+j.RemoteSize
 }
 
 func (j *joined) seat(c profile.Comm, rank *int) {
 	if j.Name == "" {
 		j.Name = c.Name
 	}
+	j.seated++
+	j.Freed = j.Freed || c.Freed
+	j.Merged = j.Merged || c.Merged
 	if group := j.groups[c.Side^j.Side]; c.LocalRank < len(group) {
 		group[c.LocalRank] = rank
 	}
@@ -34,6 +43,10 @@ func communicatorsOf(job *profile.Job, ranks []*profile.Process, shown map[uint6
 				group(shown, c.ID)
 			}
 		}
+	}
+	merges := slices.ContainsFunc(job.Ranks, (*profile.Process).HasMergedComms)
+	if merges {
+		group(shown, profile.MergedComms)
 	}
 	all := map[uint64]*joined{}
 	for _, p := range job.Ranks {
@@ -51,7 +64,11 @@ func communicatorsOf(job *profile.Job, ranks []*profile.Process, shown map[uint6
 	var chosen []*joined
 	for id, calls := range shown {
 		all[id].calls = calls
-		chosen = append(chosen, all[id])
+		if merges && all[id].incomplete() {
+			shown[profile.MergedComms].merge(calls)
+		} else {
+			chosen = append(chosen, all[id])
+		}
 	}
 	slices.SortFunc(chosen, func(a, b *joined) int { return cmp.Compare(a.number, b.number) })
 
@@ -72,7 +89,9 @@ func (j *joined) describe(unnamed map[string]int) Communicator {
 	if j.Parent != 0 {
 		c.Parent = fmt.Sprintf("%016x", j.Parent)
 	}
-	if c.Name == "" {
+	if j.ID == profile.MergedComms {
+		c.Name = "(freed communicators)"
+	} else if c.Name == "" {
 		unnamed[j.Origin]++
 		c.Name = fmt.Sprintf("%s #%d", cmp.Or(j.Origin, "communicator"), unnamed[j.Origin])
 	}

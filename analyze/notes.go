@@ -29,7 +29,7 @@ var rankNotes = []struct {
 		"Too many threads or kinds of call on %s: some calls are missing from the call sites, sizes, " +
 			"communicators and traffic. Totals are exact."},
 	{"folded-communicators", func(p *profile.Process) bool { return p.Lost.Comms },
-		"Later communicators of %s are not listed, because there were too many. Totals are exact."},
+		"Some communicators of %s are not listed, because there were too many. Totals are exact."},
 	{"unknown-sizes", func(p *profile.Process) bool { return p.Lost.Receives > 0 },
 		"On %s, MPI did not say how much some receives got (a request freed early, or MPI_Isendrecv in MPICH), " +
 			"so their bytes are not counted."},
@@ -43,14 +43,14 @@ var rankNotes = []struct {
 		"The collector of %s died during the job. Calls, bytes and times are whole; hotspots, counters and kernels are of the last part only."},
 	{"unsampled-time", func(p *profile.Process) bool { return undersampled(p) && !p.Lost.Signal && !p.Resumed },
 		"Over a tenth of the CPU time of %s is in no sample, so the hotspots are incomplete. " +
-			"The usual causes are threads that are very short-lived or have tiny stacks."},
+			"The usual cause is threads that are very short-lived."},
 	{"untraced-events", func(p *profile.Process) bool { return p.Lost.Events > 0 },
 		"On %s, some messages could not be followed, so some waiting counts as transfer. There were too many " +
 			"communicators or peers, a send was cancelled, or MPI did not say who sent a message."},
 	{"folded-regions", func(p *profile.Process) bool { return p.Lost.Regions > 0 },
 		"On %s, regions were too many or nested too deeply, so some count as the region around them."},
 	{"unseen-functions", func(p *profile.Process) bool { return p.Lost.NewerFunctions },
-		"On %s, the system forbade redirecting the functions added since MPI 3.1, so calls of those may be missing."},
+		"On %s, the system forbade redirecting some of MPI's functions, so calls of those may be missing."},
 }
 
 func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {

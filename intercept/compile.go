@@ -3,6 +3,8 @@
 package intercept
 
 import (
+	"bytes"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,14 +21,17 @@ const compilerVariable = "GPROF_MPI_CC"
 var (
 	// Vector moves of freshly stored fields stall the hot path.
 	// A sibling call could rewrite stack words that the caller never passed.
+	// Fortified functions differ between versions of glibc.
 	// Unwind tables let a C++ exception from a callback pass through a wrapper.
 	compileFlags = []string{
 		"-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fPIC", "-fvisibility=hidden",
-		"-fno-tree-vectorize", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables",
+		"-U_FORTIFY_SOURCE", "-fno-tree-vectorize", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables",
 	}
 	// The signal handler must not run into a lazy binding.
-	// Before glibc 2.34, these parts of libc are separate files.
-	linkFlags = []string{"-shared", "-Wl,-z,defs,-z,now", "-Wl,--as-needed", "-ldl", "-lpthread", "-lrt"}
+	// Before glibc 2.34, two parts of libc are separate files.
+	linkFlags = []string{
+		"-shared", "-Wl,-z,defs,-z,now", "-Wl,--no-as-needed", "-l:libdl.so.2", "-l:libpthread.so.0", "-Wl,--as-needed",
+	}
 )
 
 // Compiler returns the C compiler that Library would try first, unless the library is Prebuilt.
@@ -71,16 +76,18 @@ func compileWithAny(candidates []string, work string) ([]byte, error) {
 		return nil, cacheError(err)
 	}
 	// Link-time optimisation saves a third of a call's cost, where the compiler has it.
-	extras := [][]string{{"-flto=auto"}, nil}
+	// Packed relocations need glibc 2.36, and a linker that does not know the option makes none.
+	const unpacked = "-Wl,-z,nopack-relative-relocs"
+	extras := [][]string{{"-flto=auto", unpacked}, {"-flto=auto"}, nil}
 	if runtime.GOARCH == "amd64" {
 		// Skylake and Cascade Lake do not cache a decoded jump that crosses 32 bytes, which costs up to a seventh more.
-		extras = slices.Insert(extras, 0, []string{"-flto=auto", "-Wa,-mbranches-within-32B-boundaries"})
+		extras = slices.Insert(extras, 0, []string{"-flto=auto", unpacked, "-Wa,-mbranches-within-32B-boundaries"})
 	}
 	var first error
 	for _, cc := range candidates {
 		for _, extra := range extras {
 			if err := compile(cc, work, extra); err == nil {
-				return os.ReadFile(filepath.Join(work, "a.so"))
+				return withoutVersions(filepath.Join(work, "a.so"))
 			} else if first == nil && extra == nil {
 				first = err
 			}
@@ -88,6 +95,33 @@ func compileWithAny(candidates []string, work string) ([]byte, error) {
 	}
 	return nil, fmt.Errorf("cannot compile the profiling library: %w\n"+
 		"Install gcc and the C library's headers (libc6-dev), or name a working gcc or clang in GPROF_MPI_CC", first)
+}
+
+// withoutVersions reads a library, and takes out the versions of glibc that it asks for. The linker names
+// those of this machine, and with an older glibc, as in a container, the loader would refuse to start the
+// program. The library uses only what glibc 2.17 has, and the oldest version of each function suits it.
+func withoutVersions(path string) ([]byte, error) {
+	library, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := elf.NewFile(bytes.NewReader(library))
+	if err != nil {
+		return nil, fmt.Errorf("the compiler made no library: %w; name a working gcc or clang in GPROF_MPI_CC", err)
+	}
+	const entrySize, ignored = 16, elf.DT_CHECKSUM
+	for _, p := range f.Progs {
+		if p.Type != elf.PT_DYNAMIC {
+			continue
+		}
+		for entry := range slices.Chunk(library[p.Off:p.Off+p.Filesz], entrySize) {
+			tag := elf.DynTag(f.ByteOrder.Uint64(entry))
+			if tag == elf.DT_VERNEED || tag == elf.DT_VERNEEDNUM || tag == elf.DT_VERSYM {
+				f.ByteOrder.PutUint64(entry, uint64(ignored))
+			}
+		}
+	}
+	return library, nil
 }
 
 func compile(cc, work string, extra []string) error {

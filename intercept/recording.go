@@ -101,7 +101,10 @@ func (r *Recording) snapshot() (*snapshot, error) {
 	// Entries come first, so that a call which ends meanwhile is not counted twice
 	// and everything that they refer to is there. The header and the threads come
 	// last, with the clock, so that they agree on which calls are open.
-	s.entries = read[layout.Entry](r, unsafe.Offsetof(segment.Entries), h.Entries, layout.MaxEntries, &err)
+	// A process that was killed while it merged rows has no steadier state to offer.
+	r.steady(unsafe.Offsetof(segment.Header.Merges), func(*error) {
+		s.entries = read[layout.Entry](r, unsafe.Offsetof(segment.Entries), h.Entries, layout.MaxEntries, &err)
+	})
 	s.totals = read[layout.Counts](r, unsafe.Offsetof(segment.Totals), uint32(len(functions())), layout.MaxFunctions, &err)
 	if err != nil {
 		return nil, err
@@ -141,8 +144,7 @@ func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 	p.Lost = profile.Lost{
 		Receives: s.Lost[layout.LostReceives], Requests: s.Lost[layout.LostRequests],
 		Arguments: s.Lost[layout.LostArguments], NewerFunctions: s.Lost[layout.LostSymbols] > 0,
-		Comms: s.Comms > layout.MaxComms, Signal: s.Lost[layout.LostSignal] > 0,
-		Events: s.Lost[layout.LostEvents],
+		Comms: s.Lost[layout.LostComms] > 0, Events: s.Lost[layout.LostEvents],
 	}
 	for _, ring := range s.rings {
 		p.Lost.Samples += ring.Dropped
@@ -200,14 +202,25 @@ func stretched(word uint64, end ticks) ticks {
 	return sum << layout.BusyShift
 }
 
+var _ = [1]struct{}{}[layout.MergedComms^profile.MergedComms]
+
+// firstSequence returns what the numbers of a communicator's events count from.
+func (s *snapshot) firstSequence(comm uint16) uint32 {
+	if int(comm) >= len(s.comms) {
+		return 0
+	}
+	return s.comms[comm].FirstSequence
+}
+
 func (s *snapshot) readComms(p *profile.Process) {
 	p.Comms = make([]profile.Comm, len(s.comms))
 	for i, c := range s.comms {
 		p.Comms[i] = profile.Comm{
 			ID: c.ID, Parent: c.Parent, Name: text(c.Name[:]),
 			LocalRank: int(c.Rank), Size: int(c.Size), RemoteSize: int(c.RemoteSize), Side: int(c.Side),
+			Freed: c.State != layout.CommLive, Merged: c.State == layout.CommMerged,
 		}
-		if int(c.Origin) < len(functions()) {
+		if int(c.Origin) < len(functions()) && c.ID != layout.MergedComms {
 			p.Comms[i].Origin = functions()[c.Origin].Name
 		}
 	}

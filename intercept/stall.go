@@ -53,7 +53,7 @@ func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle 
 		case f.Kind == layout.EventSend:
 			n.Kind, n.Tag, n.Buffered = profile.Send, max(int(f.Tag), 0), f.Size != layout.SizeNone
 		case f.Kind >= layout.EventAll && f.Kind <= layout.EventLoose && f.Tag == layout.TagOfNonBlocking:
-			n.Kind, n.Tag, n.Sequence = profile.EventKind(f.Kind), profile.NonBlocking, f.Sequence
+			n.Kind, n.Tag, n.Sequence = profile.EventKind(f.Kind), profile.NonBlocking, f.Sequence-s.firstSequence(q.Key.Comm)
 		}
 		byHandle[q.Handle], all = append(byHandle[q.Handle], n), append(all, n)
 	}
@@ -130,6 +130,9 @@ func (r *Recording) readStall(p *profile.Process, s *snapshot, tables *Tables) (
 	stall.Incomplete = stall.Incomplete || p.Phase == profile.Finalizing && hasCallbacks(p)
 	for _, l := range read[layout.Lane](r, unsafe.Offsetof(segment.Lanes), s.Lanes, layout.MaxLanes, &err) {
 		if l.OnlyEnds == 0 && l.Kind <= layout.EventLoose && int(l.Comm) < len(p.Comms) {
+			for i := range l.Counts {
+				l.Counts[i] -= s.firstSequence(l.Comm)
+			}
 			stall.Lanes = append(stall.Lanes, profile.Lane{
 				Kind: profile.EventKind(l.Kind), Comm: int(l.Comm), Peer: profile.Rank(l.Peer), Counts: slices.Clone(l.Counts[:layout.TagClasses]),
 			})

@@ -49,12 +49,16 @@ func (r *Recording) ReadTrace(p *profile.Process, tables *Tables) {
 	}
 	h, err := r.header()
 	modules := read[layout.Module](r, unsafe.Offsetof(segment.Modules), h.Modules, layout.MaxModules, &err)
+	comms := read[layout.Comm](r, unsafe.Offsetof(segment.Comms), uint32(len(p.Comms)), layout.MaxComms, &err)
 	if err != nil {
 		return
 	}
 	c := readClock(h)
 	t := &profile.Trace{Process: p.ID, Origin: h.InitEnd, Tick: c.nanosPerTick, Covers: p.Wall, Threshold: c.duration(threshold)}
 	t.Events = make(profile.Events, 0, len(events))
+	for _, comm := range comms {
+		t.Comms = append(t.Comms, comm.ID)
+	}
 	sites := map[uint64]int32{}
 	for i := range events {
 		e := &events[i]
@@ -69,13 +73,16 @@ func (r *Recording) ReadTrace(p *profile.Process, tables *Tables) {
 		event.Function, event.Site = int32(tables.Function(int(e.Function))), sites[e.Site]
 		t.Events = append(t.Events, event)
 	}
+	t.KeepListed(p)
 	if p.Trace = t.Thinned(profile.EventsKept(p.Size)); p.CheckValid() != nil {
 		p.Trace = nil
 	}
 }
 
 func (c clock) event(e *layout.Event, origin ticks) profile.Event {
-	span := func(t float32) time.Duration { return c.duration(ticks(t)) }
+	span := func(packed uint32) time.Duration {
+		return c.duration(ticks(packed%(1<<layout.SpanBits)) << (packed >> layout.SpanBits))
+	}
 	event := profile.Event{
 		Kind: profile.EventKind(e.Kind), Begins: e.Part&layout.PartBegins != 0, Ends: e.Part&layout.PartEnds != 0,
 		Comm: int32(e.Comm), Region: int32(e.Region), SizeClass: int32(e.Size),

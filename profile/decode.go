@@ -186,6 +186,7 @@ func (d *decoder) traces(data []byte, node *Node) error {
 		if err := p.checkTrace(t); err != nil {
 			return err
 		}
+		t.KeepListed(p)
 		if d.pack {
 			t.packed, t.Moments = keep(&d.kept.others, stored.Moments), nil
 			t = t.Thinned(EventsKept(p.Size))

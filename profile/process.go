@@ -1,6 +1,9 @@
 package profile
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Rank is a rank in MPI_COMM_WORLD, or one of the Peer constants.
 type Rank int32
@@ -198,6 +201,19 @@ type Comm struct {
 	// RemoteSize is not 0 for an intercommunicator, whose groups have Side 0 and 1.
 	RemoteSize int `cbor:"7,keyasint,omitempty"`
 	Side       int `cbor:"8,keyasint,omitempty"`
+	// Freed says that it is gone, with its windows, files and requests. Merged says that
+	// this rank's calls on it are among those of MergedComms.
+	Freed  bool `cbor:"9,keyasint,omitempty"`
+	Merged bool `cbor:"10,keyasint,omitempty"`
+}
+
+// MergedComms is the ID of a Comm that stands for freed communicators, in a process that has had many.
+// Such a process lists only some of those, and other members may list others.
+const MergedComms = 2
+
+// HasMergedComms reports whether the process lists MergedComms.
+func (p *Process) HasMergedComms() bool {
+	return slices.ContainsFunc(p.Comms, func(c Comm) bool { return c.ID == MergedComms })
 }
 
 // Lost counts what a process could not record.
@@ -208,13 +224,13 @@ type Lost struct {
 	Requests uint64 `cbor:"2,keyasint,omitempty"`
 	// Arguments is the number of Fortran calls whose arguments were not seen.
 	Arguments uint64 `cbor:"3,keyasint,omitempty"`
-	// NewerFunctions says that functions added by MPI 4 or later may have been missed.
+	// NewerFunctions says that some functions could not be redirected, so that their calls may have been missed.
 	NewerFunctions bool `cbor:"4,keyasint,omitempty"`
 	// Comms says that the process created more communicators than it lists.
 	Comms bool `cbor:"5,keyasint,omitempty"`
 	// Samples were dropped because the collector fell behind.
 	Samples uint64 `cbor:"6,keyasint,omitempty"`
-	// Signal says that sampling stopped because the program uses its signal.
+	// Signal says that sampling stopped because the program uses its signal. Only results of earlier releases have it.
 	Signal bool `cbor:"7,keyasint,omitempty"`
 	// Events could not be traced, or may have put later ones out of step with their other sides.
 	Events uint64 `cbor:"8,keyasint,omitempty"`

@@ -21,8 +21,18 @@ type Trace struct {
 	Threshold time.Duration `cbor:"5,keyasint,omitempty"`
 	Events    Events        `cbor:"6,keyasint,omitempty"`
 	Moments   Moments       `cbor:"7,keyasint,omitempty"`
+	// Comms holds the ID that each index of Process.Comms had when the trace was taken. It may be absent.
+	Comms []uint64 `cbor:"8,keyasint,omitempty"`
 
 	packed []byte // the Moments, after Open
+}
+
+// KeepListed drops the events of freed communicators whose place in the process's list has gone to others.
+func (t *Trace) KeepListed(p *Process) {
+	t.Events = slices.DeleteFunc(t.Events, func(e Event) bool {
+		i := int(e.Comm)
+		return within(i, 0, min(len(t.Comms), len(p.Comms))) && t.Comms[i] != p.Comms[i].ID
+	})
 }
 
 // EventKind says who can wait for whom in an event.

@@ -56,6 +56,11 @@ static inline int gp_status_source(gp_word status)
     return *(const int *)(status + gp_mpi.status_source);
 }
 
+static inline int gp_status_error(gp_word status)
+{
+    return *(const int *)(status + gp_mpi.status_error);
+}
+
 /* In every family the tag follows the source. */
 static inline int gp_status_tag(gp_word status)
 {

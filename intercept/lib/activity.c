@@ -5,39 +5,68 @@
 
 #include <sys/resource.h>
 
-#include "sample.h"
+#include "system.h"
 
 struct gp_activity gp_activity = {
     .long_ticks = UINT64_MAX, .while_ticks = UINT64_MAX, .bin_end = UINT64_MAX};
 
 enum { FIRST_BIN_TICKS = 1 << 18 };
 
-void gp_activity_start(void)
+void gp_measure_tick_rate(void)
 {
     struct gp_header *h = &gp_shared->header;
     uint64_t now = gp_ticks(), nanos = gp_monotonic();
-    gp_activity.ticks_per_nano =
-        gp_use_tsc ? (double)(now - h->anchor_ticks) / (double)(nanos - h->anchor_nanos + 1) : 1;
-    gp_take_reading(now);
+    unsigned __int128 scaled = (unsigned __int128)(now - h->anchor_ticks) << GP_RATE_BITS;
+    gp_activity.tick_rate =
+        gp_use_tsc ? (uint64_t)(scaled / (nanos - h->anchor_nanos + 1)) : 1 << GP_RATE_BITS;
+}
+
+void gp_wall_time_begins(void)
+{
+    struct gp_header *h = &gp_shared->header;
+    gp_take_reading(gp_ticks());
     h->init_end = gp_self.last_end = gp_ticks();
     gp_shared->timeline.width = FIRST_BIN_TICKS;
-    gp_activity.long_ticks = (uint64_t)(1e6 * gp_activity.ticks_per_nano);
+    gp_activity.long_ticks = gp_ticks_in(1000000);
     gp_activity.while_ticks = gp_activity.long_ticks / 20;
     gp_activity.bin_end = h->init_end + FIRST_BIN_TICKS;
 }
 
+static uint64_t nanos_of(struct timeval t)
+{
+    return (uint64_t)t.tv_sec * 1000000000 + (uint64_t)t.tv_usec * 1000;
+}
+
+/* The kernel charges a running thread at each tick and each switch. What it has not charged yet is
+ * the time since the last tick, or less if the thread's turns on the core are shorter than that. */
+static uint64_t uncharged(uint64_t mean_turn)
+{
+    uint64_t tick = gp_tick_nanos();
+    return tick ? gp_least(gp_ticks_in(gp_monotonic() % tick), mean_turn) : 0;
+}
+
+/* Not by the thread's CPU clock. Reading that makes the scheduler notice a time slice that has run
+ * out, so a rank that shares its core would lose it here, in the program's call of MPI. */
 GP_SLOW void gp_take_reading(uint64_t now)
 {
     GP_KEEP_ERRNO;
     struct gp_reading *r = &gp_self.reading;
     struct rusage usage = {0};
-    uint64_t cpu =
-        (uint64_t)((double)gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID) * gp_activity.ticks_per_nano);
     getrusage(RUSAGE_THREAD, &usage);
-    if (r->at)
-        r->off_cpu += gp_excess(gp_excess(now, r->at), cpu - r->cpu);
+    uint64_t charged = gp_ticks_in(nanos_of(usage.ru_utime) + nanos_of(usage.ru_stime));
+    uint64_t switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw) - r->sleeps - r->preemptions;
+    uint64_t passed = gp_excess(now, r->at), ran = passed;
+    if (!r->at) {
+        ran = passed = charged + uncharged(charged);
+    } else if (switches) {
+        uint64_t cpu = charged + uncharged(gp_excess(charged, r->charged) / switches);
+        ran = gp_least(gp_excess(cpu, r->cpu), passed);
+    }
+    r->off_cpu += passed - ran;
+    /* The kernel charges nothing for time that a hypervisor takes, which is no switch either. */
+    r->cpu = gp_most(gp_least(r->cpu + ran, charged + uncharged(UINT64_MAX)), charged);
     r->at = now;
-    r->cpu = cpu;
+    r->charged = charged;
     r->sleeps = (uint64_t)usage.ru_nvcsw;
     r->preemptions = (uint64_t)usage.ru_nivcsw;
 }

@@ -10,10 +10,17 @@ struct gp_activity {
     uint64_t long_ticks;  /* a millisecond: the kernel takes a core away for no less */
     uint64_t while_ticks; /* a twentieth of that: calls that are closer make one visit to MPI */
     uint64_t bin_end;     /* of the timeline's current bin */
-    double ticks_per_nano;
+    uint64_t tick_rate;   /* for each nanosecond, with GP_RATE_BITS of fraction */
 };
 
 GP_EXTERN struct gp_activity gp_activity;
+
+enum { GP_RATE_BITS = 24 };
+
+static inline uint64_t gp_ticks_in(uint64_t nanos)
+{
+    return (uint64_t)((unsigned __int128)nanos * gp_activity.tick_rate >> GP_RATE_BITS);
+}
 
 /* The time in which some thread has been in MPI, as of now. */
 static inline uint64_t gp_busy(uint64_t now)
@@ -23,9 +30,10 @@ static inline uint64_t gp_busy(uint64_t now)
     return gp_activity.busy + gp_stretch_ticks(gp_load(&gp_shared->header.busy), now);
 }
 
-/* Marks the end of init. */
-void gp_activity_start(void);
-/* After a call or a gap between calls that was long. Each makes two system calls. */
+/* Measures the rate of the clock, and then marks the end of init. */
+void gp_measure_tick_rate(void);
+void gp_wall_time_begins(void);
+/* After a call or a gap between calls that was long. Each makes a system call. */
 void gp_take_reading(uint64_t now);
 void gp_after_long_gap(uint64_t now);
 /* After a call that has reached the end of a bin. */
@@ -45,17 +53,22 @@ static inline uint64_t gp_own_ticks(uint64_t whole, uint64_t before)
     return ticks;
 }
 
-/* These two surround a thread's outermost call. */
-static inline void gp_call_begins(struct gp_thread *t, uint64_t start)
+/* Notes whether the thread's outermost call starts after a while outside MPI, and says so. */
+static inline bool gp_comes_back(uint64_t start)
 {
-    gp_store(&t->call_start, start);
-    if (unlikely(start - gp_self.last_end > gp_activity.while_ticks)) {
-        gp_self.came_back = start;
-        if (start - gp_self.last_end > gp_activity.long_ticks)
-            gp_after_long_gap(start);
-    }
+    if (likely(start - gp_self.last_end <= gp_activity.while_ticks))
+        return false;
+    gp_self.came_back = start;
+    return true;
 }
 
+/* If so, gp_after_long_gap is due, and the call's clock must start again after that. */
+static inline bool gp_is_long_gap(uint64_t now)
+{
+    return now - gp_self.last_end > gp_activity.long_ticks;
+}
+
+/* After a thread's outermost call. */
 static inline void gp_call_ends(struct gp_thread *t, uint64_t start, uint64_t whole)
 {
     gp_store(&t->call_start, 0);

@@ -14,8 +14,10 @@
 #include "channel.h"
 #include "gpu.h"
 #include "libc.h"
+#include "redirect.h"
 #include "sample.h"
 #include "self.h"
+#include "site.h"
 #include "table.h"
 #include "thread.h"
 
@@ -78,24 +80,6 @@ void *gp_share_more(size_t offset, size_t size)
         return NULL;
     void *p = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory.fd, (off_t)offset);
     return p == MAP_FAILED ? NULL : p;
-}
-
-/* The kernel does the reading, on behalf of a write to our own memory. It goes page
- * by page, because some kernels refuse a whole write of which a part is unreadable. */
-void gp_copy_unsafe_text(char *to, size_t size, uintptr_t from)
-{
-    enum { PAGE = 4096 };
-    char *scratch = gp_shared->scratch;
-    size_t most = gp_least(size - 1, sizeof gp_shared->scratch), done = 0;
-    bool usable = from >= PAGE && gp_descriptor_valid(&memory) && file_may_reach(sizeof *gp_shared);
-    while (usable && done < most && !memchr(scratch, 0, done)) {
-        size_t part = gp_least(most - done, PAGE - (from + done) % PAGE);
-        usable = syscall(SYS_pwrite64, memory.fd, from + done, part,
-                         offsetof(struct gp_segment, scratch) + done) == (long)part;
-        done += usable ? part : 0;
-    }
-    memcpy(to, scratch, done);
-    to[done] = 0;
 }
 
 /* A memfd leaves nothing behind and, unlike a file in /dev/shm, cannot raise SIGBUS when full. */
@@ -185,16 +169,16 @@ static enum mode start_recording(void)
     if (first)
         pthread_atfork(NULL, NULL, in_forked_child);
     first = false;
+    gp_sites_start();
     gp_sampling_start();
     return RECORDING;
 }
 
 bool gp_attach(void)
 {
-    static bool redirected;
     bool started = false;
     GP_KEEP_ERRNO;
-    bool has_mpi = gp_load(&mode) != OFF && gp_bind(GP_SYMBOL(GP_FN_Init, 0));
+    bool has_mpi = gp_first_library() != NULL;
     if (gp_load(&mode) == UNDECIDED && (has_mpi || (!constructed && gp_is_users_program()))) {
         gp_lock(&lock);
         if ((started = mode == UNDECIDED))
@@ -203,10 +187,9 @@ bool gp_attach(void)
     }
     if (gp_load(&mode) != RECORDING)
         return false;
-    if (has_mpi && !__atomic_exchange_n(&redirected, true, __ATOMIC_ACQ_REL) &&
-        !gp_redirect_optional())
+    if (gp_redirect_failed())
         gp_count_loss(GP_LOST_SYMBOLS);
-    gp_thread_register(false);
+    gp_thread_register();
     if (started)
         gp_gpu_invite();
     return true;
@@ -283,9 +266,8 @@ __attribute__((constructor)) static void loaded(void)
         mode = OFF;
         gp_cupti_try();
     }
+    gp_watch_loads();
     gp_attach();
-    if (!gp_bind(GP_SYMBOL(GP_FN_Init, 0)))
-        gp_hide_from_weak_references();
     constructed = true;
 }
 

@@ -10,8 +10,6 @@ bool gp_attached_early(void);
 bool gp_is_users_program(void);
 /* Maps a part of the shared memory that lies behind the segment. Returns NULL on failure. */
 void *gp_share_more(size_t offset, size_t size);
-/* Copies text that may not be readable, and so cannot crash. Without it, the copy is empty. */
-void gp_copy_unsafe_text(char *to, size_t size, uintptr_t from);
 /* Tells the user of a problem, once for each node. */
 void gp_complain(const char *what, const char *problem, int error);
 /* Waits a bounded time for the collector to read the samples. */

@@ -2,7 +2,8 @@
  *
  * Rules for all code in this folder, which runs inside other people's programs:
  * it depends on libc alone, sends no MPI message, leaves errno as it found it,
- * never writes to stdout, and treats every failure of its own as lost detail. */
+ * never writes to stdout, and treats every failure of its own as lost detail.
+ * It uses no floating point, which would set the program's flags or spring its traps. */
 #pragma once
 #include <errno.h>
 #include <sched.h>
@@ -133,6 +134,18 @@ static inline void gp_copy_text(char *to, size_t size, const char *from)
     size_t n = strnlen(from, size - 1);
     memcpy(to, from, n);
     to[n] = 0;
+}
+
+/* Copies whole words of a stack. Not memcpy: AddressSanitizer's would object to the gaps between
+ * variables. */
+static inline void gp_copy_words(char *to, const char *from, size_t size)
+{
+#ifdef __x86_64__
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+#else
+    for (size_t i = 0; i < size; i += sizeof(uint64_t))
+        *(uint64_t *)(to + i) = *(const volatile uint64_t *)(from + i);
+#endif
 }
 
 static inline bool gp_has_prefix(const char *text, const char *prefix)

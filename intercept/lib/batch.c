@@ -8,7 +8,7 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
 {
     b->count = 0;
     b->heap = NULL;
-    b->keep = b->in_requests = false;
+    b->keep = b->withheld = false;
     b->serial = gp_pending_serial();
     struct gp_thread *t = gp_self.thread;
     bool outermost = !t->call_start && t != &gp_self.overflow,
@@ -47,23 +47,6 @@ gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word status
     b->requests = requests;
     b->statuses = lend ? lent : statuses;
     return b->statuses;
-}
-
-/* Whether Open MPI's MPI_Waitall reports the error of a persistent request, or of one
- * that failed before the call, depends on whether it is given statuses. So it then gets
- * none from us. A request that outlives the call still holds its status. */
-gp_word gp_watch_waitall(struct gp_batch *b, int count, gp_word requests, gp_word statuses)
-{
-    bool in_requests = gp_mpi.request_status && statuses == gp_mpi.status_ignore && requests &&
-                       gp_pending_serial() && gp_pending_minds_statuses(count, requests);
-    statuses = gp_watch(b, count, requests, statuses, in_requests ? 0 : count);
-    b->in_requests = in_requests;
-    return statuses;
-}
-
-static gp_word status_at(const struct gp_batch *b, int i)
-{
-    return b->statuses + (size_t)i * gp_mpi.status_size;
 }
 
 static gp_word place_of(const struct gp_batch *b, int i)
@@ -109,7 +92,7 @@ static GP_SLOW bool failed_in_part(const struct gp_call *c)
 
 static bool succeeded(const struct gp_call *c, gp_word status)
 {
-    return !c->result || *(const int *)(status + gp_mpi.status_error) == 0;
+    return !c->result || gp_status_error(status) == 0;
 }
 
 void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag)
@@ -121,13 +104,12 @@ void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag)
     finish(c, b);
 }
 
-static GP_SLOW void complete_in_requests(const struct gp_call *c, const struct gp_batch *b)
+/* After an error, a request whose status is not known may have failed, or be pending still. */
+static GP_SLOW void complete_withheld(const struct gp_call *c, const struct gp_batch *b)
 {
-    for (int i = 0; i < b->count && !c->result; i++) {
-        gp_word status = gp_handle_at(b->saved, (size_t)i) + gp_mpi.request_status;
-        if (vanished(b, i))
-            complete(c, b, i, 0);
-        else if (*(const int *)(status + gp_mpi.status_error) == 0)
+    for (int i = 0; i < b->count; i++) {
+        gp_word status = gp_withheld_status(b, i, vanished(b, i), c->result != 0);
+        if (status ? gp_status_error(status) == 0 : !c->result)
             complete(c, b, i, status);
     }
 }
@@ -136,12 +118,12 @@ void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag)
 {
     if (!b->count)
         return;
-    if (unlikely(b->in_requests))
-        complete_in_requests(c, b);
+    if (unlikely(b->withheld))
+        complete_withheld(c, b);
     else if (c->result ? failed_in_part(c) : gp_flagged(flag))
         for (int i = 0; i < b->count; i++)
-            if (succeeded(c, status_at(b, i)))
-                complete(c, b, i, status_at(b, i));
+            if (succeeded(c, gp_status_at(b, i)))
+                complete(c, b, i, gp_status_at(b, i));
     finish(c, b);
 }
 
@@ -161,8 +143,8 @@ void gp_done_some(const struct gp_call *c, struct gp_batch *b, gp_word outcount,
         return;
     if (!c->result || failed_in_part(c))
         for (int i = 0; i < *(const int *)outcount && i < b->count; i++)
-            if (succeeded(c, status_at(b, i)))
-                complete(c, b, ((const int *)indices)[i], status_at(b, i));
+            if (succeeded(c, gp_status_at(b, i)))
+                complete(c, b, ((const int *)indices)[i], gp_status_at(b, i));
     finish(c, b);
 }
 

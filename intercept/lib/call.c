@@ -7,6 +7,7 @@
 #include "bind.h"
 #include "object.h"
 #include "region.h"
+#include "site.h"
 #include "trace.h"
 #include "untimed.h"
 
@@ -15,24 +16,15 @@ __thread volatile bool gp_in_clock;
 uint64_t gp_epoch;
 bool gp_concurrent;
 
-enum { ERR_UNSUPPORTED = 16 };
-
-/* Stands for a function that the program found in us and no library defines. */
-static int no_such_function(gp_word first, ...)
-{
-    (void)first;
-    return ERR_UNSUPPORTED;
-}
-
 static GP_SLOW bool prepare(unsigned symbol, gp_fn *next)
 {
-    bool recording = gp_attach();
-    *next = gp_bind(symbol);
-    if (!*next) {
-        *next = no_such_function;
-        return false;
-    }
-    return recording;
+    enum gp_binding binding = gp_bind(symbol, next);
+    if (binding == GP_PROFILED)
+        return gp_attach();
+    /* Within a call, it is the library behind a translation layer. */
+    if (binding == GP_OTHER_MPI && gp_shared && !gp_on_behalf_of_mpi())
+        gp_count_loss(GP_LOST_CALLS);
+    return false;
 }
 
 /* Finds the real function, and says whether this thread records. */
@@ -101,7 +93,7 @@ void gp_begin(struct gp_call *c, unsigned symbol, uintptr_t site)
     c->key.thread = gp_self.id;
     c->key.region = (uint16_t)gp_field(gp_shared->header.region);
     c->flow.kind = GP_EVENT_NONE;
-    c->found = false;
+    c->found = c->in_gap = false;
     c->outer.stack = 0;
     c->outermost = true;
     c->moved = (struct gp_moved){0};
@@ -122,6 +114,7 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
     gp_begin(c, symbol, site);
     if (unlikely(gp_self.frame.stack) && !enter_nested(c, symbol, stack))
         return false;
+    c->key.site = gp_site_at(c->key.site);
     if (likely(c->outermost))
         gp_settle_untimed();
     gp_open_frame(GP_FUNCTION_OF(symbol), c->next, stack, !gp_self.frame.stack);
@@ -139,6 +132,11 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
 static bool counted(const struct gp_call *c)
 {
     return gp_functions[c->key.function].class != GP_UNCOUNTED;
+}
+
+static uint64_t start_clock(const struct gp_call *c)
+{
+    return c->clock == GP_COUNTS_IN_HEADER ? gp_stretch_begin(&gp_shared->header.busy) : gp_ticks();
 }
 
 void gp_start(struct gp_call *c)
@@ -159,9 +157,17 @@ void gp_start(struct gp_call *c)
     t->call_comm = gp_field(c->key.comm);
     t->call_function = gp_field(c->key.function);
     t->call_clock = c->clock;
-    c->start =
-        c->clock == GP_COUNTS_IN_HEADER ? gp_stretch_begin(&gp_shared->header.busy) : gp_ticks();
-    gp_call_begins(t, c->start);
+    c->start = start_clock(c);
+    if (unlikely(gp_comes_back(c->start)) && gp_is_long_gap(c->start)) {
+        c->in_gap = gp_functions[c->key.function].class == GP_LOCAL;
+        if (!c->in_gap) {
+            if (c->clock == GP_COUNTS_IN_HEADER)
+                gp_stretch_end(&gp_shared->header.busy, c->start);
+            gp_after_long_gap(c->start);
+            c->start = start_clock(c);
+        }
+    }
+    gp_store(&t->call_start, c->start);
 }
 
 void gp_stop(struct gp_call *c, int result)
@@ -175,7 +181,10 @@ void gp_stop(struct gp_call *c, int result)
     if (likely(t && c->outermost)) {
         if (c->clock == GP_COUNTS_IN_THREAD)
             gp_add_busy(t, whole);
-        gp_call_ends(t, c->start, whole);
+        if (unlikely(c->in_gap) && whole <= gp_activity.while_ticks)
+            gp_store(&t->call_start, 0);
+        else
+            gp_call_ends(t, c->start, whole);
     }
 }
 
@@ -213,7 +222,7 @@ static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks, bo
     gp_self.ticks += ticks;
     if (!gp_self.frame.timing && gp_load(&gp_shared->header.state) == GP_STATE_RUNNING)
         gp_add_busy(gp_self.thread, ticks);
-    struct gp_key key = key_of(function, site);
+    struct gp_key key = key_of(function, gp_site_at(site));
     gp_record(&key, &(struct gp_moved){0}, ticks, timed);
 }
 
@@ -243,7 +252,7 @@ int gp_fortran(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_wo
     gp_self.frame.expecting = true;
     gp_self.frame.timing = outer.timing;
     /* A binding that usually goes on to C leaves that out only when there is nothing to do. */
-    static bool reaches_c[GP_SYMBOL(GP_FUNCTIONS, 0)];
+    static bool reaches_c[GP_NUMBERS];
     bool timed = !gp_field(reaches_c[symbol]);
     uint64_t before = gp_self.ticks, start = timed ? gp_ticks() : 0;
     int result = next(ARGUMENTS);

@@ -15,6 +15,8 @@ struct gp_call {
     int result;
     unsigned symbol;
     bool timed; /* else ticks is an estimate */
+    /* A local call in a long gap. Unless it is long itself, the gap goes on after it. */
+    bool in_gap;
 
     struct gp_moved moved;
     uint32_t awaits; /* a GP_AWAITS value */

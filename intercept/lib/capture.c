@@ -1,12 +1,13 @@
 /* Copies a thread's registers and stack, inside a signal handler. Unwinding is
  * left to the collector, because here it would need the loader's locks.
- * Nothing outside the thread's own stack is read, and only system calls are made. */
+ * Only readable pages of the thread's own stack are read, and only system calls are made. */
 #include <ucontext.h>
 
 #include "attach.h"
 #include "bind.h"
 #include "sample.h"
 #include "self.h"
+#include "system.h"
 
 /* Returns the stack pointer. */
 static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *context)
@@ -27,9 +28,11 @@ static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *cont
 #endif
 }
 
-static void note_mpi_call(struct gp_sample *sample, const struct gp_sampler *s, uintptr_t sp)
+static void note_mpi_call(struct gp_sample *sample, uintptr_t sp)
 {
-    bool readable = gp_self.frame.stack >= s->stack_low && gp_self.frame.stack < s->stack_high;
+    uintptr_t frame = gp_self.frame.stack;
+    bool readable = gp_on_own_stack(frame) && gp_on_own_stack(sp) &&
+                    gp_readable(frame + sizeof frame, sizeof frame);
     if (gp_self.thread->helper) {
         sample->function = GP_FN_Init + 1;
         sample->wrapper = UINTPTR_MAX;
@@ -56,14 +59,19 @@ static bool some_thread_in_mpi(void)
     return gp_load(&gp_shared->header.busy) % (1 << GP_BUSY_BITS) != 0;
 }
 
+/* An epilogue's unwind rules can point at words that it has popped, in the red zone. */
+uintptr_t gp_stack_start(uintptr_t sp)
+{
+    enum { RED_ZONE = 128 };
+    uintptr_t low = (sp - RED_ZONE) & -sizeof(uintptr_t), page = sp & -GP_SMALLEST_PAGE;
+    return low >= page || gp_readable(low, 1) ? low : page;
+}
+
 static void choose_parts(struct gp_sample *sample, const struct gp_sampler *s, uintptr_t sp)
 {
-    /* An epilogue's unwind rules can point at words that it has popped. */
-    enum { RED_ZONE = 128 };
-    if (sp < s->stack_low || sp >= s->stack_high) /* a coroutine's stack, or a signal's */
+    if (!gp_on_own_stack(sp)) /* a coroutine's stack, or a signal's */
         return;
-    /* The kernel has put the signal's frame further down still, so this memory is there. */
-    uintptr_t low = (sp - RED_ZONE) & -sizeof(uintptr_t), depth = s->stack_high - low;
+    uintptr_t low = gp_stack_start(sp), depth = gp_self.stack_high - low;
     sample->starts[0] = low;
     uint64_t inner = gp_load(&s->ring->inner) & -sizeof(uintptr_t);
     if (inner < GP_INNER_STACK || inner > GP_MAX_INNER_STACK)
@@ -72,26 +80,15 @@ static void choose_parts(struct gp_sample *sample, const struct gp_sampler *s, u
     sample->sizes[0] = (uint32_t)(whole ? depth : inner);
     if (whole)
         return;
-    sample->starts[1] = s->stack_high - GP_OUTER_STACK;
+    sample->starts[1] = gp_self.stack_high - GP_OUTER_STACK;
     sample->sizes[1] = GP_OUTER_STACK;
     for (int i = 0; i < GP_MAX_WINDOWS; i++) {
         uintptr_t start = gp_load(&s->ring->wanted[i]) & -sizeof(uintptr_t);
-        if (start >= low && start <= s->stack_high - GP_WINDOW_SIZE) {
+        if (start >= low && start <= gp_self.stack_high - GP_WINDOW_SIZE) {
             sample->starts[2 + i] = start;
             sample->sizes[2 + i] = GP_WINDOW_SIZE;
         }
     }
-}
-
-/* Not memcpy: AddressSanitizer's would object to the gaps between variables. */
-void gp_copy_words(char *to, const char *from, size_t size)
-{
-#ifdef __x86_64__
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-#else
-    for (size_t i = 0; i < size; i += sizeof(uint64_t))
-        *(uint64_t *)(to + i) = *(const volatile uint64_t *)(from + i);
-#endif
 }
 
 static uint64_t append(const struct gp_sampler *s, uint64_t head, const char *from, size_t size)
@@ -127,12 +124,16 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
                                .cpu_nanos = cpu_nanos,
                                .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};
     uintptr_t sp = read_registers(&sample, context);
-    note_mpi_call(&sample, s, sp);
+    note_mpi_call(&sample, sp);
     if (gp_in_clock || gp_is_our_code(sample.pc))
         gp_add(&gp_shared->header.wrapper_nanos, cpu_nanos);
     choose_parts(&sample, s, sp);
-    for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
+    for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++) {
+        /* The program may have put guard pages there, or not yet have touched a large frame. */
+        if (sample.sizes[i])
+            sample.sizes[i] = (uint32_t)gp_readable(sample.starts[i], sample.sizes[i]);
         sample.size += sample.sizes[i];
+    }
 
     uint64_t head = s->ring->head, used = head - gp_load(&s->ring->tail);
     if (used > GP_RING_SIZE - sample.size) {

@@ -2,16 +2,16 @@
  * file behind, and whoever binds it first starts the collector. Every wait is
  * bounded, and nothing here raises a signal. */
 #include "channel.h"
-#include "libc.h"
 #include "output.h"
+#include "system.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -30,16 +30,34 @@ void gp_tell(const char *format, ...)
     gp_write_output(STDERR_FILENO, line, length);
 }
 
+/* Returns a copy of a descriptor under a number that the program will not miss, or -1. Where the
+ * hard limit allows, that lies beyond the soft one. The kernel's table grows with the number. */
+static int out_of_the_way(int fd)
+{
+    enum { MOST_HELD = 4, HIGHEST = 1 << 13 };
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    struct rlimit raised = {gp_least(limit.rlim_cur + MOST_HELD, limit.rlim_max), limit.rlim_max};
+    bool lifted = limit.rlim_cur < gp_least(raised.rlim_cur, HIGHEST) &&
+                  setrlimit(RLIMIT_NOFILE, &raised) == 0;
+    int copy = -1;
+    /* From the highest number down, so as to leave no free one above ours. */
+    int number = (int)(lifted ? raised.rlim_cur : gp_least(limit.rlim_cur, HIGHEST));
+    while (copy < 0 && --number > STDERR_FILENO)
+        copy = fcntl(fd, F_DUPFD_CLOEXEC, number);
+    if (lifted)
+        setrlimit(RLIMIT_NOFILE, &limit);
+    return copy;
+}
+
 bool gp_descriptor_take(struct gp_descriptor *d, int fd)
 {
     struct stat s;
     if (fd < 0)
         return false;
-    d->fd = fcntl(fd, F_DUPFD_CLOEXEC, GP_HIGH_DESCRIPTOR);
-    if (d->fd < 0)
-        d->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    d->fd = out_of_the_way(fd);
     close(fd);
-    if (d->fd < 0 || fstat(d->fd, &s) != 0)
+    if (d->fd < 0 || !gp_stat(d->fd, &s))
         return false;
     d->device = s.st_dev;
     d->inode = s.st_ino;
@@ -49,7 +67,7 @@ bool gp_descriptor_take(struct gp_descriptor *d, int fd)
 bool gp_descriptor_valid(const struct gp_descriptor *d)
 {
     struct stat s;
-    return d->fd >= 0 && fstat(d->fd, &s) == 0 && s.st_dev == d->device && s.st_ino == d->inode;
+    return d->fd >= 0 && gp_stat(d->fd, &s) && s.st_dev == d->device && s.st_ino == d->inode;
 }
 
 void gp_descriptor_close(struct gp_descriptor *d)
@@ -83,7 +101,7 @@ static uint64_t launch_hash(void)
     const char *fd = getenv("PMI_FD");
     struct ucred proxy;
     socklen_t size = sizeof proxy;
-    if (fd && getsockopt((int)strtol(fd, NULL, 10), SOL_SOCKET, SO_PEERCRED, &proxy, &size) == 0)
+    if (fd && getsockopt((int)gp_number(fd, NULL), SOL_SOCKET, SO_PEERCRED, &proxy, &size) == 0)
         hash ^= (uint64_t)proxy.pid;
     return hash;
 }
@@ -190,10 +208,7 @@ static bool send_message(int socket_fd, char message, const int *fds)
 
 void gp_channel_post(const struct gp_descriptor *channel, char message)
 {
-    /* Raw calls: libc's send is a cancellation point, and sanitizers intercept both. */
-    struct stat s;
-    if (syscall(SYS_fstat, channel->fd, &s) == 0 && s.st_dev == channel->device &&
-        s.st_ino == channel->inode)
+    if (gp_descriptor_valid(channel)) /* libc's send is a cancellation point */
         syscall(SYS_sendto, channel->fd, &message, 1, MSG_NOSIGNAL | MSG_DONTWAIT, NULL, 0);
 }
 

@@ -3,9 +3,6 @@
 
 #include "base.h"
 
-/* Our descriptors lie from here on, away from the numbers that the program expects. */
-enum { GP_HIGH_DESCRIPTOR = 200 };
-
 /* A descriptor that the program may close, and whose number it may then reuse. */
 struct gp_descriptor {
     int fd;

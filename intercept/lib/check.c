@@ -5,6 +5,7 @@
 #include "check.h"
 
 #include "object.h"
+#include "site.h"
 
 enum { SLOT_BITS = 15, ANY_TAG = -1 };
 _Static_assert(2 * GP_MAX_CHECKS <= 1 << SLOT_BITS, "the index must keep empty slots");
@@ -58,7 +59,8 @@ static uint16_t append(const struct gp_check *r, uint64_t repeat)
         record_at(*slot)->repeat += repeat;
         return *slot;
     }
-    if (state->checks == GP_MAX_CHECKS) {
+    /* Each record keeps its communicator's, and those must not run out. */
+    if (state->checks == GP_MAX_CHECKS || gp_load(&gp_shared->header.comms) > GP_MAX_COMMS / 4) {
         state->stopped = true;
         return 0;
     }
@@ -67,6 +69,12 @@ static uint16_t append(const struct gp_check *r, uint64_t repeat)
     gp_shared->checks[state->checks].repeat = repeat;
     gp_store(&state->checks, state->checks + 1);
     return *slot = (uint16_t)state->checks;
+}
+
+void gp_check_comms(struct gp_comm_set *comms)
+{
+    for (uint32_t i = 0; i < gp_load(&gp_shared->checking.checks); i++)
+        gp_comm_put(comms, gp_shared->checks[i].comm);
 }
 
 /* The other side may record a call that we cannot: on a communicator beyond the limit, or the first

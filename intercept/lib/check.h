@@ -2,6 +2,7 @@
  * with the other side's when the result is read. */
 #pragma once
 #include "bytes.h"
+#include "comm_table.h"
 
 enum { GP_NO_ROOT = INT32_MIN };
 
@@ -42,3 +43,6 @@ void gp_check_alltoall(struct gp_call *c, gp_word sendbuf, struct gp_blocks out,
 uint16_t gp_signature(int64_t count, gp_handle type);
 /* The type is about to be freed. */
 void gp_signature_forget(gp_handle type);
+
+/* Adds the communicators to which any record refers. */
+void gp_check_comms(struct gp_comm_set *comms);

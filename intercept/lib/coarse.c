@@ -4,12 +4,10 @@
  * Takes no lock of ours, and allocates once, in stdio. */
 #include "coarse.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "image.h"
+#include "system.h"
 
 const uint64_t *gp_coarse_words;
 /* The kernel's own, without libc's wrapper. */
@@ -22,15 +20,6 @@ static bool find_clock(const struct gp_image *image, void *unused)
     if (symbol || (symbol = gp_image_defines(image, "__kernel_clock_gettime")))
         read_clock = (__typeof__(read_clock))(image->info->dlpi_addr + symbol->st_value);
     return symbol != NULL;
-}
-
-long gp_coarse_start(void)
-{
-    struct timespec step;
-    if (clock_getres(CLOCK_MONOTONIC_COARSE, &step) != 0 || step.tv_sec)
-        return 0;
-    gp_each_image(find_clock, NULL);
-    return read_clock ? step.tv_nsec : 0;
 }
 
 GP_SLOW uint64_t gp_coarse_by_call(void)
@@ -51,17 +40,16 @@ static const uint64_t *kernel_data(void)
     uintptr_t start = 0;
     for (char line[256]; !start && fgets(line, sizeof line, maps);)
         if (strstr(line, " 00:00 0 ") && strstr(line, " [vvar]\n"))
-            start = strtoumax(line, NULL, 16);
+            for (const char *digit = line; *digit != '-'; digit++)
+                start = start * 16 + (uintptr_t)(*digit <= '9' ? *digit - '0' : *digit - 'a' + 10);
     fclose(maps);
-    /* Some of these pages fault. This call reads the word there, and then refuses to use it. */
-    bool readable = start && syscall(SYS_rt_sigprocmask, -1L, start, NULL, 8L) && errno == EINVAL;
+    bool readable = start && gp_readable(start, 1); /* some of these pages fault */
     return readable ? (const uint64_t *)start : NULL;
 }
 
-static GP_SLOW const uint64_t *find_words(void)
+static const uint64_t *find_words(void)
 {
     enum { WORDS = 4096 / sizeof(uint64_t), TRIES = 2 }; /* the clock may step meanwhile */
-    GP_KEEP_ERRNO;
     const uint64_t *data = kernel_data();
     for (int try = 0; data && try < TRIES; try++) {
         struct timespec t;
@@ -74,13 +62,20 @@ static GP_SLOW const uint64_t *find_words(void)
     return NULL;
 }
 
+long gp_coarse_start(void)
+{
+    struct timespec step;
+    if (clock_getres(CLOCK_MONOTONIC_COARSE, &step) != 0 || step.tv_sec)
+        return 0;
+    gp_each_image(find_clock, NULL);
+    if (!read_clock)
+        return 0;
+    gp_coarse_words = find_words();
+    return step.tv_nsec;
+}
+
 uint64_t gp_coarse_checked(void)
 {
-    static bool searched;
-    if (unlikely(!searched)) {
-        searched = true;
-        gp_coarse_words = find_words();
-    }
     if (!gp_coarse_words)
         return gp_coarse_by_call();
     uint64_t before = gp_coarse_of(gp_coarse_words), now = gp_coarse_by_call();

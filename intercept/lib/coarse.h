@@ -19,5 +19,5 @@ static inline uint64_t gp_coarse(void)
     return likely(gp_coarse_words) ? gp_coarse_of(gp_coarse_words) : gp_coarse_by_call();
 }
 
-/* The same. It looks for the words the first time, and gives them up if they are ever wrong. */
+/* The same. It gives the words up if they are ever wrong. */
 uint64_t gp_coarse_checked(void);

@@ -2,32 +2,87 @@
  * A rank records only its own place; reports put the members together, so a
  * communicator costs the same at any size. Allocates, and takes a lock. */
 #include "bind.h"
+#include "comm_table.h"
 #include "object.h"
+#include "trace.h"
 
 enum { WORLD_ID = 1, SELF_SEED = 2 };
 
-static gp_mutex lock;
+/* What makes a new communicator differ from all others. */
+struct origin {
+    uint64_t seed;
+    uint64_t earlier;               /* communicators that were made in the same way */
+    const struct gp_object *parent; /* if all members know it */
+    uint16_t function, side;
+    bool adopted; /* it was made some time ago */
+};
 
-/* The record's ID is its seed, mixed with the number of earlier equal seeds. */
-static void add(gp_handle comm, struct gp_view view, struct gp_comm record)
+/* The trace draws its lots by the events' numbers. Communicators that are made again and again
+ * have few events each, so they must not all number those from 0. */
+static uint32_t first_sequence(const struct origin *o, uint64_t id)
 {
-    record.rank = view.rank;
-    record.size = view.size;
-    record.remote_size = view.inter ? view.peers : 0;
-    gp_lock(&lock);
-    uint32_t count = gp_shared->header.comms, earlier = 0;
-    for (uint32_t i = 0; i < count && count < GP_MAX_COMMS; i++)
-        earlier += gp_shared->comms[i].seed == record.seed;
-    record.id = gp_mix(record.seed, earlier) | 1;
-    view.index = GP_COMM_FOLDED;
-    if (count < GP_MAX_COMMS) {
-        view.index = (uint16_t)count;
-        gp_shared->comms[count] = record;
-    }
-    if (count <= GP_MAX_COMMS) /* one too many tells the collector that some were left out */
-        gp_store(&gp_shared->header.comms, count + 1);
-    gp_unlock(&lock);
+    enum { FEW = 8, RUN_BITS = 22 };
+    uint16_t parent = o->parent ? o->parent->view.index : GP_COMM_NONE;
+    bool repeated =
+        o->earlier >= FEW || (parent < GP_MAX_COMMS && gp_shared->comms[parent].first_sequence);
+    return repeated ? (uint32_t)(id >> (64 - RUN_BITS)) * GP_EVENT_RUN : 0;
+}
+
+static void add(gp_handle comm, struct gp_view view, struct origin o, const char *name)
+{
+    struct gp_comm record = {.id = gp_mix(o.seed, o.earlier) | 1,
+                             .parent = o.parent ? o.parent->id : 0,
+                             .rank = view.rank,
+                             .size = view.size,
+                             .remote_size = view.inter ? view.peers : 0,
+                             .origin = o.function,
+                             .side = o.side};
+    record.first_sequence = first_sequence(&o, record.id);
+    gp_copy_text(record.name, sizeof record.name, name);
+    view.index = gp_comm_table_add(&record);
+    gp_trace_new_comm(view.index, o.parent ? o.parent->view.index : GP_COMM_NONE, o.adopted);
     gp_object_add(GP_COMM, comm, view, record.id);
+    gp_comm_table_drop(view.index);
+}
+
+/* How many communicators have had one seed. A parent owns those of its children. */
+struct gp_seed {
+    struct gp_link link;
+    struct gp_seed *sibling;
+    uint64_t uses;
+};
+
+static struct gp_map seeds;
+
+/* Returns the number of earlier uses. */
+static uint64_t use_seed(uint64_t value, struct gp_object *parent)
+{
+    gp_lock(&seeds.lock);
+    struct gp_seed *seed = gp_map_find(&seeds, 0, value);
+    if (!seed && (seed = gp_calloc(1, sizeof *seed))) {
+        seed->link.handle = value;
+        if (!gp_map_insert(&seeds, &seed->link)) {
+            gp_free(seed);
+            seed = NULL;
+        } else if (parent) {
+            seed->sibling = parent->seeds;
+            parent->seeds = seed;
+        }
+    }
+    uint64_t earlier = seed ? seed->uses++ : 0;
+    gp_unlock(&seeds.lock);
+    return earlier;
+}
+
+void gp_seeds_free(struct gp_seed *first)
+{
+    for (struct gp_seed *seed = first, *next; seed; seed = next) {
+        next = seed->sibling;
+        gp_lock(&seeds.lock);
+        gp_map_remove(&seeds, &seed->link);
+        gp_unlock(&seeds.lock);
+        gp_free(seed);
+    }
 }
 
 static struct gp_view view_of(gp_handle comm)
@@ -59,43 +114,48 @@ static uint64_t hash_group(gp_handle comm, bool remote, int size, int count)
     return hash;
 }
 
-/* Adds a communicator, whose seed takes in its groups: all their members or only their leaders. */
-static void add_by_groups(gp_handle comm, struct gp_comm record, bool all)
+/* Has a seed take in a communicator's groups: all their members or only their leaders. */
+static struct gp_view add_groups(struct origin *o, gp_handle comm, bool all)
 {
     struct gp_view view = view_of(comm);
     uint64_t local = hash_group(comm, false, view.size, all ? view.size : 1), remote = 0;
     if (view.inter)
         remote = hash_group(comm, true, view.peers, all ? view.peers : 1);
-    record.side = view.inter && local > remote;
-    record.seed = gp_mix(record.seed, local + remote);
-    add(comm, view, record);
+    o->side = view.inter && local > remote;
+    o->seed = gp_mix(o->seed, local + remote);
+    return view;
 }
 
 void gp_comm_add_predefined(void)
 {
     struct gp_view world = view_of(gp_mpi.comm_world);
     world.worldly = true;
-    add(gp_mpi.comm_world, world,
-        (struct gp_comm){.seed = WORLD_ID, .origin = GP_FN_Init, .name = "MPI_COMM_WORLD"});
-    add(gp_mpi.comm_self, view_of(gp_mpi.comm_self),
-        (struct gp_comm){.seed = gp_mix(SELF_SEED, (uint64_t)world.rank),
-                         .origin = GP_FN_Init,
-                         .name = "MPI_COMM_SELF"});
+    struct origin o = {.seed = WORLD_ID, .function = GP_FN_Init, .adopted = true};
+    add(gp_mpi.comm_world, world, o, "MPI_COMM_WORLD");
+    o.seed = gp_mix(SELF_SEED, (uint64_t)world.rank);
+    add(gp_mpi.comm_self, view_of(gp_mpi.comm_self), o, "MPI_COMM_SELF");
 }
 
-void gp_comm_identify(gp_handle comm, uint16_t origin, uint64_t parent, int tag)
+void gp_comm_identify(gp_handle comm, uint16_t function, struct gp_object *parent, int tag)
 {
     if (comm == gp_mpi.comm_null)
         return;
-    uint64_t seed = gp_mix(gp_mix(parent, origin), (uint64_t)tag);
-    add_by_groups(comm, (struct gp_comm){.parent = parent, .seed = seed, .origin = origin}, true);
+    struct origin o = {.seed = gp_mix(gp_mix(parent ? parent->id : 0, function), (uint64_t)tag),
+                       .parent = parent,
+                       .function = function,
+                       .adopted = function == GP_FUNCTIONS};
+    struct gp_view view = add_groups(&o, comm, true);
+    o.earlier = use_seed(o.seed, parent);
+    add(comm, view, o, "");
 }
 
 /* Counts a creation that every member of the parent takes part in. */
-static struct gp_comm next_child(const struct gp_call *c)
+static struct origin next_child(const struct gp_call *c)
 {
-    uint64_t seed = gp_mix(c->held->id, gp_add(&c->held->children, 1));
-    return (struct gp_comm){.parent = c->held->id, .seed = seed, .origin = c->key.function};
+    return (struct origin){.seed = c->held->id,
+                           .earlier = gp_add(&c->held->children, 1),
+                           .parent = c->held,
+                           .function = c->key.function};
 }
 
 /* Asks MPI nothing: after MPI_Comm_idup the new handle may not be used yet. */
@@ -103,25 +163,27 @@ void gp_comm_duplicated(struct gp_call *c, gp_word pointer)
 {
     if (!c->held)
         return;
-    struct gp_comm record = next_child(c);
+    struct origin o = next_child(c);
     if (c->view.index < GP_MAX_COMMS)
-        record.side = gp_shared->comms[c->view.index].side;
-    add(gp_handle_at(pointer, 0), c->view, record);
+        o.side = gp_shared->comms[c->view.index].side;
+    add(gp_handle_at(pointer, 0), c->view, o, "");
 }
 
 void gp_comm_derived(struct gp_call *c, gp_word pointer)
 {
     if (!c->held)
         return;
-    struct gp_comm record = next_child(c);
+    struct origin o = next_child(c);
     gp_handle comm = gp_handle_at(pointer, 0);
-    if (comm != gp_mpi.comm_null) /* siblings are disjoint, so their leaders differ */
-        add_by_groups(comm, record, false);
+    if (comm == gp_mpi.comm_null)
+        return;
+    struct gp_view view = add_groups(&o, comm, false); /* siblings' leaders differ */
+    add(comm, view, o, "");
 }
 
 void gp_comm_assembled(struct gp_call *c, int tag, gp_word pointer)
 {
-    gp_comm_identify(gp_handle_at(pointer, 0), c->key.function, c->held ? c->held->id : 0, tag);
+    gp_comm_identify(gp_handle_at(pointer, 0), c->key.function, c->held, tag);
 }
 
 void gp_comm_found(struct gp_call *c, gp_word pointer)

@@ -1,6 +1,7 @@
-/* The library's entry points. Each stores its symbol's number in the first
- * word of gp_self and jumps to a wrapper, which therefore sees the caller's
- * own arguments and return address. Only scratch registers are touched. */
+/* The library's entry points. Each stores its number in the first word of gp_self and jumps to a
+ * wrapper, which therefore sees the caller's own arguments and return address. Only scratch
+ * registers are touched. They lie GP_ENTRY_SIZE bytes apart, and none has a name that the loader
+ * knows: redirect.c leads calls to them. */
 
 #if defined(__x86_64__) && defined(__CET__)
 #include <cet.h>
@@ -10,12 +11,24 @@
 .section .note.GNU-stack, "", %progbits
 .text
 
-.macro entry name, number, wrapper
+.macro function name
     .globl \name
+    .hidden \name
     .type \name, %function
-    .p2align 3
 \name:
-    .cfi_startproc
+.endm
+
+#if defined(__x86_64__)
+/* Where the sampling handler returns to. Unwinders know a signal's frame by these very bytes. */
+    nop
+function gp_return_from_signal
+    movq $15, %rax
+    syscall
+    .size gp_return_from_signal, . - gp_return_from_signal
+#endif
+
+.macro entry number, wrapper
+    .balign 32
 #if defined(__x86_64__)
     endbr64
     movq gp_self@gottpoff(%rip), %r11
@@ -32,11 +45,15 @@
 #else
 #error "gprof-mpi records on x86-64 and arm64 only"
 #endif
-    .cfi_endproc
-    .size \name, . - \name
 .endm
 
-.macro private_entry name, number, wrapper
-    .hidden \name
-    entry \name, \number, \wrapper
+.macro entries_begin
+    .balign 32
+function gp_entries
+    .cfi_startproc
+.endm
+
+.macro entries_end
+    .cfi_endproc
+    .size gp_entries, . - gp_entries
 .endm

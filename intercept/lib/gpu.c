@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "attach.h"
-#include "libc.h"
 #include "self.h"
 #include "stretch.h"
 
@@ -140,10 +139,10 @@ static void start_flushing(void)
     sigset_t all, old;
     pthread_t thread;
     sigfillset(&all);
-    gp_sigmask(SIG_SETMASK, &all, &old); /* the program's signals are for its own threads */
+    pthread_sigmask(SIG_SETMASK, &all, &old); /* the program's signals are for its own threads */
     if (pthread_create(&thread, NULL, keep_flushing, NULL) == 0)
         pthread_detach(thread);
-    gp_sigmask(SIG_SETMASK, &old, NULL);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
     /* Handlers run in reverse, so this one comes before those that CUPTI has just registered. */
     (void)atexit(flush_at_exit);
 }

@@ -37,8 +37,8 @@ static void add_to_bins(struct gp_device *d, uint64_t start, uint64_t end, bool 
         if (guess && nanos == d->width) {
             nanos = gp_excess(d->width, d->busy[bin]);
         } else if (guess) {
-            nanos = (uint64_t)((double)nanos * (double)gp_excess(d->width, d->busy[bin]) /
-                               (double)d->width);
+            nanos =
+                (uint64_t)((unsigned __int128)nanos * gp_excess(d->width, d->busy[bin]) / d->width);
             d->guessed += nanos;
         }
         d->busy[bin] += nanos;

@@ -19,10 +19,33 @@ struct gp_image {
 bool gp_each_image(bool (*visit)(const struct gp_image *, void *), void *data);
 
 bool gp_image_contains(const struct gp_image *image, uintptr_t address);
+bool gp_image_is_ours(const struct gp_image *image);
+
+uint32_t gp_name_hash(const char *name);
+uint32_t gp_image_symbol_count(const struct gp_image *image);
 /* Returns the symbol by which the image defines name, or NULL. */
 Elf64_Sym *gp_image_defines(const struct gp_image *image, const char *name);
+/* The same for each version of the name in turn, old ones too. The first comes after NULL. */
+Elf64_Sym *gp_image_next_version(const struct gp_image *image, const char *name,
+                                 const Elf64_Sym *after);
 bool gp_image_imports(const struct gp_image *image, const char *name);
-/* Stores a word in the image, even where it is read-only. */
-bool gp_image_write(const struct gp_image *image, uintptr_t *place, uintptr_t value);
-/* Fills in where the image is loaded and which file it came from. */
-void gp_image_describe(const struct gp_image *image, struct gp_module *module);
+bool gp_image_imports_prefix(const struct gp_image *image, const char *prefix);
+
+/* Changes to words of an image, even where it is read-only. One page at a time stays writable. */
+struct gp_patch {
+    const struct gp_image *image;
+    uintptr_t page; /* or 0 */
+    int protection; /* to restore there */
+};
+
+bool gp_patch_word(struct gp_patch *patch, uintptr_t *place, uintptr_t value);
+void gp_patch_end(struct gp_patch *patch);
+
+/* Where an image is loaded, and which build it is. */
+struct gp_extent {
+    uintptr_t start, end;
+    const char *build_id;
+    size_t build_id_size;
+};
+
+struct gp_extent gp_image_extent(const struct gp_image *image);

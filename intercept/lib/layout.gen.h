@@ -4,16 +4,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xc8a2f65d582d6a49ULL
+#define GP_MAGIC 0x709f6bbeefb5e715ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
-#define GP_MAX_COMMS (1024)
-#define GP_MAX_MODULES (128)
+#define GP_MAX_COMMS (8192)
+#define GP_MAX_MODULES (1024)
 #define GP_MAX_ENTRIES (16384)
 #define GP_MAX_DETAILED (12288)
 #define GP_MAX_RINGS (512)
 #define GP_RING_SIZE (1048576)
-#define GP_RINGS_OFFSET (9437184)
+#define GP_RINGS_OFFSET (11796480)
 #define GP_INNER_STACK (20480)
 #define GP_MAX_INNER_STACK (229376)
 #define GP_OUTER_STACK (12288)
@@ -115,10 +115,11 @@
 #define GP_LOST_REQUESTS (1)
 #define GP_LOST_ARGUMENTS (2)
 #define GP_LOST_SYMBOLS (3)
-#define GP_LOST_SIGNAL (4)
-#define GP_LOST_EVENTS (5)
-#define GP_LOST_REGIONS (6)
-#define GP_LOST_KINDS (7)
+#define GP_LOST_CALLS (4)
+#define GP_LOST_COMMS (5)
+#define GP_LOST_EVENTS (6)
+#define GP_LOST_REGIONS (7)
+#define GP_LOST_KINDS (8)
 #define GP_BUSY_BITS (12)
 #define GP_BUSY_SHIFT (4)
 #define GP_MESSAGE_HELLO (72)
@@ -154,7 +155,7 @@ struct gp_header {
     uint32_t unloads;
     uint32_t exited;
     uint32_t pcontrol;
-    uint64_t lost[7];
+    uint64_t lost[8];
     char library[256];
     uint32_t regions;
     uint32_t region;
@@ -167,9 +168,10 @@ struct gp_header {
     uint64_t null_request;
     uint64_t wrapper_nanos;
     uint64_t handler_nanos;
-    char padding36[80];
+    uint32_t merges;
+    char padding37[68];
     uint64_t busy;
-    char padding38[120];
+    char padding39[120];
 };
 _Static_assert(offsetof(struct gp_header, magic) == 0, "layout");
 _Static_assert(offsetof(struct gp_header, anchor_ticks) == 8, "layout");
@@ -195,21 +197,22 @@ _Static_assert(offsetof(struct gp_header, unloads) == 108, "layout");
 _Static_assert(offsetof(struct gp_header, exited) == 112, "layout");
 _Static_assert(offsetof(struct gp_header, pcontrol) == 116, "layout");
 _Static_assert(offsetof(struct gp_header, lost) == 120, "layout");
-_Static_assert(offsetof(struct gp_header, library) == 176, "layout");
-_Static_assert(offsetof(struct gp_header, regions) == 432, "layout");
-_Static_assert(offsetof(struct gp_header, region) == 436, "layout");
-_Static_assert(offsetof(struct gp_header, region_start) == 440, "layout");
-_Static_assert(offsetof(struct gp_header, region_busy) == 448, "layout");
-_Static_assert(offsetof(struct gp_header, announce) == 456, "layout");
-_Static_assert(offsetof(struct gp_header, concurrent) == 460, "layout");
-_Static_assert(offsetof(struct gp_header, lanes) == 464, "layout");
-_Static_assert(offsetof(struct gp_header, requests) == 468, "layout");
-_Static_assert(offsetof(struct gp_header, null_request) == 472, "layout");
-_Static_assert(offsetof(struct gp_header, wrapper_nanos) == 480, "layout");
-_Static_assert(offsetof(struct gp_header, handler_nanos) == 488, "layout");
-_Static_assert(offsetof(struct gp_header, padding36) == 496, "layout");
+_Static_assert(offsetof(struct gp_header, library) == 184, "layout");
+_Static_assert(offsetof(struct gp_header, regions) == 440, "layout");
+_Static_assert(offsetof(struct gp_header, region) == 444, "layout");
+_Static_assert(offsetof(struct gp_header, region_start) == 448, "layout");
+_Static_assert(offsetof(struct gp_header, region_busy) == 456, "layout");
+_Static_assert(offsetof(struct gp_header, announce) == 464, "layout");
+_Static_assert(offsetof(struct gp_header, concurrent) == 468, "layout");
+_Static_assert(offsetof(struct gp_header, lanes) == 472, "layout");
+_Static_assert(offsetof(struct gp_header, requests) == 476, "layout");
+_Static_assert(offsetof(struct gp_header, null_request) == 480, "layout");
+_Static_assert(offsetof(struct gp_header, wrapper_nanos) == 488, "layout");
+_Static_assert(offsetof(struct gp_header, handler_nanos) == 496, "layout");
+_Static_assert(offsetof(struct gp_header, merges) == 504, "layout");
+_Static_assert(offsetof(struct gp_header, padding37) == 508, "layout");
 _Static_assert(offsetof(struct gp_header, busy) == 576, "layout");
-_Static_assert(offsetof(struct gp_header, padding38) == 584, "layout");
+_Static_assert(offsetof(struct gp_header, padding39) == 584, "layout");
 _Static_assert(sizeof(struct gp_header) == 704, "layout");
 
 
@@ -460,11 +463,16 @@ _Static_assert(offsetof(struct gp_entry, counts) == 24, "layout");
 _Static_assert(offsetof(struct gp_entry, padding2) == 96, "layout");
 _Static_assert(sizeof(struct gp_entry) == 128, "layout");
 
+#define GP_COMM_LIVE (0)
+#define GP_COMM_FREED (1)
+#define GP_COMM_MERGED (2)
+#define GP_MERGED_COMMS (2)
 
 struct gp_comm {
     uint64_t id;
     uint64_t parent;
-    uint64_t seed;
+    uint32_t first_sequence;
+    uint32_t state;
     int32_t rank;
     int32_t size;
     int32_t remote_size;
@@ -474,7 +482,8 @@ struct gp_comm {
 };
 _Static_assert(offsetof(struct gp_comm, id) == 0, "layout");
 _Static_assert(offsetof(struct gp_comm, parent) == 8, "layout");
-_Static_assert(offsetof(struct gp_comm, seed) == 16, "layout");
+_Static_assert(offsetof(struct gp_comm, first_sequence) == 16, "layout");
+_Static_assert(offsetof(struct gp_comm, state) == 20, "layout");
 _Static_assert(offsetof(struct gp_comm, rank) == 24, "layout");
 _Static_assert(offsetof(struct gp_comm, size) == 28, "layout");
 _Static_assert(offsetof(struct gp_comm, remote_size) == 32, "layout");
@@ -500,18 +509,19 @@ _Static_assert(offsetof(struct gp_module, build_id) == 32, "layout");
 _Static_assert(offsetof(struct gp_module, path) == 64, "layout");
 _Static_assert(sizeof(struct gp_module) == 1024, "layout");
 
+#define GP_SPAN_BITS (26)
 
 struct gp_event {
     uint64_t entry;
     uint64_t duration;
     uint64_t site;
-    float earlier;
-    float previous;
-    float mpi;
-    float compute;
-    float contended;
-    float between;
-    float visit;
+    uint32_t earlier;
+    uint32_t previous;
+    uint32_t mpi;
+    uint32_t compute;
+    uint32_t contended;
+    uint32_t between;
+    uint32_t visit;
     uint32_t sequence;
     int32_t peer;
     int32_t tag;
@@ -824,12 +834,11 @@ struct gp_segment {
     struct gp_thread threads[1024];
     struct gp_counts totals[512];
     struct gp_entry entries[16384];
-    struct gp_comm comms[1024];
-    struct gp_module modules[128];
+    struct gp_comm comms[8192];
+    struct gp_module modules[1024];
     struct gp_ring rings[512];
     struct gp_timeline timeline;
     struct gp_region regions[256];
-    char scratch[128];
     struct gp_trace trace;
     struct gp_plan plan;
     struct gp_pair pair;
@@ -849,23 +858,22 @@ _Static_assert(offsetof(struct gp_segment, threads) == 704, "layout");
 _Static_assert(offsetof(struct gp_segment, totals) == 279232, "layout");
 _Static_assert(offsetof(struct gp_segment, entries) == 316096, "layout");
 _Static_assert(offsetof(struct gp_segment, comms) == 2413248, "layout");
-_Static_assert(offsetof(struct gp_segment, modules) == 2585280, "layout");
-_Static_assert(offsetof(struct gp_segment, rings) == 2716352, "layout");
-_Static_assert(offsetof(struct gp_segment, timeline) == 2781888, "layout");
-_Static_assert(offsetof(struct gp_segment, regions) == 2782928, "layout");
-_Static_assert(offsetof(struct gp_segment, scratch) == 2815696, "layout");
-_Static_assert(offsetof(struct gp_segment, trace) == 2815824, "layout");
-_Static_assert(offsetof(struct gp_segment, plan) == 3110752, "layout");
-_Static_assert(offsetof(struct gp_segment, pair) == 3111880, "layout");
-_Static_assert(offsetof(struct gp_segment, gpu) == 3178880, "layout");
-_Static_assert(offsetof(struct gp_segment, devices) == 3181304, "layout");
-_Static_assert(offsetof(struct gp_segment, kernels) == 3200888, "layout");
-_Static_assert(offsetof(struct gp_segment, kernel_names) == 3315576, "layout");
-_Static_assert(offsetof(struct gp_segment, awaited) == 3708792, "layout");
-_Static_assert(offsetof(struct gp_segment, lanes) == 4233080, "layout");
-_Static_assert(offsetof(struct gp_segment, requests) == 6723448, "layout");
-_Static_assert(offsetof(struct gp_segment, checking) == 7280504, "layout");
-_Static_assert(offsetof(struct gp_segment, checks) == 7280528, "layout");
-_Static_assert(offsetof(struct gp_segment, types) == 8198032, "layout");
-_Static_assert(sizeof(struct gp_segment) == 8484752, "layout");
+_Static_assert(offsetof(struct gp_segment, modules) == 3789504, "layout");
+_Static_assert(offsetof(struct gp_segment, rings) == 4838080, "layout");
+_Static_assert(offsetof(struct gp_segment, timeline) == 4903616, "layout");
+_Static_assert(offsetof(struct gp_segment, regions) == 4904656, "layout");
+_Static_assert(offsetof(struct gp_segment, trace) == 4937424, "layout");
+_Static_assert(offsetof(struct gp_segment, plan) == 5232352, "layout");
+_Static_assert(offsetof(struct gp_segment, pair) == 5233480, "layout");
+_Static_assert(offsetof(struct gp_segment, gpu) == 5300480, "layout");
+_Static_assert(offsetof(struct gp_segment, devices) == 5302904, "layout");
+_Static_assert(offsetof(struct gp_segment, kernels) == 5322488, "layout");
+_Static_assert(offsetof(struct gp_segment, kernel_names) == 5437176, "layout");
+_Static_assert(offsetof(struct gp_segment, awaited) == 5830392, "layout");
+_Static_assert(offsetof(struct gp_segment, lanes) == 6354680, "layout");
+_Static_assert(offsetof(struct gp_segment, requests) == 8845048, "layout");
+_Static_assert(offsetof(struct gp_segment, checking) == 9402104, "layout");
+_Static_assert(offsetof(struct gp_segment, checks) == 9402128, "layout");
+_Static_assert(offsetof(struct gp_segment, types) == 10319632, "layout");
+_Static_assert(sizeof(struct gp_segment) == 10606352, "layout");
 

@@ -1,6 +1,5 @@
-/* The few libc functions that sampling must see. In a process that is not
- * recorded, each only forwards. The signal functions take no lock once the
- * constructor has run. */
+/* The few libc functions that the library must see. In a process that is not recorded, each only
+ * forwards. The signal functions take no lock once the constructor has run. */
 #include "libc.h"
 
 #include <dlfcn.h>
@@ -8,17 +7,21 @@
 
 #include "attach.h"
 #include "bind.h"
+#include "handlers.h"
+#include "image.h"
+#include "redirect.h"
 #include "sample.h"
 #include "self.h"
+#include "signal_stack.h"
+#include "system.h"
 #include "thread.h"
 
-typedef int (*mask_function)(int, const sigset_t *, sigset_t *);
-
 static struct {
-    mask_function pthread_sigmask, sigprocmask;
     int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
     int (*sigaction)(int, const struct sigaction *, struct sigaction *);
-    sighandler_t (*signal)(int, sighandler_t);
+    int (*sigaltstack)(const stack_t *, stack_t *);
+    sighandler_t (*signal)(int, sighandler_t), (*sysv_signal)(int, sighandler_t);
+    int (*dladdr)(const void *, Dl_info *);
     int (*dlclose)(void *);
 } next;
 
@@ -28,44 +31,89 @@ void gp_libc_resolve(void)
         return;
     next.pthread_create = gp_find_next("pthread_create");
     next.sigaction = gp_find_next("sigaction");
-    next.pthread_sigmask = gp_find_next("pthread_sigmask");
-    next.sigprocmask = gp_find_next("sigprocmask");
+    next.sigaltstack = gp_find_next("sigaltstack");
     next.signal = gp_find_next("signal");
+    next.sysv_signal = gp_find_next("__sysv_signal");
+    next.dladdr = gp_find_next("dladdr");
     gp_store(&next.dlclose, gp_find_next("dlclose"));
 }
 
+void gp_libc_redirect(void)
+{
+    static const char *const names[] = {"pthread_create", "thrd_create", "sigaction",
+                                        "sigaltstack",    "signal",      "__sysv_signal",
+                                        "dladdr",         "dlclose"};
+    gp_libc_resolve();
+    for (size_t i = 0; i < GP_LENGTH(names); i++)
+        gp_redirect_in_glibc(names[i]);
+}
+
+/* What a new thread needs to know. It lies in the thread's signal stack: freeing it would make
+ * malloc reserve an arena for a thread that may never allocate. */
 struct start {
     void *(*routine)(void *);
     void *argument;
-    bool helper, blocks_signal;
+    struct gp_new_thread thread;
 };
 
 static void *start_thread(void *data)
 {
     struct start s = *(struct start *)data;
-    gp_free(data);
-    gp_self.blocks_signal = s.blocks_signal;
-    gp_self.starting = true;
-    gp_thread_register(s.helper);
-    gp_self.starting = false;
+    gp_thread_begins(&s.thread);
     return s.routine(s.argument);
+}
+
+/* Returns the size of the stack that a thread will get. If glibc is to allocate one of a given
+ * size, *roomier asks for more, because our thread-local storage is taken out of it. */
+static size_t plan_stack(const pthread_attr_t *attributes, pthread_attr_t *roomier)
+{
+    void *low = NULL;
+    size_t size = 0;
+    if (attributes)
+        *roomier = *attributes;
+    else
+        pthread_attr_init(roomier);
+    pthread_attr_getstack(roomier, &low, &size);
+    _Static_assert(sizeof gp_self < GP_SMALLEST_PAGE / 2, "a page makes up for it");
+    if (size && (uintptr_t)low + size == 0)
+        pthread_attr_setstacksize(roomier, size + GP_SMALLEST_PAGE);
+    pthread_attr_getstacksize(roomier, &size);
+    return size;
 }
 
 GP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                              void *(*routine)(void *), void *argument)
 {
     gp_libc_resolve();
-    struct start *s = gp_attached_early() ? gp_calloc(1, sizeof *s) : NULL;
-    if (!s)
-        return next.pthread_create(thread, attributes, routine, argument);
-    bool in_init =
-        gp_self.frame.stack && gp_functions[gp_self.entry_function].class == GP_UNCOUNTED;
-    *s = (struct start){routine, argument, in_init || (gp_self.thread && gp_self.thread->helper),
-                        gp_self.blocks_signal};
-    int error = next.pthread_create(thread, attributes, start_thread, s);
-    if (error)
-        gp_free(s);
+    char *signal_stack = gp_attached_early() ? gp_signal_stack_map() : NULL;
+    int error = EAGAIN;
+    if (signal_stack) {
+        pthread_attr_t roomier;
+        bool in_init =
+            gp_self.frame.stack && gp_functions[gp_self.entry_function].class == GP_UNCOUNTED;
+        bool helper = in_init || (gp_self.thread && gp_self.thread->helper);
+        struct start *s = (struct start *)(signal_stack + GP_SIGNAL_STACK_SIZE) - 1;
+        *s = (struct start){
+            routine, argument, {signal_stack, plan_stack(attributes, &roomier), helper}};
+        error = next.pthread_create(thread, attributes ? &roomier : NULL, start_thread, s);
+        if (error)
+            gp_signal_stack_unmap(signal_stack);
+    }
+    if (error == EAGAIN) /* without our memory, there may be enough */
+        error = next.pthread_create(thread, attributes, routine, argument);
+    gp_sampler_follow_signal();
     return error;
+}
+
+/* glibc's own does not pass through pthread_create. A C11 thread is a POSIX thread whose result is
+ * an int. */
+GP_EXPORT int thrd_create(pthread_t *thread, void *(*routine)(void *), void *argument)
+{
+    enum { SUCCESS = 0, ERROR = 2, NO_MEMORY = 3 };
+    int error = pthread_create(thread, NULL, routine, argument);
+    if (error == ENOMEM)
+        return NO_MEMORY;
+    return error ? ERROR : SUCCESS;
 }
 
 int gp_sigaction(int number, const struct sigaction *action, struct sigaction *old)
@@ -74,93 +122,60 @@ int gp_sigaction(int number, const struct sigaction *action, struct sigaction *o
     return next.sigaction(number, action, old);
 }
 
-int gp_sigmask(int how, const sigset_t *set, sigset_t *old)
-{
-    gp_libc_resolve();
-    return next.pthread_sigmask(how, set, old);
-}
-
-/* Notes a new action for our signal, and returns the old. A handler makes the signal the program's.
- */
-static sighandler_t change_action(sighandler_t handler)
-{
-    sighandler_t old = gp_pretended;
-    if (handler == SIG_DFL || handler == SIG_IGN)
-        gp_pretended = handler;
-    else
-        gp_sampling_yield();
-    return old;
-}
-
 GP_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    if (number != GP_SIGNAL || !gp_sampling_owns_signal())
-        return gp_sigaction(number, action, old);
-    sighandler_t before = action ? change_action(action->sa_handler) : gp_pretended;
-    bool handled = action && action->sa_handler != gp_pretended;
-    int result = handled ? gp_sigaction(number, action, NULL) : 0;
-    if (old)
-        *old = (struct sigaction){.sa_handler = before};
-    return result;
+    return gp_change_action(number, action, old);
 }
 
 GP_EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
     gp_libc_resolve();
-    if (number != GP_SIGNAL || !gp_sampling_owns_signal())
-        return next.signal(number, handler);
-    sighandler_t before = change_action(handler);
-    return handler != gp_pretended && next.signal(number, handler) == SIG_ERR ? SIG_ERR : before;
+    return gp_programs_handler(number, next.signal(number, handler));
 }
 
-/* Our signal is never really blocked. Pending, it would end a sigwait or a ppoll,
- * and all the time until then would go to the code that unblocks it. */
-static int change_mask(mask_function real, int how, const sigset_t *set, sigset_t *old)
-{
-    if (!gp_self.sampler || !gp_sampling_owns_signal())
-        return real(how, set, old);
-    bool named = set && sigismember(set, GP_SIGNAL), was_blocked = gp_self.blocks_signal;
-    /* Blocking it by name, and not among all signals, shows an interest in it. */
-    if (named && how != SIG_UNBLOCK && !sigismember(set, SIGWINCH) && !was_blocked) {
-        gp_sampling_yield();
-        return real(how, set, old);
-    }
-    sigset_t others;
-    if (set) {
-        others = *set;
-        sigdelset(&others, GP_SIGNAL);
-    }
-    int result = real(how, set ? &others : NULL, old);
-    if (result == 0 && (named || (set && how == SIG_SETMASK)))
-        gp_self.blocks_signal = named && how != SIG_UNBLOCK;
-    if (result == 0 && old && was_blocked)
-        sigaddset(old, GP_SIGNAL);
-    return result;
-}
-
-GP_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+/* What signal stands for in strict ISO C. */
+GP_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
     gp_libc_resolve();
-    return change_mask(next.pthread_sigmask, how, set, old);
+    return gp_programs_handler(number, next.sysv_signal(number, handler));
 }
 
-GP_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
+GP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
     gp_libc_resolve();
-    return change_mask(next.sigprocmask, how, set, old);
+    if (!gp_self.signal_stack.ss_sp)
+        return next.sigaltstack(stack, old);
+    int error = gp_signal_stack_change(stack, old);
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
 }
 
-/* Other code may be loaded at the same addresses, so samples are read first. */
+/* Programs ask which file holds MPI_Init, to learn which MPI they have. */
+GP_EXPORT int dladdr(const void *address, Dl_info *info)
+{
+    gp_libc_resolve();
+    const char *name = NULL;
+    const void *definition = gp_behind_entry(address, &name);
+    int found = next.dladdr(definition ? definition : address, info);
+    if (found && definition) {
+        info->dli_sname = name;
+        info->dli_saddr = (void *)address;
+    }
+    return found;
+}
+
+/* Other code may be loaded at the same addresses, so the samples are read first. Within an MPI
+ * call that would count as the call's time, and what MPI unloads there has not run. */
 GP_EXPORT int dlclose(void *handle)
 {
     gp_libc_resolve();
-    if (!gp_sampling_owns_signal())
-        return next.dlclose(handle);
-    if (gp_samples_unread()) {
+    bool in_timed_call = gp_self.thread && gp_self.thread->call_start;
+    if (!in_timed_call && gp_samples_unread()) {
         GP_KEEP_ERRNO;
         gp_ask_drain();
     }
     int result = next.dlclose(handle);
-    gp_add(&gp_shared->header.unloads, 1);
+    gp_notice_unloads();
     return result;
 }

@@ -5,6 +5,7 @@
 
 /* Looks up the functions that libc.c interposes, so that they need no lock later. */
 void gp_libc_resolve(void);
-/* The real sigaction and pthread_sigmask. */
-int gp_sigmask(int how, const sigset_t *set, sigset_t *old);
+/* Has libraries that look in libc first, as under RTLD_DEEPBIND, find ours there. */
+void gp_libc_redirect(void);
+/* The real sigaction. */
 int gp_sigaction(int number, const struct sigaction *action, struct sigaction *old);

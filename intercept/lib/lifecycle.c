@@ -95,8 +95,9 @@ void gp_initialized(const struct gp_call *c, gp_word session)
     if (open_instances++ == 0) {
         if (!h->init_end) {
             gp_regions_start();
-            gp_activity_start();
+            gp_measure_tick_rate();
             gp_untimed_start();
+            gp_wall_time_begins();
             gp_gpu_open();
         }
         gp_store(&h->state, GP_STATE_RUNNING);

@@ -6,6 +6,8 @@
 #include "object.h"
 
 #include "bind.h"
+#include "comm_table.h"
+#include "request.h"
 
 /* Stands for an argument that the call does not have. */
 enum { NOBODY = INT32_MIN };
@@ -16,6 +18,8 @@ GP_SLOW void gp_object_drop(struct gp_object *object)
 {
     if (gp_add(&object->references, -1) != 1)
         return;
+    gp_comm_table_drop(object->view.index);
+    gp_seeds_free(object->seeds);
     gp_free(object->world);
     gp_free(object->neighbours);
     gp_free(object->origins);
@@ -34,6 +38,8 @@ static void unlist(enum gp_kind kind, gp_handle handle, const struct gp_object *
         gp_add(&gp_epoch, 1);
     }
     gp_unlock(&objects.lock);
+    if (found && kind == GP_COMM)
+        gp_pending_outlive(object);
     if (found)
         gp_object_drop(object);
 }
@@ -47,12 +53,13 @@ void gp_object_add(enum gp_kind kind, gp_handle handle, struct gp_view view, uin
     view.object = object;
     *object = (struct gp_object){
         .link = {.handle = handle, .kind = kind}, .references = 1, .view = view, .id = id};
+    gp_comm_table_hold(view.index);
     gp_lock(&objects.lock);
     /* Two threads may adopt one handle; the second must not free what the first uses. */
     bool added = !gp_map_find(&objects, kind, handle) && gp_map_insert(&objects, &object->link);
     gp_unlock(&objects.lock);
     if (!added)
-        gp_free(object);
+        gp_object_drop(object);
 }
 
 static GP_SLOW bool find(enum gp_kind kind, gp_handle handle, struct gp_view *view)
@@ -129,7 +136,7 @@ GP_SLOW void gp_adopt(struct gp_call *c)
     static gp_mutex adopting;
     gp_lock(&adopting);
     if (!gp_object_known(GP_COMM, c->unseen.handle))
-        gp_comm_identify(c->unseen.handle, GP_FUNCTIONS, 0, 0);
+        gp_comm_identify(c->unseen.handle, GP_FUNCTIONS, NULL, 0);
     gp_unlock(&adopting);
     use(c, GP_COMM, c->unseen.handle, c->unseen.peer, c->unseen.source, c->unseen.hold);
     if (c->held)

@@ -13,9 +13,11 @@ struct gp_object {
     struct gp_link link;
     int references;
     struct gp_view view;
-    uint64_t id;       /* the same on every member */
-    uint64_t children; /* creations that were collective over it */
-    int32_t *world;    /* its peers' world ranks, learnt as they are needed */
+    uint64_t id;           /* the same on every member */
+    uint64_t children;     /* creations that were collective over it */
+    struct gp_seed *seeds; /* of its other children */
+    bool freed;            /* by the program, while a request still needs it */
+    int32_t *world;        /* its peers' world ranks, learnt as they are needed */
     bool world_complete;
     struct gp_neighbours *neighbours;
     struct gp_group *origins, *targets; /* of a window's last MPI_Win_post and MPI_Win_start */
@@ -45,12 +47,13 @@ void gp_object_drop(struct gp_object *object);
 
 /* comm.c: new communicators. */
 void gp_comm_add_predefined(void);
-void gp_comm_identify(gp_handle comm, uint16_t origin, uint64_t parent, int tag);
+void gp_comm_identify(gp_handle comm, uint16_t function, struct gp_object *parent, int tag);
 void gp_comm_duplicated(struct gp_call *c, gp_word pointer);
 void gp_comm_derived(struct gp_call *c, gp_word pointer);
 void gp_comm_assembled(struct gp_call *c, int tag, gp_word pointer);
 void gp_comm_found(struct gp_call *c, gp_word pointer);
 void gp_comm_named(struct gp_call *c, gp_word name);
+void gp_seeds_free(struct gp_seed *first);
 
 /* peer.c: world ranks, and neighbours. The object must be alive. */
 int32_t gp_peer_learn(struct gp_object *object, int rank);

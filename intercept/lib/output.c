@@ -10,11 +10,10 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "channel.h"
-#include "libc.h"
+#include "system.h"
 
 enum { STALL_MS = 2000 };
 
@@ -35,7 +34,7 @@ static void hold_signals(sigset_t *old)
     sigaddset(&held, SIGPIPE);
     sigaddset(&held, SIGXFSZ);
     sigaddset(&held, SIGTTOU);
-    gp_sigmask(SIG_BLOCK, &held, old);
+    pthread_sigmask(SIG_BLOCK, &held, old);
 }
 
 /* Takes back the signal that came with an error, unless the program was holding it anyway. */
@@ -48,7 +47,7 @@ static void release_signals(const sigset_t *old, int error)
         sigaddset(&only, raised);
         sigtimedwait(&only, NULL, &(struct timespec){0});
     }
-    gp_sigmask(SIG_SETMASK, old, NULL);
+    pthread_sigmask(SIG_SETMASK, old, NULL);
 }
 
 static uint64_t stall_deadline(void)
@@ -76,7 +75,7 @@ static int open_nonblocking(int fd)
 int gp_write_output(int fd, const char *text, size_t length)
 {
     struct stat s;
-    if (started_closed[fd] || fstat(fd, &s) != 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+    if (started_closed[fd] || !gp_stat(fd, &s) || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
         return EBADF;
     int own = S_ISFIFO(s.st_mode) || isatty(fd) ? open_nonblocking(fd) : -1;
     int to = own >= 0 ? own : fd, error = 0;
@@ -113,7 +112,7 @@ static int flush_stdout(void)
     int error = 0;
     size_t pending = __fpending(stdout);
     if (started_closed[STDOUT_FILENO] || fileno(stdout) != STDOUT_FILENO ||
-        fstat(STDOUT_FILENO, &s) != 0) {
+        !gp_stat(STDOUT_FILENO, &s)) {
         error = EBADF;
     } else if (pending && (pending <= PIPE_BUF || S_ISREG(s.st_mode))) {
         int events = await_room(STDOUT_FILENO, stall_deadline());

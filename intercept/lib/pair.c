@@ -4,13 +4,15 @@
  * A wall-clock timer for the second could interrupt a blocking call. There are two triggers
  * that cannot. A perf event that excludes the kernel signals only a thread that it finds in user
  * mode. Without perf, the thread's own timer signals on its way back there; but that fires on the
- * kernel's tick, so the handler holds the thread until just before the next. */
+ * kernel's tick, so the handler holds the thread until just before the next.
+ *
+ * An event takes a descriptor, so only the first thread has one. It also takes the other threads'
+ * pairs, in code that it runs too. */
 #include "pair.h"
 
 #ifdef __x86_64__
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -20,6 +22,7 @@
 #include "attach.h"
 #include "channel.h"
 #include "self.h"
+#include "system.h"
 
 enum {
     /* A signal that comes later than this was held up by something else. */
@@ -32,11 +35,21 @@ enum {
     /* In a busy virtual machine, half of all signals can be too late. */
     MOST_RETRIES = 4,
     LONGER = 10000,
+    SEEN_BITS = 7,
+    SEEN_LATELY = 2000000000,
 };
 
 /* When the pair in the shared memory was begun, which also says by whom. */
 static uint64_t current;
-static int open_events;
+
+static struct {
+    struct gp_sampler *owner; /* NULL if there is none */
+    int fd, signal;
+    uint64_t id;
+    /* By a hash of a span's start: when the owner was last sampled there. */
+    uint64_t seen[1 << SEEN_BITS];
+    int64_t credit; /* that other threads have passed on */
+} event;
 
 static uint64_t now(void)
 {
@@ -59,15 +72,14 @@ static void copy_vectors(char *to, const ucontext_t *context)
     }
 }
 
-static bool take(struct gp_snapshot *to, const struct gp_sampler *s, const ucontext_t *context)
+static bool take(struct gp_snapshot *to, const ucontext_t *context)
 {
-    enum { RED_ZONE = 128 };
     static const uint8_t order[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
                                     REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                     REG_R12, REG_R13, REG_R14, REG_R15};
     const greg_t *registers = context->uc_mcontext.gregs;
     uintptr_t sp = (uintptr_t)registers[REG_RSP];
-    if (sp < s->stack_low || sp >= s->stack_high)
+    if (!gp_on_own_stack(sp))
         return false;
     for (size_t i = 0; i < GP_LENGTH(order); i++)
         to->registers[i] = (uint64_t)registers[order[i]];
@@ -75,8 +87,8 @@ static bool take(struct gp_snapshot *to, const struct gp_sampler *s, const ucont
     to->flags = (uint64_t)registers[REG_EFL];
     __asm__("mov %%fs:0, %0" : "=r"(to->thread_pointer));
     copy_vectors(to->vectors, context);
-    uintptr_t low = (sp - RED_ZONE) & -sizeof(uintptr_t);
-    size_t size = gp_least(s->stack_high - low, sizeof to->stack);
+    uintptr_t low = gp_stack_start(sp);
+    size_t size = gp_readable(low, gp_least(gp_self.stack_high - low, sizeof to->stack));
     to->stack_start = low;
     to->stack_size = size;
     gp_copy_words(to->stack, (const char *)low, size);
@@ -99,24 +111,23 @@ static void capture_pages(struct gp_pair *pair)
     pair->captured = size > 0 ? (uint64_t)size / GP_PAGE_SIZE : 0;
 }
 
-/* The program may have closed our descriptor, and have another under its number. */
-static bool is_our_event(int fd, uint64_t id)
+static bool has_event(const struct gp_sampler *s)
 {
-    uint64_t found = 0;
-    return fd > 0 && syscall(SYS_fcntl, fd, F_GETSIG) == GP_SIGNAL &&
-           syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &found) == 0 && found == id;
+    return gp_load(&event.owner) == s;
 }
 
-/* A new descriptor takes the lowest free number for a moment, which another thread may be about
- * to use. So this is done once, as a thread starts, and never in the handler. */
+/* The program may have closed our descriptor, and have another under its number. */
+static bool event_is_open(void)
+{
+    uint64_t found = 0;
+    return syscall(SYS_fcntl, event.fd, F_GETSIG) == event.signal &&
+           syscall(SYS_ioctl, event.fd, PERF_EVENT_IOC_ID, &found) == 0 && found == event.id;
+}
+
 void gp_pair_prepare(struct gp_sampler *s)
 {
-    enum { MOST_OPEN = 64, MOST_OPENED = 256 };
-    static uint32_t opened;
-    if (gp_load(&gp_shared->plan.trigger) != GP_TRIGGER_PERF || gp_self.thread->helper ||
-        gp_load(&open_events) >= MOST_OPEN || gp_load(&opened) >= MOST_OPENED)
+    if (gp_load(&gp_shared->plan.trigger) != GP_TRIGGER_PERF)
         return;
-    gp_add(&opened, 1);
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = PERF_ATTR_SIZE_VER0,
                                          .config = PERF_COUNT_SW_TASK_CLOCK,
@@ -125,36 +136,46 @@ void gp_pair_prepare(struct gp_sampler *s)
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1};
     struct gp_descriptor d = {.fd = -1};
-    int cancellable;
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)gp_self.thread->tid};
     long fd = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable); /* close would act on a request */
-    if (!gp_descriptor_take(&d, (int)fd) || ioctl(d.fd, PERF_EVENT_IOC_ID, &s->pairing.event_id) ||
-        fcntl(d.fd, F_SETOWN_EX, &owner) || fcntl(d.fd, F_SETSIG, GP_SIGNAL) ||
+    if (!gp_descriptor_take(&d, (int)fd) || ioctl(d.fd, PERF_EVENT_IOC_ID, &event.id) ||
+        fcntl(d.fd, F_SETOWN_EX, &owner) || fcntl(d.fd, F_SETSIG, s->signal) ||
         fcntl(d.fd, F_SETFL, O_ASYNC)) {
         gp_descriptor_close(&d);
-    } else {
-        gp_add(&open_events, 1);
-        gp_store(&s->pairing.event, d.fd);
+        return;
     }
-    pthread_setcancelstate(cancellable, NULL);
+    event.fd = d.fd;
+    event.signal = s->signal;
+    gp_store(&event.owner, s);
 }
 
-void gp_pair_silence(const struct gp_sampler *s)
+void gp_pair_follow_signal(struct gp_sampler *s)
 {
-    int fd = gp_load(&s->pairing.event);
-    if (is_our_event(fd, s->pairing.event_id))
-        syscall(SYS_fcntl, fd, F_SETFL, 0);
+    if (has_event(s) && event_is_open() && syscall(SYS_fcntl, event.fd, F_SETSIG, s->signal) == 0)
+        event.signal = s->signal;
 }
 
-void gp_pair_forget(struct gp_sampler *s)
+void gp_pair_forget(void)
 {
-    int fd = __atomic_exchange_n(&s->pairing.event, 0, __ATOMIC_ACQ_REL);
-    if (is_our_event(fd, s->pairing.event_id))
-        syscall(SYS_close, fd);
-    if (fd)
-        gp_add(&open_events, -1);
+    if (__atomic_exchange_n(&event.owner, NULL, __ATOMIC_ACQ_REL) && event_is_open())
+        syscall(SYS_close, event.fd);
+}
+
+void gp_pair_stop(struct gp_sampler *s)
+{
+    if (has_event(s))
+        gp_pair_forget();
     s->pairing.begun = false;
+}
+
+/* If the user's queue of signals is full, an event sends SIGIO instead, which kills. A timer takes
+ * a place in that queue. */
+static bool signal_can_be_queued(void)
+{
+    struct sigevent silent = {.sigev_notify = SIGEV_NONE};
+    int timer = 0;
+    return syscall(SYS_timer_create, CLOCK_MONOTONIC, &silent, &timer) == 0 &&
+           syscall(SYS_timer_delete, timer) == 0;
 }
 
 static bool arm_event(struct gp_sampler *s, uint64_t length)
@@ -162,24 +183,16 @@ static bool arm_event(struct gp_sampler *s, uint64_t length)
     enum { ARMING = 5000 }; /* part of the period passes before the thread resumes */
     struct gp_pairing *p = &s->pairing;
     uint64_t period = length + ARMING;
-    if (!is_our_event(p->event, p->event_id) ||
-        syscall(SYS_ioctl, p->event, PERF_EVENT_IOC_PERIOD, &period)) {
-        gp_pair_forget(s);
+    if (!signal_can_be_queued())
+        return false;
+    if (!event_is_open() || syscall(SYS_ioctl, event.fd, PERF_EVENT_IOC_PERIOD, &period)) {
+        gp_pair_forget();
         return false;
     }
     p->due = now() + period;
     /* If the period ends in the kernel, the signal comes at the end of a later one. */
     p->patience = gp_least(period, LATEST);
-    return syscall(SYS_ioctl, p->event, PERF_EVENT_IOC_REFRESH, 1) == 0;
-}
-
-static uint64_t tick_length(void)
-{
-    static uint64_t known;
-    struct timespec t = {0};
-    if (!gp_load(&known) && syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &t) == 0)
-        gp_store(&known, (uint64_t)t.tv_nsec);
-    return gp_load(&known);
+    return syscall(SYS_ioctl, event.fd, PERF_EVENT_IOC_REFRESH, 1) == 0;
 }
 
 /* Returns when the tick was that sent this signal. Most kernels tick at whole multiples of
@@ -222,15 +235,31 @@ static struct gp_span wanted(struct gp_pairing *p, uintptr_t pc)
     return near >= HOT ? plan->other : (struct gp_span){0};
 }
 
+/* Returns the credit towards this thread's next pair that a sample in a span earns. */
+static int64_t earn(const struct gp_sampler *s, struct gp_span span, uint64_t weight, uint64_t at)
+{
+    if (!span.interval)
+        return 0;
+    uint64_t *seen = &event.seen[gp_slot(span.start, SEEN_BITS)];
+    int64_t credit =
+        (int64_t)gp_least(gp_least(weight, ABANDONED) * WHOLE_CREDIT / span.interval, WHOLE_CREDIT);
+    if (has_event(s)) {
+        gp_store(seen, at);
+        return credit + __atomic_exchange_n(&event.credit, 0, __ATOMIC_ACQ_REL);
+    }
+    if (!gp_load(&event.owner) || at >= gp_load(seen) + SEEN_LATELY)
+        return credit;
+    gp_add(&event.credit, credit);
+    return 0;
+}
+
 /* Pairs are evenly spread over a thread's time, but not so evenly as to fall in with a loop. */
-static bool is_due(struct gp_pairing *p, uint64_t weight, uint64_t interval, uint64_t chance)
+static bool is_due(struct gp_pairing *p, int64_t earned, uint64_t chance)
 {
     if (p->samples == 1)
         p->credit = (int64_t)(chance % WHOLE_CREDIT);
-    if (interval)
-        p->credit +=
-            (int64_t)gp_least(gp_least(weight, ABANDONED) * WHOLE_CREDIT / interval, WHOLE_CREDIT);
-    if (p->credit < WHOLE_CREDIT || !interval)
+    p->credit += earned;
+    if (p->credit < WHOLE_CREDIT || !earned)
         return false;
     p->credit = (int64_t)(chance % (WHOLE_CREDIT / 2)) - WHOLE_CREDIT / 4;
     return true;
@@ -251,20 +280,20 @@ void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight
 {
     struct gp_pairing *p = &s->pairing;
     struct gp_pair *pair = &gp_shared->pair;
-    uint64_t tick = p->event ? 0 : tick_length();
+    uint64_t tick = has_event(s) ? 0 : gp_tick_nanos();
     if (gp_load(&gp_shared->plan.trigger) == GP_TRIGGER_NONE ||
-        (!p->event && tick < 4 * (uint64_t)LATEST))
+        (!has_event(s) && tick < 4 * (uint64_t)LATEST))
         return;
     struct gp_span span =
         wanted(p, (uintptr_t)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]);
     uint64_t last = tick ? last_tick(p, entered, tick) : 0, length = gp_least(span.length, LONGEST);
-    if (!is_due(p, weight, span.interval, gp_mix(entered, 0)) || !claim(pair, entered))
+    if (!is_due(p, earn(s, span, weight, entered), gp_mix(entered, 0)) || !claim(pair, entered))
         return;
     pair->region = gp_field(gp_shared->header.region);
     pair->unloads = gp_field(gp_shared->header.unloads);
     p->claimed = entered;
     capture_pages(pair);
-    p->begun = take(&pair->first, s, context) &&
+    p->begun = take(&pair->first, context) &&
                (tick ? await_tick(s, length, last, tick) : arm_event(s, length + p->longer));
     if (!p->begun) {
         gp_store(&current, 0);
@@ -280,18 +309,18 @@ bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *inf
 {
     struct gp_pairing *p = &s->pairing;
     struct gp_pair *pair = &gp_shared->pair;
-    bool awaited = info ? p->event && (info->si_code == POLL_HUP || info->si_code == POLL_IN) &&
-                              info->si_fd == p->event
-                        : !p->event;
+    bool awaited = info ? has_event(s) && (info->si_code == POLL_HUP || info->si_code == POLL_IN) &&
+                              info->si_fd == event.fd
+                        : !has_event(s);
     if (info && !awaited) /* somebody else's signal */
         return false;
     /* The thread stopped when the interrupt was due, and not when the signal reached it. */
     bool sound = awaited && entered - p->due < p->patience &&
                  p->due > p->resumed + 4 * (uint64_t)SIGNAL_RETURN && !gp_self.frame.stack &&
-                 gp_load(&current) == p->claimed && take(&pair->second, s, context);
+                 gp_load(&current) == p->claimed && take(&pair->second, context);
     p->begun = false;
-    if (is_our_event(p->event, p->event_id))
-        syscall(SYS_ioctl, p->event, PERF_EVENT_IOC_DISABLE, 0);
+    if (has_event(s) && event_is_open())
+        syscall(SYS_ioctl, event.fd, PERF_EVENT_IOC_DISABLE, 0);
     if (!sound && p->retries++ < MOST_RETRIES) {
         p->credit = WHOLE_CREDIT;
         p->longer += entered - p->due < p->patience ? 0 : LONGER;
@@ -327,13 +356,17 @@ void gp_pair_prepare(struct gp_sampler *s)
     (void)s;
 }
 
-void gp_pair_silence(const struct gp_sampler *s)
+void gp_pair_follow_signal(struct gp_sampler *s)
 {
     (void)s;
 }
 
-void gp_pair_forget(struct gp_sampler *s)
+void gp_pair_stop(struct gp_sampler *s)
 {
     (void)s;
+}
+
+void gp_pair_forget(void)
+{
 }
 #endif

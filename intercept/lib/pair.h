@@ -1,7 +1,9 @@
 #pragma once
+#include <signal.h>
+
 #include "sample.h"
 
-/* As the sampler's thread starts. */
+/* As the first thread starts to be sampled. */
 void gp_pair_prepare(struct gp_sampler *s);
 
 /* These two are for the signal handler, which was entered at a time on the monotonic clock. */
@@ -13,7 +15,8 @@ void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight
 bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *info,
                  uint64_t entered);
 
-/* From any thread: no signal will come for the sampler's pair. */
-void gp_pair_silence(const struct gp_sampler *s);
-/* In the sampler's own thread or a forked child: closes what was prepared. */
-void gp_pair_forget(struct gp_sampler *s);
+/* In the sampler's own thread: after its signal has changed, and as it ends. */
+void gp_pair_follow_signal(struct gp_sampler *s);
+void gp_pair_stop(struct gp_sampler *s);
+/* In a forked child: closes what was prepared. */
+void gp_pair_forget(void);

@@ -24,7 +24,7 @@ struct pending {
     int32_t source, tag;
     bool active, persistent, cancelled;
     struct gp_moved moved;
-    struct gp_object *object;  /* held, to name the sender of a wildcard receive */
+    struct gp_object *object;  /* held, to name a wildcard's sender or because it has been freed */
     gp_word place;             /* where the program got its handle */
     uint16_t checked, pattern; /* its record for --check, and the one that each start repeats */
 };
@@ -103,7 +103,7 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     p->tag = kind == MESSAGE || (c->awaits && c->awaits != GP_AWAITS_DATA) ? c->tag : -1;
     p->checked = c->checked_receive;
     p->active = true;
-    if (c->awaits && c->source == GP_PEER_ANY) {
+    if (c->awaits && (c->source == GP_PEER_ANY || (c->held && c->held->freed))) {
         p->object = c->held;
         c->held = NULL;
     }
@@ -226,27 +226,39 @@ void gp_cancelled(const struct gp_call *c, gp_word pointer)
     gp_unlock(&map.lock);
 }
 
-static bool has_failed(gp_handle request)
+GP_SLOW void gp_pending_outlive(struct gp_object *comm)
 {
-    return request && *(const int *)(request + gp_mpi.request_status + gp_mpi.status_error) != 0;
+    comm->freed = true;
+    if (!gp_load(&map.count))
+        return;
+    gp_lock_if_concurrent(&map.lock);
+    for (size_t i = 0; i < (size_t)1 << map.bits; i++)
+        for (struct gp_link *link = map.buckets[i]; link; link = link->next) {
+            struct pending *p = (struct pending *)link;
+            if (p->key.comm == comm->view.index && !p->object) {
+                gp_add(&comm->references, 1);
+                p->object = comm;
+            }
+        }
+    gp_unlock(&map.lock);
 }
 
-bool gp_pending_minds_statuses(int count, gp_word requests)
+bool gp_pending_may_be_persistent(void)
 {
-    bool suspect = gp_load(&any_persistent), persistent = false, plain = false, failed = false;
-    for (int i = 0; i < count && !suspect; i++)
-        suspect = has_failed(gp_handle_at(requests, (size_t)i));
-    if (likely(!suspect))
-        return false;
+    return gp_load(&any_persistent);
+}
+
+enum gp_request_kind gp_pending_kind(gp_handle request)
+{
     gp_lock_if_concurrent(&map.lock);
-    for (int i = 0; i < count; i++) {
-        const struct pending *p = gp_map_find(&map, REQUEST, gp_handle_at(requests, (size_t)i));
-        persistent |= p && p->persistent;
-        plain |= p && !p->persistent && p->awaits;
-        failed |= p && p->active && p->awaits == GP_AWAITS_MESSAGE && has_failed(p->link.handle);
-    }
+    const struct pending *p = gp_map_find(&map, REQUEST, request);
+    enum gp_request_kind kind = GP_OTHER_REQUEST;
+    if (p && p->persistent)
+        kind = p->active ? GP_PERSISTENT : GP_IDLE;
+    else if (p && p->active && p->awaits)
+        kind = GP_ARRIVAL;
     gp_unlock(&map.lock);
-    return failed || (persistent && !plain);
+    return kind;
 }
 
 /* Credits what a request delivered. Without a status, the size is not known. */
@@ -384,6 +396,7 @@ void gp_from_message(struct gp_call *c, gp_word message)
         c->key.comm = p->key.comm;
         c->source = p->source;
         c->tag = p->tag;
+        c->held = p->object;
         if (unlikely(p->checked))
             gp_check_withdraw(p->checked);
         gp_map_remove(&map, &p->link);

@@ -20,18 +20,17 @@ static bool only_polled(const struct gp_call *c)
     const struct gp_streak *s = &gp_self.streak;
     uint64_t all = gp_excess(c->start, s->judged.at);
     uint64_t outside = gp_excess(all, c->before - s->judged.inside);
-    double scale = (double)(s->polls - s->judged.polls) * gp_activity.ticks_per_nano;
-    if ((double)outside <= SPIN * scale)
+    uint64_t polls = s->polls - s->judged.polls;
+    if (outside <= gp_ticks_in(SPIN * polls))
         return true;
     if (all <= gp_activity.long_ticks) /* too short to ask the kernel: it is as the loop was */
         return s->judged.polls > 0;
     gp_take_reading(c->start + c->ticks);
-    double cpu =
-        (double)gp_least(outside, gp_excess(all, gp_self.reading.off_cpu - s->judged.off_cpu));
+    uint64_t cpu = gp_least(outside, gp_excess(all, gp_self.reading.off_cpu - s->judged.off_cpu));
     if (gp_self.reading.sleeps == s->judged.sleeps)
-        return cpu <= YIELD * scale;
-    return (cpu <= WAKE * scale || cpu <= (double)outside / 4) &&
-           (double)outside <= LONGEST_SLEEP * scale;
+        return cpu <= gp_ticks_in(YIELD * polls);
+    return (cpu <= gp_ticks_in(WAKE * polls) || cpu <= outside / 4) &&
+           outside <= gp_ticks_in(LONGEST_SLEEP * polls);
 }
 
 static GP_SLOW void judge(const struct gp_call *c)

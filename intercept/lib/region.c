@@ -1,11 +1,12 @@
 /* Follows MPI_Pcontrol in both dialects at once: IPM's named regions, and the
  * standard's pause and resume. A name that was never passed can be any stale
- * word, so names are read by the kernel, and the collector drops them unless the
+ * word, so only readable memory is taken for a name, and the collector drops them unless the
  * program turns out to speak IPM's dialect. Takes a lock, and allocates nothing. */
 #include "region.h"
 
 #include "activity.h"
 #include "attach.h"
+#include "system.h"
 
 enum { DEEPEST = 16, NAME_SIZE = sizeof((struct gp_region *)0)->name };
 
@@ -95,10 +96,20 @@ static void switch_to(uint16_t region)
     gp_store(&h->region, region);
 }
 
+/* Sanitizers would object to reading what a stale word points at. */
+GP_UNSANITIZED static void copy_unchecked(char *to, const volatile char *from, size_t most)
+{
+    size_t n = 0;
+    for (; n < most && (to[n] = from[n]); n++)
+        ;
+    to[n] = 0;
+}
+
 /* Fortran pads a string with blanks, and passes its length instead of ending it. */
 static void read_name(char *name, gp_word from, size_t length)
 {
-    gp_copy_unsafe_text(name, gp_least(NAME_SIZE - 1, length) + 1, from);
+    size_t readable = gp_readable(from, gp_least(NAME_SIZE - 1, length));
+    copy_unchecked(name, (const char *)from, readable);
     for (size_t n = strlen(name); n && name[n - 1] == ' '; n--)
         name[n - 1] = 0;
 }

@@ -5,9 +5,9 @@ enum { GP_BATCH_INLINE = 8 };
 
 /* The requests of one completion call, as they were before it. */
 struct gp_batch {
-    int count;        /* 0 if none of them matters */
-    bool keep;        /* completed requests stay alive */
-    bool in_requests; /* statuses are read from the request objects */
+    int count;     /* 0 if none of them matters */
+    bool keep;     /* completed requests stay alive */
+    bool withheld; /* the call gets no statuses, and waitall.c finds them */
     uint64_t serial;
     gp_word requests, statuses;
     gp_word saved;
@@ -36,9 +36,14 @@ enum gp_outcome { GP_COMPLETED, GP_SEEN_COMPLETE, GP_FAILED, GP_FREED };
 
 /* The serial number of the newest tracked request, or 0 if none is tracked. */
 uint64_t gp_pending_serial(void);
-/* For Open MPI: whether one of these receives has failed already, or all that matter are
- * persistent. */
-bool gp_pending_minds_statuses(int count, gp_word requests);
+/* Has the requests of a communicator that is being freed keep its record. */
+void gp_pending_outlive(struct gp_object *comm);
+
+/* An arrival is a receive or a read that is not persistent. An idle request is persistent too. */
+enum gp_request_kind { GP_OTHER_REQUEST, GP_ARRIVAL, GP_PERSISTENT, GP_IDLE };
+
+bool gp_pending_may_be_persistent(void);
+enum gp_request_kind gp_pending_kind(gp_handle request);
 void gp_pending_settle(const struct gp_call *c, gp_handle request, gp_word place, uint64_t serial,
                        enum gp_outcome outcome, gp_word status);
 
@@ -46,7 +51,6 @@ void gp_pending_settle(const struct gp_call *c, gp_handle request, gp_word place
  * A flag is the address of the call's flag, or 0 if it always completes. */
 gp_word gp_watch(struct gp_batch *b, int count, gp_word requests, gp_word statuses,
                  int status_count);
-gp_word gp_watch_waitall(struct gp_batch *b, int count, gp_word requests, gp_word statuses);
 void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag);
 void gp_done_all(const struct gp_call *c, struct gp_batch *b, gp_word flag);
 void gp_done_any(const struct gp_call *c, struct gp_batch *b, gp_word index);
@@ -54,3 +58,14 @@ void gp_done_some(const struct gp_call *c, struct gp_batch *b, gp_word outcount,
 void gp_done_freeing(const struct gp_call *c, struct gp_batch *b);
 /* After a call that has succeeded and completed nothing. */
 void gp_done_none(struct gp_batch *b);
+
+static inline gp_word gp_status_at(const struct gp_batch *b, int i)
+{
+    return b->statuses + (size_t)i * gp_mpi.status_size;
+}
+
+/* waitall.c: in gp_watch's place, just before the call, and after it. */
+gp_word gp_watch_waitall(struct gp_batch *b, int count, gp_word requests, gp_word statuses);
+void gp_await_arrivals(const struct gp_batch *b);
+/* Returns the status of a request that the call has completed, or 0 if that is not known. */
+gp_word gp_withheld_status(const struct gp_batch *b, int i, bool freed, bool failed);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "attach.h"
+#include "system.h"
 
 static bool is_launcher(const char *name)
 {
@@ -46,7 +47,7 @@ static bool started_as_rank(char *buffer, size_t size)
         return false;
     /* A rank's children have its variables too. Slurm's daemon is root's, and cannot be read. */
     const char *parent = program_of(getppid(), buffer, size), *task = getenv("SLURM_TASK_PID");
-    return is_launcher(parent) || (task && strtol(task, NULL, 10) == getpid());
+    return is_launcher(parent) || (task && gp_number(task, NULL) == getpid());
 }
 
 /* Our parent, or if that only times us, its parent. */
@@ -60,14 +61,14 @@ static long starter(char *buffer, size_t size)
     const char *end = f && fgets(buffer, (int)size, f) ? strrchr(buffer, ')') : NULL;
     if (f)
         (void)fclose(f);
-    return end ? strtol(end + strlen(") S "), NULL, 10) : 0;
+    return end ? gp_number(end + strlen(") S "), NULL) : 0;
 }
 
 bool gp_is_users_program(void)
 {
     char path[1024];
     const char *run = getenv("GPROF_MPI_RUN_PID");
-    long pid = run ? strtol(run, NULL, 10) : -1;
+    long pid = run ? gp_number(run, NULL) : -1;
     if ((!run || (pid != getpid() && pid != starter(path, sizeof path))) &&
         !started_as_rank(path, sizeof path))
         return false;

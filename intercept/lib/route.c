@@ -3,6 +3,7 @@
 
 #include "bind.h"
 #include "datatype.h"
+#include "site.h"
 #include "trace.h"
 #include "untimed.h"
 
@@ -33,7 +34,7 @@ bool gp_find_route(struct gp_quick *q, uintptr_t site, uintptr_t stack, gp_handl
         q->binding = frame->callee;
     }
     const struct gp_route *r = q->route = slot_of(site, comm, rank);
-    return likely(r->key.site == site) && likely(r->comm == comm) &&
+    return likely(r->address == site) && likely(r->comm == comm) &&
            likely(r->symbol_and_rank == symbol_and_rank(gp_self.symbol, rank)) &&
            likely(r->thread == gp_self.thread) && likely(r->epoch == gp_load(&gp_epoch)) &&
            likely(r->key.region == gp_field(gp_shared->header.region));
@@ -66,7 +67,11 @@ void gp_quick_start(struct gp_quick *q)
     gp_show_route(q);
     q->timed = true;
     q->start = gp_ticks();
-    gp_call_begins(q->route->thread, q->start);
+    if (unlikely(gp_comes_back(q->start)) && gp_is_long_gap(q->start)) {
+        gp_after_long_gap(q->start);
+        q->start = gp_ticks();
+    }
+    gp_store(&q->route->thread->call_start, q->start);
 }
 
 void gp_quick_stop(struct gp_quick *q, int result)
@@ -166,9 +171,10 @@ GP_SLOW struct gp_route *gp_lay_route(const struct gp_call *c, gp_handle comm, i
     struct gp_events *lane = traced ? gp_trace_lane(c->key.comm, event, c->key.peer) : NULL;
     if (!row || (traced && !lane))
         return NULL;
-    struct gp_route *r = slot_of(c->key.site, comm, rank);
+    struct gp_route *r = slot_of(gp_address_of(c->key.site), comm, rank);
     if (r->row != row)
         r->pace = (struct gp_pace){0};
+    r->address = gp_address_of(c->key.site);
     r->key.site = c->key.site;
     r->key.peer = gp_field(c->key.peer);
     r->key.comm = gp_field(c->key.comm);
@@ -195,7 +201,7 @@ GP_SLOW struct gp_route *gp_lay_route(const struct gp_call *c, gp_handle comm, i
 
 struct gp_route *gp_polling_route(const struct gp_call *c, gp_handle comm, int rank)
 {
-    struct gp_route *r = slot_of(c->key.site, comm, rank);
+    struct gp_route *r = slot_of(gp_address_of(c->key.site), comm, rank);
     if (c->clock != GP_COUNTS_IN_THREAD)
         return NULL;
     bool same = r->key.site == c->key.site && r->comm == comm && r->thread == gp_self.thread &&

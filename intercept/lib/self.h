@@ -1,5 +1,7 @@
 /* What each thread keeps to itself. */
 #pragma once
+#include <signal.h>
+
 #include "base.h"
 
 enum gp_kind { GP_COMM, GP_WIN, GP_FILE };
@@ -36,7 +38,8 @@ static inline bool gp_frame_live(const struct gp_frame *frame, uintptr_t here)
 /* What the kernel had charged to a thread at some instant, and the sums since its first. In ticks.
  */
 struct gp_reading {
-    uint64_t at, cpu, sleeps, preemptions;
+    uint64_t at, charged, sleeps, preemptions;
+    uint64_t cpu; /* what had been charged, and an estimate of what had not yet */
     uint64_t off_cpu;
 };
 
@@ -64,11 +67,12 @@ struct gp_self {
     uintptr_t entry_stack;
     uint16_t entry_function;
     struct gp_sampler *sampler;
-    bool blocks_signal; /* the program believes the sampling signal to be blocked */
+    uintptr_t stack_low, stack_high; /* of its own stack; not all of that need be readable */
+    /* Our stack for signals, if ss_sp is not NULL, and then the one that the program has named. */
+    stack_t signal_stack, programs_stack;
     bool sampled;
     bool blocked;         /* it waits for a GPU, and not on MPI's behalf */
     uint16_t cuda_depth;  /* how many of CUDA's waiting functions it is in */
-    bool starting;        /* it has not yet run any of the program's code */
     uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
     uint64_t outer_ticks; /* its value when the outermost call began */
     uint64_t came_back;   /* when it last entered MPI after a while outside */
@@ -101,6 +105,11 @@ GP_EXTERN __thread struct gp_self gp_self __attribute__((tls_model("initial-exec
 /* Advanced whenever a handle is freed, since MPI will use its value again, and by init, finalize
  * and abort. */
 GP_EXTERN uint64_t gp_epoch;
+
+static inline bool gp_on_own_stack(uintptr_t address)
+{
+    return address >= gp_self.stack_low && address < gp_self.stack_high;
+}
 
 /* Makes the wrapper whose frame is at stack the innermost. */
 static inline void gp_open_frame(uint16_t function, gp_fn callee, uintptr_t stack, bool outermost)

@@ -16,11 +16,9 @@
 #include <unistd.h>
 
 #include "channel.h"
-#include "libc.h"
+#include "system.h"
 
 enum { LISTENER_FD = 3, STACK_SIZE = 64 * 1024 };
-
-#define CLONED __attribute__((no_sanitize_address, no_sanitize_thread))
 
 struct launch {
     char stacks[2][STACK_SIZE] __attribute__((aligned(16)));
@@ -31,32 +29,10 @@ struct launch {
     int error;
 };
 
-/* Runs a function, which must not return, in a process that shares our memory, and waits until that
- * execs or exits. Returns its ID, or minus an error. Not libc's clone: before glibc 2.24 that
- * overwrites the caller's record of its own thread ID, which breaks raise and abort. */
-CLONED static long clone_on(char *stack, long exit_signal, void (*function)(struct launch *),
-                            struct launch *l)
-{
-    long flags = CLONE_VM | CLONE_VFORK | exit_signal;
-#ifdef __x86_64__
-    long result = SYS_clone;
-    __asm__ volatile("syscall; test %0, %0; jnz 1f; mov %4, %%rdi; call *%3; 1:"
-                     : "+&a"(result)
-                     : "D"(flags), "S"(stack + STACK_SIZE), "b"(function), "d"(l)
-                     : "rcx", "r11", "cc", "memory");
-#else
-    register long result __asm__("x0") = flags;
-    __asm__ volatile("mov x8, %1; mov x1, %2; svc #0; cbnz x0, 1f; mov x0, %4; blr %3; 1:"
-                     : "+&r"(result)
-                     : "i"(SYS_clone), "r"(stack + STACK_SIZE), "r"(function), "r"(l)
-                     : "x1", "x8", "x30", "memory");
-#endif
-    return result;
-}
-
 /* The collector closes the program's other descriptors itself. */
-CLONED static void become_collector(struct launch *l)
+GP_UNSANITIZED static void become_collector(void *data)
 {
+    struct launch *l = data;
     char *arguments[] = {"gprof-mpi", "collect", NULL};
     char *environment[] = {"GOMAXPROCS=1", l->settings[0], l->settings[1], NULL};
 
@@ -73,10 +49,11 @@ CLONED static void become_collector(struct launch *l)
     syscall(SYS_exit, 127);
 }
 
-CLONED static void detach(struct launch *l)
+GP_UNSANITIZED static void detach(void *data)
 {
+    struct launch *l = data;
     syscall(SYS_setsid);
-    long pid = clone_on(l->stacks[1], SIGCHLD, become_collector, l);
+    long pid = gp_run_clone(SIGCHLD, l->stacks[1] + STACK_SIZE, become_collector, l);
     if (pid < 0)
         l->error = (int)-pid;
     syscall(SYS_exit, 0);
@@ -112,15 +89,13 @@ static bool find_program(struct launch *l)
 static int run_detached(struct launch *l)
 {
     /* A handler of the program must never run on the clones' stacks. */
-    sigset_t all, old;
-    sigfillset(&all);
-    gp_sigmask(SIG_SETMASK, &all, &old);
-    long pid = clone_on(l->stacks[0], 0, detach, l);
+    uint64_t mask = gp_block_signals();
+    long pid = gp_run_clone(0, l->stacks[0] + STACK_SIZE, detach, l);
     if (pid < 0)
         l->error = (int)-pid;
     else
         waitpid((pid_t)pid, NULL, __WCLONE);
-    gp_sigmask(SIG_SETMASK, &old, NULL);
+    gp_restore_signals(mask);
     return l->error;
 }
 

@@ -1,51 +1,30 @@
 /* The call table. Each row has one writing thread, so the usual update takes
  * no lock and no atomic operation. When rows run short, new ones omit the peer;
  * when they run out, calls go to one shared total for each function.
- * Only a new call site takes a lock. */
+ * Only a new row takes a lock. */
 #include "table.h"
 
-#include "image.h"
 #include "self.h"
+#include "site.h"
 
 enum { INDEX_BITS = 15, INDEX_MASK = (1 << INDEX_BITS) - 1 };
-_Static_assert(2 * GP_MAX_ENTRIES <= 1 << INDEX_BITS, "the index stays half empty");
+_Static_assert(2 * GP_MAX_ENTRIES <= 1 << INDEX_BITS, "a new index is half empty");
 
-/* An open-addressed index of the rows: 1 + row, or 0. */
+/* An open-addressed index of the rows: 1 + row, or 0. It is read without the lock, and a reader
+ * compares the key of each row. So it may name rows that have since been given other keys. */
 static uint16_t row_index[1 << INDEX_BITS];
+
+static gp_mutex lock;
+static uint32_t slots_used;
+static uint64_t rows_made;
+static uint16_t spare_rows[GP_MAX_ENTRIES];
+static uint32_t spare_count;
 
 void gp_table_reset(void)
 {
     memset(row_index, 0, sizeof row_index);
-}
-
-static bool module_known(uintptr_t site)
-{
-    uint32_t count = gp_load(&gp_shared->header.modules);
-    for (uint32_t i = 0; i < count; i++)
-        if (site >= gp_shared->modules[i].start && site < gp_shared->modules[i].end)
-            return true;
-    return count == GP_MAX_MODULES;
-}
-
-static bool add_module(const struct gp_image *image, void *site)
-{
-    static gp_mutex lock;
-    if (!gp_image_contains(image, (uintptr_t)site))
-        return false;
-    gp_lock(&lock);
-    if (!module_known((uintptr_t)site)) {
-        uint32_t count = gp_shared->header.modules;
-        gp_image_describe(image, &gp_shared->modules[count]);
-        gp_store(&gp_shared->header.modules, count + 1);
-    }
-    gp_unlock(&lock);
-    return true;
-}
-
-void gp_note_site(uintptr_t site)
-{
-    if (!module_known(site))
-        gp_each_image(add_module, (void *)site);
+    lock = 0;
+    slots_used = spare_count = 0;
 }
 
 /* A key as the three words that it occupies in a row. */
@@ -89,25 +68,118 @@ static inline struct gp_entry *find_row(struct words w)
     return NULL;
 }
 
-static struct gp_entry *new_row(struct words w, uint32_t limit)
+static struct words words_in(const struct gp_key *key)
 {
-    uint32_t row = gp_load(&gp_shared->header.entries);
-    do {
-        if (row >= limit)
-            return NULL;
-    } while (!gp_swap_if(&gp_shared->header.entries, &row, row + 1));
-    gp_note_site(w.site);
+    struct words w;
+    memcpy(&w, key, sizeof w);
+    return w;
+}
 
+static void add_to_index(uint32_t row)
+{
+    size_t slot = first_slot(words_in(&gp_shared->entries[row].key));
+    while (row_index[slot])
+        slot = (slot + 1) & INDEX_MASK;
+    gp_store(&row_index[slot], (uint16_t)(row + 1));
+    slots_used++;
+}
+
+/* Lists a row under its present key. The lock is held. */
+static void index_row(uint32_t row)
+{
+    if (slots_used < GP_LENGTH(row_index) / 4 * 3) {
+        add_to_index(row);
+        return;
+    }
+    for (size_t slot = 0; slot < GP_LENGTH(row_index); slot++)
+        gp_store(&row_index[slot], 0);
+    slots_used = 0;
+    for (uint32_t each = 0; each < gp_shared->header.entries; each++)
+        if (gp_shared->entries[each].key.writer)
+            add_to_index(each);
+}
+
+static struct gp_entry *make_row(struct words w)
+{
+    uint32_t count = gp_shared->header.entries,
+             row = spare_count ? spare_rows[--spare_count] : count;
     struct gp_entry *entry = &gp_shared->entries[row];
     struct gp_key key;
     memcpy(&key, &w, sizeof key);
     key.writer = 0;
     entry->key = key;
+    entry->counts = (struct gp_counts){0};
     gp_store(&entry->key.writer, gp_self.id + 1); /* the collector may now read the key */
-    size_t slot = first_slot(w);
-    for (uint16_t empty = 0; !gp_swap_if(&row_index[slot], &empty, (uint16_t)(row + 1)); empty = 0)
-        slot = (slot + 1) & INDEX_MASK;
+    gp_store(&gp_shared->header.entries, gp_most(count, row + 1));
+    index_row(row);
+    gp_store(&rows_made, rows_made + 1);
     return entry;
+}
+
+static struct gp_entry *new_row(struct words w, uint32_t limit)
+{
+    if (gp_load(&gp_shared->header.entries) - gp_field(spare_count) >= limit)
+        return NULL;
+    gp_note_site(w.site);
+    gp_lock(&lock);
+    struct gp_entry *entry = find_row(w); /* it was missed if the index was being made anew */
+    if (!entry && gp_shared->header.entries - spare_count < limit)
+        entry = make_row(w);
+    gp_unlock(&lock);
+    return entry;
+}
+
+uint64_t gp_rows_made(void)
+{
+    return gp_load(&rows_made);
+}
+
+void gp_table_weigh(const struct gp_comm_set *comms, struct gp_comm_load *loads)
+{
+    gp_lock(&lock);
+    for (uint32_t row = 0; row < gp_shared->header.entries; row++) {
+        const struct gp_entry *entry = &gp_shared->entries[row];
+        if (entry->key.writer && gp_comm_in(comms, entry->key.comm)) {
+            loads[entry->key.comm].ticks += entry->counts.ticks;
+            loads[entry->key.comm].records++;
+        }
+    }
+    gp_unlock(&lock);
+}
+
+static void add_counts(struct gp_counts *sum, const struct gp_counts *more)
+{
+    sum->calls += more->calls;
+    sum->timed += more->timed;
+    sum->ticks += more->ticks;
+    sum->min_inverted = gp_most(sum->min_inverted, more->min_inverted);
+    sum->max = gp_most(sum->max, more->max);
+    sum->bytes_sent += more->bytes_sent;
+    sum->bytes_received += more->bytes_received;
+    sum->messages_sent += more->messages_sent;
+    sum->messages_received += more->messages_received;
+}
+
+void gp_table_merge(const struct gp_comm_set *comms, uint16_t into)
+{
+    gp_lock(&lock);
+    for (uint32_t row = 0; row < gp_shared->header.entries; row++) {
+        struct gp_entry *entry = &gp_shared->entries[row];
+        if (!entry->key.writer || !gp_comm_in(comms, entry->key.comm))
+            continue;
+        struct gp_key key = entry->key;
+        key.comm = into;
+        struct gp_entry *sum = find_row(words_in(&key));
+        if (sum) {
+            gp_store(&entry->key.writer, 0);
+            add_counts(&sum->counts, &entry->counts);
+            spare_rows[spare_count++] = (uint16_t)row;
+        } else {
+            entry->key.comm = into;
+            index_row(row);
+        }
+    }
+    gp_unlock(&lock);
 }
 
 /* Returns a row for a key that has none, or NULL. */

@@ -2,7 +2,7 @@
  * struct just after setting its fields stalls the processor; at each
  * step of a wrapper, that would double its cost. */
 #pragma once
-#include "base.h"
+#include "comm_table.h"
 
 /* What one call moved. */
 struct gp_moved {
@@ -40,8 +40,12 @@ void gp_credit(const struct gp_key *key, int32_t peer, const struct gp_moved *mo
 /* Returns the row to which gp_record has just added such a call, or NULL. */
 struct gp_counts *gp_last_row(const struct gp_key *key, const struct gp_moved *moved);
 
-/* Lists the file that holds a call site. A new row does so itself. */
-void gp_note_site(uintptr_t site);
+/* How many rows have ever been made. */
+uint64_t gp_rows_made(void);
+/* These two are for freed communicators, whose rows no thread writes. The first adds what each has
+ * taken to its place in loads. The second gives their calls to another. */
+void gp_table_weigh(const struct gp_comm_set *comms, struct gp_comm_load *loads);
+void gp_table_merge(const struct gp_comm_set *comms, uint16_t into);
 
 /* Forgets the rows of an earlier segment. */
 void gp_table_reset(void);

@@ -1,4 +1,5 @@
-/* A thread's first and last moments. May allocate, and reads /proc. */
+/* A thread's first and last moments. Reads /proc, and may allocate for a thread that was
+ * started out of our sight. */
 #include "thread.h"
 
 #include <fcntl.h>
@@ -10,6 +11,8 @@
 
 #include "sample.h"
 #include "self.h"
+#include "signal_stack.h"
+#include "system.h"
 
 static pthread_key_t key;
 static bool have_key;
@@ -18,21 +21,57 @@ static bool have_key;
 enum { ALWAYS_KEPT = 64 };
 static bool spare[GP_MAX_THREADS];
 
-/* Returns the number that follows a label and then a separator in a file of this thread, or -1. */
-static int64_t proc_number(const char *file, const char *label, char separator)
+struct proc_file {
+    char path[64], text[1024];
+};
+
+/* What /proc says of a thread, and a stack for the clone that reads it. */
+struct proc_files {
+    char stack[2048] __attribute__((aligned(16)));
+    struct proc_file sched, schedstat;
+};
+
+GP_UNSANITIZED static void read_file(struct proc_file *file)
 {
-    char text[1024];
-    (void)snprintf(text, sizeof text, "/proc/self/task/%u/%s", gp_self.thread->tid, file);
-    /* Raw calls, because libc's are cancellation points. */
-    long fd = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return -1;
-    long length = syscall(SYS_read, fd, text, sizeof text - 1);
+    long fd = syscall(SYS_openat, AT_FDCWD, file->path, O_RDONLY);
+    syscall(SYS_read, fd, file->text, sizeof file->text - 1);
     syscall(SYS_close, fd);
-    text[length > 0 ? length : 0] = 0;
-    const char *at = strstr(text, label);
+}
+
+/* Runs in a short-lived thread with a descriptor table of its own. In the program's, an open file
+ * would take the lowest free number, or the last, just when another thread needs it. */
+GP_UNSANITIZED static void read_files(void *data)
+{
+    enum { CLOSE_RANGE = 436, UNSHARE = 2 }; /* since Linux 5.9; it spares copying the table */
+    struct proc_files *files = data;
+    if (syscall(CLOSE_RANGE, 0, ~0U, UNSHARE) == 0 || syscall(SYS_unshare, CLONE_FILES) == 0) {
+        read_file(&files->sched);
+        read_file(&files->schedstat);
+    }
+    syscall(SYS_exit, 0);
+}
+
+/* Returns the number that follows a label and then a separator, or -1. */
+static int64_t number_in(const struct proc_file *file, const char *label, char separator)
+{
+    const char *at = strstr(file->text, label);
     at = at ? strchr(at, separator) : NULL;
-    return at ? strtoll(at + 1, NULL, 10) : -1;
+    return at ? gp_number(at + 1, NULL) : -1;
+}
+
+static void note_scheduling(struct gp_usage *u)
+{
+    struct proc_files files = {0};
+    uint32_t tid = gp_self.thread->tid;
+    (void)snprintf(files.sched.path, sizeof files.sched.path, "/proc/self/task/%u/sched", tid);
+    (void)snprintf(files.schedstat.path, sizeof files.schedstat.path,
+                   "/proc/self/task/%u/schedstat", tid);
+    uint64_t mask = gp_block_signals();
+    gp_run_clone(CLONE_THREAD | CLONE_SIGHAND | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM,
+                 files.stack + sizeof files.stack, read_files, &files);
+    gp_restore_signals(mask);
+    u->migrations = number_in(&files.sched, "\nse.nr_migrations", ':');
+    u->queued_nanos = number_in(&files.schedstat, "", ' ');
 }
 
 /* The collector reads these facts of live threads from /proc, which forgets the others. */
@@ -45,8 +84,7 @@ static void note_usage(struct gp_usage *u)
     u->major_faults = (uint64_t)r.ru_majflt;
     u->voluntary_switches = (uint64_t)r.ru_nvcsw;
     u->involuntary_switches = (uint64_t)r.ru_nivcsw;
-    u->migrations = proc_number("sched", "\nse.nr_migrations", ':');
-    u->queued_nanos = proc_number("schedstat", "", ' ');
+    u->migrations = u->queued_nanos = -1;
     syscall(SYS_sched_getaffinity, 0, sizeof u->allowed, u->allowed);
 }
 
@@ -54,14 +92,16 @@ static void thread_ends(void *unused)
 {
     GP_KEEP_ERRNO;
     (void)unused;
-    if (!gp_self.thread) /* in a forked child */
-        return;
     gp_sampler_stop();
-    if (gp_self.thread == &gp_self.overflow)
+    gp_signal_stack_remove();
+    if (!gp_self.thread || gp_self.thread == &gp_self.overflow) /* NULL in a forked child */
         return;
+    bool kept = gp_self.id < ALWAYS_KEPT || gp_self.sampled || gp_self.ticks;
     note_usage(&gp_self.thread->usage);
+    if (kept)
+        note_scheduling(&gp_self.thread->usage);
     gp_store(&gp_self.thread->ended, true);
-    if (gp_self.id >= ALWAYS_KEPT && !gp_self.sampled && !gp_self.ticks) {
+    if (!kept) {
         gp_self.thread = NULL;
         gp_store(&spare[gp_self.id], true);
     }
@@ -85,12 +125,10 @@ static void create_key(void)
     have_key = pthread_key_create(&key, thread_ends) == 0;
 }
 
-void gp_thread_register(bool helper)
+/* Takes over the signal stack, which may be NULL. */
+static void enrol(char *signal_stack, bool helper, bool is_new)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (gp_self.thread)
-        return;
-    GP_KEEP_ERRNO;
     uint32_t id = take_record();
     bool listed = id < GP_MAX_THREADS - 1;
     gp_self.id = listed ? (uint16_t)id : GP_MAX_THREADS - 1;
@@ -98,6 +136,48 @@ void gp_thread_register(bool helper)
     gp_self.thread->tid = (uint32_t)syscall(SYS_gettid);
     gp_self.thread->helper = helper;
     pthread_once(&once, create_key);
-    if (have_key && pthread_setspecific(key, &key) == 0)
-        gp_sampler_start();
+    if (!have_key || pthread_setspecific(key, &key) != 0 || !gp_shared->header.rate) {
+        gp_signal_stack_unmap(signal_stack);
+        return;
+    }
+    if (signal_stack)
+        gp_signal_stack_install(signal_stack);
+    if (gp_self.signal_stack.ss_sp)
+        gp_sampler_start(is_new);
+}
+
+void gp_thread_begins(const struct gp_new_thread *thread)
+{
+    GP_KEEP_ERRNO;
+    /* Above its first frames lies its thread-local storage, which can be large. */
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    gp_self.stack_high = gp_least(here + 2 * GP_WINDOW_SIZE, gp_most(pthread_self(), here));
+    gp_self.stack_low = gp_excess(here, thread->stack_size);
+    enrol(thread->signal_stack, thread->helper, true);
+}
+
+static void find_stack(void)
+{
+    /* An unlimited stack reaches down to the heap, whose later growth is no part of it. */
+    const size_t largest = (size_t)16 << 30;
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    gp_self.stack_high = (uintptr_t)low + size;
+    gp_self.stack_low = gp_self.stack_high - gp_least(size, largest);
+}
+
+void gp_thread_register(void)
+{
+    if (gp_self.thread)
+        return;
+    GP_KEEP_ERRNO;
+    bool needs_stack = gp_shared->header.rate && !gp_self.signal_stack.ss_sp;
+    if (needs_stack)
+        find_stack();
+    enrol(needs_stack ? gp_signal_stack_map() : NULL, false, false);
 }

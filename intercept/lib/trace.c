@@ -6,6 +6,7 @@
 
 #include "activity.h"
 #include "map.h"
+#include "site.h"
 
 enum {
     RECENT = 256,
@@ -41,16 +42,47 @@ static struct gp_map lanes;
 static struct gp_events *recent[RECENT];
 static const struct gp_events *all_met; /* of the last blocking collective that needed all ranks */
 
+/* For each communicator, what stands for the last event of a lane that has had none. */
+static struct mark births[GP_MAX_COMMS];
+static struct gp_events *spare_lanes;
+static uint64_t lanes_made;
+
+static struct gp_events *lane_at(uint32_t index)
+{
+    return (struct gp_events *)&gp_shared->lanes[index];
+}
+
+static uint16_t comm_of(const struct gp_events *lane)
+{
+    return (uint16_t)(lane->link.handle >> 32);
+}
+
+static void put_aside(struct gp_events *lane)
+{
+    lane->link.handle = UINTPTR_MAX;
+    lane->link.next = (struct gp_link *)spare_lanes;
+    spare_lanes = lane;
+}
+
 static GP_SLOW struct gp_events *new_lane(gp_handle key)
 {
-    if (lanes.count < GP_MAX_LANES) {
-        struct gp_events *lane = (struct gp_events *)&gp_shared->lanes[lanes.count];
-        lane->link.handle = key;
-        lane->marks[0].entry = gp_shared->header.init_end;
-        if (gp_map_insert(&lanes, &lane->link)) {
-            gp_store(&gp_shared->header.lanes, (uint32_t)lanes.count);
+    struct gp_header *h = &gp_shared->header;
+    if (!spare_lanes && h->lanes < GP_MAX_LANES) {
+        put_aside(lane_at(h->lanes));
+        gp_store(&h->lanes, h->lanes + 1);
+    }
+    struct gp_events *lane = spare_lanes;
+    if (lane) {
+        spare_lanes = (struct gp_events *)lane->link.next;
+        *lane = (struct gp_events){.link.handle = key};
+        lane->marks[0] = births[comm_of(lane)];
+        lane->marks[0].entry = lane->marks[0].entry ?: h->init_end;
+        for (size_t i = 0; i < GP_LENGTH(lane->counts); i++)
+            lane->counts[i] = gp_shared->comms[comm_of(lane)].first_sequence;
+        gp_store(&lanes_made, lanes_made + 1);
+        if (gp_map_insert(&lanes, &lane->link))
             return lane;
-        }
+        put_aside(lane);
     }
     gp_count_loss(GP_LOST_EVENTS);
     return NULL;
@@ -105,10 +137,23 @@ static uint32_t budget(void)
     return share < GP_MIN_EVENTS ? GP_MIN_EVENTS : (uint32_t)gp_least(share, GP_MAX_EVENTS);
 }
 
+/* Ticks as their leading GP_SPAN_BITS bits, below the number of bits left out. */
+static uint32_t pack(uint64_t ticks)
+{
+    unsigned left_out = (unsigned)gp_excess(gp_bit_length(ticks), GP_SPAN_BITS);
+    return left_out << GP_SPAN_BITS | (uint32_t)(ticks >> left_out);
+}
+
+static uint64_t unpack(uint32_t span)
+{
+    return (uint64_t)(span % (1U << GP_SPAN_BITS)) << (span >> GP_SPAN_BITS);
+}
+
 static bool still_kept(const struct gp_event *e, uint64_t threshold)
 {
-    float before = e->earlier + e->previous + e->mpi + e->compute;
-    return (uint64_t)before + e->duration >= least_weight(e->sequence, threshold);
+    uint64_t before =
+        unpack(e->earlier) + unpack(e->previous) + unpack(e->mpi) + unpack(e->compute);
+    return before + e->duration >= least_weight(e->sequence, threshold);
 }
 
 /* Raises the threshold until a quarter of the room is free. */
@@ -153,13 +198,13 @@ static GP_SLOW void keep(const struct gp_call *c, uint16_t comm, const struct gp
         .entry = now->entry,
         .duration = now->duration,
         .site = c->key.site,
-        .earlier = then == own ? 0 : (float)(then->entry - own->entry + previous),
-        .previous = then == own ? (float)previous : 0,
-        .mpi = (float)mpi,
-        .compute = (float)compute,
-        .contended = (float)gp_least(now->contended - then->contended, compute),
-        .between = c->found ? (float)c->between : 0,
-        .visit = (float)gp_least(gp_excess(now->entry, gp_self.came_back), since),
+        .earlier = then == own ? 0 : pack(then->entry - own->entry + previous),
+        .previous = then == own ? pack(previous) : 0,
+        .mpi = pack(mpi),
+        .compute = pack(compute),
+        .contended = pack(gp_least(now->contended - then->contended, compute)),
+        .between = c->found ? pack(c->between) : 0,
+        .visit = pack(gp_least(gp_excess(now->entry, gp_self.came_back), since)),
         .sequence = flow->sequence,
         .peer = flow->peer,
         .tag = flow->tag,
@@ -316,7 +361,7 @@ void gp_trace_finalize(const struct gp_call *c, uint64_t now)
     uint16_t world = c->key.comm;
     if (!followed(world))
         return;
-    if (now - gp_self.last_end > gp_activity.long_ticks)
+    if (gp_is_long_gap(now))
         gp_after_long_gap(now);
     gp_note_site(c->key.site);
     gp_lock_if_concurrent(&lanes.lock);
@@ -326,5 +371,65 @@ void gp_trace_finalize(const struct gp_call *c, uint64_t now)
                         gp_field(gp_activity.contended), 0};
     if (lane)
         keep(c, world, &flow, GP_PART_BEGINS | GP_PART_ENDS, &lane->marks[lane->latest], &mark);
+    gp_unlock(&lanes.lock);
+}
+
+/* The members last met when the parent's did, or else just now. */
+void gp_trace_new_comm(uint16_t comm, uint16_t parent, bool adopted)
+{
+    if (comm >= GP_MAX_COMMS)
+        return;
+    struct mark birth = {0};
+    gp_lock_if_concurrent(&lanes.lock);
+    if (parent < GP_MAX_COMMS) {
+        const struct gp_events *met = gp_trace_lane(parent, GP_EVENT_ALL, BLOCKING);
+        birth = met ? met->marks[met->latest] : births[parent];
+    } else if (!adopted) {
+        birth.entry = gp_ticks();
+        birth.busy = gp_busy(birth.entry) + gp_field(gp_activity.between);
+        birth.contended = gp_field(gp_activity.contended);
+    }
+    births[comm] = (struct mark){birth.entry + birth.duration, birth.busy + birth.duration,
+                                 birth.contended, 0};
+    gp_unlock(&lanes.lock);
+}
+
+uint64_t gp_lanes_made(void)
+{
+    return gp_load(&lanes_made);
+}
+
+void gp_trace_weigh(const struct gp_comm_set *comms, struct gp_comm_load *loads)
+{
+    gp_lock_if_concurrent(&lanes.lock);
+    for (uint32_t i = 0; i < gp_shared->header.lanes; i++)
+        if (gp_comm_in(comms, comm_of(lane_at(i))))
+            loads[comm_of(lane_at(i))].records++;
+    gp_unlock(&lanes.lock);
+}
+
+void gp_trace_forget(const struct gp_comm_set *comms)
+{
+    static struct gp_events last_met;
+    gp_lock_if_concurrent(&lanes.lock);
+    for (uint32_t i = 0; i < gp_shared->header.lanes; i++) {
+        struct gp_events *lane = lane_at(i);
+        if (!gp_comm_in(comms, comm_of(lane)))
+            continue;
+        if (all_met == lane) {
+            last_met = *lane;
+            all_met = &last_met;
+        }
+        gp_map_remove(&lanes, &lane->link);
+        put_aside(lane);
+    }
+    gp_unlock(&lanes.lock);
+}
+
+void gp_trace_comms(struct gp_comm_set *comms)
+{
+    gp_lock_if_concurrent(&lanes.lock);
+    for (uint32_t i = 0; i < gp_shared->trace.count; i++)
+        gp_comm_put(comms, gp_shared->trace.events[i].comm);
     gp_unlock(&lanes.lock);
 }

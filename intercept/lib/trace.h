@@ -46,3 +46,13 @@ void gp_trace_peek(const struct gp_call *c, int32_t sender, int tag);
 void gp_trace_set_apart(uint16_t comm, struct gp_flow *flow);
 /* The call is about the world. */
 void gp_trace_finalize(const struct gp_call *c, uint64_t now);
+
+/* For a new communicator. The parent is GP_COMM_NONE unless all members know it. */
+void gp_trace_new_comm(uint16_t comm, uint16_t parent, bool adopted);
+/* How many lanes have ever been made. */
+uint64_t gp_lanes_made(void);
+/* For freed communicators: count their lanes in loads, and free those. */
+void gp_trace_weigh(const struct gp_comm_set *comms, struct gp_comm_load *loads);
+void gp_trace_forget(const struct gp_comm_set *comms);
+/* Adds the communicators to which any event refers. */
+void gp_trace_comms(struct gp_comm_set *comms);

@@ -23,11 +23,6 @@ static struct {
     uint64_t brief, mean, hot, interrupt, resolution;
 } limits; /* in ticks; the resolution is 0 if every poll is timed */
 
-static uint64_t ticks_in(long nanos)
-{
-    return (uint64_t)((double)nanos * gp_activity.ticks_per_nano);
-}
-
 void gp_untimed_start(void)
 {
     const char *setting = getenv("GPROF_MPI_TIME_POLLS");
@@ -36,11 +31,11 @@ void gp_untimed_start(void)
     if (setting && *setting && strcmp(setting, "some") != 0)
         gp_complain("only some polls are timed", "GPROF_MPI_TIME_POLLS must be all or some",
                     EINVAL);
-    limits.brief = ticks_in(SHORT);
-    limits.mean = ticks_in(SHORT_MEAN);
-    limits.hot = ticks_in(HOT);
-    limits.interrupt = ticks_in(INTERRUPT);
-    limits.resolution = ticks_in(gp_coarse_start());
+    limits.brief = gp_ticks_in(SHORT);
+    limits.mean = gp_ticks_in(SHORT_MEAN);
+    limits.hot = gp_ticks_in(HOT);
+    limits.interrupt = gp_ticks_in(INTERRUPT);
+    limits.resolution = gp_ticks_in((uint64_t)gp_coarse_start());
 }
 
 /* The first poll of a streak is timed, and so is the first after each step of the clock. */

@@ -1120,6 +1120,7 @@ __attribute__((flatten)) int gp_like_Waitall(gp_word n, gp_word requests, gp_wor
     struct gp_batch b;
     status = gp_watch_waitall(&b, (int)n, requests, status);
     gp_start(&c);
+    gp_await_arrivals(&b);
     gp_stop(&c, c.next(n, requests, status));
     gp_done_all(&c, &b, 0);
     return gp_leave(&c);
@@ -5711,39 +5712,39 @@ const struct gp_function gp_functions[GP_FUNCTIONS] = {
     {"Comm_free", GP_COUNTED},
     {"Comm_disconnect", GP_COUNTED},
     {"Comm_set_name", GP_COUNTED},
-    {"Comm_rank", GP_COUNTED},
-    {"Comm_size", GP_COUNTED},
-    {"Comm_group", GP_COUNTED},
-    {"Comm_compare", GP_COUNTED},
-    {"Comm_test_inter", GP_COUNTED},
-    {"Comm_remote_size", GP_COUNTED},
-    {"Comm_remote_group", GP_COUNTED},
-    {"Comm_get_name", GP_COUNTED},
-    {"Comm_get_info", GP_COUNTED},
-    {"Comm_set_info", GP_COUNTED},
-    {"Comm_get_attr", GP_COUNTED},
-    {"Comm_set_attr", GP_COUNTED},
-    {"Comm_delete_attr", GP_COUNTED},
-    {"Attr_get", GP_COUNTED},
-    {"Attr_put", GP_COUNTED},
-    {"Attr_delete", GP_COUNTED},
-    {"Comm_get_errhandler", GP_COUNTED},
-    {"Comm_set_errhandler", GP_COUNTED},
-    {"Comm_call_errhandler", GP_COUNTED},
-    {"Topo_test", GP_COUNTED},
-    {"Cartdim_get", GP_COUNTED},
-    {"Cart_get", GP_COUNTED},
-    {"Cart_rank", GP_COUNTED},
-    {"Cart_coords", GP_COUNTED},
-    {"Cart_shift", GP_COUNTED},
-    {"Cart_map", GP_COUNTED},
-    {"Graphdims_get", GP_COUNTED},
-    {"Graph_get", GP_COUNTED},
-    {"Graph_map", GP_COUNTED},
-    {"Graph_neighbors", GP_COUNTED},
-    {"Graph_neighbors_count", GP_COUNTED},
-    {"Dist_graph_neighbors", GP_COUNTED},
-    {"Dist_graph_neighbors_count", GP_COUNTED},
+    {"Comm_rank", GP_LOCAL},
+    {"Comm_size", GP_LOCAL},
+    {"Comm_group", GP_LOCAL},
+    {"Comm_compare", GP_LOCAL},
+    {"Comm_test_inter", GP_LOCAL},
+    {"Comm_remote_size", GP_LOCAL},
+    {"Comm_remote_group", GP_LOCAL},
+    {"Comm_get_name", GP_LOCAL},
+    {"Comm_get_info", GP_LOCAL},
+    {"Comm_set_info", GP_LOCAL},
+    {"Comm_get_attr", GP_LOCAL},
+    {"Comm_set_attr", GP_LOCAL},
+    {"Comm_delete_attr", GP_LOCAL},
+    {"Attr_get", GP_LOCAL},
+    {"Attr_put", GP_LOCAL},
+    {"Attr_delete", GP_LOCAL},
+    {"Comm_get_errhandler", GP_LOCAL},
+    {"Comm_set_errhandler", GP_LOCAL},
+    {"Comm_call_errhandler", GP_LOCAL},
+    {"Topo_test", GP_LOCAL},
+    {"Cartdim_get", GP_LOCAL},
+    {"Cart_get", GP_LOCAL},
+    {"Cart_rank", GP_LOCAL},
+    {"Cart_coords", GP_LOCAL},
+    {"Cart_shift", GP_LOCAL},
+    {"Cart_map", GP_LOCAL},
+    {"Graphdims_get", GP_LOCAL},
+    {"Graph_get", GP_LOCAL},
+    {"Graph_map", GP_LOCAL},
+    {"Graph_neighbors", GP_LOCAL},
+    {"Graph_neighbors_count", GP_LOCAL},
+    {"Dist_graph_neighbors", GP_LOCAL},
+    {"Dist_graph_neighbors_count", GP_LOCAL},
     {"Errhandler_get", GP_COUNTED},
     {"Errhandler_set", GP_COUNTED},
     {"Dims_create", GP_COUNTED},
@@ -5752,1181 +5753,354 @@ const struct gp_function gp_functions[GP_FUNCTIONS] = {
     {"Publish_name", GP_COUNTED},
     {"Unpublish_name", GP_COUNTED},
     {"Lookup_name", GP_COUNTED},
-    {"Type_commit", GP_COUNTED},
-    {"Type_dup", GP_COUNTED},
-    {"Type_free", GP_COUNTED},
-    {"Group_free", GP_COUNTED},
-    {"Pcontrol", GP_COUNTED},
-    {"Type_contiguous", GP_COUNTED},
-    {"Type_vector", GP_COUNTED},
-    {"Type_indexed", GP_COUNTED},
-    {"Type_create_hvector", GP_COUNTED},
-    {"Type_create_hindexed", GP_COUNTED},
-    {"Type_create_indexed_block", GP_COUNTED},
-    {"Type_create_hindexed_block", GP_COUNTED},
-    {"Type_create_struct", GP_COUNTED},
-    {"Type_create_subarray", GP_COUNTED},
-    {"Type_create_darray", GP_COUNTED},
-    {"Type_create_resized", GP_COUNTED},
-    {"Type_size", GP_COUNTED},
-    {"Type_get_extent", GP_COUNTED},
-    {"Type_get_true_extent", GP_COUNTED},
-    {"Type_get_envelope", GP_COUNTED},
-    {"Type_get_contents", GP_COUNTED},
-    {"Get_count", GP_COUNTED},
-    {"Get_elements", GP_COUNTED},
-    {"Status_set_elements", GP_COUNTED},
-    {"Pack", GP_COUNTED},
-    {"Unpack", GP_COUNTED},
-    {"Pack_size", GP_COUNTED},
-    {"Pack_external", GP_COUNTED},
-    {"Unpack_external", GP_COUNTED},
-    {"Pack_external_size", GP_COUNTED},
-    {"Op_create", GP_COUNTED},
-    {"Reduce_local", GP_COUNTED},
-    {"Type_size_x", GP_COUNTED},
-    {"Type_get_extent_x", GP_COUNTED},
-    {"Type_get_true_extent_x", GP_COUNTED},
-    {"Get_elements_x", GP_COUNTED},
-    {"Status_set_elements_x", GP_COUNTED},
-    {"Type_create_f90_integer", GP_COUNTED},
-    {"Type_create_f90_real", GP_COUNTED},
-    {"Type_create_f90_complex", GP_COUNTED},
-    {"Type_match_size", GP_COUNTED},
-    {"Type_get_name", GP_COUNTED},
-    {"Type_set_name", GP_COUNTED},
-    {"Type_get_attr", GP_COUNTED},
-    {"Type_set_attr", GP_COUNTED},
-    {"Type_delete_attr", GP_COUNTED},
-    {"Get_address", GP_COUNTED},
-    {"Op_free", GP_COUNTED},
-    {"Op_commutative", GP_COUNTED},
-    {"Status_set_cancelled", GP_COUNTED},
-    {"Test_cancelled", GP_COUNTED},
-    {"Group_size", GP_COUNTED},
-    {"Group_rank", GP_COUNTED},
-    {"Group_translate_ranks", GP_COUNTED},
-    {"Group_compare", GP_COUNTED},
-    {"Group_union", GP_COUNTED},
-    {"Group_intersection", GP_COUNTED},
-    {"Group_difference", GP_COUNTED},
-    {"Group_incl", GP_COUNTED},
-    {"Group_excl", GP_COUNTED},
-    {"Group_range_incl", GP_COUNTED},
-    {"Group_range_excl", GP_COUNTED},
-    {"Comm_create_keyval", GP_COUNTED},
-    {"Comm_free_keyval", GP_COUNTED},
-    {"Type_create_keyval", GP_COUNTED},
-    {"Type_free_keyval", GP_COUNTED},
-    {"Win_create_keyval", GP_COUNTED},
-    {"Win_free_keyval", GP_COUNTED},
-    {"Keyval_create", GP_COUNTED},
-    {"Keyval_free", GP_COUNTED},
-    {"Info_create", GP_COUNTED},
-    {"Info_dup", GP_COUNTED},
-    {"Info_free", GP_COUNTED},
-    {"Info_set", GP_COUNTED},
-    {"Info_get", GP_COUNTED},
-    {"Info_delete", GP_COUNTED},
-    {"Info_get_nkeys", GP_COUNTED},
-    {"Info_get_nthkey", GP_COUNTED},
-    {"Info_get_valuelen", GP_COUNTED},
-    {"Comm_create_errhandler", GP_COUNTED},
-    {"Win_create_errhandler", GP_COUNTED},
-    {"File_create_errhandler", GP_COUNTED},
-    {"Errhandler_free", GP_COUNTED},
-    {"Error_class", GP_COUNTED},
-    {"Error_string", GP_COUNTED},
-    {"Add_error_class", GP_COUNTED},
-    {"Add_error_code", GP_COUNTED},
-    {"Add_error_string", GP_COUNTED},
-    {"Free_mem", GP_COUNTED},
-    {"Get_processor_name", GP_COUNTED},
-    {"Query_thread", GP_COUNTED},
-    {"Is_thread_main", GP_COUNTED},
-    {"Address", GP_COUNTED},
-    {"Type_extent", GP_COUNTED},
-    {"Type_lb", GP_COUNTED},
-    {"Type_ub", GP_COUNTED},
-    {"Type_hvector", GP_COUNTED},
-    {"Type_hindexed", GP_COUNTED},
-    {"Type_struct", GP_COUNTED},
-    {"Errhandler_create", GP_COUNTED},
-    {"Alloc_mem", GP_COUNTED},
-    {"Info_create_env", GP_COUNTED},
-    {"Info_get_string", GP_COUNTED},
-    {"Get_hw_resource_info", GP_COUNTED},
-    {"Type_get_value_index", GP_COUNTED},
-    {"Remove_error_class", GP_COUNTED},
-    {"Remove_error_code", GP_COUNTED},
-    {"Remove_error_string", GP_COUNTED},
-    {"Status_get_source", GP_COUNTED},
-    {"Status_get_tag", GP_COUNTED},
-    {"Status_get_error", GP_COUNTED},
-    {"Status_set_source", GP_COUNTED},
-    {"Status_set_tag", GP_COUNTED},
-    {"Status_set_error", GP_COUNTED},
-    {"Group_from_session_pset", GP_COUNTED},
-    {"Session_get_num_psets", GP_COUNTED},
-    {"Session_get_nth_pset", GP_COUNTED},
-    {"Session_get_pset_info", GP_COUNTED},
-    {"Session_get_info", GP_COUNTED},
-    {"Session_set_info", GP_COUNTED},
-    {"Session_create_errhandler", GP_COUNTED},
-    {"Session_get_errhandler", GP_COUNTED},
-    {"Session_set_errhandler", GP_COUNTED},
-    {"Session_call_errhandler", GP_COUNTED},
+    {"Type_commit", GP_LOCAL},
+    {"Type_dup", GP_LOCAL},
+    {"Type_free", GP_LOCAL},
+    {"Group_free", GP_LOCAL},
+    {"Pcontrol", GP_LOCAL},
+    {"Type_contiguous", GP_LOCAL},
+    {"Type_vector", GP_LOCAL},
+    {"Type_indexed", GP_LOCAL},
+    {"Type_create_hvector", GP_LOCAL},
+    {"Type_create_hindexed", GP_LOCAL},
+    {"Type_create_indexed_block", GP_LOCAL},
+    {"Type_create_hindexed_block", GP_LOCAL},
+    {"Type_create_struct", GP_LOCAL},
+    {"Type_create_subarray", GP_LOCAL},
+    {"Type_create_darray", GP_LOCAL},
+    {"Type_create_resized", GP_LOCAL},
+    {"Type_size", GP_LOCAL},
+    {"Type_get_extent", GP_LOCAL},
+    {"Type_get_true_extent", GP_LOCAL},
+    {"Type_get_envelope", GP_LOCAL},
+    {"Type_get_contents", GP_LOCAL},
+    {"Get_count", GP_LOCAL},
+    {"Get_elements", GP_LOCAL},
+    {"Status_set_elements", GP_LOCAL},
+    {"Pack", GP_LOCAL},
+    {"Unpack", GP_LOCAL},
+    {"Pack_size", GP_LOCAL},
+    {"Pack_external", GP_LOCAL},
+    {"Unpack_external", GP_LOCAL},
+    {"Pack_external_size", GP_LOCAL},
+    {"Op_create", GP_LOCAL},
+    {"Reduce_local", GP_LOCAL},
+    {"Type_size_x", GP_LOCAL},
+    {"Type_get_extent_x", GP_LOCAL},
+    {"Type_get_true_extent_x", GP_LOCAL},
+    {"Get_elements_x", GP_LOCAL},
+    {"Status_set_elements_x", GP_LOCAL},
+    {"Type_create_f90_integer", GP_LOCAL},
+    {"Type_create_f90_real", GP_LOCAL},
+    {"Type_create_f90_complex", GP_LOCAL},
+    {"Type_match_size", GP_LOCAL},
+    {"Type_get_name", GP_LOCAL},
+    {"Type_set_name", GP_LOCAL},
+    {"Type_get_attr", GP_LOCAL},
+    {"Type_set_attr", GP_LOCAL},
+    {"Type_delete_attr", GP_LOCAL},
+    {"Get_address", GP_LOCAL},
+    {"Op_free", GP_LOCAL},
+    {"Op_commutative", GP_LOCAL},
+    {"Status_set_cancelled", GP_LOCAL},
+    {"Test_cancelled", GP_LOCAL},
+    {"Group_size", GP_LOCAL},
+    {"Group_rank", GP_LOCAL},
+    {"Group_translate_ranks", GP_LOCAL},
+    {"Group_compare", GP_LOCAL},
+    {"Group_union", GP_LOCAL},
+    {"Group_intersection", GP_LOCAL},
+    {"Group_difference", GP_LOCAL},
+    {"Group_incl", GP_LOCAL},
+    {"Group_excl", GP_LOCAL},
+    {"Group_range_incl", GP_LOCAL},
+    {"Group_range_excl", GP_LOCAL},
+    {"Comm_create_keyval", GP_LOCAL},
+    {"Comm_free_keyval", GP_LOCAL},
+    {"Type_create_keyval", GP_LOCAL},
+    {"Type_free_keyval", GP_LOCAL},
+    {"Win_create_keyval", GP_LOCAL},
+    {"Win_free_keyval", GP_LOCAL},
+    {"Keyval_create", GP_LOCAL},
+    {"Keyval_free", GP_LOCAL},
+    {"Info_create", GP_LOCAL},
+    {"Info_dup", GP_LOCAL},
+    {"Info_free", GP_LOCAL},
+    {"Info_set", GP_LOCAL},
+    {"Info_get", GP_LOCAL},
+    {"Info_delete", GP_LOCAL},
+    {"Info_get_nkeys", GP_LOCAL},
+    {"Info_get_nthkey", GP_LOCAL},
+    {"Info_get_valuelen", GP_LOCAL},
+    {"Comm_create_errhandler", GP_LOCAL},
+    {"Win_create_errhandler", GP_LOCAL},
+    {"File_create_errhandler", GP_LOCAL},
+    {"Errhandler_free", GP_LOCAL},
+    {"Error_class", GP_LOCAL},
+    {"Error_string", GP_LOCAL},
+    {"Add_error_class", GP_LOCAL},
+    {"Add_error_code", GP_LOCAL},
+    {"Add_error_string", GP_LOCAL},
+    {"Free_mem", GP_LOCAL},
+    {"Get_processor_name", GP_LOCAL},
+    {"Query_thread", GP_LOCAL},
+    {"Is_thread_main", GP_LOCAL},
+    {"Address", GP_LOCAL},
+    {"Type_extent", GP_LOCAL},
+    {"Type_lb", GP_LOCAL},
+    {"Type_ub", GP_LOCAL},
+    {"Type_hvector", GP_LOCAL},
+    {"Type_hindexed", GP_LOCAL},
+    {"Type_struct", GP_LOCAL},
+    {"Errhandler_create", GP_LOCAL},
+    {"Alloc_mem", GP_LOCAL},
+    {"Info_create_env", GP_LOCAL},
+    {"Info_get_string", GP_LOCAL},
+    {"Get_hw_resource_info", GP_LOCAL},
+    {"Type_get_value_index", GP_LOCAL},
+    {"Remove_error_class", GP_LOCAL},
+    {"Remove_error_code", GP_LOCAL},
+    {"Remove_error_string", GP_LOCAL},
+    {"Status_get_source", GP_LOCAL},
+    {"Status_get_tag", GP_LOCAL},
+    {"Status_get_error", GP_LOCAL},
+    {"Status_set_source", GP_LOCAL},
+    {"Status_set_tag", GP_LOCAL},
+    {"Status_set_error", GP_LOCAL},
+    {"Group_from_session_pset", GP_LOCAL},
+    {"Session_get_num_psets", GP_LOCAL},
+    {"Session_get_nth_pset", GP_LOCAL},
+    {"Session_get_pset_info", GP_LOCAL},
+    {"Session_get_info", GP_LOCAL},
+    {"Session_set_info", GP_LOCAL},
+    {"Session_create_errhandler", GP_LOCAL},
+    {"Session_get_errhandler", GP_LOCAL},
+    {"Session_set_errhandler", GP_LOCAL},
+    {"Session_call_errhandler", GP_LOCAL},
 };
 
-extern const char gp_entry_MPI_Session_init[];
-extern const char gp_entry_PMPI_Session_init[];
-extern const char gp_entry_MPI_Session_finalize[];
-extern const char gp_entry_PMPI_Session_finalize[];
-extern const char gp_entry_MPI_Send_c[];
-extern const char gp_entry_PMPI_Send_c[];
-extern const char gp_entry_MPI_Bsend_c[];
-extern const char gp_entry_PMPI_Bsend_c[];
-extern const char gp_entry_MPI_Ssend_c[];
-extern const char gp_entry_PMPI_Ssend_c[];
-extern const char gp_entry_MPI_Rsend_c[];
-extern const char gp_entry_PMPI_Rsend_c[];
-extern const char gp_entry_MPI_Isend_c[];
-extern const char gp_entry_PMPI_Isend_c[];
-extern const char gp_entry_MPI_Ibsend_c[];
-extern const char gp_entry_PMPI_Ibsend_c[];
-extern const char gp_entry_MPI_Issend_c[];
-extern const char gp_entry_PMPI_Issend_c[];
-extern const char gp_entry_MPI_Irsend_c[];
-extern const char gp_entry_PMPI_Irsend_c[];
-extern const char gp_entry_MPI_Send_init_c[];
-extern const char gp_entry_PMPI_Send_init_c[];
-extern const char gp_entry_MPI_Bsend_init_c[];
-extern const char gp_entry_PMPI_Bsend_init_c[];
-extern const char gp_entry_MPI_Ssend_init_c[];
-extern const char gp_entry_PMPI_Ssend_init_c[];
-extern const char gp_entry_MPI_Rsend_init_c[];
-extern const char gp_entry_PMPI_Rsend_init_c[];
-extern const char gp_entry_MPI_Recv_c[];
-extern const char gp_entry_PMPI_Recv_c[];
-extern const char gp_entry_MPI_Irecv_c[];
-extern const char gp_entry_PMPI_Irecv_c[];
-extern const char gp_entry_MPI_Recv_init_c[];
-extern const char gp_entry_PMPI_Recv_init_c[];
-extern const char gp_entry_MPI_Sendrecv_c[];
-extern const char gp_entry_PMPI_Sendrecv_c[];
-extern const char gp_entry_MPI_Sendrecv_replace_c[];
-extern const char gp_entry_PMPI_Sendrecv_replace_c[];
-extern const char gp_entry_MPI_Isendrecv[];
-extern const char gp_entry_PMPI_Isendrecv[];
-extern const char gp_entry_MPI_Isendrecv_c[];
-extern const char gp_entry_PMPI_Isendrecv_c[];
-extern const char gp_entry_MPI_Isendrecv_replace[];
-extern const char gp_entry_PMPI_Isendrecv_replace[];
-extern const char gp_entry_MPI_Isendrecv_replace_c[];
-extern const char gp_entry_PMPI_Isendrecv_replace_c[];
-extern const char gp_entry_MPI_Mrecv_c[];
-extern const char gp_entry_PMPI_Mrecv_c[];
-extern const char gp_entry_MPI_Imrecv_c[];
-extern const char gp_entry_PMPI_Imrecv_c[];
-extern const char gp_entry_MPI_Psend_init[];
-extern const char gp_entry_PMPI_Psend_init[];
-extern const char gp_entry_MPI_Precv_init[];
-extern const char gp_entry_PMPI_Precv_init[];
-extern const char gp_entry_MPI_Pready[];
-extern const char gp_entry_PMPI_Pready[];
-extern const char gp_entry_MPI_Pready_list[];
-extern const char gp_entry_PMPI_Pready_list[];
-extern const char gp_entry_MPI_Pready_range[];
-extern const char gp_entry_PMPI_Pready_range[];
-extern const char gp_entry_MPI_Parrived[];
-extern const char gp_entry_PMPI_Parrived[];
-extern const char gp_entry_MPI_Buffer_attach_c[];
-extern const char gp_entry_PMPI_Buffer_attach_c[];
-extern const char gp_entry_MPI_Buffer_detach_c[];
-extern const char gp_entry_PMPI_Buffer_detach_c[];
-extern const char gp_entry_MPI_Comm_attach_buffer[];
-extern const char gp_entry_PMPI_Comm_attach_buffer[];
-extern const char gp_entry_MPI_Comm_attach_buffer_c[];
-extern const char gp_entry_PMPI_Comm_attach_buffer_c[];
-extern const char gp_entry_MPI_Comm_detach_buffer[];
-extern const char gp_entry_PMPI_Comm_detach_buffer[];
-extern const char gp_entry_MPI_Comm_detach_buffer_c[];
-extern const char gp_entry_PMPI_Comm_detach_buffer_c[];
-extern const char gp_entry_MPI_Session_attach_buffer[];
-extern const char gp_entry_PMPI_Session_attach_buffer[];
-extern const char gp_entry_MPI_Session_attach_buffer_c[];
-extern const char gp_entry_PMPI_Session_attach_buffer_c[];
-extern const char gp_entry_MPI_Session_detach_buffer[];
-extern const char gp_entry_PMPI_Session_detach_buffer[];
-extern const char gp_entry_MPI_Session_detach_buffer_c[];
-extern const char gp_entry_PMPI_Session_detach_buffer_c[];
-extern const char gp_entry_MPI_Buffer_flush[];
-extern const char gp_entry_PMPI_Buffer_flush[];
-extern const char gp_entry_MPI_Session_flush_buffer[];
-extern const char gp_entry_PMPI_Session_flush_buffer[];
-extern const char gp_entry_MPI_Comm_flush_buffer[];
-extern const char gp_entry_PMPI_Comm_flush_buffer[];
-extern const char gp_entry_MPI_Buffer_iflush[];
-extern const char gp_entry_PMPI_Buffer_iflush[];
-extern const char gp_entry_MPI_Comm_iflush_buffer[];
-extern const char gp_entry_PMPI_Comm_iflush_buffer[];
-extern const char gp_entry_MPI_Session_iflush_buffer[];
-extern const char gp_entry_PMPI_Session_iflush_buffer[];
-extern const char gp_entry_MPI_Request_get_status_all[];
-extern const char gp_entry_PMPI_Request_get_status_all[];
-extern const char gp_entry_MPI_Request_get_status_any[];
-extern const char gp_entry_PMPI_Request_get_status_any[];
-extern const char gp_entry_MPI_Request_get_status_some[];
-extern const char gp_entry_PMPI_Request_get_status_some[];
-extern const char gp_entry_MPI_Barrier_init[];
-extern const char gp_entry_PMPI_Barrier_init[];
-extern const char gp_entry_MPIX_Barrier_init[];
-extern const char gp_entry_PMPIX_Barrier_init[];
-extern const char gp_entry_MPI_Bcast_c[];
-extern const char gp_entry_PMPI_Bcast_c[];
-extern const char gp_entry_MPI_Ibcast_c[];
-extern const char gp_entry_PMPI_Ibcast_c[];
-extern const char gp_entry_MPI_Bcast_init[];
-extern const char gp_entry_PMPI_Bcast_init[];
-extern const char gp_entry_MPI_Bcast_init_c[];
-extern const char gp_entry_PMPI_Bcast_init_c[];
-extern const char gp_entry_MPIX_Bcast_init[];
-extern const char gp_entry_PMPIX_Bcast_init[];
-extern const char gp_entry_MPI_Gather_c[];
-extern const char gp_entry_PMPI_Gather_c[];
-extern const char gp_entry_MPI_Igather_c[];
-extern const char gp_entry_PMPI_Igather_c[];
-extern const char gp_entry_MPI_Gather_init[];
-extern const char gp_entry_PMPI_Gather_init[];
-extern const char gp_entry_MPI_Gather_init_c[];
-extern const char gp_entry_PMPI_Gather_init_c[];
-extern const char gp_entry_MPIX_Gather_init[];
-extern const char gp_entry_PMPIX_Gather_init[];
-extern const char gp_entry_MPI_Gatherv_c[];
-extern const char gp_entry_PMPI_Gatherv_c[];
-extern const char gp_entry_MPI_Igatherv_c[];
-extern const char gp_entry_PMPI_Igatherv_c[];
-extern const char gp_entry_MPI_Gatherv_init[];
-extern const char gp_entry_PMPI_Gatherv_init[];
-extern const char gp_entry_MPI_Gatherv_init_c[];
-extern const char gp_entry_PMPI_Gatherv_init_c[];
-extern const char gp_entry_MPIX_Gatherv_init[];
-extern const char gp_entry_PMPIX_Gatherv_init[];
-extern const char gp_entry_MPI_Scatter_c[];
-extern const char gp_entry_PMPI_Scatter_c[];
-extern const char gp_entry_MPI_Iscatter_c[];
-extern const char gp_entry_PMPI_Iscatter_c[];
-extern const char gp_entry_MPI_Scatter_init[];
-extern const char gp_entry_PMPI_Scatter_init[];
-extern const char gp_entry_MPI_Scatter_init_c[];
-extern const char gp_entry_PMPI_Scatter_init_c[];
-extern const char gp_entry_MPIX_Scatter_init[];
-extern const char gp_entry_PMPIX_Scatter_init[];
-extern const char gp_entry_MPI_Scatterv_c[];
-extern const char gp_entry_PMPI_Scatterv_c[];
-extern const char gp_entry_MPI_Iscatterv_c[];
-extern const char gp_entry_PMPI_Iscatterv_c[];
-extern const char gp_entry_MPI_Scatterv_init[];
-extern const char gp_entry_PMPI_Scatterv_init[];
-extern const char gp_entry_MPI_Scatterv_init_c[];
-extern const char gp_entry_PMPI_Scatterv_init_c[];
-extern const char gp_entry_MPIX_Scatterv_init[];
-extern const char gp_entry_PMPIX_Scatterv_init[];
-extern const char gp_entry_MPI_Allgather_c[];
-extern const char gp_entry_PMPI_Allgather_c[];
-extern const char gp_entry_MPI_Iallgather_c[];
-extern const char gp_entry_PMPI_Iallgather_c[];
-extern const char gp_entry_MPI_Allgather_init[];
-extern const char gp_entry_PMPI_Allgather_init[];
-extern const char gp_entry_MPI_Allgather_init_c[];
-extern const char gp_entry_PMPI_Allgather_init_c[];
-extern const char gp_entry_MPIX_Allgather_init[];
-extern const char gp_entry_PMPIX_Allgather_init[];
-extern const char gp_entry_MPI_Allgatherv_c[];
-extern const char gp_entry_PMPI_Allgatherv_c[];
-extern const char gp_entry_MPI_Iallgatherv_c[];
-extern const char gp_entry_PMPI_Iallgatherv_c[];
-extern const char gp_entry_MPI_Allgatherv_init[];
-extern const char gp_entry_PMPI_Allgatherv_init[];
-extern const char gp_entry_MPI_Allgatherv_init_c[];
-extern const char gp_entry_PMPI_Allgatherv_init_c[];
-extern const char gp_entry_MPIX_Allgatherv_init[];
-extern const char gp_entry_PMPIX_Allgatherv_init[];
-extern const char gp_entry_MPI_Alltoall_c[];
-extern const char gp_entry_PMPI_Alltoall_c[];
-extern const char gp_entry_MPI_Ialltoall_c[];
-extern const char gp_entry_PMPI_Ialltoall_c[];
-extern const char gp_entry_MPI_Alltoall_init[];
-extern const char gp_entry_PMPI_Alltoall_init[];
-extern const char gp_entry_MPI_Alltoall_init_c[];
-extern const char gp_entry_PMPI_Alltoall_init_c[];
-extern const char gp_entry_MPIX_Alltoall_init[];
-extern const char gp_entry_PMPIX_Alltoall_init[];
-extern const char gp_entry_MPI_Alltoallv_c[];
-extern const char gp_entry_PMPI_Alltoallv_c[];
-extern const char gp_entry_MPI_Ialltoallv_c[];
-extern const char gp_entry_PMPI_Ialltoallv_c[];
-extern const char gp_entry_MPI_Alltoallv_init[];
-extern const char gp_entry_PMPI_Alltoallv_init[];
-extern const char gp_entry_MPI_Alltoallv_init_c[];
-extern const char gp_entry_PMPI_Alltoallv_init_c[];
-extern const char gp_entry_MPIX_Alltoallv_init[];
-extern const char gp_entry_PMPIX_Alltoallv_init[];
-extern const char gp_entry_MPI_Alltoallw_c[];
-extern const char gp_entry_PMPI_Alltoallw_c[];
-extern const char gp_entry_MPI_Ialltoallw_c[];
-extern const char gp_entry_PMPI_Ialltoallw_c[];
-extern const char gp_entry_MPI_Alltoallw_init[];
-extern const char gp_entry_PMPI_Alltoallw_init[];
-extern const char gp_entry_MPI_Alltoallw_init_c[];
-extern const char gp_entry_PMPI_Alltoallw_init_c[];
-extern const char gp_entry_MPIX_Alltoallw_init[];
-extern const char gp_entry_PMPIX_Alltoallw_init[];
-extern const char gp_entry_MPI_Reduce_c[];
-extern const char gp_entry_PMPI_Reduce_c[];
-extern const char gp_entry_MPI_Ireduce_c[];
-extern const char gp_entry_PMPI_Ireduce_c[];
-extern const char gp_entry_MPI_Reduce_init[];
-extern const char gp_entry_PMPI_Reduce_init[];
-extern const char gp_entry_MPI_Reduce_init_c[];
-extern const char gp_entry_PMPI_Reduce_init_c[];
-extern const char gp_entry_MPIX_Reduce_init[];
-extern const char gp_entry_PMPIX_Reduce_init[];
-extern const char gp_entry_MPI_Allreduce_c[];
-extern const char gp_entry_PMPI_Allreduce_c[];
-extern const char gp_entry_MPI_Iallreduce_c[];
-extern const char gp_entry_PMPI_Iallreduce_c[];
-extern const char gp_entry_MPI_Allreduce_init[];
-extern const char gp_entry_PMPI_Allreduce_init[];
-extern const char gp_entry_MPI_Allreduce_init_c[];
-extern const char gp_entry_PMPI_Allreduce_init_c[];
-extern const char gp_entry_MPIX_Allreduce_init[];
-extern const char gp_entry_PMPIX_Allreduce_init[];
-extern const char gp_entry_MPI_Scan_c[];
-extern const char gp_entry_PMPI_Scan_c[];
-extern const char gp_entry_MPI_Iscan_c[];
-extern const char gp_entry_PMPI_Iscan_c[];
-extern const char gp_entry_MPI_Scan_init[];
-extern const char gp_entry_PMPI_Scan_init[];
-extern const char gp_entry_MPI_Scan_init_c[];
-extern const char gp_entry_PMPI_Scan_init_c[];
-extern const char gp_entry_MPIX_Scan_init[];
-extern const char gp_entry_PMPIX_Scan_init[];
-extern const char gp_entry_MPI_Exscan_c[];
-extern const char gp_entry_PMPI_Exscan_c[];
-extern const char gp_entry_MPI_Iexscan_c[];
-extern const char gp_entry_PMPI_Iexscan_c[];
-extern const char gp_entry_MPI_Exscan_init[];
-extern const char gp_entry_PMPI_Exscan_init[];
-extern const char gp_entry_MPI_Exscan_init_c[];
-extern const char gp_entry_PMPI_Exscan_init_c[];
-extern const char gp_entry_MPIX_Exscan_init[];
-extern const char gp_entry_PMPIX_Exscan_init[];
-extern const char gp_entry_MPI_Reduce_scatter_block_c[];
-extern const char gp_entry_PMPI_Reduce_scatter_block_c[];
-extern const char gp_entry_MPI_Ireduce_scatter_block_c[];
-extern const char gp_entry_PMPI_Ireduce_scatter_block_c[];
-extern const char gp_entry_MPI_Reduce_scatter_block_init[];
-extern const char gp_entry_PMPI_Reduce_scatter_block_init[];
-extern const char gp_entry_MPI_Reduce_scatter_block_init_c[];
-extern const char gp_entry_PMPI_Reduce_scatter_block_init_c[];
-extern const char gp_entry_MPIX_Reduce_scatter_block_init[];
-extern const char gp_entry_PMPIX_Reduce_scatter_block_init[];
-extern const char gp_entry_MPI_Reduce_scatter_c[];
-extern const char gp_entry_PMPI_Reduce_scatter_c[];
-extern const char gp_entry_MPI_Ireduce_scatter_c[];
-extern const char gp_entry_PMPI_Ireduce_scatter_c[];
-extern const char gp_entry_MPI_Reduce_scatter_init[];
-extern const char gp_entry_PMPI_Reduce_scatter_init[];
-extern const char gp_entry_MPI_Reduce_scatter_init_c[];
-extern const char gp_entry_PMPI_Reduce_scatter_init_c[];
-extern const char gp_entry_MPIX_Reduce_scatter_init[];
-extern const char gp_entry_PMPIX_Reduce_scatter_init[];
-extern const char gp_entry_MPI_Neighbor_allgather_c[];
-extern const char gp_entry_PMPI_Neighbor_allgather_c[];
-extern const char gp_entry_MPI_Ineighbor_allgather_c[];
-extern const char gp_entry_PMPI_Ineighbor_allgather_c[];
-extern const char gp_entry_MPI_Neighbor_allgather_init[];
-extern const char gp_entry_PMPI_Neighbor_allgather_init[];
-extern const char gp_entry_MPI_Neighbor_allgather_init_c[];
-extern const char gp_entry_PMPI_Neighbor_allgather_init_c[];
-extern const char gp_entry_MPIX_Neighbor_allgather_init[];
-extern const char gp_entry_PMPIX_Neighbor_allgather_init[];
-extern const char gp_entry_MPI_Neighbor_allgatherv_c[];
-extern const char gp_entry_PMPI_Neighbor_allgatherv_c[];
-extern const char gp_entry_MPI_Ineighbor_allgatherv_c[];
-extern const char gp_entry_PMPI_Ineighbor_allgatherv_c[];
-extern const char gp_entry_MPI_Neighbor_allgatherv_init[];
-extern const char gp_entry_PMPI_Neighbor_allgatherv_init[];
-extern const char gp_entry_MPI_Neighbor_allgatherv_init_c[];
-extern const char gp_entry_PMPI_Neighbor_allgatherv_init_c[];
-extern const char gp_entry_MPIX_Neighbor_allgatherv_init[];
-extern const char gp_entry_PMPIX_Neighbor_allgatherv_init[];
-extern const char gp_entry_MPI_Neighbor_alltoall_c[];
-extern const char gp_entry_PMPI_Neighbor_alltoall_c[];
-extern const char gp_entry_MPI_Ineighbor_alltoall_c[];
-extern const char gp_entry_PMPI_Ineighbor_alltoall_c[];
-extern const char gp_entry_MPI_Neighbor_alltoall_init[];
-extern const char gp_entry_PMPI_Neighbor_alltoall_init[];
-extern const char gp_entry_MPI_Neighbor_alltoall_init_c[];
-extern const char gp_entry_PMPI_Neighbor_alltoall_init_c[];
-extern const char gp_entry_MPIX_Neighbor_alltoall_init[];
-extern const char gp_entry_PMPIX_Neighbor_alltoall_init[];
-extern const char gp_entry_MPI_Neighbor_alltoallv_c[];
-extern const char gp_entry_PMPI_Neighbor_alltoallv_c[];
-extern const char gp_entry_MPI_Ineighbor_alltoallv_c[];
-extern const char gp_entry_PMPI_Ineighbor_alltoallv_c[];
-extern const char gp_entry_MPI_Neighbor_alltoallv_init[];
-extern const char gp_entry_PMPI_Neighbor_alltoallv_init[];
-extern const char gp_entry_MPI_Neighbor_alltoallv_init_c[];
-extern const char gp_entry_PMPI_Neighbor_alltoallv_init_c[];
-extern const char gp_entry_MPIX_Neighbor_alltoallv_init[];
-extern const char gp_entry_PMPIX_Neighbor_alltoallv_init[];
-extern const char gp_entry_MPI_Neighbor_alltoallw_c[];
-extern const char gp_entry_PMPI_Neighbor_alltoallw_c[];
-extern const char gp_entry_MPI_Ineighbor_alltoallw_c[];
-extern const char gp_entry_PMPI_Ineighbor_alltoallw_c[];
-extern const char gp_entry_MPI_Neighbor_alltoallw_init[];
-extern const char gp_entry_PMPI_Neighbor_alltoallw_init[];
-extern const char gp_entry_MPI_Neighbor_alltoallw_init_c[];
-extern const char gp_entry_PMPI_Neighbor_alltoallw_init_c[];
-extern const char gp_entry_MPIX_Neighbor_alltoallw_init[];
-extern const char gp_entry_PMPIX_Neighbor_alltoallw_init[];
-extern const char gp_entry_MPI_Put_c[];
-extern const char gp_entry_PMPI_Put_c[];
-extern const char gp_entry_MPI_Get_c[];
-extern const char gp_entry_PMPI_Get_c[];
-extern const char gp_entry_MPI_Accumulate_c[];
-extern const char gp_entry_PMPI_Accumulate_c[];
-extern const char gp_entry_MPI_Get_accumulate_c[];
-extern const char gp_entry_PMPI_Get_accumulate_c[];
-extern const char gp_entry_MPI_Rput_c[];
-extern const char gp_entry_PMPI_Rput_c[];
-extern const char gp_entry_MPI_Rget_c[];
-extern const char gp_entry_PMPI_Rget_c[];
-extern const char gp_entry_MPI_Raccumulate_c[];
-extern const char gp_entry_PMPI_Raccumulate_c[];
-extern const char gp_entry_MPI_Rget_accumulate_c[];
-extern const char gp_entry_PMPI_Rget_accumulate_c[];
-extern const char gp_entry_MPI_Win_create_c[];
-extern const char gp_entry_PMPI_Win_create_c[];
-extern const char gp_entry_MPI_Win_allocate_c[];
-extern const char gp_entry_PMPI_Win_allocate_c[];
-extern const char gp_entry_MPI_Win_allocate_shared_c[];
-extern const char gp_entry_PMPI_Win_allocate_shared_c[];
-extern const char gp_entry_MPI_Win_shared_query_c[];
-extern const char gp_entry_PMPI_Win_shared_query_c[];
-extern const char gp_entry_MPI_File_write_c[];
-extern const char gp_entry_PMPI_File_write_c[];
-extern const char gp_entry_MPI_File_write_shared_c[];
-extern const char gp_entry_PMPI_File_write_shared_c[];
-extern const char gp_entry_MPI_File_write_all_c[];
-extern const char gp_entry_PMPI_File_write_all_c[];
-extern const char gp_entry_MPI_File_write_ordered_c[];
-extern const char gp_entry_PMPI_File_write_ordered_c[];
-extern const char gp_entry_MPI_File_write_at_c[];
-extern const char gp_entry_PMPI_File_write_at_c[];
-extern const char gp_entry_MPI_File_write_at_all_c[];
-extern const char gp_entry_PMPI_File_write_at_all_c[];
-extern const char gp_entry_MPI_File_iwrite_c[];
-extern const char gp_entry_PMPI_File_iwrite_c[];
-extern const char gp_entry_MPI_File_iwrite_all_c[];
-extern const char gp_entry_PMPI_File_iwrite_all_c[];
-extern const char gp_entry_MPI_File_iwrite_shared_c[];
-extern const char gp_entry_PMPI_File_iwrite_shared_c[];
-extern const char gp_entry_MPI_File_iwrite_at_c[];
-extern const char gp_entry_PMPI_File_iwrite_at_c[];
-extern const char gp_entry_MPI_File_iwrite_at_all_c[];
-extern const char gp_entry_PMPI_File_iwrite_at_all_c[];
-extern const char gp_entry_MPI_File_write_all_begin_c[];
-extern const char gp_entry_PMPI_File_write_all_begin_c[];
-extern const char gp_entry_MPI_File_write_ordered_begin_c[];
-extern const char gp_entry_PMPI_File_write_ordered_begin_c[];
-extern const char gp_entry_MPI_File_write_at_all_begin_c[];
-extern const char gp_entry_PMPI_File_write_at_all_begin_c[];
-extern const char gp_entry_MPI_File_read_c[];
-extern const char gp_entry_PMPI_File_read_c[];
-extern const char gp_entry_MPI_File_read_shared_c[];
-extern const char gp_entry_PMPI_File_read_shared_c[];
-extern const char gp_entry_MPI_File_read_all_c[];
-extern const char gp_entry_PMPI_File_read_all_c[];
-extern const char gp_entry_MPI_File_read_ordered_c[];
-extern const char gp_entry_PMPI_File_read_ordered_c[];
-extern const char gp_entry_MPI_File_read_at_c[];
-extern const char gp_entry_PMPI_File_read_at_c[];
-extern const char gp_entry_MPI_File_read_at_all_c[];
-extern const char gp_entry_PMPI_File_read_at_all_c[];
-extern const char gp_entry_MPI_File_iread_c[];
-extern const char gp_entry_PMPI_File_iread_c[];
-extern const char gp_entry_MPI_File_iread_all_c[];
-extern const char gp_entry_PMPI_File_iread_all_c[];
-extern const char gp_entry_MPI_File_iread_shared_c[];
-extern const char gp_entry_PMPI_File_iread_shared_c[];
-extern const char gp_entry_MPI_File_iread_at_c[];
-extern const char gp_entry_PMPI_File_iread_at_c[];
-extern const char gp_entry_MPI_File_iread_at_all_c[];
-extern const char gp_entry_PMPI_File_iread_at_all_c[];
-extern const char gp_entry_MPI_File_read_all_begin_c[];
-extern const char gp_entry_PMPI_File_read_all_begin_c[];
-extern const char gp_entry_MPI_File_read_ordered_begin_c[];
-extern const char gp_entry_PMPI_File_read_ordered_begin_c[];
-extern const char gp_entry_MPI_File_read_at_all_begin_c[];
-extern const char gp_entry_PMPI_File_read_at_all_begin_c[];
-extern const char gp_entry_MPI_File_get_type_extent_c[];
-extern const char gp_entry_PMPI_File_get_type_extent_c[];
-extern const char gp_entry_MPI_Register_datarep_c[];
-extern const char gp_entry_PMPI_Register_datarep_c[];
-extern const char gp_entry_MPI_Comm_idup_with_info[];
-extern const char gp_entry_PMPI_Comm_idup_with_info[];
-extern const char gp_entry_MPI_Comm_create_from_group[];
-extern const char gp_entry_PMPI_Comm_create_from_group[];
-extern const char gp_entry_MPI_Intercomm_create_from_groups[];
-extern const char gp_entry_PMPI_Intercomm_create_from_groups[];
-extern const char gp_entry_MPI_Errhandler_get[];
-extern const char gp_entry_PMPI_Errhandler_get[];
-extern const char gp_entry_MPI_Errhandler_set[];
-extern const char gp_entry_PMPI_Errhandler_set[];
-extern const char gp_entry_MPI_Type_contiguous_c[];
-extern const char gp_entry_PMPI_Type_contiguous_c[];
-extern const char gp_entry_MPI_Type_vector_c[];
-extern const char gp_entry_PMPI_Type_vector_c[];
-extern const char gp_entry_MPI_Type_indexed_c[];
-extern const char gp_entry_PMPI_Type_indexed_c[];
-extern const char gp_entry_MPI_Type_create_hvector_c[];
-extern const char gp_entry_PMPI_Type_create_hvector_c[];
-extern const char gp_entry_MPI_Type_create_hindexed_c[];
-extern const char gp_entry_PMPI_Type_create_hindexed_c[];
-extern const char gp_entry_MPI_Type_create_indexed_block_c[];
-extern const char gp_entry_PMPI_Type_create_indexed_block_c[];
-extern const char gp_entry_MPI_Type_create_hindexed_block_c[];
-extern const char gp_entry_PMPI_Type_create_hindexed_block_c[];
-extern const char gp_entry_MPI_Type_create_struct_c[];
-extern const char gp_entry_PMPI_Type_create_struct_c[];
-extern const char gp_entry_MPI_Type_create_subarray_c[];
-extern const char gp_entry_PMPI_Type_create_subarray_c[];
-extern const char gp_entry_MPI_Type_create_darray_c[];
-extern const char gp_entry_PMPI_Type_create_darray_c[];
-extern const char gp_entry_MPI_Type_create_resized_c[];
-extern const char gp_entry_PMPI_Type_create_resized_c[];
-extern const char gp_entry_MPI_Type_size_c[];
-extern const char gp_entry_PMPI_Type_size_c[];
-extern const char gp_entry_MPI_Type_get_extent_c[];
-extern const char gp_entry_PMPI_Type_get_extent_c[];
-extern const char gp_entry_MPI_Type_get_true_extent_c[];
-extern const char gp_entry_PMPI_Type_get_true_extent_c[];
-extern const char gp_entry_MPI_Type_get_envelope_c[];
-extern const char gp_entry_PMPI_Type_get_envelope_c[];
-extern const char gp_entry_MPI_Type_get_contents_c[];
-extern const char gp_entry_PMPI_Type_get_contents_c[];
-extern const char gp_entry_MPI_Get_count_c[];
-extern const char gp_entry_PMPI_Get_count_c[];
-extern const char gp_entry_MPI_Get_elements_c[];
-extern const char gp_entry_PMPI_Get_elements_c[];
-extern const char gp_entry_MPI_Status_set_elements_c[];
-extern const char gp_entry_PMPI_Status_set_elements_c[];
-extern const char gp_entry_MPI_Pack_c[];
-extern const char gp_entry_PMPI_Pack_c[];
-extern const char gp_entry_MPI_Unpack_c[];
-extern const char gp_entry_PMPI_Unpack_c[];
-extern const char gp_entry_MPI_Pack_size_c[];
-extern const char gp_entry_PMPI_Pack_size_c[];
-extern const char gp_entry_MPI_Pack_external_c[];
-extern const char gp_entry_PMPI_Pack_external_c[];
-extern const char gp_entry_MPI_Unpack_external_c[];
-extern const char gp_entry_PMPI_Unpack_external_c[];
-extern const char gp_entry_MPI_Pack_external_size_c[];
-extern const char gp_entry_PMPI_Pack_external_size_c[];
-extern const char gp_entry_MPI_Op_create_c[];
-extern const char gp_entry_PMPI_Op_create_c[];
-extern const char gp_entry_MPI_Reduce_local_c[];
-extern const char gp_entry_PMPI_Reduce_local_c[];
-extern const char gp_entry_MPI_Address[];
-extern const char gp_entry_PMPI_Address[];
-extern const char gp_entry_MPI_Type_extent[];
-extern const char gp_entry_PMPI_Type_extent[];
-extern const char gp_entry_MPI_Type_lb[];
-extern const char gp_entry_PMPI_Type_lb[];
-extern const char gp_entry_MPI_Type_ub[];
-extern const char gp_entry_PMPI_Type_ub[];
-extern const char gp_entry_MPI_Type_hvector[];
-extern const char gp_entry_PMPI_Type_hvector[];
-extern const char gp_entry_MPI_Type_hindexed[];
-extern const char gp_entry_PMPI_Type_hindexed[];
-extern const char gp_entry_MPI_Type_struct[];
-extern const char gp_entry_PMPI_Type_struct[];
-extern const char gp_entry_MPI_Errhandler_create[];
-extern const char gp_entry_PMPI_Errhandler_create[];
-extern const char gp_entry_MPI_Info_create_env[];
-extern const char gp_entry_PMPI_Info_create_env[];
-extern const char gp_entry_MPI_Info_get_string[];
-extern const char gp_entry_PMPI_Info_get_string[];
-extern const char gp_entry_MPI_Get_hw_resource_info[];
-extern const char gp_entry_PMPI_Get_hw_resource_info[];
-extern const char gp_entry_MPI_Type_get_value_index[];
-extern const char gp_entry_PMPI_Type_get_value_index[];
-extern const char gp_entry_MPI_Remove_error_class[];
-extern const char gp_entry_PMPI_Remove_error_class[];
-extern const char gp_entry_MPI_Remove_error_code[];
-extern const char gp_entry_PMPI_Remove_error_code[];
-extern const char gp_entry_MPI_Remove_error_string[];
-extern const char gp_entry_PMPI_Remove_error_string[];
-extern const char gp_entry_MPI_Status_get_source[];
-extern const char gp_entry_PMPI_Status_get_source[];
-extern const char gp_entry_MPI_Status_get_tag[];
-extern const char gp_entry_PMPI_Status_get_tag[];
-extern const char gp_entry_MPI_Status_get_error[];
-extern const char gp_entry_PMPI_Status_get_error[];
-extern const char gp_entry_MPI_Status_set_source[];
-extern const char gp_entry_PMPI_Status_set_source[];
-extern const char gp_entry_MPI_Status_set_tag[];
-extern const char gp_entry_PMPI_Status_set_tag[];
-extern const char gp_entry_MPI_Status_set_error[];
-extern const char gp_entry_PMPI_Status_set_error[];
-extern const char gp_entry_MPI_Group_from_session_pset[];
-extern const char gp_entry_PMPI_Group_from_session_pset[];
-extern const char gp_entry_MPI_Session_get_num_psets[];
-extern const char gp_entry_PMPI_Session_get_num_psets[];
-extern const char gp_entry_MPI_Session_get_nth_pset[];
-extern const char gp_entry_PMPI_Session_get_nth_pset[];
-extern const char gp_entry_MPI_Session_get_pset_info[];
-extern const char gp_entry_PMPI_Session_get_pset_info[];
-extern const char gp_entry_MPI_Session_get_info[];
-extern const char gp_entry_PMPI_Session_get_info[];
-extern const char gp_entry_MPI_Session_set_info[];
-extern const char gp_entry_PMPI_Session_set_info[];
-extern const char gp_entry_MPI_Session_create_errhandler[];
-extern const char gp_entry_PMPI_Session_create_errhandler[];
-extern const char gp_entry_MPI_Session_get_errhandler[];
-extern const char gp_entry_PMPI_Session_get_errhandler[];
-extern const char gp_entry_MPI_Session_set_errhandler[];
-extern const char gp_entry_PMPI_Session_set_errhandler[];
-extern const char gp_entry_MPI_Session_call_errhandler[];
-extern const char gp_entry_PMPI_Session_call_errhandler[];
-
-const struct gp_redirect gp_redirects[] = {
-    {gp_entry_MPI_Session_init, 32},
-    {gp_entry_PMPI_Session_init, 33},
-    {gp_entry_MPI_Session_finalize, 64},
-    {gp_entry_PMPI_Session_finalize, 65},
-    {gp_entry_MPI_Send_c, 98},
-    {gp_entry_PMPI_Send_c, 99},
-    {gp_entry_MPI_Bsend_c, 114},
-    {gp_entry_PMPI_Bsend_c, 115},
-    {gp_entry_MPI_Ssend_c, 130},
-    {gp_entry_PMPI_Ssend_c, 131},
-    {gp_entry_MPI_Rsend_c, 146},
-    {gp_entry_PMPI_Rsend_c, 147},
-    {gp_entry_MPI_Isend_c, 162},
-    {gp_entry_PMPI_Isend_c, 163},
-    {gp_entry_MPI_Ibsend_c, 178},
-    {gp_entry_PMPI_Ibsend_c, 179},
-    {gp_entry_MPI_Issend_c, 194},
-    {gp_entry_PMPI_Issend_c, 195},
-    {gp_entry_MPI_Irsend_c, 210},
-    {gp_entry_PMPI_Irsend_c, 211},
-    {gp_entry_MPI_Send_init_c, 226},
-    {gp_entry_PMPI_Send_init_c, 227},
-    {gp_entry_MPI_Bsend_init_c, 242},
-    {gp_entry_PMPI_Bsend_init_c, 243},
-    {gp_entry_MPI_Ssend_init_c, 258},
-    {gp_entry_PMPI_Ssend_init_c, 259},
-    {gp_entry_MPI_Rsend_init_c, 274},
-    {gp_entry_PMPI_Rsend_init_c, 275},
-    {gp_entry_MPI_Recv_c, 290},
-    {gp_entry_PMPI_Recv_c, 291},
-    {gp_entry_MPI_Irecv_c, 306},
-    {gp_entry_PMPI_Irecv_c, 307},
-    {gp_entry_MPI_Recv_init_c, 322},
-    {gp_entry_PMPI_Recv_init_c, 323},
-    {gp_entry_MPI_Sendrecv_c, 338},
-    {gp_entry_PMPI_Sendrecv_c, 339},
-    {gp_entry_MPI_Sendrecv_replace_c, 354},
-    {gp_entry_PMPI_Sendrecv_replace_c, 355},
-    {gp_entry_MPI_Isendrecv, 368},
-    {gp_entry_PMPI_Isendrecv, 369},
-    {gp_entry_MPI_Isendrecv_c, 370},
-    {gp_entry_PMPI_Isendrecv_c, 371},
-    {gp_entry_MPI_Isendrecv_replace, 384},
-    {gp_entry_PMPI_Isendrecv_replace, 385},
-    {gp_entry_MPI_Isendrecv_replace_c, 386},
-    {gp_entry_PMPI_Isendrecv_replace_c, 387},
-    {gp_entry_MPI_Mrecv_c, 466},
-    {gp_entry_PMPI_Mrecv_c, 467},
-    {gp_entry_MPI_Imrecv_c, 482},
-    {gp_entry_PMPI_Imrecv_c, 483},
-    {gp_entry_MPI_Psend_init, 496},
-    {gp_entry_PMPI_Psend_init, 497},
-    {gp_entry_MPI_Precv_init, 512},
-    {gp_entry_PMPI_Precv_init, 513},
-    {gp_entry_MPI_Pready, 528},
-    {gp_entry_PMPI_Pready, 529},
-    {gp_entry_MPI_Pready_list, 544},
-    {gp_entry_PMPI_Pready_list, 545},
-    {gp_entry_MPI_Pready_range, 560},
-    {gp_entry_PMPI_Pready_range, 561},
-    {gp_entry_MPI_Parrived, 576},
-    {gp_entry_PMPI_Parrived, 577},
-    {gp_entry_MPI_Buffer_attach_c, 626},
-    {gp_entry_PMPI_Buffer_attach_c, 627},
-    {gp_entry_MPI_Buffer_detach_c, 642},
-    {gp_entry_PMPI_Buffer_detach_c, 643},
-    {gp_entry_MPI_Comm_attach_buffer, 656},
-    {gp_entry_PMPI_Comm_attach_buffer, 657},
-    {gp_entry_MPI_Comm_attach_buffer_c, 658},
-    {gp_entry_PMPI_Comm_attach_buffer_c, 659},
-    {gp_entry_MPI_Comm_detach_buffer, 672},
-    {gp_entry_PMPI_Comm_detach_buffer, 673},
-    {gp_entry_MPI_Comm_detach_buffer_c, 674},
-    {gp_entry_PMPI_Comm_detach_buffer_c, 675},
-    {gp_entry_MPI_Session_attach_buffer, 688},
-    {gp_entry_PMPI_Session_attach_buffer, 689},
-    {gp_entry_MPI_Session_attach_buffer_c, 690},
-    {gp_entry_PMPI_Session_attach_buffer_c, 691},
-    {gp_entry_MPI_Session_detach_buffer, 704},
-    {gp_entry_PMPI_Session_detach_buffer, 705},
-    {gp_entry_MPI_Session_detach_buffer_c, 706},
-    {gp_entry_PMPI_Session_detach_buffer_c, 707},
-    {gp_entry_MPI_Buffer_flush, 720},
-    {gp_entry_PMPI_Buffer_flush, 721},
-    {gp_entry_MPI_Session_flush_buffer, 736},
-    {gp_entry_PMPI_Session_flush_buffer, 737},
-    {gp_entry_MPI_Comm_flush_buffer, 752},
-    {gp_entry_PMPI_Comm_flush_buffer, 753},
-    {gp_entry_MPI_Buffer_iflush, 768},
-    {gp_entry_PMPI_Buffer_iflush, 769},
-    {gp_entry_MPI_Comm_iflush_buffer, 784},
-    {gp_entry_PMPI_Comm_iflush_buffer, 785},
-    {gp_entry_MPI_Session_iflush_buffer, 800},
-    {gp_entry_PMPI_Session_iflush_buffer, 801},
-    {gp_entry_MPI_Request_get_status_all, 960},
-    {gp_entry_PMPI_Request_get_status_all, 961},
-    {gp_entry_MPI_Request_get_status_any, 976},
-    {gp_entry_PMPI_Request_get_status_any, 977},
-    {gp_entry_MPI_Request_get_status_some, 992},
-    {gp_entry_PMPI_Request_get_status_some, 993},
-    {gp_entry_MPI_Barrier_init, 1104},
-    {gp_entry_PMPI_Barrier_init, 1105},
-    {gp_entry_MPIX_Barrier_init, 1108},
-    {gp_entry_PMPIX_Barrier_init, 1109},
-    {gp_entry_MPI_Bcast_c, 1122},
-    {gp_entry_PMPI_Bcast_c, 1123},
-    {gp_entry_MPI_Ibcast_c, 1138},
-    {gp_entry_PMPI_Ibcast_c, 1139},
-    {gp_entry_MPI_Bcast_init, 1152},
-    {gp_entry_PMPI_Bcast_init, 1153},
-    {gp_entry_MPI_Bcast_init_c, 1154},
-    {gp_entry_PMPI_Bcast_init_c, 1155},
-    {gp_entry_MPIX_Bcast_init, 1156},
-    {gp_entry_PMPIX_Bcast_init, 1157},
-    {gp_entry_MPI_Gather_c, 1170},
-    {gp_entry_PMPI_Gather_c, 1171},
-    {gp_entry_MPI_Igather_c, 1186},
-    {gp_entry_PMPI_Igather_c, 1187},
-    {gp_entry_MPI_Gather_init, 1200},
-    {gp_entry_PMPI_Gather_init, 1201},
-    {gp_entry_MPI_Gather_init_c, 1202},
-    {gp_entry_PMPI_Gather_init_c, 1203},
-    {gp_entry_MPIX_Gather_init, 1204},
-    {gp_entry_PMPIX_Gather_init, 1205},
-    {gp_entry_MPI_Gatherv_c, 1218},
-    {gp_entry_PMPI_Gatherv_c, 1219},
-    {gp_entry_MPI_Igatherv_c, 1234},
-    {gp_entry_PMPI_Igatherv_c, 1235},
-    {gp_entry_MPI_Gatherv_init, 1248},
-    {gp_entry_PMPI_Gatherv_init, 1249},
-    {gp_entry_MPI_Gatherv_init_c, 1250},
-    {gp_entry_PMPI_Gatherv_init_c, 1251},
-    {gp_entry_MPIX_Gatherv_init, 1252},
-    {gp_entry_PMPIX_Gatherv_init, 1253},
-    {gp_entry_MPI_Scatter_c, 1266},
-    {gp_entry_PMPI_Scatter_c, 1267},
-    {gp_entry_MPI_Iscatter_c, 1282},
-    {gp_entry_PMPI_Iscatter_c, 1283},
-    {gp_entry_MPI_Scatter_init, 1296},
-    {gp_entry_PMPI_Scatter_init, 1297},
-    {gp_entry_MPI_Scatter_init_c, 1298},
-    {gp_entry_PMPI_Scatter_init_c, 1299},
-    {gp_entry_MPIX_Scatter_init, 1300},
-    {gp_entry_PMPIX_Scatter_init, 1301},
-    {gp_entry_MPI_Scatterv_c, 1314},
-    {gp_entry_PMPI_Scatterv_c, 1315},
-    {gp_entry_MPI_Iscatterv_c, 1330},
-    {gp_entry_PMPI_Iscatterv_c, 1331},
-    {gp_entry_MPI_Scatterv_init, 1344},
-    {gp_entry_PMPI_Scatterv_init, 1345},
-    {gp_entry_MPI_Scatterv_init_c, 1346},
-    {gp_entry_PMPI_Scatterv_init_c, 1347},
-    {gp_entry_MPIX_Scatterv_init, 1348},
-    {gp_entry_PMPIX_Scatterv_init, 1349},
-    {gp_entry_MPI_Allgather_c, 1362},
-    {gp_entry_PMPI_Allgather_c, 1363},
-    {gp_entry_MPI_Iallgather_c, 1378},
-    {gp_entry_PMPI_Iallgather_c, 1379},
-    {gp_entry_MPI_Allgather_init, 1392},
-    {gp_entry_PMPI_Allgather_init, 1393},
-    {gp_entry_MPI_Allgather_init_c, 1394},
-    {gp_entry_PMPI_Allgather_init_c, 1395},
-    {gp_entry_MPIX_Allgather_init, 1396},
-    {gp_entry_PMPIX_Allgather_init, 1397},
-    {gp_entry_MPI_Allgatherv_c, 1410},
-    {gp_entry_PMPI_Allgatherv_c, 1411},
-    {gp_entry_MPI_Iallgatherv_c, 1426},
-    {gp_entry_PMPI_Iallgatherv_c, 1427},
-    {gp_entry_MPI_Allgatherv_init, 1440},
-    {gp_entry_PMPI_Allgatherv_init, 1441},
-    {gp_entry_MPI_Allgatherv_init_c, 1442},
-    {gp_entry_PMPI_Allgatherv_init_c, 1443},
-    {gp_entry_MPIX_Allgatherv_init, 1444},
-    {gp_entry_PMPIX_Allgatherv_init, 1445},
-    {gp_entry_MPI_Alltoall_c, 1458},
-    {gp_entry_PMPI_Alltoall_c, 1459},
-    {gp_entry_MPI_Ialltoall_c, 1474},
-    {gp_entry_PMPI_Ialltoall_c, 1475},
-    {gp_entry_MPI_Alltoall_init, 1488},
-    {gp_entry_PMPI_Alltoall_init, 1489},
-    {gp_entry_MPI_Alltoall_init_c, 1490},
-    {gp_entry_PMPI_Alltoall_init_c, 1491},
-    {gp_entry_MPIX_Alltoall_init, 1492},
-    {gp_entry_PMPIX_Alltoall_init, 1493},
-    {gp_entry_MPI_Alltoallv_c, 1506},
-    {gp_entry_PMPI_Alltoallv_c, 1507},
-    {gp_entry_MPI_Ialltoallv_c, 1522},
-    {gp_entry_PMPI_Ialltoallv_c, 1523},
-    {gp_entry_MPI_Alltoallv_init, 1536},
-    {gp_entry_PMPI_Alltoallv_init, 1537},
-    {gp_entry_MPI_Alltoallv_init_c, 1538},
-    {gp_entry_PMPI_Alltoallv_init_c, 1539},
-    {gp_entry_MPIX_Alltoallv_init, 1540},
-    {gp_entry_PMPIX_Alltoallv_init, 1541},
-    {gp_entry_MPI_Alltoallw_c, 1554},
-    {gp_entry_PMPI_Alltoallw_c, 1555},
-    {gp_entry_MPI_Ialltoallw_c, 1570},
-    {gp_entry_PMPI_Ialltoallw_c, 1571},
-    {gp_entry_MPI_Alltoallw_init, 1584},
-    {gp_entry_PMPI_Alltoallw_init, 1585},
-    {gp_entry_MPI_Alltoallw_init_c, 1586},
-    {gp_entry_PMPI_Alltoallw_init_c, 1587},
-    {gp_entry_MPIX_Alltoallw_init, 1588},
-    {gp_entry_PMPIX_Alltoallw_init, 1589},
-    {gp_entry_MPI_Reduce_c, 1602},
-    {gp_entry_PMPI_Reduce_c, 1603},
-    {gp_entry_MPI_Ireduce_c, 1618},
-    {gp_entry_PMPI_Ireduce_c, 1619},
-    {gp_entry_MPI_Reduce_init, 1632},
-    {gp_entry_PMPI_Reduce_init, 1633},
-    {gp_entry_MPI_Reduce_init_c, 1634},
-    {gp_entry_PMPI_Reduce_init_c, 1635},
-    {gp_entry_MPIX_Reduce_init, 1636},
-    {gp_entry_PMPIX_Reduce_init, 1637},
-    {gp_entry_MPI_Allreduce_c, 1650},
-    {gp_entry_PMPI_Allreduce_c, 1651},
-    {gp_entry_MPI_Iallreduce_c, 1666},
-    {gp_entry_PMPI_Iallreduce_c, 1667},
-    {gp_entry_MPI_Allreduce_init, 1680},
-    {gp_entry_PMPI_Allreduce_init, 1681},
-    {gp_entry_MPI_Allreduce_init_c, 1682},
-    {gp_entry_PMPI_Allreduce_init_c, 1683},
-    {gp_entry_MPIX_Allreduce_init, 1684},
-    {gp_entry_PMPIX_Allreduce_init, 1685},
-    {gp_entry_MPI_Scan_c, 1698},
-    {gp_entry_PMPI_Scan_c, 1699},
-    {gp_entry_MPI_Iscan_c, 1714},
-    {gp_entry_PMPI_Iscan_c, 1715},
-    {gp_entry_MPI_Scan_init, 1728},
-    {gp_entry_PMPI_Scan_init, 1729},
-    {gp_entry_MPI_Scan_init_c, 1730},
-    {gp_entry_PMPI_Scan_init_c, 1731},
-    {gp_entry_MPIX_Scan_init, 1732},
-    {gp_entry_PMPIX_Scan_init, 1733},
-    {gp_entry_MPI_Exscan_c, 1746},
-    {gp_entry_PMPI_Exscan_c, 1747},
-    {gp_entry_MPI_Iexscan_c, 1762},
-    {gp_entry_PMPI_Iexscan_c, 1763},
-    {gp_entry_MPI_Exscan_init, 1776},
-    {gp_entry_PMPI_Exscan_init, 1777},
-    {gp_entry_MPI_Exscan_init_c, 1778},
-    {gp_entry_PMPI_Exscan_init_c, 1779},
-    {gp_entry_MPIX_Exscan_init, 1780},
-    {gp_entry_PMPIX_Exscan_init, 1781},
-    {gp_entry_MPI_Reduce_scatter_block_c, 1794},
-    {gp_entry_PMPI_Reduce_scatter_block_c, 1795},
-    {gp_entry_MPI_Ireduce_scatter_block_c, 1810},
-    {gp_entry_PMPI_Ireduce_scatter_block_c, 1811},
-    {gp_entry_MPI_Reduce_scatter_block_init, 1824},
-    {gp_entry_PMPI_Reduce_scatter_block_init, 1825},
-    {gp_entry_MPI_Reduce_scatter_block_init_c, 1826},
-    {gp_entry_PMPI_Reduce_scatter_block_init_c, 1827},
-    {gp_entry_MPIX_Reduce_scatter_block_init, 1828},
-    {gp_entry_PMPIX_Reduce_scatter_block_init, 1829},
-    {gp_entry_MPI_Reduce_scatter_c, 1842},
-    {gp_entry_PMPI_Reduce_scatter_c, 1843},
-    {gp_entry_MPI_Ireduce_scatter_c, 1858},
-    {gp_entry_PMPI_Ireduce_scatter_c, 1859},
-    {gp_entry_MPI_Reduce_scatter_init, 1872},
-    {gp_entry_PMPI_Reduce_scatter_init, 1873},
-    {gp_entry_MPI_Reduce_scatter_init_c, 1874},
-    {gp_entry_PMPI_Reduce_scatter_init_c, 1875},
-    {gp_entry_MPIX_Reduce_scatter_init, 1876},
-    {gp_entry_PMPIX_Reduce_scatter_init, 1877},
-    {gp_entry_MPI_Neighbor_allgather_c, 1890},
-    {gp_entry_PMPI_Neighbor_allgather_c, 1891},
-    {gp_entry_MPI_Ineighbor_allgather_c, 1906},
-    {gp_entry_PMPI_Ineighbor_allgather_c, 1907},
-    {gp_entry_MPI_Neighbor_allgather_init, 1920},
-    {gp_entry_PMPI_Neighbor_allgather_init, 1921},
-    {gp_entry_MPI_Neighbor_allgather_init_c, 1922},
-    {gp_entry_PMPI_Neighbor_allgather_init_c, 1923},
-    {gp_entry_MPIX_Neighbor_allgather_init, 1924},
-    {gp_entry_PMPIX_Neighbor_allgather_init, 1925},
-    {gp_entry_MPI_Neighbor_allgatherv_c, 1938},
-    {gp_entry_PMPI_Neighbor_allgatherv_c, 1939},
-    {gp_entry_MPI_Ineighbor_allgatherv_c, 1954},
-    {gp_entry_PMPI_Ineighbor_allgatherv_c, 1955},
-    {gp_entry_MPI_Neighbor_allgatherv_init, 1968},
-    {gp_entry_PMPI_Neighbor_allgatherv_init, 1969},
-    {gp_entry_MPI_Neighbor_allgatherv_init_c, 1970},
-    {gp_entry_PMPI_Neighbor_allgatherv_init_c, 1971},
-    {gp_entry_MPIX_Neighbor_allgatherv_init, 1972},
-    {gp_entry_PMPIX_Neighbor_allgatherv_init, 1973},
-    {gp_entry_MPI_Neighbor_alltoall_c, 1986},
-    {gp_entry_PMPI_Neighbor_alltoall_c, 1987},
-    {gp_entry_MPI_Ineighbor_alltoall_c, 2002},
-    {gp_entry_PMPI_Ineighbor_alltoall_c, 2003},
-    {gp_entry_MPI_Neighbor_alltoall_init, 2016},
-    {gp_entry_PMPI_Neighbor_alltoall_init, 2017},
-    {gp_entry_MPI_Neighbor_alltoall_init_c, 2018},
-    {gp_entry_PMPI_Neighbor_alltoall_init_c, 2019},
-    {gp_entry_MPIX_Neighbor_alltoall_init, 2020},
-    {gp_entry_PMPIX_Neighbor_alltoall_init, 2021},
-    {gp_entry_MPI_Neighbor_alltoallv_c, 2034},
-    {gp_entry_PMPI_Neighbor_alltoallv_c, 2035},
-    {gp_entry_MPI_Ineighbor_alltoallv_c, 2050},
-    {gp_entry_PMPI_Ineighbor_alltoallv_c, 2051},
-    {gp_entry_MPI_Neighbor_alltoallv_init, 2064},
-    {gp_entry_PMPI_Neighbor_alltoallv_init, 2065},
-    {gp_entry_MPI_Neighbor_alltoallv_init_c, 2066},
-    {gp_entry_PMPI_Neighbor_alltoallv_init_c, 2067},
-    {gp_entry_MPIX_Neighbor_alltoallv_init, 2068},
-    {gp_entry_PMPIX_Neighbor_alltoallv_init, 2069},
-    {gp_entry_MPI_Neighbor_alltoallw_c, 2082},
-    {gp_entry_PMPI_Neighbor_alltoallw_c, 2083},
-    {gp_entry_MPI_Ineighbor_alltoallw_c, 2098},
-    {gp_entry_PMPI_Ineighbor_alltoallw_c, 2099},
-    {gp_entry_MPI_Neighbor_alltoallw_init, 2112},
-    {gp_entry_PMPI_Neighbor_alltoallw_init, 2113},
-    {gp_entry_MPI_Neighbor_alltoallw_init_c, 2114},
-    {gp_entry_PMPI_Neighbor_alltoallw_init_c, 2115},
-    {gp_entry_MPIX_Neighbor_alltoallw_init, 2116},
-    {gp_entry_PMPIX_Neighbor_alltoallw_init, 2117},
-    {gp_entry_MPI_Put_c, 2130},
-    {gp_entry_PMPI_Put_c, 2131},
-    {gp_entry_MPI_Get_c, 2146},
-    {gp_entry_PMPI_Get_c, 2147},
-    {gp_entry_MPI_Accumulate_c, 2162},
-    {gp_entry_PMPI_Accumulate_c, 2163},
-    {gp_entry_MPI_Get_accumulate_c, 2178},
-    {gp_entry_PMPI_Get_accumulate_c, 2179},
-    {gp_entry_MPI_Rput_c, 2194},
-    {gp_entry_PMPI_Rput_c, 2195},
-    {gp_entry_MPI_Rget_c, 2210},
-    {gp_entry_PMPI_Rget_c, 2211},
-    {gp_entry_MPI_Raccumulate_c, 2226},
-    {gp_entry_PMPI_Raccumulate_c, 2227},
-    {gp_entry_MPI_Rget_accumulate_c, 2242},
-    {gp_entry_PMPI_Rget_accumulate_c, 2243},
-    {gp_entry_MPI_Win_create_c, 2290},
-    {gp_entry_PMPI_Win_create_c, 2291},
-    {gp_entry_MPI_Win_allocate_c, 2306},
-    {gp_entry_PMPI_Win_allocate_c, 2307},
-    {gp_entry_MPI_Win_allocate_shared_c, 2322},
-    {gp_entry_PMPI_Win_allocate_shared_c, 2323},
-    {gp_entry_MPI_Win_shared_query_c, 2818},
-    {gp_entry_PMPI_Win_shared_query_c, 2819},
-    {gp_entry_MPI_File_write_c, 2866},
-    {gp_entry_PMPI_File_write_c, 2867},
-    {gp_entry_MPI_File_write_shared_c, 2882},
-    {gp_entry_PMPI_File_write_shared_c, 2883},
-    {gp_entry_MPI_File_write_all_c, 2898},
-    {gp_entry_PMPI_File_write_all_c, 2899},
-    {gp_entry_MPI_File_write_ordered_c, 2914},
-    {gp_entry_PMPI_File_write_ordered_c, 2915},
-    {gp_entry_MPI_File_write_at_c, 2930},
-    {gp_entry_PMPI_File_write_at_c, 2931},
-    {gp_entry_MPI_File_write_at_all_c, 2946},
-    {gp_entry_PMPI_File_write_at_all_c, 2947},
-    {gp_entry_MPI_File_iwrite_c, 2962},
-    {gp_entry_PMPI_File_iwrite_c, 2963},
-    {gp_entry_MPI_File_iwrite_all_c, 2978},
-    {gp_entry_PMPI_File_iwrite_all_c, 2979},
-    {gp_entry_MPI_File_iwrite_shared_c, 2994},
-    {gp_entry_PMPI_File_iwrite_shared_c, 2995},
-    {gp_entry_MPI_File_iwrite_at_c, 3010},
-    {gp_entry_PMPI_File_iwrite_at_c, 3011},
-    {gp_entry_MPI_File_iwrite_at_all_c, 3026},
-    {gp_entry_PMPI_File_iwrite_at_all_c, 3027},
-    {gp_entry_MPI_File_write_all_begin_c, 3042},
-    {gp_entry_PMPI_File_write_all_begin_c, 3043},
-    {gp_entry_MPI_File_write_ordered_begin_c, 3058},
-    {gp_entry_PMPI_File_write_ordered_begin_c, 3059},
-    {gp_entry_MPI_File_write_at_all_begin_c, 3074},
-    {gp_entry_PMPI_File_write_at_all_begin_c, 3075},
-    {gp_entry_MPI_File_read_c, 3138},
-    {gp_entry_PMPI_File_read_c, 3139},
-    {gp_entry_MPI_File_read_shared_c, 3154},
-    {gp_entry_PMPI_File_read_shared_c, 3155},
-    {gp_entry_MPI_File_read_all_c, 3170},
-    {gp_entry_PMPI_File_read_all_c, 3171},
-    {gp_entry_MPI_File_read_ordered_c, 3186},
-    {gp_entry_PMPI_File_read_ordered_c, 3187},
-    {gp_entry_MPI_File_read_at_c, 3202},
-    {gp_entry_PMPI_File_read_at_c, 3203},
-    {gp_entry_MPI_File_read_at_all_c, 3218},
-    {gp_entry_PMPI_File_read_at_all_c, 3219},
-    {gp_entry_MPI_File_iread_c, 3234},
-    {gp_entry_PMPI_File_iread_c, 3235},
-    {gp_entry_MPI_File_iread_all_c, 3250},
-    {gp_entry_PMPI_File_iread_all_c, 3251},
-    {gp_entry_MPI_File_iread_shared_c, 3266},
-    {gp_entry_PMPI_File_iread_shared_c, 3267},
-    {gp_entry_MPI_File_iread_at_c, 3282},
-    {gp_entry_PMPI_File_iread_at_c, 3283},
-    {gp_entry_MPI_File_iread_at_all_c, 3298},
-    {gp_entry_PMPI_File_iread_at_all_c, 3299},
-    {gp_entry_MPI_File_read_all_begin_c, 3314},
-    {gp_entry_PMPI_File_read_all_begin_c, 3315},
-    {gp_entry_MPI_File_read_ordered_begin_c, 3330},
-    {gp_entry_PMPI_File_read_ordered_begin_c, 3331},
-    {gp_entry_MPI_File_read_at_all_begin_c, 3346},
-    {gp_entry_PMPI_File_read_at_all_begin_c, 3347},
-    {gp_entry_MPI_File_get_type_extent_c, 3730},
-    {gp_entry_PMPI_File_get_type_extent_c, 3731},
-    {gp_entry_MPI_Register_datarep_c, 3746},
-    {gp_entry_PMPI_Register_datarep_c, 3747},
-    {gp_entry_MPI_Comm_idup_with_info, 3824},
-    {gp_entry_PMPI_Comm_idup_with_info, 3825},
-    {gp_entry_MPI_Comm_create_from_group, 4000},
-    {gp_entry_PMPI_Comm_create_from_group, 4001},
-    {gp_entry_MPI_Intercomm_create_from_groups, 4032},
-    {gp_entry_PMPI_Intercomm_create_from_groups, 4033},
-    {gp_entry_MPI_Errhandler_get, 4720},
-    {gp_entry_PMPI_Errhandler_get, 4721},
-    {gp_entry_MPI_Errhandler_set, 4736},
-    {gp_entry_PMPI_Errhandler_set, 4737},
-    {gp_entry_MPI_Type_contiguous_c, 4930},
-    {gp_entry_PMPI_Type_contiguous_c, 4931},
-    {gp_entry_MPI_Type_vector_c, 4946},
-    {gp_entry_PMPI_Type_vector_c, 4947},
-    {gp_entry_MPI_Type_indexed_c, 4962},
-    {gp_entry_PMPI_Type_indexed_c, 4963},
-    {gp_entry_MPI_Type_create_hvector_c, 4978},
-    {gp_entry_PMPI_Type_create_hvector_c, 4979},
-    {gp_entry_MPI_Type_create_hindexed_c, 4994},
-    {gp_entry_PMPI_Type_create_hindexed_c, 4995},
-    {gp_entry_MPI_Type_create_indexed_block_c, 5010},
-    {gp_entry_PMPI_Type_create_indexed_block_c, 5011},
-    {gp_entry_MPI_Type_create_hindexed_block_c, 5026},
-    {gp_entry_PMPI_Type_create_hindexed_block_c, 5027},
-    {gp_entry_MPI_Type_create_struct_c, 5042},
-    {gp_entry_PMPI_Type_create_struct_c, 5043},
-    {gp_entry_MPI_Type_create_subarray_c, 5058},
-    {gp_entry_PMPI_Type_create_subarray_c, 5059},
-    {gp_entry_MPI_Type_create_darray_c, 5074},
-    {gp_entry_PMPI_Type_create_darray_c, 5075},
-    {gp_entry_MPI_Type_create_resized_c, 5090},
-    {gp_entry_PMPI_Type_create_resized_c, 5091},
-    {gp_entry_MPI_Type_size_c, 5106},
-    {gp_entry_PMPI_Type_size_c, 5107},
-    {gp_entry_MPI_Type_get_extent_c, 5122},
-    {gp_entry_PMPI_Type_get_extent_c, 5123},
-    {gp_entry_MPI_Type_get_true_extent_c, 5138},
-    {gp_entry_PMPI_Type_get_true_extent_c, 5139},
-    {gp_entry_MPI_Type_get_envelope_c, 5154},
-    {gp_entry_PMPI_Type_get_envelope_c, 5155},
-    {gp_entry_MPI_Type_get_contents_c, 5170},
-    {gp_entry_PMPI_Type_get_contents_c, 5171},
-    {gp_entry_MPI_Get_count_c, 5186},
-    {gp_entry_PMPI_Get_count_c, 5187},
-    {gp_entry_MPI_Get_elements_c, 5202},
-    {gp_entry_PMPI_Get_elements_c, 5203},
-    {gp_entry_MPI_Status_set_elements_c, 5218},
-    {gp_entry_PMPI_Status_set_elements_c, 5219},
-    {gp_entry_MPI_Pack_c, 5234},
-    {gp_entry_PMPI_Pack_c, 5235},
-    {gp_entry_MPI_Unpack_c, 5250},
-    {gp_entry_PMPI_Unpack_c, 5251},
-    {gp_entry_MPI_Pack_size_c, 5266},
-    {gp_entry_PMPI_Pack_size_c, 5267},
-    {gp_entry_MPI_Pack_external_c, 5282},
-    {gp_entry_PMPI_Pack_external_c, 5283},
-    {gp_entry_MPI_Unpack_external_c, 5298},
-    {gp_entry_PMPI_Unpack_external_c, 5299},
-    {gp_entry_MPI_Pack_external_size_c, 5314},
-    {gp_entry_PMPI_Pack_external_size_c, 5315},
-    {gp_entry_MPI_Op_create_c, 5330},
-    {gp_entry_PMPI_Op_create_c, 5331},
-    {gp_entry_MPI_Reduce_local_c, 5346},
-    {gp_entry_PMPI_Reduce_local_c, 5347},
-    {gp_entry_MPI_Address, 6320},
-    {gp_entry_PMPI_Address, 6321},
-    {gp_entry_MPI_Type_extent, 6336},
-    {gp_entry_PMPI_Type_extent, 6337},
-    {gp_entry_MPI_Type_lb, 6352},
-    {gp_entry_PMPI_Type_lb, 6353},
-    {gp_entry_MPI_Type_ub, 6368},
-    {gp_entry_PMPI_Type_ub, 6369},
-    {gp_entry_MPI_Type_hvector, 6384},
-    {gp_entry_PMPI_Type_hvector, 6385},
-    {gp_entry_MPI_Type_hindexed, 6400},
-    {gp_entry_PMPI_Type_hindexed, 6401},
-    {gp_entry_MPI_Type_struct, 6416},
-    {gp_entry_PMPI_Type_struct, 6417},
-    {gp_entry_MPI_Errhandler_create, 6432},
-    {gp_entry_PMPI_Errhandler_create, 6433},
-    {gp_entry_MPI_Info_create_env, 6464},
-    {gp_entry_PMPI_Info_create_env, 6465},
-    {gp_entry_MPI_Info_get_string, 6480},
-    {gp_entry_PMPI_Info_get_string, 6481},
-    {gp_entry_MPI_Get_hw_resource_info, 6496},
-    {gp_entry_PMPI_Get_hw_resource_info, 6497},
-    {gp_entry_MPI_Type_get_value_index, 6512},
-    {gp_entry_PMPI_Type_get_value_index, 6513},
-    {gp_entry_MPI_Remove_error_class, 6528},
-    {gp_entry_PMPI_Remove_error_class, 6529},
-    {gp_entry_MPI_Remove_error_code, 6544},
-    {gp_entry_PMPI_Remove_error_code, 6545},
-    {gp_entry_MPI_Remove_error_string, 6560},
-    {gp_entry_PMPI_Remove_error_string, 6561},
-    {gp_entry_MPI_Status_get_source, 6576},
-    {gp_entry_PMPI_Status_get_source, 6577},
-    {gp_entry_MPI_Status_get_tag, 6592},
-    {gp_entry_PMPI_Status_get_tag, 6593},
-    {gp_entry_MPI_Status_get_error, 6608},
-    {gp_entry_PMPI_Status_get_error, 6609},
-    {gp_entry_MPI_Status_set_source, 6624},
-    {gp_entry_PMPI_Status_set_source, 6625},
-    {gp_entry_MPI_Status_set_tag, 6640},
-    {gp_entry_PMPI_Status_set_tag, 6641},
-    {gp_entry_MPI_Status_set_error, 6656},
-    {gp_entry_PMPI_Status_set_error, 6657},
-    {gp_entry_MPI_Group_from_session_pset, 6672},
-    {gp_entry_PMPI_Group_from_session_pset, 6673},
-    {gp_entry_MPI_Session_get_num_psets, 6688},
-    {gp_entry_PMPI_Session_get_num_psets, 6689},
-    {gp_entry_MPI_Session_get_nth_pset, 6704},
-    {gp_entry_PMPI_Session_get_nth_pset, 6705},
-    {gp_entry_MPI_Session_get_pset_info, 6720},
-    {gp_entry_PMPI_Session_get_pset_info, 6721},
-    {gp_entry_MPI_Session_get_info, 6736},
-    {gp_entry_PMPI_Session_get_info, 6737},
-    {gp_entry_MPI_Session_set_info, 6752},
-    {gp_entry_PMPI_Session_set_info, 6753},
-    {gp_entry_MPI_Session_create_errhandler, 6768},
-    {gp_entry_PMPI_Session_create_errhandler, 6769},
-    {gp_entry_MPI_Session_get_errhandler, 6784},
-    {gp_entry_PMPI_Session_get_errhandler, 6785},
-    {gp_entry_MPI_Session_set_errhandler, 6800},
-    {gp_entry_PMPI_Session_set_errhandler, 6801},
-    {gp_entry_MPI_Session_call_errhandler, 6816},
-    {gp_entry_PMPI_Session_call_errhandler, 6817},
-    {NULL, 0},
+const uint16_t gp_symbols[GP_SYMBOLS] = {
+    0, 1, 6, 7, 8, 9, 16, 17, 22, 23, 24, 25, 32, 33, 38, 39,
+    40, 41, 48, 49, 54, 55, 56, 57, 64, 65, 70, 71, 72, 73, 80, 81,
+    86, 87, 88, 89, 96, 97, 98, 99, 102, 103, 104, 105, 106, 107, 108, 109,
+    112, 113, 114, 115, 118, 119, 120, 121, 122, 123, 124, 125, 128, 129, 130, 131,
+    134, 135, 136, 137, 138, 139, 140, 141, 144, 145, 146, 147, 150, 151, 152, 153,
+    154, 155, 156, 157, 160, 161, 162, 163, 166, 167, 168, 169, 170, 171, 172, 173,
+    176, 177, 178, 179, 182, 183, 184, 185, 186, 187, 188, 189, 192, 193, 194, 195,
+    198, 199, 200, 201, 202, 203, 204, 205, 208, 209, 210, 211, 214, 215, 216, 217,
+    218, 219, 220, 221, 224, 225, 226, 227, 230, 231, 232, 233, 234, 235, 236, 237,
+    240, 241, 242, 243, 246, 247, 248, 249, 250, 251, 252, 253, 256, 257, 258, 259,
+    262, 263, 264, 265, 266, 267, 268, 269, 272, 273, 274, 275, 278, 279, 280, 281,
+    282, 283, 284, 285, 288, 289, 290, 291, 294, 295, 296, 297, 298, 299, 300, 301,
+    304, 305, 306, 307, 310, 311, 312, 313, 314, 315, 316, 317, 320, 321, 322, 323,
+    326, 327, 328, 329, 330, 331, 332, 333, 336, 337, 338, 339, 342, 343, 344, 345,
+    346, 347, 348, 349, 352, 353, 354, 355, 358, 359, 360, 361, 362, 363, 364, 365,
+    368, 369, 370, 371, 374, 375, 376, 377, 378, 379, 380, 381, 384, 385, 386, 387,
+    390, 391, 392, 393, 394, 395, 396, 397, 400, 401, 406, 407, 408, 409, 416, 417,
+    422, 423, 424, 425, 432, 433, 438, 439, 440, 441, 448, 449, 454, 455, 456, 457,
+    464, 465, 466, 467, 470, 471, 472, 473, 474, 475, 476, 477, 480, 481, 482, 483,
+    486, 487, 488, 489, 490, 491, 492, 493, 496, 497, 502, 503, 504, 505, 512, 513,
+    518, 519, 520, 521, 528, 529, 534, 535, 536, 537, 544, 545, 550, 551, 552, 553,
+    560, 561, 566, 567, 568, 569, 576, 577, 582, 583, 584, 585, 592, 593, 598, 599,
+    600, 601, 608, 609, 614, 615, 616, 617, 624, 625, 626, 627, 630, 631, 632, 633,
+    634, 635, 636, 637, 640, 641, 642, 643, 646, 647, 648, 649, 650, 651, 652, 653,
+    656, 657, 658, 659, 662, 663, 664, 665, 666, 667, 668, 669, 672, 673, 674, 675,
+    678, 679, 680, 681, 682, 683, 684, 685, 688, 689, 690, 691, 694, 695, 696, 697,
+    698, 699, 700, 701, 704, 705, 706, 707, 710, 711, 712, 713, 714, 715, 716, 717,
+    720, 721, 726, 727, 728, 729, 736, 737, 742, 743, 744, 745, 752, 753, 758, 759,
+    760, 761, 768, 769, 774, 775, 776, 777, 784, 785, 790, 791, 792, 793, 800, 801,
+    806, 807, 808, 809, 816, 817, 822, 823, 824, 825, 832, 833, 838, 839, 840, 841,
+    848, 849, 854, 855, 856, 857, 864, 865, 870, 871, 872, 873, 880, 881, 886, 887,
+    888, 889, 896, 897, 902, 903, 904, 905, 912, 913, 918, 919, 920, 921, 928, 929,
+    934, 935, 936, 937, 944, 945, 950, 951, 952, 953, 960, 961, 966, 967, 968, 969,
+    976, 977, 982, 983, 984, 985, 992, 993, 998, 999, 1000, 1001, 1008, 1009, 1014, 1015,
+    1016, 1017, 1024, 1025, 1030, 1031, 1032, 1033, 1040, 1041, 1046, 1047, 1048, 1049, 1056, 1057,
+    1062, 1063, 1064, 1065, 1072, 1073, 1078, 1079, 1080, 1081, 1088, 1089, 1094, 1095, 1096, 1097,
+    1104, 1105, 1108, 1109, 1110, 1111, 1112, 1113, 1120, 1121, 1122, 1123, 1126, 1127, 1128, 1129,
+    1130, 1131, 1132, 1133, 1136, 1137, 1138, 1139, 1142, 1143, 1144, 1145, 1146, 1147, 1148, 1149,
+    1152, 1153, 1154, 1155, 1156, 1157, 1158, 1159, 1160, 1161, 1162, 1163, 1164, 1165, 1168, 1169,
+    1170, 1171, 1174, 1175, 1176, 1177, 1178, 1179, 1180, 1181, 1184, 1185, 1186, 1187, 1190, 1191,
+    1192, 1193, 1194, 1195, 1196, 1197, 1200, 1201, 1202, 1203, 1204, 1205, 1206, 1207, 1208, 1209,
+    1210, 1211, 1212, 1213, 1216, 1217, 1218, 1219, 1222, 1223, 1224, 1225, 1226, 1227, 1228, 1229,
+    1232, 1233, 1234, 1235, 1238, 1239, 1240, 1241, 1242, 1243, 1244, 1245, 1248, 1249, 1250, 1251,
+    1252, 1253, 1254, 1255, 1256, 1257, 1258, 1259, 1260, 1261, 1264, 1265, 1266, 1267, 1270, 1271,
+    1272, 1273, 1274, 1275, 1276, 1277, 1280, 1281, 1282, 1283, 1286, 1287, 1288, 1289, 1290, 1291,
+    1292, 1293, 1296, 1297, 1298, 1299, 1300, 1301, 1302, 1303, 1304, 1305, 1306, 1307, 1308, 1309,
+    1312, 1313, 1314, 1315, 1318, 1319, 1320, 1321, 1322, 1323, 1324, 1325, 1328, 1329, 1330, 1331,
+    1334, 1335, 1336, 1337, 1338, 1339, 1340, 1341, 1344, 1345, 1346, 1347, 1348, 1349, 1350, 1351,
+    1352, 1353, 1354, 1355, 1356, 1357, 1360, 1361, 1362, 1363, 1366, 1367, 1368, 1369, 1370, 1371,
+    1372, 1373, 1376, 1377, 1378, 1379, 1382, 1383, 1384, 1385, 1386, 1387, 1388, 1389, 1392, 1393,
+    1394, 1395, 1396, 1397, 1398, 1399, 1400, 1401, 1402, 1403, 1404, 1405, 1408, 1409, 1410, 1411,
+    1414, 1415, 1416, 1417, 1418, 1419, 1420, 1421, 1424, 1425, 1426, 1427, 1430, 1431, 1432, 1433,
+    1434, 1435, 1436, 1437, 1440, 1441, 1442, 1443, 1444, 1445, 1446, 1447, 1448, 1449, 1450, 1451,
+    1452, 1453, 1456, 1457, 1458, 1459, 1462, 1463, 1464, 1465, 1466, 1467, 1468, 1469, 1472, 1473,
+    1474, 1475, 1478, 1479, 1480, 1481, 1482, 1483, 1484, 1485, 1488, 1489, 1490, 1491, 1492, 1493,
+    1494, 1495, 1496, 1497, 1498, 1499, 1500, 1501, 1504, 1505, 1506, 1507, 1510, 1511, 1512, 1513,
+    1514, 1515, 1516, 1517, 1520, 1521, 1522, 1523, 1526, 1527, 1528, 1529, 1530, 1531, 1532, 1533,
+    1536, 1537, 1538, 1539, 1540, 1541, 1542, 1543, 1544, 1545, 1546, 1547, 1548, 1549, 1552, 1553,
+    1554, 1555, 1558, 1559, 1560, 1561, 1562, 1563, 1564, 1565, 1568, 1569, 1570, 1571, 1574, 1575,
+    1576, 1577, 1578, 1579, 1580, 1581, 1584, 1585, 1586, 1587, 1588, 1589, 1590, 1591, 1592, 1593,
+    1594, 1595, 1596, 1597, 1600, 1601, 1602, 1603, 1606, 1607, 1608, 1609, 1610, 1611, 1612, 1613,
+    1616, 1617, 1618, 1619, 1622, 1623, 1624, 1625, 1626, 1627, 1628, 1629, 1632, 1633, 1634, 1635,
+    1636, 1637, 1638, 1639, 1640, 1641, 1642, 1643, 1644, 1645, 1648, 1649, 1650, 1651, 1654, 1655,
+    1656, 1657, 1658, 1659, 1660, 1661, 1664, 1665, 1666, 1667, 1670, 1671, 1672, 1673, 1674, 1675,
+    1676, 1677, 1680, 1681, 1682, 1683, 1684, 1685, 1686, 1687, 1688, 1689, 1690, 1691, 1692, 1693,
+    1696, 1697, 1698, 1699, 1702, 1703, 1704, 1705, 1706, 1707, 1708, 1709, 1712, 1713, 1714, 1715,
+    1718, 1719, 1720, 1721, 1722, 1723, 1724, 1725, 1728, 1729, 1730, 1731, 1732, 1733, 1734, 1735,
+    1736, 1737, 1738, 1739, 1740, 1741, 1744, 1745, 1746, 1747, 1750, 1751, 1752, 1753, 1754, 1755,
+    1756, 1757, 1760, 1761, 1762, 1763, 1766, 1767, 1768, 1769, 1770, 1771, 1772, 1773, 1776, 1777,
+    1778, 1779, 1780, 1781, 1782, 1783, 1784, 1785, 1786, 1787, 1788, 1789, 1792, 1793, 1794, 1795,
+    1798, 1799, 1800, 1801, 1802, 1803, 1804, 1805, 1808, 1809, 1810, 1811, 1814, 1815, 1816, 1817,
+    1818, 1819, 1820, 1821, 1824, 1825, 1826, 1827, 1828, 1829, 1830, 1831, 1832, 1833, 1834, 1835,
+    1836, 1837, 1840, 1841, 1842, 1843, 1846, 1847, 1848, 1849, 1850, 1851, 1852, 1853, 1856, 1857,
+    1858, 1859, 1862, 1863, 1864, 1865, 1866, 1867, 1868, 1869, 1872, 1873, 1874, 1875, 1876, 1877,
+    1878, 1879, 1880, 1881, 1882, 1883, 1884, 1885, 1888, 1889, 1890, 1891, 1894, 1895, 1896, 1897,
+    1898, 1899, 1900, 1901, 1904, 1905, 1906, 1907, 1910, 1911, 1912, 1913, 1914, 1915, 1916, 1917,
+    1920, 1921, 1922, 1923, 1924, 1925, 1926, 1927, 1928, 1929, 1930, 1931, 1932, 1933, 1936, 1937,
+    1938, 1939, 1942, 1943, 1944, 1945, 1946, 1947, 1948, 1949, 1952, 1953, 1954, 1955, 1958, 1959,
+    1960, 1961, 1962, 1963, 1964, 1965, 1968, 1969, 1970, 1971, 1972, 1973, 1974, 1975, 1976, 1977,
+    1978, 1979, 1980, 1981, 1984, 1985, 1986, 1987, 1990, 1991, 1992, 1993, 1994, 1995, 1996, 1997,
+    2000, 2001, 2002, 2003, 2006, 2007, 2008, 2009, 2010, 2011, 2012, 2013, 2016, 2017, 2018, 2019,
+    2020, 2021, 2022, 2023, 2024, 2025, 2026, 2027, 2028, 2029, 2032, 2033, 2034, 2035, 2038, 2039,
+    2040, 2041, 2042, 2043, 2044, 2045, 2048, 2049, 2050, 2051, 2054, 2055, 2056, 2057, 2058, 2059,
+    2060, 2061, 2064, 2065, 2066, 2067, 2068, 2069, 2070, 2071, 2072, 2073, 2074, 2075, 2076, 2077,
+    2080, 2081, 2082, 2083, 2086, 2087, 2088, 2089, 2090, 2091, 2092, 2093, 2096, 2097, 2098, 2099,
+    2102, 2103, 2104, 2105, 2106, 2107, 2108, 2109, 2112, 2113, 2114, 2115, 2116, 2117, 2118, 2119,
+    2120, 2121, 2122, 2123, 2124, 2125, 2128, 2129, 2130, 2131, 2134, 2135, 2136, 2137, 2138, 2139,
+    2140, 2141, 2144, 2145, 2146, 2147, 2150, 2151, 2152, 2153, 2154, 2155, 2156, 2157, 2160, 2161,
+    2162, 2163, 2166, 2167, 2168, 2169, 2170, 2171, 2172, 2173, 2176, 2177, 2178, 2179, 2182, 2183,
+    2184, 2185, 2186, 2187, 2188, 2189, 2192, 2193, 2194, 2195, 2198, 2199, 2200, 2201, 2202, 2203,
+    2204, 2205, 2208, 2209, 2210, 2211, 2214, 2215, 2216, 2217, 2218, 2219, 2220, 2221, 2224, 2225,
+    2226, 2227, 2230, 2231, 2232, 2233, 2234, 2235, 2236, 2237, 2240, 2241, 2242, 2243, 2246, 2247,
+    2248, 2249, 2250, 2251, 2252, 2253, 2256, 2257, 2262, 2263, 2264, 2265, 2272, 2273, 2278, 2279,
+    2280, 2281, 2288, 2289, 2290, 2291, 2294, 2295, 2296, 2297, 2298, 2299, 2300, 2301, 2304, 2305,
+    2306, 2307, 2310, 2311, 2312, 2313, 2314, 2315, 2316, 2317, 2318, 2320, 2321, 2322, 2323, 2326,
+    2327, 2328, 2329, 2330, 2331, 2332, 2333, 2334, 2336, 2337, 2342, 2343, 2344, 2345, 2352, 2353,
+    2358, 2359, 2360, 2361, 2368, 2369, 2374, 2375, 2376, 2377, 2384, 2385, 2390, 2391, 2392, 2393,
+    2400, 2401, 2406, 2407, 2408, 2409, 2416, 2417, 2422, 2423, 2424, 2425, 2432, 2433, 2438, 2439,
+    2440, 2441, 2448, 2449, 2454, 2455, 2456, 2457, 2464, 2465, 2470, 2471, 2472, 2473, 2480, 2481,
+    2486, 2487, 2488, 2489, 2496, 2497, 2502, 2503, 2504, 2505, 2512, 2513, 2518, 2519, 2520, 2521,
+    2528, 2529, 2534, 2535, 2536, 2537, 2544, 2545, 2550, 2551, 2552, 2553, 2560, 2561, 2566, 2567,
+    2568, 2569, 2576, 2577, 2582, 2583, 2584, 2585, 2592, 2593, 2598, 2599, 2600, 2601, 2608, 2609,
+    2614, 2615, 2616, 2617, 2624, 2625, 2630, 2631, 2632, 2633, 2640, 2641, 2646, 2647, 2648, 2649,
+    2656, 2657, 2662, 2663, 2664, 2665, 2672, 2673, 2678, 2679, 2680, 2681, 2688, 2689, 2694, 2695,
+    2696, 2697, 2704, 2705, 2710, 2711, 2712, 2713, 2720, 2721, 2726, 2727, 2728, 2729, 2736, 2737,
+    2742, 2743, 2744, 2745, 2752, 2753, 2758, 2759, 2760, 2761, 2768, 2769, 2774, 2775, 2776, 2777,
+    2784, 2785, 2790, 2791, 2792, 2793, 2800, 2801, 2806, 2807, 2808, 2809, 2816, 2817, 2818, 2819,
+    2822, 2823, 2824, 2825, 2826, 2827, 2828, 2829, 2830, 2832, 2833, 2838, 2839, 2840, 2841, 2848,
+    2849, 2854, 2855, 2856, 2857, 2864, 2865, 2866, 2867, 2870, 2871, 2872, 2873, 2874, 2875, 2876,
+    2877, 2880, 2881, 2882, 2883, 2886, 2887, 2888, 2889, 2890, 2891, 2892, 2893, 2896, 2897, 2898,
+    2899, 2902, 2903, 2904, 2905, 2906, 2907, 2908, 2909, 2912, 2913, 2914, 2915, 2918, 2919, 2920,
+    2921, 2922, 2923, 2924, 2925, 2928, 2929, 2930, 2931, 2934, 2935, 2936, 2937, 2938, 2939, 2940,
+    2941, 2944, 2945, 2946, 2947, 2950, 2951, 2952, 2953, 2954, 2955, 2956, 2957, 2960, 2961, 2962,
+    2963, 2966, 2967, 2968, 2969, 2970, 2971, 2972, 2973, 2976, 2977, 2978, 2979, 2982, 2983, 2984,
+    2985, 2986, 2987, 2988, 2989, 2992, 2993, 2994, 2995, 2998, 2999, 3000, 3001, 3002, 3003, 3004,
+    3005, 3008, 3009, 3010, 3011, 3014, 3015, 3016, 3017, 3018, 3019, 3020, 3021, 3024, 3025, 3026,
+    3027, 3030, 3031, 3032, 3033, 3034, 3035, 3036, 3037, 3040, 3041, 3042, 3043, 3046, 3047, 3048,
+    3049, 3050, 3051, 3052, 3053, 3056, 3057, 3058, 3059, 3062, 3063, 3064, 3065, 3066, 3067, 3068,
+    3069, 3072, 3073, 3074, 3075, 3078, 3079, 3080, 3081, 3082, 3083, 3084, 3085, 3088, 3089, 3094,
+    3095, 3096, 3097, 3104, 3105, 3110, 3111, 3112, 3113, 3120, 3121, 3126, 3127, 3128, 3129, 3136,
+    3137, 3138, 3139, 3142, 3143, 3144, 3145, 3146, 3147, 3148, 3149, 3152, 3153, 3154, 3155, 3158,
+    3159, 3160, 3161, 3162, 3163, 3164, 3165, 3168, 3169, 3170, 3171, 3174, 3175, 3176, 3177, 3178,
+    3179, 3180, 3181, 3184, 3185, 3186, 3187, 3190, 3191, 3192, 3193, 3194, 3195, 3196, 3197, 3200,
+    3201, 3202, 3203, 3206, 3207, 3208, 3209, 3210, 3211, 3212, 3213, 3216, 3217, 3218, 3219, 3222,
+    3223, 3224, 3225, 3226, 3227, 3228, 3229, 3232, 3233, 3234, 3235, 3238, 3239, 3240, 3241, 3242,
+    3243, 3244, 3245, 3248, 3249, 3250, 3251, 3254, 3255, 3256, 3257, 3258, 3259, 3260, 3261, 3264,
+    3265, 3266, 3267, 3270, 3271, 3272, 3273, 3274, 3275, 3276, 3277, 3280, 3281, 3282, 3283, 3286,
+    3287, 3288, 3289, 3290, 3291, 3292, 3293, 3296, 3297, 3298, 3299, 3302, 3303, 3304, 3305, 3306,
+    3307, 3308, 3309, 3312, 3313, 3314, 3315, 3318, 3319, 3320, 3321, 3322, 3323, 3324, 3325, 3328,
+    3329, 3330, 3331, 3334, 3335, 3336, 3337, 3338, 3339, 3340, 3341, 3344, 3345, 3346, 3347, 3350,
+    3351, 3352, 3353, 3354, 3355, 3356, 3357, 3360, 3361, 3366, 3367, 3368, 3369, 3376, 3377, 3382,
+    3383, 3384, 3385, 3392, 3393, 3398, 3399, 3400, 3401, 3408, 3409, 3414, 3415, 3416, 3417, 3424,
+    3425, 3430, 3431, 3432, 3433, 3440, 3441, 3446, 3447, 3448, 3449, 3456, 3457, 3462, 3463, 3464,
+    3465, 3472, 3473, 3478, 3479, 3480, 3481, 3488, 3489, 3494, 3495, 3496, 3497, 3504, 3505, 3510,
+    3511, 3512, 3513, 3520, 3521, 3526, 3527, 3528, 3529, 3536, 3537, 3542, 3543, 3544, 3545, 3552,
+    3553, 3558, 3559, 3560, 3561, 3568, 3569, 3574, 3575, 3576, 3577, 3584, 3585, 3590, 3591, 3592,
+    3593, 3600, 3601, 3606, 3607, 3608, 3609, 3616, 3617, 3622, 3623, 3624, 3625, 3632, 3633, 3638,
+    3639, 3640, 3641, 3648, 3649, 3654, 3655, 3656, 3657, 3664, 3665, 3670, 3671, 3672, 3673, 3680,
+    3681, 3686, 3687, 3688, 3689, 3696, 3697, 3702, 3703, 3704, 3705, 3712, 3713, 3718, 3719, 3720,
+    3721, 3728, 3729, 3730, 3731, 3734, 3735, 3736, 3737, 3738, 3739, 3740, 3741, 3744, 3745, 3746,
+    3747, 3750, 3751, 3752, 3753, 3754, 3755, 3756, 3757, 3760, 3761, 3766, 3767, 3768, 3769, 3776,
+    3777, 3782, 3783, 3784, 3785, 3792, 3793, 3798, 3799, 3800, 3801, 3808, 3809, 3814, 3815, 3816,
+    3817, 3824, 3825, 3830, 3831, 3832, 3833, 3840, 3841, 3846, 3847, 3848, 3849, 3856, 3857, 3862,
+    3863, 3864, 3865, 3872, 3873, 3878, 3879, 3880, 3881, 3888, 3889, 3894, 3895, 3896, 3897, 3904,
+    3905, 3910, 3911, 3912, 3913, 3920, 3921, 3926, 3927, 3928, 3929, 3936, 3937, 3942, 3943, 3944,
+    3945, 3952, 3953, 3958, 3959, 3960, 3961, 3968, 3969, 3974, 3975, 3976, 3977, 3984, 3985, 3990,
+    3991, 3992, 3993, 4000, 4001, 4006, 4007, 4008, 4009, 4016, 4017, 4022, 4023, 4024, 4025, 4032,
+    4033, 4038, 4039, 4040, 4041, 4048, 4049, 4054, 4055, 4056, 4057, 4064, 4065, 4070, 4071, 4072,
+    4073, 4080, 4081, 4086, 4087, 4088, 4089, 4096, 4097, 4102, 4103, 4104, 4105, 4112, 4113, 4118,
+    4119, 4120, 4121, 4128, 4129, 4134, 4135, 4136, 4137, 4144, 4145, 4150, 4151, 4152, 4153, 4160,
+    4161, 4166, 4167, 4168, 4169, 4176, 4177, 4182, 4183, 4184, 4185, 4192, 4193, 4198, 4199, 4200,
+    4201, 4208, 4209, 4214, 4215, 4216, 4217, 4224, 4225, 4230, 4231, 4232, 4233, 4240, 4241, 4246,
+    4247, 4248, 4249, 4256, 4257, 4262, 4263, 4264, 4265, 4272, 4273, 4278, 4279, 4280, 4281, 4288,
+    4289, 4294, 4295, 4296, 4297, 4304, 4305, 4310, 4311, 4312, 4313, 4320, 4321, 4326, 4327, 4328,
+    4329, 4336, 4337, 4342, 4343, 4344, 4345, 4352, 4353, 4358, 4359, 4360, 4361, 4368, 4369, 4374,
+    4375, 4376, 4377, 4384, 4385, 4390, 4391, 4392, 4393, 4400, 4401, 4406, 4407, 4408, 4409, 4416,
+    4417, 4422, 4423, 4424, 4425, 4432, 4433, 4438, 4439, 4440, 4441, 4448, 4449, 4454, 4455, 4456,
+    4457, 4464, 4465, 4470, 4471, 4472, 4473, 4480, 4481, 4486, 4487, 4488, 4489, 4496, 4497, 4502,
+    4503, 4504, 4505, 4512, 4513, 4518, 4519, 4520, 4521, 4528, 4529, 4534, 4535, 4536, 4537, 4544,
+    4545, 4550, 4551, 4552, 4553, 4560, 4561, 4566, 4567, 4568, 4569, 4576, 4577, 4582, 4583, 4584,
+    4585, 4592, 4593, 4598, 4599, 4600, 4601, 4608, 4609, 4614, 4615, 4616, 4617, 4624, 4625, 4630,
+    4631, 4632, 4633, 4640, 4641, 4646, 4647, 4648, 4649, 4656, 4657, 4662, 4663, 4664, 4665, 4672,
+    4673, 4678, 4679, 4680, 4681, 4688, 4689, 4694, 4695, 4696, 4697, 4704, 4705, 4710, 4711, 4712,
+    4713, 4720, 4721, 4726, 4727, 4728, 4729, 4736, 4737, 4742, 4743, 4744, 4745, 4752, 4753, 4758,
+    4759, 4760, 4761, 4768, 4769, 4774, 4775, 4776, 4777, 4784, 4785, 4790, 4791, 4792, 4793, 4800,
+    4801, 4806, 4807, 4808, 4809, 4816, 4817, 4822, 4823, 4824, 4825, 4832, 4833, 4838, 4839, 4840,
+    4841, 4848, 4849, 4854, 4855, 4856, 4857, 4864, 4865, 4870, 4871, 4872, 4873, 4880, 4881, 4886,
+    4887, 4888, 4889, 4896, 4897, 4902, 4903, 4904, 4905, 4912, 4913, 4918, 4919, 4920, 4921, 4928,
+    4929, 4930, 4931, 4934, 4935, 4936, 4937, 4938, 4939, 4940, 4941, 4944, 4945, 4946, 4947, 4950,
+    4951, 4952, 4953, 4954, 4955, 4956, 4957, 4960, 4961, 4962, 4963, 4966, 4967, 4968, 4969, 4970,
+    4971, 4972, 4973, 4976, 4977, 4978, 4979, 4982, 4983, 4984, 4985, 4986, 4987, 4988, 4989, 4992,
+    4993, 4994, 4995, 4998, 4999, 5000, 5001, 5002, 5003, 5004, 5005, 5008, 5009, 5010, 5011, 5014,
+    5015, 5016, 5017, 5018, 5019, 5020, 5021, 5024, 5025, 5026, 5027, 5030, 5031, 5032, 5033, 5034,
+    5035, 5036, 5037, 5040, 5041, 5042, 5043, 5046, 5047, 5048, 5049, 5050, 5051, 5052, 5053, 5056,
+    5057, 5058, 5059, 5062, 5063, 5064, 5065, 5066, 5067, 5068, 5069, 5072, 5073, 5074, 5075, 5078,
+    5079, 5080, 5081, 5082, 5083, 5084, 5085, 5088, 5089, 5090, 5091, 5094, 5095, 5096, 5097, 5098,
+    5099, 5100, 5101, 5104, 5105, 5106, 5107, 5110, 5111, 5112, 5113, 5114, 5115, 5116, 5117, 5120,
+    5121, 5122, 5123, 5126, 5127, 5128, 5129, 5130, 5131, 5132, 5133, 5136, 5137, 5138, 5139, 5142,
+    5143, 5144, 5145, 5146, 5147, 5148, 5149, 5152, 5153, 5154, 5155, 5158, 5159, 5160, 5161, 5162,
+    5163, 5164, 5165, 5168, 5169, 5170, 5171, 5174, 5175, 5176, 5177, 5178, 5179, 5180, 5181, 5184,
+    5185, 5186, 5187, 5190, 5191, 5192, 5193, 5194, 5195, 5196, 5197, 5200, 5201, 5202, 5203, 5206,
+    5207, 5208, 5209, 5210, 5211, 5212, 5213, 5216, 5217, 5218, 5219, 5222, 5223, 5224, 5225, 5226,
+    5227, 5228, 5229, 5232, 5233, 5234, 5235, 5238, 5239, 5240, 5241, 5242, 5243, 5244, 5245, 5248,
+    5249, 5250, 5251, 5254, 5255, 5256, 5257, 5258, 5259, 5260, 5261, 5264, 5265, 5266, 5267, 5270,
+    5271, 5272, 5273, 5274, 5275, 5276, 5277, 5280, 5281, 5282, 5283, 5286, 5287, 5288, 5289, 5290,
+    5291, 5292, 5293, 5296, 5297, 5298, 5299, 5302, 5303, 5304, 5305, 5306, 5307, 5308, 5309, 5312,
+    5313, 5314, 5315, 5318, 5319, 5320, 5321, 5322, 5323, 5324, 5325, 5328, 5329, 5330, 5331, 5334,
+    5335, 5336, 5337, 5338, 5339, 5340, 5341, 5344, 5345, 5346, 5347, 5350, 5351, 5352, 5353, 5354,
+    5355, 5356, 5357, 5360, 5361, 5366, 5367, 5368, 5369, 5376, 5377, 5382, 5383, 5384, 5385, 5392,
+    5393, 5398, 5399, 5400, 5401, 5408, 5409, 5414, 5415, 5416, 5417, 5424, 5425, 5430, 5431, 5432,
+    5433, 5440, 5441, 5446, 5447, 5448, 5449, 5456, 5457, 5462, 5463, 5464, 5465, 5472, 5473, 5478,
+    5479, 5480, 5481, 5488, 5489, 5494, 5495, 5496, 5497, 5504, 5505, 5510, 5511, 5512, 5513, 5520,
+    5521, 5526, 5527, 5528, 5529, 5536, 5537, 5542, 5543, 5544, 5545, 5552, 5553, 5558, 5559, 5560,
+    5561, 5568, 5569, 5574, 5575, 5576, 5577, 5584, 5585, 5590, 5591, 5592, 5593, 5600, 5601, 5606,
+    5607, 5608, 5609, 5616, 5617, 5622, 5623, 5624, 5625, 5632, 5633, 5638, 5639, 5640, 5641, 5648,
+    5649, 5654, 5655, 5656, 5657, 5664, 5665, 5670, 5671, 5672, 5673, 5680, 5681, 5686, 5687, 5688,
+    5689, 5696, 5697, 5702, 5703, 5704, 5705, 5712, 5713, 5718, 5719, 5720, 5721, 5728, 5729, 5734,
+    5735, 5736, 5737, 5744, 5745, 5750, 5751, 5752, 5753, 5760, 5761, 5766, 5767, 5768, 5769, 5776,
+    5777, 5782, 5783, 5784, 5785, 5792, 5793, 5798, 5799, 5800, 5801, 5808, 5809, 5814, 5815, 5816,
+    5817, 5824, 5825, 5830, 5831, 5832, 5833, 5840, 5841, 5846, 5847, 5848, 5849, 5856, 5857, 5862,
+    5863, 5864, 5865, 5872, 5873, 5878, 5879, 5880, 5881, 5888, 5889, 5894, 5895, 5896, 5897, 5904,
+    5905, 5910, 5911, 5912, 5913, 5920, 5921, 5926, 5927, 5928, 5929, 5936, 5937, 5942, 5943, 5944,
+    5945, 5952, 5953, 5958, 5959, 5960, 5961, 5968, 5969, 5974, 5975, 5976, 5977, 5984, 5985, 5990,
+    5991, 5992, 5993, 6000, 6001, 6006, 6007, 6008, 6009, 6016, 6017, 6022, 6023, 6024, 6025, 6032,
+    6033, 6038, 6039, 6040, 6041, 6048, 6049, 6054, 6055, 6056, 6057, 6064, 6065, 6070, 6071, 6072,
+    6073, 6080, 6081, 6086, 6087, 6088, 6089, 6096, 6097, 6102, 6103, 6104, 6105, 6112, 6113, 6118,
+    6119, 6120, 6121, 6128, 6129, 6134, 6135, 6136, 6137, 6144, 6145, 6150, 6151, 6152, 6153, 6160,
+    6161, 6166, 6167, 6168, 6169, 6176, 6177, 6182, 6183, 6184, 6185, 6192, 6193, 6198, 6199, 6200,
+    6201, 6208, 6209, 6214, 6215, 6216, 6217, 6224, 6225, 6230, 6231, 6232, 6233, 6240, 6241, 6246,
+    6247, 6248, 6249, 6256, 6257, 6262, 6263, 6264, 6265, 6272, 6273, 6278, 6279, 6280, 6281, 6288,
+    6289, 6294, 6295, 6296, 6297, 6304, 6305, 6310, 6311, 6312, 6313, 6320, 6321, 6326, 6327, 6328,
+    6329, 6336, 6337, 6342, 6343, 6344, 6345, 6352, 6353, 6358, 6359, 6360, 6361, 6368, 6369, 6374,
+    6375, 6376, 6377, 6384, 6385, 6390, 6391, 6392, 6393, 6400, 6401, 6406, 6407, 6408, 6409, 6416,
+    6417, 6422, 6423, 6424, 6425, 6432, 6433, 6438, 6439, 6440, 6441, 6448, 6449, 6454, 6455, 6456,
+    6457, 6462, 6464, 6465, 6470, 6471, 6472, 6473, 6480, 6481, 6486, 6487, 6488, 6489, 6496, 6497,
+    6502, 6503, 6504, 6505, 6512, 6513, 6518, 6519, 6520, 6521, 6528, 6529, 6534, 6535, 6536, 6537,
+    6544, 6545, 6550, 6551, 6552, 6553, 6560, 6561, 6566, 6567, 6568, 6569, 6576, 6577, 6582, 6583,
+    6584, 6585, 6592, 6593, 6598, 6599, 6600, 6601, 6608, 6609, 6614, 6615, 6616, 6617, 6624, 6625,
+    6630, 6631, 6632, 6633, 6640, 6641, 6646, 6647, 6648, 6649, 6656, 6657, 6662, 6663, 6664, 6665,
+    6672, 6673, 6678, 6679, 6680, 6681, 6688, 6689, 6694, 6695, 6696, 6697, 6704, 6705, 6710, 6711,
+    6712, 6713, 6720, 6721, 6726, 6727, 6728, 6729, 6736, 6737, 6742, 6743, 6744, 6745, 6752, 6753,
+    6758, 6759, 6760, 6761, 6768, 6769, 6774, 6775, 6776, 6777, 6784, 6785, 6790, 6791, 6792, 6793,
+    6800, 6801, 6806, 6807, 6808, 6809, 6816, 6817, 6822, 6823, 6824, 6825,
 };

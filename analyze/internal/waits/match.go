@@ -108,7 +108,7 @@ func (s *series) sort() {
 func (a *analysis) match() *matches {
 	m := &matches{windows: map[route][]*event{}}
 	channels, meetings, members := map[route]*channel{}, map[meetingKey]*meeting{}, map[uint64]int{}
-	allSeries := map[meetingKey]*series{}
+	allSeries, sizes := map[meetingKey]*series{}, map[uint64]int{}
 	m.byKey = meetings
 	channelOf := func(r route) *channel {
 		if channels[r] == nil {
@@ -118,8 +118,12 @@ func (a *analysis) match() *matches {
 		return channels[r]
 	}
 	for _, r := range a.ranks {
+		forgets := r.HasMergedComms()
 		for _, c := range r.Comms {
 			members[c.ID]++
+			if forgets && c.Freed { // a member that has kept none of its events may not list it
+				sizes[c.ID] = c.Size + c.RemoteSize
+			}
 		}
 		for i := range r.events {
 			switch e := &r.events[i]; e.Kind {
@@ -144,7 +148,7 @@ func (a *analysis) match() *matches {
 		}
 	}
 	for key, meeting := range meetings {
-		meeting.whole = len(meeting.begin) == members[key.comm]
+		meeting.whole = len(meeting.begin) == max(members[key.comm], sizes[key.comm])
 	}
 	return m
 }

@@ -22,19 +22,18 @@ const (
 	Local        Kind = "local"
 )
 
-// Flags say which further symbols a function has, and how they are interposed.
+// Flags say which further symbols a function has.
 type Flags int
 
 const (
 	// Large marks a function that has a large-count form, NAME_c.
 	Large Flags = 1 << iota
-	// Optional marks a function that some MPI lacks. Exporting it would mislead
-	// programs that probe for it, so it is redirected at run time instead.
-	Optional
 	// Extension marks a function that Open MPI 4 offers as MPIX_NAME.
 	Extension
 	// CPointer marks a function with a second Fortran form, NAME_cptr.
 	CPointer
+	// Asks marks a function outside the kind Local that involves no other rank either.
+	Asks
 )
 
 // Rule is the C code that a wrapper runs around the real call. In it, $name is
@@ -45,6 +44,7 @@ type Rule struct {
 	Before     string // may pass no unchecked argument to MPI
 	Check      string // runs after Before under --check, and so also before a call that hangs or aborts
 	Checked    string // runs after a call with a Check, whatever it returned
+	During     string // runs just before the real call, and is timed as part of it
 	Success    string // runs if the call succeeded, which vouches for its arguments
 	After      string // runs whatever the call returned
 	// Quick is nil unless the call can take a route, as lib/route.h describes.
@@ -102,7 +102,7 @@ func RoleOf(arg string) Role {
 }
 
 // All returns the table. A function's index is its number in a rank's records.
-// The library counts on the lifecycle calls coming first, and MPI_Abort last of them.
+// The library counts on the lifecycle calls coming first: those that initialise, up to MPI_Session_init, and MPI_Abort last.
 func All() []Call {
 	return slices.Concat(lifecycle(), pointToPoint(), completion(), collectives(),
 		oneSided(), fileIO(), communicators(), local())

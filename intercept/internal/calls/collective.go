@@ -75,7 +75,7 @@ func collective(name, args, bytes string) []Call {
 	return slices.Concat(
 		rows(Collective, flags, name, args, blocking),
 		rows(Collective, flags, "I"+strings.ToLower(name), args+" request", rule.then(started)),
-		rows(Collective, flags|Optional|Extension, name+"_init", args+" info request", rule.then(prepared)),
+		rows(Collective, flags|Extension, name+"_init", args+" info request", rule.then(prepared)),
 	)
 }
 

@@ -28,7 +28,7 @@ func communicators() []Call {
 		c(0, "Comm_dup", "comm newcomm", duplicate),
 		c(0, "Comm_dup_with_info", "comm info newcomm", duplicate),
 		c(0, "Comm_idup", "comm newcomm request", duplicate.then(started)),
-		c(Optional, "Comm_idup_with_info", "comm info newcomm request", duplicate.then(started)),
+		c(0, "Comm_idup_with_info", "comm info newcomm request", duplicate.then(started)),
 		c(0, "Comm_create", "comm group newcomm", derive),
 		c(0, "Comm_split", "comm color key newcomm", derive),
 		c(0, "Comm_split_type", "comm splittype key info newcomm", derive),
@@ -42,9 +42,9 @@ func communicators() []Call {
 
 		c(0, "Comm_create_group", "comm group tag newcomm",
 			Rule{Before: parent, Success: "gp_comm_assembled(&c, $tag, $newcomm)"}),
-		c(Optional, "Comm_create_from_group", "group label info errhandler newcomm", assemble),
+		c(0, "Comm_create_from_group", "group label info errhandler newcomm", assemble),
 		c(0, "Intercomm_create", "comm leader bridge remoteleader tag newcomm", reach),
-		c(Optional, "Intercomm_create_from_groups",
+		c(0, "Intercomm_create_from_groups",
 			"group leader remotegroup remoteleader label info errhandler newcomm", assemble),
 		c(0, "Comm_spawn", "command argv maxprocs info root comm newcomm errors", reach),
 		c(0, "Comm_spawn_multiple", "n commands argvs maxprocs infos root comm newcomm errors", reach),
@@ -54,13 +54,13 @@ func communicators() []Call {
 
 		c(0, "Comm_free Comm_disconnect", "handle", released("GP_COMM")),
 		c(0, "Comm_set_name", "comm name", onComm.then("gp_comm_named(&c, $name)")),
-		c(0, `Comm_rank Comm_size Comm_group Comm_compare Comm_test_inter Comm_remote_size Comm_remote_group
+		c(Asks, `Comm_rank Comm_size Comm_group Comm_compare Comm_test_inter Comm_remote_size Comm_remote_group
 			Comm_get_name Comm_get_info Comm_set_info Comm_get_attr Comm_set_attr Comm_delete_attr
 			Attr_get Attr_put Attr_delete Comm_get_errhandler Comm_set_errhandler Comm_call_errhandler
 			Topo_test Cartdim_get Cart_get Cart_rank Cart_coords Cart_shift
 			Cart_map Graphdims_get Graph_get Graph_map Graph_neighbors Graph_neighbors_count
 			Dist_graph_neighbors Dist_graph_neighbors_count`, "comm ...", onComm),
-		c(Optional, "Errhandler_get Errhandler_set", "comm ...", onComm),
+		c(0, "Errhandler_get Errhandler_set", "comm ...", onComm),
 		c(0, "Dims_create Open_port Close_port Publish_name Unpublish_name Lookup_name", "...", Rule{}),
 	)
 }

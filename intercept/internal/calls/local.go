@@ -11,10 +11,10 @@ func lifecycle() []Call {
 	return slices.Concat(
 		l(0, "Init", "argc argv", world),
 		l(0, "Init_thread", "argc argv required provided", world),
-		l(Optional, "Session_init", "info errhandler session",
+		l(0, "Session_init", "info errhandler session",
 			Rule{Before: initializing, After: "gp_initialized(&c, $session)"}),
 		l(0, "Finalize", "", Rule{Before: "gp_about(&c, GP_COMM, gp_mpi.comm_world); gp_finalizing(&c, 0)", After: "gp_finalized(&c)"}),
-		l(Optional, "Session_finalize", "session", Rule{Before: "gp_finalizing(&c, $session)", After: "gp_finalized(&c)"}),
+		l(0, "Session_finalize", "session", Rule{Before: "gp_finalizing(&c, $session)", After: "gp_finalized(&c)"}),
 		l(0, "Abort", "comm errorcode",
 			Rule{Before: "uint32_t state = gp_aborting($errorcode)", After: "gp_abort_returned(&c, state)"}),
 	)
@@ -48,9 +48,9 @@ func local() []Call {
 			Comm_create_errhandler Win_create_errhandler File_create_errhandler
 			Errhandler_free Error_class Error_string Add_error_class Add_error_code Add_error_string
 			Free_mem Get_processor_name Query_thread Is_thread_main`),
-		l(Optional, "Address Type_extent Type_lb Type_ub Type_hvector Type_hindexed Type_struct Errhandler_create"),
+		l(0, "Address Type_extent Type_lb Type_ub Type_hvector Type_hindexed Type_struct Errhandler_create"),
 		l(CPointer, "Alloc_mem"),
-		l(Optional, `Info_create_env Info_get_string Get_hw_resource_info Type_get_value_index
+		l(0, `Info_create_env Info_get_string Get_hw_resource_info Type_get_value_index
 			Remove_error_class Remove_error_code Remove_error_string
 			Status_get_source Status_get_tag Status_get_error Status_set_source Status_set_tag Status_set_error
 			Group_from_session_pset Session_get_num_psets Session_get_nth_pset Session_get_pset_info

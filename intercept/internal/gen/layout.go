@@ -59,11 +59,8 @@ func cType(t types.Type) string {
 	if named, ok := t.(*types.Named); ok {
 		return "struct gp_" + snake(named.Obj().Name())
 	}
-	switch t.String() {
-	case "byte":
+	if t.String() == "byte" {
 		return "char"
-	case "float32":
-		return "float"
 	}
 	return t.String() + "_t"
 }

@@ -37,23 +37,21 @@ var spellings = []spelling{
 	{"mpi_", "_cptr_", calls.CPointer},
 }
 
-const spellingBits = 4
+const (
+	spellingBits = 4
+	symbolBits   = 13
+	// copies is the number of entry points of each symbol, and so of its definitions that can be followed at once.
+	copies = 2
+)
 
-// symbol is one entry point of the library.
+// symbol is one spelling of one function.
 type symbol struct {
-	name     string
-	number   int
-	wrapper  string
-	exported bool
+	name    string
+	number  int
+	wrapper string
 }
 
-func (s symbol) label() string {
-	if s.exported {
-		return s.name
-	}
-	return "gp_entry_" + s.name
-}
-
+// symbols returns them in the order of their numbers.
 func symbols() (*bodies, []symbol) {
 	b := &bodies{names: map[string]string{}}
 	var list []symbol
@@ -64,10 +62,9 @@ func symbols() (*bodies, []symbol) {
 			}
 			s := symbol{name: sp.prefix + call.Name + sp.suffix, number: function<<spellingBits | i}
 			if sp.prefix == "mpi_" {
-				s.name, s.wrapper, s.exported = strings.ToLower(s.name), "gp_fortran", true
+				s.name, s.wrapper = strings.ToLower(s.name), "gp_fortran"
 			} else {
 				s.wrapper = b.nameOf(call, sp.needs == calls.Large)
-				s.exported = sp.needs == 0 && call.Flags&calls.Optional == 0
 			}
 			list = append(list, s)
 		}
@@ -78,20 +75,24 @@ func symbols() (*bodies, []symbol) {
 func entries() []byte {
 	_, list := symbols()
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "/* %s */\n#include \"entry.inc\"\n\n", notice)
+	fmt.Fprintf(&b, "/* %s */\n#include \"entry.inc\"\n\n.macro entries base\n", notice)
 	for _, s := range list {
-		macro := "private_entry"
-		if s.exported {
-			macro = "entry"
-		}
-		fmt.Fprintf(&b, "%s %s, %d, %s\n", macro, s.label(), s.number, s.wrapper)
+		fmt.Fprintf(&b, "entry (\\base+%d), %s /* %s */\n", s.number, s.wrapper, s.name)
 	}
+	b.WriteString(".endm\n\nentries_begin\n")
+	for i := range copies {
+		fmt.Fprintf(&b, "entries %d\n", i<<symbolBits)
+	}
+	b.WriteString("entries_end\n")
 	return b.Bytes()
 }
 
 func functionsHeader() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "/* %s */\n#pragma once\n\n#define GP_SPELLING_BITS %d\n#define GP_SPELLINGS", notice, spellingBits)
+	fmt.Fprintf(&b, "/* %s */\n#pragma once\n\n", notice)
+	_, list := symbols()
+	fmt.Fprintf(&b, "#define GP_SYMBOLS %d\n#define GP_COPIES %d\n#define GP_SYMBOL_BITS %d\n", len(list), copies, symbolBits)
+	fmt.Fprintf(&b, "#define GP_SPELLING_BITS %d\n#define GP_SPELLINGS", spellingBits)
 	for _, sp := range spellings {
 		fmt.Fprintf(&b, " \\\n    {%q, %q},", sp.prefix, sp.suffix)
 	}

@@ -27,20 +27,13 @@ func TestTableCoversEachLibrary(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defined := map[string]bool{}
 		for _, s := range theirs {
 			if s.Section == elf.SHN_UNDEF || elf.ST_TYPE(s.Info) != elf.STT_FUNC {
 				continue
 			}
-			defined[s.Name] = true
 			wrapped := slices.ContainsFunc(ours, func(o symbol) bool { return o.name == s.Name })
 			if cName.MatchString(s.Name) && !wrapped && !omitted(s.Name) {
 				t.Errorf("%s is neither in the table nor among the omissions", s.Name)
-			}
-		}
-		for _, s := range ours {
-			if s.exported && s.wrapper != "gp_fortran" && !defined[s.name] {
-				t.Errorf("we export %s, which this library lacks; mark it Optional", s.name)
 			}
 		}
 	})

@@ -93,7 +93,7 @@ func definition(call calls.Call, large bool) string {
 		before = declaration.ReplaceAllString(before, "")
 	}
 	long := when("!GP_ENTER(&c)", lines(rule.Unrecorded)+"return "+forward+";\n") + before +
-		when("unlikely(gp_checking)", lines(rule.Check)) + "gp_start(&c);\ngp_stop(&c, " + forward + ");\n" +
+		when("unlikely(gp_checking)", lines(rule.Check)) + "gp_start(&c);\n" + lines(rule.During) + "gp_stop(&c, " + forward + ");\n" +
 		when("unlikely(gp_checking)", lines(rule.Checked))
 	ending := when("gp_succeeded(&c)", lines(rule.Success)) + lines(rule.After)
 	if rule.Quick == nil {
@@ -165,25 +165,26 @@ func wrappers() []byte {
 	for _, call := range calls.All() {
 		fmt.Fprintf(&out, "    {%q, %s},\n", call.Name, class(call))
 	}
-	out.WriteString("};\n\n")
-	hidden := slices.DeleteFunc(list, func(s symbol) bool { return s.exported })
-	for _, s := range hidden {
-		fmt.Fprintf(&out, "extern const char %s[];\n", s.label())
+	out.WriteString("};\n\nconst uint16_t gp_symbols[GP_SYMBOLS] = {\n")
+	for line := range slices.Chunk(list, 16) {
+		out.WriteString("   ")
+		for _, s := range line {
+			fmt.Fprintf(&out, " %d,", s.number)
+		}
+		out.WriteString("\n")
 	}
-	out.WriteString("\nconst struct gp_redirect gp_redirects[] = {\n")
-	for _, s := range hidden {
-		fmt.Fprintf(&out, "    {%s, %d},\n", s.label(), s.number)
-	}
-	out.WriteString("    {NULL, 0},\n};\n")
+	out.WriteString("};\n")
 	return out.Bytes()
 }
 
-// class says what is lost when only the Fortran entry of a call is seen.
+// class returns the value of enum gp_class in lib/bind.h.
 func class(call calls.Call) string {
 	switch {
 	case call.Kind == calls.Lifecycle:
 		return "GP_UNCOUNTED"
-	case !call.Rule.OnlyMeets() && call.Kind != calls.Local && call.Kind != calls.Communicator:
+	case call.Kind == calls.Local || call.Flags&calls.Asks != 0:
+		return "GP_LOCAL"
+	case !call.Rule.OnlyMeets() && call.Kind != calls.Communicator:
 		return "GP_HAS_BYTES"
 	}
 	return "GP_COUNTED"

@@ -10,8 +10,8 @@ package layout
 const (
 	MaxFunctions = 512
 	MaxThreads   = 1024 // the last record stands for all later threads
-	MaxComms     = 1024
-	MaxModules   = 128
+	MaxComms     = 8192 // live ones, and those that the trace refers to
+	MaxModules   = 1024
 	MaxEntries   = 16384
 	// MaxDetailed is the number of entries after which new ones omit the peer.
 	MaxDetailed = 12288
@@ -22,7 +22,7 @@ const (
 	MaxRings = 512
 	RingSize = 1 << 20
 	// RingsOffset is a multiple of every page size.
-	RingsOffset = 36 << 18
+	RingsOffset = 45 << 18
 	// A sample holds the innermost InnerStack bytes of a stack, or as many as the
 	// collector asks for; the outermost OuterStack; and windows in between.
 	InnerStack    = 20 << 10
@@ -210,8 +210,9 @@ const (
 	LostReceives  = iota // freed before they completed, or with an empty status
 	LostRequests         // not tracked, for lack of memory
 	LostArguments        // Fortran calls that never reached the C interface
-	LostSymbols          // newer functions that could not be redirected
-	LostSignal           // the program uses the sampling signal
+	LostSymbols          // functions that could not be redirected
+	LostCalls            // to another MPI library than the profiled one
+	LostComms            // that got no record
 	LostEvents           // that could not be numbered
 	LostRegions          // too many, or nested too deeply
 	LostKinds
@@ -262,7 +263,7 @@ type Header struct {
 	PID           uint32 // in the process's own namespace, as Thread.TID is
 	Rings         uint32
 	Rate          uint32 // samples for each second of CPU time, or 0
-	Unloads       uint32 // advanced by each dlclose
+	Unloads       uint32 // advanced whenever code has been unloaded
 	Exited        uint32 // it has called exit
 	Pcontrol      uint32
 	Lost          [LostKinds]uint64
@@ -278,7 +279,8 @@ type Header struct {
 	NullRequest   uint64
 	WrapperNanos  uint64 // the weight of the samples that fell in the library's code
 	HandlerNanos  uint64 // CPU time spent taking samples
-	_             [80]byte
+	Merges        uint32 // odd while the rows of freed communicators are being merged
+	_             [68]byte
 	Busy          uint64 // alone in its cache lines: every thread writes it
 	_             [120]byte
 }
@@ -436,20 +438,32 @@ type Entry struct {
 	_      [32]byte
 }
 
+// Values of Comm.State.
+const (
+	CommLive = iota
+	CommFreed
+	CommMerged // its calls are those of the record whose ID is MergedComms
+
+	// MergedComms is even, and so no communicator's ID.
+	MergedComms = 2
+)
+
 // Comm describes one rank's view of a communicator.
 type Comm struct {
-	ID         uint64 // equal on all members; 0 while unused
-	Parent     uint64
-	Seed       uint64 // ID before the count of equal predecessors was mixed in
-	Rank       int32
-	Size       int32
-	RemoteSize int32
-	Origin     uint16 // the function that created it
-	Side       uint16 // which group of an intercommunicator this rank is in
-	Name       [128]byte
+	ID     uint64 // equal on all members; 0 while unused
+	Parent uint64
+	// FirstSequence is the number of the first event in each of its lanes.
+	FirstSequence uint32
+	State         uint32
+	Rank          int32
+	Size          int32
+	RemoteSize    int32
+	Origin        uint16 // the function that created it
+	Side          uint16 // which group of an intercommunicator this rank is in
+	Name          [128]byte
 }
 
-// Module is a loaded object from which MPI was called.
+// Module is an object from which MPI was called. Its addresses have the tag of its call sites.
 type Module struct {
 	Bias        uint64
 	Start       uint64
@@ -459,20 +473,23 @@ type Module struct {
 	Path        [960]byte
 }
 
+// SpanBits is the precision of an Event's shorter fields. The bits above say how far those are shifted.
+const SpanBits = 26
+
 // Event is a call's part in one message or collective. Times are in ticks.
 type Event struct {
 	Entry    uint64
 	Duration uint64
 	Site     uint64
 	// Since the last event of its lane began, these four have passed.
-	Earlier  float32 // up to the end of a synchronising collective, if there has been one since
-	Previous float32 // else in that event
-	MPI      float32 // in other calls
-	Compute  float32
+	Earlier  uint32 // up to the end of a synchronising collective, if there has been one since
+	Previous uint32 // else in that event
+	MPI      uint32 // in other calls
+	Compute  uint32
 	// Contended is the part of Compute without a core, and Between the part of Duration between polls.
-	Contended float32
-	Between   float32
-	Visit     float32 // for how long before Entry the thread had been in and out of MPI
+	Contended uint32
+	Between   uint32
+	Visit     uint32 // for how long before Entry the thread had been in and out of MPI
 	Sequence  uint32
 	Peer      int32
 	Tag       int32
@@ -662,7 +679,6 @@ type Segment struct {
 	Rings    [MaxRings]Ring
 	Timeline Timeline
 	Regions  [MaxRegions]Region
-	Scratch  [128]byte // for text that may not be readable
 	Trace    Trace
 	Plan     Plan
 	Pair     Pair

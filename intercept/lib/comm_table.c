@@ -1,0 +1,150 @@
+/* The records of communicators, of which freed ones use up nothing. When there are many, all but
+ * the latest and those that took most time are merged: their calls go to one record that stands for
+ * all, and their rows and lanes are used again. So is the record itself, once no event refers to
+ * it. Takes a lock, and allocates nothing. */
+#include "comm_table.h"
+
+#include "check.h"
+#include "table.h"
+#include "trace.h"
+
+enum {
+    /* They are merged when there are so many, or when so many rows and lanes have been made. */
+    MOST_FREED = 256,
+    MOST_NEW_RECORDS = 1024,
+    /* So many are then left, as long as their rows and lanes are few. */
+    LONGEST_KEPT = 32,
+    LATEST_KEPT = 16,
+    MOST_RECORDS_KEPT = 2048,
+};
+
+static gp_mutex lock;
+static struct {
+    int references;
+    uint64_t freed_as; /* its number in the order of freeing */
+} states[GP_MAX_COMMS];
+static uint64_t frees, frees_merged, records_at_merge;
+static uint16_t merged_index = GP_COMM_FOLDED;
+
+static uint16_t spare[GP_MAX_COMMS];
+static uint32_t spare_count;
+
+void gp_comm_table_hold(uint16_t index)
+{
+    if (index < GP_MAX_COMMS)
+        gp_add(&states[index].references, 1);
+}
+
+void gp_comm_table_drop(uint16_t index)
+{
+    if (index >= GP_MAX_COMMS || gp_add(&states[index].references, -1) != 1)
+        return;
+    states[index].freed_as = gp_add(&frees, 1);
+    gp_store(&gp_shared->comms[index].state, GP_COMM_FREED);
+}
+
+static uint16_t store(const struct gp_comm *record)
+{
+    uint32_t count = gp_shared->header.comms;
+    if (!spare_count && count == GP_MAX_COMMS) {
+        gp_count_loss(GP_LOST_COMMS);
+        return GP_COMM_FOLDED;
+    }
+    uint16_t index = spare_count ? spare[--spare_count] : (uint16_t)count;
+    gp_shared->comms[index] = *record;
+    gp_store(&gp_shared->header.comms, gp_most(count, index + 1U));
+    states[index].references = 1;
+    return index;
+}
+
+/* The freed communicators, and what each has taken. */
+static struct {
+    uint32_t count;
+    uint16_t indexes[GP_MAX_COMMS];
+    struct gp_comm_load loads[GP_MAX_COMMS]; /* by index */
+} freed;
+
+/* Leaves so many out of the list, by the most time or else the latest, while there is room. */
+static void keep(int count, bool by_time, uint32_t *room)
+{
+    for (; count > 0; count--) {
+        uint16_t *best = NULL;
+        uint64_t most = 0;
+        for (uint16_t *i = freed.indexes; i < freed.indexes + freed.count; i++) {
+            uint64_t value = by_time ? freed.loads[*i].ticks : states[*i].freed_as;
+            if (freed.loads[*i].records <= *room && value >= most) {
+                best = i;
+                most = value;
+            }
+        }
+        if (!best)
+            return;
+        *room -= freed.loads[*best].records;
+        *best = freed.indexes[--freed.count];
+    }
+}
+
+static void choose(struct gp_comm_set *chosen)
+{
+    *chosen = (struct gp_comm_set){0};
+    freed.count = 0;
+    for (uint32_t i = 0; i < gp_shared->header.comms; i++)
+        if (gp_load(&gp_shared->comms[i].state) == GP_COMM_FREED) {
+            freed.indexes[freed.count++] = (uint16_t)i;
+            freed.loads[i] = (struct gp_comm_load){0};
+            gp_comm_put(chosen, (uint16_t)i);
+        }
+    gp_table_weigh(chosen, freed.loads);
+    gp_trace_weigh(chosen, freed.loads);
+    uint32_t room = MOST_RECORDS_KEPT;
+    keep(LONGEST_KEPT, true, &room);
+    keep(LATEST_KEPT, false, &room);
+    *chosen = (struct gp_comm_set){0};
+    for (uint32_t i = 0; i < freed.count; i++)
+        gp_comm_put(chosen, freed.indexes[i]);
+}
+
+static void find_spare_records(void)
+{
+    static struct gp_comm_set in_use;
+    in_use = (struct gp_comm_set){0};
+    gp_trace_comms(&in_use);
+    gp_check_comms(&in_use);
+    spare_count = 0;
+    for (uint32_t i = gp_shared->header.comms; i-- > 0;)
+        if (gp_shared->comms[i].state == GP_COMM_MERGED && !gp_comm_in(&in_use, (uint16_t)i))
+            spare[spare_count++] = (uint16_t)i;
+}
+
+static GP_SLOW void merge(void)
+{
+    static struct gp_comm_set chosen;
+    struct gp_header *h = &gp_shared->header;
+    choose(&chosen);
+    if (!freed.count)
+        return;
+    if (merged_index == GP_COMM_FOLDED)
+        merged_index =
+            store(&(struct gp_comm){.id = GP_MERGED_COMMS, .rank = h->rank, .size = h->size});
+    gp_add(&h->merges, 1);
+    gp_table_merge(&chosen, merged_index);
+    gp_trace_forget(&chosen);
+    for (uint32_t i = 0; i < freed.count; i++)
+        gp_shared->comms[freed.indexes[i]].state = GP_COMM_MERGED;
+    gp_add(&h->merges, 1);
+    frees_merged += freed.count;
+    find_spare_records();
+}
+
+uint16_t gp_comm_table_add(const struct gp_comm *record)
+{
+    gp_lock(&lock);
+    uint64_t unmerged = gp_load(&frees) - frees_merged, records = gp_rows_made() + gp_lanes_made();
+    if (unmerged >= MOST_FREED || (unmerged && records - records_at_merge >= MOST_NEW_RECORDS)) {
+        merge();
+        records_at_merge = records;
+    }
+    uint16_t index = store(record);
+    gp_unlock(&lock);
+    return index;
+}

@@ -1,0 +1,304 @@
+/* Leads every call of MPI to one of our entry points. The library exports no MPI name, so a program
+ * finds exactly the functions that it would find without us. Instead, when an object that defines
+ * some is loaded, its symbol table is changed in memory, and so is each reference that the loader
+ * has bound already. Lazy binding, later objects, RTLD_DEEPBIND and dlsym on any handle all read
+ * that table. Runs under the loader's lock, and allocates nothing. */
+#include "redirect.h"
+
+#include "bind.h"
+#include "self.h"
+#include "site.h"
+
+enum { ENTRY_SIZE = 32, INDEX_BITS = 13 };
+_Static_assert(2 * GP_SYMBOLS <= 1 << INDEX_BITS, "the index stays half empty");
+
+GP_EXTERN const char gp_entries[]; /* entry.inc */
+
+/* By copy, and by the symbol's place in gp_symbols. */
+static struct {
+    uintptr_t functions[GP_SYMBOLS];
+    uint8_t providers[GP_SYMBOLS];
+} copies[GP_COPIES];
+
+static bool failed;
+
+static uintptr_t entry_point(unsigned copy, int place)
+{
+    return (uintptr_t)gp_entries + (copy * GP_SYMBOLS + (unsigned)place) * ENTRY_SIZE;
+}
+
+/* Returns the place in gp_symbols of the symbol with this name, or -1. */
+static int place_of(const char *name)
+{
+    static uint16_t index[1 << INDEX_BITS]; /* 1 + a place, or 0 */
+    static bool indexed;
+    char known[GP_NAME_SIZE];
+    if (!gp_has_prefix(name + (name[0] == 'P'), "MPI") && !gp_has_prefix(name, "mpi_"))
+        return -1;
+    for (int place = 0; !indexed && place < GP_SYMBOLS; place++) {
+        gp_spell(gp_symbols[place], known);
+        size_t slot = gp_slot(gp_name_hash(known), INDEX_BITS);
+        while (index[slot])
+            slot = (slot + 1) % GP_LENGTH(index);
+        index[slot] = (uint16_t)(place + 1);
+    }
+    indexed = true;
+    for (size_t slot = gp_slot(gp_name_hash(name), INDEX_BITS); index[slot];
+         slot = (slot + 1) % GP_LENGTH(index)) {
+        gp_spell(gp_symbols[index[slot] - 1], known);
+        if (!strcmp(known, name))
+            return index[slot] - 1;
+    }
+    return -1;
+}
+
+/* Returns the copy that stands for a function, or else a free one, or GP_COPIES. */
+static unsigned copy_for(int place, uintptr_t function)
+{
+    for (unsigned copy = 0; copy < GP_COPIES; copy++)
+        if (copies[copy].functions[place] == function)
+            return copy;
+    unsigned copy = 0;
+    while (copy < GP_COPIES && copies[copy].functions[place])
+        copy++;
+    return copy;
+}
+
+static void redirect_definitions(const struct gp_image *image)
+{
+    struct gp_patch patch = {.image = image};
+    struct gp_provider *provider = NULL;
+    uintptr_t bias = image->info->dlpi_addr;
+    for (uint32_t i = 0, count = gp_image_symbol_count(image); i < count; i++) {
+        Elf64_Sym *symbol = &image->symbols[i];
+        uintptr_t function = bias + symbol->st_value;
+        if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
+            continue;
+        int place = place_of(image->strings + symbol->st_name);
+        if (place < 0 || gp_is_our_code(function))
+            continue;
+        unsigned copy = copy_for(place, function);
+        if (copy == GP_COPIES || !(provider = provider ?: gp_provider_add(image, symbol)))
+            continue;
+        copies[copy].providers[place] = (uint8_t)(provider - gp_providers);
+        gp_store(&copies[copy].functions[place], function);
+        if (!gp_patch_word(&patch, &symbol->st_value, entry_point(copy, place) - bias))
+            failed = true;
+        provider->witnessed = provider->witness->st_value;
+    }
+    gp_patch_end(&patch);
+}
+
+static void redirect_reference(struct gp_patch *patch, const Elf64_Rela *relocation)
+{
+    const struct gp_image *image = patch->image;
+    int place = place_of(image->strings + image->symbols[ELF64_R_SYM(relocation->r_info)].st_name);
+    uintptr_t *word = (uintptr_t *)(image->info->dlpi_addr + relocation->r_offset);
+    if (place < 0 || (uintptr_t)word % sizeof *word ||
+        !gp_image_contains(image, (uintptr_t)word + sizeof *word - 1) || !*word)
+        return;
+    for (unsigned copy = 0; copy < GP_COPIES; copy++)
+        if (*word == copies[copy].functions[place] &&
+            !gp_patch_word(patch, word, entry_point(copy, place)))
+            failed = true;
+}
+
+static void redirect_references(const struct gp_image *image)
+{
+    struct gp_patch patch = {.image = image};
+    for (int table = 0; table < 2; table++)
+        for (size_t i = 0; i < image->relocation_counts[table]; i++)
+            if (ELF64_R_SYM(image->relocations[table][i].r_info))
+                redirect_reference(&patch, &image->relocations[table][i]);
+    gp_patch_end(&patch);
+}
+
+/* A walk over the loaded objects from some place in the loader's list on. */
+struct walk {
+    void (*visit)(const struct gp_image *);
+    size_t first, next;
+    bool found_mpi;
+};
+
+static bool step(const struct gp_image *image, void *data)
+{
+    struct walk *w = data;
+    if (w->next++ < w->first)
+        return false;
+    if (w->visit)
+        w->visit(image);
+    else
+        w->found_mpi |= gp_role_of(image) != GP_FORWARDS;
+    return false;
+}
+
+/* Returns the end of the walk. Without a visit, it looks for an MPI library. */
+static struct walk walk_from(size_t first, void (*visit)(const struct gp_image *))
+{
+    struct walk w = {.visit = visit, .first = first};
+    gp_each_image(step, &w);
+    return w;
+}
+
+/* New objects are at the end of the list. Meeting one a second time changes nothing. */
+static void redirect_last(size_t new_objects)
+{
+    size_t first = gp_excess(walk_from(SIZE_MAX, NULL).next, new_objects);
+    if (!gp_first_library()) {
+        /* Calls within the program itself would not be seen, so its definitions do not count. */
+        if (!walk_from(gp_most(first, 1), NULL).found_mpi)
+            return;
+        first = 0;
+    }
+    walk_from(gp_most(first, 1), redirect_definitions);
+    walk_from(first, redirect_references);
+}
+
+static void drop_unloaded(void)
+{
+    if (gp_providers_check()) {
+        for (unsigned copy = 0; copy < GP_COPIES; copy++)
+            for (int place = 0; place < GP_SYMBOLS; place++)
+                if (copies[copy].functions[place] &&
+                    !gp_providers[copies[copy].providers[place]].loaded) {
+                    copies[copy].functions[place] = 0;
+                    gp_store(&gp_next[copy << GP_SYMBOL_BITS | gp_symbols[place]], NULL);
+                }
+        gp_add(&gp_epoch, 1);
+    }
+    gp_sites_after_unload();
+}
+
+/* This is the visit of the first object, so that all of it runs under the loader's lock. Loads are
+ * looked at only where all objects are relocated, which after dlclose another thread's may not be.
+ */
+static bool catch_up(const struct gp_image *image, void *with_loads)
+{
+    static unsigned long long loads, unloads;
+    if (image->info->dlpi_subs != unloads) {
+        unloads = image->info->dlpi_subs;
+        drop_unloaded();
+    }
+    if (*(const bool *)with_loads && image->info->dlpi_adds != loads) {
+        redirect_last(image->info->dlpi_adds - loads);
+        loads = image->info->dlpi_adds;
+    }
+    return true;
+}
+
+static void notice_loads(void)
+{
+    gp_each_image(catch_up, &(bool){true});
+}
+
+/* The start-up code that the linker gives every object calls this, for gprof, if anything defines
+ * it. That is after the relocation of all that is being loaded, and before any of its constructors.
+ * Wrapping dlopen would be too late for those, and would change whose search path it uses. */
+GP_EXPORT void __gmon_start__(void)
+{
+    notice_loads();
+}
+
+void gp_notice_unloads(void)
+{
+    gp_each_image(catch_up, &(bool){false});
+}
+
+bool gp_redirect_failed(void)
+{
+    return gp_load(&failed);
+}
+
+/* Makes every version of a name that an object defines stand for a function. */
+static void stand_in(const struct gp_image *image, const char *name, uintptr_t function)
+{
+    struct gp_patch patch = {.image = image};
+    for (Elf64_Sym *s = NULL; (s = gp_image_next_version(image, name, s));)
+        gp_patch_word(&patch, &s->st_value, function - image->info->dlpi_addr);
+    gp_patch_end(&patch);
+}
+
+struct replacement {
+    const char *name;
+    uintptr_t ours;
+};
+
+static bool replace_in_program(const struct gp_image *image, void *data)
+{
+    const struct replacement *r = data;
+    stand_in(image, r->name, r->ours);
+    return true;
+}
+
+static bool replace_in_glibc(const struct gp_image *image, void *data)
+{
+    struct replacement *r = data;
+    const char *file = basename(image->info->dlpi_name);
+    const Elf64_Sym *symbol = gp_image_defines(image, r->name);
+    if (symbol && gp_image_is_ours(image))
+        r->ours = image->info->dlpi_addr + symbol->st_value;
+    else if (symbol && r->ours) {
+        /* A tool that we forward to would find us again when it looks for the next definition. */
+        if (!gp_has_prefix(file, "libc.so") && !gp_has_prefix(file, "libpthread.so") &&
+            !gp_has_prefix(file, "libdl.so"))
+            return true;
+        stand_in(image, r->name, r->ours);
+    }
+    return false;
+}
+
+void gp_redirect_in_glibc(const char *name)
+{
+    gp_each_image(replace_in_glibc, &(struct replacement){.name = name});
+}
+
+void gp_watch_loads(void)
+{
+    /* A program built with -pg has a __gmon_start__ of its own, which has no use for more calls. */
+    struct replacement hook = {"__gmon_start__", (uintptr_t)notice_loads};
+    gp_each_image(replace_in_program, &hook);
+    notice_loads();
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+    return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+const struct gp_provider *gp_definition(unsigned number, gp_fn *function)
+{
+    const uint16_t *symbol = bsearch(&(uint16_t){GP_SYMBOL_OF(number)}, gp_symbols, GP_SYMBOLS,
+                                     sizeof *gp_symbols, compare_symbols);
+    unsigned copy = number >> GP_SYMBOL_BITS;
+    *function = (gp_fn)gp_load(&copies[copy].functions[symbol - gp_symbols]);
+    return &gp_providers[copies[copy].providers[symbol - gp_symbols]];
+}
+
+struct naming {
+    uintptr_t entry;
+    const char *name;
+};
+
+static bool name_entry(const struct gp_image *image, void *data)
+{
+    struct naming *n = data;
+    const Elf64_Sym *symbol = gp_image_defines(image, n->name);
+    if (!symbol || image->info->dlpi_addr + symbol->st_value != n->entry)
+        return false;
+    n->name = image->strings + symbol->st_name;
+    return true;
+}
+
+const void *gp_behind_entry(const void *address, const char **name)
+{
+    size_t entry = ((uintptr_t)address - (uintptr_t)gp_entries) / ENTRY_SIZE;
+    if (entry >= (size_t)GP_COPIES * GP_SYMBOLS)
+        return NULL;
+    if (name) { /* the library's own text, which lasts */
+        char spelt[GP_NAME_SIZE];
+        gp_spell(gp_symbols[entry % GP_SYMBOLS], spelt);
+        struct naming n = {(uintptr_t)address, spelt};
+        *name = gp_each_image(name_entry, &n) ? n.name : NULL;
+    }
+    return (const void *)gp_load(&copies[entry / GP_SYMBOLS].functions[entry % GP_SYMBOLS]);
+}

@@ -1,0 +1,90 @@
+/* Makes system calls, and nothing else. */
+#include "system.h"
+
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+uint64_t gp_clock_nanos(clockid_t clock)
+{
+    struct timespec t = {0};
+    syscall(SYS_clock_gettime, clock, &t);
+    return (uint64_t)t.tv_sec * 1000000000U + (uint64_t)t.tv_nsec;
+}
+
+uint64_t gp_tick_nanos(void)
+{
+    static uint64_t known;
+    struct timespec t = {0};
+    if (!gp_load(&known) && syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &t) == 0)
+        gp_store(&known, (uint64_t)t.tv_nsec);
+    return gp_load(&known);
+}
+
+bool gp_stat(int fd, struct stat *status)
+{
+    return syscall(SYS_fstat, fd, status) == 0;
+}
+
+/* The kernel compares the page's first word with 0, and then moves no waiter. */
+static bool page_is_readable(uintptr_t page)
+{
+    return syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, page + sizeof(int), 0) >= 0 ||
+           errno == EAGAIN;
+}
+
+size_t gp_readable(uintptr_t from, size_t size)
+{
+    GP_KEEP_ERRNO;
+    if (from + size < from)
+        return 0;
+    for (uintptr_t page = from & -GP_SMALLEST_PAGE; page < from + size; page += GP_SMALLEST_PAGE)
+        if (!page_is_readable(page))
+            return gp_excess(page, from);
+    return size;
+}
+
+uint64_t gp_block_signals(void)
+{
+    uint64_t all = UINT64_MAX, old = 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &old, sizeof all);
+    return old;
+}
+
+void gp_restore_signals(uint64_t mask)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+int64_t gp_number(const char *text, const char **end)
+{
+    const char *first = text + strspn(text, " \t"), *next = first;
+    int64_t value = 0;
+    for (; *next >= '0' && *next <= '9' && value < INT64_MAX / 10; next++)
+        value = value * 10 + (*next - '0');
+    if (end)
+        *end = next;
+    return next == first ? -1 : value;
+}
+
+/* Not libc's clone: before glibc 2.24 that overwrites the caller's record of its own thread ID,
+ * which breaks raise and abort. */
+GP_UNSANITIZED long gp_run_clone(long flags, char *stack_top, void (*function)(void *), void *data)
+{
+    flags |= CLONE_VM | CLONE_VFORK;
+#ifdef __x86_64__
+    long result = SYS_clone;
+    __asm__ volatile("syscall; test %0, %0; jnz 1f; mov %4, %%rdi; call *%3; 1:"
+                     : "+&a"(result)
+                     : "D"(flags), "S"(stack_top), "b"(function), "d"(data)
+                     : "rcx", "r11", "cc", "memory");
+#else
+    register long result __asm__("x0") = flags;
+    __asm__ volatile("mov x8, %1; mov x1, %2; svc #0; cbnz x0, 1f; mov x0, %4; blr %3; 1:"
+                     : "+&r"(result)
+                     : "i"(SYS_clone), "r"(stack_top), "r"(function), "r"(data)
+                     : "x1", "x8", "x30", "memory");
+#endif
+    return result;
+}
