@@ -3,11 +3,15 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#ifndef BINDING
+#define BINDING RTLD_LOCAL
+#endif
+
 int main(int argc, char **argv)
 {
     void *first = NULL;
     for (int i = 1; i < argc; i++) {
-        void *plugin = dlopen(argv[i], RTLD_NOW | RTLD_LOCAL);
+        void *plugin = dlopen(argv[i], RTLD_NOW | BINDING);
         if (!plugin)
             return fprintf(stderr, "%s\n", dlerror());
         ((void (*)(void))dlsym(plugin, "step"))();

@@ -1,4 +1,4 @@
-/* Fills the tables: more communicators, kinds of call and threads than are kept. */
+/* Fills the tables: more kinds of call, on communicators that stay, and more threads than are kept. */
 #include <pthread.h>
 
 #include "tally.h"
@@ -27,7 +27,6 @@ int main(void)
             MOVE(n, 0, MPI_Send, out, n, MPI_CHAR, rank, 0, comm);
             CALL(MPI_Wait, &r, MPI_STATUS_IGNORE);
         }
-        CALL(MPI_Comm_free, &comm);
     }
     for (int i = 0; i < THREADS; i++) {
         pthread_t thread;

@@ -56,44 +56,6 @@ static void threads(void)
     printf("%d", cpu);
 }
 
-static volatile sig_atomic_t urgent;
-
-static void on_urgent(int number)
-{
-    urgent += number == SIGURG;
-}
-
-static void take_the_signal(void)
-{
-    light();
-    if (signal(SIGURG, on_urgent) != SIG_DFL)
-        exit(1);
-    light();
-    raise(SIGURG);
-    exit(urgent != 1);
-}
-
-/* Computes with all signals blocked. Nothing may then be pending, and the mask reads back as it was
- * set. */
-static int blocked(void)
-{
-    sigset_t all, old, now;
-    const struct timespec moment = {.tv_nsec = 1000000};
-    signal(SIGURG, SIG_IGN);
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &old);
-    heavy();
-    if (sigtimedwait(&all, NULL, &moment) != -1)
-        return 1;
-    light();
-    if (ppoll(NULL, 0, &moment, &old) != 0)
-        return 2;
-    pthread_sigmask(SIG_SETMASK, &old, &now);
-    sigprocmask(SIG_BLOCK, NULL, &old);
-    return !sigismember(&now, SIGURG) || sigismember(&old, SIGURG) ||
-           signal(SIGURG, SIG_DFL) != SIG_IGN;
-}
-
 /* Each level takes 2 KB of stack. */
 APART int descend(int levels)
 {
@@ -164,10 +126,6 @@ int main(int argc, char **argv)
     const char *scene = argc > 1 ? argv[1] : "";
     if (!strcmp(scene, "threads"))
         threads();
-    else if (!strcmp(scene, "signal"))
-        take_the_signal();
-    else if (!strcmp(scene, "blocked"))
-        return blocked();
     else if (!strcmp(scene, "deep"))
         return descend(60);
     else if (!strcmp(scene, "churn"))

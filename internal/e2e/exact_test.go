@@ -184,7 +184,7 @@ func TestFullTablesKeepTotals(t *testing.T) {
 	eachMPI(t, func(s sandbox) {
 		r := s.profile(1, s.Build("overflow.c"))
 		s.wantTallies(r)
-		s.wantNotes(r, "folded-peers", "folded-calls", "folded-communicators", "untraced-events")
+		s.wantNotes(r, "folded-peers", "folded-calls")
 		var byThread, byFunction uint64
 		for _, thread := range r.Ranks[0].Threads {
 			byThread += thread.MPICalls

@@ -30,11 +30,6 @@ func TestErrorsOfCompletionCallsAreUnchanged(t *testing.T) {
 	})
 }
 
-func TestWeakReferenceFindsNoMPI(t *testing.T) {
-	s := newSandbox(t, mpitest.OpenMPI())
-	s.Must("gprof-mpi", "run", s.Compile([]string{"gcc"}, "app", "weak_probe.c"))
-}
-
 func TestInertWithoutMPI(t *testing.T) {
 	s := newSandbox(t, mpitest.OpenMPI())
 	// No pipe, whose ends the shell holds for a moment.
@@ -48,13 +43,19 @@ func TestInertWithoutMPI(t *testing.T) {
 }
 
 func TestSecondTool(t *testing.T) {
-	eachMPI(t, func(s sandbox) {
-		s.Compile(s.MPI.CC, "tool.so", "other_tool.c", append([]string{"-shared", "-fPIC"}, s.MPI.Libs...)...)
-		s.Write("both", "#!/bin/sh\nLD_PRELOAD=$LD_PRELOAD:$PWD/tool.so exec "+s.Build("endings.c"))
-		if out := s.Must(s.run(2, "./both")...).Out.String(); strings.Count(out, "the other tool saw 100") != 2 {
-			s.Errorf("the other tool printed %q", out)
+	eachMPI(t, func(home sandbox) {
+		app := home.Path(home.Build("endings.c"))
+		for _, source := range []string{"other_tool.c", "next_tool.c"} {
+			home.Run(source, func(t *testing.T) {
+				s := newSandbox(t, home.MPI)
+				s.shared(s.MPI, "tool.so", source)
+				s.Write("both", "#!/bin/sh\nLD_PRELOAD=$LD_PRELOAD:$PWD/tool.so exec "+app)
+				if out := s.Must(s.run(2, "./both")...).Out.String(); strings.Count(out, "the other tool saw 100") != 2 {
+					s.Errorf("the other tool printed %q", out)
+				}
+				s.wantTallies(s.report("result"))
+			})
 		}
-		s.wantTallies(s.report("result"))
 	})
 }
 

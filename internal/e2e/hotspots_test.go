@@ -236,12 +236,6 @@ func TestFactsOfAThreadThatHasEnded(t *testing.T) {
 	s.wantNear("the late thread's CPU time", *late.CPUSeconds, 0.45, 0.03)
 }
 
-func TestProgramThatBlocksAllSignals(t *testing.T) {
-	s := serial(t)
-	s.Must("./app", "blocked")
-	s.wantSelf(s.scene("blocked"), planted)
-}
-
 func TestDeepStackOfSmallFrames(t *testing.T) {
 	s := serial(t)
 	s.scene("deep")
@@ -260,14 +254,6 @@ func TestSerialProgramUnderTimeout(t *testing.T) {
 	s := serial(t)
 	s.Must("gprof-mpi", "run", "-o", "result", "timeout", "60", "nice", "./app")
 	s.wantSelf(s.report("result"), planted)
-}
-
-func TestProgramTakesOurSignal(t *testing.T) {
-	s := serial(t)
-	r := s.scene("signal")
-	if s.wantNotes(r, "sampling-stopped"); r.Ranks[0].OffCPUSeconds != nil {
-		t.Error("time that was not sampled passes for idle time")
-	}
 }
 
 func TestEveryPhaseOfARank(t *testing.T) {

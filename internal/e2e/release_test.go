@@ -6,7 +6,6 @@ import (
 	"debug/macho"
 	"debug/pe"
 	"fmt"
-	"go/version"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -117,7 +116,7 @@ func wantPortable(t *testing.T, path string, machine elf.Machine) {
 	}
 }
 
-// wantGlibcFloor requires a library to ask for nothing that glibc 2.17 lacks.
+// wantGlibcFloor requires a library to need glibc alone, in any version. It is linked against 2.17.
 func wantGlibcFloor(t *testing.T, path string) {
 	t.Helper()
 	f, err := elf.Open(path)
@@ -125,17 +124,8 @@ func wantGlibcFloor(t *testing.T, path string) {
 		t.Fatal(err)
 	}
 	defer f.Close()
-	needs, err := f.DynamicVersionNeeds()
-	if err != nil || len(needs) == 0 {
-		t.Fatalf("%s has no symbol versions: %v", path, err)
-	}
-	for _, file := range needs {
-		for _, need := range file.Needs {
-			// Go's releases are ordered as glibc's are.
-			if v := "go" + strings.TrimPrefix(need.Dep, "GLIBC_"); !version.IsValid(v) || version.Compare(v, "go2.17.0") > 0 {
-				t.Errorf("the library needs %s of %s", need.Dep, file.Name)
-			}
-		}
+	if needs, _ := f.DynValue(elf.DT_VERNEED); len(needs) > 0 {
+		t.Errorf("%s asks for versions of glibc", path)
 	}
 	libraries, _ := f.ImportedLibraries()
 	for _, name := range libraries {

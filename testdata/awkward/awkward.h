@@ -1,0 +1,37 @@
+/* Scenes that are legal, and hard on a profiler. Each prints only what must be the same with one
+ * and without, and spends SPIN_SECONDS of CPU time in spin. */
+#pragma once
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define REQUIRE(condition)                                                                         \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            (void)fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition);                  \
+            exit(1);                                                                               \
+        }                                                                                          \
+    } while (0)
+
+struct scene {
+    const char *name;
+    void (*play)(void);
+};
+
+/* Each list ends with an empty scene. */
+extern const struct scene stack_scenes[], signal_scenes[], process_scenes[];
+
+/* Computes for a few milliseconds, with integers, no calls and no stack to speak of. */
+void spin(void);
+/* Calls a function until this thread has used the scene's CPU time. */
+void repeat(void (*step)(void));
+/* The same as the start of a thread: it repeats spin. */
+void *spin_in_thread(void *unused);
+
+/* Memory that holds a pattern. It says how many bytes at its start still do. */
+char *guarded(size_t size);
+size_t untouched(const char *memory, size_t size);
+
+void handle(int number, void (*handler)(int), int flags);

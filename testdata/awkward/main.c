@@ -1,0 +1,120 @@
+/* Plays the scene that its argument names, and then prints the state of the process.
+ * With -DSERIAL it has no MPI, and so starts with one thread. */
+#include <fcntl.h>
+#include <fenv.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#ifndef SERIAL
+#include <mpi.h>
+#endif
+
+#include "awkward.h"
+
+enum { SPIN_NANOS = 250000000, PATTERN = 0x5a };
+
+__attribute__((noinline)) void spin(void)
+{
+    for (long i = 0; i < 3000000; i++)
+        __asm__ volatile("" : "+r"(i));
+}
+
+static long thread_nanos(void)
+{
+    struct timespec t;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
+    return t.tv_sec * 1000000000 + t.tv_nsec;
+}
+
+void repeat(void (*step)(void))
+{
+    for (long until = thread_nanos() + SPIN_NANOS; thread_nanos() < until;)
+        step();
+}
+
+void *spin_in_thread(void *unused)
+{
+    repeat(spin);
+    return unused;
+}
+
+char *guarded(size_t size)
+{
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(memory != MAP_FAILED);
+    return memset(memory, PATTERN, size);
+}
+
+size_t untouched(const char *memory, size_t size)
+{
+    size_t count = 0;
+    while (count < size && memory[count] == PATTERN)
+        count++;
+    return count;
+}
+
+void handle(int number, void (*handler)(int), int flags)
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+    REQUIRE(sigaction(number, &action, NULL) == 0);
+}
+
+static void print_signals(void)
+{
+    sigset_t blocked, pending;
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    sigpending(&pending);
+    for (int number = 1; number <= SIGRTMAX; number++) {
+        struct sigaction action = {0};
+        sigaction(number, NULL, &action);
+        bool ignored = action.sa_handler == SIG_IGN;
+        int kind = ignored ? 'i' : action.sa_handler == SIG_DFL ? 'd' : 'h';
+        printf("%d:%c%x%s%s ", number, kind, kind == 'h' ? (unsigned)action.sa_flags : 0,
+               sigismember(&blocked, number) == 1 ? "b" : "",
+               sigismember(&pending, number) == 1 ? "p" : "");
+    }
+    stack_t stack;
+    sigaltstack(NULL, &stack);
+    printf("\nsignal stack: %zu bytes, flags %x\n", stack.ss_size, (unsigned)stack.ss_flags);
+}
+
+static void print_descriptors(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int open = 0;
+    for (int fd = 0; fd < (int)limit.rlim_cur; fd++)
+        open += fcntl(fd, F_GETFD) >= 0;
+    printf("descriptors: %d of %d\n", open, (int)limit.rlim_cur);
+}
+
+static const struct scene *find_scene(const char *name)
+{
+    const struct scene *lists[] = {stack_scenes, signal_scenes, process_scenes};
+    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++)
+        for (const struct scene *scene = lists[i]; scene->name; scene++)
+            if (!strcmp(scene->name, name))
+                return scene;
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    const struct scene *scene = argc == 2 ? find_scene(argv[1]) : NULL;
+    REQUIRE(scene);
+#ifndef SERIAL
+    MPI_Init(NULL, NULL);
+    feclearexcept(FE_ALL_EXCEPT); /* MPI's own */
+#endif
+    scene->play();
+    printf("floating point: flags %x, traps %x, rounding %x\n",
+           (unsigned)fetestexcept(FE_ALL_EXCEPT), (unsigned)fegetexcept(), (unsigned)fegetround());
+    fedisableexcept(FE_ALL_EXCEPT);
+    print_signals();
+    print_descriptors();
+#ifndef SERIAL
+    MPI_Finalize();
+#endif
+    return 0;
+}
