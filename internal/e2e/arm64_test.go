@@ -38,6 +38,11 @@ for job in 2:pt2pt 3:collectives; do
 	mkdir "${job#*:}"
 	(cd "${job#*:}" && gprof-mpi run -o result -- mpirun.mpich -hosts 127.0.0.1 -n "${job%:*}" "/programs/${job#*:}")
 done
+ulimit -Sn 512
+for scene in $(cat /scenes); do
+	/programs/awkward "$scene" >"$scene.alone"
+	gprof-mpi run -q -o "$scene" /programs/awkward "$scene" >"$scene.profiled"
+done
 `
 
 // TestReleaseOnArm64 boots an emulated arm64 machine that has MPICH, the release and no compiler.
@@ -62,6 +67,11 @@ func TestReleaseOnArm64(t *testing.T) {
 		s.Compile(cc, "root/programs/"+name, name+".c", "-Iroot/usr/include/aarch64-linux-gnu/mpich",
 			"root/usr/lib/aarch64-linux-gnu/libmpich.so.12", "-Wl,--allow-shlib-undefined")
 	}
+	s.buildAwkward(cc, "root/programs/awkward", "-DSERIAL")
+	// How a signal's frame is moved depends on the processor.
+	scenes := []string{"coroutine-above-data", "full-signal-stack", "recover-from-overflows", "nested-handlers",
+		"disarming-signal-stack", "large-handler-without-signal-stack", "signal-stack-by-system-call", "own-timers"}
+	s.Write("root/scenes", strings.Join(scenes, " "))
 	s.Write("root/init", guestInit)
 	s.Write("root/jobs", guestJobs)
 	asDeveloper(t, nil, "env", "-C", root, "sh", "-c", "find . | cpio -o -H newc -R 0:0 >../initrd")
@@ -85,6 +95,12 @@ func TestReleaseOnArm64(t *testing.T) {
 
 	wantGlibcFloor(t, s.Path("library.so"))
 	s.wantStubThreads(s.report("stub"))
+	for _, scene := range scenes {
+		if alone, profiled := s.Read(scene+".alone"), s.Read(scene+".profiled"); alone != profiled {
+			t.Errorf("%s without:\n%s\nwith:\n%s", scene, alone, profiled)
+		}
+		s.hotspot(s.report(scene), "spin")
+	}
 	for name, ranks := range programs {
 		s.Must("sh", "-c", "cp "+name+"/expected.* .")
 		r := s.report(name + "/result")

@@ -46,13 +46,18 @@ var awkwardScenes = []struct {
 	{name: "die", status: 3},
 }
 
-// buildAwkward builds testdata/awkward as ./app. It binds at once, since lazy binding takes stack.
-func (s sandbox) buildAwkward(compiler []string, flags ...string) {
+// buildAwkward builds testdata/awkward. It binds at once, since lazy binding takes stack.
+func (s sandbox) buildAwkward(compiler []string, name string, flags ...string) {
 	var sources []string
-	for _, name := range []string{"stacks.c", "signals.c", "process.c"} {
-		sources = append(sources, mpitest.Repository("testdata/awkward", name))
+	for _, file := range []string{"stacks.c", "signals.c", "process.c"} {
+		sources = append(sources, mpitest.Repository("testdata/awkward", file))
 	}
-	s.Compile(compiler, "app", "awkward/main.c", slices.Concat(sources, []string{"-D_GNU_SOURCE", "-Wl,-z,now", "-lm"}, flags)...)
+	s.Compile(compiler, name, "awkward/main.c", slices.Concat(sources, []string{"-D_GNU_SOURCE", "-Wl,-z,now", "-lm", "-lrt", "-ldl"}, flags)...)
+}
+
+// withLimit runs a command with a soft limit on descriptors that is below the hard one, as most systems have.
+func withLimit(command ...string) []string {
+	return append([]string{"sh", "-c", `ulimit -Sn 512; exec "$@"`, "sh"}, command...)
 }
 
 // wantAwkwardScenes runs each scene with and without gprof-mpi. The program prints its guard bytes, signal
@@ -62,9 +67,8 @@ func wantAwkwardScenes(home sandbox, launcher ...string) {
 		home.Run(scene.name, func(t *testing.T) {
 			s := newSandbox(t, home.MPI)
 			command := slices.Concat(launcher, []string{home.Path("app"), scene.name})
-			limited := []string{"sh", "-c", `ulimit -Sn 512; exec "$@"`, "sh"}
-			alone := s.Try(slices.Concat(limited, command)...)
-			profiled := s.Try(slices.Concat(limited, []string{"gprof-mpi", "run", "-o", "result", "--"}, command)...)
+			alone := s.Try(withLimit(command...)...)
+			profiled := s.Try(withLimit(append([]string{"gprof-mpi", "run", "-o", "result", "--"}, command...)...)...)
 			if alone.Code() != scene.status || !strings.Contains(alone.Out.String(), scene.text) {
 				t.Fatalf("without gprof-mpi, want %q and status %d: %s", scene.text, scene.status, alone)
 			}
@@ -82,11 +86,11 @@ func wantAwkwardScenes(home sandbox, launcher ...string) {
 func TestAwkwardPrograms(t *testing.T) {
 	t.Run("serial", func(t *testing.T) {
 		s := newSandbox(t, mpitest.MPI{})
-		s.buildAwkward([]string{"gcc"}, "-DSERIAL")
+		s.buildAwkward([]string{"gcc"}, "app", "-DSERIAL")
 		wantAwkwardScenes(s)
 	})
 	eachMPI(t, func(s sandbox) {
-		s.buildAwkward(s.MPI.CC, s.MPI.Libs...)
+		s.buildAwkward(s.MPI.CC, "app", s.MPI.Libs...)
 		wantAwkwardScenes(s, s.MPI.Launch("1")...)
 	})
 }
@@ -94,7 +98,7 @@ func TestAwkwardPrograms(t *testing.T) {
 // Where the hard limit is as low as the soft one, our descriptors have to lie below it.
 func TestThreeDescriptorsWhateverTheThreads(t *testing.T) {
 	s := newSandbox(t, mpitest.MPI{})
-	s.buildAwkward([]string{"gcc"}, "-DSERIAL")
+	s.buildAwkward([]string{"gcc"}, "app", "-DSERIAL")
 	opened := func(command string) int {
 		count, _ := strconv.Atoi(strings.Fields(s.Must("sh", "-c", "ulimit -n 256; "+command).Out.String())[1])
 		return count
@@ -145,4 +149,14 @@ func TestOlderGlibcThanTheLibrarys(t *testing.T) {
 		t.Errorf("the program did not run on glibc 2.17: %s", job)
 	}
 	s.wantStubThreads(s.report("result"))
+
+	// That glibc keeps its threads in a library of their own, and installs its signal handlers at once.
+	s.buildAwkward(cc, "awkward", append(link, "-DSERIAL")...)
+	for _, scene := range []string{"full-signal-stack", "smallest-thread", "handle-every-signal", "asynchronous-read"} {
+		alone := s.Must(withLimit("./awkward", scene)...).Out.String()
+		if profiled := s.Must(withLimit("gprof-mpi", "run", "-o", scene, "./awkward", scene)...); profiled.Out.String() != alone {
+			t.Errorf("without:\n%s\nwith:\n%s", alone, profiled)
+		}
+		s.hotspot(s.report(scene), "spin")
+	}
 }

@@ -6,8 +6,10 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
-#include <threads.h>
 #include <unistd.h>
+#if __has_include(<threads.h>) /* since glibc 2.28 */
+#include <threads.h>
+#endif
 
 #include "awkward.h"
 
@@ -123,6 +125,7 @@ static void asynchronous_read(void)
     repeat(spin);
 }
 
+#ifdef ONCE_FLAG_INIT
 static int spin_and_answer(void *unused)
 {
     spin_in_thread(unused);
@@ -136,6 +139,12 @@ static void c11_thread(void)
     REQUIRE(thrd_create(&thread, spin_and_answer, NULL) == thrd_success);
     REQUIRE(thrd_join(thread, &answer) == thrd_success && answer == -42);
 }
+#else
+static void c11_thread(void)
+{
+    repeat(spin);
+}
+#endif
 
 static void no_room_for_signals(void)
 {
