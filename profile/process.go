@@ -220,4 +220,6 @@ type Lost struct {
 	Events uint64 `cbor:"8,keyasint,omitempty"`
 	// Regions were not entered, because they were too many or nested too deeply.
 	Regions uint64 `cbor:"9,keyasint,omitempty"`
+	// Calls went to another MPI library than the one that is profiled.
+	Calls uint64 `cbor:"10,keyasint,omitempty"`
 }

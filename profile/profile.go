@@ -107,7 +107,19 @@ type Module struct {
 	BuildID string `cbor:"2,keyasint,omitempty"`
 	// Problem says why the file's names could not be read, if so.
 	Problem string `cbor:"3,keyasint,omitempty"`
+	// MPI is empty unless the file was found to hold an MPI's code.
+	MPI ModuleMPI `cbor:"4,keyasint,omitempty"`
 }
+
+// ModuleMPI says in what way a module holds an MPI's code.
+type ModuleMPI string
+
+// The ways.
+const (
+	MPILibrary  ModuleMPI = "library"   // it is a shared library that exports MPI's functions
+	MPILinkedIn ModuleMPI = "linked-in" // it is an executable, or hides them, so its calls cannot be seen
+	MPIStripped ModuleMPI = "stripped"  // the same, and no symbols tell MPI's code from the rest
+)
 
 // Location is a place in the code, independent of where its module was loaded.
 type Location struct {
@@ -121,6 +133,8 @@ type Location struct {
 	Frames []Frame `cbor:"3,keyasint,omitempty"`
 	// Code describes the instructions that run whenever this one does, if a sample outside MPI fell here and they can be read.
 	Code *Mix `cbor:"4,keyasint,omitempty"`
+	// MPIFunction is the wrapped function, such as MPI_Send, in whose code it lies, if Module holds an MPI.
+	MPIFunction string `cbor:"5,keyasint,omitempty"`
 }
 
 // Frame is a place in the source. File and Line are zero without debug information.

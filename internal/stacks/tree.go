@@ -53,11 +53,15 @@ type Tree struct {
 	// These belong to the goroutine that fills the tables.
 	named int // locations that have their frames
 	code  map[replay.Function]code
+	mpi   map[*module]*mpiCode
 }
 
 // NewTree returns an empty tree.
 func NewTree(modules *Modules) *Tree {
-	return &Tree{modules: modules, index: map[branch]int{}, replays: replay.NewNode(), code: map[replay.Function]code{}}
+	return &Tree{
+		modules: modules, index: map[branch]int{}, replays: replay.NewNode(),
+		code: map[replay.Function]code{}, mpi: map[*module]*mpiCode{},
+	}
 }
 
 // add returns the index of a stack, given innermost first, whose outermost caller is root.
@@ -99,6 +103,7 @@ func (t *Tree) export(tables *intercept.Tables) {
 }
 
 // Name gives frames to the node's new locations: those of stacks and of MPI call sites.
+// It also marks the modules and locations that are MPI's own code.
 func (t *Tree) Name(node *profile.Node) {
 	for ; t.named < len(node.Locations); t.named++ {
 		l := &node.Locations[t.named]
@@ -109,9 +114,13 @@ func (t *Tree) Name(node *profile.Node) {
 			continue
 		}
 		file := &node.Modules[l.Module]
+		m := t.modules.named(*file)
 		var problem error
-		if l.Frames, problem = t.modules.named(*file).framesAt(l.Address); problem != nil {
+		if l.Frames, problem = m.framesAt(l.Address); problem != nil {
 			file.Problem = problem.Error()
 		}
+		mpi := t.mpiCodeOf(m)
+		file.MPI, l.MPIFunction = mpi.kind, mpi.functionAt(l.Address)
 	}
+	t.findStrippedMPI(node)
 }

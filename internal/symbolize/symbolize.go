@@ -3,6 +3,7 @@
 package symbolize
 
 import (
+	"bytes"
 	"cmp"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/elffile"
@@ -39,6 +40,24 @@ func New(file, debug *elffile.File, withSource bool) (*Table, error) {
 func (t *Table) Function(address uint64) (start, end uint64, ok bool) {
 	s, _ := t.symbols.at(address)
 	return s.start, s.start + s.size, s.size > 0
+}
+
+// Symbol is one name of a function, as the file spells it.
+type Symbol struct {
+	Name        string
+	Start, Size uint64
+}
+
+// WithPrefix returns the symbols of the file's functions that start with a prefix.
+func (t *Table) WithPrefix(prefix string) (list []Symbol) {
+	wanted := []byte(prefix)
+	for _, f := range t.symbols.functions {
+		if text := t.symbols.names[f.table][f.name:]; bytes.HasPrefix(text, wanted) {
+			name, _, _ := bytes.Cut(text, []byte{0})
+			list = append(list, Symbol{string(name), f.start, f.size})
+		}
+	}
+	return list
 }
 
 // Frames returns what is at an address, innermost first, or nil.
