@@ -48,7 +48,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole := p.Jobs[number-1]
+	unseen, whole := findUnseen(p.Jobs[number-1])
 	v, err := viewOf(whole, o.Region)
 	if err != nil {
 		return nil, err
@@ -59,14 +59,14 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	}
 	w := waitingOf(v, o.stage("following the waiting"))
 	o.FiguresOnly = o.FiguresOnly && o.Ranks == nil // else some are added up twice
-	r := describe(p.Run, v, v.job.Ranks, w, o)
+	r := describe(p.Run, v, v.job.Ranks, w, unseen, o)
 	o.stage("looking for causes")
 	r.Culprits = w.culprits()
 	blameGPUs(r)
 	r.Findings = findingsOf(r)
 	if o.Ranks != nil { // these two are about the whole job
 		findings, culprits, traffic := r.Findings, r.Culprits, r.MPI.Traffic
-		r = describe(p.Run, v, ranks, w, o)
+		r = describe(p.Run, v, ranks, w, unseen, o)
 		r.Findings, r.Culprits, r.Job.SelectedRanks = findings, culprits, ranksOf(ranks, nil)
 		if r.MPI.Traffic != nil {
 			r.MPI.Traffic = trafficOf(traffic, r.Job.SelectedRanks)
@@ -75,7 +75,7 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	addMistakes(r, p.Run, whole, o.Now)
 	r.Job.Number, r.Overhead = number, overheadOf(whole.Ranks)
 	for i, other := range p.Jobs {
-		if other != whole {
+		if i+1 != number {
 			r.OtherJobs = append(r.OtherJobs, OtherJob{
 				i + 1, commandOf(other), statusOf(p.Run, other, o.Now), other.Size, rankSeconds(other),
 			})
@@ -89,10 +89,11 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 }
 
 // describe gives the figures of some ranks of a view.
-func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o Options) *Report {
+func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, unseen *Unseen, o Options) *Report {
 	r := &Report{
 		SchemaVersion: SchemaVersion,
 		Job:           describeJob(run, v.job, ranks, o.Now),
+		Unseen:        unseen,
 		OtherJobs:     []OtherJob{},
 		Hosts:         describeHosts(ranks),
 		Counting:      countingOf(v, ranks),
@@ -110,6 +111,9 @@ func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, o 
 	t.kernels.judge(r.Hotspots)
 	r.Efficiency, r.Spread = balance(ranks)
 	r.Groups, r.GPU = groupsOf(r), gpuOfAll(r.Ranks)
+	if unseen != nil {
+		withholdFigures(r)
+	}
 	return r
 }
 

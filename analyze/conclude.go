@@ -19,7 +19,9 @@ const (
 
 func conclude(r *Report) string {
 	sentences := []string{ending(r), otherEndings(r), timeInMPI(r), verdict(r), onGPU(r), hottest(r)}
-	if mistakes := r.Mistakes(); len(mistakes) > 0 { // its speed is then beside the point
+	if r.Unseen != nil {
+		sentences = []string{r.Unseen.Message, ending(r), otherEndings(r), onGPU(r), hottest(r)}
+	} else if mistakes := r.Mistakes(); len(mistakes) > 0 { // its speed is then beside the point
 		sentences = append(sentences[:2], mistakes[0].Message)
 	} else if r.Job.Status == Running || r.Job.Status == Failed {
 		sentences = slices.Insert(sentences, 1, longWait(r))
@@ -103,7 +105,10 @@ func otherEndings(r *Report) string {
 
 func timeInMPI(r *Report) string {
 	before := ranksOf(r.processes, func(p *profile.Process) bool { return p.Phase == profile.Loaded })
+	launched := slices.ContainsFunc(r.processes, func(p *profile.Process) bool { return p.LaunchSize > 0 })
 	switch {
+	case len(before) == len(r.Ranks) && launched: // what a launcher starts is likely to use MPI, perhaps one that we cannot recognise
+		return "No call of MPI_Init was seen: either the program had made none, or its MPI is linked statically or loaded with dlmopen."
 	case len(before) == len(r.Ranks) && r.Job.Status == Completed:
 		return "The program never called MPI_Init."
 	case len(before) == len(r.Ranks):
@@ -136,6 +141,9 @@ func hottest(r *Report) string {
 	top := r.Hotspots[0]
 	if top.Function == profile.WaitingForGPU {
 		return ""
+	}
+	if top.MaybeMPI {
+		return "The file is stripped, so the hotspots cannot tell the program's code from MPI's."
 	}
 	return fmt.Sprintf("The hottest function is %s, with %s of the CPU time outside MPI.",
 		words.Shorten(top.Function, 48), words.Percent(top.SelfSeconds/r.Sampling.ComputeSeconds))

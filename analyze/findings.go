@@ -19,6 +19,9 @@ var finders = []func(*Report) []Finding{
 // findingsOf returns the findings, the one that could save most first.
 func findingsOf(r *Report) []Finding {
 	list := []Finding{}
+	if r.Unseen != nil && r.Job.WallSeconds != nil { // all other findings rest on the time in MPI
+		return append(list, findSlowKernels(r)...)
+	}
 	if r.Spread == nil {
 		return list
 	}

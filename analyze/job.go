@@ -19,6 +19,7 @@ func statusOf(run profile.Run, job *profile.Job, now time.Time) Status {
 			return Aborted
 		case p.Phase == profile.Finalized:
 		case p.Ended && withoutMPI && (p.Exited || succeeded && p.LaunchSize == 0): // Hydra exits with 0 after Ctrl-C
+		case p.Ended && p.Exited && p.Phase == profile.Loaded && hasLinkedInMPI(p.Node): // its MPI_Finalize cannot be seen
 		case p.Ended:
 			failed = true
 		case isLost(run, p, now):

@@ -30,7 +30,9 @@ func addMistakes(r *Report, run profile.Run, job *profile.Job, now time.Time) {
 	if r.Job.Status != Completed {
 		ranks := hangs.Analyze(job, func(p *profile.Process) bool { return r.Job.EndedBy == "" && isLost(run, p, now) })
 		r.Positions = positionsOf(r, ranks, names)
-		mistakes = append(mistakes, findDeadlock(ranks, names)...)
+		if r.Unseen == nil { // else an unseen call may be what ends the wait
+			mistakes = append(mistakes, findDeadlock(ranks, names)...)
+		}
 	}
 	if len(mistakes) > 0 && r.Job.Status != Completed { // the time that they cost is no matter of speed
 		r.Findings = nil

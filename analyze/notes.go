@@ -55,6 +55,9 @@ var rankNotes = []struct {
 
 func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
 	notes := []Note{}
+	if r.Unseen != nil {
+		notes = append(notes, r.Unseen.note())
+	}
 	if len(p.Damage) > 0 {
 		notes = append(notes, Note{"damaged-file", fmt.Sprintf(
 			"Part of the result cannot be read: %s. The rest is sound; copy the folder again from where it was made.",

@@ -128,6 +128,16 @@ func positionOf(r *hangs.Rank, names commNames) Position {
 	return at
 }
 
+// allowForUnseenCalls takes back what only holds if every call was seen.
+func (p *Position) allowForUnseenCalls() {
+	switch {
+	case p.Call != nil:
+		p.Call.WaitingFor = nil
+	case p.State != "finished":
+		p.State = "unknown"
+	}
+}
+
 // join keeps what two ranks' calls have in common.
 func (c *CurrentCall) join(other *CurrentCall) {
 	for _, pair := range [][2]**int{{&c.Peer, &other.Peer}, {&c.Root, &other.Root}, {&c.Tag, &other.Tag}} {
@@ -150,6 +160,9 @@ func positionsOf(r *Report, ranks []*hangs.Rank, names commNames) (list []Positi
 			continue
 		}
 		at := positionOf(rank, names)
+		if r.Unseen != nil {
+			at.allowForUnseenCalls()
+		}
 		r.Ranks[i].CurrentCall, r.Ranks[i].Stack = at.Call, at.Stack
 		key := at.State
 		if at.Call != nil {
@@ -172,7 +185,9 @@ func positionsOf(r *Report, ranks []*hangs.Rank, names commNames) (list []Positi
 
 // Doing completes "rank 5 is ...".
 func (p *Position) Doing() string {
-	text := map[string]string{"outside-mpi": "outside MPI", "before-init": "yet to call MPI_Init", "finished": "past MPI_Finalize"}[p.State]
+	text := map[string]string{
+		"outside-mpi": "outside MPI", "before-init": "yet to call MPI_Init", "finished": "past MPI_Finalize", "unknown": "in no seen call",
+	}[p.State]
 	switch text = cmp.Or(text, p.State); {
 	case p.Call != nil:
 		return "in " + p.Call.String()
@@ -185,7 +200,7 @@ func (p *Position) Doing() string {
 	}
 	if place = words.Shorten(place, 96); p.StackAgeSeconds >= freshSample.Seconds() && p.State != "asleep" {
 		return fmt.Sprintf("%s, and was last seen %s earlier in %s", text, words.Seconds(p.StackAgeSeconds), place)
-	} else if p.State == "before-init" {
+	} else if p.State == "before-init" || p.State == "unknown" {
 		return text + ", in " + place
 	}
 	return text + " in " + place

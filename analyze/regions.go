@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -95,4 +96,22 @@ func (sums regionSums) add(tables *reader, v *view, p *profile.Process, w *waiti
 			*sums[name].WaitingSeconds += inMPI(wait)
 		}
 	}
+}
+
+func (g *Region) withholdTimes() {
+	g.ComputeSeconds, g.MPISeconds, g.timesUnknown = 0, 0, true
+}
+
+// MarshalJSON writes null for the times that are not known.
+func (g Region) MarshalJSON() ([]byte, error) {
+	type fields Region // without this method
+	out := struct {
+		fields
+		ComputeSeconds *float64 `json:"compute_seconds"`
+		MPISeconds     *float64 `json:"mpi_seconds"`
+	}{fields: fields(g)}
+	if !g.timesUnknown {
+		out.ComputeSeconds, out.MPISeconds = &g.ComputeSeconds, &g.MPISeconds
+	}
+	return []byte(words.JSON(out)), nil
 }

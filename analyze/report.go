@@ -17,11 +17,13 @@ const SchemaVersion = 1
 type Report struct {
 	SchemaVersion int `json:"schema_version"`
 	// Conclusion is the report in a few sentences.
-	Conclusion string     `json:"conclusion"`
-	Job        Job        `json:"job"`
-	OtherJobs  []OtherJob `json:"other_jobs"`
-	Notes      []Note     `json:"notes"`
-	Findings   []Finding  `json:"findings"`
+	Conclusion string `json:"conclusion"`
+	// Unseen is absent unless there is evidence of MPI calls that were not seen.
+	Unseen    *Unseen    `json:"unseen,omitempty"`
+	Job       Job        `json:"job"`
+	OtherJobs []OtherJob `json:"other_jobs"`
+	Notes     []Note     `json:"notes"`
+	Findings  []Finding  `json:"findings"`
 	// Culprits is empty for a balanced job. Like Waiting, it is nil if the waiting is not known.
 	Culprits   []Culprit   `json:"culprits"`
 	Waiting    *Waiting    `json:"waiting"`
@@ -141,6 +143,8 @@ type MPI struct {
 	CallSites     []CallSite     `json:"call_sites"`
 	Communicators []Communicator `json:"communicators"`
 	Traffic       []Traffic      `json:"traffic"`
+	// Incomplete says that there were other calls, which were not seen.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Totals adds up a group of calls.
@@ -241,6 +245,8 @@ type Hotspot struct {
 	Callers   []Share `json:"callers"`
 	// Kernel is nil for a function with too little self time.
 	Kernel *Kernel `json:"kernel"`
+	// MaybeMPI says that it cannot be told from the code of an MPI that is linked into a stripped file. It has no Kernel.
+	MaybeMPI bool `json:"maybe_mpi,omitempty"`
 
 	Counters map[string]uint64 `json:"counters"`
 	Metrics  *Metrics          `json:"metrics"`

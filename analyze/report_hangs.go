@@ -26,6 +26,7 @@ func (c *CurrentCall) String() string { return where(c.Name, c.Caller, c.File, c
 type Position struct {
 	Ranks []int `json:"ranks"`
 	// State is in-mpi, computing, asleep, outside-mpi if it is not known which, before-init or finished.
+	// In a job with Unseen calls, it is unknown in place of all but the first and the last.
 	State string `json:"state"`
 	// Call has the longest of their times, and only what they have in common.
 	Call *CurrentCall `json:"call"`

@@ -109,6 +109,7 @@ type Group struct {
 }
 
 // Region is the time within one name of MPI_Pcontrol, nested regions included.
+// If the report has Unseen calls, ComputeSeconds and MPISeconds are not known: they are 0, and null in JSON.
 type Region struct {
 	Name  string `json:"name"`
 	Ranks int    `json:"ranks"`
@@ -120,4 +121,6 @@ type Region struct {
 	WaitingSeconds *float64   `json:"waiting_seconds"`
 	Functions      []Function `json:"functions"`
 	Hotspots       []Share    `json:"hotspots"`
+
+	timesUnknown bool
 }

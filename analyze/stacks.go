@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -40,7 +39,7 @@ func (r *Report) Stacks() iter.Seq[*Stack] {
 	return func(yield func(*Stack) bool) {
 		var tables profile.Reader
 		for _, p := range r.processes {
-			if !eachStack(&tables, p, *cmp.Or(offCPUOf(p), new(time.Duration)), yield) {
+			if !eachStack(&tables, p, r.timeOffCPU(p), yield) {
 				return
 			}
 		}
@@ -61,6 +60,7 @@ func (r *Report) NodeStacks() iter.Seq[*Stack] {
 					nodes, sums[p.Node] = append(nodes, p.Node), newNodeStacks(p.Node)
 				}
 				sums[p.Node].add(&tables, p)
+				sums[p.Node].off += r.timeOffCPU(p)
 			}
 			for _, node := range nodes {
 				n := sums[node]
@@ -73,6 +73,15 @@ func (r *Report) NodeStacks() iter.Seq[*Stack] {
 			}
 		}
 	}
+}
+
+// timeOffCPU returns 0 if that time is not known.
+func (r *Report) timeOffCPU(p *profile.Process) time.Duration {
+	off := offCPUOf(p)
+	if off == nil || r.Unseen != nil {
+		return 0
+	}
+	return *off
 }
 
 // nodeStacks is a node's ranks as one process, whose second thread stands for MPI's own.
@@ -116,7 +125,6 @@ func (n *nodeStacks) add(tables *profile.Reader, p *profile.Process) {
 		sum := &n.Calls[(*rows)[i]]
 		sum.Time, sum.Calls, sum.BytesSent = sum.Time+c.Time, sum.Calls+c.Calls, sum.BytesSent+c.BytesSent+c.BytesReceived
 	}
-	n.off += *cmp.Or(offCPUOf(p), new(time.Duration))
 }
 
 func (s *Stack) addName(name string) {

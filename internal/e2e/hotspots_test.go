@@ -306,7 +306,7 @@ func TestStuckBeforeInit(t *testing.T) {
 		return strings.Contains(s.Try("gprof-mpi", "report", "result").Out.String(), "The hottest function")
 	})
 	s.signal(-job.Process.Pid, syscall.SIGINT)
-	s.wantText(job.End().Err.String(), "had not called MPI_Init", "The hottest function is before_init")
+	s.wantText(job.End().Err.String(), "No call of MPI_Init was seen", "The hottest function is before_init")
 	s.wantJob(s.report("result"), analyze.Failed, 2)
 }
 

@@ -1,0 +1,291 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// Unseen says that a job made MPI calls which the profiler did not see. The report then has no
+// share of MPI, balance or waiting, and its calls, bytes and times in MPI are of the other calls only.
+type Unseen struct {
+	// Ranks are those with evidence. Another may have made such calls too briefly to be sampled.
+	Ranks []int       `json:"ranks"`
+	Cause UnseenCause `json:"cause"`
+	// Module is the file that holds the MPI, if that is known.
+	Module string `json:"module,omitempty"`
+	// Samples fell in Functions, outside any call that was seen.
+	Samples   uint64  `json:"samples"`
+	Functions []Share `json:"functions"`
+	// Calls went to a second MPI library.
+	Calls uint64 `json:"calls,omitempty"`
+	// Message gives the evidence, the likely cause and the fix in one sentence.
+	Message string `json:"message"`
+}
+
+// UnseenCause is the likely reason for which calls were not seen.
+type UnseenCause string
+
+// The causes.
+const (
+	LinkedIn      UnseenCause = "linked-in"      // MPI is linked statically into the program or one of its libraries
+	Bypassed      UnseenCause = "bypassed"       // a shared MPI library is called without the loader's usual search
+	SecondLibrary UnseenCause = "second-library" // a process has initialised two
+)
+
+// unseenCall stands for the MPI function in the samples of such calls.
+var unseenCall = profile.Function{Name: "[MPI call, not seen]"}
+
+// stackInMPI says how a stack stands to MPI's code. Its fields are profile.None where there is no such thing.
+type stackInMPI struct {
+	// call is the part of the stack that ends in its outermost wrapped MPI function.
+	call int
+	// library is the part that ends in its outermost frame in an MPI library.
+	library int
+	// holder is the outermost module on it that has MPI linked in.
+	holder int
+}
+
+// nodeInMPI describes the stacks of a node that has samples in a module with MPI's code.
+type nodeInMPI struct {
+	*profile.Node
+	stacks []stackInMPI
+}
+
+// nodeInMPIOf returns nil for a node whose stacks cannot be evidence, as is usual.
+func nodeInMPIOf(node *profile.Node) *nodeInMPI {
+	if !hasLinkedInMPI(node) && !slices.ContainsFunc(node.Locations, func(l profile.Location) bool { return l.MPIFunction != "" }) {
+		return nil
+	}
+	n := &nodeInMPI{Node: node, stacks: make([]stackInMPI, len(node.Stacks))}
+	for i, stack := range node.Stacks {
+		s := n.at(stack.Caller)
+		location := &node.Locations[stack.Location]
+		if location.Module != profile.None {
+			kind := node.Modules[location.Module].MPI
+			if s.call == profile.None && location.MPIFunction != "" {
+				s.call = i
+			}
+			if s.library == profile.None && kind == profile.MPILibrary {
+				s.library = i
+			}
+			if s.holder == profile.None && isLinkedIn(kind) {
+				s.holder = location.Module
+			}
+		}
+		n.stacks[i] = s
+	}
+	return n
+}
+
+func isLinkedIn(kind profile.ModuleMPI) bool {
+	return kind == profile.MPILinkedIn || kind == profile.MPIStripped
+}
+
+func hasLinkedInMPI(node *profile.Node) bool {
+	return slices.ContainsFunc(node.Modules, func(m profile.Module) bool { return isLinkedIn(m.MPI) })
+}
+
+func (n *nodeInMPI) at(stack int) stackInMPI {
+	if stack < 0 {
+		return stackInMPI{profile.None, profile.None, profile.None}
+	}
+	return n.stacks[stack]
+}
+
+// unseenCallIn returns the part of a process's stack that ends in an unseen call, or profile.None.
+func (n *nodeInMPI) unseenCallIn(p *profile.Process, stack int) int {
+	s := n.at(stack)
+	// A library may call its own functions from a thread, a destructor or a function that we do not wrap.
+	// Those calls are not the program's. Before any MPI_Init, it has no reason to make them.
+	enteredElsewhere := s.library != profile.None && s.library < s.call
+	if enteredElsewhere && p.Phase != profile.Loaded {
+		return profile.None
+	}
+	return s.call
+}
+
+// evidence adds up what shows that calls were not seen.
+type evidence struct {
+	ranks          []int
+	calls, samples uint64
+	seconds        map[string]float64 // by MPI function
+	module         profile.Module     // the first that was found to hold the MPI
+}
+
+// add looks at one rank, whose node n may be nil.
+func (e *evidence) add(tables *profile.Reader, p *profile.Process, n *nodeInMPI) {
+	found := p.Lost.Calls > 0
+	e.calls += p.Lost.Calls
+	if n != nil && e.addSamples(tables.Samples(p), p, n) {
+		found = true
+	}
+	if found {
+		e.ranks = append(e.ranks, int(p.Rank))
+	}
+}
+
+func (e *evidence) addSamples(samples profile.Samples, p *profile.Process, n *nodeInMPI) (found bool) {
+	for _, sample := range samples {
+		if sample.Function != profile.None {
+			continue
+		}
+		call, holder := n.unseenCallIn(p, sample.Stack), n.at(sample.Stack).holder
+		switch {
+		case call != profile.None:
+			location := &n.Locations[n.Stacks[call].Location]
+			e.samples += sample.Count
+			e.seconds[location.MPIFunction] += sample.CPU.Seconds()
+			e.module = cmp.Or(e.module, n.Modules[location.Module])
+			found = true
+		case holder != profile.None && p.Phase == profile.Loaded: // whatever it calls there, we cannot see
+			e.module = cmp.Or(e.module, n.Modules[holder])
+			found = true
+		}
+	}
+	return found
+}
+
+// findUnseen returns nil and the job itself unless there is evidence of unseen calls.
+// Otherwise it returns a copy of the job from which no false conclusion follows.
+func findUnseen(job *profile.Job) (*Unseen, *profile.Job) {
+	e := evidence{seconds: map[string]float64{}}
+	nodes := map[*profile.Node]*nodeInMPI{}
+	var tables profile.Reader
+	for _, p := range job.Ranks {
+		if _, known := nodes[p.Node]; !known {
+			nodes[p.Node] = nodeInMPIOf(p.Node)
+		}
+		e.add(&tables, p, nodes[p.Node])
+	}
+	if e.ranks == nil {
+		return nil, job
+	}
+	for _, n := range nodes {
+		if n != nil {
+			own := *n.Node // the profile's node must stay as it is
+			own.Functions = append(slices.Clone(own.Functions), unseenCall)
+			n.Node = &own
+		}
+	}
+	copied := &profile.Job{Size: job.Size}
+	for _, p := range job.Ranks {
+		q := *p
+		// Events are matched by counting them, so those of every rank may be out of step.
+		q.Trace, q.Timeline, q.Check = nil, nil, nil
+		if n := nodes[p.Node]; n != nil {
+			n.moveSamplesIntoMPI(&tables, &q)
+		}
+		copied.Ranks = append(copied.Ranks, &q)
+	}
+	return e.describe(), copied
+}
+
+// moveSamplesIntoMPI cuts a process's stacks at unseen calls, as the collector does at the others, so that MPI's internals are no hotspots.
+func (n *nodeInMPI) moveSamplesIntoMPI(tables *profile.Reader, p *profile.Process) {
+	p.Node = n.Node
+	samples := slices.Clone(tables.Samples(p))
+	for i := range samples {
+		s := &samples[i]
+		if call := n.at(s.Stack).call; call != profile.None && s.Function == profile.None {
+			s.Stack, s.Function = call, len(n.Functions)-1
+		}
+	}
+	p.SetTables(tables.Calls(p), samples)
+	p.Threads = slices.Clone(p.Threads)
+	for i, t := range p.Threads {
+		if t.Sighting != nil && n.at(t.Sighting.Stack).call != profile.None {
+			sighting := *t.Sighting
+			sighting.Stack = n.at(sighting.Stack).call
+			p.Threads[i].Sighting = &sighting
+		}
+	}
+}
+
+func (e *evidence) describe() *Unseen {
+	u := &Unseen{Ranks: e.ranks, Module: e.module.Path, Samples: e.samples, Functions: shares(e.seconds, len(e.seconds)), Calls: e.calls}
+	file := words.Shorten(path.Base(u.Module), 32)
+	var sampled string
+	if u.Samples > 0 {
+		sampled = fmt.Sprintf("%s fell in %s", words.Count(u.Samples, "sample"), u.Functions[0].Function)
+		if len(u.Functions) > 1 {
+			sampled += " and other MPI functions"
+		}
+	}
+	var why, fix string
+	switch {
+	case u.Calls > 0:
+		u.Cause = SecondLibrary
+		why = words.Count(u.Calls, "call") + " went to a second MPI library, and only one in a process is profiled"
+		fix = "build all parts of the program against the same MPI"
+	case isLinkedIn(e.module.MPI):
+		u.Cause = LinkedIn
+		why = file + " has MPI's code in it, so MPI is linked statically"
+		if u.Samples > 0 {
+			why = fmt.Sprintf("%s within %s, so MPI is linked statically", sampled, file)
+		}
+		fix = "link against the shared MPI library"
+	default:
+		u.Cause = Bypassed
+		why = fmt.Sprintf("%s outside any seen call, so %s is probably loaded with dlmopen or called by address", sampled, file)
+		fix = "link against it, or load it with dlopen and use dlsym"
+	}
+	u.Message = fmt.Sprintf("MPI calls were not seen on %s: %s; %s.", words.Ranks(u.Ranks), why, fix)
+	return u
+}
+
+func (u *Unseen) note() Note {
+	return Note{"unseen-calls", fmt.Sprintf("Calls are missing on %s, so MPI's counts, bytes and times are incomplete, "+
+		"and its share of the time, the balance and the waiting are not known.", words.Ranks(u.Ranks))}
+}
+
+// withholdFigures takes out of a report all that needs the whole time in MPI. It does so for
+// every rank: one that comes late to unseen calls does not wait in them, and so has no evidence.
+func withholdFigures(r *Report) {
+	r.Job.MPIPercent, r.Efficiency, r.Spread = nil, nil, nil
+	r.Groups = []Group{}
+	r.MPI.Incomplete = true
+	for i := range r.Ranks {
+		rank := &r.Ranks[i]
+		rank.MPISeconds, rank.ComputeSeconds, rank.OffCPUSeconds = nil, nil, nil
+		rank.Place, rank.FromMedianSeconds = nil, nil
+	}
+	for i := range r.Regions {
+		r.Regions[i].withholdTimes()
+	}
+	if r.Sampling != nil {
+		r.Sampling.OffCPUSeconds = nil
+	}
+	doubtful := codeThatMayBeMPI(r.processes)
+	for i := range r.Hotspots {
+		if h := &r.Hotspots[i]; doubtful[codeKey{h.Function, h.Module}] {
+			h.MaybeMPI, h.Kernel = true, nil
+		}
+	}
+}
+
+// codeThatMayBeMPI returns the functions that are in, or called from, a stripped module with MPI linked in.
+func codeThatMayBeMPI(ranks []*profile.Process) map[codeKey]bool {
+	doubtful := map[codeKey]bool{}
+	done := map[*profile.Node]bool{}
+	for _, p := range ranks {
+		if done[p.Node] {
+			continue
+		}
+		done[p.Node] = true
+		within := make([]bool, len(p.Node.Stacks))
+		for i, stack := range p.Node.Stacks {
+			module := p.Node.Locations[stack.Location].Module
+			stripped := module != profile.None && p.Node.Modules[module].MPI == profile.MPIStripped
+			within[i] = stripped || stack.Caller >= 0 && within[stack.Caller]
+			if within[i] {
+				doubtful[codeAt(p.Node, stack.Location)] = true
+			}
+		}
+	}
+	return doubtful
+}
