@@ -31,6 +31,10 @@ func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
 				measured(f.BytesSent, count, ""), measured(f.BytesReceived, count, ""),
 			})
 		}
+		// A file travels without the notes, so it must say itself that it is incomplete.
+		if err == nil && r.MPI.Incomplete {
+			err = out.Write([]string{strconv.Itoa(rank.Rank), words.Cell(rank.Host), "[calls not seen]", "", "", "", "", "", ""})
+		}
 	}
 	out.Flush()
 	return out.Error()

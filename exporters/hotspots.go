@@ -47,6 +47,9 @@ func (p *page) hotspots(r *analyze.Report, limit int) {
 		}
 		return []string{words.Shorten(h.Function, nameWidth), words.Seconds(h.SelfSeconds), words.Seconds(h.TotalSeconds), line, last}
 	})
+	if slices.ContainsFunc(shown, func(h analyze.Hotspot) bool { return h.MaybeMPI }) {
+		p.line(warn, "Some of these may be MPI's own code.")
+	}
 	if !s.Enough {
 		if len(list) == 0 {
 			p.gap()
@@ -69,6 +72,9 @@ func (p *page) hotspotDetails(r *analyze.Report) {
 	for _, h := range list[:min(len(list), 5)] {
 		if h.SelfSeconds < 0.02*r.Sampling.ComputeSeconds {
 			break
+		}
+		if h.MaybeMPI {
+			continue
 		}
 		p.gap()
 		p.line(bold, fmt.Sprintf("%s (%s): %s of the CPU time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),

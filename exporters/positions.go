@@ -18,7 +18,7 @@ func Status(w io.Writer, r *analyze.Report, o Options) error {
 	p.findings(r.Mistakes())
 	p.positions(r)
 	p.check(r)
-	p.functions("MPI function", r.MPI.Functions, rows)
+	p.functions(r, "MPI function", r.MPI.Functions, rows)
 	p.gpu(r, rows)
 	p.hotspots(r, rows)
 	p.balance(r)

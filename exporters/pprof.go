@@ -55,7 +55,7 @@ func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
 			PeriodType:        &pprof.ValueType{Type: "cpu", Unit: "nanoseconds"},
 			TimeNanos:         r.Job.StartedAt.UnixNano(),
 			DurationNanos:     int64(r.Job.AsOf.Sub(r.Job.StartedAt)),
-			Comments:          []string{words.Command(r.Job.Command...)},
+			Comments:          commentsOn(r),
 		},
 		mappings: map[profile.Module]*pprof.Mapping{}, functions: map[[2]string]*pprof.Function{},
 		locations: map[placeKey]*pprof.Location{},
@@ -184,4 +184,12 @@ func (b *pprofBuilder) function(f profile.Frame) *pprof.Function {
 		b.Function = append(b.Function, b.functions[key])
 	}
 	return b.functions[key]
+}
+
+func commentsOn(r *analyze.Report) []string {
+	comments := []string{words.Command(r.Job.Command...)}
+	if r.Unseen != nil {
+		comments = append(comments, words.Plain(r.Unseen.Message))
+	}
+	return comments
 }

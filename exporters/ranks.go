@@ -83,9 +83,9 @@ func (p *page) ranks(r *analyze.Report) {
 }
 
 // threads lists the threads that did something.
-func (p *page) threads(ranks []analyze.Rank) {
+func (p *page) threads(report *analyze.Report) {
 	var rows [][]string
-	for _, r := range ranks {
+	for _, r := range report.Ranks {
 		for i, t := range r.Threads {
 			if t.MPICalls == 0 && len(t.Hotspots) == 0 && !t.Main && (t.CPUSeconds == nil || *t.CPUSeconds < 0.05) {
 				continue
@@ -100,7 +100,8 @@ func (p *page) threads(ranks []analyze.Rank) {
 				return measured(a, func(a uint64) string { return strconv.FormatUint(a+*b, 10) }, "n/a")
 			}
 			rows = append(rows, []string{
-				name, measured(t.CPUSeconds, words.Seconds, "n/a"), words.Seconds(t.MPISeconds), words.Number(t.MPICalls),
+				name, measured(t.CPUSeconds, words.Seconds, "n/a"),
+				ifComplete(report, words.Seconds(t.MPISeconds)), ifComplete(report, words.Number(t.MPICalls)),
 				clip(t.AllowedCPUs, 12), both(t.Migrations, new(uint64)), both(t.VoluntarySwitches, t.InvoluntarySwitches),
 				both(t.MinorFaults, t.MajorFaults),
 			})

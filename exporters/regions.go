@@ -18,7 +18,8 @@ func (p *page) regions(r *analyze.Report) {
 			hottest = words.Shorten(g.Hotspots[0].Function, 16)
 		}
 		return []string{
-			clip(g.Name, 18), words.Seconds(g.WallSeconds), words.Number(g.Entries), words.Seconds(g.ComputeSeconds), words.Seconds(g.MPISeconds),
+			clip(g.Name, 18), words.Seconds(g.WallSeconds), words.Number(g.Entries),
+			ifComplete(r, words.Seconds(g.ComputeSeconds)), ifComplete(r, words.Seconds(g.MPISeconds)),
 			waited(r, g.WaitingSeconds), hottest,
 		}
 	})
@@ -26,6 +27,6 @@ func (p *page) regions(r *analyze.Report) {
 		return
 	}
 	for _, g := range r.Regions[:min(len(r.Regions), mostDetailed)] {
-		p.functions(fmt.Sprintf("In %s", clip(g.Name, 22)), g.Functions, mostCalls)
+		p.functions(r, fmt.Sprintf("In %s", clip(g.Name, 22)), g.Functions, mostCalls)
 	}
 }

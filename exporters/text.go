@@ -25,7 +25,7 @@ func Summary(w io.Writer, r *analyze.Report, o Options) error {
 		p.lead(r, min(notes, len(r.Notes)))
 		p.briefFindings(r, notes)
 		p.check(r)
-		p.functions("MPI function", r.MPI.Functions, rows)
+		p.functions(r, "MPI function", r.MPI.Functions, rows)
 		p.gpu(r, rows)
 		p.hotspots(r, rows)
 		p.briefKernels(r, rows)
@@ -54,7 +54,7 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 	p.findings(r.Findings)
 	p.positions(r)
 	p.check(r)
-	p.functions("MPI function", r.MPI.Functions, len(r.MPI.Functions))
+	p.functions(r, "MPI function", r.MPI.Functions, len(r.MPI.Functions))
 	p.waiting(r)
 	p.balance(r)
 	p.gpu(r, 15)
@@ -65,7 +65,7 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 	p.counters(r)
 	p.callSites(r)
 	p.ranks(r)
-	p.threads(r.Ranks)
+	p.threads(r)
 	p.regions(r)
 	p.sizes(r.MPI.Functions)
 	p.traffic(r)
@@ -104,7 +104,7 @@ func (p *page) lead(r *analyze.Report, notes int) {
 	}
 }
 
-func (p *page) functions(title string, list []analyze.Function, limit int) {
+func (p *page) functions(r *analyze.Report, title string, list []analyze.Function, limit int) {
 	var total float64
 	for _, f := range list {
 		total += f.Seconds
@@ -112,14 +112,26 @@ func (p *page) functions(title string, list []analyze.Function, limit int) {
 	heading := []string{"<" + title, "time", "of MPI", "calls", "sent", "received"}
 	p.show(heading, len(list), limit, func(i int) []string {
 		f := &list[i]
+		share := ifComplete(r, words.Percent(f.Seconds/cmp.Or(total, 1)))
 		return []string{
-			f.Name, timeOf(f.Totals), words.Percent(f.Seconds / cmp.Or(total, 1)), words.Number(f.Calls),
+			f.Name, timeOf(f.Totals), share, words.Number(f.Calls),
 			measured(f.BytesSent, words.Bytes, "n/a"), measured(f.BytesReceived, words.Bytes, "n/a"),
 		}
 	})
+	if r.MPI.Incomplete && len(list) > 0 {
+		p.line(warn, "Incomplete: these are only the calls that were seen.")
+	}
 	if slices.ContainsFunc(list[:min(limit, len(list))], func(f analyze.Function) bool { return f.UntimedCalls > 0 }) {
 		p.line(faint, "~ Estimated: not every call was timed, as in a hot loop of polls.")
 	}
+}
+
+// ifComplete gives a figure that is only true if every MPI call was seen.
+func ifComplete(r *analyze.Report, figure string) string {
+	if r.MPI.Incomplete {
+		return "n/a"
+	}
+	return figure
 }
 
 // timeOf marks a time that is in part an estimate.

@@ -111,8 +111,12 @@ func (g *gatherer) addThreads() {
 				continue
 			}
 			all.Allowed, all.Unfinished = append(all.Allowed, t.AllowedCPUs), append(all.Unfinished, t.UnfinishedCall)
+			calls, inMPI := float64(t.MPICalls), t.MPISeconds
+			if g.report.Unseen != nil {
+				calls, inMPI = math.NaN(), math.NaN()
+			}
 			for name, x := range map[string]float64{
-				"rank": float64(r.Rank), "thread": float64(number(j)), "calls": float64(t.MPICalls), "mpi": t.MPISeconds,
+				"rank": float64(r.Rank), "thread": float64(number(j)), "calls": calls, "mpi": inMPI,
 				"cpu": orUnknown(t.CPUSeconds), "queued": orUnknown(t.QueuedSeconds), "migrations": orUnknown(t.Migrations),
 				"voluntary": orUnknown(t.VoluntarySwitches), "involuntary": orUnknown(t.InvoluntarySwitches),
 				"minor": orUnknown(t.MinorFaults), "major": orUnknown(t.MajorFaults),

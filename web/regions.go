@@ -27,6 +27,10 @@ func (g *gatherer) addRegions() {
 			g.regionNumbers[region.Name], g.Regions = len(g.Regions), append(g.Regions, region.Name)
 		}
 	}
+	if g.report.Unseen != nil { // a region can still filter the page, but its time cannot be split
+		g.Spans = columns{"index": {}, "region": {}, "compute": {}, "mpi": {}, "waiting": {}, "transfer": {}}
+		return
+	}
 	for i := range g.report.Ranks {
 		for _, span := range g.rows.Spans(i) {
 			if number, kept := g.regionNumbers[span.Region]; kept {

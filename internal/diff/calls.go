@@ -101,6 +101,9 @@ func sizeGroup(s *analyze.Size) group {
 }
 
 func compareFunctions(a, b *side) []Function {
+	if a.unseen != nil || b.unseen != nil { // the missing calls would pass for a change
+		return []Function{}
+	}
 	pairs := join(a.MPI.Functions, b.MPI.Functions, func(f *analyze.Function) string { return f.Name })
 	classes, figures := make([][][2]*analyze.Size, len(pairs)), len(pairs)
 	// Where one run has no sizes for a function that it called, they are unknown and not absent.

@@ -157,6 +157,9 @@ func findHotspots(c *Comparison, a, b *side) (causes []Cause) {
 		if !h.SelfSeconds.Significant || h.Function == profile.WaitingForGPU && findGPUWork(c, a, b) != nil {
 			continue
 		}
+		if named(a, h.Function).MaybeMPI || named(b, h.Function).MaybeMPI { // it may be waiting, and no work
+			continue
+		}
 		message := fmt.Sprintf("B computes %s in %s: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"),
 			words.Shorten(h.Function, 60), times(h.SelfSeconds.Pair, words.Seconds))
 		if h.Function == profile.WaitingForGPU {
@@ -226,7 +229,7 @@ func findFaults(c *Comparison, a, b *side) []Cause {
 
 func findImbalance(c *Comparison, a, b *side) []Cause {
 	slow, fast, sign := slower(a, b)
-	if slow.Spread == nil || fast.Spread == nil || len(slow.Culprits) == 0 {
+	if a.unseen != nil || b.unseen != nil || slow.Spread == nil || fast.Spread == nil || len(slow.Culprits) == 0 {
 		return nil
 	}
 	lag := func(s *side) float64 { return s.Spread.ComputeSeconds.Max - s.Spread.ComputeSeconds.Mean }

@@ -74,6 +74,19 @@ func conclude(c *Comparison) string {
 	return text
 }
 
+// unseenCalls starts the conclusion if a side has calls that were not seen.
+func unseenCalls(a, b *side) string {
+	switch {
+	case a.unseen != nil && b.unseen != nil:
+		return "In both A and B, MPI calls were not seen; the notes say why. "
+	case a.unseen != nil:
+		return "In A, " + a.unseen.Message + " "
+	case b.unseen != nil:
+		return "In B, " + b.unseen.Message + " "
+	}
+	return ""
+}
+
 // outsideWall tells of a change in the computing before MPI_Init and after MPI_Finalize, which the wall time leaves out.
 func outsideWall(a, b *side) string {
 	if a.Sampling == nil || b.Sampling == nil {
@@ -107,6 +120,15 @@ func wallChange(w Change) string {
 func notesOn(c *Comparison, a, b *side, o Options) (notes []analyze.Note) {
 	add := func(kind, format string, args ...any) {
 		notes = append(notes, analyze.Note{Kind: kind, Message: fmt.Sprintf(format, args...)})
+	}
+	for _, s := range []*side{a, b} {
+		if s.unseen == nil {
+			continue
+		}
+		add("unseen-calls", "In %s, %s Calls, balance and waiting are not compared.", s.label, s.unseen.Message)
+		if s.Job.InitSeconds == nil {
+			add("whole-process", "The wall time of %s is that of its processes, with MPI_Init and MPI_Finalize.", s.label)
+		}
 	}
 	if repeated(a, b) {
 		add("repeats", "The wall time is judged by the spread of %d runs of A and %d of B. All else is from each side's median run, "+

@@ -32,8 +32,10 @@ type side struct {
 	Run
 	label string
 	runs  []Run
-	cores cores
-	drift drift
+	// unseen is of the first run that has such calls. They may be too brief to show in the others.
+	unseen *analyze.Unseen
+	cores  cores
+	drift  drift
 }
 
 func newSide(label string, runs []Run) *side {
@@ -41,11 +43,21 @@ func newSide(label string, runs []Run) *side {
 		return cmp.Compare(orZero(x.Job.WallSeconds), orZero(y.Job.WallSeconds))
 	})
 	s := &side{Run: sorted[(len(sorted)-1)/2], label: label, runs: runs}
+	for _, run := range runs {
+		s.unseen = cmp.Or(s.unseen, run.Unseen)
+	}
 	s.cores = coresOf(s.Report)
 	return s
 }
 
 func (s *side) wall() float64 { return orZero(s.Job.WallSeconds) }
+
+func (s *side) efficiency() *analyze.Efficiency {
+	if s.unseen != nil {
+		return nil
+	}
+	return s.Efficiency
+}
 
 // recorded is the number of ranks behind the sums.
 func (s *side) recorded() float64 { return float64(max(len(s.Ranks), 1)) }
@@ -84,7 +96,7 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 		WallSeconds:     compareWall(a, b),
 		InitSeconds:     pairOf(a.Job.InitSeconds, b.Job.InitSeconds),
 		FinalizeSeconds: pairOf(a.Job.FinalizeSeconds, b.Job.FinalizeSeconds),
-		Efficiency:      compareEfficiency(a.Efficiency, b.Efficiency),
+		Efficiency:      compareEfficiency(a.efficiency(), b.efficiency()),
 		Functions:       compareFunctions(a, b),
 		Hotspots:        compareHotspots(a, b),
 		GPU:             compareGPUs(a, b),
@@ -97,7 +109,7 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 	}
 	c.Causes = causesOf(c, a, b)
 	c.Significant = c.WallSeconds.Significant || len(c.Causes) > 0
-	c.Conclusion, c.Notes = conclude(c)+outsideWall(a, b), notesOn(c, a, b, o)
+	c.Conclusion, c.Notes = unseenCalls(a, b)+conclude(c)+outsideWall(a, b), notesOn(c, a, b, o)
 	if o.FailAbove != nil {
 		c.Gate = gateOf(c, *o.FailAbove, repeated(a, b))
 		if c.Gate.Outcome == Passed {

@@ -30,6 +30,19 @@ func with(change func(*job)) job {
 	return j
 }
 
+func TestUnseenCallsAreNoChange(t *testing.T) {
+	static := plain.report()
+	static.MPI.Functions, static.Efficiency = nil, nil
+	static.Unseen = &analyze.Unseen{Message: "MPI calls were not seen."}
+	c, err := Compare([]Run{{"a", plain.report()}}, []Run{{"b", static}}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasPrefix(c.Conclusion, "In B, MPI calls were not seen.") || c.Significant || len(c.Functions) > 0 {
+		t.Errorf("%+v", c)
+	}
+}
+
 func (j job) report() *analyze.Report {
 	n, wall := float64(j.ranks), j.compute+j.mpi+j.queued
 	if j.busy {

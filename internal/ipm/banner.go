@@ -138,6 +138,9 @@ func (b *banner) table(of func(*task) *part) {
 		return
 	}
 	wall, _, _, _ := spread(walls)
+	if b.Unseen != nil { // a function's unseen calls are missing from its share
+		wall = unknown
+	}
 	b.line("#")
 	b.line("# %-20s    %10s     %10s     %10s", "", "[time]", "[count]", "<%wall>")
 	for _, name := range slices.SortedFunc(maps.Keys(times), func(a, b string) int {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
@@ -71,7 +72,7 @@ func jobOf(r *analyze.Report) (*job, error) {
 }
 
 func (j *job) addTask(p *profile.Process, counts map[string]uint64) {
-	t := &task{Process: p, counts: counts, whole: part{entries: 1, wall: p.Wall.Seconds(), mpi: p.MPI.Seconds()}}
+	t := &task{Process: p, counts: counts, whole: part{entries: 1, wall: p.Wall.Seconds(), mpi: j.timeInMPI(p.MPI)}}
 	j.tasks = append(j.tasks, t)
 	if j.Job.Region != "" || !slices.ContainsFunc(p.Regions, func(r profile.Region) bool { return r.Name != "" }) {
 		only := t.whole
@@ -81,7 +82,7 @@ func (j *job) addTask(p *profile.Process, counts map[string]uint64) {
 		t.parts = map[*region]*part{j.regions[0]: &only}
 		return
 	}
-	t.parts = map[*region]*part{j.regions[0]: {entries: 1}}
+	t.parts = map[*region]*part{j.regions[0]: {entries: 1, mpi: j.timeInMPI(0)}}
 	within := make([]*region, len(p.Regions))
 	t.within = within
 	for i, state := range p.Regions {
@@ -91,9 +92,17 @@ func (j *job) addTask(p *profile.Process, counts map[string]uint64) {
 		}
 		for r := cmp.Or(within[i], j.regions[0]); r != nil && !state.Paused; r = r.parent {
 			t.partOf(r).wall += state.Wall.Seconds()
-			t.partOf(r).mpi += state.MPI.Seconds()
+			t.partOf(r).mpi += j.timeInMPI(state.MPI)
 		}
 	}
+}
+
+// timeInMPI gives the time in the calls that were seen, unless there were others.
+func (j *job) timeInMPI(seen time.Duration) float64 {
+	if j.Unseen != nil {
+		return unknown
+	}
+	return seen.Seconds()
 }
 
 // open gives a task's parts their rows, and takes those of the last task away.
@@ -170,7 +179,7 @@ func (t *task) byFunction(p *part) map[string][]*profile.Call {
 
 // telling are the kinds of note that bear on the figures in IPM's layouts.
 var telling = []string{
-	"damaged-file", "wrong-launcher", "unknown-mpi", "paused", "folded-regions", "folded-calls", "folded-peers", "unknown-sizes",
+	"unseen-calls", "damaged-file", "wrong-launcher", "unknown-mpi", "paused", "folded-regions", "folded-calls", "folded-peers", "unknown-sizes",
 	"untracked-requests", "unseen-arguments", "unseen-functions", "partial-counters", "mixed-counters", "lost-overflows",
 }
 
@@ -179,6 +188,9 @@ type remark struct{ label, text string }
 
 // remarks says in what ways the figures are not those of a whole, completed job.
 func (j *job) remarks() (list []remark) {
+	if j.Unseen != nil {
+		list = append(list, remark{"unseen", j.Unseen.Message})
+	}
 	if j.Job.Status != analyze.Completed {
 		list = append(list, remark{"status", fmt.Sprintf("%s; the figures end at the last observation", j.Job.Status)})
 	}

@@ -15,7 +15,7 @@ import (
 // kinds holds what a question can ask. Each adds its evidence to the answer.
 var kinds = map[string]func(*analyze.Report, *Question, *Answer) (any, error){
 	"mpi-hotspot": mpiHotspot, "late-rank": lateRank, "late-function": lateFunction, "hotspot": hotspot, "kernel": kernel,
-	"value": func(r *analyze.Report, _ *Question, _ *Answer) (any, error) { return r, nil },
+	"value": wholeReport,
 }
 
 const (
@@ -31,7 +31,22 @@ const (
 
 var errNotSampled = errors.New("sampling was off; run again without --no-sample")
 
+// missingCalls is why a question about MPI or balance has no answer in a job with unseen calls.
+func missingCalls(r *analyze.Report) error {
+	return errors.New(strings.TrimSuffix(r.Unseen.Message, "."))
+}
+
+func wholeReport(r *analyze.Report, _ *Question, _ *Answer) (any, error) {
+	if r.Unseen != nil { // a query could read an incomplete count
+		return nil, missingCalls(r)
+	}
+	return r, nil
+}
+
 func mpiHotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
+	if r.Unseen != nil {
+		return nil, missingCalls(r)
+	}
 	list := r.MPI.Functions
 	if len(list) == 0 || r.Job.MPIPercent == nil {
 		return nil, errors.New("the program made no MPI call")
@@ -57,6 +72,8 @@ func mpiHotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
 
 func culprit(r *analyze.Report, a *Answer) (*analyze.Culprit, error) {
 	switch {
+	case r.Unseen != nil:
+		return nil, missingCalls(r)
 	case r.Job.Ranks == 1:
 		return nil, errors.New("the job has only one rank")
 	case r.Culprits == nil:
@@ -143,6 +160,9 @@ func hotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
 		return nil, fmt.Errorf("there are too few samples (%d); the program must compute for longer", r.Sampling.ComputeSamples)
 	}
 	top := r.Hotspots[0]
+	if top.MaybeMPI {
+		return nil, missingCalls(r)
+	}
 	a.say("%s takes %s, which is %s of the CPU time outside MPI.", top.Function, words.Seconds(top.SelfSeconds),
 		words.Percent(top.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1)))
 	if len(r.Hotspots) > 1 && top.SelfSeconds < clearLead*r.Hotspots[1].SelfSeconds {
@@ -198,6 +218,8 @@ func kernel(r *analyze.Report, q *Question, a *Answer) (any, error) {
 	}
 	h, share := workOf(r, q.Function)
 	switch {
+	case h != nil && h.MaybeMPI, h == nil && len(r.Hotspots) > 0 && r.Hotspots[0].MaybeMPI:
+		return nil, missingCalls(r)
 	case h == nil && len(r.Hotspots) > 0:
 		return nil, fmt.Errorf("no sample fell in a function %s. The hottest is %s; --function picks another", q.Function, r.Hotspots[0].Function)
 	case h == nil:

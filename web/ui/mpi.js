@@ -26,7 +26,7 @@ function timeColumns({ data, choice }, rows, estimated) {
   return [
     { id: "seconds", title: "Time", value: (row) => row.seconds,
       cell: (row) => figure(row.seconds, seconds, estimated || data.untimed.includes(data.sites[row.key].name)) },
-    numbers("share", "Share", (row) => row.seconds / all, percent, { estimated, help: "Of the time in this table" }),
+    !data.report.unseen && numbers("share", "Share", (row) => row.seconds / all, percent, { estimated, help: "Of the time in this table" }),
     { id: "bar", title: "", kind: "bar", cell: (row) => stackedBar(data, partsOf(row, known), rows[0].seconds, estimated) },
     known && numbers("waiting", "Waiting", (row) => Math.min(row.waiting, row.seconds), seconds, { estimated: estimated || isEstimate(data, "waiting") }),
     numbers("calls", "Calls", (row) => row.calls, whole, { estimated }),
@@ -99,7 +99,7 @@ function functionsAndSites(context) {
   const { sites } = data;
   if ([choice, rest].every((side) => !side || sumCalls(data, side, () => 0).rows.length === 0)) {
     return panel("functions", "MPI functions", null, sites.length === 0
-      ? empty("The program made no MPI call besides init and finalize.", "Its time is under Code.")
+      ? empty(data.report.unseen ? "No MPI call was seen." : "The program made no MPI call besides init and finalize.", "Its time is under Code.")
       : empty("No MPI call passes the filter.",
         choice.function === null ? "Widen it." : "A function of the program keeps only the calls that it makes itself."));
   }

@@ -79,8 +79,11 @@ function split({ data, choice, rest }, times) {
   const others = rest && meanParts(rankTimes(data, rest));
   const full = Math.max(wall, others ? wallOf(others) : 0);
   const blocked = choice.region === null ? sum(times, (time) => data.gpu?.ranks.blocked[time.index] ?? 0) / times.length : 0;
+  const nothing = data.report.unseen
+    ? empty("The time cannot be split.", "Some MPI calls were not seen.")
+    : empty("These ranks have no time here.", "They never left MPI_Init, or never entered the chosen region.");
   const content = wall === 0
-    ? empty("These ranks have no time here.", "They never left MPI_Init, or never entered the chosen region.")
+    ? nothing
     : [
       h("div", { class: "big" }, others && h("small", {}, `The chosen ${nameRanks(choice.ranks)}`), stackedBar(data, parts, full),
         others && [h("small", {}, "The rest"), stackedBar(data, others, full)]),
@@ -104,7 +107,8 @@ function efficiencies({ data, choice }, times) {
   const content = values
     ? EFFICIENCIES.map(([id, name, meaning]) => h("div", { class: "term meter", "data-efficiency": id },
       h("strong", {}, name), h("span", {}, h("b", {}, percent(values[id]))), bar(values[id], "neutral"), h("p", {}, meaning)))
-    : empty("There are no efficiencies.", "They need ranks that computed between MPI_Init and MPI_Finalize.");
+    : empty("There are no efficiencies.",
+      data.report.unseen ? "Some MPI calls were not seen." : "They need ranks that computed between MPI_Init and MPI_Finalize.");
   return panel("efficiency", "Efficiency", "The POP metrics. Above 80% is usually good.", content, unfollowed(choice, "thread", "function"));
 }
 
@@ -132,7 +136,9 @@ function topFunctions({ data, choice }) {
 function topCalls({ data, choice }) {
   const { rows, pools } = sumCalls(data, choice, (site) => data.sites[site].name);
   const parts = (/** @type {typeof rows[0]} */ row) => partsOf(row, knowsWaiting(choice));
-  return panel("top-mpi", "In MPI", "Timed calls, summed over the ranks.", rows.length === 0 ? empty("There are no MPI calls here.") : [
+  const none = data.report.unseen ? "No MPI call was seen here." : "There are no MPI calls here.";
+  const about = data.report.unseen ? "Incomplete: only the calls that were seen, summed over the ranks." : "Timed calls, summed over the ranks.";
+  return panel("top-mpi", "In MPI", about, rows.length === 0 ? empty(none) : [
     table({
       id: "top-mpi", rows: rows.slice(0, TOP), columns: [
         { id: "name", title: "Function", kind: "name", cell: (row) => functionLink(row.key, { view: "mpi" }) },
@@ -160,7 +166,7 @@ function regions({ data, choice }) {
   const full = largest(rows, wallOf);
   const { region } = data.report.job;
   const about = ["As MPI_Pcontrol marks them, with the regions nested in each.", region && ` Only their time within "${region}" counts.`];
-  return rows.length > 0 && panel("regions", "Regions", about, partsLegend(data, rows),
+  return spans.index.length > 0 && panel("regions", "Regions", about, partsLegend(data, rows),
     table({
       id: "regions", rows: rows.filter((row) => row.ranks > 0), sort: "-wall", page: 10, columns: [
         {

@@ -30,8 +30,9 @@ function ending({ status, abort, as_of: asOf }) {
  * What the report lacks stands above every view, so that no figure is read without it.
  * @param {JobReport} report
  */
-function notes({ job, notes: list }) {
+function notes({ job, notes: list, unseen }) {
   return partial([
+    unseen?.message,
     ending(job),
     job.selected_ranks && `This report was written for ${nameRanks(job.selected_ranks)} only.`,
     job.region && `This report was written for the region "${job.region}" only.`,

@@ -51,6 +51,7 @@ interface Efficiency<T> { parallel: T; load_balance: T; communication: T }
 interface JobReport {
   conclusion: string; job: Job; notes: Note[] | null; findings: Finding[] | null; culprits: Culprit[] | null;
   other_jobs: { number: number; command: string[]; status: string; ranks: number }[];
+  unseen?: { message: string };
   waiting: { estimated: boolean; kinds: { kind: string; seconds: number }[] | null } | null;
   efficiency: Efficiency<number> | null;
   sampling: { rate_hz: number; samples: number; enough: boolean } | null;
