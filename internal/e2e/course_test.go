@@ -94,9 +94,11 @@ func TestMakingKeysGoesOnWhereItStopped(t *testing.T) {
 	if job = batch().End(); job.Code() != 0 || strings.Join(strings.Fields(s.Read("runs")), " ") != "a fails hangs fails hangs b fails hangs" {
 		t.Error(job, s.Read("runs"))
 	}
-	if got := s.Must("env", "LC_ALL=C", "ls", "-A", "keys").Out.String(); got != ".sheet.json\na.json\nb.json\nfails.json\nhangs.json\n" {
+	if got := s.Must("env", "LC_ALL=C", "ls", "-A", "keys").Out.String(); got != ".programs\n.sheet.json\na.json\nb.json\nfails.json\nhangs.json\n" {
 		t.Error(got)
 	}
+	s.Build("ailments.c", "-O1")
+	s.wantText(batch().End().Err.String(), "app has changed since the keys in keys were made")
 
 	s.wantText(s.Try("gprof-mpi", "answer", "--ids", "ids.txt", "-o", "keys", "--", "./run.sh", "{id}").Err.String(), "keys/a.json is no key to this sheet")
 	if job := s.Try("gprof-mpi", "answer", "--ids", "ids.txt", "-o", "other", "--", "./nothing", "{id}"); strings.Count(job.Err.String(), "no such program") != 1 {

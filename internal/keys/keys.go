@@ -62,6 +62,9 @@ func (b *Batch) Make(ctx context.Context, ids []string) error {
 	if err == nil {
 		err = b.keepSheet()
 	}
+	if err == nil && len(todo) < len(ids) {
+		err = checkPrograms(b.Dir)
+	}
 	if err != nil {
 		return err
 	}
@@ -158,7 +161,11 @@ func (b *Batch) make(ctx context.Context, id string) ([]byte, error) {
 		return nil, errors.New(strings.TrimSuffix(open[0].String(), "."))
 	}
 	key, draft := answers.JSON(id), filepath.Join(scratch, "key")
-	if err = os.WriteFile(draft, key, 0o666); err == nil {
+	err = notePrograms(b.Dir, p.Jobs[report.Job.Number-1])
+	if err == nil {
+		err = os.WriteFile(draft, key, 0o666)
+	}
+	if err == nil {
 		err = os.Rename(draft, b.path(id))
 	}
 	if err != nil {
