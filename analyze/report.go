@@ -147,6 +147,16 @@ type MPI struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 }
 
+// Estimated names the functions whose time is in part an estimate, because some of their calls were not timed.
+func (m *MPI) Estimated() (names []string) {
+	for _, f := range m.Functions {
+		if f.UntimedCalls > 0 {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 // Totals adds up a group of calls.
 type Totals struct {
 	Calls         uint64   `json:"calls"`

@@ -85,7 +85,24 @@ func TestTextStaysText(t *testing.T) {
 	}
 	// No call was timed, so there is no shortest or longest.
 	if got, want := strings.Join(rows[1], ";"),
-		`0;'=cmd|\x1b]0;x\a\n\u202e,"\xff;MPI_Neighbor_alltoallw_0;1000000;1.000000000;;;1000000000000;0`; got != want {
+		`0;'=cmd|\x1b]0;x\a\n\u202e,"\xff;MPI_Neighbor_alltoallw_0;1000000;1.000000000;;;1000000000000;0;1000000`; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestEstimatedTimesAreMarked(t *testing.T) {
+	node := &profile.Node{Functions: []profile.Function{{Name: "MPI_Test"}}, Locations: []profile.Location{{Module: profile.None}}}
+	polls := profile.Call{Comm: profile.None, Peer: profile.PeerNone, SizeClass: profile.None, Calls: 100, Timed: 3, Time: time.Second}
+	job := &profile.Job{Size: 1, Ranks: []*profile.Process{{
+		Node: node, Size: 1, Phase: profile.Finalized, Wall: time.Minute, MPI: time.Second, Threads: []profile.Thread{{}}, Calls: profile.Calls{polls},
+	}}}
+	r, err := analyze.Analyze(&profile.Profile{Jobs: []*profile.Job{job}}, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for format, want := range map[string]string{"csv": ",97\n", "ipm": "# estimated : the time in MPI_Test", "ipm-xml": `kind="estimated"`} {
+		if text := written(t, format, r); !strings.Contains(text, want) {
+			t.Errorf("want %q in:\n%s", want, text)
+		}
 	}
 }

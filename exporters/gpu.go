@@ -106,6 +106,7 @@ func gpuRows(g *analyze.GPUActivity) (rows []analyze.Function) {
 	}
 	add := func(name string, w analyze.GPUWork, bytes *uint64) {
 		f := analyze.Function{Name: name}
+		f.UntimedCalls = w.UntimedCalls
 		if f.Calls, f.MinSeconds, f.MaxSeconds, f.BytesSent = w.Calls, w.MinSeconds, w.MaxSeconds, bytes; w.Seconds != nil {
 			f.Seconds = *w.Seconds
 		}

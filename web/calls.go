@@ -72,12 +72,7 @@ func (g *gatherer) addCalls(communicators map[uint64]int32) {
 		}
 	}
 	g.Sites = append([]breakdown.Site{}, g.rows.Sites...)
-	g.Untimed = []string{}
-	for _, f := range g.report.MPI.Functions {
-		if f.UntimedCalls > 0 {
-			g.Untimed = append(g.Untimed, f.Name)
-		}
-	}
+	g.Untimed = append([]string{}, g.report.MPI.Estimated()...)
 }
 
 func valuesOf(c *breakdown.Call) values {

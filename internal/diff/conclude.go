@@ -149,6 +149,9 @@ func notesOn(c *Comparison, a, b *side, o Options) (notes []analyze.Note) {
 			add("disturbed", "Other processes may have cost %s up to %s of its %s, which counts as noise. A quieter machine would show more.",
 				s.label, words.Seconds(*d), words.Seconds(s.wall()))
 		}
+		if names := s.MPI.Estimated(); names != nil {
+			add("estimated", "In %s, the time in %s is an estimate: not every call was timed.", s.label, strings.Join(names, ", "))
+		}
 		if !s.sampled() {
 			add("unsampled", "%s was not sampled throughout, so hotspots are not tested.", s.label)
 		}

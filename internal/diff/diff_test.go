@@ -43,6 +43,18 @@ func TestUnseenCallsAreNoChange(t *testing.T) {
 	}
 }
 
+func TestEstimatedTimesHaveANote(t *testing.T) {
+	polling := plain.report()
+	polling.MPI.Functions[0].UntimedCalls = 1
+	c, err := Compare([]Run{{"a", plain.report()}}, []Run{{"b", polling}}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(c.Notes, func(n analyze.Note) bool { return n.Kind == "estimated" }) {
+		t.Errorf("%+v", c.Notes)
+	}
+}
+
 func (j job) report() *analyze.Report {
 	n, wall := float64(j.ranks), j.compute+j.mpi+j.queued
 	if j.busy {

@@ -39,14 +39,14 @@ func sample() *profile.Job {
 	}
 	return &profile.Job{Size: 2, Ranks: []*profile.Process{
 		rank(0, 10*s, 1*s, 1<<30, []profile.Region{{Wall: 6 * s}, {Name: "solve", Entries: 2, Wall: 4 * s, MPI: s}},
-			profile.Call{Function: 0, Peer: 1, SizeClass: 31, Calls: 3, Time: s, BytesSent: 6_000_000_001, MessagesSent: 3, Region: 1}),
+			profile.Call{Function: 0, Peer: 1, SizeClass: 31, Calls: 3, Timed: 3, Time: s, BytesSent: 6_000_000_001, MessagesSent: 3, Region: 1}),
 		rank(1, 6*s, 3*s, 1<<29, []profile.Region{
 			{Wall: s}, {Name: "solve", Entries: 2, Wall: s}, {Parent: 1, Name: "halo", Entries: 4, Wall: 2 * s, MPI: s},
 			{Name: "io", Entries: 1, Wall: 2 * s, MPI: 2 * s},
 		},
-			profile.Call{Function: 1, Peer: profile.PeerAny, SizeClass: profile.None, Calls: 4, Time: s, Region: 2},
+			profile.Call{Function: 1, Peer: profile.PeerAny, SizeClass: profile.None, Calls: 4, Timed: 4, Time: s, Region: 2},
 			profile.Call{Function: 1, Peer: 0, SizeClass: 31, BytesReceived: 6_000_000_001, MessagesReceived: 3, Region: 2},
-			profile.Call{Function: 2, Peer: profile.PeerNone, SizeClass: profile.None, Calls: 5, Time: 2 * s, Region: 3}),
+			profile.Call{Function: 2, Peer: profile.PeerNone, SizeClass: profile.None, Calls: 5, Timed: 5, Time: 2 * s, Region: 3}),
 	}}
 }
 

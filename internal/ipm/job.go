@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
@@ -206,6 +207,9 @@ func (j *job) remarks() (list []remark) {
 	}
 	if j.Job.Region != "" {
 		list = append(list, remark{"only", fmt.Sprintf("the time in '%s'", j.Job.Region)})
+	}
+	if names := j.MPI.Estimated(); names != nil {
+		list = append(list, remark{"estimated", "the time in " + strings.Join(names, ", ") + ", of which not every call was timed"})
 	}
 	for _, note := range j.Notes {
 		if slices.Contains(telling, note.Kind) {
