@@ -66,3 +66,11 @@ func TestDriverScriptIsNotTheDefaultJob(t *testing.T) {
 		t.Errorf("%+v", r.Job)
 	}
 }
+
+func TestStacksWhoseCallersWereNotKeptHaveANote(t *testing.T) {
+	job := sampledJob()
+	job.Ranks[0].Node.Stacks[2].Caller = profile.Folded
+	if r := analyzed(t, Options{}, job); r.Sampling.TruncatedSamples != 700 || len(r.Notes) != 1 || r.Notes[0].Kind != "truncated-stacks" {
+		t.Errorf("%+v, %+v", r.Sampling, r.Notes)
+	}
+}

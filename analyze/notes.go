@@ -77,7 +77,7 @@ func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
 	}
 	if s := r.Sampling; s != nil && s.Enough && s.TruncatedSamples > s.Samples/20 {
 		notes = append(notes, Note{"truncated-stacks", fmt.Sprintf(
-			"%s of the stacks could not be followed to their start, so total times are too low. Self times are unaffected.",
+			"%s of the stacks could not be followed or kept to their start, so total times are too low. Self times are unaffected.",
 			words.Percent(float64(s.TruncatedSamples)/float64(s.Samples)))})
 	}
 	if unreadable := unreadableModules(ranks); unreadable != nil {

@@ -26,7 +26,7 @@ func (s *samplingSums) add(tables *reader, p *profile.Process) {
 		if sample.Function == profile.None {
 			s.ComputeSamples, s.ComputeSeconds = s.ComputeSamples+sample.Count, s.ComputeSeconds+sample.CPU.Seconds()
 		}
-		if sample.Stack == profile.Truncated || sample.Stack >= 0 && truncated[sample.Stack] {
+		if lacksCallers(sample.Stack) || sample.Stack >= 0 && truncated[sample.Stack] {
 			s.TruncatedSamples += sample.Count
 		}
 	}
@@ -35,12 +35,15 @@ func (s *samplingSums) add(tables *reader, p *profile.Process) {
 	}
 }
 
+// lacksCallers reports whether a stack ends at a root that is not its thread's entry.
+func lacksCallers(root int) bool { return root == profile.Truncated || root == profile.Folded }
+
 func (s *samplingSums) truncatedOn(node *profile.Node) []bool {
 	truncated, known := s.truncated[node]
 	if !known {
 		truncated = make([]bool, len(node.Stacks))
 		for i, stack := range node.Stacks {
-			truncated[i] = stack.Caller == profile.Truncated || stack.Caller >= 0 && truncated[stack.Caller]
+			truncated[i] = lacksCallers(stack.Caller) || stack.Caller >= 0 && truncated[stack.Caller]
 		}
 		if s.truncated == nil {
 			s.truncated = map[*profile.Node][]bool{}
