@@ -55,6 +55,9 @@ var rankNotes = []struct {
 
 func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
 	notes := []Note{}
+	if r.Unseen != nil {
+		notes = append(notes, r.Unseen.note())
+	}
 	if len(p.Damage) > 0 {
 		notes = append(notes, Note{"damaged-file", fmt.Sprintf(
 			"Part of the result cannot be read: %s. The rest is sound; copy the folder again from where it was made.",
@@ -74,7 +77,7 @@ func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
 	}
 	if s := r.Sampling; s != nil && s.Enough && s.TruncatedSamples > s.Samples/20 {
 		notes = append(notes, Note{"truncated-stacks", fmt.Sprintf(
-			"%s of the stacks could not be followed to their start, so total times are too low. Self times are unaffected.",
+			"%s of the stacks could not be followed or kept to their start, so total times are too low. Self times are unaffected.",
 			words.Percent(float64(s.TruncatedSamples)/float64(s.Samples)))})
 	}
 	if unreadable := unreadableModules(ranks); unreadable != nil {

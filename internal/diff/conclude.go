@@ -74,6 +74,19 @@ func conclude(c *Comparison) string {
 	return text
 }
 
+// unseenCalls starts the conclusion if a side has calls that were not seen.
+func unseenCalls(a, b *side) string {
+	switch {
+	case a.unseen != nil && b.unseen != nil:
+		return "In both A and B, MPI calls were not seen; the notes say why. "
+	case a.unseen != nil:
+		return "In A, " + a.unseen.Message + " "
+	case b.unseen != nil:
+		return "In B, " + b.unseen.Message + " "
+	}
+	return ""
+}
+
 // outsideWall tells of a change in the computing before MPI_Init and after MPI_Finalize, which the wall time leaves out.
 func outsideWall(a, b *side) string {
 	if a.Sampling == nil || b.Sampling == nil {
@@ -108,6 +121,15 @@ func notesOn(c *Comparison, a, b *side, o Options) (notes []analyze.Note) {
 	add := func(kind, format string, args ...any) {
 		notes = append(notes, analyze.Note{Kind: kind, Message: fmt.Sprintf(format, args...)})
 	}
+	for _, s := range []*side{a, b} {
+		if s.unseen == nil {
+			continue
+		}
+		add("unseen-calls", "In %s, %s Calls, balance and waiting are not compared.", s.label, s.unseen.Message)
+		if s.Job.InitSeconds == nil {
+			add("whole-process", "The wall time of %s is that of its processes, with MPI_Init and MPI_Finalize.", s.label)
+		}
+	}
 	if repeated(a, b) {
 		add("repeats", "The wall time is judged by the spread of %d runs of A and %d of B. All else is from each side's median run, "+
 			"and allows for a drift of %s in MPI calls; --drift changes that.", len(a.runs), len(b.runs), words.Percent(max(a.drift.transfer, b.drift.transfer)))
@@ -126,6 +148,9 @@ func notesOn(c *Comparison, a, b *side, o Options) (notes []analyze.Note) {
 		} else if *d > max(disturbedShare*s.wall(), hiccup) {
 			add("disturbed", "Other processes may have cost %s up to %s of its %s, which counts as noise. A quieter machine would show more.",
 				s.label, words.Seconds(*d), words.Seconds(s.wall()))
+		}
+		if names := s.MPI.Estimated(); names != nil {
+			add("estimated", "In %s, the time in %s is an estimate: not every call was timed.", s.label, strings.Join(names, ", "))
 		}
 		if !s.sampled() {
 			add("unsampled", "%s was not sampled throughout, so hotspots are not tested.", s.label)

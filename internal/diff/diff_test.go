@@ -30,6 +30,31 @@ func with(change func(*job)) job {
 	return j
 }
 
+func TestUnseenCallsAreNoChange(t *testing.T) {
+	static := plain.report()
+	static.MPI.Functions, static.Efficiency = nil, nil
+	static.Unseen = &analyze.Unseen{Message: "MPI calls were not seen."}
+	c, err := Compare([]Run{{"a", plain.report()}}, []Run{{"b", static}}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasPrefix(c.Conclusion, "In B, MPI calls were not seen.") || c.Significant || len(c.Functions) > 0 {
+		t.Errorf("%+v", c)
+	}
+}
+
+func TestEstimatedTimesHaveANote(t *testing.T) {
+	polling := plain.report()
+	polling.MPI.Functions[0].UntimedCalls = 1
+	c, err := Compare([]Run{{"a", plain.report()}}, []Run{{"b", polling}}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(c.Notes, func(n analyze.Note) bool { return n.Kind == "estimated" }) {
+		t.Errorf("%+v", c.Notes)
+	}
+}
+
 func (j job) report() *analyze.Report {
 	n, wall := float64(j.ranks), j.compute+j.mpi+j.queued
 	if j.busy {
