@@ -144,7 +144,7 @@ func (r *Recording) Read(p *profile.Process, tables *Tables) error {
 	p.Lost = profile.Lost{
 		Receives: s.Lost[layout.LostReceives], Requests: s.Lost[layout.LostRequests],
 		Arguments: s.Lost[layout.LostArguments], NewerFunctions: s.Lost[layout.LostSymbols] > 0,
-		Comms: s.Lost[layout.LostComms] > 0, Events: s.Lost[layout.LostEvents],
+		Comms: s.Lost[layout.LostComms] > 0, Events: s.Lost[layout.LostEvents], Calls: s.Lost[layout.LostCalls],
 	}
 	for _, ring := range s.rings {
 		p.Lost.Samples += ring.Dropped

@@ -15,6 +15,8 @@ void add(void *in, void *inout, int *length, MPI_Datatype *type)
 {
     int width;
     CALL(MPI_Type_size, *type, &width);
+    tally("MPI_Type_size", 1, 0, 0);
+    PMPI_Type_size(*type, &width);
     for (int i = 0; i < *length; i++)
         static_cast<int *>(inout)[i] += static_cast<int *>(in)[i];
 }

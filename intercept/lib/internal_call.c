@@ -2,10 +2,12 @@
  * callbacks. Takes the loader's lock for a new call site. */
 #include "bind.h"
 #include "image.h"
+#include "self.h"
+#include "site.h"
 
 struct inner_call {
     unsigned number;
-    uintptr_t site, outer;
+    uintptr_t site, outer, outer_site;
     bool in_io, same_function, internal;
 };
 
@@ -33,6 +35,12 @@ static bool judge_caller(const struct gp_image *image, void *data)
         is_callee || is_library || gp_has_prefix(file, "mca_") || gp_has_prefix(file, "libmca_");
     char name[GP_NAME_SIZE];
     gp_spell(c->number, name);
+    if (GP_IS_PROFILING_NAME(c->number)) { /* any library under MPI may use these */
+        bool is_programs = !*file || gp_image_contains(image, c->outer_site);
+        bool is_tool = gp_image_defines(image, name + strlen("P"));
+        c->internal = part_of_mpi || is_tool || !is_programs;
+        return true;
+    }
     /* A tool may pass a call on under the same name, which it has from dlsym. */
     bool passed_on = is_callee && !is_library && c->same_function;
     c->internal = passed_on || (part_of_mpi && gp_image_imports(image, name) &&
@@ -42,10 +50,11 @@ static bool judge_caller(const struct gp_image *image, void *data)
 
 bool gp_is_internal(unsigned number, uintptr_t site, gp_fn outer, unsigned outer_function)
 {
-    if (GP_IS_PROFILING_NAME(number) || gp_is_our_code(site)) /* the callee has jumped to us */
+    if (gp_is_our_code(site)) /* the callee has jumped to us */
         return true;
     static uint64_t verdicts[1024];
     struct inner_call c = {.number = number, .site = site, .outer = (uintptr_t)outer};
+    c.outer_site = gp_address_of(gp_self.thread->call_site);
     uint64_t where = gp_mix(site, gp_field(gp_shared->header.unloads));
     uint64_t key = gp_mix(gp_mix(where, number), c.outer) << 1;
     uint64_t *cached = &verdicts[gp_slot(key, 10)], verdict = gp_load(cached);

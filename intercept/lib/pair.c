@@ -214,7 +214,7 @@ static bool await_tick(struct gp_sampler *s, uint64_t length, uint64_t last, uin
     s->pairing.patience = LATEST;
     if (now() + length + SOON > s->pairing.due)
         return false;
-    gp_set_timer(s, gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID) + SOON);
+    gp_set_timer(s, SOON);
     while (now() + length < s->pairing.due)
         __builtin_ia32_pause();
     return true;

@@ -6,6 +6,7 @@
 #include "sample.h"
 
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "attach.h"
@@ -21,12 +22,13 @@ enum { NANOS = 1000000000 };
 
 static gp_mutex lock;
 static uint64_t period_nanos, samples_taken;
+static clockid_t timer_clock;
 static struct gp_sampler samplers[GP_MAX_RINGS];
 
 void gp_set_timer(const struct gp_sampler *s, uint64_t nanos)
 {
     struct itimerspec when = {.it_value = {(time_t)(nanos / NANOS), (long)(nanos % NANOS)}};
-    syscall(SYS_timer_settime, s->timer, TIMER_ABSTIME, &when, NULL);
+    syscall(SYS_timer_settime, s->timer, 0, &when, NULL);
 }
 
 /* Each period gets one sample, at a random moment, so that a periodic program is not
@@ -38,7 +40,7 @@ static void schedule(struct gp_sampler *s, uint64_t now)
     if (s->period_start + 2 * period_nanos < now)
         s->period_start = now;
     uint64_t due = s->period_start + gp_mix(now, 0) % period_nanos;
-    gp_set_timer(s, due > now + SOON ? due : now + SOON);
+    gp_set_timer(s, gp_most(gp_excess(due, now), SOON));
 }
 
 static void on_signal(int number, siginfo_t *info, void *context);
@@ -53,7 +55,7 @@ static bool renew_timer(struct gp_sampler *s)
     event._sigev_un._tid = (pid_t)gp_self.thread->tid;
     int timer = 0;
     if (!event.sigev_signo || event.sigev_signo == s->signal ||
-        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+        syscall(SYS_timer_create, timer_clock, &event, &timer) != 0)
         return false;
     if (s->signal)
         syscall(SYS_timer_delete, s->timer);
@@ -113,12 +115,31 @@ static long configured_rate(void)
     return rate;
 }
 
+/* Newer kernels send a CPU timer's signal as the thread returns to user mode. Older ones send it
+ * from the tick, which may come just as a blocking call begins, and that call would fail with
+ * EINTR. There the timer runs on user time, which only a tick in user mode advances. */
+static clockid_t choose_clock(void)
+{
+    enum { THREAD_USER_TIME = -3 };
+#ifdef __x86_64__
+    enum { FIRST_SAFE = 510 };
+#else
+    enum { FIRST_SAFE = 517 };
+#endif
+    struct utsname kernel = {0};
+    const char *rest = NULL;
+    syscall(SYS_uname, &kernel);
+    int64_t major = gp_number(kernel.release, &rest), minor = gp_number(rest + 1, NULL);
+    return major * 100 + minor >= FIRST_SAFE ? CLOCK_THREAD_CPUTIME_ID : THREAD_USER_TIME;
+}
+
 void gp_sampling_start(void)
 {
     long rate = configured_rate();
     if (!rate)
         return;
     period_nanos = NANOS / (uint64_t)rate;
+    timer_clock = choose_clock();
     gp_handlers_start();
     gp_libc_redirect();
     gp_store(&gp_shared->header.rate, (uint32_t)rate);
@@ -196,7 +217,7 @@ void gp_sampler_follow_signal(void)
         return;
     uint64_t mask = gp_block_signals();
     if (renew_timer(s))
-        gp_set_timer(s, s->period_start + period_nanos);
+        gp_set_timer(s, period_nanos / 2);
     gp_restore_signals(mask);
 }
 

@@ -40,7 +40,7 @@ struct gp_sampler {
     struct gp_pairing pairing;
 };
 
-/* Sets the thread's timer for a moment of its CPU time, or stops it if that is 0. */
+/* Has the thread's timer fire after so much more CPU time. */
 void gp_set_timer(const struct gp_sampler *s, uint64_t nanos);
 
 /* capture.c: appends a sample to the ring. Safe in a signal handler. Says whether

@@ -41,6 +41,7 @@ var awkwardScenes = []struct {
 	{name: "lowest-descriptor-while-threads-end"},
 	{name: "floating-point-flags", text: "flags 0,"},
 	{name: "floating-point-traps"},
+	{name: "blocking-calls"},
 	{name: "children", text: "SigBlk"},
 	{name: "look-for-mpi", text: "a weak reference is null"},
 	{name: "die", status: 3},
@@ -106,6 +107,13 @@ func TestThreeDescriptorsWhateverTheThreads(t *testing.T) {
 	if alone, profiled := opened("./app every-descriptor"), opened("gprof-mpi run ./app every-descriptor"); alone < 200 || profiled < alone-3 {
 		t.Errorf("it opens %d files alone, and %d under gprof-mpi", alone, profiled)
 	}
+}
+
+// On old kernels the timer runs on user time. setarch has this one call itself 2.6.
+func TestSamplingOnOldKernels(t *testing.T) {
+	s := serial(t)
+	s.Must("setarch", "--uname-2.6", "gprof-mpi", "run", "-o", "result", "./app")
+	s.wantSelf(s.report("result"), planted)
 }
 
 // Reading a thread's CPU clock can take its core away, which would happen in every third call here.

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fenv.h>
 #include <malloc.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -171,6 +172,19 @@ static void look_for_mpi(void)
     repeat(spin);
 }
 
+/* A signal that comes just as a blocking call begins would make that fail. */
+static void spin_and_sleep(void)
+{
+    spin();
+    for (int i = 0; i < 50; i++)
+        REQUIRE(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, NULL) == 0);
+}
+
+static void blocking_calls(void)
+{
+    repeat(spin_and_sleep);
+}
+
 /* The status must come through as well. */
 static void die(void)
 {
@@ -184,6 +198,7 @@ const struct scene process_scenes[] = {
     {"lowest-descriptor-while-threads-end", lowest_descriptor_while_threads_end},
     {"floating-point-flags", floating_point_flags},
     {"floating-point-traps", floating_point_traps},
+    {"blocking-calls", blocking_calls},
     {"children", children},
     {"look-for-mpi", look_for_mpi},
     {"die", die},
