@@ -6,19 +6,21 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/descriptors"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// descriptors is how many all threads hold.
-var descriptors atomic.Int64
+// heldByAll is how many descriptors all threads hold.
+var heldByAll atomic.Int64
 
 // allowance is how many they may hold. The rest is for what matters more: a
-// collector needs two for each rank, and one for each file of code.
+// collector needs three for each rank.
 // Other threads leave a quarter to the main threads of ranks yet to come.
 func allowance(main bool) int64 {
 	var limit unix.Rlimit
@@ -65,7 +67,7 @@ func (t *Thread) open(tid int, main bool) error {
 	for _, b := range t.plan.batches {
 		t.held += int64(len(b.counters))
 	}
-	if descriptors.Add(t.held) > allowance(main) {
+	if heldByAll.Add(t.held) > allowance(main) {
 		return unix.EMFILE
 	}
 	for _, b := range t.plan.batches {
@@ -78,6 +80,9 @@ func (t *Thread) open(tid int, main bool) error {
 			return err
 		}
 		t.batches = append(t.batches, openBatch{batch: b, fds: fds})
+		if !descriptors.MayKeepOptional(slices.Max(fds)) {
+			return unix.EMFILE
+		}
 	}
 	if t.connect() != nil {
 		t.unmap()
@@ -128,7 +133,7 @@ func (t *Thread) Close() {
 	for _, b := range t.batches {
 		closeAll(b.fds)
 	}
-	descriptors.Add(-t.held)
+	heldByAll.Add(-t.held)
 	t.batches, t.held = nil, 0
 }
 

@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -46,7 +45,7 @@ type rank struct {
 // newRank runs while the process waits for our answer, so it is there to be read.
 func newRank(from *client, memory *os.File) (*rank, error) {
 	if memory == nil {
-		return nil, errors.New("the collector got no descriptor; raise `ulimit -n`")
+		return nil, errNoDescriptor
 	}
 	r := &rank{client: from, process: &process.Process{Pid: int32(from.pid)}}
 	if info, err := memory.Stat(); err == nil {

@@ -12,11 +12,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/descriptors"
 	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
 const listenerFD = 3
+
+var errNoDescriptor = errors.New("the collector has no descriptor left for this rank; raise `ulimit -Hn`")
 
 // Events that are no message of the protocol.
 const (
@@ -89,11 +92,27 @@ func acceptQueued(events chan<- event) {
 		}
 		if err != nil {
 			time.Sleep(10 * time.Millisecond) // interrupted, or out of descriptors
-		} else if c := newClient(fd); c != nil {
+			continue
+		}
+		switch c := newClient(fd); {
+		case c == nil:
+		case descriptors.MayKeepEssential(fd):
 			events <- event{client: c, message: connected}
 			go c.listen(events)
+		default:
+			c.turnAway()
 		}
 	}
+}
+
+// turnAway refuses a client for which there is no descriptor to keep. It waits for the
+// client's first message, because a client that cannot send that reads no reason.
+func (c *client) turnAway() {
+	_ = c.file.SetReadDeadline(time.Now().Add(time.Second)) // the socket can have one
+	e, _ := c.receive()
+	e.records.Close()
+	e.memory.Close()
+	c.refuse(errNoDescriptor.Error())
 }
 
 // client is a connection between a collector and a process of the same user.
@@ -143,13 +162,24 @@ func (c *client) receive() (event, bool) {
 	})
 	e := event{client: c, message: message[0]}
 	if parts, _ := unix.ParseSocketControlMessage(control[:max(controlSize, 0)]); len(parts) > 0 {
-		if fds, _ := unix.ParseUnixRights(&parts[0]); len(fds) > 0 {
-			if e.records = os.NewFile(uintptr(fds[0]), "records"); len(fds) > 1 {
-				e.memory = os.NewFile(uintptr(fds[1]), "memory")
-			}
+		fds, _ := unix.ParseUnixRights(&parts[0])
+		if len(fds) > 0 {
+			e.records = keepIf(descriptors.MayKeepEssential, fds[0], "records")
+		}
+		if len(fds) > 1 {
+			e.memory = keepIf(descriptors.MayKeepOptional, fds[1], "memory")
 		}
 	}
 	return e, closed == nil && err == nil && n == 1 && e.message > disconnected
+}
+
+// keepIf makes a file of a descriptor, or closes it and returns nil.
+func keepIf(hasRoom func(fd int) bool, fd int, name string) *os.File {
+	if !hasRoom(fd) {
+		unix.Close(fd)
+		return nil
+	}
+	return os.NewFile(uintptr(fd), name)
 }
 
 // answer never blocks. A client that has gone needs no answer.

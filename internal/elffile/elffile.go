@@ -7,11 +7,8 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"syscall"
 )
 
 // MaxSection bounds what is read of one kind of data, after decompression.
@@ -108,36 +105,4 @@ func (f *File) buildID() string {
 		}
 	}
 	return ""
-}
-
-// Held is an open file. Holding it keeps its content when its name is given to another.
-type Held struct {
-	*os.File
-	opened os.FileInfo
-}
-
-// Hold opens a regular file, and never blocks on anything else.
-func Hold(path string) (*Held, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		f.Close()
-		return nil, errors.New("it is not a regular file")
-	}
-	return &Held{f, info}, nil
-}
-
-// errChanged says that a file is no longer the one that was loaded.
-var errChanged = errors.New("it was changed during the run")
-
-// ReadAt fails once the file has been written to.
-func (h *Held) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := h.File.ReadAt(p, offset)
-	if now, statErr := h.Stat(); statErr != nil || now.Size() != h.opened.Size() || !now.ModTime().Equal(h.opened.ModTime()) {
-		return 0, errChanged
-	}
-	return n, err
 }

@@ -4,28 +4,59 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
 
-func TestHeldFile(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := errors.Join(os.WriteFile("a", []byte("old"), 0o644), os.WriteFile("b", []byte("new"), 0o644), os.Link("a", "alias")); err != nil {
-		t.Fatal(err)
-	}
-	held, err := Hold("a")
+// hold returns a file that is held in one of the three ways.
+func hold(t *testing.T, path, way string) *Held {
+	held, err := Hold(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer held.Close()
-	content := make([]byte, 3)
-	err = os.Rename("b", "a")
-	if _, readErr := held.ReadAt(content, 0); err != nil || readErr != nil || string(content) != "old" {
-		t.Errorf("after it was replaced: %q, %v, %v", content, err, readErr)
+	t.Cleanup(held.Close)
+	if way == "mapping" {
+		held.image = mapIfRoom(held.file, held.Size())
 	}
-	err = os.WriteFile("alias", []byte("rewritten"), 0o644)
-	if _, readErr := held.ReadAt(content, 0); err != nil || !errors.Is(readErr, errChanged) {
-		t.Errorf("after it was rewritten: %v, %v", err, readErr)
+	if way != "descriptor" {
+		held.file.Close()
+		held.file = nil
+	}
+	return held
+}
+
+func TestHeldFile(t *testing.T) {
+	replace := func() error { return os.Rename("b", "a") }
+	for _, c := range []struct {
+		name   string
+		change func() error
+		// survivors are the ways that still read the old content. The others must fail.
+		survivors string
+	}{
+		{"left alone", func() error { return nil }, "descriptor mapping path"},
+		{"replaced", replace, "descriptor mapping"},
+		{"deleted", func() error { return os.Remove("a") }, "descriptor mapping"},
+		{"rewritten", func() error { return os.WriteFile("a", []byte("rewritten"), 0o644) }, ""},
+		{"emptied", func() error { return os.Truncate("a", 0) }, ""},
+		{"replaced and rewritten", func() error { return errors.Join(replace(), os.WriteFile("alias", []byte("rewritten"), 0o644)) }, ""},
+	} {
+		for _, way := range []string{"descriptor", "mapping", "path"} {
+			t.Chdir(t.TempDir())
+			if err := errors.Join(os.WriteFile("a", []byte("old"), 0o644), os.WriteFile("b", []byte("new"), 0o644), os.Link("a", "alias")); err != nil {
+				t.Fatal(err)
+			}
+			held := hold(t, "a", way)
+			if err := c.change(); err != nil {
+				t.Fatal(err)
+			}
+			content := make([]byte, 3)
+			_, err := held.ReadAt(content, 0)
+			survives := strings.Contains(c.survivors, way)
+			if survives != (err == nil) || survives == held.Changed() || survives && string(content) != "old" {
+				t.Errorf("%s, by %s: %q, %v", c.name, way, content, err)
+			}
+		}
 	}
 }
 

@@ -48,7 +48,7 @@ func chooseTrigger(mode string, readable bool) (Trigger, string) {
 	case !Possible:
 		return Never, "it needs an x86-64 processor"
 	case !readable:
-		return Never, "a rank could not open /proc/self/mem"
+		return Never, "a rank could not open /proc/self/mem, or the collector had no descriptor for it"
 	case mode == "tick" || !PerfAllowed():
 		return ByTick, ""
 	}

@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/elffile"
 	"github.com/gprof-mpi/gprof-mpi/internal/procmaps"
@@ -33,6 +36,9 @@ type module struct {
 	rules    func() *unwind.Table
 	names    func() (*symbolize.Table, error)
 	stubs    func() []*elf.Section
+
+	held       *elffile.Held // nil if there is no file to read
+	fallbackID string        // stands for a build ID that the file lacks
 }
 
 // newModule describes the file at path, whose content is r unless there is a problem.
@@ -109,11 +115,32 @@ func (m *module) inStub(address uint64) bool {
 }
 
 func (m *module) describe() profile.Module {
-	d := profile.Module{Path: m.path}
-	if f, err := m.file(); err == nil {
+	d := profile.Module{Path: m.path, BuildID: m.fallbackID}
+	if f, err := m.file(); err == nil && f.BuildID != "" {
 		d.BuildID = f.BuildID
 	}
 	return d
+}
+
+// outdated reports whether a new mapping with the module's inode and path is of other code.
+func (m *module) outdated(deleted bool) bool {
+	if m.held != nil {
+		return m.held.Changed()
+	}
+	// A file that was gone before it could be held may have left its inode to the next.
+	_, err := m.file()
+	return errors.Is(err, errReplaced) && !deleted
+}
+
+// readAhead reads a plugin's names while it is loaded: once closed, it may be overwritten.
+// A large one is left for later, because the process may be waiting in dlclose.
+func (m *module) readAhead() {
+	const largest = 32 << 20
+	if m.held != nil && m.held.Size() <= largest && unix.Access(m.path, unix.W_OK) == nil {
+		m.rules()
+		m.stubs()
+		_, _ = m.names() // framesAt reports any problem
+	}
 }
 
 // framesAt names an address. A function without a name is called after its start.
@@ -135,7 +162,7 @@ type Modules struct {
 	debugRoots []string
 
 	mutex  sync.Mutex
-	byFile map[string]*module // by device and inode
+	byFile map[string]*module // the latest, by device, inode and path
 	byPath map[string][]*module
 
 	// unwinding guards the modules' rules, and buffer.
@@ -148,7 +175,11 @@ func NewModules(debugRoots []string) *Modules {
 	return &Modules{debugRoots: debugRoots, byFile: map[string]*module{}, byPath: map[string][]*module{}}
 }
 
-const vdso = "[vdso]"
+const (
+	vdso = "[vdso]"
+	// deletedSuffix follows the path of a mapped file that has lost its name.
+	deletedSuffix = " (deleted)"
+)
 
 var errReplaced = errors.New("it was deleted or replaced during the run")
 
@@ -157,44 +188,68 @@ var errReplaced = errors.New("it was deleted or replaced during the run")
 func (ms *Modules) mapped(pid int, r region) *module {
 	ms.mutex.Lock()
 	defer ms.mutex.Unlock()
-	if m := ms.byFile[r.file]; m != nil {
+	path, deleted := strings.CutSuffix(r.path, deletedSuffix)
+	if m := ms.byFile[r.file]; m != nil && !m.outdated(deleted) {
 		return m
 	}
-	path, deleted := strings.CutSuffix(r.path, " (deleted)")
-	var content io.ReaderAt
-	var err error
+	var m *module
 	exe := fmt.Sprintf("/proc/%d/exe", pid)
 	switch target, _ := os.Readlink(exe); {
 	case path == vdso:
-		content, err = ownVDSO()
+		content, err := ownVDSO()
+		m = newModule(path, content, err, nil)
 	case target == r.path:
-		content, err = elffile.Hold(exe)
+		m = ms.hold(path, exe)
 	case deleted:
-		err = errReplaced
+		m = newModule(path, nil, errReplaced, nil)
 	default:
-		content, err = elffile.Hold(path)
+		m = ms.hold(path, path)
 	}
-	m := newModule(path, content, err, ms.debugRoots)
+	if len(ms.byPath[path]) > 0 {
+		// A result tells the files of one path apart by their build IDs alone.
+		m.fallbackID = fmt.Sprintf("%016x", time.Now().UnixNano())
+	}
 	ms.byFile[r.file], ms.byPath[path] = m, append(ms.byPath[path], m)
+	return m
+}
+
+// hold returns a new module for the file at path, which it opens as source.
+func (ms *Modules) hold(path, source string) *module {
+	held, err := elffile.Hold(source)
+	m := newModule(path, held, err, ms.debugRoots)
+	m.held = held
 	return m
 }
 
 // named returns the module that a result's entry stands for.
 func (ms *Modules) named(wanted profile.Module) *module {
 	ms.mutex.Lock()
-	defer ms.mutex.Unlock()
-	for _, m := range slices.Backward(ms.byPath[wanted.Path]) {
-		if _, err := m.file(); m.describe().BuildID == wanted.BuildID || err != nil {
+	candidates := slices.Clone(ms.byPath[wanted.Path])
+	ms.mutex.Unlock()
+	// Copies of one build may have taken turns at the path, and not all are still readable.
+	var flawed *module
+	for _, m := range candidates {
+		if m.describe().BuildID != wanted.BuildID {
+			continue
+		}
+		if _, err := m.names(); err == nil {
 			return m
 		}
+		flawed = m
 	}
+	if flawed != nil {
+		return flawed
+	}
+
 	// MPI was called from a library in which no sample fell.
-	held, err := elffile.Hold(wanted.Path)
-	m := newModule(wanted.Path, held, err, ms.debugRoots)
-	if err == nil && m.describe().BuildID != wanted.BuildID {
-		held.Close()
+	m := ms.hold(wanted.Path, wanted.Path)
+	if m.held != nil && m.describe().BuildID != wanted.BuildID {
+		m.held.Close()
 		m = newModule(wanted.Path, nil, errReplaced, nil)
 	}
+	m.fallbackID = wanted.BuildID
+	ms.mutex.Lock()
+	defer ms.mutex.Unlock()
 	ms.byPath[wanted.Path] = append(ms.byPath[wanted.Path], m)
 	return m
 }

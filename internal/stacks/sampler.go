@@ -184,7 +184,7 @@ func (s *Sampler) add(sample *intercept.Sample) {
 func (s *Sampler) walk(sample *intercept.Sample) (root int) {
 	if sample.Unloads != s.unloads {
 		s.unloads = sample.Unloads
-		s.space.refresh()
+		s.space.refreshAfterUnload()
 	}
 	var wrapper uint64
 	if sample.Function != profile.None {

@@ -31,7 +31,7 @@ const someMaps = `55d0-55e0 r--p 00000000 fe:00 17                         /bin/
 
 func TestParseRegions(t *testing.T) {
 	want := []region{
-		{start: 0x55e0, end: 0x55f0, offset: 0x1000, file: "fe:00 17 /my dir/app (deleted)", path: "/my dir/app (deleted)"},
+		{start: 0x55e0, end: 0x55f0, offset: 0x1000, file: "fe:00 17 /my dir/app", path: "/my dir/app (deleted)"},
 		{start: 0x7f00, end: 0x7f10, file: "00:00 0 "},
 	}
 	if got := parseRegions(someMaps); !slices.Equal(got, want) {

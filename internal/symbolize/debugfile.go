@@ -12,7 +12,7 @@ import (
 
 // DebugFile returns the separate debug file of the file at path, or nil. As gdb
 // does, it looks by build ID under each root, and then by .gnu_debuglink.
-// The file that it returns stays open.
+// The file that it returns stays held.
 func DebugFile(f *elffile.File, path string, roots []string) *elffile.File {
 	var candidates []string
 	link, _ := f.Content(".gnu_debuglink")
@@ -30,7 +30,7 @@ func DebugFile(f *elffile.File, path string, roots []string) *elffile.File {
 			continue
 		}
 		// Another build's names would be wrong ones.
-		if debug, err := elffile.New(held); err == nil && debug.BuildID == f.BuildID && (f.BuildID != "" || matches(held, link)) {
+		if debug, err := elffile.New(held); err == nil && debug.BuildID == f.BuildID && (f.BuildID != "" || matches(io.NewSectionReader(held, 0, held.Size()), link)) {
 			return debug
 		}
 		held.Close()
