@@ -15,21 +15,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/exporters"
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/cluster"
-	"github.com/gprof-mpi/gprof-mpi/internal/collect"
 	"github.com/gprof-mpi/gprof-mpi/internal/cuda"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
-	"github.com/gprof-mpi/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/internal/replay"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/seat"
 	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
 	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -180,68 +175,20 @@ func (f *runFlags) run(command []string) error {
 	if run.Ended = time.Now(); run.Launch == "" { // one rank's status is not the job's
 		run.Exit = seen
 	}
+	ending := summary{dir: dir, absolute: absolute, quiet: f.quiet, perRank: run.Launch != "", warned: plan.Warning != ""}
 	switch err := profile.WriteRun(absolute, run); {
 	case err != nil:
 		say("%v", result.Unwritable(dir, err))
 	case run.Launch != "" && exit.status != 0:
 		// The other ranks run until the launcher learns of this, so do not wait for them.
-		f.tellWhere(dir, true)
+		ending.tellWhere()
 	default:
 		if run.Launch != "" && os.Getenv(seat.TagVariable) == "" && plan.Seat.Family == "" {
 			ctx, stop := interruptible()
 			defer stop()
 			cluster.FetchStep(ctx, absolute, executable, plan.Seat.Tag)
 		}
-		f.summarize(dir, absolute, run.Launch != "", plan.Warning != "")
+		ending.printSafely(executable)
 	}
 	return exit
-}
-
-func (f *runFlags) tellWhere(dir string, perRank bool) {
-	var where string
-	if host, _ := os.Hostname(); perRank && cmp.Or(os.Getenv("SLURM_STEP_NUM_NODES"), "1") != "1" {
-		where = " (written on " + words.Plain(host) + ")"
-	}
-	if !f.quiet {
-		fmt.Fprintf(os.Stderr, "Full report%s: %s\n", where, words.Command("gprof-mpi", "report", result.Argument(dir)))
-	}
-}
-
-func (f *runFlags) summarize(dir, absolute string, perRank, warned bool) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			say("the result is in %s, but a fault of gprof-mpi keeps it from being summarised: %v; please report this", dir, fault)
-		}
-	}()
-	collect.Sync(absolute, "")
-	var report *analyze.Report
-	var meter *progress.Meter
-	if !f.quiet {
-		meter = progress.Start()
-	}
-	p, err := result.Await(absolute, perRank, meter.Open)
-	if err == nil {
-		report, err = meter.Analyze(p, analyze.Options{Now: time.Now(), FiguresOnly: true})
-	}
-	switch {
-	case errors.Is(err, analyze.ErrNoJob) && warned:
-	case err != nil:
-		say("%v", err)
-	case f.quiet:
-		troubled := func(j analyze.OtherJob) bool { return j.Status != analyze.Completed }
-		if report.Job.Status == analyze.Lost || slices.ContainsFunc(report.OtherJobs, troubled) {
-			say("%s", report.Conclusion)
-		}
-		for _, mistake := range report.Mistakes() {
-			say("%s", mistake.Message)
-		}
-		for _, note := range report.Notes {
-			say("%s", note.Message)
-		}
-	default:
-		fmt.Fprintln(os.Stderr)
-		if exporters.Summary(os.Stderr, report, optionsFor(os.Stderr)) == nil {
-			f.tellWhere(dir, perRank)
-		}
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/addrspace"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
 	"github.com/gprof-mpi/gprof-mpi/internal/demo"
 	"github.com/gprof-mpi/gprof-mpi/internal/doctor"
@@ -20,7 +21,9 @@ import (
 
 // recordingCommands returns those that a build which only reads results lacks.
 func recordingCommands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), fetchCommand(), demoCommand(), doctorCommand(), libCommand(), collectCommand(), nodeCommand()}
+	return []*cobra.Command{
+		runCommand(), fetchCommand(), demoCommand(), doctorCommand(), libCommand(), collectCommand(), nodeCommand(), summarizeCommand(),
+	}
 }
 
 func die(s syscall.Signal) { launch.Die(s) }
@@ -90,6 +93,7 @@ func doctorCommand() *cobra.Command {
 
 func collectCommand() *cobra.Command {
 	cmd := simple("collect", "Be this node's collector; the library starts it", func() error {
+		addrspace.MakeRoom()
 		return collect.Serve(os.Getenv("GPROF_MPI_OUTPUT"), filepath.SplitList(os.Getenv("GPROF_MPI_DEBUG_DIRS")))
 	})
 	cmd.Hidden = true

@@ -1,0 +1,121 @@
+//go:build linux && !reader
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/exporters"
+	"github.com/gprof-mpi/gprof-mpi/internal/addrspace"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect"
+	"github.com/gprof-mpi/gprof-mpi/internal/progress"
+	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/internal/words"
+)
+
+// summary is what `run` prints when the command has ended.
+type summary struct {
+	// dir is the result as the user knows it, and absolute its whole path.
+	dir, absolute string
+	quiet         bool
+	perRank       bool // a launcher has started one `run` for each rank
+	warned        bool // the user has been told why the result may be empty
+}
+
+// printSafely prints the summary. Go cannot recover from a lack of memory, which would cost
+// the command's exit status. So under a limit, a child process takes that risk.
+func (s summary) printSafely(executable string) {
+	limit, limited := addrspace.Limit()
+	if !limited {
+		s.print()
+		return
+	}
+	child := exec.Command(executable, "summarize", "--quiet="+strconv.FormatBool(s.quiet),
+		"--per-rank="+strconv.FormatBool(s.perRank), "--warned="+strconv.FormatBool(s.warned), "--", s.dir, s.absolute)
+	// Its own stderr is discarded, because the runtime's last words go there.
+	child.ExtraFiles = []*os.File{os.Stderr}
+	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	if child.Run() != nil {
+		say("the result is in %s, but summarising it failed under `ulimit -v %d`; raise that limit, or use another machine, for: %s",
+			s.dir, limit>>10, words.Command("gprof-mpi", "report", result.Argument(s.dir)))
+	}
+}
+
+func summarizeCommand() *cobra.Command {
+	var s summary
+	cmd := &cobra.Command{
+		Use: "summarize DIR PATH", Short: "Print a summary on descriptor 3; `run` starts it", Hidden: true, Args: cobra.ExactArgs(2),
+		Run: func(_ *cobra.Command, args []string) {
+			// The old value must stay in use, or the garbage collector would close its descriptor.
+			defer os.Stderr.Close()
+			os.Stderr = os.NewFile(3, "stderr")
+			addrspace.MakeRoom()
+			s.dir, s.absolute = args[0], args[1]
+			s.print()
+		},
+	}
+	cmd.Flags().BoolVar(&s.quiet, "quiet", false, "print problems only")
+	cmd.Flags().BoolVar(&s.perRank, "per-rank", false, "wait for the other ranks' files")
+	cmd.Flags().BoolVar(&s.warned, "warned", false, "say nothing of an empty result")
+	return cmd
+}
+
+func (s summary) tellWhere() {
+	var where string
+	if host, _ := os.Hostname(); s.perRank && cmp.Or(os.Getenv("SLURM_STEP_NUM_NODES"), "1") != "1" {
+		where = " (written on " + words.Plain(host) + ")"
+	}
+	if !s.quiet {
+		fmt.Fprintf(os.Stderr, "Full report%s: %s\n", where, words.Command("gprof-mpi", "report", result.Argument(s.dir)))
+	}
+}
+
+func (s summary) print() {
+	defer func() {
+		if fault := recover(); fault != nil {
+			say("the result is in %s, but a fault of gprof-mpi keeps it from being summarised: %v; please report this", s.dir, fault)
+		}
+	}()
+	collect.Sync(s.absolute, "")
+	var report *analyze.Report
+	var meter *progress.Meter
+	if !s.quiet {
+		meter = progress.Start()
+	}
+	p, err := result.Await(s.absolute, s.perRank, meter.Open)
+	if err == nil {
+		report, err = meter.Analyze(p, analyze.Options{Now: time.Now(), FiguresOnly: true})
+	}
+	switch {
+	case errors.Is(err, analyze.ErrNoJob) && s.warned:
+	case err != nil:
+		say("%v", err)
+	case s.quiet:
+		troubled := func(j analyze.OtherJob) bool { return j.Status != analyze.Completed }
+		if report.Job.Status == analyze.Lost || slices.ContainsFunc(report.OtherJobs, troubled) {
+			say("%s", report.Conclusion)
+		}
+		for _, mistake := range report.Mistakes() {
+			say("%s", mistake.Message)
+		}
+		for _, note := range report.Notes {
+			say("%s", note.Message)
+		}
+	default:
+		fmt.Fprintln(os.Stderr)
+		if exporters.Summary(os.Stderr, report, optionsFor(os.Stderr)) == nil {
+			s.tellWhere()
+		}
+	}
+}
