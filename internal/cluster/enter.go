@@ -102,8 +102,9 @@ func (r request) enter() string {
 	return "printf '%s\\n' " + quoted(fmt.Sprintf("gprof-mpi: the ranks on %s run without profiling: %v", host, err)) + " >&2"
 }
 
-// parcelVariable is followed by the number of a part.
-const parcelVariable = "GPROF_MPI_PARCEL_"
+// parcelVariable is followed by the number of a part. Open MPI passes on a variable that begins so without -x,
+// which it would refuse if a parameter file has a list of variables. Other launchers pass on all.
+const parcelVariable = "OMPI_GPROF_MPI_PARCEL_"
 
 // parcel returns a file as variables that are short enough for any launcher. As arguments it would
 // be too long for Open MPI, which joins those into one variable.

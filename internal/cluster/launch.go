@@ -77,7 +77,12 @@ func Prepare(path string, args []string, env environ.List) *Launch {
 	if l.allocation != nil {
 		l.job = l.allocation.ID
 	}
-	needed := l.Remote && !isShared(l.library, env) || l.line.narrowsEnvironment(env)
+	var list envList
+	if l.line.dialect == openMPI {
+		list = l.line.readEnvList(env)
+	}
+	canForward := isShared(l.library, env) && !list.fixed
+	needed := l.Remote && !canForward || l.line.narrowsEnvironment(env) || list.setsPreload()
 	switch l.wraps = needed && l.line.unclear == ""; {
 	case l.wraps:
 		l.Args, l.Env = l.line.wrapped(env, l.request())
@@ -85,7 +90,7 @@ func Prepare(path string, args []string, env environ.List) *Launch {
 		l.record.Unprofiled = fmt.Sprintf("%s, and on another host %s could be anybody's", l.line.unclear, l.library)
 		l.Env = env.Set("LD_PRELOAD", strings.Join(env.Preloads(), ":"))
 	case l.Remote:
-		l.Args, l.Env = l.line.forwarded(env)
+		l.Args, l.Env = l.line.forwarded(env, list)
 		if needed {
 			l.record.Unprofiled = l.line.unclear
 		}

@@ -91,17 +91,19 @@ func TestOtherHosts(t *testing.T) {
 func TestOpenMPIIsToldWhatToForward(t *testing.T) {
 	const list = "OMPI_MCA_mca_base_env_list"
 	env := environ.List{"GPROF_MPI_OUTPUT=/r", "GPROF_MPI_RUN_PID=1", "API_TOKEN=t"}
-	const options, names = "-x LD_PRELOAD -x GPROF_MPI_EXE -x GPROF_MPI_OUTPUT", ";LD_PRELOAD;GPROF_MPI_EXE;GPROF_MPI_OUTPUT"
+	const options, names = "-x LD_PRELOAD -x GPROF_MPI_EXE -x GPROF_MPI_OUTPUT", "LD_PRELOAD;GPROF_MPI_EXE;GPROF_MPI_OUTPUT;"
 	for text, want := range map[string]string{
 		"mpirun a : b":                       "mpirun " + options + " a : " + options + " b",
-		"mpirun --mca mca_base_env_list A a": "mpirun --mca mca_base_env_list A" + names + " a",
+		"mpirun --mca mca_base_env_list A a": "mpirun --mca mca_base_env_list " + names + "A a",
 		"mpiexec a":                          "mpiexec a",
 	} {
-		if args, _ := lineOf(text).forwarded(env); strings.Join(args, " ") != want {
+		l := lineOf(text)
+		if args, _ := l.forwarded(env, l.readEnvList(env)); strings.Join(args, " ") != want {
 			t.Errorf("%s: %v", text, args)
 		}
 	}
-	if args, env := lineOf("mpirun a").forwarded(env.Set(list, "A")); len(args) != 2 || env.Get(list) != "A"+names {
+	l, env := lineOf("mpirun a"), env.Set(list, "A")
+	if args, env := l.forwarded(env, l.readEnvList(env)); len(args) != 2 || env.Get(list) != names+"A" {
 		t.Error(args, env)
 	}
 }
@@ -113,7 +115,7 @@ func FuzzLine(f *testing.F) {
 		for name := range dialects {
 			l := lineOf(name + " " + text)
 			l.reaching()
-			if l.forwarded(nil); l.unclear != "" {
+			if l.forwarded(nil, l.readEnvList(nil)); l.unclear != "" {
 				continue
 			}
 			// The user's words all stay, in order.

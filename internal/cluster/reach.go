@@ -99,7 +99,7 @@ func (r *reach) environment(own string) environ.List {
 }
 
 // ask has each host do a request, and calls answer for each that answers. It is an error if any does not.
-// The variables are set on the hosts.
+// The variables are set on the hosts, if their names begin with OMPI_.
 func (r *reach) ask(ctx context.Context, hosts []host, q request, answer func(io.Reader, []byte) error, variables ...string) error {
 	own, err := os.MkdirTemp("", "gprof-mpi-")
 	if err != nil {
@@ -109,11 +109,6 @@ func (r *reach) ask(ctx context.Context, hosts []host, q request, answer func(io
 	args, err := r.command(hosts, own, []string{"/bin/sh", "-c", askScript, r.executable, q.token()})
 	if err != nil {
 		return err
-	}
-	for _, entry := range variables {
-		if name, _, _ := strings.Cut(entry, "="); r.line.dialect == openMPI {
-			args = slices.Insert(args, 1, "-x", name)
-		}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

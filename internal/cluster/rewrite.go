@@ -71,27 +71,23 @@ func (l *line) wrapped(env environ.List, r request) ([]string, environ.List) {
 
 // forwarded returns the arguments and environment with which our variables reach other hosts.
 // Only Open MPI needs telling, and it refuses -x together with its own list.
-func (l *line) forwarded(env environ.List) ([]string, environ.List) {
+func (l *line) forwarded(env environ.List, list envList) ([]string, environ.List) {
 	if l.dialect != openMPI {
 		return l.args, env
 	}
-	const parameter, variable = "mca_base_env_list", "OMPI_MCA_mca_base_env_list"
-	names, options := []string{"LD_PRELOAD", "GPROF_MPI_EXE"}, []string{}
-	for _, entry := range settingsOf(env) {
-		name, _, _ := strings.Cut(entry, "=")
-		names = append(names, name)
-	}
-	delimiter := cmp.Or(l.parameter(parameter+"_delimiter"), env.Get(variable+"_delimiter"), ";")
-	more := delimiter + strings.Join(names, delimiter)
-	if i := slices.Index(l.args, parameter); l.parameter(parameter) != "" && i >= 0 {
+	variables := environ.List{"LD_PRELOAD=" + env.Get("LD_PRELOAD"), "GPROF_MPI_EXE=" + env.Get("GPROF_MPI_EXE")}
+	variables = append(variables, settingsOf(env)...)
+	if i := l.listArgument(); i > 0 {
 		args := slices.Clone(l.args)
-		args[i+1] += more
+		args[i] = list.with(variables)
 		return args, env
 	}
-	if list := env.Get(variable); list != "" {
-		return l.args, env.Set(variable, list+more)
+	if list.inUse { // the variable takes the place of any file's list
+		return l.args, env.Set(parameterPrefix+listParameter, list.with(variables))
 	}
-	for _, name := range names {
+	var options []string
+	for _, variable := range variables {
+		name, _, _ := strings.Cut(variable, "=")
 		options = append(options, "-x", name)
 	}
 	return inserted(l.args, l.starts, options...), env
