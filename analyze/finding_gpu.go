@@ -97,7 +97,7 @@ func hostCopies(r *Report) (sum GPUCopy, ranks []int) {
 
 func findHeavyCopies(r *Report) []Finding {
 	c, ranks := hostCopies(r)
-	if ranks == nil || c.seconds() <= r.GPU.KernelSeconds || c.seconds() < leastCopyShare*allTime(r) {
+	if ranks == nil || r.GPU.Incomplete || c.seconds() <= r.GPU.KernelSeconds || c.seconds() < leastCopyShare*allTime(r) {
 		return nil
 	}
 	return []Finding{{

@@ -13,6 +13,9 @@ const otherKernels = "[other kernels]"
 
 func tracedGPU(p *profile.Process) bool { return p.GPU != nil && p.GPU.Problem == "" }
 
+// hasGaps reports whether tracing missed some of a process's work.
+func hasGaps(g *profile.GPU) bool { return g.Joined || g.Failed || g.Paused || g.Dropped > 0 }
+
 func gpuWorkOf(w profile.GPUWork) GPUWork {
 	work := GPUWork{Calls: w.Calls, UntimedCalls: w.Calls - w.Timed}
 	if w.Timed > 0 {
@@ -100,6 +103,7 @@ func gpuOf(p *profile.Process) *GPUActivity {
 	}
 	s := newGPUSums()
 	s.BlockedSeconds, s.DroppedRecords = p.GPU.Blocked.Seconds(), p.GPU.Dropped
+	s.Incomplete = hasGaps(p.GPU)
 	for _, k := range p.GPU.Kernels {
 		s.addKernel(GPUKernel{cmp.Or(p.Node.GPUKernels[k.Name], otherKernels), gpuWorkOf(k.GPUWork)})
 	}
@@ -110,7 +114,7 @@ func gpuOf(p *profile.Process) *GPUActivity {
 		}
 		s.addCopy(row)
 	}
-	whole := sawItsEnd(p) && !p.GPU.Failed && !p.GPU.Joined && p.GPU.Dropped+untimed(&s.GPUActivity) == 0
+	whole := sawItsEnd(p) && !s.Incomplete && untimed(&s.GPUActivity) == 0
 	for _, d := range p.GPU.Devices {
 		row := GPUDevice{Host: p.Node.Host.Name, Name: d.Name, UUID: d.UUID, PCIBusID: d.Bus, Index: d.Index, Ranks: []int{int(p.Rank)}}
 		var busy float64
@@ -134,6 +138,7 @@ func gpuOfAll(ranks []Rank) *GPUActivity {
 	for i := range ranks {
 		g := cmp.Or(ranks[i].GPU, &GPUActivity{})
 		s.BlockedSeconds, s.DroppedRecords = s.BlockedSeconds+g.BlockedSeconds, s.DroppedRecords+g.DroppedRecords
+		s.Incomplete = s.Incomplete || g.Incomplete
 		for _, k := range g.Kernels {
 			s.addKernel(k)
 		}
@@ -150,6 +155,9 @@ func gpuOfAll(ranks []Rank) *GPUActivity {
 // gpuBins returns the time for which a process's GPUs were busy, as a mean over them, or nil if that is not known.
 func gpuBins(p *profile.Process, width float64, count int) []float64 {
 	if !tracedGPU(p) || len(p.GPU.Devices) == 0 {
+		return nil
+	}
+	if p.GPU.Failed || p.GPU.Paused || p.GPU.Dropped > 0 { // a gap would pass for an idle GPU
 		return nil
 	}
 	b := bins{width, make([]float64, count)}

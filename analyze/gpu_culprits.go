@@ -74,9 +74,12 @@ func blameGPUs(r *Report) {
 				extra[name] -= medians[name]
 			}
 		}
+		if r.GPU.Incomplete { // the kernel to blame may be among the missing ones
+			clear(extra)
+		}
 		if top := largest(extra, 1, cmp.Compare); len(top) > 0 && extra[top[0]] > 0 && (!steady || extra[top[0]] > distance/4) {
 			c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = OnGPU, &top[0], nil, new(own[top[0]]), new(medians[top[0]])
-		} else if waits { // for another's kernels, on a GPU that they share
+		} else if waits { // for those, or for another's kernels on a GPU that they share
 			c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = OnGPU, nil, nil, nil, nil
 		}
 	}

@@ -53,6 +53,10 @@ func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 	if failed := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Failed }); failed != nil {
 		notes = append(notes, Note{"gpu-stopped", fmt.Sprintf("CUPTI gave up on %s, so later kernels and copies are missing.", words.Ranks(failed))})
 	}
+	if paused := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Paused }); paused != nil {
+		notes = append(notes, Note{"gpu-stopped", fmt.Sprintf("On %s, tracing paused while CUPTI held too many records. "+
+			"An unknown number of kernels and copies are missing, so the GPU's counts and times are too low.", words.Ranks(paused))})
+	}
 	if early := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && !sawItsEnd(p) }); early != nil {
 		text := fmt.Sprintf("On %s, the GPU's figures lack what CUPTI had not delivered: the latest kernels and copies, and any that are running.", words.Ranks(early))
 		if r.Job.Status == Failed {
@@ -69,7 +73,7 @@ func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 	}
 	if n := untimed(r.GPU); n > 0 {
 		notes = append(notes, Note{"gpu-untimed", fmt.Sprintf(
-			"The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or found no room on the device.", words.Number(n))})
+			"The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or which CUPTI could not time.", words.Number(n))})
 	}
 	if slices.ContainsFunc(r.GPU.Kernels, func(k GPUKernel) bool { return k.Name == otherKernels }) {
 		notes = append(notes, Note{"folded-kernels", "A rank ran more different kernels than it lists; the others are added up as " + otherKernels + "."})
@@ -99,6 +103,9 @@ func onGPU(r *Report) string {
 	g := r.GPU
 	if g == nil || g.KernelSeconds+g.CopySeconds == 0 {
 		return ""
+	}
+	if g.Incomplete {
+		return fmt.Sprintf("On the GPU, kernels and copies take at least %s; not all were traced.", words.Seconds(g.KernelSeconds+g.CopySeconds))
 	}
 	text := fmt.Sprintf("On the GPU, kernels take %s", words.Seconds(g.KernelSeconds))
 	if len(g.Kernels) > 1 {

@@ -10,6 +10,8 @@ type GPUActivity struct {
 	BlockedSeconds float64     `json:"blocked_seconds"`
 	Devices        []GPUDevice `json:"devices"`
 	DroppedRecords uint64      `json:"dropped_records"`
+	// Incomplete says that tracing missed kernels or copies, so that all their counts and times are lower bounds.
+	Incomplete bool `json:"incomplete"`
 }
 
 // GPUWork adds up kernels or copies. Its times are the device's, and nil if none was timed.

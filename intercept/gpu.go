@@ -56,10 +56,11 @@ func (r *Recording) readGPU(p *profile.Process, s *snapshot, tables *Tables) (er
 		g.Detail, p.GPU = text(raw.Text[:]), g
 	}
 	// Between init and the first record, a rank may already be waiting for its first kernel.
-	if raw.State != layout.GPUTracing || raw.Records+raw.Dropped+raw.Blocked+raw.Failed == 0 {
+	if raw.State != layout.GPUTracing || raw.Records+raw.Dropped+raw.Blocked+raw.Failed+raw.Paused == 0 {
 		return nil
 	}
 	p.GPU, g.Dropped, g.Joined, g.Failed = g, raw.Dropped, raw.Joined != 0, raw.Failed != 0
+	g.Paused = raw.Paused != 0
 	blocked := raw.BlockedLast
 	if raw.Closed == 0 {
 		blocked = stretched(raw.Blocked, s.now)

@@ -42,6 +42,8 @@ type GPU struct {
 	Joined  bool   `cbor:"10,keyasint,omitempty"`
 	// Failed says that CUPTI gave up at some time.
 	Failed bool `cbor:"11,keyasint,omitempty"`
+	// Paused says that tracing was off at some time, because CUPTI held too many records. Nothing counts what ran then.
+	Paused bool `cbor:"12,keyasint,omitempty"`
 }
 
 // GPUDevice is a GPU that a process used. What could not be learnt is empty.

@@ -1,9 +1,11 @@
 /* Talks to CUPTI. Activity records give the device's side. Callbacks are enabled only for the
  * functions that wait for it, so a launch runs no code of ours. Takes a lock, and allocates. */
 #include <dlfcn.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "gpu.h"
@@ -13,7 +15,9 @@
 enum {
     FEWEST_RECORDS = 4,
     MOST_RECORDS = 4096,
+    RECORDS_BEYOND_CAP = 256,
     SMALLEST_BUFFER = 4096,
+    SPARE_BYTES = 4 << 20,
     MOST_BYTES_LENT = 32 << 20,
     SECOND = 1000000000,
 };
@@ -26,9 +30,9 @@ enum {
     X(Unsubscribe)                                                                                 \
     X(GetCallbackName)                                                                             \
     X(EnableCallback)                                                                              \
-    X(ActivityRegisterCallbacks) X(ActivityRegisterTimestampCallback) X(ActivityEnable)            \
-        X(ActivityDisable) X(ActivityFlushAll) X(ActivityGetNextRecord)                            \
-            X(ActivityGetNumDroppedRecords)
+    X(ActivityRegisterCallbacks)                                                                   \
+    X(ActivityRegisterTimestampCallback) X(ActivityEnable) X(ActivityDisable) X(ActivityFlushAll)  \
+        X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords)
 
 static struct {
 #define DECLARE(name) gp_fn name;
@@ -37,11 +41,19 @@ static struct {
 
 static pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
 static size_t bytes_lent;
-static uint32_t reset_callback;
+static uint8_t *spare_buffer; /* for when malloc fails */
+static uint32_t pause_wanted; /* a futex */
+static bool paused, flushed_for_good;
+/* By callback: of the driver, and then of the runtime. */
+static bool ends_context[2][GP_CUPTI_CALLBACKS];
+
+static const uint32_t kinds[] = {GP_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                 GP_CUPTI_ACTIVITY_KIND_MEMCPY, GP_CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                 GP_CUPTI_ACTIVITY_KIND_MEMSET};
 
 /* CUPTI keeps a buffer as long as any record in it is incomplete, so with work always under way
  * only a full one comes back. Each is therefore sized to fill in about a second. */
-static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+static uint64_t records_for_a_second(void)
 {
     static uint64_t last, wanted = FEWEST_RECORDS;
     uint64_t now = gp_monotonic(), age = gp_excess(now, gp_load(&last)), records = gp_load(&wanted);
@@ -52,15 +64,32 @@ static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
     gp_store(&last, now);
     gp_store(&wanted, records);
 
-    /* Each thread may have a buffer of its own, so none gets much of what is left. */
+    /* Each thread may have a buffer of its own, so none gets much of what is left. Beyond the cap,
+     * small ones would only waste memory until tracing has paused. */
     uint64_t left = gp_excess(MOST_BYTES_LENT, gp_load(&bytes_lent));
-    records = gp_least(records, FEWEST_RECORDS + left / 32 / GP_CUPTI_RECORD_BYTES);
-    *most_records = records;
-    *size = SMALLEST_BUFFER + records * GP_CUPTI_RECORD_BYTES;
-    *buffer = gp_add(&bytes_lent, *size) + *size <= MOST_BYTES_LENT ? malloc(*size) : NULL;
-    if (!*buffer) { /* CUPTI counts what it then drops */
-        gp_add(&bytes_lent, -*size);
-        *size = 0;
+    if (!left)
+        return RECORDS_BEYOND_CAP;
+    return gp_least(records, FEWEST_RECORDS + left / 32 / GP_CUPTI_RECORD_BYTES);
+}
+
+/* Never refuses while there is memory: that can crash a CUPTI before 12.9. Nor may tracing be
+ * turned off here, where CUPTI may hold its locks. The flushing thread does that. */
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    GP_KEEP_ERRNO;
+    *most_records = records_for_a_second();
+    *size = SMALLEST_BUFFER + *most_records * GP_CUPTI_RECORD_BYTES;
+    *buffer = malloc(*size);
+    bool out_of_memory = !*buffer;
+    if (out_of_memory) {
+        *buffer = __atomic_exchange_n(&spare_buffer, NULL, __ATOMIC_ACQ_REL);
+        *size = *buffer ? SPARE_BYTES : 0;
+        *most_records = 0;
+    }
+    uint64_t lent = gp_add(&bytes_lent, *size) + *size;
+    if (out_of_memory || lent > MOST_BYTES_LENT) {
+        gp_store(&pause_wanted, 1);
+        syscall(SYS_futex, &pause_wanted, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
     }
 }
 
@@ -73,6 +102,7 @@ static void count_dropped(void)
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t valid)
 {
+    GP_KEEP_ERRNO;
     (void)context;
     (void)stream;
     if (!buffer)
@@ -94,11 +124,61 @@ bool gp_cupti_crowded(void)
     return gp_load(&bytes_lent) > MOST_BYTES_LENT / 4;
 }
 
+/* After a fatal error it has shut itself down, and a call would start it again. After our last
+ * flush it is being unloaded, while the runtime still releases its contexts. */
+static bool may_call(void)
+{
+    return !gp_load(&gp_shared->gpu.failed) && !gp_load(&flushed_for_good);
+}
+
+static void disable_kinds(void)
+{
+    for (size_t i = 0; i < GP_LENGTH(kinds); i++)
+        cupti.ActivityDisable(kinds[i]);
+}
+
+static int enable_kinds(void)
+{
+    int error = 0;
+    for (size_t i = 0; i < GP_LENGTH(kinds) && !error; i++)
+        error = cupti.ActivityEnable(kinds[i]);
+    if (error)
+        disable_kinds();
+    return error;
+}
+
+bool gp_cupti_await_overflow(long nanos)
+{
+    syscall(SYS_futex, &pause_wanted, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = nanos},
+            NULL, 0);
+    return __atomic_exchange_n(&pause_wanted, 0, __ATOMIC_ACQ_REL);
+}
+
+void gp_cupti_pause(void)
+{
+    if (paused || !may_call())
+        return;
+    paused = true;
+    gp_add(&gp_shared->gpu.paused, 1);
+    disable_kinds();
+}
+
+void gp_cupti_resume_if_room(void)
+{
+    if (!paused || gp_cupti_crowded() || !may_call())
+        return;
+    if (!gp_load(&spare_buffer))
+        gp_store(&spare_buffer, malloc(SPARE_BYTES));
+    if (gp_load(&spare_buffer))
+        paused = enable_kinds() != 0;
+}
+
 void gp_cupti_flush(bool force)
 {
-    if (gp_load(
-            &gp_shared->gpu.failed)) /* it has shut itself down, and a call would start it again */
+    if (!may_call())
         return;
+    if (force)
+        gp_store(&flushed_for_good, true);
     cupti.ActivityFlushAll(force ? GP_CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
     count_dropped();
 }
@@ -107,13 +187,14 @@ void gp_cupti_flush(bool force)
  */
 static void on_call(void *unused, uint32_t domain, uint32_t id, const struct gp_cupti_call *call)
 {
+    GP_KEEP_ERRNO;
     (void)unused;
     if (domain == GP_CUPTI_CB_DOMAIN_STATE && id == GP_CUPTI_CBID_STATE_FATAL_ERROR)
         gp_store(&gp_shared->gpu.failed, true);
     if (domain != GP_CUPTI_CB_DOMAIN_DRIVER_API && domain != GP_CUPTI_CB_DOMAIN_RUNTIME_API)
         return;
     bool entering = call->site == GP_CUPTI_API_ENTER;
-    if (domain == GP_CUPTI_CB_DOMAIN_RUNTIME_API && id == reset_callback) {
+    if (id < GP_CUPTI_CALLBACKS && ends_context[domain == GP_CUPTI_CB_DOMAIN_RUNTIME_API][id]) {
         if (entering) /* the records would go with the context */
             gp_cupti_flush(false);
     } else if (entering) {
@@ -127,6 +208,21 @@ static void on_call(void *unused, uint32_t domain, uint32_t id, const struct gp_
     }
 }
 
+static bool may_end_context(const char *function)
+{
+    static const char *const prefixes[] = {"cudaDeviceReset",
+                                           "cudaThreadExit",
+                                           "cuCtxDestroy",
+                                           "cuCtxDetach",
+                                           "cuGreenCtxDestroy",
+                                           "cuDevicePrimaryCtxReset",
+                                           "cuDevicePrimaryCtxRelease"};
+    for (size_t i = 0; i < GP_LENGTH(prefixes); i++)
+        if (gp_has_prefix(function, prefixes[i]))
+            return true;
+    return false;
+}
+
 /* Going by names covers every variant and version of a function. Even an asynchronous copy
  * waits, if its memory is pageable. */
 static int watch_waits(gp_word subscriber, uint32_t domain)
@@ -136,10 +232,9 @@ static int watch_waits(gp_word subscriber, uint32_t domain)
         const char *name = NULL;
         if (cupti.GetCallbackName(domain, id, &name) != 0 || !name)
             continue;
-        bool resets = gp_has_prefix(name, "cudaDeviceReset");
-        if (resets)
-            reset_callback = id;
-        if (resets || strstr(name, "Synchronize") || gp_has_prefix(name, "cuMemcpy") ||
+        bool ends = may_end_context(name);
+        ends_context[domain == GP_CUPTI_CB_DOMAIN_RUNTIME_API][id] = ends;
+        if (ends || strstr(name, "Synchronize") || gp_has_prefix(name, "cuMemcpy") ||
             gp_has_prefix(name, "cudaMemcpy"))
             error = cupti.EnableCallback(1, subscriber, domain, id);
     }
@@ -153,20 +248,14 @@ static uint64_t timestamp(void)
 
 static int enable(gp_word subscriber)
 {
-    static const uint32_t kinds[] = {GP_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                     GP_CUPTI_ACTIVITY_KIND_MEMCPY, GP_CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                     GP_CUPTI_ACTIVITY_KIND_MEMSET};
+    spare_buffer = malloc(SPARE_BYTES);
     int error = cupti.ActivityRegisterTimestampCallback((gp_word)timestamp);
     error = error ?: cupti.ActivityRegisterCallbacks((gp_word)lend_buffer, take_buffer);
     error = error ?: watch_waits(subscriber, GP_CUPTI_CB_DOMAIN_DRIVER_API);
     error = error ?: watch_waits(subscriber, GP_CUPTI_CB_DOMAIN_RUNTIME_API);
     /* Early releases of CUDA 12 do not have this. */
     cupti.EnableCallback(1, subscriber, GP_CUPTI_CB_DOMAIN_STATE, GP_CUPTI_CBID_STATE_FATAL_ERROR);
-    for (size_t i = 0; i < GP_LENGTH(kinds) && !error; i++)
-        error = cupti.ActivityEnable(kinds[i]);
-    for (size_t i = 0; i < GP_LENGTH(kinds) && error; i++)
-        cupti.ActivityDisable(kinds[i]);
-    return error;
+    return error ?: enable_kinds();
 }
 
 static uint32_t fail(uint32_t state, const char *text)

@@ -101,17 +101,25 @@ static void sleep_ms(long ms)
 }
 
 /* The lock is not waited for without end: a signal handler may call exit. */
+static bool lock_flushing(void)
+{
+    for (int ms = 0; __atomic_exchange_n(&flushing, 1, __ATOMIC_ACQUIRE); ms++, sleep_ms(1))
+        if (ms == PATIENCE_MS)
+            return false;
+    return true;
+}
+
 static void flush(bool last)
 {
     if (invited != getpid())
         return;
-    for (int ms = 0; __atomic_exchange_n(&flushing, 1, __ATOMIC_ACQUIRE); ms++, sleep_ms(1))
-        if (ms == PATIENCE_MS) {
-            gp_store(&stopped, stopped || last);
-            return;
-        }
+    if (!lock_flushing()) {
+        gp_store(&stopped, stopped || last);
+        return;
+    }
     if (!gp_load(&stopped)) {
         gp_cupti_flush(last);
+        gp_cupti_resume_if_room();
         name_devices();
         gp_store(&stopped, stopped || last);
     }
@@ -124,11 +132,20 @@ static void flush_at_exit(void)
     flush(true);
 }
 
+static void pause_tracing(void)
+{
+    if (!lock_flushing())
+        return;
+    gp_cupti_pause();
+    gp_unlock(&flushing);
+}
+
 /* The first times come sooner, for a job that is killed young. */
 static void *keep_flushing(void *unused)
 {
     for (unsigned eighths = 1; !gp_load(&stopped); eighths++) {
-        sleep_ms(125);
+        if (gp_cupti_await_overflow(125L * MILLISECOND))
+            pause_tracing();
         if (eighths % 8 == 0 || eighths < 4 || gp_cupti_crowded())
             flush(false);
     }

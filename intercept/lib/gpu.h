@@ -22,7 +22,13 @@ uint32_t gp_cupti_start(void);
 void gp_cupti_try(void);
 /* Whether it holds so many buffers that they should not wait for the next flush. */
 bool gp_cupti_crowded(void);
-/* Has CUPTI deliver the records that are complete, or by force all. */
+/* Sleeps for less than a second. Returns true, and at once, if CUPTI has taken more than its cap.
+ */
+bool gp_cupti_await_overflow(long nanos);
+/* Turn tracing off, and on again. For one thread at a time, and not inside CUPTI's callbacks. */
+void gp_cupti_pause(void);
+void gp_cupti_resume_if_room(void);
+/* Has CUPTI deliver the records that are complete, or by force all. That must be the last flush. */
 void gp_cupti_flush(bool force);
 
 /* gpu_records.c: one thread at a time may add a record. */

@@ -37,8 +37,9 @@ static void add_to_bins(struct gp_device *d, uint64_t start, uint64_t end, bool 
         if (guess && nanos == d->width) {
             nanos = gp_excess(d->width, d->busy[bin]);
         } else if (guess) {
-            nanos = (uint64_t)((double)nanos * (double)gp_excess(d->width, d->busy[bin]) /
-                               (double)d->width);
+            /* The width is a power of two. Floating point would change the program's flags. */
+            unsigned __int128 idle = gp_excess(d->width, d->busy[bin]);
+            nanos = (uint64_t)(nanos * idle >> __builtin_ctzll(d->width));
             d->guessed += nanos;
         }
         d->busy[bin] += nanos;

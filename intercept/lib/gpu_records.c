@@ -43,7 +43,10 @@ static struct gp_kernel *kernel_named(const char *name)
 
 static void add(struct gp_work *w, uint32_t device, uint64_t start, uint64_t end)
 {
-    bool timed = start && end >= start;
+    /* CUPTI gives 0 for a time that it does not know, and has been seen to give 1 << 63. */
+    if (start > INT64_MAX)
+        start = 0;
+    bool timed = start && end >= start && end <= INT64_MAX;
     if (w && timed) {
         uint64_t nanos = end - start;
         w->nanos += nanos;

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xc8a2f65d582d6a49ULL
+#define GP_MAGIC 0xe2b3ff602b12831ULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (1024)
@@ -788,6 +788,7 @@ struct gp_gpu {
     uint32_t devices;
     uint32_t kernels;
     uint64_t failed;
+    uint64_t paused;
     uint64_t records;
     uint64_t dropped;
     uint64_t opened;
@@ -806,17 +807,18 @@ _Static_assert(offsetof(struct gp_gpu, joined) == 12, "layout");
 _Static_assert(offsetof(struct gp_gpu, devices) == 16, "layout");
 _Static_assert(offsetof(struct gp_gpu, kernels) == 20, "layout");
 _Static_assert(offsetof(struct gp_gpu, failed) == 24, "layout");
-_Static_assert(offsetof(struct gp_gpu, records) == 32, "layout");
-_Static_assert(offsetof(struct gp_gpu, dropped) == 40, "layout");
-_Static_assert(offsetof(struct gp_gpu, opened) == 48, "layout");
-_Static_assert(offsetof(struct gp_gpu, closed) == 56, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked) == 64, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked_first) == 72, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked_last) == 80, "layout");
-_Static_assert(offsetof(struct gp_gpu, copies) == 88, "layout");
-_Static_assert(offsetof(struct gp_gpu, text) == 1144, "layout");
-_Static_assert(offsetof(struct gp_gpu, path) == 1400, "layout");
-_Static_assert(sizeof(struct gp_gpu) == 2424, "layout");
+_Static_assert(offsetof(struct gp_gpu, paused) == 32, "layout");
+_Static_assert(offsetof(struct gp_gpu, records) == 40, "layout");
+_Static_assert(offsetof(struct gp_gpu, dropped) == 48, "layout");
+_Static_assert(offsetof(struct gp_gpu, opened) == 56, "layout");
+_Static_assert(offsetof(struct gp_gpu, closed) == 64, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked) == 72, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked_first) == 80, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked_last) == 88, "layout");
+_Static_assert(offsetof(struct gp_gpu, copies) == 96, "layout");
+_Static_assert(offsetof(struct gp_gpu, text) == 1152, "layout");
+_Static_assert(offsetof(struct gp_gpu, path) == 1408, "layout");
+_Static_assert(sizeof(struct gp_gpu) == 2432, "layout");
 
 
 struct gp_segment {
@@ -858,14 +860,14 @@ _Static_assert(offsetof(struct gp_segment, trace) == 2815824, "layout");
 _Static_assert(offsetof(struct gp_segment, plan) == 3110752, "layout");
 _Static_assert(offsetof(struct gp_segment, pair) == 3111880, "layout");
 _Static_assert(offsetof(struct gp_segment, gpu) == 3178880, "layout");
-_Static_assert(offsetof(struct gp_segment, devices) == 3181304, "layout");
-_Static_assert(offsetof(struct gp_segment, kernels) == 3200888, "layout");
-_Static_assert(offsetof(struct gp_segment, kernel_names) == 3315576, "layout");
-_Static_assert(offsetof(struct gp_segment, awaited) == 3708792, "layout");
-_Static_assert(offsetof(struct gp_segment, lanes) == 4233080, "layout");
-_Static_assert(offsetof(struct gp_segment, requests) == 6723448, "layout");
-_Static_assert(offsetof(struct gp_segment, checking) == 7280504, "layout");
-_Static_assert(offsetof(struct gp_segment, checks) == 7280528, "layout");
-_Static_assert(offsetof(struct gp_segment, types) == 8198032, "layout");
-_Static_assert(sizeof(struct gp_segment) == 8484752, "layout");
+_Static_assert(offsetof(struct gp_segment, devices) == 3181312, "layout");
+_Static_assert(offsetof(struct gp_segment, kernels) == 3200896, "layout");
+_Static_assert(offsetof(struct gp_segment, kernel_names) == 3315584, "layout");
+_Static_assert(offsetof(struct gp_segment, awaited) == 3708800, "layout");
+_Static_assert(offsetof(struct gp_segment, lanes) == 4233088, "layout");
+_Static_assert(offsetof(struct gp_segment, requests) == 6723456, "layout");
+_Static_assert(offsetof(struct gp_segment, checking) == 7280512, "layout");
+_Static_assert(offsetof(struct gp_segment, checks) == 7280536, "layout");
+_Static_assert(offsetof(struct gp_segment, types) == 8198040, "layout");
+_Static_assert(sizeof(struct gp_segment) == 8484760, "layout");
 

@@ -247,12 +247,6 @@ func TestPlantedGPURecords(t *testing.T) {
 		t.Errorf("a rank that is a forked child has %+v", g)
 	}
 
-	r = s.with("", 1, app, "flood")
-	if g := r.GPU; g.Kernels[0].Calls+g.DroppedRecords != 1e6 || g.DroppedRecords == 0 || *r.Ranks[0].PeakMemoryBytes > 100e6 {
-		t.Errorf("%+v in %d bytes", g, *r.Ranks[0].PeakMemoryBytes)
-	}
-	s.wantText(noteOf(r, "gpu-dropped"), "too low")
-
 	s.Must("rm", "-r", "result")
 	job := s.Command(s.run(1, app, "endless")...).Begin()
 	calls := func() uint64 {

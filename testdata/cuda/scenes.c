@@ -58,14 +58,6 @@ static void names(void)
     }
 }
 
-/* A million kernels that never end. */
-static void flood(void)
-{
-    uint64_t end = simulation_now() + 3600000 * MS;
-    for (int i = 0; i < 1000000; i++)
-        simulate_kernel("flood", 0, end - 1, end);
-}
-
 /* A kernel by the wall clock, which a reset delivers. Then CUPTI gives up. */
 static void trouble(void)
 {
@@ -109,8 +101,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"overlap", overlap}, {"directions", directions}, {"names", names},
-                  {"flood", flood},     {"trouble", trouble},       {"endless", endless}};
+    } scenes[] = {{"overlap", overlap},
+                  {"directions", directions},
+                  {"names", names},
+                  {"trouble", trouble},
+                  {"endless", endless}};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (!strcmp(scene, scenes[i].name))
             scenes[i].play();

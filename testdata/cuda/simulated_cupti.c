@@ -1,6 +1,10 @@
 /* As much of CUPTI as a tracer needs, behaving as its headers say. SIMULATED_VERSION and
- * SIMULATED_ERROR in the environment change its version, and its answer to a subscriber. */
+ * SIMULATED_ERROR in the environment change its version, and its answer to a subscriber.
+ * SIMULATED_DROPS is how many records it claims to have lost.
+ * It takes the worst view of what is in doubt: a refused buffer is a crash, as before CUPTI 12.9;
+ * so is turning tracing off from a request for one; and a context takes its records with it. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,8 +22,9 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc deliver;
 static CUpti_CallbackFunc callback;
 static struct buffer *first, *filling;
-static size_t dropped;
-static char kinds[CUPTI_ACTIVITY_KIND_COUNT], calls[CUPTI_CB_DOMAIN_SIZE][2048];
+static _Thread_local int requesting;
+static _Atomic char kinds[CUPTI_ACTIVITY_KIND_COUNT];
+static char calls[CUPTI_CB_DOMAIN_SIZE][2048];
 static int has_clock;
 
 static size_t size_of(const CUpti_Activity *record)
@@ -63,20 +68,41 @@ static void add_record(const void *record, size_t size, uint64_t complete)
     }
     if (!filling) {
         struct buffer fresh = {0}, **end = &first;
+        requesting = 1;
         request(&fresh.bytes, &fresh.size, &fresh.most);
+        requesting = 0;
         while (*end)
             end = &(*end)->next;
-        if (fresh.bytes && (*end = filling = malloc(sizeof fresh)))
-            *filling = fresh;
+        *end = filling = malloc(sizeof fresh);
+        if (!fresh.bytes || !filling)
+            abort();
+        *filling = fresh;
     }
-    if (filling) {
-        memcpy(filling->bytes + filling->used, record, size);
-        filling->used += size;
-        filling->records++;
-        filling->complete = complete > filling->complete ? complete : filling->complete;
-    } else {
-        dropped++;
-    }
+    memcpy(filling->bytes + filling->used, record, size);
+    filling->used += size;
+    filling->records++;
+    filling->complete = complete > filling->complete ? complete : filling->complete;
+    pthread_mutex_unlock(&lock);
+}
+
+static void forget_records(void)
+{
+    pthread_mutex_lock(&lock);
+    for (struct buffer *b = first; b; b = b->next)
+        b->used = b->records = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+static int is_tracing(void)
+{
+    return kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
+}
+
+static void complete_all(void)
+{
+    pthread_mutex_lock(&lock);
+    for (struct buffer *b = first; b; b = b->next)
+        b->complete = 0;
     pthread_mutex_unlock(&lock);
 }
 
@@ -133,6 +159,9 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
     NAME(RUNTIME, cudaDeviceReset_v3020);
     NAME(RUNTIME, cudaLaunchKernel_v7000);
     NAME(DRIVER, cuCtxSynchronize);
+    NAME(DRIVER, cuCtxDestroy_v2);
+    NAME(DRIVER, cuDevicePrimaryCtxRelease_v2);
+    NAME(DRIVER, cuDevicePrimaryCtxReset_v2);
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
@@ -151,6 +180,9 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
     request = funcBufferRequested;
     deliver = funcBufferCompleted;
     simulation_hooks.record = add_record;
+    simulation_hooks.end_context = forget_records;
+    simulation_hooks.is_tracing = is_tracing;
+    simulation_hooks.complete_all = complete_all;
     return CUPTI_SUCCESS;
 }
 
@@ -170,6 +202,8 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
+    if (requesting)
+        abort();
     kinds[kind] = 0;
     return CUPTI_SUCCESS;
 }
@@ -196,9 +230,7 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 {
     (void)context;
     (void)streamId;
-    pthread_mutex_lock(&lock);
-    *count = dropped;
-    dropped = 0;
-    pthread_mutex_unlock(&lock);
+    static atomic_flag told;
+    *count = atomic_flag_test_and_set(&told) ? 0 : (size_t)setting("SIMULATED_DROPS", 0);
     return CUPTI_SUCCESS;
 }

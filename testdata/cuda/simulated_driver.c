@@ -183,11 +183,39 @@ cudaError_t cudaDeviceSynchronize(void)
     return cudaSuccess;
 }
 
+static void end_context(CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    tell(domain, id, CUPTI_API_ENTER);
+    if (simulation_hooks.end_context)
+        simulation_hooks.end_context();
+    tell(domain, id, CUPTI_API_EXIT);
+}
+
 cudaError_t cudaDeviceReset(void)
 {
-    tell(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020,
-         CUPTI_API_ENTER);
+    end_context(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
     return cudaSuccess;
+}
+
+CUresult cuCtxDestroy(CUcontext ctx)
+{
+    (void)ctx;
+    end_context(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
+{
+    (void)dev;
+    end_context(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRelease_v2);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice dev)
+{
+    (void)dev;
+    end_context(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2);
+    return CUDA_SUCCESS;
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t *event)

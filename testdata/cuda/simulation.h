@@ -21,6 +21,10 @@ typedef CUpti_ActivityMemcpy5 copy_record;
 extern struct simulation_hooks {
     void (*record)(const void *record, size_t size, uint64_t complete);
     void (*call)(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site);
+    void (*end_context)(void);
+    int (*is_tracing)(void);
+    /* Lets CUPTI deliver the records that it holds, as if their work had ended. */
+    void (*complete_all)(void);
 } simulation_hooks;
 
 static inline uint64_t simulation_now(void)

@@ -636,6 +636,7 @@ type GPU struct {
 	Devices uint32
 	Kernels uint32
 	Failed  uint64 // CUPTI has given up
+	Paused  uint64 // how often tracing has paused, because CUPTI held too many records
 	Records uint64
 	Dropped uint64
 	// Opened and Closed bound the rank's wall time on CLOCK_MONOTONIC, once they are not 0.
