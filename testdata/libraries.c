@@ -1,9 +1,10 @@
 /* Loads libraries that are built from kernel_plugin.c, each of which burns 0.2 s in `run`.
  *
- *   libraries many N     keeps lib/0.so to lib/N-1.so loaded, and runs the first, middle and last.
- *                        Before the last two run, one is deleted and the other replaced by
- * other.so. libraries HOW FILE.. makes each file plugin.so in turn, loads it, runs it and closes
- * it. HOW is "overwrite", which keeps the inode, or "recreate", which deletes first. */
+ * `libraries many N` keeps lib/0.so to lib/N-1.so loaded, and runs the first, middle and last.
+ * The last two run again when one has been deleted, and the other replaced by other.so.
+ *
+ * `libraries HOW FILE...` makes each file plugin.so in turn, loads it, runs it and closes it.
+ * HOW is "overwrite", which keeps the inode, or "recreate", which deletes first. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -47,7 +48,9 @@ static void many(long count)
         load(numbered(i));
     void *middle = load(numbered(count / 2)), *last = load(numbered(count - 1));
     run(load(numbered(0)));
-    dlclose(extra); /* the profiler has seen all libraries when this returns */
+    run(middle);
+    run(last);
+    dlclose(extra); /* the profiler has read the samples so far when this returns */
     require(unlink(numbered(count / 2)) == 0, "unlink");
     require(rename("other.so", numbered(count - 1)) == 0, "rename");
     run(middle);

@@ -33,7 +33,7 @@ func TestMoreLibrariesThanDescriptors(t *testing.T) {
 	}
 	r := s.report("result")
 	s.wantJob(r, analyze.Completed, 1)
-	s.wantSelf(r, map[string]float64{"first": 0.2, "deleted": 0.2, "replaced": 0.2})
+	s.wantSelf(r, map[string]float64{"first": 0.2, "deleted": 0.4, "replaced": 0.4})
 }
 
 func TestPluginsThatTakeTurnsAtOnePath(t *testing.T) {
