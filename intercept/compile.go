@@ -28,9 +28,9 @@ var (
 		"-U_FORTIFY_SOURCE", "-fno-tree-vectorize", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables",
 	}
 	// The signal handler must not run into a lazy binding.
-	// Before glibc 2.34, two parts of libc are separate files.
+	// Before glibc 2.34, two parts of libc are separate files. Later ones keep those only under their full names.
 	linkFlags = []string{
-		"-shared", "-Wl,-z,defs,-z,now", "-Wl,--no-as-needed", "-l:libdl.so.2", "-l:libpthread.so.0", "-Wl,--as-needed",
+		"-shared", "-Wl,-z,defs,-z,now", "-Wl,--no-as-needed", "-ldl", "-lpthread", "-l:libdl.so.2", "-l:libpthread.so.0", "-Wl,--as-needed",
 	}
 )
 

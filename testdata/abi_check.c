@@ -1,6 +1,20 @@
 /* Built with the profiler's own abi.c, to compare its constants with this mpi.h. */
+#include <dlfcn.h>
+
 #include "abi.h"
+#include "bind.h"
 #include "tally.h"
+
+/* These two stand in for bind.c. Of the functions, abi.c only asks whether they exist. */
+void *gp_find(const char *name)
+{
+    return dlsym(RTLD_DEFAULT, name);
+}
+
+gp_fn gp_real(unsigned function)
+{
+    return function < GP_FUNCTIONS ? (gp_fn)gp_find("PMPI_Init") : NULL;
+}
 
 int main(void)
 {

@@ -242,12 +242,13 @@ SCENE(legal)
     legal_collectives();
 }
 
-/* Rank 0 alone runs out of room for communicators. */
+/* Rank 0 alone makes so many communicators that its check has to stop. */
 SCENE(communicators)
 {
     MPI_Comm comm;
-    for (int i = 0; i < 1100 && rank == 0; i++) {
+    for (int i = 0; i < 3000 && rank == 0; i++) {
         MPI_Comm_dup(MPI_COMM_SELF, &comm);
+        MPI_Barrier(comm);
         MPI_Comm_free(&comm);
     }
     MPI_Comm_dup(WORLD, &comm);

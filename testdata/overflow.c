@@ -1,4 +1,5 @@
-/* Fills the tables: more kinds of call, on communicators that stay, and more threads than are kept. */
+/* Fills the tables: more kinds of call, on communicators that stay, and more threads than are kept.
+ */
 #include <pthread.h>
 
 #include "tally.h"

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x709f6bbeefb5e715ULL
+#define GP_MAGIC 0x84bfbd0d0a00d4fdULL
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_COMMS (8192)
@@ -798,6 +798,7 @@ struct gp_gpu {
     uint32_t devices;
     uint32_t kernels;
     uint64_t failed;
+    uint64_t paused;
     uint64_t records;
     uint64_t dropped;
     uint64_t opened;
@@ -816,17 +817,18 @@ _Static_assert(offsetof(struct gp_gpu, joined) == 12, "layout");
 _Static_assert(offsetof(struct gp_gpu, devices) == 16, "layout");
 _Static_assert(offsetof(struct gp_gpu, kernels) == 20, "layout");
 _Static_assert(offsetof(struct gp_gpu, failed) == 24, "layout");
-_Static_assert(offsetof(struct gp_gpu, records) == 32, "layout");
-_Static_assert(offsetof(struct gp_gpu, dropped) == 40, "layout");
-_Static_assert(offsetof(struct gp_gpu, opened) == 48, "layout");
-_Static_assert(offsetof(struct gp_gpu, closed) == 56, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked) == 64, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked_first) == 72, "layout");
-_Static_assert(offsetof(struct gp_gpu, blocked_last) == 80, "layout");
-_Static_assert(offsetof(struct gp_gpu, copies) == 88, "layout");
-_Static_assert(offsetof(struct gp_gpu, text) == 1144, "layout");
-_Static_assert(offsetof(struct gp_gpu, path) == 1400, "layout");
-_Static_assert(sizeof(struct gp_gpu) == 2424, "layout");
+_Static_assert(offsetof(struct gp_gpu, paused) == 32, "layout");
+_Static_assert(offsetof(struct gp_gpu, records) == 40, "layout");
+_Static_assert(offsetof(struct gp_gpu, dropped) == 48, "layout");
+_Static_assert(offsetof(struct gp_gpu, opened) == 56, "layout");
+_Static_assert(offsetof(struct gp_gpu, closed) == 64, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked) == 72, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked_first) == 80, "layout");
+_Static_assert(offsetof(struct gp_gpu, blocked_last) == 88, "layout");
+_Static_assert(offsetof(struct gp_gpu, copies) == 96, "layout");
+_Static_assert(offsetof(struct gp_gpu, text) == 1152, "layout");
+_Static_assert(offsetof(struct gp_gpu, path) == 1408, "layout");
+_Static_assert(sizeof(struct gp_gpu) == 2432, "layout");
 
 
 struct gp_segment {
@@ -866,14 +868,14 @@ _Static_assert(offsetof(struct gp_segment, trace) == 4937424, "layout");
 _Static_assert(offsetof(struct gp_segment, plan) == 5232352, "layout");
 _Static_assert(offsetof(struct gp_segment, pair) == 5233480, "layout");
 _Static_assert(offsetof(struct gp_segment, gpu) == 5300480, "layout");
-_Static_assert(offsetof(struct gp_segment, devices) == 5302904, "layout");
-_Static_assert(offsetof(struct gp_segment, kernels) == 5322488, "layout");
-_Static_assert(offsetof(struct gp_segment, kernel_names) == 5437176, "layout");
-_Static_assert(offsetof(struct gp_segment, awaited) == 5830392, "layout");
-_Static_assert(offsetof(struct gp_segment, lanes) == 6354680, "layout");
-_Static_assert(offsetof(struct gp_segment, requests) == 8845048, "layout");
-_Static_assert(offsetof(struct gp_segment, checking) == 9402104, "layout");
-_Static_assert(offsetof(struct gp_segment, checks) == 9402128, "layout");
-_Static_assert(offsetof(struct gp_segment, types) == 10319632, "layout");
-_Static_assert(sizeof(struct gp_segment) == 10606352, "layout");
+_Static_assert(offsetof(struct gp_segment, devices) == 5302912, "layout");
+_Static_assert(offsetof(struct gp_segment, kernels) == 5322496, "layout");
+_Static_assert(offsetof(struct gp_segment, kernel_names) == 5437184, "layout");
+_Static_assert(offsetof(struct gp_segment, awaited) == 5830400, "layout");
+_Static_assert(offsetof(struct gp_segment, lanes) == 6354688, "layout");
+_Static_assert(offsetof(struct gp_segment, requests) == 8845056, "layout");
+_Static_assert(offsetof(struct gp_segment, checking) == 9402112, "layout");
+_Static_assert(offsetof(struct gp_segment, checks) == 9402136, "layout");
+_Static_assert(offsetof(struct gp_segment, types) == 10319640, "layout");
+_Static_assert(sizeof(struct gp_segment) == 10606360, "layout");
 

@@ -10,11 +10,7 @@ import (
 func TestConstantsMatchEachHeader(t *testing.T) {
 	eachMPI(t, func(s sandbox) {
 		lib := mpitest.Repository("intercept/lib")
-		flags := []string{"-D_GNU_SOURCE", "-I" + lib, "-O0", "-ffunction-sections", "-fdata-sections",
-			"-Wl,--gc-sections", "-fvisibility=hidden"}
-		for _, file := range []string{"abi.c", "bind.c", "image.c", "wrappers.gen.c"} {
-			flags = append(flags, filepath.Join(lib, file))
-		}
-		s.Must(s.MPI.Launch("1", s.Build("abi_check.c", flags...))...)
+		s.Must(s.MPI.Launch("1", s.Build("abi_check.c", "-D_GNU_SOURCE", "-I"+lib, filepath.Join(lib, "abi.c"),
+			"-ffunction-sections", "-Wl,--gc-sections", "-fvisibility=hidden"))...)
 	})
 }

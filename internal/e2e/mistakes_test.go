@@ -215,7 +215,7 @@ func TestLegalProgramsHaveNoMistake(t *testing.T) {
 		if c := s.checked(3, s.Build("faults.c", "-O0"), "legal").Check; *c.Share != 1 {
 			s.Errorf("%+v", c)
 		}
-		s.wantNotes(s.checked(3, "./app", "communicators"), "folded-communicators", "untraced-events", "check-stopped")
+		s.wantNotes(s.checked(3, "./app", "communicators"), "check-stopped")
 		if !s.MPI.IsOpenMPI() && s.MPI.Lacks[mpitest.ErrorsReturn] == "" && !strings.HasSuffix(s.MPI.Name, "-abi") { // the others crash at such a handle
 			s.checked(3, "./app", "invalid")
 		}
