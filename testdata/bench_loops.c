@@ -6,8 +6,13 @@
 #define _GNU_SOURCE
 #endif
 #include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 enum { BATCHES = 30, ROUNDS = 10000 };
@@ -22,9 +27,33 @@ static struct calls {
     CALLS(FIELD)
 } mpi;
 
-static struct calls calls_in(void *library)
+static void *through_tool(const char *name)
 {
-#define FIND(name) (__typeof__(MPI_##name) *)dlsym(library, "MPI_" #name),
+    return dlsym(RTLD_DEFAULT, name);
+}
+
+/* From the symbol table in the library's file, since gprof-mpi changes the one in memory. */
+static void *straight(const char *name)
+{
+    Dl_info library;
+    if (!dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &library)) /* no tool has this one */
+        MPI_Abort(WORLD, 1);
+    int fd = open(library.dli_fname, O_RDONLY);
+    const char *file = mmap(NULL, (size_t)lseek(fd, 0, SEEK_END), PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(file + ((const Elf64_Ehdr *)file)->e_shoff);
+    const Elf64_Shdr *table = sections;
+    while (table->sh_type != SHT_DYNSYM)
+        table++;
+    const Elf64_Sym *symbol = (const Elf64_Sym *)(file + table->sh_offset);
+    while (strcmp(file + sections[table->sh_link].sh_offset + symbol->st_name, name) != 0)
+        symbol++;
+    return (char *)library.dli_fbase + symbol->st_value;
+}
+
+static struct calls calls_by(void *(*find)(const char *))
+{
+#define FIND(name) (__typeof__(MPI_##name) *)find("MPI_" #name),
     return (struct calls){CALLS(FIND)};
 }
 
@@ -96,12 +125,9 @@ static double measure(const struct loop *loop, struct calls through)
 int main(void)
 {
     static double times[BATCHES * LOOPS][2];
-    Dl_info file;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(WORLD, &rank);
-    if (!dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &file)) /* no tool has this one */
-        MPI_Abort(WORLD, 1);
-    struct calls tool = calls_in(RTLD_DEFAULT), plain = calls_in(dlopen(file.dli_fname, RTLD_NOW));
+    struct calls tool = calls_by(through_tool), plain = calls_by(straight);
     for (int i = 0; i < BATCHES * LOOPS; i++) {
         times[i][0] = measure(&loops[i % LOOPS], plain);
         times[i][1] = measure(&loops[i % LOOPS], tool);
