@@ -114,7 +114,7 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
     gp_begin(c, symbol, site);
     if (unlikely(gp_self.frame.stack) && !enter_nested(c, symbol, stack))
         return false;
-    c->key.site = gp_site_at(c->key.site);
+    gp_tag_site(&c->key.site);
     if (likely(c->outermost))
         gp_settle_untimed();
     gp_open_frame(GP_FUNCTION_OF(symbol), c->next, stack, !gp_self.frame.stack);
@@ -139,6 +139,18 @@ static uint64_t start_clock(const struct gp_call *c)
     return c->clock == GP_COUNTS_IN_HEADER ? gp_stretch_begin(&gp_shared->header.busy) : gp_ticks();
 }
 
+/* Returns when the call starts, which is after our own work. A local call puts that off. */
+static GP_SLOW uint64_t start_after_long_gap(struct gp_call *c, uint64_t now)
+{
+    c->in_gap = gp_functions[c->key.function].class == GP_LOCAL;
+    if (c->in_gap)
+        return now;
+    if (c->clock == GP_COUNTS_IN_HEADER)
+        gp_stretch_end(&gp_shared->header.busy, now);
+    gp_after_long_gap(now);
+    return start_clock(c);
+}
+
 void gp_start(struct gp_call *c)
 {
     c->before = gp_self.ticks;
@@ -157,17 +169,11 @@ void gp_start(struct gp_call *c)
     t->call_comm = gp_field(c->key.comm);
     t->call_function = gp_field(c->key.function);
     t->call_clock = c->clock;
-    c->start = start_clock(c);
-    if (unlikely(gp_comes_back(c->start)) && gp_is_long_gap(c->start)) {
-        c->in_gap = gp_functions[c->key.function].class == GP_LOCAL;
-        if (!c->in_gap) {
-            if (c->clock == GP_COUNTS_IN_HEADER)
-                gp_stretch_end(&gp_shared->header.busy, c->start);
-            gp_after_long_gap(c->start);
-            c->start = start_clock(c);
-        }
-    }
-    gp_store(&t->call_start, c->start);
+    uint64_t start = start_clock(c);
+    if (unlikely(gp_comes_back(start)) && gp_is_long_gap(start))
+        start = start_after_long_gap(c, start);
+    c->start = start;
+    gp_store(&t->call_start, start);
 }
 
 void gp_stop(struct gp_call *c, int result)
@@ -222,7 +228,8 @@ static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks, bo
     gp_self.ticks += ticks;
     if (!gp_self.frame.timing && gp_load(&gp_shared->header.state) == GP_STATE_RUNNING)
         gp_add_busy(gp_self.thread, ticks);
-    struct gp_key key = key_of(function, gp_site_at(site));
+    gp_tag_site(&site);
+    struct gp_key key = key_of(function, site);
     gp_record(&key, &(struct gp_moved){0}, ticks, timed);
 }
 

@@ -34,7 +34,7 @@ bool gp_find_route(struct gp_quick *q, uintptr_t site, uintptr_t stack, gp_handl
         q->binding = frame->callee;
     }
     const struct gp_route *r = q->route = slot_of(site, comm, rank);
-    return likely(r->address == site) && likely(r->comm == comm) &&
+    return likely(gp_same_address(r->key.site, site)) && likely(r->comm == comm) &&
            likely(r->symbol_and_rank == symbol_and_rank(gp_self.symbol, rank)) &&
            likely(r->thread == gp_self.thread) && likely(r->epoch == gp_load(&gp_epoch)) &&
            likely(r->key.region == gp_field(gp_shared->header.region));
@@ -174,7 +174,6 @@ GP_SLOW struct gp_route *gp_lay_route(const struct gp_call *c, gp_handle comm, i
     struct gp_route *r = slot_of(gp_address_of(c->key.site), comm, rank);
     if (r->row != row)
         r->pace = (struct gp_pace){0};
-    r->address = gp_address_of(c->key.site);
     r->key.site = c->key.site;
     r->key.peer = gp_field(c->key.peer);
     r->key.comm = gp_field(c->key.comm);

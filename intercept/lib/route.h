@@ -21,7 +21,6 @@ struct gp_pace {
 
 struct gp_route {
     struct gp_key key; /* with the size class of row */
-    uintptr_t address; /* of the key's site */
     gp_handle comm;
     uint64_t symbol_and_rank;
     uint64_t epoch;

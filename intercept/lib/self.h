@@ -67,9 +67,6 @@ struct gp_self {
     uintptr_t entry_stack;
     uint16_t entry_function;
     struct gp_sampler *sampler;
-    uintptr_t stack_low, stack_high; /* of its own stack; not all of that need be readable */
-    /* Our stack for signals, if ss_sp is not NULL, and then the one that the program has named. */
-    stack_t signal_stack, programs_stack;
     bool sampled;
     bool blocked;         /* it waits for a GPU, and not on MPI's behalf */
     uint16_t cuda_depth;  /* how many of CUDA's waiting functions it is in */
@@ -96,6 +93,9 @@ struct gp_self {
     } types[1 << GP_TYPE_BITS];
     struct gp_entry *rows[GP_RECENT_ROWS]; /* the last that each call site used, or NULL */
     struct gp_reading reading;
+    uintptr_t stack_low, stack_high; /* of its own stack; not all of that need be readable */
+    /* Our stack for signals, if ss_sp is not NULL, and then the one that the program has named. */
+    stack_t signal_stack, programs_stack;
     struct gp_thread overflow; /* stands in when gp_shared->threads is full */
 };
 

@@ -10,13 +10,20 @@ static inline uintptr_t gp_address_of(uintptr_t site)
     return site & (((uintptr_t)1 << GP_ADDRESS_BITS) - 1);
 }
 
+static inline bool gp_same_address(uintptr_t a, uintptr_t b)
+{
+    return (a ^ b) << (64 - GP_ADDRESS_BITS) == 0;
+}
+
 /* Whether any code that has called MPI has been unloaded. */
 GP_EXTERN bool gp_sites_may_clash;
 uintptr_t gp_tagged_site(uintptr_t address);
 
-static inline uintptr_t gp_site_at(uintptr_t address)
+/* Turns a return address into a site. */
+static inline void gp_tag_site(uintptr_t *site)
 {
-    return unlikely(gp_field(gp_sites_may_clash)) ? gp_tagged_site(address) : address;
+    if (unlikely(gp_field(gp_sites_may_clash)))
+        *site = gp_tagged_site(*site);
 }
 
 /* As recording starts. */
