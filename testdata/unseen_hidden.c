@@ -22,7 +22,7 @@ int main(void)
 
 #else
 
-#define HIDDEN __attribute__((visibility("hidden"), noipa))
+#define HIDDEN __attribute__((visibility("hidden"), noinline))
 
 static int initialized;
 

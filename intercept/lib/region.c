@@ -108,7 +108,7 @@ GP_UNSANITIZED static void copy_unchecked(char *to, const volatile char *from, s
 /* Fortran pads a string with blanks, and passes its length instead of ending it. */
 static void read_name(char *name, gp_word from, size_t length)
 {
-    size_t readable = gp_readable(from, gp_least(NAME_SIZE - 1, length));
+    size_t readable = from ? gp_readable(from, gp_least(NAME_SIZE - 1, length)) : 0;
     copy_unchecked(name, (const char *)from, readable);
     for (size_t n = strlen(name); n && name[n - 1] == ' '; n--)
         name[n - 1] = 0;

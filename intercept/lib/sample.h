@@ -32,10 +32,10 @@ struct gp_pairing {
 struct gp_sampler {
     struct gp_ring *ring;
     char *buffer;
-    bool taken, first;
     uintptr_t deep_sp;
     int deep_wakes;
     int timer, signal;
+    bool taken, first;
     uint64_t last_nanos, period_start; /* in the thread's CPU time */
     struct gp_pairing pairing;
 };

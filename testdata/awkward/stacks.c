@@ -43,6 +43,7 @@ static void run_coroutine(char *stack)
     coroutine.uc_link = &caller;
     makecontext(&coroutine, coroutine_body, 0);
     swapcontext(&caller, &coroutine);
+    lowest = NULL;
 }
 
 static void print_guard(const char *memory)
