@@ -3,7 +3,9 @@
 package intercept
 
 import (
+	"cmp"
 	"encoding/hex"
+	"path/filepath"
 	"sync"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
@@ -28,6 +30,7 @@ type Tables struct {
 	modules   map[profile.Module]int
 	locations map[[2]uint64]int
 	kernels   map[string]int
+	paths     map[string]string
 }
 
 // intern returns the index in table of the value that key stands for.
@@ -57,12 +60,24 @@ func (t *Tables) Location(module profile.Module, address uint64) int {
 	return intern(&t.locations, &t.Node.Locations, [2]uint64{uint64(l.Module), address}, l)
 }
 
+// resolved returns a path without links, as the kernel gives it for samples. One that is gone stays as it is.
+func (t *Tables) resolved(path string) string {
+	if _, known := t.paths[path]; !known && path != "" {
+		if t.paths == nil {
+			t.paths = map[string]string{}
+		}
+		target, _ := filepath.EvalSymlinks(path)
+		t.paths[path] = cmp.Or(target, filepath.Clean(path))
+	}
+	return t.paths[path]
+}
+
 // site takes the load address out of an address in a process.
 func (t *Tables) site(modules []layout.Module, address uint64) int {
 	for i := range modules {
 		if m := &modules[i]; address >= m.Start && address < m.End {
 			id := m.BuildID[:min(m.BuildIDSize, uint64(len(m.BuildID)))]
-			return t.Location(profile.Module{Path: text(m.Path[:]), BuildID: hex.EncodeToString(id)}, address-m.Bias)
+			return t.Location(profile.Module{Path: t.resolved(text(m.Path[:])), BuildID: hex.EncodeToString(id)}, address-m.Bias)
 		}
 	}
 	return t.Location(profile.Module{}, address)

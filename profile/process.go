@@ -201,7 +201,7 @@ type Comm struct {
 	// RemoteSize is not 0 for an intercommunicator, whose groups have Side 0 and 1.
 	RemoteSize int `cbor:"7,keyasint,omitempty"`
 	Side       int `cbor:"8,keyasint,omitempty"`
-	// Freed says that it is gone, with its windows, files and requests. Merged says that
+	// Freed says that it is gone, with its windows and files. Merged says that
 	// this rank's calls on it are among those of MergedComms.
 	Freed  bool `cbor:"9,keyasint,omitempty"`
 	Merged bool `cbor:"10,keyasint,omitempty"`

@@ -1,6 +1,7 @@
 /* Makes, uses and frees as many communicators as its first argument says. Rank 1 is late, in slow,
  * for a reduction: if the second argument is "last", ten times on one more communicator, and if it
- * is "some", on ten of the many. Rank 0 prints how long it waited there. */
+ * is "some", on ten of the many. Rank 0 prints how long it waited there, and how long all its
+ * reductions took. */
 #include <string.h>
 
 #include "burn.h"
@@ -11,7 +12,7 @@ APART static void slow(void)
     BURN(0.05);
 }
 
-static double waited;
+static double waited, in_reductions;
 
 static void reduce(MPI_Comm comm, int late)
 {
@@ -20,7 +21,9 @@ static void reduce(MPI_Comm comm, int late)
         slow();
     double start = MPI_Wtime();
     MOVE(4, 4, MPI_Allreduce, MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm);
-    waited += late ? MPI_Wtime() - start : 0;
+    double took = MPI_Wtime() - start;
+    in_reductions += took;
+    waited += late ? took : 0;
 }
 
 static MPI_Comm make(long i, MPI_Group group)
@@ -65,6 +68,6 @@ int main(int argc, char **argv)
         reduce(comm, !some);
     CALL(MPI_Comm_free, &comm);
     if (rank == 0)
-        printf("%f\n", waited);
+        printf("%f %f\n", waited, in_reductions);
     return finish();
 }

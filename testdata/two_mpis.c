@@ -1,4 +1,5 @@
-/* With -DPLUGIN, a library that makes some barriers in the MPI that it links. Otherwise a program
+/* With -DPLUGIN, a library that makes some barriers in the MPI that it links. With -DSTUB, one
+ * that holds a serial stand-in for MPI. Otherwise a program
  * without MPI, whose arguments are such libraries, each followed by a number of barriers. It loads
  * them all privately, and then runs those whose number is not 0. */
 #include <dlfcn.h>
@@ -17,6 +18,21 @@ int run(long barriers)
     MPI_Get_library_version(version, &length);
     printf("%.5s made %ld barriers\n", version, barriers);
     return failed | MPI_Finalize();
+}
+#elif defined(STUB)
+int MPI_Init(int *argc, char ***argv)
+{
+    return argc && !argv;
+}
+
+int MPI_Finalize(void)
+{
+    return 0;
+}
+
+int run(long unused)
+{
+    return !unused + MPI_Init(NULL, NULL) + MPI_Finalize();
 }
 #else
 int main(int argc, char **argv)

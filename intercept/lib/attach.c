@@ -12,6 +12,7 @@
 
 #include "bind.h"
 #include "channel.h"
+#include "clock.h"
 #include "gpu.h"
 #include "libc.h"
 #include "redirect.h"
@@ -25,45 +26,17 @@ enum { WAIT_MS = 10000, ABORT_WAIT_MS = 2000, DRAIN_WAIT_MS = 1000, MEMFD_CLOEXE
 enum mode { UNDECIDED, RECORDING, OFF };
 
 struct gp_segment *gp_shared;
-bool gp_use_tsc;
 
 static gp_mutex lock;
 static int mode;
 static bool constructed;
-static uint64_t samples_handed_over, gpu_records_handed_over;
+static uint64_t samples_handed_over, others_handed_over;
 static struct gp_descriptor memory = {.fd = -1}, channel = {.fd = -1};
 
 /* AddressSanitizer otherwise refuses to start when anything is preloaded. */
 GP_EXPORT const char *__asan_default_options(void)
 {
     return "verify_asan_link_order=0";
-}
-
-/* The kernel uses the cycle counter only if it is steady and agrees between cores. */
-static bool kernel_trusts_tsc(void)
-{
-    char name[8] = "";
-    int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                  O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool trusted = read(fd, name, sizeof name - 1) > 0 && !strcmp(name, "tsc\n");
-    close(fd);
-    return trusted;
-}
-
-/* Reads both clocks at one instant: the closest of a few tries, in case of preemption. */
-static void set_anchor(struct gp_header *h)
-{
-    uint64_t closest = UINT64_MAX;
-    for (int i = 0; i < 5; i++) {
-        uint64_t before = gp_ticks(), nanos = gp_monotonic(), gap = gp_ticks() - before;
-        if (gap < closest) {
-            closest = gap;
-            h->anchor_ticks = before + gap / 2;
-            h->anchor_nanos = nanos;
-        }
-    }
 }
 
 /* Growing a file beyond the limit would raise SIGXFSZ. */
@@ -96,9 +69,7 @@ static const char *create_segment(void)
     if (p == MAP_FAILED)
         return "check `ulimit -a`: cannot create shared memory";
     gp_shared = p;
-    gp_use_tsc = kernel_trusts_tsc();
-    gp_shared->header.clock = gp_use_tsc ? GP_CLOCK_TSC : GP_CLOCK_MONOTONIC;
-    set_anchor(&gp_shared->header);
+    gp_clock_start(&gp_shared->header);
     gp_shared->header.pid = (uint32_t)getpid();
     gp_shared->header.magic = GP_MAGIC;
     return NULL;
@@ -232,13 +203,19 @@ void gp_ask_about_gpu(void)
         }
 }
 
+/* What can still come after finalize, besides samples. */
+static uint64_t other_records(void)
+{
+    return gp_shared->gpu.records + gp_load(&gp_shared->header.lost[GP_LOST_CALLS]);
+}
+
 void gp_hand_over(char message)
 {
     GP_KEEP_ERRNO;
     if (!take_channel())
         return;
     samples_handed_over = gp_samples_taken();
-    gpu_records_handed_over = gp_shared->gpu.records;
+    others_handed_over = other_records();
     int timeout = message == GP_MESSAGE_ABORT ? ABORT_WAIT_MS : WAIT_MS;
     enum gp_answer answer = gp_channel_ask(&channel, message, NULL, timeout);
     /* The records are all still here, so a new collector loses nothing. If the program
@@ -278,7 +255,7 @@ __attribute__((destructor)) static void exiting(void)
     gp_shared->header.exited = true;
     uint32_t state = gp_load(&gp_shared->header.state);
     uint64_t news = gp_samples_taken() - samples_handed_over;
-    if (gp_shared->gpu.records != gpu_records_handed_over)
+    if (other_records() != others_handed_over)
         news += GP_LATE_SAMPLES;
     if (state == GP_STATE_RUNNING || (state == GP_STATE_LOADED && news) ||
         (state == GP_STATE_FINALIZED && news >= GP_LATE_SAMPLES))

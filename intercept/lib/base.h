@@ -55,11 +55,14 @@ GP_EXTERN bool gp_use_tsc;
 /* Tells the sampler that this thread's time in a clock's code is our doing. */
 GP_EXTERN __thread volatile bool gp_in_clock __attribute__((tls_model("initial-exec")));
 
+/* The kernel's own clock_gettime. A tool such as libfaketime may have replaced libc's. */
+GP_EXTERN int (*gp_read_clock)(clockid_t, struct timespec *);
+
 static inline uint64_t gp_monotonic(void)
 {
     struct timespec t;
     gp_in_clock = true;
-    clock_gettime(CLOCK_MONOTONIC, &t);
+    gp_read_clock(CLOCK_MONOTONIC, &t);
     gp_in_clock = false;
     return (uint64_t)t.tv_sec * 1000000000U + (uint64_t)t.tv_nsec;
 }

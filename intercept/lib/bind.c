@@ -3,6 +3,7 @@
 #include "bind.h"
 
 #include "image.h"
+#include "lifecycle.h"
 #include "redirect.h"
 
 _Static_assert(GP_FUNCTIONS <= GP_MAX_FUNCTIONS, "raise layout.MaxFunctions");
@@ -24,24 +25,39 @@ void gp_spell(unsigned number, char name[GP_NAME_SIZE])
         *stem += 'a' - 'A';
 }
 
-/* A Fortran binding goes on to a C function, which shows whose it is. */
-static bool initialises(unsigned number)
+static bool is_fortran(unsigned number)
 {
-    enum { C_SPELLINGS = 2 };
-    return GP_FUNCTION_OF(number) <= GP_FN_Session_init &&
-           number % (1U << GP_SPELLING_BITS) < C_SPELLINGS;
+    enum { C_SPELLINGS = 6 };
+    return number % (1U << GP_SPELLING_BITS) >= C_SPELLINGS;
+}
+
+/* A real library takes the place of a stub that was initialised before it. */
+static void choose(const struct gp_provider *library)
+{
+    const struct gp_provider *chosen = gp_load(&profiled);
+    bool replaces = chosen && chosen->role == GP_IS_STUB && library && library->role == GP_IS_MPI;
+    if ((chosen && !replaces) || !gp_swap_if(&profiled, &chosen, library) || !replaces)
+        return;
+    for (unsigned number = 0; number < GP_NUMBERS; number++)
+        if (gp_load(&gp_next[number]))
+            gp_store(&gp_next[number], NULL);
+    gp_start_over();
 }
 
 GP_SLOW enum gp_binding gp_bind(unsigned number, gp_fn *next)
 {
-    const struct gp_provider *provider = gp_definition(number, next), *chosen = gp_load(&profiled);
+    const struct gp_provider *provider = gp_definition(number, next);
     bool is_library = provider->role != GP_FORWARDS;
-    if (!chosen && initialises(number)) {
-        gp_swap_if(&profiled, &chosen, is_library ? provider : gp_first_library());
-        chosen = gp_load(&profiled);
+    /* A Fortran binding goes on to a C function, which shows whose it is. Within a call, that is
+     * the library behind a translation layer. */
+    if (GP_FUNCTION_OF(number) <= GP_FN_Session_init && !is_fortran(number) &&
+        !(gp_load(&profiled) && gp_on_behalf_of_mpi()))
+        choose(is_library ? provider : gp_first_library());
+    const struct gp_provider *chosen = gp_load(&profiled);
+    if (chosen && is_library && provider != chosen) {
+        bool missed = provider->role == GP_IS_MPI && !is_fortran(number) && !gp_on_behalf_of_mpi();
+        return missed ? GP_MISSED : GP_PASSED_ON;
     }
-    if (chosen && is_library && provider != chosen)
-        return provider->role == GP_IS_MPI ? GP_OTHER_MPI : GP_OTHER_STUB;
     if (chosen)
         gp_store(&gp_next[number], *next);
     return GP_PROFILED;

@@ -30,8 +30,10 @@ GP_EXTERN gp_fn gp_next[GP_NUMBERS];
 
 enum gp_binding {
     GP_PROFILED,
-    GP_OTHER_MPI,  /* it belongs to another MPI library than the one that was initialised first */
-    GP_OTHER_STUB, /* or to a serial stand-in for one */
+    /* These belong to another library than the profiled one. A stub's is not missed, nor is one
+     * that goes on to another. */
+    GP_MISSED,
+    GP_PASSED_ON,
 };
 
 /* Finds the function that an entry point stands for, and says whose it is. */

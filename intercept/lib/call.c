@@ -1,5 +1,5 @@
 /* The long way through a wrapper: decides whether a call is the program's own, times it and
- * records it. After a thread's first call it takes no lock and allocates nothing. */
+ * records it. Only the first call of a thread, a function or a kind takes a lock or allocates. */
 #include "call.h"
 
 #include "activity.h"
@@ -21,8 +21,7 @@ static GP_SLOW bool prepare(unsigned symbol, gp_fn *next)
     enum gp_binding binding = gp_bind(symbol, next);
     if (binding == GP_PROFILED)
         return gp_attach();
-    /* Within a call, it is the library behind a translation layer. */
-    if (binding == GP_OTHER_MPI && gp_shared && !gp_on_behalf_of_mpi())
+    if (binding == GP_MISSED && gp_shared)
         gp_count_loss(GP_LOST_CALLS);
     return false;
 }

@@ -6,27 +6,16 @@
 
 #include <stdio.h>
 
-#include "image.h"
+#include "clock.h"
 #include "system.h"
 
 const uint64_t *gp_coarse_words;
-/* The kernel's own, without libc's wrapper. */
-static int (*read_clock)(clockid_t, struct timespec *);
-
-static bool find_clock(const struct gp_image *image, void *unused)
-{
-    (void)unused;
-    const Elf64_Sym *symbol = gp_image_defines(image, "__vdso_clock_gettime");
-    if (symbol || (symbol = gp_image_defines(image, "__kernel_clock_gettime")))
-        read_clock = (__typeof__(read_clock))(image->info->dlpi_addr + symbol->st_value);
-    return symbol != NULL;
-}
 
 GP_SLOW uint64_t gp_coarse_by_call(void)
 {
     struct timespec t;
     gp_in_clock = true;
-    read_clock(CLOCK_MONOTONIC_COARSE, &t);
+    gp_read_clock(CLOCK_MONOTONIC_COARSE, &t);
     gp_in_clock = false;
     return gp_coarse_of((const uint64_t[]){(uint64_t)t.tv_sec, (uint64_t)t.tv_nsec});
 }
@@ -53,7 +42,7 @@ static const uint64_t *find_words(void)
     const uint64_t *data = kernel_data();
     for (int try = 0; data && try < TRIES; try++) {
         struct timespec t;
-        read_clock(CLOCK_MONOTONIC_COARSE, &t);
+        gp_read_clock(CLOCK_MONOTONIC_COARSE, &t);
         for (size_t i = 0; i + 1 < WORDS; i++)
             if (gp_field(data[i]) == (uint64_t)t.tv_sec &&
                 gp_field(data[i + 1]) == (uint64_t)t.tv_nsec)
@@ -62,16 +51,12 @@ static const uint64_t *find_words(void)
     return NULL;
 }
 
-long gp_coarse_start(void)
+uint64_t gp_coarse_start(void)
 {
-    struct timespec step;
-    if (clock_getres(CLOCK_MONOTONIC_COARSE, &step) != 0 || step.tv_sec)
-        return 0;
-    gp_each_image(find_clock, NULL);
-    if (!read_clock)
+    if (!gp_clock_is_quick())
         return 0;
     gp_coarse_words = find_words();
-    return step.tv_nsec;
+    return gp_tick_nanos();
 }
 
 uint64_t gp_coarse_checked(void)

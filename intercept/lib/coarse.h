@@ -2,7 +2,7 @@
 #include "base.h"
 
 /* Finds the kernel's coarse clock. Returns its step in nanoseconds, or 0 if it cannot be used. */
-long gp_coarse_start(void);
+uint64_t gp_coarse_start(void);
 
 /* The kernel's own seconds and nanoseconds, if they have been found. */
 GP_EXTERN const uint64_t *gp_coarse_words;

@@ -5,11 +5,12 @@
 #include "comm_table.h"
 
 #include "check.h"
+#include "request.h"
 #include "table.h"
 #include "trace.h"
 
 enum {
-    /* They are merged when there are so many, or when so many rows and lanes have been made. */
+    /* They are merged after so many more frees, or new rows and lanes. */
     MOST_FREED = 256,
     MOST_NEW_RECORDS = 1024,
     /* So many are then left, as long as their rows and lanes are few. */
@@ -23,7 +24,7 @@ static struct {
     int references;
     uint64_t freed_as; /* its number in the order of freeing */
 } states[GP_MAX_COMMS];
-static uint64_t frees, frees_merged, records_at_merge;
+static uint64_t frees, frees_at_merge, records_at_merge;
 static uint16_t merged_index = GP_COMM_FOLDED;
 
 static uint16_t spare[GP_MAX_COMMS];
@@ -86,10 +87,13 @@ static void keep(int count, bool by_time, uint32_t *room)
 
 static void choose(struct gp_comm_set *chosen)
 {
-    *chosen = (struct gp_comm_set){0};
+    static struct gp_comm_set awaited; /* a request can outlive its communicator */
+    *chosen = awaited = (struct gp_comm_set){0};
+    gp_pending_comms(&awaited);
     freed.count = 0;
     for (uint32_t i = 0; i < gp_shared->header.comms; i++)
-        if (gp_load(&gp_shared->comms[i].state) == GP_COMM_FREED) {
+        if (gp_load(&gp_shared->comms[i].state) == GP_COMM_FREED &&
+            !gp_comm_in(&awaited, (uint16_t)i)) {
             freed.indexes[freed.count++] = (uint16_t)i;
             freed.loads[i] = (struct gp_comm_load){0};
             gp_comm_put(chosen, (uint16_t)i);
@@ -132,17 +136,18 @@ static GP_SLOW void merge(void)
     for (uint32_t i = 0; i < freed.count; i++)
         gp_shared->comms[freed.indexes[i]].state = GP_COMM_MERGED;
     gp_add(&h->merges, 1);
-    frees_merged += freed.count;
     find_spare_records();
 }
 
 uint16_t gp_comm_table_add(const struct gp_comm *record)
 {
     gp_lock(&lock);
-    uint64_t unmerged = gp_load(&frees) - frees_merged, records = gp_rows_made() + gp_lanes_made();
-    if (unmerged >= MOST_FREED || (unmerged && records - records_at_merge >= MOST_NEW_RECORDS)) {
+    uint64_t new_frees = gp_load(&frees) - frees_at_merge;
+    uint64_t new_records = gp_rows_made() + gp_lanes_made() - records_at_merge;
+    if (new_frees >= MOST_FREED || (new_frees && new_records >= MOST_NEW_RECORDS)) {
         merge();
-        records_at_merge = records;
+        frees_at_merge += new_frees;
+        records_at_merge += new_records;
     }
     uint16_t index = store(record);
     gp_unlock(&lock);

@@ -28,7 +28,7 @@ function gp_return_from_signal
 #endif
 
 .macro entry number, wrapper
-    .balign 32
+    .balign GP_ENTRY_SIZE
 #if defined(__x86_64__)
     endbr64
     movq gp_self@gottpoff(%rip), %r11
@@ -48,7 +48,7 @@ function gp_return_from_signal
 .endm
 
 .macro entries_begin
-    .balign 32
+    .balign GP_ENTRY_SIZE
 function gp_entries
     .cfi_startproc
 .endm

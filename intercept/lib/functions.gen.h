@@ -4,6 +4,7 @@
 #define GP_SYMBOLS 3564
 #define GP_COPIES 2
 #define GP_SYMBOL_BITS 13
+#define GP_ENTRY_SIZE 32
 #define GP_SPELLING_BITS 4
 #define GP_SPELLINGS \
     {"MPI_", ""}, \

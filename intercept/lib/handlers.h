@@ -1,13 +1,15 @@
 #pragma once
 #include <signal.h>
 
-#include "base.h"
+#include "image.h"
 
 /* From now on, and for those that are installed already, the program's handlers run on the stack
  * that they would have without ours. */
 void gp_handlers_start(void);
+/* For each object as it is loaded. */
+void gp_handlers_notice(const struct gp_image *image);
 
 /* What sigaction does. */
 int gp_change_action(int number, const struct sigaction *action, struct sigaction *old);
-/* Returns the program's own handler for one that the kernel had. */
-sighandler_t gp_programs_handler(int number, sighandler_t installed);
+/* After signal or one of its like has returned the old handler: returns the program's own. */
+sighandler_t gp_handler_changed(int number, sighandler_t old);

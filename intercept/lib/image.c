@@ -165,14 +165,26 @@ Elf64_Sym *gp_image_defines(const struct gp_image *image, const char *name)
     return s;
 }
 
+uintptr_t *gp_image_bound_word(const struct gp_image *image, const Elf64_Rela *relocation)
+{
+    uintptr_t *word = (uintptr_t *)(image->info->dlpi_addr + relocation->r_offset);
+    if (!ELF64_R_SYM(relocation->r_info) || (uintptr_t)word % sizeof *word ||
+        !gp_image_contains(image, (uintptr_t)word + sizeof *word - 1))
+        return NULL;
+    return *word ? word : NULL;
+}
+
+const char *gp_image_name_in(const struct gp_image *image, const Elf64_Rela *relocation)
+{
+    return image->strings + image->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
+}
+
 static bool imports(const struct gp_image *image, const char *text, size_t length)
 {
     for (int table = 0; table < 2; table++)
-        for (size_t i = 0; i < image->relocation_counts[table]; i++) {
-            size_t symbol = ELF64_R_SYM(image->relocations[table][i].r_info);
-            if (symbol && !strncmp(image->strings + image->symbols[symbol].st_name, text, length))
+        for (size_t i = 0; i < image->relocation_counts[table]; i++)
+            if (!strncmp(gp_image_name_in(image, &image->relocations[table][i]), text, length))
                 return true;
-        }
     return false;
 }
 

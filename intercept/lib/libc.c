@@ -4,23 +4,27 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "attach.h"
 #include "bind.h"
 #include "handlers.h"
-#include "image.h"
 #include "redirect.h"
 #include "sample.h"
 #include "self.h"
 #include "signal_stack.h"
+#include "stand_in.h"
 #include "system.h"
 #include "thread.h"
 
 static struct {
     int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
     int (*sigaction)(int, const struct sigaction *, struct sigaction *);
-    int (*sigaltstack)(const stack_t *, stack_t *);
     sighandler_t (*signal)(int, sighandler_t), (*sysv_signal)(int, sighandler_t);
+    sighandler_t (*sigset)(int, sighandler_t);
+    void (*checked_longjmp)(sigjmp_buf, int);
     int (*dladdr)(const void *, Dl_info *);
     int (*dlclose)(void *);
 } next;
@@ -31,21 +35,12 @@ void gp_libc_resolve(void)
         return;
     next.pthread_create = gp_find_next("pthread_create");
     next.sigaction = gp_find_next("sigaction");
-    next.sigaltstack = gp_find_next("sigaltstack");
     next.signal = gp_find_next("signal");
     next.sysv_signal = gp_find_next("__sysv_signal");
+    next.sigset = gp_find_next("sigset");
+    next.checked_longjmp = gp_find_next("__longjmp_chk");
     next.dladdr = gp_find_next("dladdr");
     gp_store(&next.dlclose, gp_find_next("dlclose"));
-}
-
-void gp_libc_redirect(void)
-{
-    static const char *const names[] = {"pthread_create", "thrd_create", "sigaction",
-                                        "sigaltstack",    "signal",      "__sysv_signal",
-                                        "dladdr",         "dlclose"};
-    gp_libc_resolve();
-    for (size_t i = 0; i < GP_LENGTH(names); i++)
-        gp_redirect_in_glibc(names[i]);
 }
 
 /* What a new thread needs to know. It lies in the thread's signal stack: freeing it would make
@@ -81,8 +76,8 @@ static size_t plan_stack(const pthread_attr_t *attributes, pthread_attr_t *roomi
     return size;
 }
 
-GP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                             void *(*routine)(void *), void *argument)
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
+                         void *(*routine)(void *), void *argument)
 {
     gp_libc_resolve();
     char *signal_stack = gp_attached_early() ? gp_signal_stack_map() : NULL;
@@ -107,10 +102,10 @@ GP_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
 
 /* glibc's own does not pass through pthread_create. A C11 thread is a POSIX thread whose result is
  * an int. */
-GP_EXPORT int thrd_create(pthread_t *thread, void *(*routine)(void *), void *argument)
+static int create_c11_thread(pthread_t *thread, void *(*routine)(void *), void *argument)
 {
     enum { SUCCESS = 0, ERROR = 2, NO_MEMORY = 3 };
-    int error = pthread_create(thread, NULL, routine, argument);
+    int error = create_thread(thread, NULL, routine, argument);
     if (error == ENOMEM)
         return NO_MEMORY;
     return error ? ERROR : SUCCESS;
@@ -122,29 +117,42 @@ int gp_sigaction(int number, const struct sigaction *action, struct sigaction *o
     return next.sigaction(number, action, old);
 }
 
-GP_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+static int change_action(int number, const struct sigaction *action, struct sigaction *old)
 {
     return gp_change_action(number, action, old);
 }
 
-GP_EXPORT sighandler_t signal(int number, sighandler_t handler)
+static sighandler_t set_handler(int number, sighandler_t handler)
 {
     gp_libc_resolve();
-    return gp_programs_handler(number, next.signal(number, handler));
+    return gp_handler_changed(number, next.signal(number, handler));
 }
 
-/* What signal stands for in strict ISO C. */
-GP_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
+static sighandler_t set_one_shot_handler(int number, sighandler_t handler)
 {
-    gp_libc_resolve();
-    return gp_programs_handler(number, next.sysv_signal(number, handler));
+    return gp_handler_changed(number, next.sysv_signal(number, handler));
 }
 
-GP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+static sighandler_t set_or_hold(int number, sighandler_t handler)
 {
-    gp_libc_resolve();
+    return gp_handler_changed(number, next.sigset(number, handler));
+}
+
+/* Under _FORTIFY_SOURCE, a longjmp may lead down the stack only from the signal stack. glibc asks
+ * the kernel about that, which knows only ours. */
+static void checked_longjmp(sigjmp_buf target, int value)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (gp_self.signal_stack.ss_sp && gp_stack_holds(&gp_self.programs_stack, here))
+        siglongjmp(target, value);
+    next.checked_longjmp(target, value);
+}
+
+/* Sanitizers call this before they are ready for anything else. */
+GP_UNSANITIZED static int change_signal_stack(const stack_t *stack, stack_t *old)
+{
     if (!gp_self.signal_stack.ss_sp)
-        return next.sigaltstack(stack, old);
+        return (int)syscall(SYS_sigaltstack, stack, old);
     int error = gp_signal_stack_change(stack, old);
     if (error)
         errno = error;
@@ -152,7 +160,7 @@ GP_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 }
 
 /* Programs ask which file holds MPI_Init, to learn which MPI they have. */
-GP_EXPORT int dladdr(const void *address, Dl_info *info)
+static int describe_address(const void *address, Dl_info *info)
 {
     gp_libc_resolve();
     const char *name = NULL;
@@ -167,7 +175,7 @@ GP_EXPORT int dladdr(const void *address, Dl_info *info)
 
 /* Other code may be loaded at the same addresses, so the samples are read first. Within an MPI
  * call that would count as the call's time, and what MPI unloads there has not run. */
-GP_EXPORT int dlclose(void *handle)
+static int close_library(void *handle)
 {
     gp_libc_resolve();
     bool in_timed_call = gp_self.thread && gp_self.thread->call_start;
@@ -178,4 +186,35 @@ GP_EXPORT int dlclose(void *handle)
     int result = next.dlclose(handle);
     gp_notice_unloads();
     return result;
+}
+
+/* These must be seen from the start, or also beside a tool that has them too. */
+#define EXPORT_AS(name, function)                                                                  \
+    GP_EXPORT __typeof__(function) name __attribute__((alias(#function)))
+EXPORT_AS(pthread_create, create_thread);
+EXPORT_AS(sigaction, change_action);
+EXPORT_AS(signal, set_handler);
+EXPORT_AS(sigaltstack, change_signal_stack);
+EXPORT_AS(dladdr, describe_address);
+EXPORT_AS(dlclose, close_library);
+
+bool gp_libc_redirect(void)
+{
+    static struct gp_stand_in list[] = {
+        {.name = "sigaction", .ours = change_action},
+        {.name = "signal", .ours = set_handler},
+        {.name = "bsd_signal", .ours = set_handler},
+        {.name = "sysv_signal", .ours = set_one_shot_handler},
+        {.name = "__sysv_signal", .ours = set_one_shot_handler}, /* signal, in strict ISO C */
+        {.name = "sigset", .ours = set_or_hold},
+        {.name = "sigaltstack", .ours = change_signal_stack},
+        {.name = "__longjmp_chk", .ours = checked_longjmp},
+        {.name = "pthread_create", .ours = create_thread},
+        {.name = "thrd_create", .ours = create_c11_thread},
+        {.name = "dladdr", .ours = describe_address},
+        {.name = "dlclose", .ours = close_library},
+    };
+    gp_libc_resolve();
+    gp_stand_in_for_glibc(list, GP_LENGTH(list));
+    return list[0].replaced != NULL;
 }

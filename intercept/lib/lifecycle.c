@@ -47,6 +47,19 @@ void gp_initializing(void)
     gp_unlock(&lock);
 }
 
+void gp_start_over(void)
+{
+    if (!gp_shared)
+        return;
+    struct gp_header *h = &gp_shared->header;
+    gp_lock(&lock);
+    gp_store(&h->state, GP_STATE_LOADED);
+    h->init_end = h->finalize_start = h->finalize_end = 0;
+    gp_shared->timeline.count = 0;
+    open_instances = 0;
+    gp_unlock(&lock);
+}
+
 static void open_world(struct gp_header *h)
 {
     int level = 0;

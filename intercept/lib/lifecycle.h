@@ -7,6 +7,9 @@ void gp_initialized(const struct gp_call *c, gp_word session);
 void gp_finalizing(const struct gp_call *c, gp_word session);
 void gp_finalized(const struct gp_call *c);
 
+/* Another library is about to be initialised in the place of a stub. */
+void gp_start_over(void);
+
 /* Returns the state to restore should MPI_Abort fail. */
 uint32_t gp_aborting(int code);
 void gp_abort_returned(const struct gp_call *c, uint32_t state);

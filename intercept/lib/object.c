@@ -7,7 +7,6 @@
 
 #include "bind.h"
 #include "comm_table.h"
-#include "request.h"
 
 /* Stands for an argument that the call does not have. */
 enum { NOBODY = INT32_MIN };
@@ -38,8 +37,6 @@ static void unlist(enum gp_kind kind, gp_handle handle, const struct gp_object *
         gp_add(&gp_epoch, 1);
     }
     gp_unlock(&objects.lock);
-    if (found && kind == GP_COMM)
-        gp_pending_outlive(object);
     if (found)
         gp_object_drop(object);
 }

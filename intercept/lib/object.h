@@ -16,7 +16,6 @@ struct gp_object {
     uint64_t id;           /* the same on every member */
     uint64_t children;     /* creations that were collective over it */
     struct gp_seed *seeds; /* of its other children */
-    bool freed;            /* by the program, while a request still needs it */
     int32_t *world;        /* its peers' world ranks, learnt as they are needed */
     bool world_complete;
     struct gp_neighbours *neighbours;

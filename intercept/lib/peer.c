@@ -92,7 +92,7 @@ int32_t gp_peer_sender(int32_t posted, const struct gp_object *object, gp_word s
     if (posted != GP_PEER_ANY)
         return posted;
     int rank = gp_status_source(status);
-    if (!object || object->view.worldly)
+    if (!object)
         return rank >= 0 && rank < gp_shared->header.size ? rank : GP_PEER_OUTSIDE;
     const int32_t *table = gp_load(&object->world);
     int32_t world = table && rank >= 0 && rank < object->view.peers ? gp_load(&table[rank]) : 0;

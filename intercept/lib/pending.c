@@ -24,7 +24,7 @@ struct pending {
     int32_t source, tag;
     bool active, persistent, cancelled;
     struct gp_moved moved;
-    struct gp_object *object;  /* held, to name a wildcard's sender or because it has been freed */
+    struct gp_object *object;  /* held, to name the sender of a wildcard receive */
     gp_word place;             /* where the program got its handle */
     uint16_t checked, pattern; /* its record for --check, and the one that each start repeats */
 };
@@ -103,7 +103,7 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     p->tag = kind == MESSAGE || (c->awaits && c->awaits != GP_AWAITS_DATA) ? c->tag : -1;
     p->checked = c->checked_receive;
     p->active = true;
-    if (c->awaits && (c->source == GP_PEER_ANY || (c->held && c->held->freed))) {
+    if (c->awaits && c->source == GP_PEER_ANY) {
         p->object = c->held;
         c->held = NULL;
     }
@@ -226,20 +226,12 @@ void gp_cancelled(const struct gp_call *c, gp_word pointer)
     gp_unlock(&map.lock);
 }
 
-GP_SLOW void gp_pending_outlive(struct gp_object *comm)
+void gp_pending_comms(struct gp_comm_set *comms)
 {
-    comm->freed = true;
-    if (!gp_load(&map.count))
-        return;
     gp_lock_if_concurrent(&map.lock);
-    for (size_t i = 0; i < (size_t)1 << map.bits; i++)
-        for (struct gp_link *link = map.buckets[i]; link; link = link->next) {
-            struct pending *p = (struct pending *)link;
-            if (p->key.comm == comm->view.index && !p->object) {
-                gp_add(&comm->references, 1);
-                p->object = comm;
-            }
-        }
+    for (size_t i = 0; map.count && i < (size_t)1 << map.bits; i++)
+        for (const struct gp_link *link = map.buckets[i]; link; link = link->next)
+            gp_comm_put(comms, ((const struct pending *)link)->key.comm);
     gp_unlock(&map.lock);
 }
 
@@ -396,7 +388,6 @@ void gp_from_message(struct gp_call *c, gp_word message)
         c->key.comm = p->key.comm;
         c->source = p->source;
         c->tag = p->tag;
-        c->held = p->object;
         if (unlikely(p->checked))
             gp_check_withdraw(p->checked);
         gp_map_remove(&map, &p->link);

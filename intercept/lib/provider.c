@@ -17,9 +17,8 @@ enum gp_role gp_role_of(const struct gp_image *image)
     return GP_FORWARDS;
 }
 
-struct gp_provider *gp_provider_add(const struct gp_image *image, const Elf64_Sym *changed)
+struct gp_provider *gp_provider_add(enum gp_role role, const Elf64_Sym *changed)
 {
-    enum gp_role role = gp_role_of(image);
     unsigned i = 0;
     /* The profiled library is known by its place in the list, so a library's is not used again. */
     while (i < count && (gp_providers[i].loaded || gp_providers[i].role != GP_FORWARDS))

@@ -21,7 +21,7 @@ GP_EXTERN struct gp_provider gp_providers[GP_MOST_PROVIDERS];
 
 enum gp_role gp_role_of(const struct gp_image *image);
 /* Returns NULL if there are too many. */
-struct gp_provider *gp_provider_add(const struct gp_image *image, const Elf64_Sym *changed);
+struct gp_provider *gp_provider_add(enum gp_role role, const Elf64_Sym *changed);
 bool gp_provider_is(const struct gp_provider *provider, const struct gp_image *image);
 /* Marks those that have been unloaded, and says whether there were any. */
 bool gp_providers_check(void);

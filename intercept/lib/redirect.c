@@ -6,10 +6,12 @@
 #include "redirect.h"
 
 #include "bind.h"
+#include "handlers.h"
 #include "self.h"
 #include "site.h"
+#include "stand_in.h"
 
-enum { ENTRY_SIZE = 32, INDEX_BITS = 13 };
+enum { INDEX_BITS = 13 };
 _Static_assert(2 * GP_SYMBOLS <= 1 << INDEX_BITS, "the index stays half empty");
 
 GP_EXTERN const char gp_entries[]; /* entry.inc */
@@ -24,7 +26,7 @@ static bool failed;
 
 static uintptr_t entry_point(unsigned copy, int place)
 {
-    return (uintptr_t)gp_entries + (copy * GP_SYMBOLS + (unsigned)place) * ENTRY_SIZE;
+    return (uintptr_t)gp_entries + (copy * GP_SYMBOLS + (unsigned)place) * GP_ENTRY_SIZE;
 }
 
 /* Returns the place in gp_symbols of the symbol with this name, or -1. */
@@ -68,6 +70,7 @@ static void redirect_definitions(const struct gp_image *image)
 {
     struct gp_patch patch = {.image = image};
     struct gp_provider *provider = NULL;
+    enum gp_role role = gp_role_of(image);
     uintptr_t bias = image->info->dlpi_addr;
     for (uint32_t i = 0, count = gp_image_symbol_count(image); i < count; i++) {
         Elf64_Sym *symbol = &image->symbols[i];
@@ -78,8 +81,13 @@ static void redirect_definitions(const struct gp_image *image)
         if (place < 0 || gp_is_our_code(function))
             continue;
         unsigned copy = copy_for(place, function);
-        if (copy == GP_COPIES || !(provider = provider ?: gp_provider_add(image, symbol)))
+        /* Stubs must leave room for a real library. */
+        if (copy == GP_COPIES || (copy > 0 && role == GP_IS_STUB))
             continue;
+        if (!(provider = provider ?: gp_provider_add(role, symbol))) {
+            failed = true;
+            break;
+        }
         copies[copy].providers[place] = (uint8_t)(provider - gp_providers);
         gp_store(&copies[copy].functions[place], function);
         if (!gp_patch_word(&patch, &symbol->st_value, entry_point(copy, place) - bias))
@@ -91,11 +99,9 @@ static void redirect_definitions(const struct gp_image *image)
 
 static void redirect_reference(struct gp_patch *patch, const Elf64_Rela *relocation)
 {
-    const struct gp_image *image = patch->image;
-    int place = place_of(image->strings + image->symbols[ELF64_R_SYM(relocation->r_info)].st_name);
-    uintptr_t *word = (uintptr_t *)(image->info->dlpi_addr + relocation->r_offset);
-    if (place < 0 || (uintptr_t)word % sizeof *word ||
-        !gp_image_contains(image, (uintptr_t)word + sizeof *word - 1) || !*word)
+    int place = place_of(gp_image_name_in(patch->image, relocation));
+    uintptr_t *word = place < 0 ? NULL : gp_image_bound_word(patch->image, relocation);
+    if (!word)
         return;
     for (unsigned copy = 0; copy < GP_COPIES; copy++)
         if (*word == copies[copy].functions[place] &&
@@ -144,6 +150,7 @@ static struct walk walk_from(size_t first, void (*visit)(const struct gp_image *
 static void redirect_last(size_t new_objects)
 {
     size_t first = gp_excess(walk_from(SIZE_MAX, NULL).next, new_objects);
+    walk_from(first, gp_handlers_notice);
     if (!gp_first_library()) {
         /* Calls within the program itself would not be seen, so its definitions do not count. */
         if (!walk_from(gp_most(first, 1), NULL).found_mpi)
@@ -209,54 +216,10 @@ bool gp_redirect_failed(void)
     return gp_load(&failed);
 }
 
-/* Makes every version of a name that an object defines stand for a function. */
-static void stand_in(const struct gp_image *image, const char *name, uintptr_t function)
-{
-    struct gp_patch patch = {.image = image};
-    for (Elf64_Sym *s = NULL; (s = gp_image_next_version(image, name, s));)
-        gp_patch_word(&patch, &s->st_value, function - image->info->dlpi_addr);
-    gp_patch_end(&patch);
-}
-
-struct replacement {
-    const char *name;
-    uintptr_t ours;
-};
-
-static bool replace_in_program(const struct gp_image *image, void *data)
-{
-    const struct replacement *r = data;
-    stand_in(image, r->name, r->ours);
-    return true;
-}
-
-static bool replace_in_glibc(const struct gp_image *image, void *data)
-{
-    struct replacement *r = data;
-    const char *file = basename(image->info->dlpi_name);
-    const Elf64_Sym *symbol = gp_image_defines(image, r->name);
-    if (symbol && gp_image_is_ours(image))
-        r->ours = image->info->dlpi_addr + symbol->st_value;
-    else if (symbol && r->ours) {
-        /* A tool that we forward to would find us again when it looks for the next definition. */
-        if (!gp_has_prefix(file, "libc.so") && !gp_has_prefix(file, "libpthread.so") &&
-            !gp_has_prefix(file, "libdl.so"))
-            return true;
-        stand_in(image, r->name, r->ours);
-    }
-    return false;
-}
-
-void gp_redirect_in_glibc(const char *name)
-{
-    gp_each_image(replace_in_glibc, &(struct replacement){.name = name});
-}
-
 void gp_watch_loads(void)
 {
     /* A program built with -pg has a __gmon_start__ of its own, which has no use for more calls. */
-    struct replacement hook = {"__gmon_start__", (uintptr_t)notice_loads};
-    gp_each_image(replace_in_program, &hook);
+    gp_stand_in_for_program("__gmon_start__", (const void *)notice_loads);
     notice_loads();
 }
 
@@ -291,7 +254,7 @@ static bool name_entry(const struct gp_image *image, void *data)
 
 const void *gp_behind_entry(const void *address, const char **name)
 {
-    size_t entry = ((uintptr_t)address - (uintptr_t)gp_entries) / ENTRY_SIZE;
+    size_t entry = ((uintptr_t)address - (uintptr_t)gp_entries) / GP_ENTRY_SIZE;
     if (entry >= (size_t)GP_COPIES * GP_SYMBOLS)
         return NULL;
     if (name) { /* the library's own text, which lasts */

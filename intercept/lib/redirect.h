@@ -12,6 +12,3 @@ bool gp_redirect_failed(void);
 const struct gp_provider *gp_definition(unsigned number, gp_fn *function);
 /* If the address is an entry point, returns that function and sets *name unless name is NULL. */
 const void *gp_behind_entry(const void *address, const char **name);
-
-/* Makes glibc's definitions of a name stand for ours, unless another library's lies between. */
-void gp_redirect_in_glibc(const char *name);

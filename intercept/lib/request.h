@@ -36,8 +36,8 @@ enum gp_outcome { GP_COMPLETED, GP_SEEN_COMPLETE, GP_FAILED, GP_FREED };
 
 /* The serial number of the newest tracked request, or 0 if none is tracked. */
 uint64_t gp_pending_serial(void);
-/* Has the requests of a communicator that is being freed keep its record. */
-void gp_pending_outlive(struct gp_object *comm);
+/* Adds the communicators to which any request refers. */
+void gp_pending_comms(struct gp_comm_set *comms);
 
 /* An arrival is a receive or a read that is not persistent. An idle request is persistent too. */
 enum gp_request_kind { GP_OTHER_REQUEST, GP_ARRIVAL, GP_PERSISTENT, GP_IDLE };

@@ -136,18 +136,21 @@ static clockid_t choose_clock(void)
 void gp_sampling_start(void)
 {
     long rate = configured_rate();
-    if (!rate)
+    if (!rate || gp_under_valgrind())
         return;
     period_nanos = NANOS / (uint64_t)rate;
     timer_clock = choose_clock();
-    gp_handlers_start();
-    gp_libc_redirect();
+    /* A tool that keeps the handlers itself, as Java's libjsig does, must be given the real ones.
+     */
+    if (gp_libc_redirect())
+        gp_handlers_start();
     gp_store(&gp_shared->header.rate, (uint32_t)rate);
 }
 
 void gp_sampling_forget(void)
 {
     gp_pair_forget();
+    gp_signal_stack_remove();
     lock = 0;
     samples_taken = 0;
     gp_self.sampler = NULL;

@@ -2,8 +2,8 @@
  * without one. A file that is loaded again in the same place gets its old entry back. */
 #include "site.h"
 
-#include <limits.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "image.h"
 #include "self.h"
@@ -38,9 +38,24 @@ static const struct gp_module *loaded_at(uintptr_t address)
     return NULL;
 }
 
+/* The collector resolves links: realpath takes 4 KB of a stack that may be a coroutine's. */
+static void write_path(const char *name, char *path, size_t size)
+{
+    if (!*name) {
+        ssize_t length = readlink("/proc/self/exe", path, size - 1);
+        path[length > 0 ? length : 0] = 0;
+        return;
+    }
+    size_t used = 0;
+    if (*name != '/' && getcwd(path, size - 1)) {
+        used = strlen(path);
+        path[used++] = '/';
+    }
+    gp_copy_text(path + used, size - used, name);
+}
+
 static void describe(const struct gp_image *image, uint32_t index)
 {
-    static char path[PATH_MAX];
     struct gp_extent extent = gp_image_extent(image);
     struct gp_module *m = &gp_shared->modules[index];
     uintptr_t tag = 0;
@@ -53,8 +68,7 @@ static void describe(const struct gp_image *image, uint32_t index)
     m->build_id_size = extent.build_id_size;
     for (size_t i = 0; i < m->build_id_size; i++)
         m->build_id[i] = extent.build_id[i];
-    const char *name = image->info->dlpi_name;
-    gp_copy_text(m->path, sizeof m->path, realpath(*name ? name : "/proc/self/exe", path) ?: name);
+    write_path(image->info->dlpi_name, m->path, sizeof m->path);
 }
 
 static bool list_file(const struct gp_image *image, void *address)
@@ -94,7 +108,7 @@ GP_SLOW uintptr_t gp_tagged_site(uintptr_t address)
     return address;
 }
 
-/* The program is listed now, because its first call may be made on a small stack. */
+/* The program is listed now, before it can be deleted. */
 void gp_sites_start(void)
 {
     gp_sites_may_clash = false;

@@ -1,4 +1,4 @@
-/* Makes system calls, and nothing else. */
+/* Takes no lock and allocates nothing. */
 #include "system.h"
 
 #include <linux/futex.h>
@@ -68,23 +68,42 @@ int64_t gp_number(const char *text, const char **end)
     return next == first ? -1 : value;
 }
 
+bool gp_under_valgrind(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload_core");
+}
+
 /* Not libc's clone: before glibc 2.24 that overwrites the caller's record of its own thread ID,
  * which breaks raise and abort. */
-GP_UNSANITIZED long gp_run_clone(long flags, char *stack_top, void (*function)(void *), void *data)
+GP_UNSANITIZED static long start_clone(long flags, char *stack_top, void (*function)(void *),
+                                       void *data, int *running)
 {
-    flags |= CLONE_VM | CLONE_VFORK;
 #ifdef __x86_64__
     long result = SYS_clone;
-    __asm__ volatile("syscall; test %0, %0; jnz 1f; mov %4, %%rdi; call *%3; 1:"
+    __asm__ volatile("mov %5, %%r10; syscall; test %0, %0; jnz 1f; mov %4, %%rdi; call *%3; 1:"
                      : "+&a"(result)
-                     : "D"(flags), "S"(stack_top), "b"(function), "d"(data)
-                     : "rcx", "r11", "cc", "memory");
+                     : "D"(flags), "S"(stack_top), "b"(function), "d"(data), "r"(running)
+                     : "rcx", "r10", "r11", "cc", "memory");
 #else
     register long result __asm__("x0") = flags;
-    __asm__ volatile("mov x8, %1; mov x1, %2; svc #0; cbnz x0, 1f; mov x0, %4; blr %3; 1:"
-                     : "+&r"(result)
-                     : "i"(SYS_clone), "r"(stack_top), "r"(function), "r"(data)
-                     : "x1", "x8", "x30", "memory");
+    __asm__ volatile(
+        "mov x8, %1; mov x1, %2; mov x4, %5; svc #0; cbnz x0, 1f; mov x0, %4; blr %3; 1:"
+        : "+&r"(result)
+        : "i"(SYS_clone), "r"(stack_top), "r"(function), "r"(data), "r"(running)
+        : "x1", "x4", "x8", "x30", "memory");
 #endif
     return result;
+}
+
+/* Debuggers take a thread that is started as by vfork for a process. */
+GP_UNSANITIZED long gp_run_clone(long flags, char *stack_top, void (*function)(void *), void *data)
+{
+    bool is_thread = flags & CLONE_THREAD;
+    int running = is_thread;
+    flags |= CLONE_VM | (is_thread ? CLONE_CHILD_CLEARTID : CLONE_VFORK);
+    long id = start_clone(flags, stack_top, function, data, &running);
+    while (id > 0 && gp_load(&running))
+        syscall(SYS_futex, &running, FUTEX_WAIT, true, NULL);
+    return id;
 }

@@ -1,4 +1,5 @@
-/* What the library asks of the kernel directly. All of it is safe in a signal handler.
+/* What the library asks of the kernel directly. All but gp_under_valgrind is safe in a signal
+ * handler.
  *
  * libc's own functions would not do. Sanitizers and other tools replace them, some are cancellation
  * points, and newer headers give others names that an older glibc lacks. */
@@ -26,8 +27,13 @@ void gp_restore_signals(uint64_t mask);
  * are none. */
 int64_t gp_number(const char *text, const char **end);
 
+/* Valgrind has signal frames and threads of its own, and a thread's CPU time there is its
+ * emulator's. */
+bool gp_under_valgrind(void);
+
 /* Runs a function on another stack, in a clone that shares our memory, and waits until that execs
- * or exits. The function must do one of those. Returns the clone's ID, or minus an error. */
+ * or exits. The function must do one of those. Signals must be blocked. Returns the clone's ID, or
+ * minus an error. */
 long gp_run_clone(long flags, char *stack_top, void (*function)(void *), void *data);
 /* Marks such a function. Sanitizers know nothing of the clone. */
 #define GP_UNSANITIZED __attribute__((no_sanitize_address, no_sanitize_thread))

@@ -15,7 +15,7 @@
 #include "system.h"
 
 static pthread_key_t key;
-static bool have_key;
+static bool have_key, under_valgrind;
 
 /* Once there are many records, that of a thread that left no trace is used again. */
 enum { ALWAYS_KEPT = 64 };
@@ -98,7 +98,7 @@ static void thread_ends(void *unused)
         return;
     bool kept = gp_self.id < ALWAYS_KEPT || gp_self.sampled || gp_self.ticks;
     note_usage(&gp_self.thread->usage);
-    if (kept)
+    if (kept && !under_valgrind)
         note_scheduling(&gp_self.thread->usage);
     gp_store(&gp_self.thread->ended, true);
     if (!kept) {
@@ -122,6 +122,7 @@ static uint32_t take_record(void)
 
 static void create_key(void)
 {
+    under_valgrind = gp_under_valgrind();
     have_key = pthread_key_create(&key, thread_ends) == 0;
 }
 

@@ -35,7 +35,7 @@ void gp_untimed_start(void)
     limits.mean = gp_ticks_in(SHORT_MEAN);
     limits.hot = gp_ticks_in(HOT);
     limits.interrupt = gp_ticks_in(INTERRUPT);
-    limits.resolution = gp_ticks_in((uint64_t)gp_coarse_start());
+    limits.resolution = gp_ticks_in(gp_coarse_start());
 }
 
 /* The first poll of a streak is timed, and so is the first after each step of the clock. */

@@ -14,6 +14,7 @@ static gp_word status_in(gp_handle request)
     return request + gp_mpi.request_status;
 }
 
+/* Until a request is complete, this may be left over from an earlier one. */
 static bool has_failed(gp_handle request)
 {
     return request && gp_status_error(status_in(request)) != 0;
@@ -43,12 +44,19 @@ static void set_error(gp_word status, int error)
     *(int *)(status + gp_mpi.status_error) = error;
 }
 
+/* Asking makes progress, and neither frees the request nor raises its error. */
+static bool is_complete(gp_handle request)
+{
+    int done = 0;
+    return GP_PMPI(Request_get_status)(request, &done, gp_mpi.status_ignore) != 0 || done;
+}
+
 /* The call returns as soon as any request has failed, so we must not wait for others then. */
 static bool any_has_failed(const struct gp_batch *b)
 {
     for (int i = 0; i < b->count; i++) {
         gp_handle request = gp_handle_at(b->saved, (size_t)i);
-        if (has_failed(request) && gp_pending_kind(request) != GP_IDLE)
+        if (has_failed(request) && gp_pending_kind(request) != GP_IDLE && is_complete(request))
             return true;
     }
     return false;
@@ -62,10 +70,8 @@ static GP_SLOW void copy_statuses(const struct gp_batch *b)
         set_error(gp_status_at(b, i), NOT_YET);
         if (gp_pending_kind(request) != GP_ARRIVAL)
             continue;
-        int done = 0;
-        /* Asking makes progress, and neither frees the request nor raises its error. */
-        while (GP_PMPI(Request_get_status)(request, &done, gp_mpi.status_ignore) == 0 && !done &&
-               !failed)
+        bool done = is_complete(request);
+        for (; !done && !failed; done = is_complete(request))
             failed = any_has_failed(b);
         if (done)
             memcpy((void *)gp_status_at(b, i), (const void *)status_in(request),
@@ -86,8 +92,5 @@ gp_word gp_withheld_status(const struct gp_batch *b, int i, bool freed, bool fai
         return gp_status_at(b, i);
     if (freed || gp_pending_kind(request) != GP_PERSISTENT)
         return 0;
-    int done = !failed;
-    if (failed)
-        GP_PMPI(Request_get_status)(request, &done, gp_mpi.status_ignore);
-    return done ? status_in(request) : 0;
+    return !failed || is_complete(request) ? status_in(request) : 0;
 }

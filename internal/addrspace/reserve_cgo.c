@@ -1,4 +1,6 @@
-// go:build linux && cgo
+// clang-format off
+//go:build linux && cgo
+// clang-format on
 
 /* With cgo, Go's runtime maps memory and starts threads through libc. The linker sends those calls
  * here. addrspace.go says why. Takes no lock, and allocates nothing. */

@@ -133,7 +133,7 @@ func (r *rank) observe(tables *intercept.Tables, ended, trace bool) bool {
 	if r.last != nil && r.last.Ended {
 		// The result must not change after the job has returned, unless the process worked on.
 		if p.Phase == r.last.Phase && callCount(p) == callCount(r.last) && gpuCount(p) == gpuCount(r.last) &&
-			sampleCount(p) < sampleCount(r.last)+intercept.LateSamples {
+			p.Lost.Calls == r.last.Lost.Calls && sampleCount(p) < sampleCount(r.last)+intercept.LateSamples {
 			return false
 		}
 		r.left = r.left && (ended || p.Phase != profile.Running)

@@ -8,20 +8,20 @@ package descriptors
 
 import "golang.org/x/sys/unix"
 
-// spare descriptors are never kept. They are for writing the result and for reading /proc.
-const spare = 32
-
-func limit() int {
+// keepable returns the number below which descriptors may be kept. The rest are for writing the result and for reading /proc.
+func keepable() int {
+	const mostSpare = 32
 	var l unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &l) // Go has raised it as far as it can
-	return int(min(l.Cur, 1<<30))
+	limit := int(min(l.Cur, 1<<30))
+	return limit - min(limit/4, mostSpare)
 }
 
 // MayKeepEssential reports whether there is room for a descriptor without which a rank is not profiled.
-func MayKeepEssential(fd int) bool { return fd < limit()-spare }
+func MayKeepEssential(fd int) bool { return fd < keepable() }
 
 // MayKeepOptional reports whether there is room for a descriptor without which a rank lacks counters or replays.
-func MayKeepOptional(fd int) bool { return fd < (limit()-spare)/4*3 }
+func MayKeepOptional(fd int) bool { return fd < keepable()/4*3 }
 
 // MayKeepConvenient reports whether there is room for a descriptor that can be done without at no loss.
-func MayKeepConvenient(fd int) bool { return fd < (limit()-spare)/8 }
+func MayKeepConvenient(fd int) bool { return fd < keepable()/8 }

@@ -70,7 +70,8 @@ func TestReleaseOnArm64(t *testing.T) {
 	s.buildAwkward(cc, "root/programs/awkward", "-DSERIAL")
 	// How a signal's frame is moved depends on the processor.
 	scenes := []string{"coroutine-above-data", "full-signal-stack", "recover-from-overflows", "nested-handlers",
-		"disarming-signal-stack", "large-handler-without-signal-stack", "signal-stack-by-system-call", "own-timers"}
+		"disarming-signal-stack", "large-handler-without-signal-stack", "signal-stack-by-system-call", "own-timers",
+		"fortified-longjmp", "signals-together", "handler-switches-context", "handler-changes-thread"}
 	s.Write("root/scenes", strings.Join(scenes, " "))
 	s.Write("root/init", guestInit)
 	s.Write("root/jobs", guestJobs)

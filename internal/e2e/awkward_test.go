@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/mpitest"
 )
@@ -28,6 +29,10 @@ var awkwardScenes = []struct {
 	{name: "disarming-signal-stack", text: "65536 of 65536 bytes"},
 	{name: "large-handler-without-signal-stack"},
 	{name: "signal-stack-by-system-call", text: "65536 of 65536 bytes"},
+	{name: "fortified-longjmp"},
+	{name: "signals-together", text: "bytes down"},
+	{name: "handler-switches-context"},
+	{name: "handler-changes-thread"},
 	{name: "handle-every-signal", text: "signal 23 came 1 times"},
 	{name: "block-every-signal", text: "signal 23 was pending"},
 	{name: "read-actions-back", text: "came 1 time"},
@@ -50,7 +55,7 @@ var awkwardScenes = []struct {
 // buildAwkward builds testdata/awkward. It binds at once, since lazy binding takes stack.
 func (s sandbox) buildAwkward(compiler []string, name string, flags ...string) {
 	var sources []string
-	for _, file := range []string{"stacks.c", "signals.c", "process.c"} {
+	for _, file := range []string{"stacks.c", "handlers.c", "signals.c", "process.c"} {
 		sources = append(sources, mpitest.Repository("testdata/awkward", file))
 	}
 	s.Compile(compiler, name, "awkward/main.c", slices.Concat(sources, []string{"-D_GNU_SOURCE", "-Wl,-z,now", "-lm", "-lrt", "-ldl"}, flags)...)
@@ -106,6 +111,33 @@ func TestThreeDescriptorsWhateverTheThreads(t *testing.T) {
 	}
 	if alone, profiled := opened("./app every-descriptor"), opened("gprof-mpi run ./app every-descriptor"); alone < 200 || profiled < alone-3 {
 		t.Errorf("it opens %d files alone, and %d under gprof-mpi", alone, profiled)
+	}
+}
+
+// Go's runtime takes the signal stack that it finds for its own, and preempts by a signal.
+func TestGoProgramWithASignalStack(t *testing.T) {
+	s := newSandbox(t, mpitest.MPI{})
+	asDeveloper(t, []string{"CGO_ENABLED=1"}, "go", "build", "-o", s.Path("app"), mpitest.Repository("testdata/preempted/main.go"))
+	s.wantText(s.Must("gprof-mpi", "run", "-o", "result", "./app").Out.String(), "collected")
+}
+
+func TestUnderValgrind(t *testing.T) {
+	s := newSandbox(t, mpitest.MPI{})
+	s.buildAwkward([]string{"gcc"}, "app", "-DSERIAL")
+	for _, scene := range []string{"c11-thread", "nested-handlers"} {
+		s.Must("gprof-mpi", "run", "-o", scene, "valgrind", "-q", "--error-exitcode=9", "./app", scene)
+	}
+}
+
+// A tool such as libfaketime replaces libc's clock.
+func TestProgramWithAFalseClock(t *testing.T) {
+	s := newSandbox(t, mpitest.MPICH())
+	s.Env = append(s.Env, "LD_PRELOAD="+s.Path(s.Compile([]string{"gcc"}, "clock.so", "false_clock.c", "-shared", "-fPIC")))
+	began := time.Now()
+	s.Must("gprof-mpi", "run", "-o", "result", s.Build("polling.c"))
+	// It polls for 1.5 s of CPU time.
+	if wall := *s.report("result").Job.WallSeconds; wall < 1.4 || wall > time.Since(began).Seconds() {
+		t.Errorf("the job took %.2f s", wall)
 	}
 }
 

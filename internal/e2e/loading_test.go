@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -56,6 +55,10 @@ func TestTwoMPILibrariesInOneProcess(t *testing.T) {
 	open := home.Path(home.shared(mpitest.OpenMPI(), "open.so", "two_mpis.c", "-DPLUGIN"))
 	mpich := home.Path(home.shared(mpitest.MPICH(), "mpich.so", "two_mpis.c", "-DPLUGIN"))
 	app := home.Path(home.Compile([]string{"gcc"}, "app", "two_mpis.c"))
+	var stubs []string
+	for _, name := range []string{"stub1.so", "stub2.so"} {
+		stubs = append(stubs, home.Path(home.Compile([]string{"gcc"}, name, "two_mpis.c", "-DSTUB", "-shared", "-fPIC")))
+	}
 	for name, c := range map[string]struct {
 		args     []string
 		barriers int
@@ -63,6 +66,7 @@ func TestTwoMPILibrariesInOneProcess(t *testing.T) {
 	}{
 		"the first is used":  {[]string{mpich, "3", open, "0"}, 3, false},
 		"the second is used": {[]string{open, "0", mpich, "5"}, 5, false},
+		"stubs come first":   {[]string{stubs[0], "1", stubs[1], "1", mpich, "4"}, 4, false},
 		"both are used":      {[]string{mpich, "3", open, "5"}, 3, true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -107,9 +111,14 @@ func TestFreedCommunicatorsUseUpNothing(t *testing.T) {
 				r := s.report("result")
 				s.wantTallies(r)
 				s.wantNotes(r)
-				waited, _ := strconv.ParseFloat(strings.TrimSpace(out), 64)
-				if caused := r.Ranks[1].Waiting.CausedSeconds; waited < 0.4 || caused < 0.8*waited {
-					t.Errorf("rank 0 waits %.2f s for rank 1, which is said to cause %.2f s", waited, caused)
+				var waited, inReductions float64
+				if _, err := fmt.Sscan(out, &waited, &inReductions); err != nil || waited < 0.4 {
+					t.Fatal(out, err)
+				}
+				found := *s.function(r.Ranks[0].Functions, "MPI_Allreduce").WaitingSeconds
+				if caused := r.Ranks[1].Waiting.CausedSeconds; min(caused, found) < 0.8*waited || found > 1.2*inReductions {
+					t.Errorf("rank 0 waits %.2f s for rank 1, of %.2f s in reductions; the report has %.2f s, and %.2f s caused",
+						waited, inReductions, found, caused)
 				}
 				s.wantCommunicatorsToAddUp(r, 2*(count+10))
 			})

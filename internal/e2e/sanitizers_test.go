@@ -47,7 +47,8 @@ func TestSanitizers(t *testing.T) {
 			home := newSandbox(t, mpitest.MPICH())
 			flag := "-fsanitize=" + sanitizer
 			home.Write("planted.c", home.Read(mpitest.Repository("testdata/sanitizer_faults.c")))
-			home.Write("cc", fmt.Sprintf("#!/bin/sh\nexec gcc %s -g -I. %s \"$@\" -fno-lto\n", flag, home.Path("planted.c")))
+			// Other libraries would call __gmon_start__ before the sanitizer has started.
+			home.Write("cc", fmt.Sprintf("#!/bin/sh\nexec gcc %s -D__gmon_start__=not_called -g -I. %s \"$@\" -fno-lto\n", flag, home.Path("planted.c")))
 			settings := []string{"GPROF_MPI_CC=" + home.Path("cc"), "GPROF_MPI_CACHE=" + home.Path("cache")}
 			home.Env = append(home.Env, settings...)
 			home.library()

@@ -31,7 +31,7 @@ func IgnoreAsInherited() {
 	}
 	for s := syscall.Signal(1); s < signalCount; s++ {
 		// With SIGCHLD ignored we could not learn the exit status.
-		if binary.NativeEndian.Uint64(handlers[s*8:]) == sigIgn && s != syscall.SIGCHLD && s != syscall.SIGURG {
+		if binary.NativeEndian.Uint64(handlers[s*8:]) == sigIgn && s != syscall.SIGCHLD {
 			signal.Ignore(s)
 		}
 	}

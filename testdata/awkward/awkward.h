@@ -21,7 +21,7 @@ struct scene {
 };
 
 /* Each list ends with an empty scene. */
-extern const struct scene stack_scenes[], signal_scenes[], process_scenes[];
+extern const struct scene stack_scenes[], handler_scenes[], signal_scenes[], process_scenes[];
 
 /* Computes for a few milliseconds, with integers, no calls and no stack to speak of. */
 void spin(void);

@@ -91,7 +91,7 @@ static void print_descriptors(void)
 
 static const struct scene *find_scene(const char *name)
 {
-    const struct scene *lists[] = {stack_scenes, signal_scenes, process_scenes};
+    const struct scene *lists[] = {stack_scenes, handler_scenes, signal_scenes, process_scenes};
     for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++)
         for (const struct scene *scene = lists[i]; scene->name; scene++)
             if (!strcmp(scene->name, name))

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #if __has_include(<threads.h>) /* since glibc 2.28 */
 #include <threads.h>
@@ -55,6 +56,12 @@ static void read_actions_back(void)
     REQUIRE(raise(SIGUSR1) == 0 && sigaction(SIGUSR1, NULL, &old) == 0);
     printf("came %d time, flags %x\n", received[SIGUSR1], (unsigned)old.sa_flags);
     handle(SIGUSR2, count, SA_ONSTACK);
+    pid_t child = vfork(); // NOLINT: its handlers are its own, although its memory is not
+    if (child == 0) {
+        handle(SIGUSR2, _exit, SA_ONSTACK); // NOLINT
+        _exit(0);
+    }
+    REQUIRE(waitpid(child, NULL, 0) == child && sysv_signal(SIGUSR2, count) == count);
     REQUIRE(signal(SIGUSR2, SIG_IGN) == count);
     repeat(spin);
 }

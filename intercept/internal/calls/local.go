@@ -4,18 +4,18 @@ import "slices"
 
 func lifecycle() []Call {
 	const initializing = "gp_initializing()"
-	l := func(flags Flags, names, args string, rule Rule) []Call {
-		return rows(Lifecycle, flags, names, args, rule)
+	l := func(names, args string, rule Rule) []Call {
+		return rows(Lifecycle, 0, names, args, rule)
 	}
 	world := Rule{Before: initializing, After: "gp_initialized(&c, 0)"}
 	return slices.Concat(
-		l(0, "Init", "argc argv", world),
-		l(0, "Init_thread", "argc argv required provided", world),
-		l(0, "Session_init", "info errhandler session",
+		l("Init", "argc argv", world),
+		l("Init_thread", "argc argv required provided", world),
+		l("Session_init", "info errhandler session",
 			Rule{Before: initializing, After: "gp_initialized(&c, $session)"}),
-		l(0, "Finalize", "", Rule{Before: "gp_about(&c, GP_COMM, gp_mpi.comm_world); gp_finalizing(&c, 0)", After: "gp_finalized(&c)"}),
-		l(0, "Session_finalize", "session", Rule{Before: "gp_finalizing(&c, $session)", After: "gp_finalized(&c)"}),
-		l(0, "Abort", "comm errorcode",
+		l("Finalize", "", Rule{Before: "gp_about(&c, GP_COMM, gp_mpi.comm_world); gp_finalizing(&c, 0)", After: "gp_finalized(&c)"}),
+		l("Session_finalize", "session", Rule{Before: "gp_finalizing(&c, $session)", After: "gp_finalized(&c)"}),
+		l("Abort", "comm errorcode",
 			Rule{Before: "uint32_t state = gp_aborting($errorcode)", After: "gp_abort_returned(&c, state)"}),
 	)
 }

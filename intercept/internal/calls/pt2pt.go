@@ -104,30 +104,30 @@ func completion() []Call {
 		return r.polls(found).quick(Quick{Route: "0, 0", Before: watching(r), Found: found, Missed: "gp_done_none(&b)"})
 	}
 	wait := one("0").quick(Quick{Route: "0, 0", Before: watching(one("0")), Done: "gp_quick_waited(&q, &b)", Event: "GP_EVENT_NONE"})
-	c := func(flags Flags, names, args string, rule Rule) []Call {
-		return rows(Completion, flags, names, args, rule)
+	c := func(names, args string, rule Rule) []Call {
+		return rows(Completion, 0, names, args, rule)
 	}
 	return slices.Concat(
-		c(0, "Wait", "request status", wait),
-		c(0, "Test", "request flag status", test(one("$flag"), flagged)),
-		c(0, "Waitall", "n requests status", Rule{
+		c("Wait", "request status", wait),
+		c("Test", "request flag status", test(one("$flag"), flagged)),
+		c("Waitall", "n requests status", Rule{
 			Before: "struct gp_batch b; @status = gp_watch_waitall(&b, $n, $requests, $status)",
 			During: "gp_await_arrivals(&b)", After: all("0").After,
 		}),
-		c(0, "Testall", "n requests flag status", test(all("$flag"), flagged)),
-		c(0, "Waitany", "n requests index status", first),
-		c(0, "Testany", "n requests index flag status", test(first, flagged)),
-		c(0, "Waitsome", "n requests outcount indices status", some),
-		c(0, "Testsome", "n requests outcount indices status", test(some, anyDone)),
-		c(0, "Request_get_status", "value flag status",
+		c("Testall", "n requests flag status", test(all("$flag"), flagged)),
+		c("Waitany", "n requests index status", first),
+		c("Testany", "n requests index flag status", test(first, flagged)),
+		c("Waitsome", "n requests outcount indices status", some),
+		c("Testsome", "n requests outcount indices status", test(some, anyDone)),
+		c("Request_get_status", "value flag status",
 			peek(watch("1", "(gp_word)&@value", "1", "gp_done_one(&c, &b, $flag)")).polls(flagged)),
-		c(0, "Request_get_status_all", "n requests flag status", peek(all("$flag")).polls(flagged)),
-		c(0, "Request_get_status_any", "n requests index flag status", peek(first).polls(flagged)),
-		c(0, "Request_get_status_some", "n requests outcount indices status", peek(some).polls(anyDone)),
-		c(0, "Request_free", "request",
+		c("Request_get_status_all", "n requests flag status", peek(all("$flag")).polls(flagged)),
+		c("Request_get_status_any", "n requests index flag status", peek(first).polls(flagged)),
+		c("Request_get_status_some", "n requests outcount indices status", peek(some).polls(anyDone)),
+		c("Request_free", "request",
 			Rule{Before: "struct gp_batch b; gp_watch(&b, 1, $request, 0, 0)", After: "gp_done_freeing(&c, &b)"}),
-		c(0, "Grequest_start", "query free cancel state request", Rule{Success: started}),
-		c(0, "Cancel", "request", Rule{After: "gp_cancelled(&c, $request)"}),
-		c(0, "Grequest_complete", "...", Rule{}),
+		c("Grequest_start", "query free cancel state request", Rule{Success: started}),
+		c("Cancel", "request", Rule{After: "gp_cancelled(&c, $request)"}),
+		c("Grequest_complete", "...", Rule{}),
 	)
 }

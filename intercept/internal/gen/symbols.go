@@ -42,6 +42,8 @@ const (
 	symbolBits   = 13
 	// copies is the number of entry points of each symbol, and so of its definitions that can be followed at once.
 	copies = 2
+	// entrySize is the distance between entry points, in bytes.
+	entrySize = 32
 )
 
 // symbol is one spelling of one function.
@@ -75,7 +77,7 @@ func symbols() (*bodies, []symbol) {
 func entries() []byte {
 	_, list := symbols()
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "/* %s */\n#include \"entry.inc\"\n\n.macro entries base\n", notice)
+	fmt.Fprintf(&b, "/* %s */\n#define GP_ENTRY_SIZE %d\n#include \"entry.inc\"\n\n.macro entries base\n", notice, entrySize)
 	for _, s := range list {
 		fmt.Fprintf(&b, "entry (\\base+%d), %s /* %s */\n", s.number, s.wrapper, s.name)
 	}
@@ -92,7 +94,7 @@ func functionsHeader() []byte {
 	fmt.Fprintf(&b, "/* %s */\n#pragma once\n\n", notice)
 	_, list := symbols()
 	fmt.Fprintf(&b, "#define GP_SYMBOLS %d\n#define GP_COPIES %d\n#define GP_SYMBOL_BITS %d\n", len(list), copies, symbolBits)
-	fmt.Fprintf(&b, "#define GP_SPELLING_BITS %d\n#define GP_SPELLINGS", spellingBits)
+	fmt.Fprintf(&b, "#define GP_ENTRY_SIZE %d\n#define GP_SPELLING_BITS %d\n#define GP_SPELLINGS", entrySize, spellingBits)
 	for _, sp := range spellings {
 		fmt.Fprintf(&b, " \\\n    {%q, %q},", sp.prefix, sp.suffix)
 	}
