@@ -30,9 +30,17 @@ int MPI_Finalize(void)
     return 0;
 }
 
-int run(long unused)
+int MPI_Barrier(int comm)
 {
-    return !unused + MPI_Init(NULL, NULL) + MPI_Finalize();
+    return comm;
+}
+
+int run(long barriers)
+{
+    int failed = MPI_Init(NULL, NULL);
+    for (long i = 0; i < barriers; i++)
+        failed |= MPI_Barrier(0);
+    return failed | MPI_Finalize();
 }
 #else
 int main(int argc, char **argv)

@@ -56,6 +56,8 @@ void gp_start_over(void)
     gp_store(&h->state, GP_STATE_LOADED);
     h->init_end = h->finalize_start = h->finalize_end = 0;
     gp_shared->timeline.count = 0;
+    for (uint32_t row = 0; row < h->entries; row++) /* the stub's calls */
+        gp_shared->entries[row].counts = (struct gp_counts){0};
     open_instances = 0;
     gp_unlock(&lock);
 }

@@ -97,26 +97,36 @@ bool gp_signal_stack_was_replaced(void *context)
     return true;
 }
 
-int gp_signal_stack_change(const stack_t *stack, stack_t *old)
+/* Signals are blocked. */
+static int change_stack(const stack_t *stack, stack_t *old)
 {
+    stack_t was = {0};
+    syscall(SYS_sigaltstack, NULL, &was);
+    if (was.ss_sp != gp_self.signal_stack.ss_sp) /* by a system call of the program's own */
+        take_over();
+    was = gp_self.programs_stack;
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    stack_t was = gp_self.programs_stack;
     bool on_it = was.ss_size && !(was.ss_flags & GP_DISARMS) &&
                  (gp_stack_holds(&was, here) || gp_stack_holds(&gp_self.signal_stack, here));
     if (stack && on_it)
         return EPERM;
     if (stack) { /* the kernel has it for a moment, and so judges it */
-        uint64_t mask = gp_block_signals();
         long result = replace_stack(stack, NULL);
-        if (result == 0)
-            take_over();
-        gp_restore_signals(mask);
         if (result != 0)
             return (int)-result;
+        take_over();
     }
     if (on_it)
         was.ss_flags |= SS_ONSTACK;
     if (old)
         *old = was;
     return 0;
+}
+
+int gp_signal_stack_change(const stack_t *stack, stack_t *old)
+{
+    uint64_t mask = gp_block_signals();
+    int error = change_stack(stack, old);
+    gp_restore_signals(mask);
+    return error;
 }
