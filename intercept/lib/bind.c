@@ -72,8 +72,7 @@ struct search {
 static bool search_library(const struct gp_image *image, void *data)
 {
     struct search *s = data;
-    bool is_program = !s->started, is_library = gp_provider_is(profiled, image);
-    s->started = true;
+    bool is_program = image->is_program, is_library = gp_provider_is(profiled, image);
     const Elf64_Sym *symbol = is_program || is_library ? gp_image_defines(image, s->name) : NULL;
     /* The program may hold the live copy of one of the library's variables. */
     if (is_program && symbol && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)

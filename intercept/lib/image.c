@@ -9,6 +9,7 @@
 struct visitor {
     bool (*visit)(const struct gp_image *, void *);
     void *data;
+    size_t first, count;
 };
 
 /* glibc has already added the load bias to most dynamic entries; musl and the vDSO have not. */
@@ -38,9 +39,11 @@ static void read_dynamic(struct gp_image *image, const Elf64_Dyn *d)
 
 static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
 {
-    const struct visitor *v = data;
-    struct gp_image image = {.info = info};
+    struct visitor *v = data;
     (void)size;
+    if (v->count++ < v->first)
+        return 0;
+    struct gp_image image = {.info = info, .is_program = v->count == 1};
     for (int i = 0; i < info->dlpi_phnum; i++)
         if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
             read_dynamic(&image, (const Elf64_Dyn *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr));
@@ -50,8 +53,15 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
 bool gp_each_image(bool (*visit)(const struct gp_image *, void *), void *data)
 {
     GP_KEEP_ERRNO;
-    struct visitor v = {visit, data};
-    return dl_iterate_phdr(visit_object, &v) != 0;
+    return dl_iterate_phdr(visit_object, &(struct visitor){visit, data, 0, 0}) != 0;
+}
+
+size_t gp_each_image_from(size_t first, bool (*visit)(const struct gp_image *, void *), void *data)
+{
+    GP_KEEP_ERRNO;
+    struct visitor v = {visit, data, first, 0};
+    dl_iterate_phdr(visit_object, &v);
+    return v.count;
 }
 
 static const Elf64_Phdr *segment_at(const struct gp_image *image, uint32_t type, uintptr_t address)

@@ -6,6 +6,7 @@
 /* A loaded ELF object's dynamic tables. Valid inside dl_iterate_phdr only. */
 struct gp_image {
     const struct dl_phdr_info *info;
+    bool is_program;
     Elf64_Sym *symbols;
     const char *strings;
     const uint32_t *gnu_hash, *sysv_hash;
@@ -17,6 +18,8 @@ struct gp_image {
 /* Calls visit for each loaded object, in load order, until it returns true.
  * The loader's lock is held meanwhile. */
 bool gp_each_image(bool (*visit)(const struct gp_image *, void *), void *data);
+/* The same from some place in that order on. Returns how many objects it has passed or visited. */
+size_t gp_each_image_from(size_t first, bool (*visit)(const struct gp_image *, void *), void *data);
 
 bool gp_image_contains(const struct gp_image *image, uintptr_t address);
 bool gp_image_is_ours(const struct gp_image *image);

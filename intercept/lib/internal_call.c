@@ -36,7 +36,7 @@ static bool judge_caller(const struct gp_image *image, void *data)
     char name[GP_NAME_SIZE];
     gp_spell(c->number, name);
     if (GP_IS_PROFILING_NAME(c->number)) { /* any library under MPI may use these */
-        bool is_programs = !*file || gp_image_contains(image, c->outer_site);
+        bool is_programs = image->is_program || gp_image_contains(image, c->outer_site);
         bool is_tool = gp_image_defines(image, name + strlen("P"));
         c->internal = part_of_mpi || is_tool || !is_programs;
         return true;

@@ -66,8 +66,11 @@ static unsigned copy_for(int place, uintptr_t function)
     return copy;
 }
 
-static void redirect_definitions(const struct gp_image *image)
+static bool redirect_definitions(const struct gp_image *image, void *unused)
 {
+    (void)unused;
+    if (image->is_program)
+        return false;
     struct gp_patch patch = {.image = image};
     struct gp_provider *provider = NULL;
     enum gp_role role = gp_role_of(image);
@@ -95,6 +98,7 @@ static void redirect_definitions(const struct gp_image *image)
         provider->witnessed = provider->witness->st_value;
     }
     gp_patch_end(&patch);
+    return false;
 }
 
 static void redirect_reference(struct gp_patch *patch, const Elf64_Rela *relocation)
@@ -109,56 +113,38 @@ static void redirect_reference(struct gp_patch *patch, const Elf64_Rela *relocat
             failed = true;
 }
 
-static void redirect_references(const struct gp_image *image)
+static bool redirect_references(const struct gp_image *image, void *unused)
 {
+    (void)unused;
     struct gp_patch patch = {.image = image};
     for (int table = 0; table < 2; table++)
         for (size_t i = 0; i < image->relocation_counts[table]; i++)
             if (ELF64_R_SYM(image->relocations[table][i].r_info))
                 redirect_reference(&patch, &image->relocations[table][i]);
     gp_patch_end(&patch);
-}
-
-/* A walk over the loaded objects from some place in the loader's list on. */
-struct walk {
-    void (*visit)(const struct gp_image *);
-    size_t first, next;
-    bool found_mpi;
-};
-
-static bool step(const struct gp_image *image, void *data)
-{
-    struct walk *w = data;
-    if (w->next++ < w->first)
-        return false;
-    if (w->visit)
-        w->visit(image);
-    else
-        w->found_mpi |= gp_role_of(image) != GP_FORWARDS;
     return false;
 }
 
-/* Returns the end of the walk. Without a visit, it looks for an MPI library. */
-static struct walk walk_from(size_t first, void (*visit)(const struct gp_image *))
+static bool examine(const struct gp_image *image, void *found_mpi)
 {
-    struct walk w = {.visit = visit, .first = first};
-    gp_each_image(step, &w);
-    return w;
+    gp_handlers_notice(image);
+    /* Calls within the program itself would not be seen, so its definitions do not count. */
+    if (!image->is_program && gp_role_of(image) != GP_FORWARDS)
+        *(bool *)found_mpi = true;
+    return false;
 }
 
-/* New objects are at the end of the list. Meeting one a second time changes nothing. */
-static void redirect_last(size_t new_objects)
+/* Takes the objects from a place in the loader's list on, and returns the length of the list.
+ * Meeting one a second time changes nothing. */
+static size_t redirect_from(size_t first)
 {
-    size_t first = gp_excess(walk_from(SIZE_MAX, NULL).next, new_objects);
-    walk_from(first, gp_handlers_notice);
-    if (!gp_first_library()) {
-        /* Calls within the program itself would not be seen, so its definitions do not count. */
-        if (!walk_from(gp_most(first, 1), NULL).found_mpi)
-            return;
-        first = 0;
+    bool had_mpi = gp_first_library(), found_mpi = false;
+    size_t count = gp_each_image_from(first, examine, &found_mpi);
+    if (had_mpi || found_mpi) {
+        gp_each_image_from(had_mpi ? first : 0, redirect_definitions, NULL);
+        gp_each_image_from(had_mpi ? first : 0, redirect_references, NULL);
     }
-    walk_from(gp_most(first, 1), redirect_definitions);
-    walk_from(first, redirect_references);
+    return count;
 }
 
 static void drop_unloaded(void)
@@ -182,12 +168,17 @@ static void drop_unloaded(void)
 static bool catch_up(const struct gp_image *image, void *with_loads)
 {
     static unsigned long long loads, unloads;
+    static size_t old_objects; /* new ones come after them; SIZE_MAX if some have gone */
     if (image->info->dlpi_subs != unloads) {
         unloads = image->info->dlpi_subs;
+        old_objects = SIZE_MAX;
         drop_unloaded();
     }
     if (*(const bool *)with_loads && image->info->dlpi_adds != loads) {
-        redirect_last(image->info->dlpi_adds - loads);
+        if (old_objects == SIZE_MAX)
+            old_objects =
+                gp_excess(gp_each_image_from(SIZE_MAX, NULL, NULL), image->info->dlpi_adds - loads);
+        old_objects = redirect_from(old_objects);
         loads = image->info->dlpi_adds;
     }
     return true;

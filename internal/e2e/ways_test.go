@@ -107,9 +107,17 @@ func TestStreamsAndStatusPassThrough(t *testing.T) {
 
 func (s sandbox) wantIgnoredSignalsKept() {
 	s.Helper()
-	const ignoring = "trap '' HUP INT QUIT USR1 PIPE TERM; %s grep -E '^Sig(Ign|Blk)' /proc/self/status"
+	const ignoring = "trap '' HUP INT QUIT USR1 PIPE TERM URG; %s grep -E '^Sig(Ign|Blk)' /proc/self/status"
 	plain, profiled := s.Must("sh", "-c", fmt.Sprintf(ignoring, "")), s.Must("sh", "-c", fmt.Sprintf(ignoring, "gprof-mpi run --"))
-	if plain.Out.String() != profiled.Out.String() {
+	masksOf := func(job *mpitest.Job) (masks [2]uint64) {
+		if _, err := fmt.Sscanf(job.Out.String(), "SigBlk: %x\nSigIgn: %x", &masks[0], &masks[1]); err != nil {
+			s.Fatal(err, job)
+		}
+		// Signals 32 and 33 are glibc's own, and we sample by one of them. make starts commands with both ignored.
+		masks[1] &^= 0b11 << 31
+		return masks
+	}
+	if masksOf(plain) != masksOf(profiled) {
 		s.Errorf("without:\n%s\nwith:\n%s", plain, profiled)
 	}
 }

@@ -114,6 +114,15 @@ func (m *module) inStub(address uint64) bool {
 	return slices.ContainsFunc(m.stubs(), func(s *elf.Section) bool { return address-s.Addr < s.Size })
 }
 
+func (m *module) inInit(address uint64) bool {
+	f, err := m.file()
+	if err != nil {
+		return false
+	}
+	s := f.Section(".init")
+	return s != nil && address-s.Addr < s.Size
+}
+
 func (m *module) describe() profile.Module {
 	d := profile.Module{Path: m.path, BuildID: m.fallbackID}
 	if f, err := m.file(); err == nil && f.BuildID != "" {

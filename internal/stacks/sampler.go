@@ -211,6 +211,9 @@ func (s *Sampler) walkFrom(frame unwind.Frame, memory unwind.Memory, wrapper uin
 		}
 		here := place{r.module, frame.Address() - r.bias}
 		outcome := r.module.rules().Step(&frame, r.bias, memory)
+		if outcome == unwind.Stuck && r.module.inInit(here.address) {
+			outcome = frame.StepOutOfInit(memory)
+		}
 		// A PLT stub's time is its caller's.
 		if ownFrame && !r.module.profiler && (depth > 0 || outcome != unwind.Moved || !r.module.inStub(here.address)) {
 			s.places = append(s.places, here)

@@ -102,6 +102,22 @@ func (t *Table) Step(f *Frame, bias uint64, memory Memory) Outcome {
 	return Moved
 }
 
+// StepOutOfInit is Step for a caller in a file's _init, which has no unwind rules. On both processors, that
+// makes its calls with two words on the stack, of which the second is its return address.
+func (f *Frame) StepOutOfInit(memory Memory) Outcome {
+	const framePointerOfArm64 = 29
+	pc, ok := memory.Word(f.SP() + 8)
+	if !ok || f.interrupted {
+		return Stuck
+	}
+	if runtime.GOARCH == "arm64" {
+		f.registers[framePointerOfArm64], _ = memory.Word(f.SP())
+	}
+	f.pc = pc & addressMask
+	f.registers[stackPointer] += 16
+	return Moved
+}
+
 func (f *Frame) value(r rule, cfa uint64, memory Memory) (uint64, bool) {
 	switch r.kind {
 	case atOffset:
