@@ -5,7 +5,8 @@
 #include "bind.h"
 #include "tally.h"
 
-/* These two stand in for bind.c. Of the functions, abi.c only asks whether they exist. */
+/* These two stand in for bind.c. abi.c calls two functions, and only asks whether the others exist.
+ */
 void *gp_find(const char *name)
 {
     return dlsym(RTLD_DEFAULT, name);
@@ -13,7 +14,8 @@ void *gp_find(const char *name)
 
 gp_fn gp_real(unsigned function)
 {
-    return function < GP_FUNCTIONS ? (gp_fn)gp_find("PMPI_Init") : NULL;
+    return (gp_fn)gp_find(function == GP_FN_Test_cancelled ? "PMPI_Test_cancelled"
+                                                           : "PMPI_Get_elements_x");
 }
 
 int main(void)

@@ -32,11 +32,13 @@ static void calls_allowed_at_any_time(void)
 static void calls_not_wrapped(void)
 {
     volatile double time = 0;
-    volatile MPI_Fint handle = 0;
+    volatile int handle = 0;
     int count = 0;
     REPEAT(time = MPI_Wtime());
     REPEAT(time = MPI_Wtick());
+#ifndef MPI_ABI
     REPEAT(handle = MPI_Comm_c2f(MPI_COMM_WORLD));
+#endif
     REPEAT(MPI_T_cvar_get_num(&count));
     (void)time;
     (void)handle;

@@ -104,13 +104,15 @@ void gp_done_one(const struct gp_call *c, struct gp_batch *b, gp_word flag)
     finish(c, b);
 }
 
-/* After an error, a request whose status is not known may have failed, or be pending still. */
+/* One that another thread has completed since its status was copied has gone without one. */
 static GP_SLOW void complete_withheld(const struct gp_call *c, const struct gp_batch *b)
 {
     for (int i = 0; i < b->count; i++) {
-        gp_word status = gp_withheld_status(b, i, vanished(b, i), c->result != 0);
-        if (status ? gp_status_error(status) == 0 : !c->result)
-            complete(c, b, i, status);
+        int error = gp_status_error(gp_status_at(b, i));
+        if (error == 0)
+            complete(c, b, i, gp_status_at(b, i));
+        else if (error == GP_INCOMPLETE && vanished(b, i))
+            complete(c, b, i, 0);
     }
 }
 

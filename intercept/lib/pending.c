@@ -40,7 +40,6 @@ _Static_assert(sizeof(struct pending) == sizeof(struct gp_request) &&
 static struct gp_map map;
 static struct pending *spare;
 static uint64_t last_serial;
-static bool any_persistent;
 
 uint64_t gp_pending_serial(void)
 {
@@ -174,7 +173,6 @@ void gp_request_prepared(struct gp_call *c, gp_word pointer)
         p->flow = c->flow;
         p->persistent = true;
         p->pattern = c->checked_receive;
-        gp_store(&any_persistent, true);
         p->active = false;
     }
     gp_unlock(&map.lock);
@@ -235,22 +233,13 @@ void gp_pending_comms(struct gp_comm_set *comms)
     gp_unlock(&map.lock);
 }
 
-bool gp_pending_may_be_persistent(void)
-{
-    return gp_load(&any_persistent);
-}
-
-enum gp_request_kind gp_pending_kind(gp_handle request)
+bool gp_pending_is_idle(gp_handle request)
 {
     gp_lock_if_concurrent(&map.lock);
     const struct pending *p = gp_map_find(&map, REQUEST, request);
-    enum gp_request_kind kind = GP_OTHER_REQUEST;
-    if (p && p->persistent)
-        kind = p->active ? GP_PERSISTENT : GP_IDLE;
-    else if (p && p->active && p->awaits)
-        kind = GP_ARRIVAL;
+    bool idle = p && p->persistent && !p->active;
     gp_unlock(&map.lock);
-    return kind;
+    return idle;
 }
 
 /* Credits what a request delivered. Without a status, the size is not known. */

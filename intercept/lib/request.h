@@ -7,7 +7,7 @@ enum { GP_BATCH_INLINE = 8 };
 struct gp_batch {
     int count;     /* 0 if none of them matters */
     bool keep;     /* completed requests stay alive */
-    bool withheld; /* the call gets no statuses, and waitall.c finds them */
+    bool withheld; /* the call gets no statuses, and these are copies from before it */
     uint64_t serial;
     gp_word requests, statuses;
     gp_word saved;
@@ -39,11 +39,8 @@ uint64_t gp_pending_serial(void);
 /* Adds the communicators to which any request refers. */
 void gp_pending_comms(struct gp_comm_set *comms);
 
-/* An arrival is a receive or a read that is not persistent. An idle request is persistent too. */
-enum gp_request_kind { GP_OTHER_REQUEST, GP_ARRIVAL, GP_PERSISTENT, GP_IDLE };
-
-bool gp_pending_may_be_persistent(void);
-enum gp_request_kind gp_pending_kind(gp_handle request);
+/* Whether a request is persistent, and has not been started. */
+bool gp_pending_is_idle(gp_handle request);
 void gp_pending_settle(const struct gp_call *c, gp_handle request, gp_word place, uint64_t serial,
                        enum gp_outcome outcome, gp_word status);
 
@@ -64,8 +61,8 @@ static inline gp_word gp_status_at(const struct gp_batch *b, int i)
     return b->statuses + (size_t)i * gp_mpi.status_size;
 }
 
-/* waitall.c: in gp_watch's place, just before the call, and after it. */
+/* The error in a status that could not be copied. */
+enum { GP_INCOMPLETE = INT32_MIN };
+
+/* waitall.c: in gp_watch's place. */
 gp_word gp_watch_waitall(struct gp_batch *b, int count, gp_word requests, gp_word statuses);
-void gp_await_arrivals(const struct gp_batch *b);
-/* Returns the status of a request that the call has completed, or 0 if that is not known. */
-gp_word gp_withheld_status(const struct gp_batch *b, int i, bool freed, bool failed);

@@ -1120,7 +1120,6 @@ __attribute__((flatten)) int gp_like_Waitall(gp_word n, gp_word requests, gp_wor
     struct gp_batch b;
     status = gp_watch_waitall(&b, (int)n, requests, status);
     gp_start(&c);
-    gp_await_arrivals(&b);
     gp_stop(&c, c.next(n, requests, status));
     gp_done_all(&c, &b, 0);
     return gp_leave(&c);

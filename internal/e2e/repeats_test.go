@@ -36,6 +36,7 @@ func TestRepeatedCallsStayExact(t *testing.T) {
 
 func TestRepeatedCallsFromFortran(t *testing.T) {
 	eachMPI(t, func(s sandbox) {
+		s.MPI.Require(s.T, mpitest.Fortran)
 		s.MPI.Require(s.T, mpitest.FortranModules)
 		r := s.profile(2, s.Build("repeats.F90", "-O0", "-fallow-argument-mismatch", "-w"))
 		s.wantFunctions("the job", r.MPI.Functions, "MPI_Comm_rank 2 0 0", "MPI_Irecv 40000 0 320000", "MPI_Send 40000 320000 0",

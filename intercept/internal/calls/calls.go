@@ -44,7 +44,6 @@ type Rule struct {
 	Before     string // may pass no unchecked argument to MPI
 	Check      string // runs after Before under --check, and so also before a call that hangs or aborts
 	Checked    string // runs after a call with a Check, whatever it returned
-	During     string // runs just before the real call, and is timed as part of it
 	Success    string // runs if the call succeeded, which vouches for its arguments
 	After      string // runs whatever the call returned
 	// Quick is nil unless the call can take a route, as lib/route.h describes.

@@ -111,8 +111,7 @@ func completion() []Call {
 		c("Wait", "request status", wait),
 		c("Test", "request flag status", test(one("$flag"), flagged)),
 		c("Waitall", "n requests status", Rule{
-			Before: "struct gp_batch b; @status = gp_watch_waitall(&b, $n, $requests, $status)",
-			During: "gp_await_arrivals(&b)", After: all("0").After,
+			Before: "struct gp_batch b; @status = gp_watch_waitall(&b, $n, $requests, $status)", After: all("0").After,
 		}),
 		c("Testall", "n requests flag status", test(all("$flag"), flagged)),
 		c("Waitany", "n requests index status", first),

@@ -93,7 +93,7 @@ func definition(call calls.Call, large bool) string {
 		before = declaration.ReplaceAllString(before, "")
 	}
 	long := when("!GP_ENTER(&c)", lines(rule.Unrecorded)+"return "+forward+";\n") + before +
-		when("unlikely(gp_checking)", lines(rule.Check)) + "gp_start(&c);\n" + lines(rule.During) + "gp_stop(&c, " + forward + ");\n" +
+		when("unlikely(gp_checking)", lines(rule.Check)) + "gp_start(&c);\ngp_stop(&c, " + forward + ");\n" +
 		when("unlikely(gp_checking)", lines(rule.Checked))
 	ending := when("gp_succeeded(&c)", lines(rule.Success)) + lines(rule.After)
 	if rule.Quick == nil {
