@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -162,6 +163,10 @@ func TestMixedWaitallIsUnchanged(t *testing.T) {
 	eachMPI(t, func(s sandbox) {
 		s.MPI.Require(s.T, mpitest.ErrorsReturn)
 		plain := s.Must(s.MPI.Launch("2", s.Build("mixed_waitall.c"))...).Out.String()
+		if !s.MPI.IsOpenMPI() {
+			// The one difference, which docs/usage.md states: MPICH from 4.1 on frees the request after the one that failed, if it is given no statuses.
+			plain = regexp.MustCompile(`(?m)^([14]: .* and) null$`).ReplaceAllString(plain, "$1 alive")
+		}
 		if got := s.Must(s.run(2, "./app")...).Out.String(); got != plain || strings.Count(got, "\n") != 6 {
 			s.Errorf("without:\n%s\nwith:\n%s", plain, got)
 		}
