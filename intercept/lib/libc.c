@@ -190,7 +190,7 @@ static int close_library(void *handle)
 
 /* These must be seen from the start, or also beside a tool that has them too. */
 #define EXPORT_AS(name, function)                                                                  \
-    GP_EXPORT __typeof__(function) name __attribute__((alias(#function)))
+    GP_EXPORT __typeof__(function)(name) __attribute__((alias(#function)))
 EXPORT_AS(pthread_create, create_thread);
 EXPORT_AS(sigaction, change_action);
 EXPORT_AS(signal, set_handler);

@@ -202,12 +202,14 @@ static void signals_together(void)
 
 static ucontext_t scheduler, task;
 
+/* NOLINTBEGIN(bugprone-signal-handler): libraries of user-level threads do this. */
 static void yield(int number)
 {
     volatile int kept = number;
     swapcontext(&task, &scheduler);
     REQUIRE(kept == SIGUSR1);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 /* Runs a task until a handler has switched away from it, as preemptive user-level threads do. */
 static void *start_task(void *unused)
