@@ -32,7 +32,7 @@ dist:
 test:
 	@scripts/setup build && scripts/setup test
 	$(GO_TEST) $$($(GO) list ./... | grep -v /internal/e2e)
-	$(GOTESTSUM) --rerun-fails=2 --rerun-fails-run-root-test --packages ./internal/e2e -- -timeout 60m
+	$(GOTESTSUM) --rerun-fails=2 --rerun-fails-run-root-test --packages ./test/e2e -- -timeout 60m
 
 test-all: export GPROF_MPI_TEST_MPIS := $(MPIS)
 test-all test-dist: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64
@@ -45,20 +45,20 @@ test-all:
 test-dist: export GPROF_MPI_TEST_ARM64 := $(MPIS)/debian-arm64
 test-dist: dist
 	@scripts/setup test && scripts/setup qemu && scripts/setup arm64
-	GPROF_MPI_TEST_DIST=$(CURDIR)/dist $(GO_TEST) -count 1 -run 'OtherSystems|OnArm64' ./internal/e2e
+	GPROF_MPI_TEST_DIST=$(CURDIR)/dist $(GO_TEST) -count 1 -run 'OtherSystems|OnArm64' ./test/e2e
 	tar -xzf dist/*-linux-$$($(GO) env GOARCH).tar.gz --strip-components 1 --wildcards '*/bin/gprof-mpi'
-	GPROF_MPI_TEST_PREBUILT=$(CURDIR) $(GO_TEST) -count 1 -run '$(ON_LIBC)' ./internal/e2e
+	GPROF_MPI_TEST_PREBUILT=$(CURDIR) $(GO_TEST) -count 1 -run '$(ON_LIBC)' ./test/e2e
 
 test-sanitizers:
 	@scripts/setup build && scripts/setup test
-	GPROF_MPI_TEST_SANITIZERS=1 $(GO_TEST) -run TestSanitizers ./internal/e2e
+	GPROF_MPI_TEST_SANITIZERS=1 $(GO_TEST) -run TestSanitizers ./test/e2e
 
 # What test-gpu runs. On a machine without Go, bring a checkout in which this has been made.
 gpu-binaries:
 	@scripts/setup build
 	CGO_ENABLED=0 $(GO) build -ldflags=-w -o bin/ ./cmd/gprof-mpi
-	CGO_ENABLED=0 $(GO) build -ldflags=-s -o bin/ ./internal/bench
-	CGO_ENABLED=0 $(GO) test -c -ldflags=-s -o bin/e2e.test ./internal/e2e
+	CGO_ENABLED=0 $(GO) build -ldflags=-s -o bin/ ./test/bench
+	CGO_ENABLED=0 $(GO) test -c -ldflags=-s -o bin/e2e.test ./test/e2e
 
 # It needs a GPU, nvcc, and Open MPI's mpicxx and mpirun.
 test-gpu: $(if $(shell PATH="$(PATH)"; command -v go),gpu-binaries)
@@ -93,17 +93,17 @@ fuzz:
 # Culprits in generated jobs, false alarms of diff, and students' answers. `make test` runs a few of each.
 accuracy:
 	@scripts/setup build && scripts/setup test
-	GPROF_MPI_TEST_JOBS=100 $(GO) test -count 1 -timeout 60m -v -run TestGenerated ./internal/e2e
+	GPROF_MPI_TEST_JOBS=100 $(GO) test -count 1 -timeout 60m -v -run TestGenerated ./test/e2e
 	GPROF_MPI_TEST_JOBS=20 GPROF_MPI_TEST_MPIS=$(if $(wildcard $(MPIS)/impi),$(MPIS)) \
-		$(GO) test -count 1 -timeout 60m -v -run 'TestIdenticalRunsDoNotDiffer|TestTwentyStudents' ./internal/e2e
+		$(GO) test -count 1 -timeout 60m -v -run 'TestIdenticalRunsDoNotDiffer|TestTwentyStudents' ./test/e2e
 
 # The verdicts on kernels whose truth is measured. KEEP names a folder in which to keep the truth and the results.
 kernels: build
 	@scripts/setup test && scripts/setup openblas
-	$(GO) run ./internal/bench/kernels $(if $(KEEP),-keep $(KEEP))
+	$(GO) run ./test/bench/kernels $(if $(KEEP),-keep $(KEEP))
 
 # PEERS lists other profilers' libraries: make bench PEERS=/opt/ipm/lib/libipm.so
 # PARTS chooses what to measure: make bench PARTS=content,scale
 bench: build
 	@scripts/setup test
-	$(GO) run ./internal/bench $(if $(PARTS),-parts $(PARTS)) $(PEERS)
+	$(GO) run ./test/bench $(if $(PARTS),-parts $(PARTS)) $(PEERS)

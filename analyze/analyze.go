@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -134,7 +134,7 @@ func chooseJob(p *profile.Profile, o Options) (int, error) {
 			"or LD_PRELOAD did not reach the ranks; check with `ldd` that it uses libmpi. A program without MPI "+
 			"gets hotspots if `run` starts it, not a script, and it computes for long enough to be sampled", ErrNoJob)
 	case number < 0 || number > len(p.Jobs):
-		return 0, fmt.Errorf("there is no job %d: this result has %s, numbered from 1", number, words.Count(len(p.Jobs), "job"))
+		return 0, fmt.Errorf("there is no job %d: this result has %s, numbered from 1", number, human.Count(len(p.Jobs), "job"))
 	case number > 0:
 		return number, nil
 	}
@@ -156,7 +156,7 @@ func listDamage(damage []profile.Damage) string {
 		parts = append(parts, fmt.Sprintf("%s is damaged (%s)", d.File, d.Problem))
 	}
 	if len(damage) > most {
-		parts = append(parts, "and "+words.Count(len(damage)-most, "more file"))
+		parts = append(parts, "and "+human.Count(len(damage)-most, "more file"))
 	}
 	return strings.Join(parts, ", ")
 }

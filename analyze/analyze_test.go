@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/gprof-mpi/gprof-mpi/internal/seeded"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	_ "github.com/gprof-mpi/gprof-mpi/test/seeded"
 )
 
 var now = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)

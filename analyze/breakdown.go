@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -37,11 +37,8 @@ func (m interned[V]) number(list *[]V, value V) int {
 	return i
 }
 
-func init() {
-	breakdown.Of = func(report any) *breakdown.Rows { return rowsOf(report.(*Report)) }
-}
-
-func rowsOf(r *Report) *breakdown.Rows {
+// Rows returns the rows that the report's sums are made of, or nil if the report was read from JSON.
+func (r *Report) Rows() *breakdown.Rows {
 	if r.view == nil {
 		return nil
 	}

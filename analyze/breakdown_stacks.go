@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

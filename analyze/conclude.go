@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -43,7 +43,7 @@ func ending(r *Report) string {
 		return fmt.Sprintf("The job is still running; this is as of %s.", asOf)
 	case Lost:
 		if len(r.Job.LostRanks) < r.Job.Ranks-len(r.Job.MissingRanks) {
-			return fmt.Sprintf("The record of %s stops before the job's end.", words.Ranks(r.Job.LostRanks))
+			return fmt.Sprintf("The record of %s stops before the job's end.", human.Ranks(r.Job.LostRanks))
 		}
 		if id := r.Job.SlurmJobID; id != "" {
 			return fmt.Sprintf("The record stops at %s, before the job's end; `sacct -j %s` says what became of it.", asOf, id)
@@ -69,7 +69,7 @@ func whoEnded(r *Report) string {
 	if len(early) > 1 && r.Job.Nodes == 1 && r.Job.SelectedRanks == nil && early[1].Observed.Sub(early[0].Observed) > clearly {
 		return fmt.Sprintf(": rank %d ended first, without MPI_Finalize", early[0].Rank)
 	}
-	return fmt.Sprintf(": %s did not get through MPI_Finalize", words.Ranks(ranks))
+	return fmt.Sprintf(": %s did not get through MPI_Finalize", human.Ranks(ranks))
 }
 
 // stillIn names the call in which the first rank that had one open was last seen, and who else was in it.
@@ -87,7 +87,7 @@ func stillIn(r *Report) string {
 	if ranks == nil {
 		return ""
 	}
-	return fmt.Sprintf("; %s never returned on %s", call, words.Ranks(ranks))
+	return fmt.Sprintf("; %s never returned on %s", call, human.Ranks(ranks))
 }
 
 func otherEndings(r *Report) string {
@@ -100,7 +100,7 @@ func otherEndings(r *Report) string {
 	if numbers == nil {
 		return ""
 	}
-	return fmt.Sprintf("Of the other jobs, number %s did not complete.", words.List(numbers))
+	return fmt.Sprintf("Of the other jobs, number %s did not complete.", human.List(numbers))
 }
 
 func timeInMPI(r *Report) string {
@@ -114,7 +114,7 @@ func timeInMPI(r *Report) string {
 	case len(before) == len(r.Ranks):
 		return "The program had not called MPI_Init."
 	case before != nil:
-		return fmt.Sprintf("MPI_Init was not reached on %s.", words.Ranks(before))
+		return fmt.Sprintf("MPI_Init was not reached on %s.", human.Ranks(before))
 	case r.Job.MPIPercent == nil:
 		return "No rank got through MPI_Init."
 	}
@@ -127,11 +127,11 @@ func timeInMPI(r *Report) string {
 	}
 	var whose string
 	if len(r.Ranks) < r.Job.Ranks {
-		whose = fmt.Sprintf(" on %d of the %s", len(r.Ranks), words.Count(r.Job.Ranks, "rank"))
+		whose = fmt.Sprintf(" on %d of the %s", len(r.Ranks), human.Count(r.Job.Ranks, "rank"))
 	}
 	top := r.MPI.Functions[0]
 	return fmt.Sprintf("MPI takes %s of the time%s, %s of that in %s.",
-		words.Percent(*r.Job.MPIPercent/100), whose, words.Percent(top.Seconds/total), top.Name)
+		human.Percent(*r.Job.MPIPercent/100), whose, human.Percent(top.Seconds/total), top.Name)
 }
 
 func hottest(r *Report) string {
@@ -146,7 +146,7 @@ func hottest(r *Report) string {
 		return "The file is stripped, so the hotspots cannot tell the program's code from MPI's."
 	}
 	return fmt.Sprintf("The hottest function is %s, with %s of the CPU time outside MPI.",
-		words.Shorten(top.Function, 48), words.Percent(top.SelfSeconds/r.Sampling.ComputeSeconds))
+		human.Shorten(top.Function, 48), human.Percent(top.SelfSeconds/r.Sampling.ComputeSeconds))
 }
 
 func verdict(r *Report) string {
@@ -163,11 +163,11 @@ func verdict(r *Report) string {
 		return "The run is too short to judge its balance."
 	case e.LoadBalance < goodEfficiency && e.LoadBalance < e.Communication:
 		return fmt.Sprintf("The load is uneven: rank %d spends %s outside MPI, against a mean of %s.",
-			compute.MaxRank, words.Seconds(compute.Max), words.Seconds(compute.Mean))
+			compute.MaxRank, human.Seconds(compute.Max), human.Seconds(compute.Mean))
 	case e.Communication < goodEfficiency:
-		return fmt.Sprintf("Even the busiest rank is outside MPI for only %s of the run.", words.Percent(e.Communication))
+		return fmt.Sprintf("Even the busiest rank is outside MPI for only %s of the run.", human.Percent(e.Communication))
 	case e.Parallel < veryGoodEfficiency:
-		return fmt.Sprintf("Imbalance and communication together cost %s.", words.Percent(1-e.Parallel))
+		return fmt.Sprintf("Imbalance and communication together cost %s.", human.Percent(1-e.Parallel))
 	}
 	return "The load is even, and communication costs little."
 }

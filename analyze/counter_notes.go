@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -39,13 +39,13 @@ func counterNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 		c := countsOf(p)
 		return c.all-c.counted > time.Second/4 && c.counted.Seconds() < wholeShare*c.all.Seconds()
 	}); partial != nil {
-		note("partial-counters", "Counts leave out some or all threads of %s: %s. Metrics are of the rest.", words.Ranks(partial), reason)
+		note("partial-counters", "Counts leave out some or all threads of %s: %s. Metrics are of the rest.", human.Ranks(partial), reason)
 	}
 	if uneven(ranks) {
 		note("mixed-counters", "The job ran on cores with different events, so each count and metric is of the cores that have its events.")
 	}
 	if lossy := ranksOf(ranks, losesOverflows); lossy != nil {
-		note("lost-overflows", "On %s, events overflowed too often to be recorded, so counts are too low. Name fewer in --events.", words.Ranks(lossy))
+		note("lost-overflows", "On %s, events overflowed too often to be recorded, so counts are too low. Name fewer in --events.", human.Ranks(lossy))
 	}
 	return notes
 }

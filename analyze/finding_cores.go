@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/cpuset"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -83,14 +83,14 @@ func findOversubscription(r *Report) []Finding {
 		}
 		if f.Ranks, queued = append(f.Ranks, h.ranks...), queued+h.queued; f.Message == "" {
 			f.Message = fmt.Sprintf("There are more ranks than cores: %d share %s on %s, so all times are longer than they would be.",
-				len(h.ranks), words.Count(len(h.cpus), "CPU"), words.Shorten(name, 32))
+				len(h.ranks), human.Count(len(h.cpus), "CPU"), human.Shorten(name, 32))
 		}
 	}
 	if f.Ranks == nil {
 		return nil
 	}
 	slices.Sort(f.Ranks)
-	f.Evidence = []string{fmt.Sprintf("%s lose about %s in all waiting for a core.", capital(words.Ranks(f.Ranks)), words.Seconds(queued))}
+	f.Evidence = []string{fmt.Sprintf("%s lose about %s in all waiting for a core.", capital(human.Ranks(f.Ranks)), human.Seconds(queued))}
 	f.Advice, f.SavingSeconds = "Start no more ranks on a host than it has cores, or ask for more cores.", new(queued/float64(len(f.Ranks)))
 	return []Finding{f}
 }

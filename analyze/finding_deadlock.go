@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -55,7 +55,7 @@ func (c *CurrentCall) Details() string {
 		}
 	}
 	if c.Communicator != "" {
-		parts = append(parts, words.Shorten(c.Communicator, 40))
+		parts = append(parts, human.Shorten(c.Communicator, 40))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -68,7 +68,7 @@ func (h hop) evidence(names commNames) string {
 	n, open := h.wait.Need, h.rank.Calls[0]
 	call := callAt(h.rank.Process, n.Function, n.Site)
 	call.describeNeed(h.rank.Process, n, names)
-	text := fmt.Sprintf("Rank %d has waited %s for %s (%s).", h.rank.Rank, words.Seconds(open.Elapsed.Seconds()), call, call.Details())
+	text := fmt.Sprintf("Rank %d has waited %s for %s (%s).", h.rank.Rank, human.Seconds(open.Elapsed.Seconds()), call, call.Details())
 	switch {
 	case n.Kind == profile.Receive && h.rank.Unreceived(h.next, n.Comm):
 		text += fmt.Sprintf(" Rank %d has sent it a message there with another tag, or too few.", h.next.Rank)
@@ -116,7 +116,7 @@ func findDeadlock(ranks []*hangs.Rank, names commNames) []Finding {
 		f.Message += fmt.Sprintf(", and so on round %d ranks", len(hops))
 	}
 	if f.Message += "."; len(f.Ranks) > len(hops) {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("In all, %s can never go on.", words.Ranks(f.Ranks)))
+		f.Evidence = append(f.Evidence, fmt.Sprintf("In all, %s can never go on.", human.Ranks(f.Ranks)))
 	}
 	return []Finding{f}
 }

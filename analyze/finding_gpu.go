@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 const (
@@ -46,7 +46,7 @@ func findSharedGPUs(r *Report) []Finding {
 	f := Finding{
 		Kind: "shared-gpu", Ranks: ranks,
 		Message:  fmt.Sprintf("%d ranks share one GPU, where their kernels take turns unless MPS is running.", len(most.Ranks)),
-		Evidence: []string{fmt.Sprintf("%s use %s.", capital(words.Ranks(most.Ranks)), most)},
+		Evidence: []string{fmt.Sprintf("%s use %s.", capital(human.Ranks(most.Ranks)), most)},
 		Advice: "If the host has more GPUs, give each rank its own with cudaSetDevice by local rank, or with srun --gpus-per-task. " +
 			"Otherwise start fewer ranks on it, or run NVIDIA's MPS.",
 	}
@@ -74,9 +74,9 @@ func findIdleGPUs(r *Report) []Finding {
 		subject = fmt.Sprintf("%d of the %d GPUs are", len(devices), len(r.GPU.Devices))
 	}
 	return []Finding{{
-		Kind: "idle-gpu", Ranks: ranks, Message: fmt.Sprintf("%s idle for %s of the run or more.", subject, words.Percent(1-*busiest.BusyShare)),
+		Kind: "idle-gpu", Ranks: ranks, Message: fmt.Sprintf("%s idle for %s of the run or more.", subject, human.Percent(1-*busiest.BusyShare)),
 		Evidence: []string{fmt.Sprintf("The time of %s is %s in MPI and %s on the host, starting CUDA included.",
-			words.Ranks(ranks), words.Percent(mpi/cmp.Or(all, 1)), words.Percent(own/cmp.Or(all, 1)))},
+			human.Ranks(ranks), human.Percent(mpi/cmp.Or(all, 1)), human.Percent(own/cmp.Or(all, 1)))},
 		Advice: "Move more of the work to the GPU, or launch it before MPI calls and host work so that they overlap.",
 	}}
 }
@@ -102,8 +102,8 @@ func findHeavyCopies(r *Report) []Finding {
 	}
 	return []Finding{{
 		Kind: "gpu-copies", Ranks: ranks, SavingSeconds: saving(r, min(c.seconds(), r.GPU.BlockedSeconds)),
-		Message:  fmt.Sprintf("Copies to and from the GPU take %s, and its kernels only %s.", words.Seconds(c.seconds()), words.Seconds(r.GPU.KernelSeconds)),
-		Evidence: []string{fmt.Sprintf("They are %s, and move %s.", words.Number(c.Calls), words.Bytes(c.Bytes))},
+		Message:  fmt.Sprintf("Copies to and from the GPU take %s, and its kernels only %s.", human.Seconds(c.seconds()), human.Seconds(r.GPU.KernelSeconds)),
+		Evidence: []string{fmt.Sprintf("They are %s, and move %s.", human.Number(c.Calls), human.Bytes(c.Bytes))},
 		Advice:   "Keep data on the GPU between kernels, give device buffers to a CUDA-aware MPI, or overlap copies and kernels in streams.",
 	}}
 }
@@ -113,12 +113,12 @@ func findPageableCopies(r *Report) []Finding {
 	if c.PageableBytes == 0 || c.UntimedCalls > 0 || c.PageableSeconds <= leastCopyShare*allTime(r) {
 		return nil
 	}
-	perSecond := func(rate float64) string { return words.Bytes(uint64(min(rate, 1e19))) + "/s" }
+	perSecond := func(rate float64) string { return human.Bytes(uint64(min(rate, 1e19))) + "/s" }
 	rate := float64(c.PageableBytes) / c.PageableSeconds
 	f := Finding{
 		Kind: "pageable-copies", Ranks: ranks,
-		Message:  fmt.Sprintf("Copies between the GPU and pageable memory take %s, at %s.", words.Seconds(c.PageableSeconds), perSecond(rate)),
-		Evidence: []string{fmt.Sprintf("They move %s, which the driver stages through a buffer of its own.", words.Bytes(c.PageableBytes))},
+		Message:  fmt.Sprintf("Copies between the GPU and pageable memory take %s, at %s.", human.Seconds(c.PageableSeconds), perSecond(rate)),
+		Evidence: []string{fmt.Sprintf("They move %s, which the driver stages through a buffer of its own.", human.Bytes(c.PageableBytes))},
 		Advice:   "Allocate these buffers with cudaMallocHost, or pin them with cudaHostRegister, and copy in large pieces.",
 	}
 	// Pinned copies show what the link can do only if they are more than a few words.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // A host is slow if three quarters of its ranks take this many times the median of the other hosts' ranks.
@@ -41,14 +41,14 @@ func findSlowHosts(r *Report) (list []Finding) {
 			continue
 		}
 		evidence := []string{fmt.Sprintf("Its %s are outside MPI for a median of %s, and the others for %s.",
-			words.Count(len(here), "rank"), words.Seconds(own), words.Seconds(usual))}
+			human.Count(len(here), "rank"), human.Seconds(own), human.Seconds(usual))}
 		if i := slices.IndexFunc(r.Hosts, func(h Host) bool { return h.CPUModel != host.CPUModel }); i >= 0 {
 			evidence = append(evidence, fmt.Sprintf("Its processor is %q, and that of %s is %q.", host.CPUModel, r.Hosts[i].Name, r.Hosts[i].CPUModel))
 		}
 		list = append(list, Finding{
 			Kind: "slow-host", Ranks: ranks, Evidence: evidence, SavingSeconds: saving(r, caused[host.Name]),
 			Message: fmt.Sprintf("The ranks on %s take %.1fx as long as those on the other hosts, and cost the job %s of waiting.",
-				words.Shorten(host.Name, 32), own/usual, about(caused[host.Name], r.Waiting.Estimated)),
+				human.Shorten(host.Name, 32), own/usual, about(caused[host.Name], r.Waiting.Estimated)),
 			Advice: "Run again without this host. If the same ranks are slow elsewhere, they have more work; " +
 				"if not, check the host for other processes, throttling or slower parts.",
 		})

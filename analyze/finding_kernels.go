@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -26,7 +26,7 @@ func (r *Report) HotKernels() (list []Hotspot) {
 
 // kernelFinding is about a hot kernel of the program's own, of whose time a share might be saved.
 func kernelFinding(r *Report, h *Hotspot, kind, fault, advice string, share float64) Finding {
-	key, name := codeKey{h.Function, h.Module}, words.Shorten(h.Function, 32)
+	key, name := codeKey{h.Function, h.Module}, human.Shorten(h.Function, 32)
 	if len(h.Lines) > 0 {
 		name = where(name, nil, &h.Lines[0].File, &h.Lines[0].Line)
 	}
@@ -35,7 +35,7 @@ func kernelFinding(r *Report, h *Hotspot, kind, fault, advice string, share floa
 	return Finding{
 		Kind: kind, Ranks: ranks, Evidence: slices.Clone(h.Kernel.Evidence), Advice: advice,
 		Message: fmt.Sprintf("%s takes %s of the CPU time outside MPI, and %s%s.",
-			name, words.Percent(h.SelfSeconds/r.Sampling.ComputeSeconds), fault, label),
+			name, human.Percent(h.SelfSeconds/r.Sampling.ComputeSeconds), fault, label),
 		SavingSeconds: saving(r, share*h.SelfSeconds/float64(max(threads, 1))),
 	}
 }

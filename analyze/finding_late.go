@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 const (
@@ -63,9 +63,9 @@ func lateTogether(r *Report, culprits []Culprit, how string) Finding {
 		sites[0].Seconds = there
 	}
 	if slices.Sort(f.Ranks); first.Function != nil {
-		how += fmt.Sprintf(" (rank %d in %s)", first.Rank, words.Shorten(*first.Function, 48))
+		how += fmt.Sprintf(" (rank %d in %s)", first.Rank, human.Shorten(*first.Function, 48))
 	}
-	f.Message = fmt.Sprintf("%s %s, and cause waiting of %s.", capital(words.Ranks(f.Ranks)), how, waitedWhere(caused, first.Estimated, sites))
+	f.Message = fmt.Sprintf("%s %s, and cause waiting of %s.", capital(human.Ranks(f.Ranks)), how, waitedWhere(caused, first.Estimated, sites))
 	f.Evidence = append([]string{fmt.Sprintf("Rank %d causes the most, %s: it %s.",
 		first.Rank, about(first.WaitingCausedSeconds, first.Estimated), doing(r, first))}, lateEvidence(r, first)...)
 	f.SavingSeconds = saving(r, caused)
@@ -77,7 +77,7 @@ func doing(r *Report, c *Culprit) string {
 	rank := rankIn(r, c.Rank)
 	switch {
 	case c.Cause == OffCPU && *rank.FromMedianSeconds > 0 && !c.Moving:
-		return fmt.Sprintf("is late because it is off the CPU (asleep or in I/O), %s more than the median", words.Seconds(*rank.FromMedianSeconds))
+		return fmt.Sprintf("is late because it is off the CPU (asleep or in I/O), %s more than the median", human.Seconds(*rank.FromMedianSeconds))
 	case c.Cause == OffCPU:
 		return "is late because it is off the CPU (asleep or in I/O)"
 	case c.Cause == OnGPU && c.Function == nil:
@@ -85,11 +85,11 @@ func doing(r *Report, c *Culprit) string {
 	case c.Cause == NoCore:
 		return "is late because it has to share its core"
 	case c.Cause == UnknownCause && *rank.FromMedianSeconds > 0:
-		return fmt.Sprintf("spends %s more outside MPI than the median", words.Seconds(*rank.FromMedianSeconds))
+		return fmt.Sprintf("spends %s more outside MPI than the median", human.Seconds(*rank.FromMedianSeconds))
 	case c.Cause == UnknownCause:
 		return "is late for " + c.LateFor.String()
 	}
-	own, median, function := *c.FunctionSeconds, *c.MedianFunctionSeconds, words.Shorten(*c.Function, 48)
+	own, median, function := *c.FunctionSeconds, *c.MedianFunctionSeconds, human.Shorten(*c.Function, 48)
 	if strings.HasPrefix(strings.TrimPrefix(function, "lib"), "python") && strings.Contains(function, "+0x") || strings.HasPrefix(function, "_PyEval_") {
 		function = "the Python interpreter"
 	}
@@ -102,9 +102,9 @@ func doing(r *Report, c *Culprit) string {
 	case own <= 1.1*median: // it is late only at times, or before the region
 		return "is late because of " + function
 	case median < own/100:
-		return fmt.Sprintf("spends %s in %s, which most ranks hardly run", words.Seconds(own), function)
+		return fmt.Sprintf("spends %s in %s, which most ranks hardly run", human.Seconds(own), function)
 	}
-	return fmt.Sprintf("spends %s in %s, %.1fx the median", words.Seconds(own), function, own/median)
+	return fmt.Sprintf("spends %s in %s, %.1fx the median", human.Seconds(own), function, own/median)
 }
 
 // waitedWhere writes "48 s in MPI_Barrier at main.c:41".
@@ -115,18 +115,18 @@ func waitedWhere(seconds float64, estimated bool, sites []SiteShare) string {
 	case sites[0].Seconds >= 0.95*seconds:
 		return fmt.Sprintf("%s in %s", about(seconds, estimated), sites[0])
 	}
-	return fmt.Sprintf("%s, %s of that in %s", about(seconds, estimated), words.Percent(sites[0].Seconds/seconds), sites[0])
+	return fmt.Sprintf("%s, %s of that in %s", about(seconds, estimated), human.Percent(sites[0].Seconds/seconds), sites[0])
 }
 
 func lateEvidence(r *Report, c *Culprit) []string {
 	list := []string{fmt.Sprintf("It comes late to %s.", c.LateFor)}
 	if own, median := *rankIn(r, c.Rank).ComputeSeconds, r.Spread.ComputeSeconds.Median; own > 1.1*median {
-		list[0] += fmt.Sprintf(" It is outside MPI for %s, against a median of %s.", words.Seconds(own), words.Seconds(median))
+		list[0] += fmt.Sprintf(" It is outside MPI for %s, against a median of %s.", human.Seconds(own), human.Seconds(median))
 	}
 	if len(c.CallPath) > 1 {
 		var names []string
 		for _, name := range c.CallPath[max(len(c.CallPath)-5, 0):] {
-			names = append(names, words.Shorten(name, 32))
+			names = append(names, human.Shorten(name, 32))
 		}
 		list = append(list, "The extra time is in "+strings.Join(names, " > ")+".")
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/mismatch"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -77,7 +77,7 @@ func describeRoots(m mismatch.Mismatch, job *profile.Job, comm string) Finding {
 }
 
 func describeMismatch(m mismatch.Mismatch, job *profile.Job, names commNames) Finding {
-	a, b, comm := m.A, m.B, words.Shorten(names.of(m.A.Process, m.A.Comm), 40)
+	a, b, comm := m.A, m.B, human.Shorten(names.of(m.A.Process, m.A.Comm), 40)
 	both := func(verb string, value func(mismatch.Call) string) string {
 		return fmt.Sprintf("On %s, rank %d %s %s in %s, but rank %d %s %s in %s.", comm, a.Rank, verb, value(a), siteOfCall(a), b.Rank, verb, value(b), siteOfCall(b))
 	}
@@ -152,7 +152,7 @@ func findMismatches(r *Report, job *profile.Job, names commNames) (list []Findin
 		f := &list[i]
 		slices.Sort(f.Ranks)
 		f.Ranks = slices.Compact(f.Ranks)
-		f.Evidence = append(f.Evidence, fmt.Sprintf("It happens %s, on %s.", map[bool]string{true: "once", false: words.Count(times[i], "time")}[times[i] == 1], words.Ranks(f.Ranks)))
+		f.Evidence = append(f.Evidence, fmt.Sprintf("It happens %s, on %s.", map[bool]string{true: "once", false: human.Count(times[i], "time")}[times[i] == 1], human.Ranks(f.Ranks)))
 	}
 	return list
 }
@@ -163,5 +163,5 @@ func checkNotes(r *Report, ranks []*profile.Process) []Note {
 		return nil
 	}
 	return []Note{{"check-stopped", fmt.Sprintf("The check covers only the earlier calls of %s, which had no room for more or made a call that cannot be followed. "+
-		"To check later ones, run fewer steps before them.", words.Ranks(stopped))}}
+		"To check later ones, run fewer steps before them.", human.Ranks(stopped))}}
 }

@@ -3,7 +3,7 @@ package analyze
 import (
 	"fmt"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // A thread is busy if it runs, or wants to, for this share of its rank's wall time.
@@ -41,15 +41,15 @@ func findPinnedThreads(r *Report) []Finding {
 		}
 		*f.SavingSeconds = max(*f.SavingSeconds, min(queued/float64(busy), *rank.WallSeconds))
 		if f.Ranks = append(f.Ranks, rank.Rank); f.Evidence == nil {
-			f.Message = fmt.Sprintf("%d busy threads are pinned to %s", busy, words.Count(len(cpus), "CPU"))
+			f.Message = fmt.Sprintf("%d busy threads are pinned to %s", busy, human.Count(len(cpus), "CPU"))
 			f.Evidence = []string{fmt.Sprintf("The threads of rank %d may use only CPU %s of the host's %d, and wait %s in all for it.",
-				rank.Rank, cpus, hostCPUs[rank.Host], words.Seconds(queued))}
+				rank.Rank, cpus, hostCPUs[rank.Host], human.Seconds(queued))}
 		}
 	}
 	if f.Ranks == nil {
 		return nil
 	}
-	f.Message = fmt.Sprintf("On %s, %s, so they take turns.", words.Ranks(f.Ranks), f.Message)
+	f.Message = fmt.Sprintf("On %s, %s, so they take turns.", human.Ranks(f.Ranks), f.Message)
 	f.Advice = "Give each rank as many cores as it has threads: --bind-to none or --map-by slot:PE=N with Open MPI, " +
 		"--cpus-per-task=N with srun. Or start fewer threads."
 	return []Finding{f}

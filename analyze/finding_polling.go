@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // A rank polls heavily if that takes this share of its time, with so many polls in all and for each other call.
@@ -34,10 +34,10 @@ func findHeavyPolling(r *Report) []Finding {
 	if ranks == nil {
 		return nil
 	}
-	evidence := []string{fmt.Sprintf("There are %s to %s.", words.Count(polls, "poll"), words.Count(others, "other MPI call"))}
+	evidence := []string{fmt.Sprintf("There are %s to %s.", human.Count(polls, "poll"), human.Count(others, "other MPI call"))}
 	if i := slices.IndexFunc(r.MPI.CallSites, func(s CallSite) bool { return waits.Polls(s.Name) }); i >= 0 {
 		s := &r.MPI.CallSites[i]
-		took := words.Seconds(s.Seconds)
+		took := human.Seconds(s.Seconds)
 		if s.UntimedCalls > 0 {
 			took = "an estimated " + took
 		}
@@ -48,7 +48,7 @@ func findHeavyPolling(r *Report) []Finding {
 	}
 	return []Finding{{
 		Kind: "heavy-polling", Ranks: ranks, Evidence: evidence, SavingSeconds: saving(r, max(seconds-waited, 0)),
-		Message: fmt.Sprintf("Polling takes %s of the time on %s.", words.Percent(min(seconds/wall, 1)), words.Ranks(ranks)),
+		Message: fmt.Sprintf("Polling takes %s of the time on %s.", human.Percent(min(seconds/wall, 1)), human.Ranks(ranks)),
 		Advice:  "Do more work between polls. Where there is none to do, block in MPI_Wait, MPI_Waitany or MPI_Probe.",
 	}}
 }

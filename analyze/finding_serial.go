@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // findSerialRoot looks for a culprit that is late as the root of a broadcast or scatter,
@@ -24,14 +24,14 @@ func findSerialRoot(r *Report) (list []Finding) {
 		serial := min(c.LateFor.Seconds/float64(max(len(r.Ranks)-1, 1)), *r.Job.WallSeconds)
 		var in string
 		if c.Function != nil {
-			in = " in " + words.Shorten(*c.Function, 48)
+			in = " in " + human.Shorten(*c.Function, 48)
 		}
 		list = append(list, Finding{
 			Kind: "serial-root", Ranks: []int{c.Rank},
 			Message: fmt.Sprintf("For %s of the run only the root, rank %d, works%s, while the others wait for its %s.",
-				words.Percent(serial / *r.Job.WallSeconds), c.Rank, in, c.LateFor),
+				human.Percent(serial / *r.Job.WallSeconds), c.Rank, in, c.LateFor),
 			Evidence: []string{fmt.Sprintf("The serial part takes %s of %s, and more ranks will not shorten it. It is the same time that makes the rank late.",
-				about(serial, c.Estimated), words.Seconds(*r.Job.WallSeconds))},
+				about(serial, c.Estimated), human.Seconds(*r.Job.WallSeconds))},
 			Advice:        "Let all ranks share that work, or give them other work meanwhile with a non-blocking collective.",
 			SavingSeconds: saving(r, c.LateFor.Seconds),
 		})

@@ -3,7 +3,7 @@ package analyze
 import (
 	"fmt"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // Below this many seconds, start-up noise outweighs any imbalance.
@@ -21,7 +21,7 @@ func findShortRun(r *Report) []Finding {
 	}
 	return []Finding{{
 		Kind: "short-run", Ranks: []int{}, Advice: advice,
-		Message:  fmt.Sprintf("%s is too short to judge: it took %s.", what, words.Seconds(wall)),
-		Evidence: []string{fmt.Sprintf("Below %s, connecting the ranks and warming the caches outweigh the rest.", words.Seconds(shortestToJudge))},
+		Message:  fmt.Sprintf("%s is too short to judge: it took %s.", what, human.Seconds(wall)),
+		Evidence: []string{fmt.Sprintf("Below %s, connecting the ranks and warming the caches outweigh the rest.", human.Seconds(shortestToJudge))},
 	}}
 }

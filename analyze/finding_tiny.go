@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 const (
@@ -55,9 +55,9 @@ func findTinyMessages(r *Report) (list []Finding) {
 		list = append(list, Finding{
 			Kind: "tiny-messages", Ranks: []int{}, Advice: t.advice, SavingSeconds: saving(r, seconds),
 			Message: fmt.Sprintf("%s of under %d bytes take about %s of the time.",
-				words.Count(tiny, t.noun), tinyBytes+1, words.Percent(min(seconds/allTime(r), 1))),
+				human.Count(tiny, t.noun), tinyBytes+1, human.Percent(min(seconds/allTime(r), 1))),
 			Evidence: []string{fmt.Sprintf("Each costs about %s apart from waiting, and a larger one would cost little more.",
-				words.Seconds(seconds/float64(tiny)))},
+				human.Seconds(seconds/float64(tiny)))},
 		})
 	}
 	return list

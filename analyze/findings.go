@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // finders each look for one kind of finding in the report of a whole job that is long enough to judge.
@@ -60,9 +60,9 @@ func rankIn(r *Report, rank int) *Rank {
 func where(name string, caller, file *string, line *int) string {
 	switch {
 	case line != nil:
-		return fmt.Sprintf("%s at %s:%d", name, words.Shorten(path.Base(*file), 32), *line)
+		return fmt.Sprintf("%s at %s:%d", name, human.Shorten(path.Base(*file), 32), *line)
 	case caller != nil && !strings.Contains(*caller, "+0x"):
-		return fmt.Sprintf("%s in %s", name, words.Shorten(*caller, 32))
+		return fmt.Sprintf("%s in %s", name, human.Shorten(*caller, 32))
 	}
 	return name
 }
@@ -73,9 +73,9 @@ func (s SiteShare) String() string { return where(s.Name, s.Caller, s.File, s.Li
 // about writes seconds, and marks an estimate.
 func about(seconds float64, estimated bool) string {
 	if estimated {
-		return "about " + words.Seconds(seconds)
+		return "about " + human.Seconds(seconds)
 	}
-	return words.Seconds(seconds)
+	return human.Seconds(seconds)
 }
 
 func capital(s string) string { return strings.ToUpper(s[:1]) + s[1:] }

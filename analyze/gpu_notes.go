@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -40,7 +40,7 @@ func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 		if g := p.GPU; g != nil && g.Problem != "" && !slices.Contains(problems, g.Problem) {
 			alike := ranksOf(ranks, func(q *profile.Process) bool { return q.GPU != nil && q.GPU.Problem == g.Problem })
 			problems = append(problems, g.Problem)
-			notes = append(notes, Note{"no-gpu-data", fmt.Sprintf("There is no GPU data for %s: %s", words.Ranks(alike), whyNoGPU(g))})
+			notes = append(notes, Note{"no-gpu-data", fmt.Sprintf("There is no GPU data for %s: %s", human.Ranks(alike), whyNoGPU(g))})
 		}
 	}
 	if r.GPU == nil {
@@ -48,17 +48,17 @@ func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 	}
 	if joined := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Joined }); joined != nil {
 		notes = append(notes, Note{"gpu-joined-late", fmt.Sprintf(
-			"On %s, CUDA had started before profiling did, so earlier kernels and copies are missing.", words.Ranks(joined))})
+			"On %s, CUDA had started before profiling did, so earlier kernels and copies are missing.", human.Ranks(joined))})
 	}
 	if failed := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Failed }); failed != nil {
-		notes = append(notes, Note{"gpu-stopped", fmt.Sprintf("CUPTI gave up on %s, so later kernels and copies are missing.", words.Ranks(failed))})
+		notes = append(notes, Note{"gpu-stopped", fmt.Sprintf("CUPTI gave up on %s, so later kernels and copies are missing.", human.Ranks(failed))})
 	}
 	if paused := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Paused }); paused != nil {
 		notes = append(notes, Note{"gpu-stopped", fmt.Sprintf("On %s, tracing paused while CUPTI held too many records. "+
-			"An unknown number of kernels and copies are missing, so the GPU's counts and times are too low.", words.Ranks(paused))})
+			"An unknown number of kernels and copies are missing, so the GPU's counts and times are too low.", human.Ranks(paused))})
 	}
 	if early := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && !sawItsEnd(p) }); early != nil {
-		text := fmt.Sprintf("On %s, the GPU's figures lack what CUPTI had not delivered: the latest kernels and copies, and any that are running.", words.Ranks(early))
+		text := fmt.Sprintf("On %s, the GPU's figures lack what CUPTI had not delivered: the latest kernels and copies, and any that are running.", human.Ranks(early))
 		if r.Job.Status == Failed {
 			text += " If the job fails only under the profiler, try --no-gpu."
 		}
@@ -69,11 +69,11 @@ func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 	}
 	if n := r.GPU.DroppedRecords; n > 0 {
 		notes = append(notes, Note{"gpu-dropped", fmt.Sprintf("CUPTI dropped %s on %s, so the GPU's counts and times are too low.",
-			words.Count(int(min(n, 1<<62)), "record"), words.Ranks(ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Dropped > 0 })))})
+			human.Count(int(min(n, 1<<62)), "record"), human.Ranks(ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Dropped > 0 })))})
 	}
 	if n := untimed(r.GPU); n > 0 {
 		notes = append(notes, Note{"gpu-untimed", fmt.Sprintf(
-			"The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or which CUPTI could not time.", words.Number(n))})
+			"The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or which CUPTI could not time.", human.Number(n))})
 	}
 	if slices.ContainsFunc(r.GPU.Kernels, func(k GPUKernel) bool { return k.Name == otherKernels }) {
 		notes = append(notes, Note{"folded-kernels", "A rank ran more different kernels than it lists; the others are added up as " + otherKernels + "."})
@@ -105,14 +105,14 @@ func onGPU(r *Report) string {
 		return ""
 	}
 	if g.Incomplete {
-		return fmt.Sprintf("On the GPU, kernels and copies take at least %s; not all were traced.", words.Seconds(g.KernelSeconds+g.CopySeconds))
+		return fmt.Sprintf("On the GPU, kernels and copies take at least %s; not all were traced.", human.Seconds(g.KernelSeconds+g.CopySeconds))
 	}
-	text := fmt.Sprintf("On the GPU, kernels take %s", words.Seconds(g.KernelSeconds))
+	text := fmt.Sprintf("On the GPU, kernels take %s", human.Seconds(g.KernelSeconds))
 	if len(g.Kernels) > 1 {
-		text += fmt.Sprintf(", %s of that in %s", words.Percent(g.Kernels[0].seconds()/cmp.Or(g.KernelSeconds, 1)), words.Shorten(g.Kernels[0].Name, 40))
+		text += fmt.Sprintf(", %s of that in %s", human.Percent(g.Kernels[0].seconds()/cmp.Or(g.KernelSeconds, 1)), human.Shorten(g.Kernels[0].Name, 40))
 	}
 	if len(g.Copies) > 0 {
-		text += fmt.Sprintf(", and copies %s", words.Seconds(g.CopySeconds))
+		text += fmt.Sprintf(", and copies %s", human.Seconds(g.CopySeconds))
 	}
 	return text + "."
 }

@@ -3,7 +3,7 @@ package analyze
 import (
 	"cmp"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -93,7 +93,7 @@ func (k *Kernel) fromCode(f *kernelFacts, seconds float64) {
 	if code == &replayed {
 		floating = 0
 	} else {
-		k.note("%s of its time is in blocks of code with floating-point arithmetic.", words.Percent(floating))
+		k.note("%s of its time is in blocks of code with floating-point arithmetic.", human.Percent(floating))
 	}
 	switch {
 	case floating >= floatingTime, replayed.floats > floatingInstructions*replayed.weight && (floating >= integerTime || code == &replayed):

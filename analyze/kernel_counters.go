@@ -3,7 +3,7 @@ package analyze
 import (
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -28,7 +28,7 @@ func (k *Kernel) fromCounters(m *Metrics) {
 		return
 	}
 	if take(k, "gflops", &k.GFlops, m.GFlops) {
-		k.note("The counters give %s GFLOP/s.", words.TwoDigits(*m.GFlops))
+		k.note("The counters give %s GFLOP/s.", human.TwoDigits(*m.GFlops))
 		// No count tells integer work from mere moving, nor sees the x87, so the code has the last word on those.
 		if *m.GFlops >= leastGFlops && k.Arithmetic != IntegerArithmetic {
 			k.countedFloats(m)
@@ -40,7 +40,7 @@ func (k *Kernel) fromCounters(m *Metrics) {
 	take(k, "arithmetic_intensity", &k.ArithmeticIntensity, m.ArithmeticIntensity)
 	if take(k, "memory_bound_share", &k.MemoryBoundShare, m.MemoryBoundShare) {
 		k.Bound, k.Measured = boundOf(*m.MemoryBoundShare, memoryStalls, computeStalls), append(k.Measured, "bound")
-		k.note("The counters show it stalled on memory in %s of its cycles.", words.Percent(*m.MemoryBoundShare))
+		k.note("The counters show it stalled on memory in %s of its cycles.", human.Percent(*m.MemoryBoundShare))
 	}
 	bound, rate := slices.Contains(k.Measured, "bound"), slices.Contains(k.Measured, "gflops")
 	if (bound || rate) && (bound || k.Bound == UnknownBound) && (rate || k.GFlops == nil) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -159,7 +159,7 @@ func (k *Kernel) describeAccess(replays []stretch) {
 		sizes[i] = s.WorkingSet
 	}
 	k.WorkingSetBytes = new(slices.Max(sizes))
-	k.note("%s of its accesses go to scattered addresses, in a working set of about %s.", words.Percent(share), words.Bytes(*k.WorkingSetBytes))
+	k.note("%s of its accesses go to scattered addresses, in a working set of about %s.", human.Percent(share), human.Bytes(*k.WorkingSetBytes))
 }
 
 func (k *Kernel) describeRates(timed []stretch) {
@@ -167,10 +167,10 @@ func (k *Kernel) describeRates(timed []stretch) {
 	k.GFlops = new(mean(timed, gflops))
 	k.BytesPerSecond = new(mean(timed, func(s stretch) float64 { return float64(s.Bytes) / s.seconds() }))
 	byRate := func(a, b stretch) int { return cmp.Compare(gflops(a), gflops(b)) }
-	length := words.Seconds(mean(timed, func(s stretch) float64 { return s.Time.Seconds() }))
+	length := human.Seconds(mean(timed, func(s stretch) float64 { return s.Time.Seconds() }))
 	if k.Arithmetic == FloatingPoint {
 		k.note("%d replayed stretches of about %s ran at %s to %s GFLOP/s.", len(timed), length,
-			words.TwoDigits(gflops(slices.MinFunc(timed, byRate))), words.TwoDigits(gflops(slices.MaxFunc(timed, byRate))))
+			human.TwoDigits(gflops(slices.MinFunc(timed, byRate))), human.TwoDigits(gflops(slices.MaxFunc(timed, byRate))))
 	} else {
 		k.note("%d stretches of about %s were replayed.", len(timed), length)
 	}
@@ -190,11 +190,11 @@ func (k *Kernel) describeBound(timed []stretch) {
 	slowdown := 1 / mean(timed, func(s stretch) float64 { return float64(max(s.Cycles, 1)) / s.hertz / s.seconds() })
 	pace := "no longer than"
 	if slowdown >= 1.05 {
-		pace = words.TwoDigits(slowdown) + " times as long as"
+		pace = human.TwoDigits(slowdown) + " times as long as"
 	}
 	k.note("It takes %s a model of the core would with all data in cache. It brings %s GB/s from beyond "+
 		"the core's caches, and its misses can account for %s of its time.",
-		pace, words.TwoDigits(traffic/1e9), words.Percent(share))
+		pace, human.TwoDigits(traffic/1e9), human.Percent(share))
 	if k.Bound != MemoryBound && slowdown*(1-share) >= unexplained {
 		k.Bound = UnknownBound
 		k.note("Something else takes most of its time, such as page faults, atomic operations, lines that threads share, or subnormal numbers.")

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -140,9 +140,9 @@ func (k *Kernel) summarize() string {
 	}
 	about := func(field string) string { return map[bool]string{false: "about "}[slices.Contains(k.Measured, field)] }
 	if k.Arithmetic == FloatingPoint && k.GFlops != nil {
-		parts = append(parts, about("gflops")+words.TwoDigits(*k.GFlops)+" GFLOP/s")
+		parts = append(parts, about("gflops")+human.TwoDigits(*k.GFlops)+" GFLOP/s")
 	} else if k.Bound == MemoryBound && k.MemoryBytesPerSecond != nil {
-		parts = append(parts, about("memory_bytes_per_second")+words.TwoDigits(*k.MemoryBytesPerSecond/1e9)+" GB/s")
+		parts = append(parts, about("memory_bytes_per_second")+human.TwoDigits(*k.MemoryBytesPerSecond/1e9)+" GB/s")
 	}
 	return strings.Join(parts, ", ") + map[Source]string{FromEstimate: " (estimated)", FromCounters: " (counted)"}[k.Source]
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -68,17 +68,17 @@ func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
 	if untraced != nil && (r.Waiting != nil || ranks[0].Timeline != nil) { // else the result is from before there were traces
 		notes = append(notes, Note{"missing-traces", fmt.Sprintf(
 			"There is no trace of %s, so waiting by and for them is not known. Copy the folder's trace files with its node files.",
-			words.Ranks(untraced))})
+			human.Ranks(untraced))})
 	}
 	for _, n := range rankNotes {
 		if affected := ranksOf(ranks, n.applies); affected != nil {
-			notes = append(notes, Note{n.kind, fmt.Sprintf(n.message, words.Ranks(affected))})
+			notes = append(notes, Note{n.kind, fmt.Sprintf(n.message, human.Ranks(affected))})
 		}
 	}
 	if s := r.Sampling; s != nil && s.Enough && s.TruncatedSamples > s.Samples/20 {
 		notes = append(notes, Note{"truncated-stacks", fmt.Sprintf(
 			"%s of the stacks could not be followed or kept to their start, so total times are too low. Self times are unaffected.",
-			words.Percent(float64(s.TruncatedSamples)/float64(s.Samples)))})
+			human.Percent(float64(s.TruncatedSamples)/float64(s.Samples)))})
 	}
 	if unreadable := unreadableModules(ranks); unreadable != nil {
 		notes = append(notes, Note{"missing-names", fmt.Sprintf("Names or lines are missing for %s.",

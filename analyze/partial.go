@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -16,7 +16,7 @@ func partialNotes(p *profile.Profile, r *Report) (notes []Note) {
 	if missing := r.Job.MissingRanks; len(missing) > 0 {
 		notes = append(notes, Note{"missing-ranks", fmt.Sprintf("This report is partial: there is no record of %s. "+
 			"Waiting for a missing rank counts as transfer, and it cannot be named as a culprit. %s",
-			words.Ranks(missing), whyMissing(job.Ranks[0].Node, r.Job.Status))})
+			human.Ranks(missing), whyMissing(job.Ranks[0].Node, r.Job.Status))})
 	}
 	if ranks := r.Job.LostRanks; ranks != nil && r.Job.EndedBy == "" {
 		var hosts []string
@@ -31,12 +31,12 @@ func partialNotes(p *profile.Profile, r *Report) (notes []Note) {
 		slices.Sort(hosts)
 		notes = append(notes, Note{"lost-ranks", fmt.Sprintf(
 			"The record of %s on %s stops at %s: the host or its collector was lost, or could write no more. Later calls are missing.",
-			words.Ranks(ranks), words.Names(slices.Compact(hosts)), last.UTC().Format(time.RFC3339))})
+			human.Ranks(ranks), human.Names(slices.Compact(hosts)), last.UTC().Format(time.RFC3339))})
 	}
 	if spawns, recorded := spawnsOf(p, job); recorded < spawns {
 		notes = append(notes, Note{"missing-spawned", fmt.Sprintf("There is no record of %d of the %s that the job spawned. "+
 			"Across hosts, spawned ranks are profiled only with a shared file system; if there is one, set GPROF_MPI_SHARED=yes.",
-			spawns-recorded, words.Count(spawns, "world"))})
+			spawns-recorded, human.Count(spawns, "world"))})
 	}
 	return notes
 }
@@ -57,7 +57,7 @@ func whyMissing(node *profile.Node, status Status) string {
 	}
 	launcher := "ssh HOST"
 	if node.Allocation != nil && node.Allocation.Hosts != "" {
-		launcher = words.Command("srun", "-w", node.Allocation.Hosts)
+		launcher = human.Command("srun", "-w", node.Allocation.Hosts)
 	}
 	return "They were not profiled, or their hosts do not share this folder; then `gprof-mpi fetch DIR -- " + launcher + "` brings their files."
 }
@@ -65,12 +65,12 @@ func whyMissing(node *profile.Node, status Status) string {
 func unfetched(l *profile.Launch) string {
 	from, why := "Other hosts", ""
 	if l.Unreached != nil {
-		from = words.Names(l.Unreached)
+		from = human.Names(l.Unreached)
 	}
 	if l.Problem != "" {
 		why = fmt.Sprintf(" (%s)", strings.TrimRight(l.Problem, "."))
 	}
-	return fmt.Sprintf("%s may have files that could not be fetched%s. To bring them: %s", from, why, words.Command(l.Fetch...))
+	return fmt.Sprintf("%s may have files that could not be fetched%s. To bring them: %s", from, why, human.Command(l.Fetch...))
 }
 
 func unprofiled(l *profile.Launch) string {
@@ -85,7 +85,7 @@ func whyNoJob(p *profile.Profile) string {
 		case l.Unprofiled != "":
 			return unprofiled(l)
 		case l.Fetch != nil && l.Exit == nil && p.Run.Ended.IsZero():
-			return "Hosts that do not share this folder send their part when the job ends. If it has: " + words.Command(l.Fetch...)
+			return "Hosts that do not share this folder send their part when the job ends. If it has: " + human.Command(l.Fetch...)
 		case l.Fetch != nil:
 			return unfetched(l)
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -196,10 +196,10 @@ func (p *Position) Doing() string {
 	}
 	place := p.Stack[0]
 	if len(p.Stack) > 1 && !strings.Contains(place, " at ") {
-		place = words.Shorten(place, 32) + ", called by " + p.Stack[1]
+		place = human.Shorten(place, 32) + ", called by " + p.Stack[1]
 	}
-	if place = words.Shorten(place, 96); p.StackAgeSeconds >= freshSample.Seconds() && p.State != "asleep" {
-		return fmt.Sprintf("%s, and was last seen %s earlier in %s", text, words.Seconds(p.StackAgeSeconds), place)
+	if place = human.Shorten(place, 96); p.StackAgeSeconds >= freshSample.Seconds() && p.State != "asleep" {
+		return fmt.Sprintf("%s, and was last seen %s earlier in %s", text, human.Seconds(p.StackAgeSeconds), place)
 	} else if p.State == "before-init" || p.State == "unknown" {
 		return text + ", in " + place
 	}
@@ -216,8 +216,8 @@ func longWait(r *Report) string {
 			for _, rank := range other.Ranks[:min(len(other.Ranks), 1<<10)] {
 				if other.Call == nil && (slices.Contains(waiting.Call.WaitingFor, rank) || waiting.Call.Name == "MPI_Finalize" && other.State != "finished" ||
 					waiting.Call.Name == "MPI_Init" && other.State == "before-init") {
-					return fmt.Sprintf("No deadlock shows: %s %s waited %s in %s for rank %d, which %s %s.", words.Ranks(waiting.Ranks),
-						map[bool]string{true: "has", false: "have"}[len(waiting.Ranks) == 1], words.Seconds(waiting.Call.Seconds), waiting.Call, rank, map[bool]string{true: "is", false: "was"}[r.Job.Status == Running], other.Doing())
+					return fmt.Sprintf("No deadlock shows: %s %s waited %s in %s for rank %d, which %s %s.", human.Ranks(waiting.Ranks),
+						map[bool]string{true: "has", false: "have"}[len(waiting.Ranks) == 1], human.Seconds(waiting.Call.Seconds), waiting.Call, rank, map[bool]string{true: "is", false: "was"}[r.Job.Status == Running], other.Doing())
 				}
 			}
 		}

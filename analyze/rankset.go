@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -12,7 +12,7 @@ import (
 type RankSet [][2]int
 
 // ParseRanks reads a list such as "0,4-7".
-func ParseRanks(list string) (RankSet, error) { return words.ParseRuns(list) }
+func ParseRanks(list string) (RankSet, error) { return human.ParseRuns(list) }
 
 func (s RankSet) pick(job *profile.Job) ([]*profile.Process, error) {
 	if s == nil {
@@ -20,14 +20,14 @@ func (s RankSet) pick(job *profile.Job) ([]*profile.Process, error) {
 	}
 	for _, r := range s {
 		if r[1] >= job.Size {
-			return nil, fmt.Errorf("there is no rank %d: the job has %s, numbered from 0", r[1], words.Count(job.Size, "rank"))
+			return nil, fmt.Errorf("there is no rank %d: the job has %s, numbered from 0", r[1], human.Count(job.Size, "rank"))
 		}
 	}
 	picked := slices.DeleteFunc(slices.Clone(job.Ranks), func(p *profile.Process) bool {
 		return !slices.ContainsFunc(s, func(r [2]int) bool { return r[0] <= int(p.Rank) && int(p.Rank) <= r[1] })
 	})
 	if len(picked) == 0 {
-		return nil, fmt.Errorf("none of those ranks was recorded; the result has %s", words.Ranks(ranksOf(job.Ranks, nil)))
+		return nil, fmt.Errorf("none of those ranks was recorded; the result has %s", human.Ranks(ranksOf(job.Ranks, nil)))
 	}
 	return picked, nil
 }

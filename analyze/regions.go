@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -113,5 +113,5 @@ func (g Region) MarshalJSON() ([]byte, error) {
 	if !g.timesUnknown {
 		out.ComputeSeconds, out.MPISeconds = &g.ComputeSeconds, &g.MPISeconds
 	}
-	return []byte(words.JSON(out)), nil
+	return []byte(jsonout.JSON(out)), nil
 }

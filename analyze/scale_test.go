@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/synthetic"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/test/synthetic"
 )
 
 func generated(t *testing.T, o synthetic.Options) string {

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -208,10 +208,10 @@ func (n *nodeInMPI) moveSamplesIntoMPI(tables *profile.Reader, p *profile.Proces
 
 func (e *evidence) describe() *Unseen {
 	u := &Unseen{Ranks: e.ranks, Module: e.module.Path, Samples: e.samples, Functions: shares(e.seconds, len(e.seconds)), Calls: e.calls}
-	file := words.Shorten(path.Base(u.Module), 32)
+	file := human.Shorten(path.Base(u.Module), 32)
 	var sampled string
 	if u.Samples > 0 {
-		sampled = fmt.Sprintf("%s fell in %s", words.Count(u.Samples, "sample"), u.Functions[0].Function)
+		sampled = fmt.Sprintf("%s fell in %s", human.Count(u.Samples, "sample"), u.Functions[0].Function)
 		if len(u.Functions) > 1 {
 			sampled += " and other MPI functions"
 		}
@@ -220,7 +220,7 @@ func (e *evidence) describe() *Unseen {
 	switch {
 	case u.Calls > 0:
 		u.Cause = SecondLibrary
-		why = words.Count(u.Calls, "call") + " went to a second MPI library, and only one in a process is profiled"
+		why = human.Count(u.Calls, "call") + " went to a second MPI library, and only one in a process is profiled"
 		fix = "build all parts of the program against the same MPI"
 	case isLinkedIn(e.module.MPI):
 		u.Cause = LinkedIn
@@ -234,13 +234,13 @@ func (e *evidence) describe() *Unseen {
 		why = fmt.Sprintf("%s outside any seen call, so %s is probably loaded with dlmopen or called by address", sampled, file)
 		fix = "link against it, or load it with dlopen and use dlsym"
 	}
-	u.Message = fmt.Sprintf("MPI calls were not seen on %s: %s; %s.", words.Ranks(u.Ranks), why, fix)
+	u.Message = fmt.Sprintf("MPI calls were not seen on %s: %s; %s.", human.Ranks(u.Ranks), why, fix)
 	return u
 }
 
 func (u *Unseen) note() Note {
 	return Note{"unseen-calls", fmt.Sprintf("Calls are missing on %s, so MPI's counts, bytes and times are incomplete, "+
-		"and its share of the time, the balance and the waiting are not known.", words.Ranks(u.Ranks))}
+		"and its share of the time, the balance and the waiting are not known.", human.Ranks(u.Ranks))}
 }
 
 // withholdFigures takes out of a report all that needs the whole time in MPI. It does so for

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -85,13 +85,13 @@ func TestUnseenCallsWithholdFigures(t *testing.T) {
 	if r.Conclusion != want {
 		t.Errorf("got %q", r.Conclusion)
 	}
-	text := words.JSON(r)
+	text := jsonout.JSON(r)
 	for _, field := range []string{"mpi_percent", "efficiency", "spread", "culprits", "waiting", "place", "timeline", "off_cpu_seconds"} {
 		if key := `"` + field + `":`; strings.Count(text, key) != strings.Count(text, key+"null") {
 			t.Errorf("%s is not null in %s", field, text)
 		}
 	}
-	if regions := words.JSON(r.Regions); !strings.Contains(regions, `"compute_seconds":null,"mpi_seconds":null`) {
+	if regions := jsonout.JSON(r.Regions); !strings.Contains(regions, `"compute_seconds":null,"mpi_seconds":null`) {
 		t.Error(regions)
 	}
 	if !r.MPI.Incomplete || r.MPI.Functions[0].Calls != 2 || len(r.OtherJobs) > 0 {

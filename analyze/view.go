@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -156,12 +156,12 @@ func (v *view) notes(r *Report, ranks []*profile.Process) (notes []Note) {
 		return p.Trace != nil && p.Trace.Covers < wall-wall/50
 	}); behind != nil {
 		notes = append(notes, Note{"waiting-behind", fmt.Sprintf(
-			"The waiting of %s is known only up to a little before the last observation; the rest counts as transfer.", words.Ranks(behind))})
+			"The waiting of %s is known only up to a little before the last observation; the rest counts as transfer.", human.Ranks(behind))})
 	}
 	i := slices.IndexFunc(r.Regions, func(region Region) bool { return region.Name == pausedRegion })
 	if i >= 0 && v.region == "" && slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p != v.original[p.Rank] }) {
 		notes = append(notes, Note{"paused", fmt.Sprintf("MPI_Pcontrol(0) paused profiling for %s, which is left out; --region %s shows it.",
-			words.Seconds(r.Regions[i].WallSeconds), pausedRegion)})
+			human.Seconds(r.Regions[i].WallSeconds), pausedRegion)})
 	}
 	return notes
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -63,7 +63,7 @@ func (w *waiting) notes() []Note {
 		return nil
 	}
 	return []Note{{"sparse-trace", fmt.Sprintf("There are too many peers on %s for a sample of the calls to show who waited for whom. "+
-		"Much of that waiting counts as transfer, and a culprit may be missed: compare the ranks' compute times.", words.Ranks(w.Swamped))}}
+		"Much of that waiting counts as transfer, and a culprit may be missed: compare the ranks' compute times.", human.Ranks(w.Swamped))}}
 }
 
 // of returns all waits of a rank, within the view or not.

@@ -7,7 +7,8 @@ import (
 	"strconv"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 )
 
 // counted is a function or a rank with its counts.
@@ -50,8 +51,8 @@ func (p *page) metrics(title string, list []counted, limit int) {
 	p.show(heading, len(list), limit, func(i int) []string {
 		m := list[i].metrics
 		return []string{
-			words.Shorten(list[i].name, 22), measured(m.IPC, figure, "n/a"), measured(m.GFlops, figure, "n/a"),
-			measured(m.VectorShare, words.Percent, "n/a"), measured(m.MemoryBoundShare, words.Percent, "n/a"),
+			human.Shorten(list[i].name, 22), measured(m.IPC, figure, "n/a"), measured(m.GFlops, figure, "n/a"),
+			measured(m.VectorShare, human.Percent, "n/a"), measured(m.MemoryBoundShare, human.Percent, "n/a"),
 			measured(m.BytesPerSecond, func(b float64) string { return figure(b / 1e9) }, "n/a"), measured(m.ArithmeticIntensity, figure, "n/a"),
 		}
 	})
@@ -62,11 +63,11 @@ func (p *page) counts(columns []counted) {
 	names, heading := slices.Sorted(maps.Keys(columns[0].counts)), []string{"<Event"}
 	nameWidth := 5
 	for _, name := range names {
-		nameWidth = min(max(nameWidth, words.Width(name)), 40)
+		nameWidth = min(max(nameWidth, terminal.Width(name)), 40)
 	}
 	columns = columns[:min(len(columns), (pageWidth-nameWidth)/13)]
 	for _, c := range columns {
-		heading = append(heading, words.Shorten(c.name, (pageWidth-nameWidth)/len(columns)-2))
+		heading = append(heading, human.Shorten(c.name, (pageWidth-nameWidth)/len(columns)-2))
 	}
 	p.show(heading, len(names), 48, func(i int) []string {
 		row := []string{clip(names[i], nameWidth)}
@@ -87,7 +88,7 @@ func (p *page) eventSet(set analyze.EventSet, several bool) {
 		text = fmt.Sprintf("The %s set of events", *set.Name)
 	}
 	if several {
-		text += " on " + words.Ranks(set.Ranks)
+		text += " on " + human.Ranks(set.Ranks)
 	}
 	if set.Name == nil {
 		text += ": " + set.Unavailable
@@ -99,7 +100,7 @@ func (p *page) eventSet(set analyze.EventSet, several bool) {
 		}
 	}
 	if least < 0.99 {
-		text += fmt.Sprintf("; they took turns, and are scaled from as little as %s of the time", words.Percent(least))
+		text += fmt.Sprintf("; they took turns, and are scaled from as little as %s of the time", human.Percent(least))
 	}
 	p.paragraph(faint, text+".")
 	for _, e := range set.Events {
@@ -124,7 +125,7 @@ func figure(x float64) string {
 
 func magnitude(n uint64) string {
 	if n < 1e6 {
-		return words.Number(n)
+		return human.Number(n)
 	}
 	x, unit := float64(n)/1e6, 0
 	for ; x >= 999.5; unit++ {

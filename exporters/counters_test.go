@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 )
 
 func TestCountersFitThePage(t *testing.T) {
@@ -23,7 +23,7 @@ func TestCountersFitThePage(t *testing.T) {
 	})
 	t.Log(p)
 	for line := range strings.SplitSeq(p.String(), "\n") {
-		if words.Width(line) > pageWidth || strings.Contains(line, "\x1b") {
+		if terminal.Width(line) > pageWidth || strings.Contains(line, "\x1b") {
 			t.Errorf("does not fit: %q", line)
 		}
 	}

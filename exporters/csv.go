@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
@@ -26,14 +26,14 @@ func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
 				total = ""
 			}
 			err = out.Write([]string{
-				strconv.Itoa(rank.Rank), words.Cell(rank.Host), words.Cell(f.Name), count(f.Calls), total,
+				strconv.Itoa(rank.Rank), human.Cell(rank.Host), human.Cell(f.Name), count(f.Calls), total,
 				measured(f.MinSeconds, seconds, ""), measured(f.MaxSeconds, seconds, ""),
 				measured(f.BytesSent, count, ""), measured(f.BytesReceived, count, ""), count(f.UntimedCalls),
 			})
 		}
 		// A file travels without the notes, so it must say itself that it is incomplete.
 		if err == nil && r.MPI.Incomplete {
-			err = out.Write([]string{strconv.Itoa(rank.Rank), words.Cell(rank.Host), "[calls not seen]", "", "", "", "", "", "", ""})
+			err = out.Write([]string{strconv.Itoa(rank.Rank), human.Cell(rank.Host), "[calls not seen]", "", "", "", "", "", "", ""})
 		}
 	}
 	out.Flush()

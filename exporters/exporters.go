@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
 	"github.com/gprof-mpi/gprof-mpi/web"
 )
 
@@ -62,7 +62,7 @@ var schema string
 func Schema() string { return schema }
 
 func writeJSON(w io.Writer, r *analyze.Report, _ Options) error {
-	return words.WriteJSON(w, r)
+	return jsonout.WriteJSON(w, r)
 }
 
 func writeHTML(w io.Writer, r *analyze.Report, _ Options) error {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // writeFolded writes a line for each stack: its frames from the outermost on, and its microseconds.
@@ -29,7 +29,7 @@ func writeFolded(w io.Writer, r *analyze.Report, _ Options) error {
 		line = line[:0]
 		for _, place := range slices.Backward(s.Places) {
 			for _, f := range slices.Backward(place.Frames) {
-				line = append(append(line, ';'), strings.ReplaceAll(words.Plain(f.Function), ";", ":")...)
+				line = append(append(line, ';'), strings.ReplaceAll(human.Plain(f.Function), ";", ":")...)
 			}
 		}
 		t := times[string(line[1:])]

@@ -6,12 +6,12 @@ import (
 	"strconv"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 func busyShare(d analyze.GPUDevice) string {
 	return measured(d.BusyShare, func(share float64) string {
-		return map[bool]string{true: "~"}[d.Estimated] + words.Percent(share)
+		return map[bool]string{true: "~"}[d.Estimated] + human.Percent(share)
 	}, "n/a")
 }
 
@@ -28,22 +28,22 @@ func (p *page) gpu(r *analyze.Report, limit int) {
 	}
 	var rows []row
 	for _, k := range g.Kernels {
-		rows = append(rows, row{words.Shorten(k.Name, 30), k.GPUWork, "", ""})
+		rows = append(rows, row{human.Shorten(k.Name, 30), k.GPUWork, "", ""})
 	}
 	for _, c := range g.Copies {
-		rate := measured(c.BytesPerSecond, func(rate float64) string { return words.Bytes(uint64(min(rate, 1e19))) + "/s" }, "n/a")
+		rate := measured(c.BytesPerSecond, func(rate float64) string { return human.Bytes(uint64(min(rate, 1e19))) + "/s" }, "n/a")
 		at := slices.IndexFunc(rows, func(r row) bool { return r.Seconds == nil || c.Seconds != nil && *r.Seconds < *c.Seconds })
 		if at < 0 {
 			at = len(rows)
 		}
-		rows = slices.Insert(rows, at, row{"copy " + c.Direction, c.GPUWork, words.Bytes(c.Bytes), rate})
+		rows = slices.Insert(rows, at, row{"copy " + c.Direction, c.GPUWork, human.Bytes(c.Bytes), rate})
 	}
 	p.show([]string{"<GPU kernel or copy", "time", "calls", "each", "bytes", "rate"}, len(rows), limit, func(i int) []string {
 		r := &rows[i]
-		each := measured(r.Seconds, func(s float64) string { return words.Seconds(s / float64(r.Calls-r.UntimedCalls)) }, "n/a")
-		return []string{r.name, measured(r.Seconds, words.Seconds, "n/a"), words.Number(r.Calls), each, r.bytes, r.rate}
+		each := measured(r.Seconds, func(s float64) string { return human.Seconds(s / float64(r.Calls-r.UntimedCalls)) }, "n/a")
+		return []string{r.name, measured(r.Seconds, human.Seconds, "n/a"), human.Number(r.Calls), each, r.bytes, r.rate}
 	})
-	text := fmt.Sprintf("Ranks wait %s in all for %s", words.Seconds(g.BlockedSeconds), words.Count(len(g.Devices), "GPU"))
+	text := fmt.Sprintf("Ranks wait %s in all for %s", human.Seconds(g.BlockedSeconds), human.Count(len(g.Devices), "GPU"))
 	if known := slices.DeleteFunc(slices.Clone(g.Devices), func(d analyze.GPUDevice) bool { return d.BusyShare == nil }); len(known) > 0 {
 		slices.SortFunc(known, func(a, b analyze.GPUDevice) int { return int(1e6 * (*a.BusyShare - *b.BusyShare)) })
 		if text += ", busy for " + busyShare(known[0]); busyShare(known[0]) != busyShare(known[len(known)-1]) {
@@ -67,16 +67,16 @@ func (p *page) gpuRanks(r *analyze.Report) {
 	}
 	p.show([]string{"GPU", "<host", "<name", "<bus", "busy", "<ranks"}, len(devices), mostRanks, func(i int) []string {
 		d := devices[i]
-		return []string{strconv.Itoa(i + 1), clip(d.Host, 16), clip(d.Name, 24), d.PCIBusID, busyShare(d), clip(words.List(d.Ranks), 14)}
+		return []string{strconv.Itoa(i + 1), clip(d.Host, 16), clip(d.Name, 24), d.PCIBusID, busyShare(d), clip(human.List(d.Ranks), 14)}
 	})
 	ranks := slices.DeleteFunc(slices.Clone(r.Ranks), func(r analyze.Rank) bool { return r.GPU == nil })
 	heading := []string{"Rank", "<GPU", "kernels", "copies", "<|", "waits for GPU", "MPI", "rest of host"}
 	p.show(heading, len(ranks), mostRanks, func(i int) []string {
 		rank, g := &ranks[i], ranks[i].GPU
 		return []string{
-			strconv.Itoa(rank.Rank), clip((numbers[rank.Rank] + " ")[1:], 12), words.Seconds(g.KernelSeconds), words.Seconds(g.CopySeconds), "|",
-			words.Seconds(g.BlockedSeconds), measured(rank.MPISeconds, words.Seconds, "n/a"),
-			measured(rank.ComputeSeconds, func(s float64) string { return words.Seconds(max(s-g.BlockedSeconds, 0)) }, "n/a"),
+			strconv.Itoa(rank.Rank), clip((numbers[rank.Rank] + " ")[1:], 12), human.Seconds(g.KernelSeconds), human.Seconds(g.CopySeconds), "|",
+			human.Seconds(g.BlockedSeconds), measured(rank.MPISeconds, human.Seconds, "n/a"),
+			measured(rank.ComputeSeconds, func(s float64) string { return human.Seconds(max(s-g.BlockedSeconds, 0)) }, "n/a"),
 		}
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // withSelfTime leaves out the functions that only called others.
@@ -39,13 +39,13 @@ func (p *page) hotspots(r *analyze.Report, limit int) {
 		h := &list[i]
 		var line string
 		if len(h.Lines) > 0 {
-			line = words.Shorten(sourceLine(h.Lines[0].File, h.Lines[0].Line), 14)
+			line = human.Shorten(sourceLine(h.Lines[0].File, h.Lines[0].Line), 14)
 		}
-		last := words.Percent(h.SelfSeconds / cmp.Or(s.ComputeSeconds, 1))
+		last := human.Percent(h.SelfSeconds / cmp.Or(s.ComputeSeconds, 1))
 		if len(r.Ranks) > 1 {
-			last = words.Several(h.OverRanks.Min, h.OverRanks.Mean, h.OverRanks.Max)
+			last = human.Several(h.OverRanks.Min, h.OverRanks.Mean, h.OverRanks.Max)
 		}
-		return []string{words.Shorten(h.Function, nameWidth), words.Seconds(h.SelfSeconds), words.Seconds(h.TotalSeconds), line, last}
+		return []string{human.Shorten(h.Function, nameWidth), human.Seconds(h.SelfSeconds), human.Seconds(h.TotalSeconds), line, last}
 	})
 	if slices.ContainsFunc(shown, func(h analyze.Hotspot) bool { return h.MaybeMPI }) {
 		p.line(warn, "Some of these may be MPI's own code.")
@@ -58,11 +58,11 @@ func (p *page) hotspots(r *analyze.Report, limit int) {
 	}
 	if s.Enough && s.BeforeInitSeconds+s.AfterFinalizeSeconds > 0.05*s.ComputeSeconds {
 		p.line(normal, fmt.Sprintf("These include %s before MPI_Init and %s after MPI_Finalize.",
-			words.Seconds(s.BeforeInitSeconds), words.Seconds(s.AfterFinalizeSeconds)))
+			human.Seconds(s.BeforeInitSeconds), human.Seconds(s.AfterFinalizeSeconds)))
 	}
 	// Less than this may be sampling error.
 	if off := s.OffCPUSeconds; off != nil && *off > 0.05*(*off+s.ComputeSeconds) && *off > 0.05*float64(len(r.Ranks)) {
-		p.line(normal, fmt.Sprintf("Neither in MPI nor on a CPU (sleep, I/O, waiting for a core): about %s", words.Seconds(*off)))
+		p.line(normal, fmt.Sprintf("Neither in MPI nor on a CPU (sleep, I/O, waiting for a core): about %s", human.Seconds(*off)))
 	}
 }
 
@@ -78,15 +78,15 @@ func (p *page) hotspotDetails(r *analyze.Report) {
 		}
 		p.gap()
 		p.line(bold, fmt.Sprintf("%s (%s): %s of the CPU time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),
-			words.Percent(h.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1))))
+			human.Percent(h.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1))))
 		if len(r.Ranks) > 1 {
-			p.line(normal, fmt.Sprintf("  %8s  on rank %d, the most", words.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))
+			p.line(normal, fmt.Sprintf("  %8s  on rank %d, the most", human.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))
 		}
 		for _, c := range h.Callers {
-			p.line(normal, fmt.Sprintf("  %8s  called from %s", words.Seconds(c.Seconds), words.Shorten(c.Function, 56)))
+			p.line(normal, fmt.Sprintf("  %8s  called from %s", human.Seconds(c.Seconds), human.Shorten(c.Function, 56)))
 		}
 		for _, l := range h.Lines {
-			p.line(normal, fmt.Sprintf("  %8s  at %s", words.Seconds(l.Seconds), sourceLine(l.File, l.Line)))
+			p.line(normal, fmt.Sprintf("  %8s  at %s", human.Seconds(l.Seconds), sourceLine(l.File, l.Line)))
 		}
 	}
 }

@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 )
 
 // verdict writes a kernel's line whole, so that grep finds it, even if a terminal must fold it.
-func (p *page) verdict(s words.Style, h *analyze.Hotspot) {
-	text := words.Shorten(h.Function, 32) + ": " + h.Kernel.Summary
+func (p *page) verdict(s terminal.Style, h *analyze.Hotspot) {
+	text := human.Shorten(h.Function, 32) + ": " + h.Kernel.Summary
 	p.line(s, text)
-	p.folded += (words.Width(text) - 1) / pageWidth
+	p.folded += (terminal.Width(text) - 1) / pageWidth
 }
 
 // briefKernels writes a line for each of the first hot kernels.
@@ -46,10 +47,10 @@ func (p *page) kernels(r *analyze.Report) {
 	if len(list) == 0 || i < 0 {
 		return
 	}
-	c, giga := r.Hosts[i].Ceilings, func(x float64) string { return words.TwoDigits(x / 1e9) }
+	c, giga := r.Hosts[i].Ceilings, func(x float64) string { return human.TwoDigits(x / 1e9) }
 	p.gap()
 	p.paragraph(faint, fmt.Sprintf("At best, a core of %s does %s GFLOP/s with scalars and %s with vectors, in double precision, "+
 		"and reads %s GB/s from memory; all its cores together read %s GB/s.", clip(r.Hosts[i].Name, 32),
-		measured(c.ScalarGFlops, words.TwoDigits, "n/a"), measured(c.VectorGFlops, words.TwoDigits, "n/a"),
+		measured(c.ScalarGFlops, human.TwoDigits, "n/a"), measured(c.VectorGFlops, human.TwoDigits, "n/a"),
 		measured(c.MemoryBytesPerSecond, giga, "n/a"), measured(c.NodeBytesPerSecond, giga, "n/a")))
 }

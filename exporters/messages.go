@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // sizes writes the first few functions that move data, by message size.
@@ -20,11 +20,11 @@ func (p *page) sizes(functions []analyze.Function) {
 		for _, s := range f.Sizes {
 			time, each := "n/a", "n/a" // the size of a non-blocking receive is known only after its call
 			if s.Calls > 0 {
-				time, each = words.Seconds(s.Seconds), words.Seconds(s.Seconds/float64(s.Calls))
+				time, each = human.Seconds(s.Seconds), human.Seconds(s.Seconds/float64(s.Calls))
 			}
 			rows = append(rows, []string{
-				f.Name, words.PowerOfTwo(s.MinBytes), words.Number(max(s.Calls, s.MessagesSent, s.MessagesReceived)), time, each,
-				measured(s.BytesPerSecond, func(b float64) string { return words.Bytes(uint64(min(b, 1e18))) + "/s" }, "n/a"),
+				f.Name, human.PowerOfTwo(s.MinBytes), human.Number(max(s.Calls, s.MessagesSent, s.MessagesReceived)), time, each,
+				measured(s.BytesPerSecond, func(b float64) string { return human.Bytes(uint64(min(b, 1e18))) + "/s" }, "n/a"),
 			})
 			f.Name = ""
 		}
@@ -46,7 +46,7 @@ func (p *page) traffic(r *analyze.Report) {
 			rows[rank] = append([]string{strconv.Itoa(rank)}, slices.Repeat([]string{"."}, n)...)
 		}
 		for _, t := range list {
-			rows[t.From][1+t.To] = words.Bytes(t.Bytes)
+			rows[t.From][1+t.To] = human.Bytes(t.Bytes)
 		}
 		p.show(heading, n, n, func(i int) []string { return rows[i] })
 		return
@@ -64,7 +64,7 @@ func (p *page) traffic(r *analyze.Report) {
 	}
 	p.show([]string{"Sent by", "to", "messages", "bytes"}, len(list), most, func(i int) []string {
 		t := heaviest[i]
-		return []string{strconv.Itoa(t.From), strconv.Itoa(t.To), words.Number(t.Messages), words.Bytes(t.Bytes)}
+		return []string{strconv.Itoa(t.From), strconv.Itoa(t.To), human.Number(t.Messages), human.Bytes(t.Bytes)}
 	})
 }
 
@@ -82,7 +82,7 @@ func members(group []*int) string {
 			return strings.TrimSuffix(fmt.Sprint(from, "-", from+i-first), fmt.Sprint("-", from))
 		}
 		if items = append(items, run(first)+"="+measured(group[first], run, "?")); len(items) > most {
-			items[most] = fmt.Sprintf("and %s more", words.Number(len(group)-first))
+			items[most] = fmt.Sprintf("and %s more", human.Number(len(group)-first))
 			break
 		}
 	}
@@ -94,7 +94,7 @@ func briefCalls(list []analyze.Function) string {
 	const most = 4
 	var items []string
 	for _, f := range list[:min(len(list), most)] {
-		items = append(items, fmt.Sprintf("%s (%s, %s)", f.Name, words.Count(f.Calls, "call"), words.Seconds(f.Seconds)))
+		items = append(items, fmt.Sprintf("%s (%s, %s)", f.Name, human.Count(f.Calls, "call"), human.Seconds(f.Seconds)))
 	}
 	if len(list) > most {
 		items = append(items, fmt.Sprintf("and %d more", len(list)-most))
@@ -113,13 +113,13 @@ func (p *page) communicators(comms []analyze.Communicator) {
 			origin += " of " + clip(comms[i].Name, 32)
 		}
 		p.gap()
-		p.paragraph(bold, fmt.Sprintf("Communicator %s: %s, %s", clip(c.Name, 48), words.Count(len(c.Members), "rank"), origin))
+		p.paragraph(bold, fmt.Sprintf("Communicator %s: %s, %s", clip(c.Name, 48), human.Count(len(c.Members), "rank"), origin))
 		if p.item(normal, "  local rank=world rank: ", members(c.Members)); len(c.RemoteMembers) > 0 {
 			p.item(normal, "  and the other group:   ", members(c.RemoteMembers))
 		}
 		p.item(normal, "  ", briefCalls(c.Functions))
 	}
 	if len(comms) > most {
-		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", words.Count(len(comms)-most, "more communicator")))
+		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", human.Count(len(comms)-most, "more communicator")))
 	}
 }

@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 )
 
 const (
-	pageWidth                 = words.Columns
-	normal, bold, faint, warn = words.Normal, words.Bold, words.Faint, words.Warn
+	pageWidth                 = terminal.Columns
+	normal, bold, faint, warn = terminal.Normal, terminal.Bold, terminal.Faint, terminal.Warn
 )
 
 // page lays out text for a terminal. Everything passes through line, which
@@ -22,22 +23,22 @@ type page struct {
 	folded int
 }
 
-func (p *page) line(s words.Style, text string) { p.WriteString(words.Line(text, s, p.color)) }
+func (p *page) line(s terminal.Style, text string) { p.WriteString(terminal.Line(text, s, p.color)) }
 
 func (p *page) gap() { p.WriteString("\n") }
 
-func (p *page) paragraph(s words.Style, text string) { p.item(s, "", text) }
+func (p *page) paragraph(s terminal.Style, text string) { p.item(s, "", text) }
 
 // item writes a paragraph that hangs from a label.
-func (p *page) item(s words.Style, label, text string) {
-	for _, line := range words.Hang(label, words.Wrap(text, pageWidth-len(label))) {
+func (p *page) item(s terminal.Style, label, text string) {
+	for _, line := range terminal.Hang(label, terminal.Wrap(text, pageWidth-len(label))) {
 		p.line(s, line)
 	}
 }
 
 // clip shortens text to at most n columns.
 func clip(text string, n int) string {
-	if runes := []rune(words.Plain(text)); len(runes) > n {
+	if runes := []rune(human.Plain(text)); len(runes) > n {
 		return string(runes[:max(n-3, 0)]) + "..."
 	}
 	return text
@@ -55,13 +56,13 @@ func (p *page) show(heading []string, n, limit int, row func(i int) []string) {
 	for i := range min(n, limit) {
 		rows = append(rows, row(i))
 	}
-	widths, s := words.Widths(rows), bold
+	widths, s := terminal.Widths(rows), bold
 	p.gap()
 	for _, cells := range rows {
-		p.line(s, words.Row(cells, widths, left))
+		p.line(s, terminal.Row(cells, widths, left))
 		s = normal
 	}
 	if n > limit && !p.brief {
-		p.line(faint, fmt.Sprintf("and %s more", words.Number(n-limit)))
+		p.line(faint, fmt.Sprintf("and %s more", human.Number(n-limit)))
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // Status writes where the ranks of a job are, and its profile so far.
@@ -46,17 +46,17 @@ func (p *page) positions(r *analyze.Report) {
 			if details := c.Details(); details != "" {
 				text += " (" + details + ")"
 			}
-			if text += " for " + words.Seconds(c.Seconds); c.WaitingFor != nil && !slices.Equal(c.WaitingFor, at.Ranks) {
-				text += ", waiting for " + words.Ranks(c.WaitingFor) + map[bool]string{true: " and maybe more"}[len(c.WaitingFor) == 16]
+			if text += " for " + human.Seconds(c.Seconds); c.WaitingFor != nil && !slices.Equal(c.WaitingFor, at.Ranks) {
+				text += ", waiting for " + human.Ranks(c.WaitingFor) + map[bool]string{true: " and maybe more"}[len(c.WaitingFor) == 16]
 			}
 		}
-		p.item(normal, fmt.Sprintf("%-14s ", clip(words.List(at.Ranks), 30)), text)
+		p.item(normal, fmt.Sprintf("%-14s ", clip(human.List(at.Ranks), 30)), text)
 		for i := 0; len(at.Stack) > 2 && i < min(len(at.Stack), deepest); i++ {
-			p.line(faint, fmt.Sprintf("%17s%s", "", words.Shorten(at.Stack[i], 62)))
+			p.line(faint, fmt.Sprintf("%17s%s", "", human.Shorten(at.Stack[i], 62)))
 		}
 	}
 	if len(r.Positions) > most {
-		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", words.Count(len(r.Positions)-most, "more place")))
+		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", human.Count(len(r.Positions)-most, "more place")))
 	}
 }
 
@@ -68,6 +68,6 @@ func (p *page) check(r *analyze.Report) {
 	if !p.brief {
 		p.gap()
 	}
-	p.line(normal, fmt.Sprintf("Checked %.0f%% of %s: %s.", math.Floor(100**c.Share), words.Count(c.Operations, "operation"),
-		map[bool]string{true: "no mistake found", false: words.Count(len(r.Mistakes()), "finding")}[len(r.Mistakes()) == 0]))
+	p.line(normal, fmt.Sprintf("Checked %.0f%% of %s: %s.", math.Floor(100**c.Share), human.Count(c.Operations, "operation"),
+		map[bool]string{true: "no mistake found", false: human.Count(len(r.Mistakes()), "finding")}[len(r.Mistakes()) == 0]))
 }

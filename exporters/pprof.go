@@ -11,7 +11,7 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -41,7 +41,7 @@ func (f Format) Remark(r *analyze.Report) string {
 		return ""
 	}
 	return fmt.Sprintf("The stacks of all %s are added up, without labels. Choose up to %d with --rank to keep them apart.",
-		words.Count(len(r.Ranks), "rank"), mostLabelled)
+		human.Count(len(r.Ranks), "rank"), mostLabelled)
 }
 
 func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
@@ -134,7 +134,7 @@ func (b *pprofBuilder) merge(s *analyze.Stack) {
 func (b *pprofBuilder) add(s *analyze.Stack) {
 	sample := &pprof.Sample{
 		Value: new(valuesOf(s))[:],
-		Label: map[string][]string{"host": {words.Plain(s.Host)}}, NumLabel: map[string][]int64{}, NumUnit: map[string][]string{},
+		Label: map[string][]string{"host": {human.Plain(s.Host)}}, NumLabel: map[string][]int64{}, NumUnit: map[string][]string{},
 	}
 	// -tagfocus compares a number with numeric labels only, and a 0 survives only with a unit.
 	for key, n := range map[string]int{"rank": s.Rank, "thread": s.Thread} {
@@ -152,7 +152,7 @@ func (b *pprofBuilder) add(s *analyze.Stack) {
 func (b *pprofBuilder) mapping(m profile.Module) *pprof.Mapping {
 	if b.mappings[m] == nil {
 		b.mappings[m] = &pprof.Mapping{
-			ID: uint64(len(b.Mapping) + 1), Limit: 1 << 47, File: words.Plain(m.Path), BuildID: m.BuildID,
+			ID: uint64(len(b.Mapping) + 1), Limit: 1 << 47, File: human.Plain(m.Path), BuildID: m.BuildID,
 			HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true,
 		}
 		b.Mapping = append(b.Mapping, b.mappings[m])
@@ -180,16 +180,16 @@ func (b *pprofBuilder) location(place analyze.Place) *pprof.Location {
 func (b *pprofBuilder) function(f profile.Frame) *pprof.Function {
 	key := [2]string{f.Function, f.File}
 	if b.functions[key] == nil {
-		b.functions[key] = &pprof.Function{ID: uint64(len(b.Function) + 1), Name: words.Plain(f.Function), Filename: words.Plain(f.File)}
+		b.functions[key] = &pprof.Function{ID: uint64(len(b.Function) + 1), Name: human.Plain(f.Function), Filename: human.Plain(f.File)}
 		b.Function = append(b.Function, b.functions[key])
 	}
 	return b.functions[key]
 }
 
 func commentsOn(r *analyze.Report) []string {
-	comments := []string{words.Command(r.Job.Command...)}
+	comments := []string{human.Command(r.Job.Command...)}
 	if r.Unseen != nil {
-		comments = append(comments, words.Plain(r.Unseen.Message))
+		comments = append(comments, human.Plain(r.Unseen.Message))
 	}
 	return comments
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // mostRanks is how many ranks get a line each. A larger job is shown by its groups and its extremes.
@@ -28,9 +28,9 @@ func inOrder(ranks []analyze.Rank) []*analyze.Rank {
 
 func signed(seconds float64) string {
 	if seconds < 0 {
-		return "-" + words.Seconds(-seconds)
+		return "-" + human.Seconds(-seconds)
 	}
-	return "+" + words.Seconds(seconds)
+	return "+" + human.Seconds(seconds)
 }
 
 func (p *page) groups(r *analyze.Report) {
@@ -45,9 +45,9 @@ func (p *page) groups(r *analyze.Report) {
 			mostly = g.MPIFunction
 		}
 		return []string{
-			clip(words.List(g.Ranks), 22), words.Number(len(g.Ranks)), words.Seconds(g.ComputeSeconds), words.Seconds(g.MPISeconds),
+			clip(human.List(g.Ranks), 22), human.Number(len(g.Ranks)), human.Seconds(g.ComputeSeconds), human.Seconds(g.MPISeconds),
 			waited(r, g.WaitingSeconds),
-			words.Shorten(*cmp.Or(mostly, new("")), 20),
+			human.Shorten(*cmp.Or(mostly, new("")), 20),
 		}
 	})
 }
@@ -68,10 +68,10 @@ func (p *page) ranks(r *analyze.Report) {
 		}
 		return []string{
 			measured(r.Place, strconv.Itoa, "n/a"), strconv.Itoa(r.Rank), clip(r.Host, 16),
-			measured(r.ComputeSeconds, words.Seconds, "n/a"), measured(r.FromMedianSeconds, signed, "n/a"),
-			measured(r.MPISeconds, words.Seconds, "n/a"),
+			measured(r.ComputeSeconds, human.Seconds, "n/a"), measured(r.FromMedianSeconds, signed, "n/a"),
+			measured(r.MPISeconds, human.Seconds, "n/a"),
 			measured(r.Waiting, func(w analyze.Split) string { return estimate(w.Seconds, w.Estimated) }, "n/a"),
-			measured(r.PeakMemoryBytes, words.Bytes, "n/a"), unfinished,
+			measured(r.PeakMemoryBytes, human.Bytes, "n/a"), unfinished,
 		}
 	})
 	if len(ranks) < len(r.Ranks) {
@@ -100,8 +100,8 @@ func (p *page) threads(report *analyze.Report) {
 				return measured(a, func(a uint64) string { return strconv.FormatUint(a+*b, 10) }, "n/a")
 			}
 			rows = append(rows, []string{
-				name, measured(t.CPUSeconds, words.Seconds, "n/a"),
-				ifComplete(report, words.Seconds(t.MPISeconds)), ifComplete(report, words.Number(t.MPICalls)),
+				name, measured(t.CPUSeconds, human.Seconds, "n/a"),
+				ifComplete(report, human.Seconds(t.MPISeconds)), ifComplete(report, human.Number(t.MPICalls)),
 				clip(t.AllowedCPUs, 12), both(t.Migrations, new(uint64)), both(t.VoluntarySwitches, t.InvoluntarySwitches),
 				both(t.MinorFaults, t.MajorFaults),
 			})

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // regions writes the table of regions, and unless one is chosen, those of the first few regions' calls.
@@ -15,11 +15,11 @@ func (p *page) regions(r *analyze.Report) {
 		g := &r.Regions[i]
 		var hottest string
 		if len(g.Hotspots) > 0 {
-			hottest = words.Shorten(g.Hotspots[0].Function, 16)
+			hottest = human.Shorten(g.Hotspots[0].Function, 16)
 		}
 		return []string{
-			clip(g.Name, 18), words.Seconds(g.WallSeconds), words.Number(g.Entries),
-			ifComplete(r, words.Seconds(g.ComputeSeconds)), ifComplete(r, words.Seconds(g.MPISeconds)),
+			clip(g.Name, 18), human.Seconds(g.WallSeconds), human.Number(g.Entries),
+			ifComplete(r, human.Seconds(g.ComputeSeconds)), ifComplete(r, human.Seconds(g.MPISeconds)),
 			waited(r, g.WaitingSeconds), hottest,
 		}
 	})

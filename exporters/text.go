@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // screenLines is what a summary may take, so that its caller can add a line and a prompt.
@@ -78,20 +78,20 @@ func writeText(w io.Writer, r *analyze.Report, o Options) error {
 func (p *page) lead(r *analyze.Report, notes int) {
 	p.paragraph(bold, r.Conclusion)
 	j := &r.Job
-	ranks := words.Count(j.Ranks, "rank")
+	ranks := human.Count(j.Ranks, "rank")
 	if missing := len(j.MissingRanks); missing > 0 {
-		ranks = words.Number(j.Ranks-missing) + " of " + ranks
+		ranks = human.Number(j.Ranks-missing) + " of " + ranks
 	}
-	facts := fmt.Sprintf(": %s, %s on %s", j.Status, ranks, words.Count(j.Nodes, "node"))
-	facts += measured(j.WallSeconds, func(s float64) string { return ", " + words.Seconds(s) }, "")
+	facts := fmt.Sprintf(": %s, %s on %s", j.Status, ranks, human.Count(j.Nodes, "node"))
+	facts += measured(j.WallSeconds, func(s float64) string { return ", " + human.Seconds(s) }, "")
 	if j.Signal != "" {
 		facts += ", " + j.Signal
 	} else if j.ExitCode != nil && *j.ExitCode != 0 {
 		facts += fmt.Sprint(", exit status ", *j.ExitCode)
 	}
-	p.line(normal, clip(words.Command(j.Command...), pageWidth-len(facts))+facts)
+	p.line(normal, clip(human.Command(j.Command...), pageWidth-len(facts))+facts)
 	if j.SelectedRanks != nil {
-		p.paragraph(warn, fmt.Sprintf("Only %s.", words.Ranks(j.SelectedRanks)))
+		p.paragraph(warn, fmt.Sprintf("Only %s.", human.Ranks(j.SelectedRanks)))
 	}
 	if j.Region != "" {
 		p.line(warn, fmt.Sprintf("Only the region %s.", clip(j.Region, 60)))
@@ -100,7 +100,7 @@ func (p *page) lead(r *analyze.Report, notes int) {
 		p.paragraph(warn, "Note: "+note.Message)
 	}
 	if hidden := len(r.Notes) - notes; hidden > 0 {
-		p.line(warn, fmt.Sprintf("The full report has %s on what is missing.", words.Count(hidden, "more note")))
+		p.line(warn, fmt.Sprintf("The full report has %s on what is missing.", human.Count(hidden, "more note")))
 	}
 }
 
@@ -112,10 +112,10 @@ func (p *page) functions(r *analyze.Report, title string, list []analyze.Functio
 	heading := []string{"<" + title, "time", "of MPI", "calls", "sent", "received"}
 	p.show(heading, len(list), limit, func(i int) []string {
 		f := &list[i]
-		share := ifComplete(r, words.Percent(f.Seconds/cmp.Or(total, 1)))
+		share := ifComplete(r, human.Percent(f.Seconds/cmp.Or(total, 1)))
 		return []string{
-			f.Name, timeOf(f.Totals), share, words.Number(f.Calls),
-			measured(f.BytesSent, words.Bytes, "n/a"), measured(f.BytesReceived, words.Bytes, "n/a"),
+			f.Name, timeOf(f.Totals), share, human.Number(f.Calls),
+			measured(f.BytesSent, human.Bytes, "n/a"), measured(f.BytesReceived, human.Bytes, "n/a"),
 		}
 	})
 	if r.MPI.Incomplete && len(list) > 0 {
@@ -137,9 +137,9 @@ func ifComplete(r *analyze.Report, figure string) string {
 // timeOf marks a time that is in part an estimate.
 func timeOf(t analyze.Totals) string {
 	if t.UntimedCalls > 0 {
-		return "~" + words.Seconds(t.Seconds)
+		return "~" + human.Seconds(t.Seconds)
 	}
-	return words.Seconds(t.Seconds)
+	return human.Seconds(t.Seconds)
 }
 
 func (p *page) balance(r *analyze.Report) {
@@ -149,21 +149,21 @@ func (p *page) balance(r *analyze.Report) {
 	if e := r.Efficiency; e != nil {
 		p.gap()
 		p.line(normal, fmt.Sprintf("Parallel efficiency %s = load balance %s x communication %s",
-			words.Percent(e.Parallel), words.Percent(e.LoadBalance), words.Percent(e.Communication)))
+			human.Percent(e.Parallel), human.Percent(e.LoadBalance), human.Percent(e.Communication)))
 	}
 	names, ranges := []string{"Compute", "MPI"}, []analyze.Range{r.Spread.ComputeSeconds, r.Spread.MPISeconds}
 	if p.brief {
 		for i, s := range ranges {
 			p.line(normal, fmt.Sprintf("%-8s %s (rank %d) to %s (rank %d), median %s", names[i]+":",
-				words.Seconds(s.Min), s.MinRank, words.Seconds(s.Max), s.MaxRank, words.Seconds(s.Median)))
+				human.Seconds(s.Min), s.MinRank, human.Seconds(s.Max), s.MaxRank, human.Seconds(s.Median)))
 		}
 		return
 	}
 	p.show([]string{"<Per rank", "least", "<", "median", "most", "<"}, 2, 2, func(i int) []string {
 		s := ranges[i]
 		return []string{
-			names[i], words.Seconds(s.Min), fmt.Sprintf("(rank %d)", s.MinRank), words.Seconds(s.Median),
-			words.Seconds(s.Max), fmt.Sprintf("(rank %d)", s.MaxRank),
+			names[i], human.Seconds(s.Min), fmt.Sprintf("(rank %d)", s.MinRank), human.Seconds(s.Median),
+			human.Seconds(s.Max), fmt.Sprintf("(rank %d)", s.MaxRank),
 		}
 	})
 }
@@ -177,20 +177,20 @@ func (p *page) callSites(r *analyze.Report) {
 			place = sourceLine(*s.File, *s.Line)
 		}
 		if s.Caller != nil && !strings.Contains(*s.Caller, "+0x") {
-			place = words.Shorten(*s.Caller, 28) + " at " + place
+			place = human.Shorten(*s.Caller, 28) + " at " + place
 		}
-		return []string{s.Name, timeOf(s.Totals), waited(r, s.WaitingSeconds), words.Number(s.Calls), words.Shorten(place, 56)}
+		return []string{s.Name, timeOf(s.Totals), waited(r, s.WaitingSeconds), human.Number(s.Calls), human.Shorten(place, 56)}
 	})
 }
 
 func (p *page) setting(r *analyze.Report) {
 	p.show([]string{"Other job", "ranks", "<status", "<command"}, len(r.OtherJobs), 20, func(i int) []string {
 		j := &r.OtherJobs[i]
-		return []string{strconv.Itoa(j.Number), words.Number(j.Ranks), string(j.Status), clip(words.Command(j.Command...), 48)}
+		return []string{strconv.Itoa(j.Number), human.Number(j.Ranks), string(j.Status), clip(human.Command(j.Command...), 48)}
 	})
 	p.gap()
 	p.line(faint, fmt.Sprintf("Init %s, finalize %s. Times in the MPI tables are summed over ranks.",
-		measured(r.Job.InitSeconds, words.Seconds, "n/a"), measured(r.Job.FinalizeSeconds, words.Seconds, "n/a")))
+		measured(r.Job.InitSeconds, human.Seconds, "n/a"), measured(r.Job.FinalizeSeconds, human.Seconds, "n/a")))
 	if o := r.Overhead; o != nil {
 		p.paragraph(faint, overhead(o))
 	}
@@ -200,11 +200,11 @@ func (p *page) setting(r *analyze.Report) {
 }
 
 func overhead(o *analyze.Overhead) string {
-	wrappers := "about " + words.Seconds(o.WrapperSeconds)
+	wrappers := "about " + human.Seconds(o.WrapperSeconds)
 	if o.WrapperSeconds == 0 {
 		wrappers = "no sample"
 	}
 	return fmt.Sprintf("Estimated overhead: %s of the ranks' time from start to exit, with %s in wrappers, %s in sampling, "+
 		"and %s in the collector, which delays the job only if no core is spare.",
-		words.Percent(o.Percent/100), wrappers, words.Seconds(o.SamplingSeconds), words.Seconds(o.CollectorSeconds))
+		human.Percent(o.Percent/100), wrappers, human.Seconds(o.SamplingSeconds), human.Seconds(o.CollectorSeconds))
 }

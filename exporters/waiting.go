@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // briefFindings writes the first findings that the conclusion does not give.
@@ -18,7 +18,7 @@ func (p *page) briefFindings(r *analyze.Report, limit int) {
 		p.item(warn, "* ", f.Message)
 	}
 	if len(list) > limit {
-		p.line(warn, fmt.Sprintf("The full report has %s.", words.Count(len(list)-limit, "more finding")))
+		p.line(warn, fmt.Sprintf("The full report has %s.", human.Count(len(list)-limit, "more finding")))
 	}
 }
 
@@ -31,20 +31,20 @@ func (p *page) findings(list []analyze.Finding) {
 			p.item(normal, "   ", line)
 		}
 		p.item(normal, "   ", f.Advice+measured(f.SavingSeconds, func(s float64) string {
-			return fmt.Sprintf(" That could save up to about %s of the run.", words.Seconds(s))
+			return fmt.Sprintf(" That could save up to about %s of the run.", human.Seconds(s))
 		}, ""))
 	}
 	if len(list) > most {
-		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", words.Count(len(list)-most, "more finding")))
+		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", human.Count(len(list)-most, "more finding")))
 	}
 }
 
 // estimate marks a time that is scaled up from a sample.
 func estimate(seconds float64, estimated bool) string {
 	if estimated && seconds > 0 {
-		return "~" + words.Seconds(seconds)
+		return "~" + human.Seconds(seconds)
 	}
-	return words.Seconds(seconds)
+	return human.Seconds(seconds)
 }
 
 // waited formats a part of the job's waiting, which is nil if it is not known.
@@ -87,7 +87,7 @@ func (p *page) waiting(r *analyze.Report) {
 		text += " A ~ marks an estimate, scaled up from a sample of the calls."
 	}
 	if w.ClockErrorSeconds > 0 {
-		text += fmt.Sprintf(" The hosts' clocks are aligned to %s, and shorter waits between them count as transfer.", words.Seconds(w.ClockErrorSeconds))
+		text += fmt.Sprintf(" The hosts' clocks are aligned to %s, and shorter waits between them count as transfer.", human.Seconds(w.ClockErrorSeconds))
 	}
 	p.paragraph(normal, text)
 	p.show([]string{"<Waiting", "time", "<"}, len(w.Kinds), len(w.Kinds), func(i int) []string {
@@ -101,7 +101,7 @@ func (p *page) waiting(r *analyze.Report) {
 		}
 		return []string{
 			strconv.Itoa(c.Rank), estimate(c.WaitingCausedSeconds, c.Estimated),
-			words.Shorten(*cmp.Or(c.Function, new("["+string(c.Cause)+"]")), 24), words.Shorten(site, 36),
+			human.Shorten(*cmp.Or(c.Function, new("["+string(c.Cause)+"]")), 24), human.Shorten(site, 36),
 		}
 	})
 }
@@ -123,7 +123,7 @@ func (p *page) timeline(ranks []*analyze.Rank) {
 	if !split {
 		legend = "= MPI"
 	}
-	heading := fmt.Sprintf("<Timeline, %s a column: # compute, %s", words.Seconds(float64(step)*ranks[0].Timeline.BinSeconds), legend)
+	heading := fmt.Sprintf("<Timeline, %s a column: # compute, %s", human.Seconds(float64(step)*ranks[0].Timeline.BinSeconds), legend)
 	// A rank with a GPU stands twice, and the second row is that one's.
 	for i := min(len(ranks), limit) - 1; i >= 0; i-- {
 		if ranks[i].Timeline.GPUSeconds != nil {

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
-	"github.com/gprof-mpi/gprof-mpi/internal/symbolize"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -79,7 +79,7 @@ func (r *Recording) readGPU(p *profile.Process, s *snapshot, tables *Tables) (er
 		if i == len(r.kernelNames) {
 			at := unsafe.Offsetof(segment.KernelNames) + uintptr(min(k.Name, layout.KernelNames-1))
 			rest := uint32(unsafe.Sizeof(*segment) - at)
-			r.kernelNames = append(r.kernelNames, symbolize.Readable(text(read[byte](r, at, rest, layout.LongestKernel, &err))))
+			r.kernelNames = append(r.kernelNames, funcname.Readable(text(read[byte](r, at, rest, layout.LongestKernel, &err))))
 		}
 		if name := r.kernelNames[i]; k.Work.Calls > 0 {
 			g.Kernels = append(g.Kernels, profile.GPUKernel{GPUWork: workOf(k.Work), Name: intern(&tables.kernels, &tables.Node.GPUKernels, name, name)})

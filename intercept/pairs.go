@@ -7,8 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
-	"github.com/gprof-mpi/gprof-mpi/internal/replay"
-	"github.com/gprof-mpi/gprof-mpi/internal/x86"
+	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
+	"github.com/gprof-mpi/gprof-mpi/pmu/x86"
 )
 
 // pairs is the part of a Recording through which a process hands over pairs of snapshots.
@@ -17,9 +17,8 @@ type pairs struct {
 	plan layout.Plan // as last written
 }
 
-func init() {
-	replay.ExchangeOf = func(recording any) replay.Exchange { return &pairs{r: recording.(*Recording)} }
-}
+// Pairs returns the way by which the process hands over pairs of snapshots.
+func (r *Recording) Pairs() replay.Exchange { return &pairs{r: r} }
 
 var triggers = map[replay.Trigger]uint32{replay.ByPerf: layout.TriggerPerf, replay.ByTick: layout.TriggerTick}
 

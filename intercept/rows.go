@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -104,7 +104,7 @@ func usageOf(t *layout.Thread) *profile.ThreadUsage {
 			cpus = append(cpus, cpu)
 		}
 	}
-	usage.AllowedCPUs = strings.Join(words.Runs(cpus), ",")
+	usage.AllowedCPUs = strings.Join(human.Runs(cpus), ",")
 	if u.Migrations >= 0 {
 		usage.Migrations = new(uint64(u.Migrations))
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )

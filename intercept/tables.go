@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )

@@ -11,7 +11,7 @@ import (
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/perfcall"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/perfcall"
 )
 
 // frequency is the overflows a second of an event whose rate nobody knows beforehand.

@@ -11,7 +11,7 @@ import (
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/papi"
+	"github.com/gprof-mpi/gprof-mpi/pmu/papi"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/papi"
+	"github.com/gprof-mpi/gprof-mpi/pmu/papi"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

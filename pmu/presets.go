@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/papi"
+	"github.com/gprof-mpi/gprof-mpi/pmu/papi"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

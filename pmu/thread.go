@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/descriptors"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/descriptors"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/gprof-mpi/gprof-mpi/internal/seeded"
+	_ "github.com/gprof-mpi/gprof-mpi/test/seeded"
 )
 
 var epoch = time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC)

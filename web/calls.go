@@ -3,7 +3,7 @@ package web
 import (
 	"strconv"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 )
 
 // communicator has its groups as runs: first world rank, step and count. The first is -1 for ranks that were not recorded.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
 // limits bounds the rows of each part of a page, and so its size and the time to filter it.
@@ -80,12 +80,12 @@ type gatherer struct {
 }
 
 func gather(r *analyze.Report, l limits) (*data, error) {
-	g := &gatherer{limits: l, report: r, rows: breakdown.Of(r), pooling: pooling{r.Job.Ranks, apartIn(r)}}
+	g := &gatherer{limits: l, report: r, rows: r.Rows(), pooling: pooling{r.Job.Ranks, apartIn(r)}}
 	if g.rows == nil {
 		return nil, errNoRows
 	}
 	g.data = &data{
-		Version: version.String(), Command: words.Command(r.Job.Command...), LeftOut: map[string]int{},
+		Version: version.String(), Command: human.Command(r.Job.Command...), LeftOut: map[string]int{},
 		Apart: append([]int32{}, slices.Sorted(maps.Keys(g.apart))...),
 	}
 	g.addSummary()

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
-	"github.com/gprof-mpi/gprof-mpi/internal/diff"
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/internal/compare/diff"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
 // diffData is what the script reads on the page of a comparison.
@@ -25,9 +25,8 @@ type diffData struct {
 	LeftOut map[string]int `json:"left_out"`
 }
 
-func init() { diff.WritePage = writeDiff }
-
-func writeDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
+// WriteDiff writes the page of a comparison, given the reports of the runs that stand for its sides.
+func WriteDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
 	const mostRows = 4000
 	d := diffData{Version: version.String(), Comparison: *c, Tree: newTree(), LeftOut: map[string]int{
 		"threads": max(len(c.Threads)-mostRows, 0), "hotspots": max(len(c.Hotspots)-mostRows, 0),
@@ -39,7 +38,7 @@ func writeDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
 	var both []float64
 	joined, sides := newTree(), [2]map[int]float64{{}, {}}
 	for side, r := range []*analyze.Report{a, b} {
-		rows := breakdown.Of(r)
+		rows := r.Rows()
 		if rows == nil {
 			return errNoRows
 		}
@@ -65,7 +64,7 @@ func writeDiff(w io.Writer, c *diff.Comparison, a, b *analyze.Report) error {
 		}
 		d.Self[side] = &self
 	}
-	return writePage(w, words.Shorten(c.A.Result, 30)+" and "+words.Shorten(c.B.Result, 30), c.Conclusion, d)
+	return writePage(w, human.Shorten(c.A.Result, 30)+" and "+human.Shorten(c.B.Result, 30), c.Conclusion, d)
 }
 
 func countedIn(r *analyze.Report) []string {

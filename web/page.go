@@ -12,7 +12,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 //go:embed ui/*.js
@@ -77,7 +77,7 @@ func writePage(w io.Writer, title, conclusion string, data any) error {
 		_ = z.Close()
 		kind, content = "application/gzip", base64.StdEncoding.AppendEncode(nil, packed.Bytes())
 	}
-	text := func(s string) string { return html.EscapeString(words.Plain(s)) }
+	text := func(s string) string { return html.EscapeString(human.Plain(s)) }
 	_, err = fmt.Fprintf(w, layout, policy(), text(title), style, text(conclusion), kind, content, script())
 	return err
 }

@@ -14,8 +14,8 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/synthetic"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/test/synthetic"
 )
 
 const secret = "0123456789abcdef"

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
-	_ "github.com/gprof-mpi/gprof-mpi/internal/seeded"
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	_ "github.com/gprof-mpi/gprof-mpi/test/seeded"
 )
 
 func TestPoolingLosesNothing(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"io"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 var errNoRows = errors.New("a report that was read from JSON has no stacks or calls; analyse the result folder instead")
@@ -24,5 +24,5 @@ func writeReport(w io.Writer, r *analyze.Report, served bool) error {
 		return err
 	}
 	data.Served = served
-	return writePage(w, words.Shorten(data.Command, 60), r.Conclusion, data)
+	return writePage(w, human.Shorten(data.Command, 60), r.Conclusion, data)
 }

@@ -14,8 +14,9 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
-	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/course/sheet"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 )
 
 type answerFlags struct {
@@ -80,7 +81,7 @@ func (f *answerFlags) check(cmd *cobra.Command, args []string) error {
 	case changed("function") && f.function == "" || changed("sheet") && f.sheet == "":
 		return errors.New("--function and --sheet cannot be empty")
 	case f.ids == "" && (len(args) > 1 || changed("ranks") || changed("timeout")):
-		return errors.New("--id reads one result, and runs nothing; first: gprof-mpi run -- ./run.sh " + words.Command(f.id))
+		return errors.New("--id reads one result, and runs nothing; first: gprof-mpi run -- ./run.sh " + human.Command(f.id))
 	case f.ids == "":
 		return sheet.CheckID(f.id)
 	}
@@ -97,18 +98,18 @@ func (f *answerFlags) answer(s *sheet.Sheet, args []string) error {
 		return err
 	}
 	for _, a := range answers {
-		fmt.Fprintln(os.Stderr, words.Plain(a.String()))
+		fmt.Fprintln(os.Stderr, human.Plain(a.String()))
 		for _, evidence := range a.Evidence {
-			fmt.Fprintln(os.Stderr, "  "+strings.Join(words.Wrap(words.Plain(evidence), 78), "\n  "))
+			fmt.Fprintln(os.Stderr, "  "+strings.Join(terminal.Wrap(human.Plain(evidence), 78), "\n  "))
 		}
 	}
 	command := strings.Join(slices.Concat(report.Job.LaunchCommand, report.Job.Command), " ")
 	if !regexp.MustCompile(`(^|[^[:alnum:]])` + regexp.QuoteMeta(f.id) + `($|[^[:alnum:]])`).MatchString(command) {
 		say("mind that %s is not in the command of this result (%.100s); if the program depends on the ID, run it with yours",
-			f.id, words.Command(report.Job.Command...))
+			f.id, human.Command(report.Job.Command...))
 	}
 	if open := answers.Unanswered(); open != nil {
-		return fmt.Errorf("the result does not support %s, so no answer is written", words.Count(len(open), "answer"))
+		return fmt.Errorf("the result does not support %s, so no answer is written", human.Count(len(open), "answer"))
 	}
 	return writeTo(f.output, func(w io.Writer, _ exporters.Options) error {
 		_, err := w.Write(answers.JSON(f.id))

@@ -15,12 +15,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/cluster"
-	"github.com/gprof-mpi/gprof-mpi/internal/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
+	"github.com/gprof-mpi/gprof-mpi/internal/launch/cluster"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
-	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -70,7 +70,7 @@ func fetch(dir string, launcher []string) error {
 		return err
 	case o.Hosts > 0:
 		say("fetched the files of %s; read them with: %s",
-			words.Count(o.Hosts, "host"), words.Command("gprof-mpi", "report", result.Argument(dir)))
+			human.Count(o.Hosts, "host"), human.Command("gprof-mpi", "report", result.Argument(dir)))
 	case o.Problem == nil && result.Files(dir) == nil:
 		return fmt.Errorf("neither this host nor the others have a result at %s; give the path that the job wrote to", absolute)
 	case o.Problem == nil:
@@ -80,7 +80,7 @@ func fetch(dir string, launcher []string) error {
 		say("the result is still partial; its report names what is missing")
 	}
 	if o.Problem != nil && o.Unreached != nil {
-		return fmt.Errorf("cannot fetch from %s: %w; the files stay there, so try again later", words.Names(o.Unreached), o.Problem)
+		return fmt.Errorf("cannot fetch from %s: %w; the files stay there, so try again later", human.Names(o.Unreached), o.Problem)
 	} else if o.Problem != nil {
 		return fmt.Errorf("cannot fetch: %w; the files stay where they are, so try again later", o.Problem)
 	}

@@ -15,11 +15,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
-	"github.com/gprof-mpi/gprof-mpi/internal/diff"
-	"github.com/gprof-mpi/gprof-mpi/internal/difftext"
-	"github.com/gprof-mpi/gprof-mpi/internal/progress"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/compare/diff"
+	"github.com/gprof-mpi/gprof-mpi/internal/compare/difftext"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
+	"github.com/gprof-mpi/gprof-mpi/web"
 )
 
 // gateStatus is the exit status for each way in which --fail-above fails.
@@ -151,9 +152,9 @@ func writeComparison(path, format string, c *diff.Comparison, a, b []diff.Run) e
 		case "text":
 			return difftext.Write(w, c, o.Color)
 		case "html":
-			return diff.WritePage(w, c, reportOf(c.A, a), reportOf(c.B, b))
+			return web.WriteDiff(w, c, reportOf(c.A, a), reportOf(c.B, b))
 		}
-		return words.WriteJSON(w, c)
+		return jsonout.WriteJSON(w, c)
 	})
 }
 

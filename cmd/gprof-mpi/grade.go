@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/exporters"
-	"github.com/gprof-mpi/gprof-mpi/internal/grade"
-	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
+	"github.com/gprof-mpi/gprof-mpi/internal/course/grade"
+	"github.com/gprof-mpi/gprof-mpi/internal/course/sheet"
 )
 
 func sameFolder(a, b string) bool {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/keys"
-	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
+	"github.com/gprof-mpi/gprof-mpi/internal/course/keys"
+	"github.com/gprof-mpi/gprof-mpi/internal/course/sheet"
 )
 
 func (f *answerFlags) checkKeys(args []string) error {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gprof-mpi/gprof-mpi/exporters"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -107,7 +107,7 @@ func main() {
 func say(format string, args ...any) {
 	lines := strings.Split(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "  "), "\n")
 	for i, line := range lines {
-		lines[i] = words.Plain(line)
+		lines[i] = human.Plain(line)
 	}
 	fmt.Fprintf(os.Stderr, "gprof-mpi: %s\n", strings.Join(lines, "\n"))
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/sheet"
+	"github.com/gprof-mpi/gprof-mpi/internal/course/sheet"
 )
 
 func needsLinux(what string) error {

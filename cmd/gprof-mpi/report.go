@@ -15,8 +15,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
-	"github.com/gprof-mpi/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 )
 

@@ -16,15 +16,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/internal/cluster"
-	"github.com/gprof-mpi/gprof-mpi/internal/cuda"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/cuda"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/rankenv"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/secrets"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
-	"github.com/gprof-mpi/gprof-mpi/internal/replay"
+	"github.com/gprof-mpi/gprof-mpi/internal/launch/cluster"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
-	"github.com/gprof-mpi/gprof-mpi/internal/seat"
-	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
-	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
+	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -139,8 +139,8 @@ func (f *runFlags) run(command []string) error {
 	if err != nil {
 		return notStarted(err)
 	}
-	run := profile.Run{Command: secrets.Hide(plan.Args, os.Environ()), Started: time.Now(), Launch: plan.Seat.Launch, Producer: version.String()}
-	dir, err := result.Create(f.output, plan.Program, run, plan.Seat.Rank)
+	run := profile.Run{Command: secrets.Hide(plan.Args, os.Environ()), Started: time.Now(), Launch: plan.Placement.Launch, Producer: version.String()}
+	dir, err := result.Create(f.output, plan.Program, run, plan.Placement.Rank)
 	if err != nil && run.Launch != "" {
 		// Other hosts may have had no reason to refuse, and srun would let their ranks wait for this one.
 		host, _ := os.Hostname()
@@ -155,7 +155,7 @@ func (f *runFlags) run(command []string) error {
 		return notStarted(err)
 	}
 	env := launch.Environment(library, executable, absolute, f.sampleRate, f.pcontrol)
-	if plan.Seat.Rank > 0 { // rank 0 speaks for the job
+	if plan.Placement.Rank > 0 { // rank 0 speaks for the job
 		return notStarted(plan.Become(env))
 	}
 	if plan.Warning != "" {
@@ -163,7 +163,7 @@ func (f *runFlags) run(command []string) error {
 	}
 	var exit *exitError
 	var seen *profile.Exit
-	if cluster.IsLauncher(plan.Path) && os.Getenv(seat.TagVariable) == "" {
+	if cluster.IsLauncher(plan.Path) && os.Getenv(rankenv.TagVariable) == "" {
 		exit, seen, err = supervise(plan, cluster.Prepare(plan.Path, plan.Args, env))
 	} else {
 		exit, seen, err = await(plan, env)
@@ -183,10 +183,10 @@ func (f *runFlags) run(command []string) error {
 		// The other ranks run until the launcher learns of this, so do not wait for them.
 		ending.tellWhere()
 	default:
-		if run.Launch != "" && os.Getenv(seat.TagVariable) == "" && plan.Seat.Family == "" {
+		if run.Launch != "" && os.Getenv(rankenv.TagVariable) == "" && plan.Placement.Family == "" {
 			ctx, stop := interruptible()
 			defer stop()
-			cluster.FetchStep(ctx, absolute, executable, plan.Seat.Tag)
+			cluster.FetchStep(ctx, absolute, executable, plan.Placement.Tag)
 		}
 		ending.printSafely(executable)
 	}

@@ -16,12 +16,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/progress"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
-	"github.com/gprof-mpi/gprof-mpi/internal/addrspace"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
-	"github.com/gprof-mpi/gprof-mpi/internal/progress"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/addrspace"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // summary is what `run` prints when the command has ended.
@@ -48,7 +48,7 @@ func (s summary) printSafely(executable string) {
 	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if child.Run() != nil {
 		say("the result is in %s, but summarising it failed under `ulimit -v %d`; raise that limit, or use another machine, for: %s",
-			s.dir, limit>>10, words.Command("gprof-mpi", "report", result.Argument(s.dir)))
+			s.dir, limit>>10, human.Command("gprof-mpi", "report", result.Argument(s.dir)))
 	}
 }
 
@@ -74,10 +74,10 @@ func summarizeCommand() *cobra.Command {
 func (s summary) tellWhere() {
 	var where string
 	if host, _ := os.Hostname(); s.perRank && cmp.Or(os.Getenv("SLURM_STEP_NUM_NODES"), "1") != "1" {
-		where = " (written on " + words.Plain(host) + ")"
+		where = " (written on " + human.Plain(host) + ")"
 	}
 	if !s.quiet {
-		fmt.Fprintf(os.Stderr, "Full report%s: %s\n", where, words.Command("gprof-mpi", "report", result.Argument(s.dir)))
+		fmt.Fprintf(os.Stderr, "Full report%s: %s\n", where, human.Command("gprof-mpi", "report", result.Argument(s.dir)))
 	}
 }
 

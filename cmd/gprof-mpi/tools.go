@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/demo"
+	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/doctor"
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/internal/addrspace"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect"
-	"github.com/gprof-mpi/gprof-mpi/internal/demo"
-	"github.com/gprof-mpi/gprof-mpi/internal/doctor"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/addrspace"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // recordingCommands returns those that a build which only reads results lacks.
@@ -79,13 +79,13 @@ func doctorCommand() *cobra.Command {
 		}
 		problems := 0
 		doctor.Examine(executable, func(c doctor.Check) {
-			fmt.Printf("%-8s %-9s %s\n", c.Level, c.Topic, words.Plain(c.Text))
+			fmt.Printf("%-8s %-9s %s\n", c.Level, c.Topic, human.Plain(c.Text))
 			if c.Level == doctor.Problem {
 				problems++
 			}
 		})
 		if problems > 0 {
-			return fmt.Errorf("found %s", words.Count(problems, "problem"))
+			return fmt.Errorf("found %s", human.Count(problems, "problem"))
 		}
 		return nil
 	})

@@ -19,7 +19,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/exporters"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/web"
 )
 
@@ -130,7 +130,7 @@ func directions(at *net.TCPAddr, machine, secret string) (url, advice string) {
 	advice = fmt.Sprintf("serving the report until Ctrl-C. Whoever has its address can read it.\n"+
 		"From a laptop, run\n    %s\nand open\n    http://127.0.0.1:%s/%s/\n"+
 		"If you reach this machine through a login node, add -J and that node's name.",
-		words.Command("ssh", "-L", port+":"+target, login), port, secret)
+		human.Command("ssh", "-L", port+":"+target, login), port, secret)
 	if !at.IP.IsLoopback() {
 		advice += fmt.Sprintf("\nWARNING: %s is not a loopback address. Other machines can connect, and the secret and the report "+
 			"cross the network unencrypted. Leave out --addr and use ssh instead.", at.IP)

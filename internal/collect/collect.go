@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/internal/ceilings"
-	"github.com/gprof-mpi/gprof-mpi/internal/cuda"
-	"github.com/gprof-mpi/gprof-mpi/internal/replay"
-	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/cuda"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/stacks"
+	"github.com/gprof-mpi/gprof-mpi/pmu/ceilings"
+	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -151,7 +151,7 @@ func (c *collector) admit(from *client, records, memory *os.File) error {
 	if err != nil {
 		return err
 	}
-	key := r.seat.Launch
+	key := r.placement.Launch
 	if key == "" && c.output == "" {
 		key = r.name() // started alone: a result of its own
 	}

@@ -11,7 +11,7 @@ import (
 // count starts a rank's performance counters. A node's ranks share one table of events, which the first one's settings decide.
 func (j *job) count(r *rank) {
 	if !r.sampled() {
-		if r.setting("IPM_HPM") != "" && r.seat.Rank == 0 {
+		if r.setting("IPM_HPM") != "" && r.placement.Rank == 0 {
 			r.problem = errors.New("IPM_HPM is not counted, because sampling is off; give a sample rate above 0")
 		}
 		return

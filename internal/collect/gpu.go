@@ -3,7 +3,7 @@ package collect
 import (
 	"fmt"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/cuda"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/cuda"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/ipm"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -109,7 +109,7 @@ func (j *job) speak(to *client, written bool, told []string) bool {
 		if err := s.give(); err != nil {
 			problems = append(problems, err.Error())
 		}
-		text := words.Plain(strings.Join(append(problems, told...), "; "))
+		text := human.Plain(strings.Join(append(problems, told...), "; "))
 		to.send(append([]byte{intercept.MessageDone}, text...), time.Now().Add(sendPatience))
 	})
 	return true

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/stacks"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
-	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/pmu"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -53,9 +53,9 @@ func newJob(dir string, first *rank, modules *stacks.Modules) *job {
 	return &job{
 		dir: dir, chosen: dir == "",
 		run: profile.Run{
-			Command: first.command, Started: time.Now(), Launch: first.seat.Launch, Producer: version.String(),
+			Command: first.command, Started: time.Now(), Launch: first.placement.Launch, Producer: version.String(),
 		},
-		tables: intercept.Tables{Node: &profile.Node{Job: first.seat.Launch, Tag: first.seat.Tag, Allocation: first.allocation}},
+		tables: intercept.Tables{Node: &profile.Node{Job: first.placement.Launch, Tag: first.placement.Tag, Allocation: first.allocation}},
 		tree:   stacks.NewTree(modules), speakers: map[*rank]bool{},
 	}
 }
@@ -198,7 +198,7 @@ func (j *job) makeRoom(err error) bool {
 
 // askSlurm has the node of rank 0 note why Slurm has ended the job, if it has.
 func (j *job) askSlurm(terminated bool) {
-	i := slices.IndexFunc(j.ranks, func(r *rank) bool { return r.seat.Rank == 0 && r.allocation != nil })
+	i := slices.IndexFunc(j.ranks, func(r *rank) bool { return r.placement.Rank == 0 && r.allocation != nil })
 	early := slices.ContainsFunc(j.ranks, func(r *rank) bool {
 		return r.last != nil && r.last.Phase != profile.Finalized && !r.last.Exited
 	})
@@ -216,10 +216,10 @@ func (j *job) createFolder() error {
 	}
 	var err error
 	if j.chosen {
-		j.dir, err = result.Create("", j.run.Command[0], j.run, j.ranks[0].seat.Rank)
+		j.dir, err = result.Create("", j.run.Command[0], j.run, j.ranks[0].placement.Rank)
 		// IPM's users set this where the current folder is not theirs.
 		if logs := j.ranks[0].setting("IPM_LOGDIR"); err != nil && logs != "" {
-			j.dir, err = result.CreateIn(logs, j.run.Command[0], j.run, j.ranks[0].seat.Rank)
+			j.dir, err = result.CreateIn(logs, j.run.Command[0], j.run, j.ranks[0].placement.Rank)
 		}
 	} else {
 		err = result.Extend(j.dir, j.run)

@@ -11,12 +11,12 @@ import (
 	"github.com/shirou/gopsutil/v3/process"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/internal/environ"
-	"github.com/gprof-mpi/gprof-mpi/internal/procmaps"
-	"github.com/gprof-mpi/gprof-mpi/internal/seat"
-	"github.com/gprof-mpi/gprof-mpi/internal/secrets"
-	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
-	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/stacks"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/procmaps"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/rankenv"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/secrets"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -30,7 +30,7 @@ type rank struct {
 	slurm      slurm.Client
 	allocation *profile.Allocation
 	resumed    bool // it came from a collector that died
-	seat       seat.Seat
+	placement  rankenv.Placement
 	inode      uint64
 	earlier    time.Duration        // CPU time used before it came
 	recording  *intercept.Recording // nil once the process is gone
@@ -59,7 +59,7 @@ func newRank(from *client, memory *os.File) (*rank, error) {
 		r.earlier = u.User + u.System
 	}
 	env, _ := r.process.Environ()
-	r.seat, r.command = seat.Of(from.pid, env), secrets.Hide(commandLine(from.pid), env)
+	r.placement, r.command = rankenv.Of(from.pid, env), secrets.Hide(commandLine(from.pid), env)
 	r.settings = environ.List(env).Keep(func(name string) bool { return strings.HasPrefix(name, "GPROF_MPI_") || forIPM(name) })
 	r.slurm, r.allocation = slurm.NewClient(env), slurm.AllocationOf(env)
 	phase, _ := r.recording.Phase()
@@ -110,8 +110,8 @@ func (r *rank) busy() bool {
 // It takes a new trace if asked to, or if the process has ended.
 func (r *rank) observe(tables *intercept.Tables, ended, trace bool) bool {
 	p := &profile.Process{
-		PID: r.client.pid, Command: r.command, LaunchSize: r.seat.Size, Resumed: r.resumed,
-		Rank: profile.Rank(r.seat.Rank), Size: max(r.seat.Size, r.seat.Rank+1),
+		PID: r.client.pid, Command: r.command, LaunchSize: r.placement.Size, Resumed: r.resumed,
+		Rank: profile.Rank(r.placement.Rank), Size: max(r.placement.Size, r.placement.Rank+1),
 	}
 	r.sampler.Drain()
 	if err := r.recording.Read(p, tables); err != nil {
@@ -151,7 +151,7 @@ func (r *rank) observe(tables *intercept.Tables, ended, trace bool) bool {
 
 // stuckBeforeInit reports whether a rank is worth recording although it has done nothing: it may be what the others wait for.
 func (r *rank) stuckBeforeInit(p *profile.Process) bool {
-	return r.last != nil || r.seat.Launch != "" && !p.Ended && p.Wall > checkpointEvery/2 && r.linksMPI()
+	return r.last != nil || r.placement.Launch != "" && !p.Ended && p.Wall > checkpointEvery/2 && r.linksMPI()
 }
 
 func (r *rank) linksMPI() bool {

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/internal/descriptors"
-	"github.com/gprof-mpi/gprof-mpi/internal/stacks"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/stacks"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/descriptors"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 const listenerFD = 3
@@ -185,7 +185,7 @@ func keepIf(hasRoom func(fd int) bool, fd int, name string) *os.File {
 // answer never blocks. A client that has gone needs no answer.
 func (c *client) answer(message byte, text string) {
 	_ = c.raw.Control(func(fd uintptr) {
-		_ = unix.Send(int(fd), append([]byte{message}, words.Plain(text)...), unix.MSG_NOSIGNAL)
+		_ = unix.Send(int(fd), append([]byte{message}, human.Plain(text)...), unix.MSG_NOSIGNAL)
 	})
 }
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
 )
 
 const (
@@ -41,7 +41,7 @@ func WriteBanner(w io.Writer, r *analyze.Report, s Settings) error {
 	b.line("#")
 	b.line("# producer  : gprof-mpi %s, in the layout of IPM", version.String())
 	for _, r := range b.remarks() {
-		b.line("# %-10s: %s", r.label, words.Plain(r.text))
+		b.line("# %-10s: %s", r.label, human.Plain(r.text))
 	}
 	b.end()
 	if len(j.regions) > 1 {
@@ -69,8 +69,8 @@ func (b *banner) heading() {
 	}
 	b.rule("##IPMv" + layoutVersion)
 	b.line("#")
-	b.line("# command   : %-26s", words.Command(b.Job.Command...))
-	b.line("# start     : %-26s host      : %-16s", b.Job.StartedAt.In(b.zone).Format(dateLayout), words.Plain(b.tasks[0].Node.Host.Name))
+	b.line("# command   : %-26s", human.Command(b.Job.Command...))
+	b.line("# start     : %-26s host      : %-16s", b.Job.StartedAt.In(b.zone).Format(dateLayout), human.Plain(b.tasks[0].Node.Host.Name))
 	b.line("# stop      : %-26s wallclock : %s", b.Job.AsOf.In(b.zone).Format(dateLayout), figure(longest))
 	b.line("# mpi_tasks : %-26s %%comm     : %s", fmt.Sprintf("%d on %d nodes", b.Job.Ranks, b.Job.Nodes), figure(100*mpi/wall))
 	b.line("# mem [GB]  : %-26s gflop/sec : %s", figure(memory), figure(gigaflop/longest))
@@ -146,7 +146,7 @@ func (b *banner) table(of func(*task) *part) {
 	for _, name := range slices.SortedFunc(maps.Keys(times), func(a, b string) int {
 		return cmp.Or(cmp.Compare(times[b], times[a]), cmp.Compare(a, b))
 	}) {
-		b.line("# %-20s    %10.2f     %10d     %10s", words.Plain(name), times[name], counts[name], figure(100*times[name]/wall))
+		b.line("# %-20s    %10.2f     %10d     %10s", human.Plain(name), times[name], counts[name], figure(100*times[name]/wall))
 	}
 }
 
@@ -156,24 +156,24 @@ func (b *banner) counts() {
 	}
 	for _, e := range b.events {
 		if e.problem != "" {
-			b.line("# %-9s : n/a (%s)", words.Plain(e.name), words.Plain(e.problem))
+			b.line("# %-9s : n/a (%s)", human.Plain(e.name), human.Plain(e.problem))
 			continue
 		}
 		counts := make([]uint64, len(b.tasks))
 		for i, t := range b.tasks {
 			counts[i], _ = t.count(e.name)
 		}
-		b.integers(words.Plain(e.name), counts)
+		b.integers(human.Plain(e.name), counts)
 	}
 }
 
 func (b *banner) region(r *region) {
 	b.rule("")
-	b.line("# region    :'%s'", words.Plain(r.name))
+	b.line("# region    :'%s'", human.Plain(r.name))
 	if r != b.regions[0] {
 		path := ""
 		for at := r; at != nil; at = at.parent {
-			path = fmt.Sprintf(" -> '%s'%s", words.Plain(at.name), path)
+			path = fmt.Sprintf(" -> '%s'%s", human.Plain(at.name), path)
 		}
 		b.line("# nesting   :'ipm_main'%s  ", path)
 	}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/papi"
+	"github.com/gprof-mpi/gprof-mpi/pmu/papi"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/breakdown"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -60,7 +60,7 @@ type part struct {
 func jobOf(r *analyze.Report) (*job, error) {
 	// A report of one region has nothing outside it.
 	j := &job{Report: r, regions: []*region{{name: cmp.Or(r.Job.Region, noRegion)}}}
-	for i, p := range cmp.Or(breakdown.Of(r), &breakdown.Rows{}).Processes {
+	for i, p := range cmp.Or(r.Rows(), &breakdown.Rows{}).Processes {
 		if r.Ranks[i].WallSeconds != nil {
 			j.addTask(p, r.Ranks[i].Counters)
 		}
@@ -201,7 +201,7 @@ func (j *job) remarks() (list []remark) {
 			text += ", chosen by --rank"
 		} else if len(j.Job.MissingRanks) > 0 {
 			text += fmt.Sprintf("; there is no record of %s (not profiled, or on a node that has not written to this result)",
-				words.Ranks(j.Job.MissingRanks))
+				human.Ranks(j.Job.MissingRanks))
 		}
 		list = append(list, remark{"partial", text})
 	}

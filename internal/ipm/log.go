@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -142,7 +142,7 @@ func (l *xmlLog) task(t *task) {
 		wall, user, system, mpi, t.gigaflop(), t.gigabytes())
 	l.modules(mpi)
 	l.line(`<switch bytes_tx="NaN" bytes_rx="NaN" ></switch>`)
-	l.line(`<cmdline realpath="%s" md5sum="unknown" >%s</cmdline>`, wordPath(program), escape(words.Command(t.Command...)))
+	l.line(`<cmdline realpath="%s" md5sum="unknown" >%s</cmdline>`, wordPath(program), escape(human.Command(t.Command...)))
 	var present []*region
 	for _, r := range l.regions {
 		// ipm_parse dies of a hash entry whose region is not in the first task.

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // escape makes text one line of ASCII without markup. ipm_parse copies it into HTML as it is, where it means the same.
 func escape(text string) string {
 	var b strings.Builder
-	for _, r := range words.Plain(text) {
+	for _, r := range human.Plain(text) {
 		if r > '~' || strings.ContainsRune(`<>&"`, r) {
 			fmt.Fprintf(&b, "&#%d;", r)
 		} else {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/shirou/gopsutil/v3/cpu"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
-	"github.com/gprof-mpi/gprof-mpi/internal/slurm"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // checkLaunched checks the program that a launcher is to start.
@@ -73,7 +73,7 @@ func launchedProgram(args []string) string {
 func wrongLauncher(name string, program mpilib.Program, launcher string, family mpilib.Family) error {
 	fix := "install that MPI's launcher, or rebuild the program"
 	if right := program.Launcher(); right != "" {
-		fix = fmt.Sprintf("use %s, or let `gprof-mpi run -n N -- %s` choose", right, words.Command(name))
+		fix = fmt.Sprintf("use %s, or let `gprof-mpi run -n N -- %s` choose", right, human.Command(name))
 	}
 	return fmt.Errorf("%s is built with %s (%s), but %s belongs to %s, so every process would run alone as rank 0; %s",
 		name, program.Family, program.Library, launcher, family, fix)
@@ -90,7 +90,7 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 			which = "the launcher that belongs to " + program.Library
 		}
 		return fmt.Errorf("-n needs a launcher, and there is no mpirun or mpiexec for %s; install %s or load its module, "+
-			"or give your own: gprof-mpi run -- mpirun -n %d %s", p.Program, which, ranks, words.Command(p.Program))
+			"or give your own: gprof-mpi run -- mpirun -n %d %s", p.Program, which, ranks, human.Command(p.Program))
 	}
 	args := []string{launcher, "-n", strconv.Itoa(ranks)}
 	if filepath.Base(launcher) == "srun" && program.Family == mpilib.OpenMPI && os.Getenv("SLURM_MPI_TYPE") == "" &&

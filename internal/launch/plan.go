@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/mpilib"
-	"github.com/gprof-mpi/gprof-mpi/internal/seat"
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/rankenv"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // The causes for which a shell has exit statuses of its own.
@@ -33,8 +33,8 @@ type Plan struct {
 	Args []string
 	// Program is the best guess at the user's own program, for naming the result.
 	Program string
-	// Seat is not zero if a launcher has started one gprof-mpi for each rank.
-	Seat seat.Seat
+	// Placement is not zero if a launcher has started one gprof-mpi for each rank.
+	Placement rankenv.Placement
 	// Warning says why the profile will be empty or surprising, if that is known.
 	Warning string
 	// Terminated, if not nil, is called whenever SIGTERM comes during Run. It must not block.
@@ -78,8 +78,8 @@ func Prepare(command []string, ranks int) (*Plan, error) {
 		return p, p.addLauncher(program, ranks)
 	}
 	// An interactive shell in an allocation has a rank's variables too.
-	if s := seat.Of(os.Getpid(), os.Environ()); s.Launch != "" && s.Size != 1 && os.Getenv("SLURM_PTY_PORT") == "" {
-		p.Seat = s
+	if s := rankenv.Of(os.Getpid(), os.Environ()); s.Launch != "" && s.Size != 1 && os.Getenv("SLURM_PTY_PORT") == "" {
+		p.Placement = s
 		if !program.Suits(s.Family) {
 			return nil, wrongLauncher(p.Program, program, "its launcher", s.Family)
 		}
@@ -106,7 +106,7 @@ func find(name string) (string, error) {
 	case info.IsDir():
 		return "", fmt.Errorf("%s %w: it is a folder; name the program in it", name, ErrNotExecutable)
 	}
-	return "", fmt.Errorf("%s %w: permission denied; try chmod +x %s", name, ErrNotExecutable, words.Command(name))
+	return "", fmt.Errorf("%s %w: permission denied; try chmod +x %s", name, ErrNotExecutable, human.Command(name))
 }
 
 // supplyShell arranges for a script without a #! line to run as it does from a shell.

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
 )
 
 // Environment returns ours, with what makes every MPI process record into dir.

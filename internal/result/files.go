@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -17,7 +17,7 @@ const RunFile = "run.gmp"
 // File is one that a collector wrote. Its name says where, and for which launch.
 type File struct {
 	Name string
-	// Kind is "node" or "trace". Host is as words.Token gives it.
+	// Kind is "node" or "trace". Host is as human.Token gives it.
 	Kind, Host, Tag string
 }
 
@@ -28,7 +28,7 @@ func NewName(host, tag string) string {
 	if tag != "" {
 		tag += "."
 	}
-	return words.Token(host) + "-" + tag + strings.ToLower(rand.Text()[:10])
+	return human.Token(host) + "-" + tag + strings.ToLower(rand.Text()[:10])
 }
 
 // ParseFile reads a file's name.
@@ -102,7 +102,7 @@ func rolls(dir string, test func(File) bool) (nodes []*profile.Node) {
 // hasEnded reports whether this host has recorded the rank's end already, so that the result is of an earlier launch.
 func hasEnded(dir string, rank int) bool {
 	host, _ := os.Hostname()
-	return slices.ContainsFunc(rolls(dir, func(f File) bool { return f.Host == words.Token(host) }), func(n *profile.Node) bool {
+	return slices.ContainsFunc(rolls(dir, func(f File) bool { return f.Host == human.Token(host) }), func(n *profile.Node) bool {
 		return slices.Contains(n.Roll.Ended, profile.Rank(rank))
 	})
 }

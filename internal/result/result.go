@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/words"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -30,7 +30,7 @@ func Create(dir, program string, run profile.Run, rank int) (string, error) {
 
 // CreateIn is Create for a new name in the folder parent.
 func CreateIn(parent, program string, run profile.Run, rank int) (string, error) {
-	name := "gprof-mpi-" + words.Token(filepath.Base(program)) + run.Started.Format("-20060102-150405")
+	name := "gprof-mpi-" + human.Token(filepath.Base(program)) + run.Started.Format("-20060102-150405")
 	if run.Launch != "" {
 		name = "gprof-mpi-job-" + run.Launch
 	}
@@ -149,7 +149,7 @@ func Discard(dir string) {
 		return
 	}
 	for _, l := range profile.ReadLaunches(dir) {
-		os.Remove(filepath.Join(dir, "launch-"+words.Token(l.Tag)+".gmp"))
+		os.Remove(filepath.Join(dir, "launch-"+human.Token(l.Tag)+".gmp"))
 	}
 	os.Remove(filepath.Join(dir, RunFile))
 	os.Remove(dir)

@@ -1,5 +1,5 @@
 // What a kernel's source gives the driver, and what it may use. To add a kernel NAME, write a file
-// with the two functions below and add rows to a table in internal/bench/kernels.
+// with the two functions below and add rows to a table in test/bench/kernels.
 //
 // NAME_setup(bytes) makes about that much data, from 16 KB up. It is called once in a process.
 //

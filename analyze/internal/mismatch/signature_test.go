@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/gprof-mpi/gprof-mpi/internal/seeded"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	_ "github.com/gprof-mpi/gprof-mpi/test/seeded"
 )
 
 // Each predefined type, and its elements written out by hand.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 )
 
 // manual writes the page that lists what is wrapped and what is not.

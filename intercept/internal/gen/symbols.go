@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 )
 
 // spelling is one of the names under which a function can be called.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
-	"github.com/gprof-mpi/gprof-mpi/internal/mpitest"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
+	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
 // cName matches C functions, and not callbacks such as MPI_DUP_FN or Fortran's MPI_SEND.

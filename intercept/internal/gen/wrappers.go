@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/intercept/internal/calls"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 )
 
 // maxArguments is the length of MPI's longest argument list, MPI_Rget_accumulate's.

@@ -1,0 +1,133 @@
+// Package doctor checks what this machine offers, and says how to mend what it lacks.
+package doctor
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/demo"
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
+)
+
+// Level says how much a finding matters.
+type Level string
+
+// The levels.
+const (
+	OK      Level = "ok"
+	Note    Level = "note"    // profiling works, with less
+	Problem Level = "problem" // profiling does not work
+)
+
+// Check is one thing that was looked at. Unless all is well, Text ends with the fix.
+type Check struct {
+	Level Level
+	Topic string
+	Text  string
+}
+
+// Examine runs every check, and passes each to report as it ends.
+func Examine(executable string, report func(Check)) {
+	library, err := intercept.Library(executable, func() {})
+	report(compiler(err == nil))
+	if err != nil {
+		report(Check{Problem, "library", err.Error()})
+	} else {
+		report(Check{OK, "library", library})
+	}
+	mpis(report)
+	report(sharedMemory())
+	report(clock())
+	report(counters())
+	report(estimates())
+	if err == nil {
+		report(measureCeilings(filepath.Dir(library)))
+	}
+}
+
+func compiler(libraryBuilt bool) Check {
+	path, err := intercept.Compiler()
+	switch {
+	case intercept.Prebuilt():
+		return Check{OK, "compiler", "none is needed: this release holds the library"}
+	case err == nil:
+		return Check{OK, "compiler", path}
+	case libraryBuilt:
+		return Check{Note, "compiler", "the library is built already, but " + err.Error()}
+	}
+	return Check{Problem, "compiler", err.Error()}
+}
+
+func mpis(report func(Check)) {
+	compilers := mpilib.Compilers()
+	for _, mpicc := range compilers {
+		report(mpi(mpicc))
+	}
+	if len(compilers) > 0 {
+		return
+	}
+	if launcher := (mpilib.Program{}).Launcher(); launcher != "" {
+		report(Check{Note, "MPI", launcher + " can run programs, but " + demo.ErrNoMPI.Error()})
+	} else {
+		report(Check{Problem, "MPI", demo.ErrNoMPI.Error()})
+	}
+}
+
+// mpi builds a program, and sees whether `run -n` could start it.
+func mpi(mpicc string) Check {
+	dir, err := os.MkdirTemp("", "gprof-mpi-doctor-")
+	if err != nil {
+		return Check{Problem, "MPI", err.Error() + "; set TMPDIR to a writable folder"}
+	}
+	defer os.RemoveAll(dir)
+	path, err := demo.Build(mpicc, dir)
+	if err != nil {
+		if _, none := intercept.Compiler(); none != nil {
+			return Check{Note, "MPI", mpicc + " has no C compiler, so it is not checked, and `demo` cannot run; " +
+				"programs that are built already need none, and otherwise install gcc or load its module"}
+		}
+		return Check{Problem, "MPI", err.Error()}
+	}
+	program := mpilib.Inspect(path)
+	switch launcher := program.Launcher(); {
+	case len(program.Missing) > 0:
+		return Check{Problem, "MPI", fmt.Sprintf("programs from %s cannot find %s; add its folder to LD_LIBRARY_PATH",
+			mpicc, strings.Join(program.Missing, " and "))}
+	case program.Library == "":
+		return Check{Problem, "MPI", mpicc + " links MPI statically, which cannot be profiled; use a shared build of MPI"}
+	case launcher == "":
+		return Check{Note, "MPI", mpicc + " has no mpirun, so `run -n` cannot work; install it, or give `run` your launcher"}
+	default:
+		return Check{OK, "MPI", fmt.Sprintf("%s links %s; launcher %s", mpicc, filepath.Base(program.Library), launcher)}
+	}
+}
+
+func sharedMemory() Check {
+	fd, err := unix.MemfdCreate("gprof-mpi-doctor", unix.MFD_CLOEXEC)
+	if err != nil {
+		return Check{Problem, "memory", fmt.Sprintf("memfd_create fails (%v); it needs Linux 3.17, "+
+			"and a container must allow it", err)}
+	}
+	unix.Close(fd)
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && limit.Cur < 8<<20 {
+		return Check{Problem, "memory", "the limit on file sizes also limits shared memory; raise `ulimit -f` to 16384 or more"}
+	}
+	return Check{OK, "memory", "ranks can share their records with the collector"}
+}
+
+func clock() Check {
+	data, _ := os.ReadFile("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+	switch source := strings.TrimSpace(string(data)); source {
+	case "tsc", "arch_sys_counter":
+		return Check{OK, "clock", source}
+	default:
+		return Check{Note, "clock", fmt.Sprintf("the kernel's clock source is %q, so timing a call costs more; "+
+			"an administrator can boot with clocksource=tsc if the processor has a steady one", source)}
+	}
+}

@@ -1,0 +1,133 @@
+// Package cuda decides whether a process's use of CUDA is traced, and finds the CUPTI for that.
+package cuda
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/procmaps"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// Variables of the user's.
+const (
+	ModeVariable    = "GPROF_MPI_GPU"
+	LibraryVariable = "GPROF_MPI_CUPTI"
+)
+
+// Modes are the values of ModeVariable. With "on", CUDA is traced even where Choose would leave it alone.
+var Modes = []string{"auto", "on", "off"}
+
+// Process is what Choose goes by.
+type Process struct {
+	Env        environ.List
+	Executable string
+	// Mapped lists the files whose code it has loaded.
+	Mapped []string
+}
+
+// ProcessOf describes a live process.
+func ProcessOf(pid int, env environ.List) Process {
+	p := Process{Env: env, Executable: fmt.Sprintf("/proc/%d/exe", pid)}
+	for m := range procmaps.Parse(procmaps.Read(pid)) {
+		if strings.HasPrefix(m.Path, "/") && strings.HasSuffix(m.Permissions, "xp") {
+			p.Mapped = append(p.Mapped, m.Path)
+		}
+	}
+	return p
+}
+
+// mapped returns the first file whose name starts with a prefix, or "".
+func (p Process) mapped(prefix string) string {
+	for _, path := range p.Mapped {
+		if strings.HasPrefix(filepath.Base(path), prefix) {
+			return path
+		}
+	}
+	return ""
+}
+
+// Files remembers what has been read of a node's libraries. The zero value is ready for use.
+type Files struct{ hasKernels, crashes map[string]bool }
+
+// inspect returns whether a file holds code for a GPU, and the libraries that it names.
+func inspect(path string) (hasKernels bool, needs []string) {
+	file, err := os.Open(path)
+	if err != nil {
+		return false, nil
+	}
+	defer file.Close()
+	defer elffile.Guard(&err)
+	f, err := elffile.New(file)
+	if err != nil {
+		return false, nil
+	}
+	needs, _ = f.ImportedLibraries()
+	return f.Section(".nv_fatbin") != nil || f.Section(".nvFatBinSegment") != nil || f.Section(".llvm.offloading") != nil, needs
+}
+
+// mayUseCUDA is false for a program that has shown no sign of CUDA so far.
+func (f *Files) mayUseCUDA(p Process) bool {
+	hasKernels, needs := inspect(p.Executable)
+	links := func(prefixes ...string) bool {
+		return slices.ContainsFunc(needs, func(name string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		})
+	}
+	if hasKernels || links("libcuda", "libacc", "libnvomp", "libomptarget") {
+		return true
+	}
+	return slices.ContainsFunc(p.Mapped, func(path string) bool {
+		if _, known := f.hasKernels[path]; !known {
+			f.hasKernels[path], _ = inspect(path)
+		}
+		// The driver and MPI's own plugins have kernels too.
+		return f.hasKernels[path] && !slices.ContainsFunc([]string{"libcuda.so", "libnvidia", "libuc", "libmpi", "mca_", "libhcoll", "libnccl"},
+			func(prefix string) bool { return strings.HasPrefix(filepath.Base(path), prefix) })
+	})
+}
+
+// Choose returns the CUPTI that a process is to load, or why there is none. It returns neither if the process is to be
+// left alone: a CUDA-aware MPI starts CUDA in every program, and CUPTI costs memory and time.
+func (f *Files) Choose(p Process, inMPI bool) (string, profile.GPUProblem) {
+	if f.crashes == nil {
+		f.hasKernels, f.crashes = map[string]bool{}, map[string]bool{}
+	}
+	forced, loaded := p.Env.Get(ModeVariable) == "on", p.mapped("libcupti")
+	switch {
+	case inMPI && !forced && !f.mayUseCUDA(p):
+		return "", ""
+	case loaded != "" && !forced: // it serves one client, and the program may insist on being that
+		return loaded, profile.GPUHeld
+	case loaded != "":
+		return loaded, ""
+	}
+	path := p.Find()
+	if path == "" {
+		return "", profile.GPUMissing
+	}
+	if _, known := f.crashes[path]; !known {
+		f.crashes[path] = p.crashesWith(path)
+	}
+	if f.crashes[path] {
+		return path, profile.GPUCrashes
+	}
+	return path, ""
+}
+
+// crashesWith starts a CUPTI in a process of its own. That of CUDA 13.2 overflows the stack if the driver does not suit it.
+func (p Process) crashesWith(cupti string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Second) // the rank waits for 10
+	defer cancel()
+	trial := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
+	trial.Env = p.Env.Set("LD_PRELOAD", p.mapped("libgprof-mpi.so")).Set("GPROF_MPI_TRY_CUPTI", cupti)
+	return trial.Run() != nil && trial.ProcessState != nil && !trial.ProcessState.Exited()
+}

@@ -1,0 +1,145 @@
+package stacks
+
+import (
+	"debug/elf"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
+	"github.com/gprof-mpi/gprof-mpi/pmu/arm64"
+	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
+	"github.com/gprof-mpi/gprof-mpi/pmu/x86"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// largestFunction bounds the code that is read to describe a sample.
+const largestFunction = 256 << 10
+
+// function returns the one that holds a place, or the zero value.
+func (p place) function() replay.Function {
+	if p.module == nil {
+		return replay.Function{}
+	}
+	start, end, ok := p.module.rules().Function(p.address)
+	if !ok { // hand-written kernels often have no unwind rules
+		if names, _ := p.module.names(); names != nil {
+			start, end, ok = names.Function(p.address)
+		}
+	}
+	if !ok {
+		return replay.Function{}
+	}
+	return replay.Function{File: p.module, Start: start, End: end}
+}
+
+// functionAt is a replay.Locator.
+func (s *space) functionAt(address uint64) (replay.Function, uint64) {
+	r := s.find(address)
+	if r == nil {
+		return replay.Function{}, 0
+	}
+	return place{r.module, address - r.bias}.function(), r.bias
+}
+
+// biasOf returns where a module is loaded.
+func (s *space) biasOf(file any) (uint64, bool) {
+	i := slices.IndexFunc(s.regions, func(r region) bool { return r.module == file })
+	if i < 0 {
+		return 0, false
+	}
+	return s.find(s.regions[i].start).bias, true
+}
+
+// exchangePairs passes on the pair that the process has taken, if any, and tells it which to take next.
+func (s *Sampler) exchangePairs() {
+	pair, stalled := s.pairs.Take()
+	var in replay.Function
+	var bias uint64
+	if pair != nil && pair.Unloads == s.unloads {
+		in, bias = s.space.functionAt(pair.First.PC)
+	}
+	s.replay.Offer(stalled, pair, in, bias, func(address uint64) (replay.Function, uint64) {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		return s.space.functionAt(address)
+	})
+	s.pairs.Ask(s.replay.Plan(s.space.biasOf))
+}
+
+func (s *Sampler) replan() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.recording != nil {
+		s.pairs.Ask(s.replay.Plan(s.space.biasOf))
+	}
+}
+
+// CacheFolder returns the folder of the cache from which the process has our library, or "".
+func (s *Sampler) CacheFolder() string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, r := range s.space.regions {
+		if r.module != nil && r.module.profiler {
+			dir := filepath.Dir(r.module.path)
+			if _, err := os.Readlink(filepath.Join(dir, "gprof-mpi")); err == nil { // a copy of the library has no such link
+				return dir
+			}
+		}
+	}
+	return ""
+}
+
+// code describes the instructions around offsets in one function.
+type code interface{ Around(offset int) *profile.Mix }
+
+// codeOf returns nil if a function cannot be read.
+func (m *module) codeOf(f replay.Function) code {
+	file, err := m.file()
+	if err != nil {
+		return nil
+	}
+	for _, p := range file.Progs {
+		if p.Type != elf.PT_LOAD || f.Start-p.Vaddr >= p.Filesz {
+			continue
+		}
+		switch bytes := elffile.Segment(p, f.Start-p.Vaddr, min(f.End-f.Start, largestFunction)); file.Machine {
+		case elf.EM_X86_64:
+			return x86.Divide(bytes)
+		case elf.EM_AARCH64:
+			return arm64.Code(bytes)
+		}
+	}
+	return nil
+}
+
+// fillKernels gives p its replays, and describes the code of hot functions in which its samples outside MPI fell.
+func (s *Sampler) fillKernels(p *profile.Process, tables *intercept.Tables) {
+	t, node := s.tree, tables.Node
+	t.mutex.Lock()
+	branches := t.branches
+	t.mutex.Unlock()
+	for _, sample := range p.Samples {
+		if sample.Function != profile.None || sample.Stack < 0 {
+			continue
+		}
+		here, location := branches[sample.Stack].place, &node.Locations[node.Stacks[sample.Stack].Location]
+		if location.Code != nil {
+			continue
+		}
+		f := here.function()
+		c, known := t.code[f]
+		if !known && t.replays.IsHot(f) {
+			c = here.module.codeOf(f)
+			t.code[f] = c
+		}
+		if c != nil {
+			location.Code = c.Around(int(here.address - f.Start))
+		}
+	}
+	p.Replays = slices.DeleteFunc(s.replay.Replays(func(file any, address uint64) int {
+		return tables.Location(file.(*module).describe(), address)
+	}), func(r profile.Replay) bool { return r.Region >= max(len(p.Regions), 1) })
+	node.Replaying = t.replays.Summary()
+}

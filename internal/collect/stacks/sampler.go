@@ -1,0 +1,268 @@
+package stacks
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/unwind"
+	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+const (
+	// A process wakes us when a ring fills. The timer only bounds how long a
+	// newly loaded library can go unnoticed, in case the process is then killed.
+	drainEvery = time.Second
+	// Windows into a large stack are found one after another, each from the samples with the last.
+	hurriedDrainEvery, hurriedDrains = 10 * time.Millisecond, 3
+
+	momentLength = 40 * time.Millisecond
+	maxDepth     = 1024
+	// maxRows bounds a process's table, in the same two steps as maxStacks.
+	maxRows = 1 << 15
+)
+
+type rowKey struct{ thread, stack, function, region int }
+
+type moment struct {
+	number time.Duration
+	phase  profile.Phase
+	region int
+}
+
+type rowValue struct {
+	count uint64
+	cpu   time.Duration
+}
+
+// Sampler adds up the samples of one process. It is safe for concurrent use.
+type Sampler struct {
+	tree *Tree
+
+	mutex     sync.Mutex
+	recording *intercept.Recording // nil once stopped
+	timer     *time.Timer
+	space     space
+	unloads   uint32
+	places    []place
+	rows      map[rowKey]rowValue
+
+	hurry int
+	// outside holds each thread's time outside MPI since the last drain, and computing their union so far.
+	outside   map[moment]map[int]time.Duration
+	computing [profile.Aborted + 1]time.Duration
+	// inRegion is the same while running, by region.
+	inRegion map[int]time.Duration
+	timed    timedSamples
+	latest   map[int]sighting // by thread
+
+	pairs    replay.Exchange
+	replay   *replay.Process
+	counting *counting // nil unless Count was called
+}
+
+// Start begins to read the samples of the live process pid, and holds the files that it has mapped.
+// It takes over the descriptor of the process's memory, which may be nil.
+func Start(pid int, recording *intercept.Recording, tree *Tree, memory *os.File, replayMode string) *Sampler {
+	s := &Sampler{
+		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
+		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{}, inRegion: map[int]time.Duration{},
+		pairs: recording.Pairs(), latest: map[int]sighting{},
+	}
+	s.replay = tree.replays.Join(pid, memory, replayMode, s.replan)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.space.refresh()
+	s.exchangePairs()
+	s.timer = time.AfterFunc(untilNextDrain(), s.Drain)
+	return s
+}
+
+// untilNextDrain makes all samplers wake together, which disturbs the ranks least.
+func untilNextDrain() time.Duration {
+	return time.Until(time.Now().Truncate(drainEvery).Add(drainEvery))
+}
+
+// Stop ends the reading. The recording may then be closed.
+func (s *Sampler) Stop() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.timer.Stop()
+	s.replay.Leave()
+	s.counting.stop()
+	s.recording = nil
+}
+
+// Drain reads the samples that have been taken so far.
+func (s *Sampler) Drain() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.recording == nil {
+		return
+	}
+	s.findThreads()
+	modules := s.tree.modules
+	modules.unwinding.Lock()
+	defer modules.unwinding.Unlock()
+	s.space.fresh = false
+	// An error here shows again, and is reported, when the other records are read.
+	learning, _ := s.recording.Drain(&modules.buffer, s.add)
+	s.addComputing()
+	s.exchangePairs()
+	s.drainCounters()
+	switch {
+	case learning:
+		s.hurry = hurriedDrains
+	case s.hurry > 0:
+		s.hurry--
+	}
+	if s.hurry > 0 {
+		s.timer.Reset(hurriedDrainEvery)
+	} else {
+		s.timer.Reset(untilNextDrain())
+	}
+}
+
+// addComputing estimates for how long in each moment some thread ran outside
+// MPI. It errs towards threads taking turns, and so towards less idle time.
+func (s *Sampler) addComputing() {
+	for m, threads := range s.outside {
+		var all, longest time.Duration
+		for _, cpu := range threads {
+			all, longest = all+cpu, max(longest, cpu)
+		}
+		union := max(longest, min(all, momentLength))
+		if s.computing[m.phase] += union; m.phase == profile.Running {
+			s.inRegion[m.region] += union
+		}
+	}
+	clear(s.outside)
+}
+
+func (s *Sampler) add(sample *intercept.Sample) {
+	if !sample.Overlaps {
+		m := moment{sample.Time / momentLength, sample.Phase, sample.Region}
+		if s.outside[m] == nil {
+			s.outside[m] = map[int]time.Duration{}
+		}
+		s.outside[m][sample.Thread] += sample.CPU
+	}
+	root := s.walk(sample)
+	if sample.Blocked && sample.Function == profile.None {
+		s.places = waitingIn(s.places)
+	}
+	s.countSample(sample)
+	key := rowKey{sample.Thread, s.tree.add(s.places, root), sample.Function, sample.Region}
+	full := func(limit int) bool {
+		_, known := s.rows[key]
+		return !known && len(s.rows) >= limit
+	}
+	if key.stack == profile.Folded || full(maxRows) {
+		key.stack = s.tree.add(s.places[:min(len(s.places), 1)], profile.Folded)
+	}
+	if full(2 * maxRows) {
+		key.stack = profile.Folded
+	}
+	if sample.Function == profile.None && sample.Phase == profile.Running {
+		s.timed.add(timedSample{sample.Ticks, key.stack, sample.CPU})
+	}
+	s.latest[sample.Thread] = sighting{key.stack, sample.Time, sample.Function != profile.None}
+	var computing place
+	if sample.Function == profile.None && len(s.places) > 0 {
+		computing = s.places[0]
+	}
+	s.replay.Count(computing.function(), computing.address, sample.CPU)
+	row := s.rows[key]
+	s.rows[key] = rowValue{row.count + 1, row.cpu + sample.CPU}
+}
+
+// walk sets s.places to a sample's stack, and returns what lies beyond its outermost frame.
+func (s *Sampler) walk(sample *intercept.Sample) (root int) {
+	if sample.Unloads != s.unloads {
+		s.unloads = sample.Unloads
+		s.space.refreshAfterUnload()
+	}
+	var wrapper uint64
+	if sample.Function != profile.None {
+		wrapper = sample.Wrapper
+	}
+	return s.walkFrom(unwind.Innermost(sample.PC, sample.Registers), sample, wrapper)
+}
+
+// walkFrom leaves out the frames at or below the address of an MPI call's wrapper.
+func (s *Sampler) walkFrom(frame unwind.Frame, memory unwind.Memory, wrapper uint64) (root int) {
+	s.places = s.places[:0]
+	for depth := range maxDepth {
+		r := s.space.find(frame.Address())
+		if r == nil && !s.space.fresh {
+			s.space.refresh()
+			r = s.space.find(frame.Address())
+		}
+		ownFrame := wrapper == 0 || frame.SP() > wrapper
+		if r == nil || r.module == nil {
+			if depth == 0 && ownFrame {
+				s.places = append(s.places, place{})
+			}
+			break
+		}
+		here := place{r.module, frame.Address() - r.bias}
+		outcome := r.module.rules().Step(&frame, r.bias, memory)
+		if outcome == unwind.Stuck && r.module.inInit(here.address) {
+			outcome = frame.StepOutOfInit(memory)
+		}
+		// A PLT stub's time is its caller's.
+		if ownFrame && !r.module.profiler && (depth > 0 || outcome != unwind.Moved || !r.module.inStub(here.address)) {
+			s.places = append(s.places, here)
+		}
+		if outcome == unwind.AtRoot {
+			return profile.None
+		}
+		if outcome == unwind.Stuck {
+			break
+		}
+	}
+	return profile.Truncated
+}
+
+// Fill adds the samples that have been drained to p, which has been read since.
+func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
+	s.mutex.Lock()
+	p.Samples = make(profile.Samples, 0, len(s.rows))
+	for key, row := range s.rows {
+		if key.thread < len(p.Threads) && key.region < max(len(p.Regions), 1) {
+			p.Samples = append(p.Samples, profile.Sample{
+				Thread: key.thread, Stack: key.stack, Function: key.function, Count: row.count, CPU: row.cpu, Region: key.region,
+			})
+		}
+	}
+	if p.Computing = s.computing[profile.Running]; p.Phase == profile.Loaded {
+		p.Computing = s.computing[profile.Loaded]
+	} else {
+		p.BeforeInit, p.AfterFinalize = s.computing[profile.Loaded], s.computing[profile.Finalized]
+	}
+	for i := range p.Regions {
+		p.Regions[i].Computing = s.inRegion[i]
+	}
+	if p.Trace != nil {
+		p.Trace.Moments = s.timed.moments(p.Trace, intercept.MostEvents(p.Size)/2)
+	}
+	s.sight(p)
+	s.mutex.Unlock()
+
+	s.tree.export(tables)
+	s.fillKernels(p, tables)
+	s.fillCounts(p, tables)
+	slices.SortFunc(p.Samples, func(a, b profile.Sample) int {
+		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Function, b.Function),
+			cmp.Compare(a.Region, b.Region))
+	})
+	for i := range p.Samples {
+		if sample := &p.Samples[i]; sample.Function != profile.None {
+			sample.Function = tables.Function(sample.Function)
+		}
+	}
+}

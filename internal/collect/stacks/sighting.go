@@ -1,0 +1,82 @@
+package stacks
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/unwind"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// A thread that has had no sample for so long may be asleep.
+const quietFor = 200 * time.Millisecond
+
+// sighting is a thread's last sample, at a time of the monotonic clock.
+type sighting struct {
+	stack int
+	at    time.Duration
+	inMPI bool
+}
+
+// liveMemory reads another process, which goes on undisturbed.
+type liveMemory int
+
+func (pid liveMemory) Word(address uint64) (uint64, bool) {
+	var word [8]byte
+	n, _ := unix.ProcessVMReadv(int(pid), []unix.Iovec{{Base: &word[0], Len: 8}}, []unix.RemoteIovec{{Base: uintptr(address), Len: 8}}, 0)
+	return binary.NativeEndian.Uint64(word[:]), n == len(word)
+}
+
+// sleeper returns the stack of a thread that is in a system call. Yama may forbid that.
+func (s *Sampler) sleeper(tid int) (stack int, ok bool) {
+	state := func() string {
+		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/syscall", s.space.pid, tid))
+		return string(data)
+	}
+	before := state()
+	fields := strings.Fields(before)
+	if len(fields) < 3 {
+		return 0, false
+	}
+	sp, _ := strconv.ParseUint(fields[len(fields)-2], 0, 64)
+	pc, _ := strconv.ParseUint(fields[len(fields)-1], 0, 64)
+	s.tree.modules.unwinding.Lock()
+	defer s.tree.modules.unwinding.Unlock()
+	s.space.fresh = false
+	root := s.walkFrom(unwind.Asleep(pc, sp), liveMemory(s.space.pid), 0)
+	if state() != before {
+		return 0, false
+	}
+	stack = s.tree.add(s.places, root)
+	return stack, stack >= 0
+}
+
+// sight notes where the threads that matter to MPI are, while they are outside it and the process has not finished.
+func (s *Sampler) sight(p *profile.Process) {
+	var ts unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &ts) // cannot fail for this clock
+	for i := range p.Threads {
+		t := &p.Threads[i]
+		if p.Phase != profile.Loaded && p.Phase != profile.Running || p.Exited || t.Open != nil || t.Usage != nil || !t.Main && t.MPICalls == 0 {
+			continue
+		}
+		last, sampled := s.latest[i]
+		age := max(time.Duration(ts.Nano())-last.at, 0)
+		// A loop of polls is often found between two of them.
+		if sampled && last.stack >= 0 && (!last.inMPI || age < quietFor) {
+			t.Sighting = &profile.Sighting{Stack: last.stack, Age: age, InCall: last.inMPI}
+		}
+		if p.Ended || t.Sighting != nil && age < quietFor && !last.inMPI {
+			continue
+		}
+		if stack, ok := s.sleeper(t.TID); ok {
+			t.Sighting = &profile.Sighting{Stack: stack, Asleep: true}
+		}
+	}
+}

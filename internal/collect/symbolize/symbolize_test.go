@@ -1,0 +1,112 @@
+package symbolize
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
+)
+
+const program = `static inline int twice(volatile int *x) {
+    return *x * *x;
+}
+static inline int sum(volatile int *x) {
+    int s = twice(x);
+    return s + twice(x + 1);
+}
+int outer(volatile int *x) {
+    for (int i = 0; i < 9; i++)
+        x[2] = sum(x);
+    return 0;
+}
+`
+
+func compiled(t testing.TB, flags ...string) (path string, content []byte) {
+	dir := t.TempDir()
+	err := os.WriteFile(filepath.Join(dir, "a.c"), []byte(program), 0o644)
+	cmd := exec.Command("gcc", append(flags, "-O2", "-shared", "-nostdlib", "-Wl,-N", "a.c")...)
+	if cmd.Dir, path = dir, filepath.Join(dir, "a.out"); err == nil {
+		err = cmd.Run()
+	}
+	if err == nil {
+		content, err = os.ReadFile(path)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path, content
+}
+
+func TestFramesAgreeWithAddr2line(t *testing.T) {
+	path, content := compiled(t, "-g")
+	f, err := elffile.New(bytes.NewReader(content))
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, err := New(f, nil, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, deepest := f.Section(".text"), 0
+	for address := text.Addr; address < text.Addr+text.Size; address++ {
+		out, err := exec.Command("addr2line", "-fie", path, fmt.Sprintf("%#x", address)).Output()
+		var want, got []string
+		for line := range strings.Lines(string(out)) {
+			want = append(want, strings.Fields(line)[0])
+		}
+		frames := table.Frames(address)
+		for _, frame := range frames {
+			got = append(got, frame.Function, fmt.Sprint(frame.File, ":", frame.Line))
+		}
+		if deepest = max(deepest, len(frames)); err != nil || strings.Join(got, " ") != strings.Join(want, " ") {
+			t.Fatalf("%#x: got %v, want %v (%v)", address, got, want, err)
+		}
+	}
+	if beyond := table.Frames(text.Addr + text.Size); deepest != 3 || beyond != nil {
+		t.Errorf("%d frames at most, and %v after the code", deepest, beyond)
+	}
+}
+
+func TestAnotherBuildsDebugFileIsRefused(t *testing.T) {
+	path, content := compiled(t, "-Wl,--build-id=0xaabbccdd")
+	f, _ := elffile.New(bytes.NewReader(content))
+	for id, wanted := range map[string]bool{"0xaabbccdd": true, "0xaabbccde": false} {
+		root := t.TempDir()
+		_, debug := compiled(t, "-g", "-Wl,--build-id="+id)
+		if err := os.MkdirAll(filepath.Join(root, ".build-id/aa"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(filepath.Join(root, ".build-id/aa/bbccdd.debug"), debug, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if found := DebugFile(f, path, []string{root}) != nil; found != wanted {
+			t.Errorf("build ID %s: found is %v", id, found)
+		}
+	}
+}
+
+func FuzzFile(f *testing.F) {
+	for _, flags := range []string{"-gdwarf-5", "-gdwarf-4", "-gz -g"} {
+		_, content := compiled(f, strings.Fields(flags)...)
+		f.Add(content)
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		file, err := elffile.New(bytes.NewReader(content))
+		if err != nil {
+			return
+		}
+		table, _ := New(file, nil, true)
+		for address := uint64(0x100); address < 0x400; address += 8 {
+			for _, frame := range table.Frames(address) {
+				if frame.Function == "" {
+					t.Errorf("a frame at %#x has no name", address)
+				}
+			}
+		}
+	})
+}

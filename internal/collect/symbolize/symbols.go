@@ -1,0 +1,92 @@
+package symbolize
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"errors"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
+)
+
+// symbols holds a file's functions by address. It makes no string until one is asked for,
+// because a job's end waits for these tables, and needs few of their names.
+type symbols struct {
+	functions []symbol
+	names     [][]byte // string tables
+}
+
+type symbol struct {
+	start, size uint64
+	table, name uint32 // an index of names, and an offset there
+}
+
+// read adds the functions of a file's full table, or else of its dynamic one. Call order after the last.
+func (s *symbols) read(f *elffile.File) error {
+	var first error
+	for _, kind := range []elf.SectionType{elf.SHT_SYMTAB, elf.SHT_DYNSYM} {
+		if section := f.SectionByType(kind); section != nil && section.Size > 0 {
+			err := s.readSection(f, section)
+			if first = cmp.Or(first, err); err == nil {
+				break
+			}
+		}
+	}
+	return first
+}
+
+func (s *symbols) readSection(f *elffile.File, section *elf.Section) (err error) {
+	defer elffile.Guard(&err)
+	if f.Class != elf.ELFCLASS64 || section.Size%elf.Sym64Size != 0 || section.Link == 0 || int(section.Link) >= len(f.Sections) {
+		return errors.New("its symbol table is malformed")
+	}
+	if max(section.Size, f.Sections[section.Link].Size) > elffile.MaxSection {
+		return errors.New("its symbol table exceeds 1 GiB")
+	}
+	entries, err := section.Data()
+	if err != nil {
+		return err
+	}
+	names, err := f.Sections[section.Link].Data()
+	if err != nil {
+		return err
+	}
+	s.functions = slices.Grow(s.functions, len(entries)/elf.Sym64Size)
+	for e := range slices.Chunk(entries, elf.Sym64Size) {
+		found := symbol{f.ByteOrder.Uint64(e[8:]), f.ByteOrder.Uint64(e[16:]), uint32(len(s.names)), f.ByteOrder.Uint32(e)}
+		defined := elf.SectionIndex(f.ByteOrder.Uint16(e[6:])) != elf.SHN_UNDEF
+		if elf.ST_TYPE(e[4]) == elf.STT_FUNC && defined && found.size > 0 && int(found.name) < len(names) && names[found.name] != 0 {
+			s.functions = append(s.functions, found)
+		}
+	}
+	s.names = append(s.names, names)
+	return nil
+}
+
+func (s *symbols) order() {
+	slices.SortFunc(s.functions, func(a, b symbol) int { return cmp.Compare(a.start, b.start) })
+}
+
+// at returns the symbol that covers an address, or the zero one. The nearest one before it would be a guess.
+func (s *symbols) at(address uint64) (found symbol, name string) {
+	after := sort.Search(len(s.functions), func(i int) bool { return s.functions[i].start > address })
+	for _, f := range slices.Backward(s.functions[:after]) {
+		if f.start != s.functions[after-1].start {
+			break
+		}
+		text, _, _ := bytes.Cut(s.names[f.table][f.name:], []byte{0})
+		if alias := string(text); address-f.start < f.size && (name == "" || plainer(alias, name)) {
+			found, name = f, alias
+		}
+	}
+	return found, name
+}
+
+// plainer chooses between two names of one function.
+func plainer(a, b string) bool {
+	underscores := func(name string) int { return len(name) - len(strings.TrimLeft(name, "_")) }
+	return cmp.Or(cmp.Compare(underscores(a), underscores(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) < 0
+}

@@ -1,0 +1,262 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+type finder func(c *Comparison, a, b *side) []Cause
+
+// tiers go from roots to symptoms: a crowded core slows the MPI calls too, and is the thing to name.
+var tiers = [][]finder{
+	{findEnding}, {findRanks}, {findSharedCore},
+	{findWork, findGPUWork, findHotspots, findSleep, findFaults},
+	{findImbalance}, {findSlowCalls},
+}
+
+func causesOf(c *Comparison, a, b *side) []Cause {
+	causes := []Cause{}
+	for _, tier := range tiers {
+		start := len(causes)
+		for _, find := range tier {
+			causes = append(causes, find(c, a, b)...)
+		}
+		// What pushes the way that the wall time went comes first.
+		sign := math.Copysign(1, c.WallSeconds.delta())
+		slices.SortStableFunc(causes[start:], func(x, y Cause) int {
+			return cmp.Compare(sign*orZero(y.Seconds), sign*orZero(x.Seconds))
+		})
+	}
+	return causes
+}
+
+// slower returns the side with the longer wall time first, and the sign of its extra time in B.
+func slower(a, b *side) (slow, fast *side, sign float64) {
+	if a.wall() > b.wall() {
+		return a, b, -1
+	}
+	return b, a, 1
+}
+
+func findEnding(c *Comparison, a, b *side) []Cause {
+	if a.Job.Status == b.Job.Status && (c.A.Problem == "") != (c.B.Problem == "") {
+		return []Cause{{"status", c.problems() + ".", nil}}
+	}
+	if a.Job.Status == b.Job.Status {
+		return nil
+	}
+	return []Cause{{"status", fmt.Sprintf("The status is %s in A and %s in B.", c.A.Status, c.B.Status), nil}}
+}
+
+func findRanks(c *Comparison, a, b *side) []Cause {
+	if a.Job.Ranks == b.Job.Ranks || !c.WallSeconds.Significant {
+		return nil
+	}
+	return []Cause{{"ranks", fmt.Sprintf("B has %s and A has %d.", human.Count(b.Job.Ranks, "rank"), a.Job.Ranks), nil}}
+}
+
+func findSharedCore(_ *Comparison, a, b *side) []Cause {
+	// The least gap in squeeze, and the least growth of the other threads' CPU time.
+	const leastGap, leastGrowth = 0.15, 3
+	worse, better, sign := b, a, 1.0
+	if a.cores.crowded.squeeze() > b.cores.crowded.squeeze() {
+		worse, better, sign = a, b, -1
+	}
+	x, y := worse.cores.crowded, better.cores.crowded
+	lost := x.lost() - y.lost()
+	// Other processes change how the same threads share a core, so the threads themselves must differ too.
+	rearranged := x.perCPU > y.perCPU+1e-6 || x.othersCPU > leastGrowth*y.othersCPU
+	if y.thread == nil || x.squeeze()-y.squeeze() < leastGap || lost < hiccup || !rearranged {
+		return nil
+	}
+	who := "a busy thread"
+	if x.rival.rank != x.rank {
+		who += fmt.Sprint(" of rank ", x.rival.rank.Rank)
+	}
+	switch rival := x.rival; {
+	case rival.rank != x.rank && rival.thread == mpiThread(rival.rank):
+		who = fmt.Sprint("rank ", rival.rank.Rank)
+	case rival.thread.MPIHelper:
+		who = "a busy thread of the MPI library"
+	case len(rival.thread.Hotspots) > 0:
+		who += fmt.Sprintf(" (in %s)", human.Shorten(rival.thread.Hotspots[0].Function, 40))
+	}
+	how := "shares CPU %s with"
+	if len(cpuset.Set{}.Add(x.thread.AllowedCPUs)) == 1 {
+		how = "is pinned to the same core (CPU %s) as"
+	}
+	return []Cause{{"shared-core", fmt.Sprintf("In %s, %s %s the MPI thread of rank %d, which waited %s for a core.",
+		worse.label, who, fmt.Sprintf(how, x.thread.AllowedCPUs), x.rank.Rank, human.Seconds(*x.thread.QueuedSeconds)), new(sign * lost)}}
+}
+
+// times writes a pair whose figures differ.
+func times(p Pair, write func(float64) string) string {
+	text := fmt.Sprintf("%s in A, %s in B", write(*p.A), write(*p.B))
+	if orZero(p.Ratio) > 0 {
+		text += fmt.Sprintf(" (%.2fx)", *p.Ratio)
+	}
+	return text
+}
+
+func count(n float64) string { return human.Number(uint64(min(n, 1e19))) }
+
+func moreOrLess(p Pair, more, less string) string {
+	if p.delta() > 0 {
+		return more
+	}
+	return less
+}
+
+func findWork(c *Comparison, a, b *side) (causes []Cause) {
+	if a.Job.Ranks != b.Job.Ranks { // the counts follow from that
+		return nil
+	}
+	bytes := func(n float64) string { return human.Bytes(uint64(min(n, 1e19))) }
+	for _, f := range c.Functions {
+		// The smaller amount's share of the larger one's time, which disturbances change less than a difference of times.
+		cost := func(p Pair) *float64 {
+			seconds := *f.Seconds.B
+			if p.delta() < 0 {
+				seconds = *f.Seconds.A
+			}
+			return new(seconds / b.recorded() * p.delta() / p.larger())
+		}
+		switch {
+		case f.Count.Significant:
+			causes = append(causes, Cause{"mpi-calls", fmt.Sprintf("B makes %s calls of %s: %s.",
+				moreOrLess(f.Count.Pair, "more", "fewer"), f.Name, times(f.Count.Pair, count)), cost(f.Count.Pair)})
+		case f.Bytes.Significant:
+			causes = append(causes, Cause{"mpi-bytes", fmt.Sprintf("B moves %s data in %s: %s.",
+				moreOrLess(f.Bytes.Pair, "more", "less"), f.Name, times(f.Bytes.Pair, bytes)), cost(f.Bytes.Pair)})
+		default:
+			if i := slices.IndexFunc(f.Sizes, func(s Size) bool { return s.Count.Significant }); i >= 0 {
+				causes = append(causes, Cause{"mpi-sizes", fmt.Sprintf("The sizes in %s differ; messages from %s: %s.",
+					f.Name, human.Bytes(f.Sizes[i].MinBytes), times(f.Sizes[i].Count.Pair, count)), nil})
+			}
+		}
+	}
+	return causes
+}
+
+func findHotspots(c *Comparison, a, b *side) (causes []Cause) {
+	named := func(s *side, name string) analyze.Hotspot {
+		if i := slices.IndexFunc(s.Hotspots, func(h analyze.Hotspot) bool { return h.Function == name }); i >= 0 {
+			return s.Hotspots[i]
+		}
+		return analyze.Hotspot{}
+	}
+	for _, h := range c.Hotspots {
+		// The GPU's own work says more than the wait for it.
+		if !h.SelfSeconds.Significant || h.Function == profile.WaitingForGPU && findGPUWork(c, a, b) != nil {
+			continue
+		}
+		if named(a, h.Function).MaybeMPI || named(b, h.Function).MaybeMPI { // it may be waiting, and no work
+			continue
+		}
+		message := fmt.Sprintf("B computes %s in %s: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"),
+			human.Shorten(h.Function, 60), times(h.SelfSeconds.Pair, human.Seconds))
+		if h.Function == profile.WaitingForGPU {
+			message = fmt.Sprintf("B waits %s for the GPU: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"), times(h.SelfSeconds.Pair, human.Seconds))
+		}
+		if k := h.Kernel; k != nil && k.Changed {
+			message += fmt.Sprintf(" Its kernel went from (%s) to (%s).", *k.A, *k.B)
+		}
+		causes = append(causes, Cause{"hotspot", message, new(onOneRank(named(a, h.Function), named(b, h.Function), a, b))})
+	}
+	return causes
+}
+
+// A symptom is offered for a significant change of the wall time if it amounts to this share of it.
+const explainedShare = 0.3
+
+func explains(c *Comparison, seconds float64) bool {
+	return c.WallSeconds.Significant && seconds >= explainedShare*math.Abs(c.WallSeconds.delta())
+}
+
+// mostOn returns the largest of a figure over ranks, or nil if none has it.
+func mostOn(s *side, figure func(*analyze.Rank) *float64) (most *float64) {
+	for i := range s.Ranks {
+		if x := figure(&s.Ranks[i]); x != nil {
+			most = new(max(orZero(most), *x))
+		}
+	}
+	return most
+}
+
+func findSleep(c *Comparison, a, b *side) []Cause {
+	asleep := func(r *analyze.Rank) *float64 {
+		if r.OffCPUSeconds == nil {
+			return nil
+		}
+		return new(max(*r.OffCPUSeconds-orZero(orZero(mpiThread(r)).QueuedSeconds), 0))
+	}
+	p := pairOf(mostOn(a, asleep), mostOn(b, asleep))
+	if _, _, sign := slower(a, b); !p.measured() || !explains(c, sign*p.delta()) {
+		return nil
+	}
+	return []Cause{{"off-cpu", fmt.Sprintf("A rank of B spends %s time asleep or in I/O: %s.",
+		moreOrLess(p, "more", "less"), times(p, human.Seconds)), new(p.delta())}}
+}
+
+func findFaults(c *Comparison, a, b *side) []Cause {
+	// Rough costs of a fault that maps a page, and of one that reads it.
+	const minorSeconds, majorSeconds = 1e-6, 100e-6
+	weighed := func(minor, major float64) func(*analyze.Rank) *float64 {
+		return func(r *analyze.Rank) (sum *float64) {
+			for i := range r.Threads {
+				if t := &r.Threads[i]; t.MinorFaults != nil {
+					accumulate(&sum, new(minor*float64(*t.MinorFaults)+major*float64(orZero(t.MajorFaults))))
+				}
+			}
+			return sum
+		}
+	}
+	cost := pairOf(mostOn(a, weighed(minorSeconds, majorSeconds)), mostOn(b, weighed(minorSeconds, majorSeconds)))
+	if _, _, sign := slower(a, b); !cost.measured() || !explains(c, sign*cost.delta()) {
+		return nil
+	}
+	faults := pairOf(mostOn(a, weighed(1, 1)), mostOn(b, weighed(1, 1)))
+	return []Cause{{"page-faults", fmt.Sprintf("A rank of B loses %s time to page faults: %s.", moreOrLess(cost, "more", "less"),
+		times(faults, count)), new(cost.delta())}}
+}
+
+func findImbalance(c *Comparison, a, b *side) []Cause {
+	slow, fast, sign := slower(a, b)
+	if a.unseen != nil || b.unseen != nil || slow.Spread == nil || fast.Spread == nil || len(slow.Culprits) == 0 {
+		return nil
+	}
+	lag := func(s *side) float64 { return s.Spread.ComputeSeconds.Max - s.Spread.ComputeSeconds.Mean }
+	if !explains(c, lag(slow)-lag(fast)) {
+		return nil
+	}
+	return []Cause{{"imbalance", fmt.Sprintf("%s is less balanced: rank %d makes the others wait %s in all.",
+		slow.label, slow.Culprits[0].Rank, human.Seconds(slow.Culprits[0].WaitingCausedSeconds)), new(sign * (lag(slow) - lag(fast)))}}
+}
+
+func findSlowCalls(c *Comparison, a, b *side) (causes []Cause) {
+	for _, f := range c.Functions {
+		calls, what := f.Calls, f.Name
+		if !f.SecondsPerCall.Significant {
+			for _, s := range f.Sizes {
+				if s.SecondsPerCall.Significant { // the last is the largest
+					calls, what = s.Calls, fmt.Sprintf("%s from %s", f.Name, human.Bytes(s.MinBytes))
+				}
+			}
+		}
+		if p := calls.SecondsPerCall; p.Significant {
+			causes = append(causes, Cause{
+				"mpi-time", fmt.Sprintf("A call of %s takes %s in B, waiting included: %s.", what,
+					moreOrLess(p.Pair, "longer", "less time"), times(p.Pair, human.Seconds)),
+				new(p.delta() * min(*calls.Count.A/a.recorded(), *calls.Count.B/b.recorded())),
+			})
+		}
+	}
+	return causes
+}

@@ -1,0 +1,54 @@
+package difftext
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/compare/diff"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
+)
+
+// demand is the time in which some threads ran or wanted to.
+func demand(u *diff.Usage) (sum float64) {
+	if u != nil {
+		for _, s := range []*float64{u.CPUSeconds, u.QueuedSeconds} {
+			if s != nil {
+				sum += *s
+			}
+		}
+	}
+	return sum
+}
+
+func both(x, y *uint64) string { return measured(x, short) + "/" + measured(y, short) }
+
+// threads writes those that changed most, in rank order.
+func (p *page) threads(all []diff.Threads) {
+	const most = 8
+	change := func(t diff.Threads) float64 { return math.Abs(demand(t.B) - demand(t.A)) }
+	list := slices.SortedStableFunc(slices.Values(all), func(x, y diff.Threads) int { return cmp.Compare(change(y), change(x)) })
+	list = list[:min(len(list), most)]
+	var rows [][]string
+	for _, t := range all {
+		if !slices.Contains(list, t) {
+			continue
+		}
+		name := fmt.Sprint(t.Rank, " ", t.Role)
+		for i, u := range []*diff.Usage{t.A, t.B} {
+			row := []string{name, "AB"[i : i+1], "none"}
+			if u != nil {
+				row = append(row[:2], human.Shorten(measured(u.AllowedCPUs, asIs), 9), seconds(u.CPUSeconds), seconds(u.QueuedSeconds),
+					both(u.VoluntarySwitches, u.InvoluntarySwitches), measured(u.Migrations, short), both(u.MinorFaults, u.MajorFaults))
+			}
+			rows, name = append(rows, row), ""
+		}
+	}
+	p.table([]string{"Thread", "", "CPUs", "ran", "queued", "switches", "moves", "faults"}, rows)
+	if p.more(len(all)-most, "thread"); rows != nil {
+		p.item(terminal.Normal, "", "By rank and role; mpi is the thread that calls MPI. Queued is waiting for a core. "+
+			"Switches are voluntary/forced, moves are migrations, and page faults are minor/major.")
+	}
+}

@@ -1,0 +1,182 @@
+// Package grade scores students' answers against a folder of keys.
+package grade
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/course/sheet"
+	"github.com/gprof-mpi/gprof-mpi/internal/course/typed"
+)
+
+// The statuses of a student.
+const (
+	Graded  = "graded"
+	Invalid = "invalid" // the file could not be read
+	Missing = "missing"
+)
+
+// Class is the outcome, field for field as the JSON format has it.
+type Class struct {
+	SchemaVersion int `json:"schema_version"`
+	// Students has one for each key, in the order of their IDs.
+	Students   []Student   `json:"students"`
+	Missing    []string    `json:"missing"`
+	Duplicates []Duplicate `json:"duplicates"`
+	Misnamed   []Remark    `json:"misnamed"`
+	// Unmatched holds the files that belong to no key.
+	Unmatched []Remark `json:"unmatched"`
+}
+
+// Student is one ID's score.
+type Student struct {
+	ID       string  `json:"id"`
+	Status   string  `json:"status"`
+	File     string  `json:"file,omitempty"`
+	Score    float64 `json:"score"`
+	MaxScore float64 `json:"max_score"`
+	// Problem says why no answer could be scored.
+	Problem *Problem `json:"problem,omitempty"`
+	Answers []Mark   `json:"answers"`
+}
+
+// Problem is what is wrong with a file. Line and Column are 0 if it is in no one place.
+type Problem struct {
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+	Cause  string `json:"cause"`
+}
+
+// Mark is the score for one field.
+type Mark struct {
+	Field     string  `json:"field"`
+	Given     any     `json:"given"`
+	Expected  any     `json:"expected"`
+	Points    float64 `json:"points"`
+	MaxPoints float64 `json:"max_points"`
+	Reason    string  `json:"reason,omitempty"`
+}
+
+// Duplicate is an ID with several files, of which the first counts.
+type Duplicate struct {
+	ID    string   `json:"id"`
+	Files []string `json:"files"`
+	// Differ says that they do not all get the same score.
+	Differ bool `json:"differ"`
+}
+
+// Remark is about a file, and ID the student for whom it was scored.
+type Remark struct {
+	File   string `json:"file"`
+	ID     string `json:"id,omitempty"`
+	Reason string `json:"reason"`
+}
+
+// Grade scores files, and those in folders. Without a sheet, given or kept with the keys, each field of a key is worth one point.
+func Grade(keyDir string, s *sheet.Sheet, paths []string) (_ *Class, err error) {
+	if s == nil {
+		if s, err = SheetOf(keyDir); err != nil {
+			return nil, err
+		}
+	}
+	keys, err := readKeys(keyDir, s)
+	if err != nil {
+		return nil, err
+	}
+	files, err := gather(paths, keyDir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Class{SchemaVersion: 1, Missing: []string{}, Duplicates: []Duplicate{}, Misnamed: []Remark{}, Unmatched: []Remark{}}
+	byID := map[string][]*submission{}
+	for _, f := range files {
+		id, remark := f.identify(keys)
+		if id == "" {
+			c.Unmatched = append(c.Unmatched, Remark{File: f.path, Reason: remark})
+			continue
+		}
+		if byID[id] = append(byID[id], f); remark != "" {
+			c.Misnamed = append(c.Misnamed, Remark{f.path, keys[id].id, remark})
+		}
+	}
+	byNumber := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+	for _, id := range slices.SortedFunc(maps.Keys(keys), byNumber) {
+		c.add(keys[id], s, byID[id])
+	}
+	return c, nil
+}
+
+func (c *Class) add(k key, s *sheet.Sheet, files []*submission) {
+	if files == nil {
+		c.Missing, c.Students = append(c.Missing, k.id), append(c.Students, score(k, s, nil))
+		return
+	}
+	slices.SortStableFunc(files, counting)
+	student, duplicate := score(k, s, files[0]), Duplicate{ID: k.id}
+	for _, f := range files {
+		duplicate.Files, duplicate.Differ = append(duplicate.Files, f.path), duplicate.Differ || score(k, s, f).Score != student.Score
+	}
+	if c.Students = append(c.Students, student); len(files) > 1 {
+		c.Duplicates = append(c.Duplicates, duplicate)
+	}
+}
+
+// score takes a nil submission for a missing one.
+func score(k key, s *sheet.Sheet, f *submission) Student {
+	student := Student{ID: k.id, Status: Missing, Problem: &Problem{Cause: "nothing was handed in"}}
+	var given []Field
+	if f != nil {
+		student.Status, student.File, student.Problem, given = Graded, f.path, nil, f.fields
+		if at, located := errors.AsType[*typed.Error](f.problem); located {
+			student.Status, student.Problem = Invalid, &Problem{at.Line, at.Column, at.Cause}
+		} else if f.problem != nil {
+			student.Status, student.Problem = Invalid, &Problem{Cause: f.problem.Error()}
+		}
+	}
+	for _, wanted := range k.fields {
+		m, tolerance := Mark{Field: wanted.Name, Given: find(given, wanted.Name), Expected: wanted.Value, MaxPoints: 1}, 0.0
+		for i := 0; s != nil && i < len(s.Questions); i++ {
+			if q := s.Questions[i]; typed.Fold(q.Field) == typed.Fold(m.Field) {
+				m.MaxPoints, tolerance = *cmp.Or(q.Points, &m.MaxPoints), q.Tolerance
+			}
+		}
+		switch {
+		case student.Problem != nil:
+			m.Reason = student.Problem.String()
+		case m.Given == nil:
+			m.Reason = m.Field + " is not answered" + strayKeys(given, k)
+		case same(m.Given, m.Expected, tolerance):
+			m.Points = m.MaxPoints
+		case tolerance > 0:
+			m.Reason = fmt.Sprintf("%s is %s, not within %.3g%% of %s", m.Field, show(m.Given), 100*tolerance, show(m.Expected))
+		default:
+			m.Reason = fmt.Sprintf("%s is %s, not %s", m.Field, show(m.Given), show(m.Expected))
+		}
+		student.Answers, student.Score, student.MaxScore = append(student.Answers, m), sum(student.Score, m.Points), sum(student.MaxScore, m.MaxPoints)
+	}
+	return student
+}
+
+// strayKeys names the first key of a file that is not asked for, which may be a misspelt one.
+func strayKeys(given []Field, k key) string {
+	for _, f := range given {
+		if find(k.fields, f.Name) == nil && typed.Fold(f.Name) != typed.Fold(sheet.IDField) {
+			return fmt.Sprintf(" (there is %s, which is no question)", show(f.Name))
+		}
+	}
+	return ""
+}
+
+// sum keeps 0.1 + 0.2 at 0.3.
+func sum(a, b float64) float64 { return math.Round((a+b)*1e6) / 1e6 }
+
+func (p *Problem) String() string {
+	if p.Line == 0 {
+		return p.Cause
+	}
+	return (&typed.Error{Line: p.Line, Column: p.Column, Cause: p.Cause}).Error()
+}

@@ -1,0 +1,40 @@
+// Package cpuset reads and compares the kernel's lists of CPUs.
+package cpuset
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+)
+
+// Set is a set of CPU numbers.
+type Set map[int]bool
+
+// Add adds a list such as "0,4-7", unless it is damaged, and returns the set.
+func (s Set) Add(list string) Set {
+	const most = 1 << 13 // a damaged list must not exhaust memory
+	runs, _ := human.ParseRuns(list)
+	for _, r := range runs {
+		for cpu := r[0]; cpu <= min(r[1], most); cpu++ {
+			s[cpu] = true
+		}
+	}
+	return s
+}
+
+// Within reports whether the set has CPUs, and the other has them all.
+func (s Set) Within(other Set) bool {
+	for cpu := range s {
+		if !other[cpu] {
+			return false
+		}
+	}
+	return len(s) > 0
+}
+
+// String writes the set as the kernel does.
+func (s Set) String() string {
+	return strings.Join(human.Runs(slices.Sorted(maps.Keys(s))), ",")
+}

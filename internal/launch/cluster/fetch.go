@@ -1,0 +1,197 @@
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
+	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// Outcome is what came of fetching.
+type Outcome struct {
+	// Hosts counts those that sent anything new.
+	Hosts int
+	// Unreached lists those that did not answer, if their names are known, and Problem says why.
+	Unreached []string
+	Problem   error
+	// Partial says that Fetch has left some rank's end missing.
+	Partial bool
+}
+
+// fetch brings the files of some launches from the hosts into dir, and then removes them there.
+func (r *reach) fetch(ctx context.Context, hosts []host, dir string, tags []string) (o Outcome) {
+	if r.work, o.Problem = os.MkdirTemp(dir, ".fetch-"); o.Problem != nil {
+		return Outcome{Problem: result.Unwritable(dir, o.Problem)}
+	}
+	defer os.RemoveAll(r.work)
+	var mutex sync.Mutex
+	var arrived [][sumPrefix]byte
+	receive := func(stream io.Reader, sum []byte) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		news := false
+		answer, err := unpack(stream, func(name string, data []byte) error {
+			changed, err := r.keep(dir, name, data)
+			news = news || changed
+			return err
+		})
+		if err == nil && answer.Problem != "" {
+			err = fmt.Errorf("%s: %s", answer.Host, answer.Problem)
+		}
+		// Files that were here already might be the very same ones, seen through a cache that hides the marker.
+		if err == nil && news {
+			arrived = append(arrived, [sumPrefix]byte(sum))
+		}
+		return err
+	}
+	visit := func(hosts []host) error {
+		q := request{Do: doSend, Dir: dir, Tags: tags, Marker: filepath.Base(r.work)}
+		if err := r.ask(ctx, hosts, q, receive); err != nil {
+			return err
+		}
+		mutex.Lock()
+		q.Do, q.Arrived = doClean, slices.Clone(arrived)
+		mutex.Unlock()
+		if q.Arrived != nil { // what stays behind does no harm
+			_ = r.ask(ctx, hosts, q, func(io.Reader, []byte) error { return nil })
+		}
+		return nil
+	}
+	if o.Problem = visit(hosts); o.Problem != nil {
+		o.Unreached = namesOf(hosts)
+		if len(hosts) > 1 && !r.queues {
+			o.Unreached, o.Problem = oneByOne(ctx, hosts, visit)
+		}
+	}
+	o.Hosts = len(arrived)
+	return o
+}
+
+// oneByOne visits each host alone, since a launcher that misses one host starts nothing on the others.
+// It gives up once a whole round has failed, and no host has answered.
+func oneByOne(ctx context.Context, hosts []host, visit func([]host) error) (unreached []string, first error) {
+	const atOnce = 16
+	for round := range slices.Chunk(hosts, atOnce) {
+		problems := make([]error, len(round))
+		var all sync.WaitGroup
+		for i := range round {
+			all.Go(func() { problems[i] = visit(round[i : i+1]) })
+		}
+		all.Wait()
+		for i, problem := range problems {
+			if problem != nil {
+				unreached, first = append(unreached, round[i].name), cmp.Or(first, problem)
+			}
+		}
+		if ctx.Err() != nil || len(unreached) == atOnce && round[0].name == hosts[0].name {
+			rest := hosts[slices.IndexFunc(hosts, func(h host) bool { return h.name == round[0].name })+len(round):]
+			return append(unreached, namesOf(rest)...), cmp.Or(first, context.Cause(ctx))
+		}
+	}
+	return unreached, first
+}
+
+// keep stores a file unless it is there, and reports whether it is news from a collector. The result's own run file stays.
+func (r *reach) keep(dir, name string, data []byte) (news bool, err error) {
+	path := filepath.Join(dir, name)
+	if old, err := os.ReadFile(path); err == nil && (name == result.RunFile || bytes.Equal(old, data)) {
+		return false, nil
+	}
+	f, err := os.OpenFile(filepath.Join(r.work, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err == nil {
+		_, err = f.Write(data)
+		err = errors.Join(err, f.Sync(), f.Close())
+	}
+	if err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return false, result.Unwritable(dir, err)
+	}
+	_, news = result.ParseFile(name)
+	return news, nil
+}
+
+// Fetch brings into the result at the absolute path dir what other hosts have kept of it.
+// The command is a launcher with the options that name the hosts, or one like ssh that takes a shell's command.
+func Fetch(ctx context.Context, dir, executable string, command []string) (Outcome, error) {
+	path, err := exec.LookPath(command[0])
+	if err != nil {
+		return Outcome{}, fmt.Errorf("%s is not there; after --, give a launcher and its hosts, as in: -- mpirun -hostfile hosts", command[0])
+	}
+	env := environ.List(os.Environ())
+	r := &reach{line: parse(dialectOf(path), path, command), env: env, executable: executable, queues: true}
+	hosts, err := r.hostsToAsk()
+	if err != nil {
+		return Outcome{}, err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return Outcome{}, result.Unwritable(dir, err)
+	}
+	launches := profile.ReadLaunches(dir)
+	var tags []string
+	for _, l := range launches {
+		tags = append(tags, l.Tag)
+	}
+	for _, f := range result.Files(dir) {
+		tags = append(tags, f.Tag)
+	}
+	slices.Sort(tags)
+	o := r.fetch(ctx, hosts, dir, slices.Compact(tags))
+	for _, l := range launches {
+		if l.Fetch != nil && result.Count(dir, l.Tag).Whole {
+			l.Fetch, l.Unreached, l.Problem = nil, nil, ""
+			err = cmp.Or(err, profile.WriteLaunch(dir, l))
+		}
+	}
+	counted := map[string]bool{}
+	for _, f := range result.Files(dir) {
+		o.Partial = o.Partial || !counted[f.Tag] && !result.Count(dir, f.Tag).Whole
+		counted[f.Tag] = true
+	}
+	os.Remove(dir) // if it is empty
+	return o, err
+}
+
+func (r *reach) hostsToAsk() (hosts []host, err error) {
+	l := r.line
+	switch {
+	case l.dialect == nil:
+		return nil, nil
+	case l.programs != nil:
+		return nil, fmt.Errorf("give %s only its options, and not the program %s", l.args[0], l.args[l.programs[0]])
+	}
+	hosts, _ = l.otherHosts(r.env)
+	if allocation := slurm.AllocationOf(r.env); l.dialect == srun {
+		if o, ok := l.last("w", "nodelist"); ok {
+			hosts = named(slurm.NewClient(r.env).Hosts(o.value()))
+		}
+		if allocation != nil {
+			r.job = allocation.ID
+		}
+	}
+	if r.queues = l.dialect == srun && r.job == ""; hosts == nil {
+		return nil, fmt.Errorf("`%s` names no other host, or a file that cannot be read; give the job's, as in: %s",
+			human.Command(l.args...), strings.Join(append([]string{l.args[0]}, l.naming([]string{"HOST", "HOST"})...), " "))
+	}
+	return hosts, nil
+}
+
+// naming returns the option that gives hosts to the launcher.
+func (l *line) naming(hosts []string) []string {
+	return []string{map[*dialect]string{openMPI: "--host", hydra: "-hosts", srun: "-w"}[l.dialect], strings.Join(hosts, ",")}
+}

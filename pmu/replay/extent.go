@@ -1,0 +1,60 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/pmu/x86"
+)
+
+const (
+	lineSize = 64
+	// An instruction roams if it has come to so many new lines.
+	roamingLines = 16
+	mostExtents  = 256
+)
+
+// extent bounds the addresses that one instruction has used.
+type extent struct {
+	instruction, low, high uint64
+	scattered              bool
+}
+
+func extentOf(in *x86.Inst) (e extent, roams bool) {
+	return extent{in.Address, in.Low, in.High, in.Fresh.Scattered > in.Fresh.Streamed}, in.Fresh.Streamed+in.Fresh.Scattered >= roamingLines
+}
+
+// workingSet follows the data of one function in one process. A replay sees a few megabytes
+// at most, but the places where several have found an instruction span most of its array.
+type workingSet map[[2]uint64]extent // by instruction and mapping
+
+// add takes in a replay, and returns the bytes that its instructions are known to move through.
+func (w workingSet) add(o *outcome, memory *mappings) uint64 {
+	if len(w) > mostExtents {
+		clear(w)
+	}
+	current := map[[2]uint64]extent{}
+	for _, e := range o.extents {
+		if !o.moving && !e.scattered { // it goes round in what it has touched, which may be several distant arrays
+			continue
+		}
+		for _, address := range []uint64{e.low, e.high - lineSize} {
+			m, ok := memory.find(address)
+			if !ok {
+				continue
+			}
+			key, part := [2]uint64{e.instruction, m.start}, extent{low: max(e.low, m.start), high: min(e.high, m.end)}
+			if earlier, seen := w[key]; seen && o.moving {
+				part.low, part.high = min(part.low, earlier.low), max(part.high, earlier.high)
+			}
+			w[key], current[key] = part, part
+		}
+	}
+	var bytes, reached uint64
+	for _, e := range slices.SortedFunc(maps.Values(current), func(a, b extent) int { return cmp.Compare(a.low, b.low) }) {
+		bytes += e.high - min(max(e.low, reached), e.high)
+		reached = max(reached, e.high)
+	}
+	return max(bytes, o.Touched)
+}

@@ -1,0 +1,58 @@
+package replay
+
+import (
+	"errors"
+	"io"
+	"sort"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/host/procmaps"
+)
+
+type mapping struct{ start, end uint64 }
+
+// mappings reads the ordinary memory of a process. A replay that has gone astray can come to
+// any address, and reading a device's registers or a GPU's memory could have effects.
+type mappings struct {
+	list   []mapping
+	vdso   mapping
+	memory io.ReaderAt
+}
+
+// parseMappings takes the content of /proc/PID/maps.
+func parseMappings(maps string, memory io.ReaderAt) *mappings {
+	m := &mappings{memory: memory}
+	for found := range procmaps.Parse(maps) {
+		if !strings.HasPrefix(found.Permissions, "r") || isDevice(found.Path) {
+			continue
+		}
+		if m.list = append(m.list, mapping{found.Start, found.End}); found.Path == "[vdso]" {
+			m.vdso = mapping{found.Start, found.End}
+		}
+	}
+	return m
+}
+
+func isDevice(path string) bool {
+	has := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
+	return has("/dev/") && !has("/dev/shm/") && !has("/dev/zero") && !has("/dev/hugepages/") ||
+		has("/sys/") || has("/proc/") || has("anon_inode:") || has("/dmabuf") || has("[vvar")
+}
+
+func (m *mappings) find(address uint64) (mapping, bool) {
+	i := sort.Search(len(m.list), func(i int) bool { return m.list[i].end > address })
+	if i == len(m.list) || address < m.list[i].start {
+		return mapping{}, false
+	}
+	return m.list[i], true
+}
+
+var errNotOrdinary = errors.New("it is no ordinary memory")
+
+// ReadAt reads within one mapping.
+func (m *mappings) ReadAt(p []byte, address int64) (int, error) {
+	if found, ok := m.find(uint64(address)); !ok || uint64(len(p)) > found.end-uint64(address) {
+		return 0, errNotOrdinary
+	}
+	return m.memory.ReadAt(p, address)
+}

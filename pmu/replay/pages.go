@@ -1,0 +1,70 @@
+package replay
+
+import (
+	"cmp"
+	"hash/maphash"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/pmu/x86"
+)
+
+const (
+	// mostPages come with a pair, and mostWatched are remembered of a process.
+	mostPages, mostWatched = 8, 512
+)
+
+// Page is a piece of a thread's memory as it was at the first snapshot.
+type Page struct {
+	Address uint64
+	Data    []byte
+}
+
+// asCaptured reads a pair's pages where it has them.
+type asCaptured struct {
+	pages []Page
+	live  io.ReaderAt
+}
+
+func (c asCaptured) ReadAt(p []byte, address int64) (int, error) {
+	if i := slices.IndexFunc(c.pages, func(page Page) bool { return page.Address == uint64(address) && len(page.Data) == len(p) }); i >= 0 {
+		return copy(p, c.pages[i].Data), nil
+	}
+	return c.live.ReadAt(p, address)
+}
+
+// restless finds the pages of a process that steer its loops and keep changing, as a counter in a
+// global variable does. By the time of a replay they have moved on, so they must come with the snapshot.
+type restless map[uint64]pageHistory
+
+type pageHistory struct {
+	hash    uint64
+	changes int
+}
+
+var pageSeed = maphash.MakeSeed()
+
+// add takes in a replay's pages, and returns those to capture from now on.
+func (r restless) add(m *x86.Machine, memory io.ReaderAt) []uint64 {
+	// A search through a large array comes to thousands, once each.
+	busiest := slices.SortedFunc(m.Steering, func(a, b x86.SteeringPage) int { return cmp.Compare(b.Loads, a.Loads) })
+	if len(r) >= mostWatched {
+		maps.DeleteFunc(r, func(_ uint64, h pageHistory) bool { return h.changes <= 1 })
+	}
+	var data [4096]byte
+	for _, page := range busiest[:min(len(busiest), mostWatched/8)] {
+		h, seen := r[page.Address]
+		if _, err := memory.ReadAt(data[:], int64(page.Address)); err != nil || !seen && len(r) >= mostWatched {
+			continue
+		}
+		hash := maphash.Bytes(pageSeed, data[:])
+		if page.Written || seen && hash != h.hash {
+			h.changes++
+		}
+		r[page.Address] = pageHistory{hash, h.changes}
+	}
+	pages := slices.DeleteFunc(slices.Collect(maps.Keys(r)), func(address uint64) bool { return r[address].changes == 0 })
+	slices.SortFunc(pages, func(a, b uint64) int { return cmp.Or(cmp.Compare(r[b].changes, r[a].changes), cmp.Compare(a, b)) })
+	return pages[:min(len(pages), mostPages)]
+}

@@ -1,0 +1,243 @@
+package e2e
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
+)
+
+func TestProgramIsUndisturbed(t *testing.T) {
+	eachMPI(t, func(s sandbox) {
+		s.MPI.Require(s.T, mpitest.ErrorsReturn)
+		app := s.Build("undisturbed.c")
+		s.Must(s.MPI.Launch("2", app)...)
+		s.wantTallies(s.profile(2, app))
+	})
+}
+
+func TestErrorsOfCompletionCallsAreUnchanged(t *testing.T) {
+	eachMPI(t, func(s sandbox) {
+		s.MPI.Require(s.T, mpitest.ErrorsReturn)
+		plain := s.Must(s.MPI.Launch("2", s.Build("truncated.c"))...).Out.String()
+		if got := s.Must(s.run(2, "./app")...).Out.String(); got != plain || strings.Count(got, "\n") != 16 {
+			s.Errorf("without:\n%s\nwith:\n%s", plain, got)
+		}
+	})
+}
+
+func TestInertWithoutMPI(t *testing.T) {
+	s := newSandbox(t, mpitest.OpenMPI())
+	// No pipe, whose ends the shell holds for a moment.
+	const look = "env -C /proc/$$ ls fd; set -- /proc/$$/task/*; echo $#; grep -E '^Sig(Cgt|Blk|Ign)' /proc/self/status; " +
+		"grep -c -e memfd -e rwx /proc/$$/maps; mpirun.openmpi -n 1 echo launched; ls"
+	plain := s.Must("sh", "-c", look)
+	s.Env = append(s.Env, "LD_PRELOAD="+s.library())
+	if preloaded := s.Must("sh", "-c", look); preloaded.Out.String() != plain.Out.String() || preloaded.Err.Len() > 0 {
+		t.Errorf("without:\n%s\nwith:\n%s", plain, preloaded)
+	}
+}
+
+func TestSecondTool(t *testing.T) {
+	eachMPI(t, func(home sandbox) {
+		app := home.Path(home.Build("endings.c"))
+		for _, source := range []string{"other_tool.c", "next_tool.c"} {
+			home.Run(source, func(t *testing.T) {
+				s := newSandbox(t, home.MPI)
+				s.shared(s.MPI, "tool.so", source)
+				s.Write("both", "#!/bin/sh\nLD_PRELOAD=$LD_PRELOAD:$PWD/tool.so exec "+app)
+				if out := s.Must(s.run(2, "./both")...).Out.String(); strings.Count(out, "the other tool saw 100") != 2 {
+					s.Errorf("the other tool printed %q", out)
+				}
+				s.wantTallies(s.report("result"))
+			})
+		}
+	})
+}
+
+func TestUnknownMPI(t *testing.T) {
+	s := newSandbox(t, mpitest.OpenMPI())
+	s.Compile([]string{"gcc"}, "libstub.so", "stub_mpi.c", "-shared", "-fPIC")
+	s.Must("gprof-mpi", "run", "-o", "result", s.Compile([]string{"gcc"}, "app", "stub_user.c", s.Path("libstub.so")))
+	r := s.report("result")
+	s.wantJob(r, analyze.Completed, 1)
+	s.wantFunctions("the job", r.MPI.Functions, "MPI_Send 2 null null")
+	s.wantNotes(r, "unknown-mpi")
+}
+
+func TestOnlySomeProgramsProfiled(t *testing.T) {
+	eachMPI(t, func(s sandbox) {
+		app := s.Build("endings.c")
+		s.Must(s.run(1, app, ":", "-n", "1", "env", "-u", "LD_PRELOAD", app)...)
+		r := s.report("result")
+		if r.Job.Status != analyze.Completed || !slices.Equal(r.Job.MissingRanks, []int{1}) {
+			s.Errorf("%+v", r.Job)
+		}
+		s.wantTallies(r)
+		s.wantNotes(r, "missing-ranks")
+	})
+}
+
+func TestSpawnedWorldIsAJobOfItsOwn(t *testing.T) {
+	s := newSandbox(t, mpitest.OpenMPI())
+	s.Env = append(s.Env, "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo")
+	s.Must(s.run(1, s.Build("spawn.c"))...)
+	s.wantFunctions("the parent", s.report("result", "--job", "1").MPI.Functions,
+		"MPI_Comm_get_parent 1 0 0", "MPI_Comm_spawn 1 0 0", "MPI_Bcast 1 20 0", "MPI_Comm_disconnect 1 0 0")
+	s.wantFunctions("the children", s.report("result", "--job", "2").MPI.Functions,
+		"MPI_Comm_get_parent 2 0 0", "MPI_Bcast 2 0 40", "MPI_Comm_disconnect 2 0 0")
+}
+
+func TestEarlyEnds(t *testing.T) {
+	for how, status := range map[string]analyze.Status{
+		"abort": analyze.Aborted, "crash": analyze.Failed, "kill": analyze.Failed, "exit": analyze.Failed, "exec": analyze.Failed,
+	} {
+		t.Run(how, func(t *testing.T) {
+			eachMPI(t, func(s sandbox) {
+				app := s.Build("endings.c")
+				job := s.Try(s.run(2, app, how)...)
+				r := s.report("result")
+				s.wantJob(r, status, 2)
+				if job.Code() == 0 || *r.Job.ExitCode != job.Code() || r.Job.FinalizeSeconds != nil {
+					s.Errorf("%+v\n%s", r.Job, job)
+				}
+				if how == "abort" && *r.Job.Abort != (analyze.Abort{Rank: 1, Code: 7}) {
+					s.Errorf("%+v", r.Job.Abort)
+				}
+				// The receive that never returned has its time, and is no call.
+				waiting := r.Ranks[0]
+				if recv := s.function(waiting.Functions, "MPI_Recv"); recv.Seconds < 0.25 || *waiting.MPISeconds < 0.25 {
+					s.Errorf("rank 0 waited 0.3 s or more, but has %+v", recv)
+				}
+				s.wantTallies(&analyze.Report{Ranks: r.Ranks[:1]}, "MPI_Recv 0 0 0")
+				s.wantTallies(&analyze.Report{Ranks: r.Ranks[1:]})
+			})
+		})
+	}
+}
+
+func TestInterrupt(t *testing.T) {
+	eachMPI(t, func(s sandbox) {
+		job := s.Command(s.run(2, s.Build("endings.c"), "hang")...).Begin()
+		s.awaitReady(2)
+		var live *analyze.Report
+		if !mpitest.Eventually(func() bool {
+			if s.Try("gprof-mpi", "report", "result").Code() == 0 {
+				live = s.report("result")
+			}
+			return live != nil && len(live.Ranks) == 2 &&
+				!slices.ContainsFunc(live.Ranks, func(r analyze.Rank) bool { return r.Threads[0].UnfinishedCall != "MPI_Recv" })
+		}) {
+			s.Fatalf("no checkpoint showed the hang: %+v", live)
+		}
+		s.wantJob(live, analyze.Running, 2)
+
+		s.signal(-job.Process.Pid, syscall.SIGINT) // as Ctrl-C does
+		s.wantText(job.End().Err.String(), "The job ended early", "MPI_Recv never returned on ranks 0-1")
+		r := s.report("result")
+		s.wantJob(r, analyze.Failed, 2)
+		s.wantTallies(r, "MPI_Recv 0 0 0")
+	})
+}
+
+func (s sandbox) signal(pid int, signal syscall.Signal) {
+	s.Helper()
+	if err := syscall.Kill(pid, signal); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// gated starts a job that waits, before it finalises, until the returned function is called.
+func (s sandbox) gated() (finish func() *mpitest.Job) {
+	job := s.Command(s.run(2, s.Build("endings.c"), "gate")...).Begin()
+	s.awaitReady(2)
+	return func() *mpitest.Job {
+		s.Write("go", "")
+		if job.End().Code() != 0 {
+			s.Fatal(job)
+		}
+		return job
+	}
+}
+
+func (s sandbox) collector() int {
+	s.Helper()
+	pids := s.Processes("gprof-mpi collect")
+	if len(pids) != 1 {
+		s.Fatalf("want one collector on the node, not %v", pids)
+	}
+	return pids[0]
+}
+
+func TestCollectorDies(t *testing.T) {
+	s := newSandbox(t, mpitest.OpenMPI())
+	finish := s.gated()
+	s.signal(s.collector(), syscall.SIGKILL)
+	s.wantText(finish().Err.String(), "had died; a new one has its records")
+	r := s.report("result")
+	s.wantJob(r, analyze.Completed, 2)
+	s.wantTallies(r)
+}
+
+func TestCollectorHangs(t *testing.T) {
+	s := newSandbox(t, mpitest.MPICH())
+	job := s.Command(append([]string{"env", "GPROF_MPI_OUTPUT=result", "LD_PRELOAD=" + s.library()},
+		s.MPI.Launch("2", s.Build("endings.c"), "gate")...)...).Begin()
+	s.awaitReady(2)
+	collector := s.collector()
+	s.signal(collector, syscall.SIGSTOP)
+	s.Write("go", "")
+	job.End()
+	s.signal(collector, syscall.SIGCONT)
+	if s.wantText(job.Err.String(), "has not finished writing"); job.Code() != 0 {
+		t.Error(job)
+	}
+	mpitest.Eventually(func() bool { return s.Processes("") == nil })
+	s.wantTallies(s.report("result"))
+}
+
+func TestFolderBecomesUnwritable(t *testing.T) {
+	s := newSandbox(t, mpitest.MPICH())
+	finish := s.gated()
+	if err := os.Chmod(s.Path("result"), 0o555); err != nil {
+		t.Fatal(err)
+	}
+	s.wantText(finish().Err.String(), "cannot write the result to "+s.Path("result")+": permission denied")
+	s.Must("chmod", "u+w", "result")
+}
+
+func TestDiskIsFull(t *testing.T) {
+	s := newSandbox(t, mpitest.MPICH())
+	if s.Try("unshare", "-rm", "true").Code() != 0 {
+		t.Skip("a small file system needs user namespaces, which this machine forbids")
+	}
+	// The one page goes to the run file.
+	job := s.Must("unshare", "-rm", "sh", "-c",
+		"mkdir small && mount -t tmpfs -o size=4k none small && gprof-mpi run -o small/result "+s.Build("endings.c"))
+	s.wantText(job.Err.String(), "no space left on device")
+	if strings.Contains(job.Err.String(), "never called MPI_Init") {
+		t.Errorf("the program is blamed:\n%s", job)
+	}
+}
+
+func TestRecordingCannotStart(t *testing.T) {
+	s := newSandbox(t, mpitest.OpenMPI())
+	s.Compile([]string{"gcc"}, "libstub.so", "stub_mpi.c", "-shared", "-fPIC")
+	s.Compile([]string{"gcc"}, "app", "stub_user.c", s.Path("libstub.so"))
+	s.Write("alone.so", s.Read(s.library()))
+	for script, want := range map[string]string{
+		"ulimit -f 100; LD_PRELOAD=" + s.library() + " ./app": "raise `ulimit -f`",
+		"PATH=/usr/bin LD_PRELOAD=$PWD/alone.so ./app":        "cannot start the collector",
+	} {
+		s.wantText(s.Must("sh", "-c", script).Err.String(), "the program runs without profiling", want)
+	}
+}
+
+func TestProgramClosesOurDescriptors(t *testing.T) {
+	s := newSandbox(t, mpitest.MPICH())
+	s.wantTallies(s.profile(2, s.Build("endings.c"), "close"))
+}
