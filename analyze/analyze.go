@@ -10,6 +10,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // Options chooses what a report is about.
@@ -76,8 +77,8 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	r.Job.Number, r.Overhead = number, overheadOf(whole.Ranks)
 	for i, other := range p.Jobs {
 		if i+1 != number {
-			r.OtherJobs = append(r.OtherJobs, OtherJob{
-				i + 1, commandOf(other), statusOf(p.Run, other, o.Now), other.Size, rankSeconds(other),
+			r.OtherJobs = append(r.OtherJobs, report.OtherJob{
+				Number: i + 1, Command: commandOf(other), Status: statusOf(p.Run, other, o.Now), Ranks: other.Size, RankSeconds: rankSeconds(other),
 			})
 		}
 	}
@@ -89,19 +90,17 @@ func Analyze(p *profile.Profile, o Options) (*Report, error) {
 }
 
 // describe gives the figures of some ranks of a view.
-func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, unseen *Unseen, o Options) *Report {
-	r := &Report{
-		SchemaVersion: SchemaVersion,
+func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, unseen *report.Unseen, o Options) *Report {
+	r := &Report{processes: ranks, view: v, waiting: w}
+	r.Report = report.Report{
+		SchemaVersion: report.SchemaVersion,
 		Job:           describeJob(run, v.job, ranks, o.Now),
 		Unseen:        unseen,
-		OtherJobs:     []OtherJob{},
+		OtherJobs:     []report.OtherJob{},
 		Hosts:         describeHosts(ranks),
 		Counting:      countingOf(v, ranks),
 		Replay:        replayOf(ranks),
-		Ranks:         make([]Rank, len(ranks)),
-		processes:     ranks,
-		view:          v,
-		waiting:       w,
+		Ranks:         make([]report.Rank, len(ranks)),
 	}
 	r.Job.Region = o.Region
 	t := scan(r, v, w, o)
@@ -139,7 +138,7 @@ func chooseJob(p *profile.Profile, o Options) (int, error) {
 		return number, nil
 	}
 	running := func(j *profile.Job) int {
-		return map[bool]int{true: 1}[o.PreferRunning && statusOf(p.Run, j, o.Now) == Running]
+		return map[bool]int{true: 1}[o.PreferRunning && statusOf(p.Run, j, o.Now) == report.Running]
 	}
 	largest := slices.MaxFunc(p.Jobs, func(a, b *profile.Job) int {
 		// A script that drives MPI jobs outlasts them, and is not what the user came for.

@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+
 	_ "github.com/gprof-mpi/gprof-mpi/test/seeded"
 )
 
@@ -50,7 +52,7 @@ func TestEfficiency(t *testing.T) {
 	if e := r.Efficiency; !near(e.LoadBalance, 4./8) || !near(e.Communication, 8./10) || !near(e.Parallel, 4./10) {
 		t.Errorf("%+v", e)
 	}
-	if got, want := r.Spread.ComputeSeconds, (Range{Min: 2, Median: 3, Mean: 4, Max: 8, MinRank: 0, MaxRank: 2}); got != want {
+	if got, want := r.Spread.ComputeSeconds, (report.Range{Min: 2, Median: 3, Mean: 4, Max: 8, MinRank: 0, MaxRank: 2}); got != want {
 		t.Errorf("%+v", got)
 	}
 	if f := r.MPI.Functions[0]; !near(*r.Job.MPIPercent, 60) || f.Seconds != 24 || *f.MinSeconds != 2 || *f.MaxSeconds != 8 {
@@ -85,14 +87,14 @@ func TestStatus(t *testing.T) {
 		ended  bool
 		age    time.Duration
 		waited bool
-		want   Status
+		want   report.Status
 	}{
-		{profile.Finalized, true, time.Hour, true, Completed},
-		{profile.Aborted, true, 0, false, Aborted},
-		{profile.Finalizing, true, 0, false, Failed},
-		{profile.Running, false, 3 * time.Second, false, Running},
-		{profile.Running, false, time.Minute, false, Lost},
-		{profile.Running, false, 3 * time.Second, true, Lost},
+		{profile.Finalized, true, time.Hour, true, report.Completed},
+		{profile.Aborted, true, 0, false, report.Aborted},
+		{profile.Finalizing, true, 0, false, report.Failed},
+		{profile.Running, false, 3 * time.Second, false, report.Running},
+		{profile.Running, false, time.Minute, false, report.Lost},
+		{profile.Running, false, 3 * time.Second, true, report.Lost},
 	} {
 		job, run := jobOf(1, 1), profile.Run{}
 		job.Ranks[1].Phase, job.Ranks[1].Ended, job.Ranks[1].Observed = c.phase, c.ended, now.Add(-c.age)
@@ -133,7 +135,7 @@ func TestSizesAndTraffic(t *testing.T) {
 		t.Error(bounds)
 	}
 	r := analyzed(t, Options{Ranks: RankSet{{0, 0}}}, job)
-	if !slices.Equal(r.MPI.Traffic, []Traffic{{0, 1, 2, 8}, {2, 0, 1, 15}}) || len(r.Ranks) != 1 || *r.MPI.Communicators[0].Members[2] != 2 {
+	if !slices.Equal(r.MPI.Traffic, []report.Traffic{{From: 0, To: 1, Messages: 2, Bytes: 8}, {From: 2, To: 0, Messages: 1, Bytes: 15}}) || len(r.Ranks) != 1 || *r.MPI.Communicators[0].Members[2] != 2 {
 		t.Errorf("%+v", r.MPI)
 	}
 }

@@ -1,6 +1,9 @@
 package analyze
 
-import "github.com/gprof-mpi/gprof-mpi/profile"
+import (
+	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
 
 // callSums adds up call tables in each way that the report lists them.
 type callSums struct {
@@ -8,7 +11,7 @@ type callSums struct {
 	sizes     map[string]sums[int]
 	sites     map[site]*siteSum
 	comms     map[uint64]byFunction
-	traffic   [][]Traffic
+	traffic   [][]report.Traffic
 	// waited holds the waiting by the number of its place. It is nil until a rank with a trace is added.
 	waited  map[int]float64
 	waiting *waiting
@@ -38,7 +41,7 @@ type functionAt struct {
 func newCallSums() *callSums {
 	return &callSums{
 		functions: byFunction{}, sizes: map[string]sums[int]{}, sites: map[site]*siteSum{}, comms: map[uint64]byFunction{},
-		traffic: [][]Traffic{nil}, nodes: map[*profile.Node]*nodeSums{},
+		traffic: [][]report.Traffic{nil}, nodes: map[*profile.Node]*nodeSums{},
 	}
 }
 

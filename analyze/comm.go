@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // joined is a communicator, put together from its members' records.
@@ -35,7 +36,7 @@ func (j *joined) seat(c profile.Comm, rank *int) {
 }
 
 // communicatorsOf lists those that some ranks of a job belong to, given their calls on each.
-func communicatorsOf(job *profile.Job, ranks []*profile.Process, shown map[uint64]byFunction) []Communicator {
+func communicatorsOf(job *profile.Job, ranks []*profile.Process, shown map[uint64]byFunction) []report.Communicator {
 	// A rank that never uses its MPI_COMM_SELF has no need to see it.
 	for _, p := range ranks {
 		for _, c := range p.Comms {
@@ -72,17 +73,17 @@ func communicatorsOf(job *profile.Job, ranks []*profile.Process, shown map[uint6
 	}
 	slices.SortFunc(chosen, func(a, b *joined) int { return cmp.Compare(a.number, b.number) })
 
-	list, unnamed := make([]Communicator, len(chosen)), map[string]int{}
+	list, unnamed := make([]report.Communicator, len(chosen)), map[string]int{}
 	for i, j := range chosen {
 		list[i] = j.describe(unnamed)
 	}
-	slices.SortStableFunc(list, func(a, b Communicator) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	slices.SortStableFunc(list, func(a, b report.Communicator) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return list
 }
 
 // describe names a communicator that has no name after the call that made it.
-func (j *joined) describe(unnamed map[string]int) Communicator {
-	c := Communicator{
+func (j *joined) describe(unnamed map[string]int) report.Communicator {
+	c := report.Communicator{
 		ID: fmt.Sprintf("%016x", j.ID), Name: j.Name, Origin: j.Origin,
 		Members: j.groups[0], RemoteMembers: j.groups[1], Functions: j.calls.list(),
 	}

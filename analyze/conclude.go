@@ -9,6 +9,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -23,7 +24,7 @@ func conclude(r *Report) string {
 		sentences = []string{r.Unseen.Message, ending(r), otherEndings(r), onGPU(r), hottest(r)}
 	} else if mistakes := r.Mistakes(); len(mistakes) > 0 { // its speed is then beside the point
 		sentences = append(sentences[:2], mistakes[0].Message)
-	} else if r.Job.Status == Running || r.Job.Status == Failed {
+	} else if r.Job.Status == report.Running || r.Job.Status == report.Failed {
 		sentences = slices.Insert(sentences, 1, longWait(r))
 	}
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
@@ -32,16 +33,16 @@ func conclude(r *Report) string {
 func ending(r *Report) string {
 	asOf := r.Job.AsOf.Format(time.RFC3339)
 	switch r.Job.Status {
-	case Aborted:
+	case report.Aborted:
 		return fmt.Sprintf("Rank %d aborted the job with code %d%s.", r.Job.Abort.Rank, r.Job.Abort.Code, stillIn(r))
-	case Failed:
+	case report.Failed:
 		if cause := r.Job.EndedBy; cause != "" {
 			return fmt.Sprintf("Slurm job %s %s; this is as of %s%s.", r.Job.SlurmJobID, endings[cause], asOf, stillIn(r))
 		}
 		return fmt.Sprintf("The job ended early%s%s.", whoEnded(r), stillIn(r))
-	case Running:
+	case report.Running:
 		return fmt.Sprintf("The job is still running; this is as of %s.", asOf)
-	case Lost:
+	case report.Lost:
 		if len(r.Job.LostRanks) < r.Job.Ranks-len(r.Job.MissingRanks) {
 			return fmt.Sprintf("The record of %s stops before the job's end.", human.Ranks(r.Job.LostRanks))
 		}
@@ -49,7 +50,7 @@ func ending(r *Report) string {
 			return fmt.Sprintf("The record stops at %s, before the job's end; `sacct -j %s` says what became of it.", asOf, id)
 		}
 		return fmt.Sprintf("The record stops at %s: the collector or its node was lost before the job ended.", asOf)
-	case Completed:
+	case report.Completed:
 	}
 	return ""
 }
@@ -77,7 +78,7 @@ func stillIn(r *Report) string {
 	var call string
 	var ranks []int
 	for _, rank := range r.Ranks {
-		if slices.ContainsFunc(rank.Threads, func(t Thread) bool {
+		if slices.ContainsFunc(rank.Threads, func(t report.Thread) bool {
 			call = cmp.Or(call, t.UnfinishedCall)
 			return call != "" && t.UnfinishedCall == call
 		}) {
@@ -93,7 +94,7 @@ func stillIn(r *Report) string {
 func otherEndings(r *Report) string {
 	var numbers []int
 	for _, j := range r.OtherJobs {
-		if j.Status != Completed && j.Status != Running {
+		if j.Status != report.Completed && j.Status != report.Running {
 			numbers = append(numbers, j.Number)
 		}
 	}
@@ -109,7 +110,7 @@ func timeInMPI(r *Report) string {
 	switch {
 	case len(before) == len(r.Ranks) && launched: // what a launcher starts is likely to use MPI, perhaps one that we cannot recognise
 		return "No call of MPI_Init was seen: either the program had made none, or its MPI is linked statically or loaded with dlmopen."
-	case len(before) == len(r.Ranks) && r.Job.Status == Completed:
+	case len(before) == len(r.Ranks) && r.Job.Status == report.Completed:
 		return "The program never called MPI_Init."
 	case len(before) == len(r.Ranks):
 		return "The program had not called MPI_Init."
@@ -150,11 +151,11 @@ func hottest(r *Report) string {
 }
 
 func verdict(r *Report) string {
-	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == lateRank }); i >= 0 {
+	if i := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Kind == lateRank }); i >= 0 {
 		return r.Findings[i].Message
 	}
 	e := r.Efficiency
-	if e == nil || len(r.Ranks) == 1 || r.Job.Status != Completed && r.Job.Status != Running {
+	if e == nil || len(r.Ranks) == 1 || r.Job.Status != report.Completed && r.Job.Status != report.Running {
 		return ""
 	}
 	compute := r.Spread.ComputeSeconds

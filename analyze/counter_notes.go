@@ -8,15 +8,16 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // counterNotes says where counts are less than they seem. A machine without counters needs no note.
-func counterNotes(r *Report, ranks []*profile.Process) (notes []Note) {
+func counterNotes(r *Report, ranks []*profile.Process) (notes []report.Note) {
 	if r.Counting == nil {
 		return nil
 	}
 	note := func(kind, format string, args ...any) {
-		notes = append(notes, Note{kind, fmt.Sprintf(format, args...)})
+		notes = append(notes, report.Note{Kind: kind, Message: fmt.Sprintf(format, args...)})
 	}
 	if failed := failedRequests(r.Counting); failed != nil {
 		note("unavailable-events", "Not counted: %s.", strings.Join(failed, "; "))
@@ -25,7 +26,7 @@ func counterNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 		return notes
 	}
 	if r.Counting.LeftOut {
-		if slices.ContainsFunc(r.Counting.Sets[0].Events, func(e CountedEvent) bool { return e.Requested }) {
+		if slices.ContainsFunc(r.Counting.Sets[0].Events, func(e report.CountedEvent) bool { return e.Requested }) {
 			note("counters-left-out", "Counts are left out: they cover the whole run, and cannot be narrowed to a region or leave out a pause.")
 		}
 		return notes
@@ -50,7 +51,7 @@ func counterNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 	return notes
 }
 
-func failedRequests(c *Counting) (failed []string) {
+func failedRequests(c *report.Counting) (failed []string) {
 	var reasons []string
 	names := map[string][]string{}
 	for _, set := range c.Sets {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // wholeShare is the part of something's time that counts must stand for to pass as its counts.
@@ -20,7 +21,7 @@ type countSums struct {
 func newCountSums() *countSums { return &countSums{code: map[codeKey]*codeMeter{}} }
 
 // add also gives the rank's description its counts and metrics.
-func (s *countSums) add(tables *reader, p *profile.Process, rank *Rank) {
+func (s *countSums) add(tables *reader, p *profile.Process, rank *report.Rank) {
 	c := countsOf(p)
 	s.counted, s.all = s.counted+c.counted.Seconds(), s.all+c.all.Seconds()
 	var whole meter
@@ -156,8 +157,8 @@ func (c rankCounts) addCode(tables *reader, code map[codeKey]*codeMeter) {
 }
 
 // countingOf returns nil if no rank tried to count.
-func countingOf(v *view, ranks []*profile.Process) *Counting {
-	var c Counting
+func countingOf(v *view, ranks []*profile.Process) *report.Counting {
+	var c report.Counting
 	var kinds []*profile.Counting
 	var times [][][2]float64 // running and whole, by set and event
 	for _, p := range ranks {
@@ -196,13 +197,13 @@ func countingOf(v *view, ranks []*profile.Process) *Counting {
 	return &c
 }
 
-func eventSetOf(c *profile.Counting) EventSet {
-	set := EventSet{Unavailable: c.Problem, Events: []CountedEvent{}}
+func eventSetOf(c *profile.Counting) report.EventSet {
+	set := report.EventSet{Unavailable: c.Problem, Events: []report.CountedEvent{}}
 	if c.Problem == "" {
 		set.Name = new(c.Set)
 	}
 	for _, e := range c.Counters {
-		set.Events = append(set.Events, CountedEvent{Name: e.Name, PMU: e.PMU, Requested: e.Requested, Unavailable: e.Problem, TotalsOnly: e.TotalsOnly})
+		set.Events = append(set.Events, report.CountedEvent{Name: e.Name, PMU: e.PMU, Requested: e.Requested, Unavailable: e.Problem, TotalsOnly: e.TotalsOnly})
 	}
 	return set
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // countRow is a counter, and its count in solve. Each overflow stands for 10 million.
@@ -67,7 +68,7 @@ var intelMetrics = map[string]float64{
 }
 
 // wantMetrics requires those that are not listed to be null.
-func wantMetrics(t *testing.T, what string, m *Metrics, want map[string]float64) {
+func wantMetrics(t *testing.T, what string, m *report.Metrics, want map[string]float64) {
 	t.Helper()
 	var got map[string]*float64
 	text, err := json.Marshal(m)
@@ -82,7 +83,7 @@ func wantMetrics(t *testing.T, what string, m *Metrics, want map[string]float64)
 
 func wantCounterNotes(t *testing.T, r *Report, kinds ...string) {
 	t.Helper()
-	if !slices.EqualFunc(r.Notes, kinds, func(n Note, kind string) bool { return n.Kind == kind }) {
+	if !slices.EqualFunc(r.Notes, kinds, func(n report.Note, kind string) bool { return n.Kind == kind }) {
 		t.Errorf("%+v, want %v", r.Notes, kinds)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // fewestExtraSamples is how many samples a culprit's extra time must be worth for them to be believed.
@@ -128,11 +129,11 @@ func (x *extraTime) inAll(p *profile.Process) (e excess) {
 }
 
 // explain fills in a culprit's cause and function.
-func (x *extraTime) explain(c *Culprit, cause *waits.Cause) {
+func (x *extraTime) explain(c *report.Culprit, cause *waits.Cause) {
 	p := x.viewed[cause.Process.Rank]
 	e, length := x.inDelays(cause)
-	if c.Cause = UnknownCause; !x.Crowded && e.noCore > e.all/2 {
-		c.Cause = NoCore
+	if c.Cause = report.UnknownCause; !x.Crowded && e.noCore > e.all/2 {
+		c.Cause = report.NoCore
 		return
 	}
 	if p.SampleRate == 0 || p.Lost.Signal {
@@ -163,20 +164,20 @@ func (x *extraTime) explain(c *Culprit, cause *waits.Cause) {
 	top := largest(functions, 1, cmp.Compare)
 	// The extra time may be spread over many functions, so it is their sum that stands against sleep.
 	if off := offCPUOf(cause.Process); asleep > (e.all-e.noCore)/2 && off != nil && off.Seconds() > length/2 {
-		c.Cause = OffCPU
+		c.Cause = report.OffCPU
 	} else if len(top) > 0 && functions[top[0]] > 0 {
 		x.name(c, p, top[0], e.paths)
 	}
 }
 
-func (x *extraTime) name(c *Culprit, p *profile.Process, function string, paths map[callPath]float64) {
+func (x *extraTime) name(c *report.Culprit, p *profile.Process, function string, paths map[callPath]float64) {
 	callers := map[string]float64{}
 	for path, seconds := range paths {
 		if path.function == function {
 			callers[path.callers] = seconds
 		}
 	}
-	c.Cause, c.Function = Computing, &function
+	c.Cause, c.Function = report.Computing, &function
 	c.CallPath = strings.Split(largest(callers, 1, cmp.Compare)[0], "\n")
 	c.CallPath[len(c.CallPath)-1] = function
 	c.FunctionSeconds, c.MedianFunctionSeconds = new(x.functionsOf(p)[function]), new(x.medians()[function])

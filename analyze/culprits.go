@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // Every rank causes a little waiting. These tell culprits from that noise.
@@ -88,13 +89,13 @@ func (w *waiting) significant(x *extraTime) []*waits.Cause {
 	return causes[:n]
 }
 
-func (w *waiting) culprits() []Culprit {
+func (w *waiting) culprits() []report.Culprit {
 	if w == nil {
 		return nil
 	}
 	all := newExtraTime(w)
 	causes := w.significant(all)
-	list, processes := make([]Culprit, len(causes)), make([]*profile.Process, len(causes))
+	list, processes := make([]report.Culprit, len(causes)), make([]*profile.Process, len(causes))
 	for i, cause := range causes {
 		processes[i] = cause.Process
 	}
@@ -109,9 +110,9 @@ func (w *waiting) culprits() []Culprit {
 	return list
 }
 
-func (x *extraTime) culprit(cause *waits.Cause) Culprit {
+func (x *extraTime) culprit(cause *waits.Cause) report.Culprit {
 	p := cause.Process
-	c := Culprit{
+	c := report.Culprit{
 		Rank: int(p.Rank), Host: p.Node.Host.Name, Estimated: x.Estimated(),
 		WaitingCausedSeconds: cause.Seconds, DirectSeconds: min(cause.Direct, cause.Seconds), WaitedIn: x.siteShares(cause.Places(), cause.Seconds/100),
 	}
@@ -145,10 +146,10 @@ func lostToReplay(p *profile.Process) float64 {
 }
 
 // siteShares lists the places that have at least so many seconds.
-func (w *waiting) siteShares(seconds map[int]float64, least float64) []SiteShare {
-	list := []SiteShare{}
+func (w *waiting) siteShares(seconds map[int]float64, least float64) []report.SiteShare {
+	list := []report.SiteShare{}
 	for _, place := range largest(seconds, len(seconds), cmp.Compare) {
-		if s := (SiteShare{Name: w.sites[place].function, Seconds: seconds[place]}); s.Seconds >= least {
+		if s := (report.SiteShare{Name: w.sites[place].function, Seconds: seconds[place]}); s.Seconds >= least {
 			s.Caller, s.File, s.Line = w.sites[place].source()
 			list = append(list, s)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // Sharing cores is worth a word once ranks spend this share of their time waiting for one.
@@ -46,14 +47,14 @@ func outnumberCPUs(job *profile.Job) bool {
 }
 
 // findOversubscription looks for hosts whose ranks outnumber the CPUs that they may use, and suffer from it.
-func findOversubscription(r *Report) []Finding {
+func findOversubscription(r *Report) []report.Finding {
 	type host struct {
 		ranks []int
 		cpuSet
 		wall, queued float64
 	}
 	hosts := map[string]*host{}
-	for _, rank := range r.Ranks {
+	for index, rank := range r.Ranks {
 		if rank.Place == nil {
 			continue
 		}
@@ -71,11 +72,11 @@ func findOversubscription(r *Report) []Finding {
 		// The kernel's figure includes MPI_Init. Waiting for a core while waiting for a rank costs nothing.
 		lost := *rank.WallSeconds
 		if rank.Waiting != nil {
-			lost = rank.Waiting.noCore + rank.Waiting.TransferSeconds
+			lost = r.waiting.secondsWithoutCore(r.processes[index]) + rank.Waiting.TransferSeconds
 		}
 		h.ranks, h.wall, h.queued = append(h.ranks, rank.Rank), h.wall+*rank.WallSeconds, h.queued+min(queued, lost)
 	}
-	f, queued := Finding{Kind: "oversubscribed"}, 0.0
+	f, queued := report.Finding{Kind: "oversubscribed"}, 0.0
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		h := hosts[name]
 		if len(h.cpus) == 0 || len(h.ranks) <= len(h.cpus) || h.queued < leastQueuedShare*h.wall {
@@ -92,5 +93,5 @@ func findOversubscription(r *Report) []Finding {
 	slices.Sort(f.Ranks)
 	f.Evidence = []string{fmt.Sprintf("%s lose about %s in all waiting for a core.", capital(human.Ranks(f.Ranks)), human.Seconds(queued))}
 	f.Advice, f.SavingSeconds = "Start no more ranks on a host than it has cores, or ask for more cores.", new(queued/float64(len(f.Ranks)))
-	return []Finding{f}
+	return []report.Finding{f}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // mostHops is how many ranks of a cycle are told of.
@@ -42,24 +43,6 @@ func (h hop) String() string {
 	return fmt.Sprintf("waits in %s for %s", callAt(h.rank.Process, open.Function, open.Site), whom)
 }
 
-// Details writes with whom a call communicates, as in "peer 1, tag 0, MPI_COMM_WORLD".
-func (c *CurrentCall) Details() string {
-	var parts []string
-	for i, value := range []*int{c.Peer, c.Root, c.Tag} {
-		if name := []string{"peer", "root", "tag"}[i]; value != nil && *value < 0 {
-			parts = append(parts, "any "+name)
-		} else if value != nil && name != "tag" && c.Communicator != "MPI_COMM_WORLD" {
-			parts = append(parts, fmt.Sprint(name, " world rank ", *value))
-		} else if value != nil {
-			parts = append(parts, fmt.Sprint(name, " ", *value))
-		}
-	}
-	if c.Communicator != "" {
-		parts = append(parts, human.Shorten(c.Communicator, 40))
-	}
-	return strings.Join(parts, ", ")
-}
-
 func inCollectiveOn(r *hangs.Rank, comm uint64) bool {
 	return slices.ContainsFunc(r.Calls[0].Needs, func(n profile.Need) bool { return n.Kind >= profile.All && r.Comms[n.Comm].ID == comm })
 }
@@ -67,7 +50,7 @@ func inCollectiveOn(r *hangs.Rank, comm uint64) bool {
 func (h hop) evidence(names commNames) string {
 	n, open := h.wait.Need, h.rank.Calls[0]
 	call := callAt(h.rank.Process, n.Function, n.Site)
-	call.describeNeed(h.rank.Process, n, names)
+	describeNeed(call, h.rank.Process, n, names)
 	text := fmt.Sprintf("Rank %d has waited %s for %s (%s).", h.rank.Rank, human.Seconds(open.Elapsed.Seconds()), call, call.Details())
 	switch {
 	case n.Kind == profile.Receive && h.rank.Unreceived(h.next, n.Comm):
@@ -81,8 +64,8 @@ func (h hop) evidence(names commNames) string {
 	return text
 }
 
-func findDeadlock(ranks []*hangs.Rank, names commNames) []Finding {
-	f := Finding{Kind: deadlock}
+func findDeadlock(ranks []*hangs.Rank, names commNames) []report.Finding {
+	f := report.Finding{Kind: report.Deadlock}
 	var hops []hop
 	for _, r := range ranks {
 		if r.Stuck && !r.Finished {
@@ -118,5 +101,5 @@ func findDeadlock(ranks []*hangs.Rank, names commNames) []Finding {
 	if f.Message += "."; len(f.Ranks) > len(hops) {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("In all, %s can never go on.", human.Ranks(f.Ranks)))
 	}
-	return []Finding{f}
+	return []report.Finding{f}
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -19,14 +19,9 @@ const (
 	pinnedGain, slowCopies = 1.3, 20e9
 )
 
-// String names the GPU and its host.
-func (d GPUDevice) String() string {
-	return fmt.Sprintf("%s on %s", strings.TrimSpace(cmp.Or(d.Name, "GPU")+" "+cmp.Or(d.PCIBusID, fmt.Sprint(d.Index))), d.Host)
-}
-
 // devicesThat returns the GPUs that pass a test, and their ranks.
-func devicesThat(r *Report, test func(GPUDevice) bool) (devices []GPUDevice, ranks []int) {
-	for _, d := range cmp.Or(r.GPU, &GPUActivity{}).Devices {
+func devicesThat(r *Report, test func(report.GPUDevice) bool) (devices []report.GPUDevice, ranks []int) {
+	for _, d := range cmp.Or(r.GPU, &report.GPUActivity{}).Devices {
 		if test(d) {
 			devices, ranks = append(devices, d), append(ranks, d.Ranks...)
 		}
@@ -35,15 +30,15 @@ func devicesThat(r *Report, test func(GPUDevice) bool) (devices []GPUDevice, ran
 	return devices, slices.Compact(ranks)
 }
 
-func findSharedGPUs(r *Report) []Finding {
-	devices, ranks := devicesThat(r, func(d GPUDevice) bool {
+func findSharedGPUs(r *Report) []report.Finding {
+	devices, ranks := devicesThat(r, func(d report.GPUDevice) bool {
 		return len(d.Ranks) >= manyOnAGPU || len(d.Ranks) > 1 && d.BusyShare != nil && *d.BusyShare >= fullGPU
 	})
 	if devices == nil {
 		return nil
 	}
-	most := slices.MaxFunc(devices, func(a, b GPUDevice) int { return len(a.Ranks) - len(b.Ranks) })
-	f := Finding{
+	most := slices.MaxFunc(devices, func(a, b report.GPUDevice) int { return len(a.Ranks) - len(b.Ranks) })
+	f := report.Finding{
 		Kind: "shared-gpu", Ranks: ranks,
 		Message:  fmt.Sprintf("%d ranks share one GPU, where their kernels take turns unless MPS is running.", len(most.Ranks)),
 		Evidence: []string{fmt.Sprintf("%s use %s.", capital(human.Ranks(most.Ranks)), most)},
@@ -53,15 +48,15 @@ func findSharedGPUs(r *Report) []Finding {
 	if len(devices) > 1 {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%d GPUs are shared like that.", len(devices)))
 	}
-	return []Finding{f}
+	return []report.Finding{f}
 }
 
-func findIdleGPUs(r *Report) []Finding {
-	devices, ranks := devicesThat(r, func(d GPUDevice) bool { return d.BusyShare != nil && *d.BusyShare < idleGPU })
+func findIdleGPUs(r *Report) []report.Finding {
+	devices, ranks := devicesThat(r, func(d report.GPUDevice) bool { return d.BusyShare != nil && *d.BusyShare < idleGPU })
 	if devices == nil || gpuNotes(r, r.processes) != nil || len(r.Job.MissingRanks) > 0 { // its work may be what is missing
 		return nil
 	}
-	busiest := slices.MaxFunc(devices, func(a, b GPUDevice) int { return cmp.Compare(*a.BusyShare, *b.BusyShare) })
+	busiest := slices.MaxFunc(devices, func(a, b report.GPUDevice) int { return cmp.Compare(*a.BusyShare, *b.BusyShare) })
 	var mpi, own, all float64
 	for _, number := range ranks {
 		rank := rankIn(r, number)
@@ -73,7 +68,7 @@ func findIdleGPUs(r *Report) []Finding {
 	} else if len(devices) > 1 {
 		subject = fmt.Sprintf("%d of the %d GPUs are", len(devices), len(r.GPU.Devices))
 	}
-	return []Finding{{
+	return []report.Finding{{
 		Kind: "idle-gpu", Ranks: ranks, Message: fmt.Sprintf("%s idle for %s of the run or more.", subject, human.Percent(1-*busiest.BusyShare)),
 		Evidence: []string{fmt.Sprintf("The time of %s is %s in MPI and %s on the host, starting CUDA included.",
 			human.Ranks(ranks), human.Percent(mpi/cmp.Or(all, 1)), human.Percent(own/cmp.Or(all, 1)))},
@@ -82,11 +77,11 @@ func findIdleGPUs(r *Report) []Finding {
 }
 
 // hostCopies adds up the copies between host and device, and returns the ranks that made any.
-func hostCopies(r *Report) (sum GPUCopy, ranks []int) {
+func hostCopies(r *Report) (sum report.GPUCopy, ranks []int) {
 	for i := range r.Ranks {
-		for _, c := range cmp.Or(r.Ranks[i].GPU, &GPUActivity{}).Copies {
+		for _, c := range cmp.Or(r.Ranks[i].GPU, &report.GPUActivity{}).Copies {
 			if c.Direction == "host-to-device" || c.Direction == "device-to-host" {
-				sum.add(c.GPUWork)
+				addGPUWork(&sum.GPUWork, c.GPUWork)
 				sum.Bytes, sum.PageableBytes, sum.PageableSeconds = sum.Bytes+c.Bytes, sum.PageableBytes+c.PageableBytes, sum.PageableSeconds+c.PageableSeconds
 				ranks = append(ranks, r.Ranks[i].Rank)
 			}
@@ -95,34 +90,34 @@ func hostCopies(r *Report) (sum GPUCopy, ranks []int) {
 	return sum, slices.Compact(ranks)
 }
 
-func findHeavyCopies(r *Report) []Finding {
+func findHeavyCopies(r *Report) []report.Finding {
 	c, ranks := hostCopies(r)
-	if ranks == nil || r.GPU.Incomplete || c.seconds() <= r.GPU.KernelSeconds || c.seconds() < leastCopyShare*allTime(r) {
+	if ranks == nil || r.GPU.Incomplete || gpuSeconds(&c.GPUWork) <= r.GPU.KernelSeconds || gpuSeconds(&c.GPUWork) < leastCopyShare*allTime(r) {
 		return nil
 	}
-	return []Finding{{
-		Kind: "gpu-copies", Ranks: ranks, SavingSeconds: saving(r, min(c.seconds(), r.GPU.BlockedSeconds)),
-		Message:  fmt.Sprintf("Copies to and from the GPU take %s, and its kernels only %s.", human.Seconds(c.seconds()), human.Seconds(r.GPU.KernelSeconds)),
+	return []report.Finding{{
+		Kind: "gpu-copies", Ranks: ranks, SavingSeconds: saving(r, min(gpuSeconds(&c.GPUWork), r.GPU.BlockedSeconds)),
+		Message:  fmt.Sprintf("Copies to and from the GPU take %s, and its kernels only %s.", human.Seconds(gpuSeconds(&c.GPUWork)), human.Seconds(r.GPU.KernelSeconds)),
 		Evidence: []string{fmt.Sprintf("They are %s, and move %s.", human.Number(c.Calls), human.Bytes(c.Bytes))},
 		Advice:   "Keep data on the GPU between kernels, give device buffers to a CUDA-aware MPI, or overlap copies and kernels in streams.",
 	}}
 }
 
-func findPageableCopies(r *Report) []Finding {
+func findPageableCopies(r *Report) []report.Finding {
 	c, ranks := hostCopies(r)
 	if c.PageableBytes == 0 || c.UntimedCalls > 0 || c.PageableSeconds <= leastCopyShare*allTime(r) {
 		return nil
 	}
 	perSecond := func(rate float64) string { return human.Bytes(uint64(min(rate, 1e19))) + "/s" }
 	rate := float64(c.PageableBytes) / c.PageableSeconds
-	f := Finding{
+	f := report.Finding{
 		Kind: "pageable-copies", Ranks: ranks,
 		Message:  fmt.Sprintf("Copies between the GPU and pageable memory take %s, at %s.", human.Seconds(c.PageableSeconds), perSecond(rate)),
 		Evidence: []string{fmt.Sprintf("They move %s, which the driver stages through a buffer of its own.", human.Bytes(c.PageableBytes))},
 		Advice:   "Allocate these buffers with cudaMallocHost, or pin them with cudaHostRegister, and copy in large pieces.",
 	}
 	// Pinned copies show what the link can do only if they are more than a few words.
-	if bytes, seconds := c.Bytes-c.PageableBytes, c.seconds()-c.PageableSeconds; bytes > c.PageableBytes/100 && seconds > 0 {
+	if bytes, seconds := c.Bytes-c.PageableBytes, gpuSeconds(&c.GPUWork)-c.PageableSeconds; bytes > c.PageableBytes/100 && seconds > 0 {
 		pinned := float64(bytes) / seconds
 		if pinned < pinnedGain*rate {
 			return nil
@@ -132,5 +127,5 @@ func findPageableCopies(r *Report) []Finding {
 	} else if rate >= slowCopies {
 		return nil
 	}
-	return []Finding{f}
+	return []report.Finding{f}
 }

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // A host is slow if three quarters of its ranks take this many times the median of the other hosts' ranks.
 const slowHostFactor = 1.1
 
 // findSlowHosts needs two ranks on the host: one slow rank may just have more work.
-func findSlowHosts(r *Report) (list []Finding) {
+func findSlowHosts(r *Report) (list []report.Finding) {
 	caused := map[string]float64{}
 	for _, c := range r.Culprits {
 		caused[c.Host] += c.WaitingCausedSeconds
@@ -42,10 +43,10 @@ func findSlowHosts(r *Report) (list []Finding) {
 		}
 		evidence := []string{fmt.Sprintf("Its %s are outside MPI for a median of %s, and the others for %s.",
 			human.Count(len(here), "rank"), human.Seconds(own), human.Seconds(usual))}
-		if i := slices.IndexFunc(r.Hosts, func(h Host) bool { return h.CPUModel != host.CPUModel }); i >= 0 {
+		if i := slices.IndexFunc(r.Hosts, func(h report.Host) bool { return h.CPUModel != host.CPUModel }); i >= 0 {
 			evidence = append(evidence, fmt.Sprintf("Its processor is %q, and that of %s is %q.", host.CPUModel, r.Hosts[i].Name, r.Hosts[i].CPUModel))
 		}
-		list = append(list, Finding{
+		list = append(list, report.Finding{
 			Kind: "slow-host", Ranks: ranks, Evidence: evidence, SavingSeconds: saving(r, caused[host.Name]),
 			Message: fmt.Sprintf("The ranks on %s take %.1fx as long as those on the other hosts, and cost the job %s of waiting.",
 				human.Shorten(host.Name, 32), own/usual, about(caused[host.Name], r.Waiting.Estimated)),

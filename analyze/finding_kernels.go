@@ -6,33 +6,18 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// A kernel is hot from this share of the CPU time outside MPI on.
-const hotShare = 0.1
-
-// HotKernels returns the hotspots that have a verdict and a tenth of the CPU time outside MPI.
-func (r *Report) HotKernels() (list []Hotspot) {
-	for _, h := range r.Hotspots {
-		if h.SelfSeconds < hotShare*r.Sampling.ComputeSeconds {
-			break
-		}
-		if h.Kernel != nil {
-			list = append(list, h)
-		}
-	}
-	return list
-}
-
 // kernelFinding is about a hot kernel of the program's own, of whose time a share might be saved.
-func kernelFinding(r *Report, h *Hotspot, kind, fault, advice string, share float64) Finding {
+func kernelFinding(r *Report, h *report.Hotspot, kind, fault, advice string, share float64) report.Finding {
 	key, name := codeKey{h.Function, h.Module}, human.Shorten(h.Function, 32)
 	if len(h.Lines) > 0 {
-		name = where(name, nil, &h.Lines[0].File, &h.Lines[0].Line)
+		name = report.Where(name, nil, &h.Lines[0].File, &h.Lines[0].Line)
 	}
 	ranks, threads := whoRan(r.processes, key)
-	label := map[Source]string{FromEstimate: " (estimated)"}[h.Kernel.Source]
-	return Finding{
+	label := map[report.Source]string{report.FromEstimate: " (estimated)"}[h.Kernel.Source]
+	return report.Finding{
 		Kind: kind, Ranks: ranks, Evidence: slices.Clone(h.Kernel.Evidence), Advice: advice,
 		Message: fmt.Sprintf("%s takes %s of the CPU time outside MPI, and %s%s.",
 			name, human.Percent(h.SelfSeconds/r.Sampling.ComputeSeconds), fault, label),
@@ -63,27 +48,27 @@ func whoRan(processes []*profile.Process, key codeKey) (ranks []int, threads int
 }
 
 // hasBandwidthToSpare reports whether memory could feed a kernel that ran two thirds faster.
-func hasBandwidthToSpare(r *Report, k *Kernel) bool {
+func hasBandwidthToSpare(r *Report, k *report.Kernel) bool {
 	c := r.Hosts[0].Ceilings
 	return c == nil || c.MemoryBytesPerSecond == nil || k.MemoryBytesPerSecond == nil || 1.67**k.MemoryBytesPerSecond < *c.MemoryBytesPerSecond
 }
 
 // findSlowKernels looks for hot loops that wait for memory, or that could use vectors and do not.
-func findSlowKernels(r *Report) (list []Finding) {
+func findSlowKernels(r *Report) (list []report.Finding) {
 	// Vectors would at least halve the arithmetic, but a loop is not all arithmetic; nor can all waiting be avoided.
 	const vectorSaving, avoidable = 0.25, 0.5
 	for _, h := range r.HotKernels() {
 		switch k := h.Kernel; {
 		case isSystemLibrary(h.Module) || !r.Sampling.Enough:
-		case k.Bound == MemoryBound && k.Access == IrregularAccess:
+		case k.Bound == report.MemoryBound && k.Access == report.IrregularAccess:
 			list = append(list, kernelFinding(r, &h, "memory-bound", "waits for scattered reads and writes of memory",
 				"Reorder the data so that neighbours in the loop are neighbours in memory, use smaller indexes and values, "+
 					"prefetch, or try huge pages. Vectors and a faster clock will not help.", avoidable**k.MemoryBoundShare))
-		case k.Bound == MemoryBound:
+		case k.Bound == report.MemoryBound:
 			list = append(list, kernelFinding(r, &h, "memory-bound", "mostly waits for memory",
 				"Use each value more while it is in cache: make the innermost loop run along memory, block or fuse loops, or store "+
 					"less. If the node's bandwidth is used up, spread the ranks over more nodes.", avoidable**k.MemoryBoundShare))
-		case k.Bound == ComputeBound && k.Access != IrregularAccess && k.VectorShare != nil && *k.VectorShare < 1-dominant &&
+		case k.Bound == report.ComputeBound && k.Access != report.IrregularAccess && k.VectorShare != nil && *k.VectorShare < 1-dominant &&
 			k.Precision != nil && *k.Precision != precisions[profile.Extended] && hasBandwidthToSpare(r, k):
 			list = append(list, kernelFinding(r, &h, "unvectorised", "is not vectorised",
 				"Compile with -O3 -march=native, and ask the compiler what stops it (-fopt-info-vec-missed, -Rpass-analysis=loop-vectorize). "+

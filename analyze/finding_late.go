@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -14,17 +15,17 @@ const (
 	mostLateFindings = 3
 )
 
-var lateAdvice = map[Cause]string{
-	Computing:    "Spread this work more evenly over the ranks, or make the function faster. The MPI call is only where the others wait.",
-	OffCPU:       "Look for sleep, file I/O or a lock before that call, and shorten it or share it among the ranks.",
-	NoCore:       "Give each rank a core of its own: check the launcher's binding, and what else runs on the host.",
-	OnGPU:        "Spread the GPU's work more evenly over the ranks, or make it faster. Check too that the rank does not share its GPU.",
-	UnknownCause: "Spread the work before that call more evenly. A longer run with sampling on will name the function.",
+var lateAdvice = map[report.Cause]string{
+	report.Computing:    "Spread this work more evenly over the ranks, or make the function faster. The MPI call is only where the others wait.",
+	report.OffCPU:       "Look for sleep, file I/O or a lock before that call, and shorten it or share it among the ranks.",
+	report.NoCore:       "Give each rank a core of its own: check the launcher's binding, and what else runs on the host.",
+	report.OnGPU:        "Spread the GPU's work more evenly over the ranks, or make it faster. Check too that the rank does not share its GPU.",
+	report.UnknownCause: "Spread the work before that call more evenly. A longer run with sampling on will name the function.",
 }
 
-func findLateRanks(r *Report) (list []Finding) {
-	moving := slices.DeleteFunc(slices.Clone(r.Culprits), func(c Culprit) bool { return !c.Moving })
-	steady := slices.DeleteFunc(slices.Clone(r.Culprits), func(c Culprit) bool { return c.Moving })
+func findLateRanks(r *Report) (list []report.Finding) {
+	moving := slices.DeleteFunc(slices.Clone(r.Culprits), func(c report.Culprit) bool { return !c.Moving })
+	steady := slices.DeleteFunc(slices.Clone(r.Culprits), func(c report.Culprit) bool { return c.Moving })
 	if len(moving) < 2 {
 		moving, steady = nil, r.Culprits
 	}
@@ -37,7 +38,7 @@ func findLateRanks(r *Report) (list []Finding) {
 		return append(list, lateTogether(r, steady, "take longer than the others"))
 	}
 	for _, c := range steady {
-		list = append(list, Finding{
+		list = append(list, report.Finding{
 			Kind: lateRank, Ranks: []int{c.Rank}, Evidence: lateEvidence(r, &c), Advice: lateAdvice[c.Cause],
 			Message: fmt.Sprintf("Rank %d %s, and costs the other ranks %s.",
 				c.Rank, doing(r, &c), waitedWhere(c.WaitingCausedSeconds, c.Estimated, c.WaitedIn)),
@@ -47,8 +48,8 @@ func findLateRanks(r *Report) (list []Finding) {
 	return list
 }
 
-func lateTogether(r *Report, culprits []Culprit, how string) Finding {
-	f, first := Finding{Kind: lateRank, Advice: lateAdvice[culprits[0].Cause]}, &culprits[0]
+func lateTogether(r *Report, culprits []report.Culprit, how string) report.Finding {
+	f, first := report.Finding{Kind: lateRank, Advice: lateAdvice[culprits[0].Cause]}, &culprits[0]
 	var caused, there float64
 	for _, c := range culprits {
 		f.Ranks, caused = append(f.Ranks, c.Rank), caused+c.WaitingCausedSeconds
@@ -73,29 +74,29 @@ func lateTogether(r *Report, culprits []Culprit, how string) Finding {
 }
 
 // doing completes "Rank 5 ...".
-func doing(r *Report, c *Culprit) string {
+func doing(r *Report, c *report.Culprit) string {
 	rank := rankIn(r, c.Rank)
 	switch {
-	case c.Cause == OffCPU && *rank.FromMedianSeconds > 0 && !c.Moving:
+	case c.Cause == report.OffCPU && *rank.FromMedianSeconds > 0 && !c.Moving:
 		return fmt.Sprintf("is late because it is off the CPU (asleep or in I/O), %s more than the median", human.Seconds(*rank.FromMedianSeconds))
-	case c.Cause == OffCPU:
+	case c.Cause == report.OffCPU:
 		return "is late because it is off the CPU (asleep or in I/O)"
-	case c.Cause == OnGPU && c.Function == nil:
+	case c.Cause == report.OnGPU && c.Function == nil:
 		return "is late because it waits for its GPU"
-	case c.Cause == NoCore:
+	case c.Cause == report.NoCore:
 		return "is late because it has to share its core"
-	case c.Cause == UnknownCause && *rank.FromMedianSeconds > 0:
+	case c.Cause == report.UnknownCause && *rank.FromMedianSeconds > 0:
 		return fmt.Sprintf("spends %s more outside MPI than the median", human.Seconds(*rank.FromMedianSeconds))
-	case c.Cause == UnknownCause:
+	case c.Cause == report.UnknownCause:
 		return "is late for " + c.LateFor.String()
 	}
 	own, median, function := *c.FunctionSeconds, *c.MedianFunctionSeconds, human.Shorten(*c.Function, 48)
 	if strings.HasPrefix(strings.TrimPrefix(function, "lib"), "python") && strings.Contains(function, "+0x") || strings.HasPrefix(function, "_PyEval_") {
 		function = "the Python interpreter"
 	}
-	if c.Cause == OnGPU && strings.HasPrefix(function, "[") {
+	if c.Cause == report.OnGPU && strings.HasPrefix(function, "[") {
 		function = "the GPU's " + strings.Trim(function, "[]")
-	} else if c.Cause == OnGPU {
+	} else if c.Cause == report.OnGPU {
 		function = "the GPU kernel " + function
 	}
 	switch {
@@ -108,7 +109,7 @@ func doing(r *Report, c *Culprit) string {
 }
 
 // waitedWhere writes "48 s in MPI_Barrier at main.c:41".
-func waitedWhere(seconds float64, estimated bool, sites []SiteShare) string {
+func waitedWhere(seconds float64, estimated bool, sites []report.SiteShare) string {
 	switch {
 	case len(sites) == 0:
 		return about(seconds, estimated)
@@ -118,7 +119,7 @@ func waitedWhere(seconds float64, estimated bool, sites []SiteShare) string {
 	return fmt.Sprintf("%s, %s of that in %s", about(seconds, estimated), human.Percent(sites[0].Seconds/seconds), sites[0])
 }
 
-func lateEvidence(r *Report, c *Culprit) []string {
+func lateEvidence(r *Report, c *report.Culprit) []string {
 	list := []string{fmt.Sprintf("It comes late to %s.", c.LateFor)}
 	if own, median := *rankIn(r, c.Rank).ComputeSeconds, r.Spread.ComputeSeconds.Median; own > 1.1*median {
 		list[0] += fmt.Sprintf(" It is outside MPI for %s, against a median of %s.", human.Seconds(own), human.Seconds(median))

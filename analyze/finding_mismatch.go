@@ -8,6 +8,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/mismatch"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // mostMismatches is how many pairs of call sites get a finding.
@@ -49,8 +50,8 @@ func seats(job *profile.Job, c mismatch.Call) map[int]int {
 	return worldOf
 }
 
-func describeRoots(m mismatch.Mismatch, job *profile.Job, comm string) Finding {
-	f := Finding{Kind: rootMismatch, Advice: "Give the same root on every member, as a rank in that communicator. MPI_Group_translate_ranks finds it from a world rank."}
+func describeRoots(m mismatch.Mismatch, job *profile.Job, comm string) report.Finding {
+	f := report.Finding{Kind: report.RootMismatch, Advice: "Give the same root on every member, as a rank in that communicator. MPI_Group_translate_ranks finds it from a world rank."}
 	worldOf, calls := seats(job, m.A), []mismatch.Call{m.A, m.B}
 	names := func(c mismatch.Call) string {
 		whom := "no such rank"
@@ -76,13 +77,13 @@ func describeRoots(m mismatch.Mismatch, job *profile.Job, comm string) Finding {
 	return f
 }
 
-func describeMismatch(m mismatch.Mismatch, job *profile.Job, names commNames) Finding {
+func describeMismatch(m mismatch.Mismatch, job *profile.Job, names commNames) report.Finding {
 	a, b, comm := m.A, m.B, human.Shorten(names.of(m.A.Process, m.A.Comm), 40)
 	both := func(verb string, value func(mismatch.Call) string) string {
 		return fmt.Sprintf("On %s, rank %d %s %s in %s, but rank %d %s %s in %s.", comm, a.Rank, verb, value(a), siteOfCall(a), b.Rank, verb, value(b), siteOfCall(b))
 	}
 	data := func(c mismatch.Call) string { return c.Data.String() }
-	f := Finding{Kind: collectiveMismatch, Advice: "Every member must call the same collectives in the same order, with the same amount of data and the same operation."}
+	f := report.Finding{Kind: report.CollectiveMismatch, Advice: "Every member must call the same collectives in the same order, with the same amount of data and the same operation."}
 	switch m.Kind {
 	case mismatch.Root, mismatch.NoSuchRoot:
 		return describeRoots(m, job, comm)
@@ -93,8 +94,8 @@ func describeMismatch(m mismatch.Mismatch, job *profile.Job, names commNames) Fi
 	case mismatch.Operation:
 		f.Message = both("uses", operationOf)
 	case mismatch.Unreceived:
-		return Finding{
-			Kind: unreceivedMessage, Advice: "Receive it, or do not send it. Check that the receiver uses the same tag and communicator.",
+		return report.Finding{
+			Kind: report.UnreceivedMessage, Advice: "Receive it, or do not send it. Check that the receiver uses the same tag and communicator.",
 			Message: fmt.Sprintf("Rank %d sends %s with tag %d on %s in %s, which rank %d never receives.", a.Rank, a.Data, a.Tag, comm, siteOfCall(a), b.Rank),
 		}
 	case mismatch.Type, mismatch.Truncation, mismatch.Count:
@@ -106,23 +107,23 @@ func describeMismatch(m mismatch.Mismatch, job *profile.Job, names commNames) Fi
 			f.Evidence = []string{fmt.Sprintf("The message has tag %d on %s.", a.Tag, comm)}
 		}
 		if advice := typeAdvice[m.Kind]; advice != "" {
-			f.Kind, f.Advice = typeMismatch, advice
+			f.Kind, f.Advice = report.TypeMismatch, advice
 		}
 	}
 	return f
 }
 
 // findMismatches gives one finding for each kind of mistake and pair of call sites, and fills in r.Check.
-func findMismatches(r *Report, job *profile.Job, names commNames) (list []Finding) {
+func findMismatches(r *Report, job *profile.Job, names commNames) (list []report.Finding) {
 	result := mismatch.Find(job)
 	if result == nil {
 		return nil
 	}
-	if r.Check = (&Check{Operations: result.Operations, Checked: result.Checked}); result.Operations > 0 {
+	if r.Check = (&report.Check{Operations: result.Operations, Checked: result.Checked}); result.Operations > 0 {
 		r.Check.Share = new(float64(result.Checked) / float64(result.Operations))
 	}
 	index, times := map[string]int{}, map[int]uint64{}
-	add := func(key string, n uint64, describe func() Finding, ranks ...*profile.Process) {
+	add := func(key string, n uint64, describe func() report.Finding, ranks ...*profile.Process) {
 		i, known := index[key]
 		if !known && len(list) >= mostMismatches {
 			return
@@ -134,15 +135,15 @@ func findMismatches(r *Report, job *profile.Job, names commNames) (list []Findin
 	}
 	slices.SortStableFunc(result.Mismatches, func(a, b mismatch.Mismatch) int { return cmp.Compare(a.Kind/mismatch.Absent, b.Kind/mismatch.Absent) })
 	for _, m := range result.Mismatches {
-		add(fmt.Sprint(m.Kind, siteOfCall(m.A), siteOfCall(m.B)), m.Times, func() Finding { return describeMismatch(m, job, names) }, m.A.Process, m.B.Process)
+		add(fmt.Sprint(m.Kind, siteOfCall(m.A), siteOfCall(m.B)), m.Times, func() report.Finding { return describeMismatch(m, job, names) }, m.A.Process, m.B.Process)
 	}
 	for _, p := range job.Ranks {
 		for _, n := range cmp.Or(p.Check, &profile.Check{}).Leaked {
 			call := callAt(p, n.Function, n.Site)
-			add(call.String(), 1, func() Finding {
-				call.describeNeed(p, n, names)
-				return Finding{
-					Kind: incompleteRequest, Advice: "Complete it with MPI_Wait or MPI_Test before MPI_Finalize. Until then, its buffer is not the program's to use.",
+			add(call.String(), 1, func() report.Finding {
+				describeNeed(call, p, n, names)
+				return report.Finding{
+					Kind: report.IncompleteRequest, Advice: "Complete it with MPI_Wait or MPI_Test before MPI_Finalize. Until then, its buffer is not the program's to use.",
 					Message: fmt.Sprintf("Rank %d never completes the request of %s (%s).", p.Rank, call, cmp.Or(call.Details(), "no peer")),
 				}
 			}, p)
@@ -157,11 +158,11 @@ func findMismatches(r *Report, job *profile.Job, names commNames) (list []Findin
 	return list
 }
 
-func checkNotes(r *Report, ranks []*profile.Process) []Note {
+func checkNotes(r *Report, ranks []*profile.Process) []report.Note {
 	stopped := ranksOf(ranks, func(p *profile.Process) bool { return p.Check != nil && p.Check.Stopped })
 	if stopped == nil || r.Check == nil {
 		return nil
 	}
-	return []Note{{"check-stopped", fmt.Sprintf("The check covers only the earlier calls of %s, which had no room for more or made a call that cannot be followed. "+
+	return []report.Note{{Kind: "check-stopped", Message: fmt.Sprintf("The check covers only the earlier calls of %s, which had no room for more or made a call that cannot be followed. "+
 		"To check later ones, run fewer steps before them.", human.Ranks(stopped))}}
 }

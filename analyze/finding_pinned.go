@@ -4,18 +4,19 @@ import (
 	"fmt"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // A thread is busy if it runs, or wants to, for this share of its rank's wall time.
 const busyShare = 0.25
 
 // findPinnedThreads looks for ranks with more busy threads than they are allowed CPUs, on a host that has more.
-func findPinnedThreads(r *Report) []Finding {
+func findPinnedThreads(r *Report) []report.Finding {
 	hostCPUs := map[string]int{}
 	for _, h := range r.Hosts {
 		hostCPUs[h.Name] = h.LogicalCPUs
 	}
-	f := Finding{Kind: "pinned-threads", SavingSeconds: new(0.0)}
+	f := report.Finding{Kind: "pinned-threads", SavingSeconds: new(0.0)}
 	for _, rank := range r.Ranks {
 		if rank.Place == nil {
 			continue
@@ -52,5 +53,5 @@ func findPinnedThreads(r *Report) []Finding {
 	f.Message = fmt.Sprintf("On %s, %s, so they take turns.", human.Ranks(f.Ranks), f.Message)
 	f.Advice = "Give each rank as many cores as it has threads: --bind-to none or --map-by slot:PE=N with Open MPI, " +
 		"--cpus-per-task=N with srun. Or start fewer threads."
-	return []Finding{f}
+	return []report.Finding{f}
 }

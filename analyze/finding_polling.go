@@ -7,12 +7,13 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // A rank polls heavily if that takes this share of its time, with so many polls in all and for each other call.
 const pollingShare, fewestPolls, pollsForEachCall = 0.1, 1000, 5
 
-func findHeavyPolling(r *Report) []Finding {
+func findHeavyPolling(r *Report) []report.Finding {
 	var ranks []int
 	var polls, others uint64
 	var seconds, wall, waited float64
@@ -35,18 +36,18 @@ func findHeavyPolling(r *Report) []Finding {
 		return nil
 	}
 	evidence := []string{fmt.Sprintf("There are %s to %s.", human.Count(polls, "poll"), human.Count(others, "other MPI call"))}
-	if i := slices.IndexFunc(r.MPI.CallSites, func(s CallSite) bool { return waits.Polls(s.Name) }); i >= 0 {
+	if i := slices.IndexFunc(r.MPI.CallSites, func(s report.CallSite) bool { return waits.Polls(s.Name) }); i >= 0 {
 		s := &r.MPI.CallSites[i]
 		took := human.Seconds(s.Seconds)
 		if s.UntimedCalls > 0 {
 			took = "an estimated " + took
 		}
-		evidence = append(evidence, fmt.Sprintf("%s takes %s.", where(s.Name, s.Caller, s.File, s.Line), took))
+		evidence = append(evidence, fmt.Sprintf("%s takes %s.", report.Where(s.Name, s.Caller, s.File, s.Line), took))
 	}
 	if waited > seconds/2 {
 		evidence = append(evidence, "Most are in loops that only wait, so polling less frees the core but saves little time.")
 	}
-	return []Finding{{
+	return []report.Finding{{
 		Kind: "heavy-polling", Ranks: ranks, Evidence: evidence, SavingSeconds: saving(r, max(seconds-waited, 0)),
 		Message: fmt.Sprintf("Polling takes %s of the time on %s.", human.Percent(min(seconds/wall, 1)), human.Ranks(ranks)),
 		Advice:  "Do more work between polls. Where there is none to do, block in MPI_Wait, MPI_Waitany or MPI_Probe.",

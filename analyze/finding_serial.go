@@ -6,15 +6,16 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // findSerialRoot looks for a culprit that is late as the root of a broadcast or scatter,
 // in work that the others do not have.
-func findSerialRoot(r *Report) (list []Finding) {
+func findSerialRoot(r *Report) (list []report.Finding) {
 	for _, c := range r.Culprits {
 		name := strings.ToLower(c.LateFor.Name)
 		shared := c.Function != nil && *c.MedianFunctionSeconds > *c.FunctionSeconds/10
-		handsOut := slices.ContainsFunc(rankIn(r, c.Rank).Functions, func(f Function) bool {
+		handsOut := slices.ContainsFunc(rankIn(r, c.Rank).Functions, func(f report.Function) bool {
 			return f.Name == c.LateFor.Name && f.BytesSent != nil && *f.BytesSent > 0
 		})
 		if !strings.Contains(name, "bcast") && !strings.Contains(name, "scatter") || strings.Contains(name, "reduce") ||
@@ -26,7 +27,7 @@ func findSerialRoot(r *Report) (list []Finding) {
 		if c.Function != nil {
 			in = " in " + human.Shorten(*c.Function, 48)
 		}
-		list = append(list, Finding{
+		list = append(list, report.Finding{
 			Kind: "serial-root", Ranks: []int{c.Rank},
 			Message: fmt.Sprintf("For %s of the run only the root, rank %d, works%s, while the others wait for its %s.",
 				human.Percent(serial / *r.Job.WallSeconds), c.Rank, in, c.LateFor),

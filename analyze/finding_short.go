@@ -4,13 +4,14 @@ import (
 	"fmt"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // Below this many seconds, start-up noise outweighs any imbalance.
 const shortestToJudge = 0.2
 
 // findShortRun gives way to a culprit, whose delay is well above that noise.
-func findShortRun(r *Report) []Finding {
+func findShortRun(r *Report) []report.Finding {
 	wall := *r.Job.WallSeconds
 	if wall >= shortestToJudge || len(r.Culprits) > 0 {
 		return nil
@@ -19,7 +20,7 @@ func findShortRun(r *Report) []Finding {
 	if r.Job.Region != "" {
 		what, advice = "The region", "Choose a region that takes longer, or profile more steps."
 	}
-	return []Finding{{
+	return []report.Finding{{
 		Kind: "short-run", Ranks: []int{}, Advice: advice,
 		Message:  fmt.Sprintf("%s is too short to judge: it took %s.", what, human.Seconds(wall)),
 		Evidence: []string{fmt.Sprintf("Below %s, connecting the ranks and warming the caches outweigh the rest.", human.Seconds(shortestToJudge))},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -18,8 +19,8 @@ const (
 )
 
 // findTinyMessages looks at point-to-point messages and at collectives, each by themselves.
-func findTinyMessages(r *Report) (list []Finding) {
-	if slices.ContainsFunc(r.Ranks, func(rank Rank) bool { return rank.Waiting == nil }) || len(r.Job.MissingRanks) > 0 {
+func findTinyMessages(r *Report) (list []report.Finding) {
+	if slices.ContainsFunc(r.Ranks, func(rank report.Rank) bool { return rank.Waiting == nil }) || len(r.Job.MissingRanks) > 0 {
 		return nil // their time may all be waiting
 	}
 	for _, t := range []struct {
@@ -52,7 +53,7 @@ func findTinyMessages(r *Report) (list []Finding) {
 			n < leastTinyShare*float64(all) || seconds < leastTinyTime*allTime(r) {
 			continue
 		}
-		list = append(list, Finding{
+		list = append(list, report.Finding{
 			Kind: "tiny-messages", Ranks: []int{}, Advice: t.advice, SavingSeconds: saving(r, seconds),
 			Message: fmt.Sprintf("%s of under %d bytes take about %s of the time.",
 				human.Count(tiny, t.noun), tinyBytes+1, human.Percent(min(seconds/allTime(r), 1))),

@@ -2,23 +2,22 @@ package analyze
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // finders each look for one kind of finding in the report of a whole job that is long enough to judge.
-var finders = []func(*Report) []Finding{
+var finders = []func(*Report) []report.Finding{
 	findLateRanks, findSerialRoot, findSlowHosts, findOversubscription, findPinnedThreads, findHeavyPolling, findTinyMessages,
 	findSlowKernels, findSharedGPUs, findIdleGPUs, findHeavyCopies, findPageableCopies,
 }
 
 // findingsOf returns the findings, the one that could save most first.
-func findingsOf(r *Report) []Finding {
-	list := []Finding{}
+func findingsOf(r *Report) []report.Finding {
+	list := []report.Finding{}
 	if r.Unseen != nil && r.Job.WallSeconds != nil { // all other findings rest on the time in MPI
 		return append(list, findSlowKernels(r)...)
 	}
@@ -31,7 +30,7 @@ func findingsOf(r *Report) []Finding {
 	for _, find := range finders {
 		list = append(list, find(r)...)
 	}
-	slices.SortStableFunc(list, func(a, b Finding) int {
+	slices.SortStableFunc(list, func(a, b report.Finding) int {
 		return cmp.Compare(*cmp.Or(b.SavingSeconds, new(0.0)), *cmp.Or(a.SavingSeconds, new(0.0)))
 	})
 	return list
@@ -51,24 +50,10 @@ func saving(r *Report, lost float64) *float64 {
 }
 
 // rankIn returns the description of a rank that the report has.
-func rankIn(r *Report, rank int) *Rank {
-	i, _ := slices.BinarySearchFunc(r.Ranks, rank, func(r Rank, rank int) int { return r.Rank - rank })
+func rankIn(r *Report, rank int) *report.Rank {
+	i, _ := slices.BinarySearchFunc(r.Ranks, rank, func(r report.Rank, rank int) int { return r.Rank - rank })
 	return &r.Ranks[i]
 }
-
-// where writes "MPI_Barrier at main.c:41", or as much of that as is known.
-func where(name string, caller, file *string, line *int) string {
-	switch {
-	case line != nil:
-		return fmt.Sprintf("%s at %s:%d", name, human.Shorten(path.Base(*file), 32), *line)
-	case caller != nil && !strings.Contains(*caller, "+0x"):
-		return fmt.Sprintf("%s in %s", name, human.Shorten(*caller, 32))
-	}
-	return name
-}
-
-// String writes the site as "MPI_Barrier at main.c:41", or as much of that as is known.
-func (s SiteShare) String() string { return where(s.Name, s.Caller, s.File, s.Line) }
 
 // about writes seconds, and marks an estimate.
 func about(seconds float64, estimated bool) string {

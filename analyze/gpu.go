@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const otherKernels = "[other kernels]"
@@ -16,18 +17,18 @@ func tracedGPU(p *profile.Process) bool { return p.GPU != nil && p.GPU.Problem =
 // hasGaps reports whether tracing missed some of a process's work.
 func hasGaps(g *profile.GPU) bool { return g.Joined || g.Failed || g.Paused || g.Dropped > 0 }
 
-func gpuWorkOf(w profile.GPUWork) GPUWork {
-	work := GPUWork{Calls: w.Calls, UntimedCalls: w.Calls - w.Timed}
+func gpuWorkOf(w profile.GPUWork) report.GPUWork {
+	work := report.GPUWork{Calls: w.Calls, UntimedCalls: w.Calls - w.Timed}
 	if w.Timed > 0 {
 		work.Seconds, work.MinSeconds, work.MaxSeconds = new(w.Time.Seconds()), new(w.Min.Seconds()), new(w.Max.Seconds())
 	}
 	return work
 }
 
-func (w *GPUWork) seconds() float64 { return *cmp.Or(w.Seconds, new(0.0)) }
+func gpuSeconds(w *report.GPUWork) float64 { return *cmp.Or(w.Seconds, new(0.0)) }
 
 // add never changes a figure in place, since another row may share it.
-func (w *GPUWork) add(other GPUWork) {
+func addGPUWork(w *report.GPUWork, other report.GPUWork) {
 	w.Calls, w.UntimedCalls = w.Calls+other.Calls, w.UntimedCalls+other.UntimedCalls
 	if w.Seconds == nil {
 		w.Seconds, w.MinSeconds, w.MaxSeconds = other.Seconds, other.MinSeconds, other.MaxSeconds
@@ -39,7 +40,7 @@ func (w *GPUWork) add(other GPUWork) {
 
 // gpuSums makes a GPUActivity out of rows that may repeat their names.
 type gpuSums struct {
-	GPUActivity
+	report.GPUActivity
 	rows map[[2]string]int
 }
 
@@ -54,23 +55,23 @@ func rowOf[T any](s *gpuSums, list *[]T, kind, name string, fresh T) *T {
 }
 
 func newGPUSums() *gpuSums {
-	return &gpuSums{GPUActivity{Kernels: []GPUKernel{}, Copies: []GPUCopy{}, Devices: []GPUDevice{}}, map[[2]string]int{}}
+	return &gpuSums{report.GPUActivity{Kernels: []report.GPUKernel{}, Copies: []report.GPUCopy{}, Devices: []report.GPUDevice{}}, map[[2]string]int{}}
 }
 
-func (s *gpuSums) addKernel(k GPUKernel) {
-	rowOf(s, &s.Kernels, "kernel", k.Name, GPUKernel{Name: k.Name}).add(k.GPUWork)
-	s.KernelSeconds += k.seconds()
+func (s *gpuSums) addKernel(k report.GPUKernel) {
+	addGPUWork(&rowOf(s, &s.Kernels, "kernel", k.Name, report.GPUKernel{Name: k.Name}).GPUWork, k.GPUWork)
+	s.KernelSeconds += gpuSeconds(&k.GPUWork)
 }
 
-func (s *gpuSums) addCopy(c GPUCopy) {
-	row := rowOf(s, &s.Copies, "copy", c.Direction, GPUCopy{Direction: c.Direction})
-	row.add(c.GPUWork)
+func (s *gpuSums) addCopy(c report.GPUCopy) {
+	row := rowOf(s, &s.Copies, "copy", c.Direction, report.GPUCopy{Direction: c.Direction})
+	addGPUWork(&row.GPUWork, c.GPUWork)
 	row.Bytes, row.PageableBytes, row.PageableSeconds = row.Bytes+c.Bytes, row.PageableBytes+c.PageableBytes, row.PageableSeconds+c.PageableSeconds
-	s.CopySeconds += c.seconds()
+	s.CopySeconds += gpuSeconds(&c.GPUWork)
 }
 
 // addDevice keeps a GPU whose identity is not known apart from all others.
-func (s *gpuSums) addDevice(d GPUDevice) {
+func (s *gpuSums) addDevice(d report.GPUDevice) {
 	fresh := d
 	fresh.Ranks = nil
 	row := rowOf(s, &s.Devices, "on "+d.Host, cmp.Or(d.UUID, fmt.Sprint(d.Ranks, d.Index)), fresh)
@@ -85,19 +86,23 @@ func (s *gpuSums) addDevice(d GPUDevice) {
 	row.BusySeconds, row.BusyShare = new(seconds/max(share, 1)), new(min(share, 1))
 }
 
-func (s *gpuSums) activity() *GPUActivity {
-	slices.SortFunc(s.Kernels, func(a, b GPUKernel) int { return longestFirst(a.seconds(), b.seconds(), a.Name, b.Name) })
-	slices.SortFunc(s.Copies, func(a, b GPUCopy) int { return longestFirst(a.seconds(), b.seconds(), a.Direction, b.Direction) })
+func (s *gpuSums) activity() *report.GPUActivity {
+	slices.SortFunc(s.Kernels, func(a, b report.GPUKernel) int {
+		return longestFirst(gpuSeconds(&a.GPUWork), gpuSeconds(&b.GPUWork), a.Name, b.Name)
+	})
+	slices.SortFunc(s.Copies, func(a, b report.GPUCopy) int {
+		return longestFirst(gpuSeconds(&a.GPUWork), gpuSeconds(&b.GPUWork), a.Direction, b.Direction)
+	})
 	for i := range s.Copies {
-		if c := &s.Copies[i]; c.seconds() > 0 && c.UntimedCalls == 0 {
-			c.BytesPerSecond = new(float64(c.Bytes) / c.seconds())
+		if c := &s.Copies[i]; gpuSeconds(&c.GPUWork) > 0 && c.UntimedCalls == 0 {
+			c.BytesPerSecond = new(float64(c.Bytes) / gpuSeconds(&c.GPUWork))
 		}
 	}
 	return new(s.GPUActivity)
 }
 
 // gpuOf describes a whole process: its records come too late to be told apart by region.
-func gpuOf(p *profile.Process) *GPUActivity {
+func gpuOf(p *profile.Process) *report.GPUActivity {
 	if !tracedGPU(p) {
 		return nil
 	}
@@ -105,18 +110,18 @@ func gpuOf(p *profile.Process) *GPUActivity {
 	s.BlockedSeconds, s.DroppedRecords = p.GPU.Blocked.Seconds(), p.GPU.Dropped
 	s.Incomplete = hasGaps(p.GPU)
 	for _, k := range p.GPU.Kernels {
-		s.addKernel(GPUKernel{cmp.Or(p.Node.GPUKernels[k.Name], otherKernels), gpuWorkOf(k.GPUWork)})
+		s.addKernel(report.GPUKernel{Name: cmp.Or(p.Node.GPUKernels[k.Name], otherKernels), GPUWork: gpuWorkOf(k.GPUWork)})
 	}
 	for _, c := range p.GPU.Copies {
-		row := GPUCopy{Direction: c.Direction, GPUWork: gpuWorkOf(c.GPUWork), Bytes: c.Bytes}
+		row := report.GPUCopy{Direction: c.Direction, GPUWork: gpuWorkOf(c.GPUWork), Bytes: c.Bytes}
 		if c.Pageable {
-			row.PageableBytes, row.PageableSeconds = c.Bytes, row.seconds()
+			row.PageableBytes, row.PageableSeconds = c.Bytes, gpuSeconds(&row.GPUWork)
 		}
 		s.addCopy(row)
 	}
 	whole := sawItsEnd(p) && !s.Incomplete && untimed(&s.GPUActivity) == 0
 	for _, d := range p.GPU.Devices {
-		row := GPUDevice{Host: p.Node.Host.Name, Name: d.Name, UUID: d.UUID, PCIBusID: d.Bus, Index: d.Index, Ranks: []int{int(p.Rank)}}
+		row := report.GPUDevice{Host: p.Node.Host.Name, Name: d.Name, UUID: d.UUID, PCIBusID: d.Bus, Index: d.Index, Ranks: []int{int(p.Rank)}}
 		var busy float64
 		for _, bin := range d.Busy {
 			busy += bin.Seconds()
@@ -130,13 +135,13 @@ func gpuOf(p *profile.Process) *GPUActivity {
 }
 
 // gpuOfAll adds up ranks, and returns nil if none has used a GPU.
-func gpuOfAll(ranks []Rank) *GPUActivity {
-	if !slices.ContainsFunc(ranks, func(r Rank) bool { return r.GPU != nil }) {
+func gpuOfAll(ranks []report.Rank) *report.GPUActivity {
+	if !slices.ContainsFunc(ranks, func(r report.Rank) bool { return r.GPU != nil }) {
 		return nil
 	}
 	s := newGPUSums()
 	for i := range ranks {
-		g := cmp.Or(ranks[i].GPU, &GPUActivity{})
+		g := cmp.Or(ranks[i].GPU, &report.GPUActivity{})
 		s.BlockedSeconds, s.DroppedRecords = s.BlockedSeconds+g.BlockedSeconds, s.DroppedRecords+g.DroppedRecords
 		s.Incomplete = s.Incomplete || g.Incomplete
 		for _, k := range g.Kernels {

@@ -6,19 +6,20 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // gpuTimes returns a rank's device time by kernel, and by direction of copy. "" has its blocked time.
-func gpuTimes(g *GPUActivity) map[string]float64 {
+func gpuTimes(g *report.GPUActivity) map[string]float64 {
 	if g == nil {
 		return nil
 	}
 	seconds := map[string]float64{"": g.BlockedSeconds}
 	for i := range g.Kernels {
-		seconds[g.Kernels[i].Name] = g.Kernels[i].seconds()
+		seconds[g.Kernels[i].Name] = gpuSeconds(&g.Kernels[i].GPUWork)
 	}
 	for i := range g.Copies {
-		seconds[copyName(g.Copies[i].Direction)] = g.Copies[i].seconds()
+		seconds[copyName(g.Copies[i].Direction)] = gpuSeconds(&g.Copies[i].GPUWork)
 	}
 	return seconds
 }
@@ -26,7 +27,7 @@ func gpuTimes(g *GPUActivity) map[string]float64 {
 func copyName(direction string) string { return "[" + direction + " copies]" }
 
 // medianGPUTimes returns the same for the middle rank, or the lower of the two.
-func medianGPUTimes(ranks []Rank) map[string]float64 {
+func medianGPUTimes(ranks []report.Rank) map[string]float64 {
 	all := map[string][]float64{}
 	for i := range ranks {
 		for name, seconds := range gpuTimes(ranks[i].GPU) {
@@ -63,7 +64,7 @@ func blameGPUs(r *Report) {
 		steady := !c.Moving && distance > 0
 		function := *cmp.Or(c.Function, new(""))
 		waits := function == profile.WaitingForGPU || steady && blocked-medians[""] >= distance/2 ||
-			!steady && c.Cause != Computing && blocked >= *rank.ComputeSeconds/2
+			!steady && c.Cause != report.Computing && blocked >= *rank.ComputeSeconds/2
 		if !waits && !ofCUDA.MatchString(function) {
 			continue
 		}
@@ -78,9 +79,9 @@ func blameGPUs(r *Report) {
 			clear(extra)
 		}
 		if top := largest(extra, 1, cmp.Compare); len(top) > 0 && extra[top[0]] > 0 && (!steady || extra[top[0]] > distance/4) {
-			c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = OnGPU, &top[0], nil, new(own[top[0]]), new(medians[top[0]])
+			c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = report.OnGPU, &top[0], nil, new(own[top[0]]), new(medians[top[0]])
 		} else if waits { // for those, or for another's kernels on a GPU that they share
-			c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = OnGPU, nil, nil, nil, nil
+			c.Cause, c.Function, c.CallPath, c.FunctionSeconds, c.MedianFunctionSeconds = report.OnGPU, nil, nil, nil, nil
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 func whyNoGPU(g *profile.GPU) string {
@@ -34,49 +35,49 @@ func whyNoGPU(g *profile.GPU) string {
 	return fmt.Sprintf("%s (%s).", g.Problem, g.Detail)
 }
 
-func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
+func gpuNotes(r *Report, ranks []*profile.Process) (notes []report.Note) {
 	var problems []profile.GPUProblem
 	for _, p := range ranks {
 		if g := p.GPU; g != nil && g.Problem != "" && !slices.Contains(problems, g.Problem) {
 			alike := ranksOf(ranks, func(q *profile.Process) bool { return q.GPU != nil && q.GPU.Problem == g.Problem })
 			problems = append(problems, g.Problem)
-			notes = append(notes, Note{"no-gpu-data", fmt.Sprintf("There is no GPU data for %s: %s", human.Ranks(alike), whyNoGPU(g))})
+			notes = append(notes, report.Note{Kind: "no-gpu-data", Message: fmt.Sprintf("There is no GPU data for %s: %s", human.Ranks(alike), whyNoGPU(g))})
 		}
 	}
 	if r.GPU == nil {
 		return notes
 	}
 	if joined := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Joined }); joined != nil {
-		notes = append(notes, Note{"gpu-joined-late", fmt.Sprintf(
+		notes = append(notes, report.Note{Kind: "gpu-joined-late", Message: fmt.Sprintf(
 			"On %s, CUDA had started before profiling did, so earlier kernels and copies are missing.", human.Ranks(joined))})
 	}
 	if failed := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Failed }); failed != nil {
-		notes = append(notes, Note{"gpu-stopped", fmt.Sprintf("CUPTI gave up on %s, so later kernels and copies are missing.", human.Ranks(failed))})
+		notes = append(notes, report.Note{Kind: "gpu-stopped", Message: fmt.Sprintf("CUPTI gave up on %s, so later kernels and copies are missing.", human.Ranks(failed))})
 	}
 	if paused := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Paused }); paused != nil {
-		notes = append(notes, Note{"gpu-stopped", fmt.Sprintf("On %s, tracing paused while CUPTI held too many records. "+
+		notes = append(notes, report.Note{Kind: "gpu-stopped", Message: fmt.Sprintf("On %s, tracing paused while CUPTI held too many records. "+
 			"An unknown number of kernels and copies are missing, so the GPU's counts and times are too low.", human.Ranks(paused))})
 	}
 	if early := ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && !sawItsEnd(p) }); early != nil {
 		text := fmt.Sprintf("On %s, the GPU's figures lack what CUPTI had not delivered: the latest kernels and copies, and any that are running.", human.Ranks(early))
-		if r.Job.Status == Failed {
+		if r.Job.Status == report.Failed {
 			text += " If the job fails only under the profiler, try --no-gpu."
 		}
-		notes = append(notes, Note{"gpu-behind", text})
+		notes = append(notes, report.Note{Kind: "gpu-behind", Message: text})
 	}
 	if hasPauses(r) {
-		notes = append(notes, Note{"gpu-with-pauses", "The GPU's figures, and the time waiting for it, include the pauses."})
+		notes = append(notes, report.Note{Kind: "gpu-with-pauses", Message: "The GPU's figures, and the time waiting for it, include the pauses."})
 	}
 	if n := r.GPU.DroppedRecords; n > 0 {
-		notes = append(notes, Note{"gpu-dropped", fmt.Sprintf("CUPTI dropped %s on %s, so the GPU's counts and times are too low.",
+		notes = append(notes, report.Note{Kind: "gpu-dropped", Message: fmt.Sprintf("CUPTI dropped %s on %s, so the GPU's counts and times are too low.",
 			human.Count(int(min(n, 1<<62)), "record"), human.Ranks(ranksOf(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Dropped > 0 })))})
 	}
 	if n := untimed(r.GPU); n > 0 {
-		notes = append(notes, Note{"gpu-untimed", fmt.Sprintf(
+		notes = append(notes, report.Note{Kind: "gpu-untimed", Message: fmt.Sprintf(
 			"The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or which CUPTI could not time.", human.Number(n))})
 	}
-	if slices.ContainsFunc(r.GPU.Kernels, func(k GPUKernel) bool { return k.Name == otherKernels }) {
-		notes = append(notes, Note{"folded-kernels", "A rank ran more different kernels than it lists; the others are added up as " + otherKernels + "."})
+	if slices.ContainsFunc(r.GPU.Kernels, func(k report.GPUKernel) bool { return k.Name == otherKernels }) {
+		notes = append(notes, report.Note{Kind: "folded-kernels", Message: "A rank ran more different kernels than it lists; the others are added up as " + otherKernels + "."})
 	}
 	return notes
 }
@@ -85,10 +86,10 @@ func gpuNotes(r *Report, ranks []*profile.Process) (notes []Note) {
 func sawItsEnd(p *profile.Process) bool { return p.Phase == profile.Finalized || p.Exited }
 
 func hasPauses(r *Report) bool {
-	return slices.ContainsFunc(r.Regions, func(region Region) bool { return region.Name == pausedRegion })
+	return slices.ContainsFunc(r.Regions, func(region report.Region) bool { return region.Name == pausedRegion })
 }
 
-func untimed(g *GPUActivity) (n uint64) {
+func untimed(g *report.GPUActivity) (n uint64) {
 	for _, k := range g.Kernels {
 		n += k.UntimedCalls
 	}
@@ -109,7 +110,7 @@ func onGPU(r *Report) string {
 	}
 	text := fmt.Sprintf("On the GPU, kernels take %s", human.Seconds(g.KernelSeconds))
 	if len(g.Kernels) > 1 {
-		text += fmt.Sprintf(", %s of that in %s", human.Percent(g.Kernels[0].seconds()/cmp.Or(g.KernelSeconds, 1)), human.Shorten(g.Kernels[0].Name, 40))
+		text += fmt.Sprintf(", %s of that in %s", human.Percent(gpuSeconds(&g.Kernels[0].GPUWork)/cmp.Or(g.KernelSeconds, 1)), human.Shorten(g.Kernels[0].Name, 40))
 	}
 	if len(g.Copies) > 0 {
 		text += fmt.Sprintf(", and copies %s", human.Seconds(g.CopySeconds))

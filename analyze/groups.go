@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -15,13 +17,13 @@ const (
 
 // trait is something in which ranks can differ.
 type trait struct {
-	of func(*Rank) float64
+	of func(*report.Rank) float64
 	// sampleSeconds is the time that one sample stands for, if it is sampled.
 	sampleSeconds float64
 }
 
 // spread returns by how many times its tolerance the trait varies among ranks.
-func (t trait) spread(ranks []*Rank, wall float64) float64 {
+func (t trait) spread(ranks []*report.Rank, wall float64) float64 {
 	least, most := math.Inf(1), 0.0
 	for _, r := range ranks {
 		least, most = min(least, t.of(r)), max(most, t.of(r))
@@ -31,9 +33,9 @@ func (t trait) spread(ranks []*Rank, wall float64) float64 {
 }
 
 // cut sorts ranks by the trait, and returns where to part them so that each side varies least.
-func (t trait) cut(ranks []*Rank) (best int) {
+func (t trait) cut(ranks []*report.Rank) (best int) {
 	type valued struct {
-		*Rank
+		*report.Rank
 		value float64
 	}
 	list := make([]valued, len(ranks))
@@ -61,10 +63,10 @@ func (t trait) cut(ranks []*Rank) (best int) {
 }
 
 func traitsOf(r *Report) []trait {
-	traits := []trait{{of: func(r *Rank) float64 { return *r.ComputeSeconds }}, {of: func(r *Rank) float64 { return *r.MPISeconds }}}
+	traits := []trait{{of: func(r *report.Rank) float64 { return *r.ComputeSeconds }}, {of: func(r *report.Rank) float64 { return *r.MPISeconds }}}
 	for _, h := range r.Hotspots[:min(len(r.Hotspots), hotspotsCompared)] {
-		traits = append(traits, trait{func(r *Rank) float64 {
-			if i := slices.IndexFunc(r.Hotspots, func(s Share) bool { return s.Function == h.Function }); i >= 0 {
+		traits = append(traits, trait{func(r *report.Rank) float64 {
+			if i := slices.IndexFunc(r.Hotspots, func(s report.Share) bool { return s.Function == h.Function }); i >= 0 {
 				return r.Hotspots[i].Seconds
 			}
 			return 0
@@ -74,17 +76,17 @@ func traitsOf(r *Report) []trait {
 }
 
 // groupsOf parts the ranks that got through init, again and again where they differ most.
-func groupsOf(r *Report) []Group {
-	var all []*Rank
+func groupsOf(r *Report) []report.Group {
+	var all []*report.Rank
 	for i := range r.Ranks {
 		if r.Ranks[i].Place != nil {
 			all = append(all, &r.Ranks[i])
 		}
 	}
 	if all == nil {
-		return []Group{}
+		return []report.Group{}
 	}
-	parts, traits := [][]*Rank{all}, traitsOf(r)
+	parts, traits := [][]*report.Rank{all}, traitsOf(r)
 	for len(parts) < mostGroups {
 		widest, part, by := 1.0, -1, trait{}
 		for i, ranks := range parts {
@@ -101,15 +103,15 @@ func groupsOf(r *Report) []Group {
 		parts = append(parts, parts[part][cut:])
 		parts[part] = parts[part][:cut]
 	}
-	var groups []Group
+	var groups []report.Group
 	for _, ranks := range parts {
 		groups = append(groups, describeGroup(ranks))
 	}
-	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(b.ComputeSeconds, a.ComputeSeconds) })
+	slices.SortStableFunc(groups, func(a, b report.Group) int { return cmp.Compare(b.ComputeSeconds, a.ComputeSeconds) })
 	return groups
 }
 
-func describeGroup(ranks []*Rank) (g Group) {
+func describeGroup(ranks []*report.Rank) (g report.Group) {
 	n, functions, calls := float64(len(ranks)), map[string]float64{}, map[string]float64{}
 	var waited, traced float64
 	for _, r := range ranks {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // How many entries the lists within a hotspot, a rank and a thread have at most.
@@ -171,7 +172,7 @@ func addAll[K comparable, V float64 | uint64](to, from map[K]V) {
 }
 
 // hotspots returns nil if none of the ranks was sampled.
-func (ts *codeSums) hotspots(ranks []*profile.Process) []Hotspot {
+func (ts *codeSums) hotspots(ranks []*profile.Process) []report.Hotspot {
 	var sampled []int
 	for i, p := range ranks {
 		if p.SampleRate > 0 {
@@ -182,14 +183,14 @@ func (ts *codeSums) hotspots(ranks []*profile.Process) []Hotspot {
 		return nil
 	}
 	keys := slices.Collect(maps.Keys(ts.byKey))
-	list := make([]Hotspot, len(keys))
+	list := make([]report.Hotspot, len(keys))
 	parallel.Each(len(keys), func(room *rangeRoom, i int) {
 		t := ts.byKey[keys[i]]
 		if list[i] = t.describe(keys[i]); t.samples > 0 {
 			list[i].OverRanks = room.rangeOf(t.ranks, ranks, sampled)
 		}
 	})
-	slices.SortFunc(list, func(a, b Hotspot) int {
+	slices.SortFunc(list, func(a, b report.Hotspot) int {
 		return cmp.Or(cmp.Compare(b.SelfSeconds, a.SelfSeconds), cmp.Compare(b.TotalSeconds, a.TotalSeconds),
 			cmp.Compare(a.Function, b.Function), cmp.Compare(a.Module, b.Module))
 	})
@@ -202,22 +203,22 @@ func largest[K comparable](times map[K]float64, n int, order func(a, b K) int) [
 	return keys[:min(n, len(keys))]
 }
 
-func shares(times map[string]float64, n int) []Share {
-	list := []Share{}
+func shares(times map[string]float64, n int) []report.Share {
+	list := []report.Share{}
 	for _, name := range largest(times, n, cmp.Compare) {
-		list = append(list, Share{name, times[name]})
+		list = append(list, report.Share{Function: name, Seconds: times[name]})
 	}
 	return list
 }
 
-func (t *tally) describe(key codeKey) Hotspot {
-	h := Hotspot{
+func (t *tally) describe(key codeKey) report.Hotspot {
+	h := report.Hotspot{
 		Function: key.function, Module: key.module, SelfSeconds: t.self, TotalSeconds: max(t.total, t.self),
 		Samples: t.samples, Callers: shares(t.callers, mostCallers),
 	}
 	byPlace := func(a, b lineKey) int { return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line)) }
 	for _, l := range largest(t.lines, mostLines, byPlace) {
-		h.Lines = append(h.Lines, Line{l.file, l.line, t.lines[l]})
+		h.Lines = append(h.Lines, report.Line{File: l.file, Line: l.line, Seconds: t.lines[l]})
 	}
 	return h
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // sampledJob has main > solve > solve, with operator[] inlined into the last.
@@ -35,10 +36,10 @@ func sampledJob() *profile.Job {
 
 func TestHotspots(t *testing.T) {
 	r := analyzed(t, Options{}, sampledJob())
-	want := Hotspot{
+	want := report.Hotspot{
 		Function: "solve", SelfSeconds: 8, TotalSeconds: 8, Samples: 800,
-		OverRanks: &Range{Min: 2, Median: 4, Mean: 4, Max: 6, MinRank: 1, MaxRank: 0},
-		Lines:     []Line{{"a.cc", 10, 7}, {"a.cc", 12, 1}}, Callers: []Share{{"main", 8}},
+		OverRanks: &report.Range{Min: 2, Median: 4, Mean: 4, Max: 6, MinRank: 1, MaxRank: 0},
+		Lines:     []report.Line{{File: "a.cc", Line: 10, Seconds: 7}, {File: "a.cc", Line: 12, Seconds: 1}}, Callers: []report.Share{{Function: "main", Seconds: 8}},
 	}
 	if len(r.Hotspots) != 2 || !reflect.DeepEqual(r.Hotspots[0], want) {
 		t.Fatalf("%+v", r.Hotspots)

@@ -4,19 +4,20 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // staleAfter is the silence after which a job is lost. Checkpoints come every
 // two seconds; the rest allows for slow file systems and unequal clocks.
 const staleAfter = 30 * time.Second
 
-func statusOf(run profile.Run, job *profile.Job, now time.Time) Status {
+func statusOf(run profile.Run, job *profile.Job, now time.Time) report.Status {
 	var failed, running, lost bool
 	withoutMPI, succeeded := furthest(job) == profile.Loaded, run.Exit != nil && *run.Exit == profile.Exit{}
 	for _, p := range job.Ranks {
 		switch {
 		case p.Phase == profile.Aborted:
-			return Aborted
+			return report.Aborted
 		case p.Phase == profile.Finalized:
 		case p.Ended && withoutMPI && (p.Exited || succeeded && p.LaunchSize == 0): // Hydra exits with 0 after Ctrl-C
 		case p.Ended && p.Exited && p.Phase == profile.Loaded && hasLinkedInMPI(p.Node): // its MPI_Finalize cannot be seen
@@ -30,13 +31,13 @@ func statusOf(run profile.Run, job *profile.Job, now time.Time) Status {
 	}
 	switch {
 	case failed, (running || lost) && endedBy(job) != "":
-		return Failed
+		return report.Failed
 	case running:
-		return Running
+		return report.Running
 	case lost:
-		return Lost
+		return report.Lost
 	}
-	return Completed
+	return report.Completed
 }
 
 // raise makes *largest at least d.
@@ -47,16 +48,16 @@ func raise(largest **float64, d time.Duration) {
 }
 
 // describeJob takes the job's fate from all its ranks, and its times from the chosen ones.
-func describeJob(run profile.Run, job *profile.Job, chosen []*profile.Process, now time.Time) Job {
+func describeJob(run profile.Run, job *profile.Job, chosen []*profile.Process, now time.Time) report.Job {
 	first := job.Ranks[0]
-	j := Job{
+	j := report.Job{
 		Command: commandOf(job), LaunchCommand: run.Command, MPILibrary: first.Library,
 		Status: statusOf(run, job, now), Ranks: job.Size, MissingRanks: []int{}, StartedAt: first.Started,
 	}
 	if first.Node.Allocation != nil {
 		j.SlurmJobID = first.Node.Allocation.ID
 	}
-	if j.Status == Failed {
+	if j.Status == report.Failed {
 		j.EndedBy = endedBy(job)
 	}
 	j.LostRanks = ranksOf(job.Ranks, func(p *profile.Process) bool { return isLost(run, p, now) })
@@ -80,7 +81,7 @@ func describeJob(run profile.Run, job *profile.Job, chosen []*profile.Process, n
 			j.AsOf = p.Observed
 		}
 		if p.Phase == profile.Aborted && (j.Abort == nil || p.Observed.Before(abortedAt)) {
-			j.Abort, abortedAt = &Abort{int(p.Rank), p.AbortCode}, p.Observed
+			j.Abort, abortedAt = &report.Abort{Rank: int(p.Rank), Code: p.AbortCode}, p.Observed
 		}
 	}
 	j.Nodes, j.StartedAt, j.AsOf = len(hosts), j.StartedAt.UTC(), j.AsOf.UTC()
@@ -109,16 +110,16 @@ func describeJob(run profile.Run, job *profile.Job, chosen []*profile.Process, n
 	return j
 }
 
-func describeHosts(ranks []*profile.Process) []Host {
-	var hosts []Host
+func describeHosts(ranks []*profile.Process) []report.Host {
+	var hosts []report.Host
 	index := map[string]int{}
 	for _, p := range ranks {
 		h := &p.Node.Host
 		if _, ok := index[h.Name]; !ok {
 			index[h.Name] = len(hosts)
-			hosts = append(hosts, Host{
-				h.Name, 0, h.OS, h.Kernel, h.Architecture, h.CPUModel, h.PhysicalCores, h.LogicalCPUs, h.MemoryBytes,
-				describeCeilings(p.Node.Ceilings),
+			hosts = append(hosts, report.Host{
+				Name: h.Name, Ranks: 0, OS: h.OS, Kernel: h.Kernel, Architecture: h.Architecture, CPUModel: h.CPUModel, PhysicalCores: h.PhysicalCores, LogicalCPUs: h.LogicalCPUs, MemoryBytes: h.MemoryBytes,
+				Ceilings: describeCeilings(p.Node.Ceilings),
 			})
 		}
 		hosts[index[h.Name]].Ranks++

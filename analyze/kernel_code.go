@@ -5,6 +5,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -77,7 +78,7 @@ var precisions = map[profile.Number]string{
 }
 
 // fromCode says what the kernel computes with, from the code that ran.
-func (k *Kernel) fromCode(f *kernelFacts, seconds float64) {
+func fromCode(k *report.Kernel, f *kernelFacts, seconds float64) {
 	var replayed blend
 	for _, s := range f.replays {
 		replayed.add(&s.Mix, s.weight())
@@ -93,28 +94,28 @@ func (k *Kernel) fromCode(f *kernelFacts, seconds float64) {
 	if code == &replayed {
 		floating = 0
 	} else {
-		k.note("%s of its time is in blocks of code with floating-point arithmetic.", human.Percent(floating))
+		addEvidence(k, "%s of its time is in blocks of code with floating-point arithmetic.", human.Percent(floating))
 	}
 	switch {
 	case floating >= floatingTime, replayed.floats > floatingInstructions*replayed.weight && (floating >= integerTime || code == &replayed):
 		if len(f.replays) >= leastReplays && replayed.floats > 0 {
 			code = &replayed
 		}
-		k.describeFloats(code)
+		describeFloats(k, code)
 	case floating >= integerTime:
 	case code.vectorIntegers > floatingInstructions*code.weight:
 		bits, _ := leading(code.integersByBits)
-		k.Arithmetic, k.VectorBits = IntegerArithmetic, &bits
+		k.Arithmetic, k.VectorBits = report.IntegerArithmetic, &bits
 	case code.moves >= movingInstructions*code.weight:
-		k.note("It moves or compares data, and computes little.")
+		addEvidence(k, "It moves or compares data, and computes little.")
 	default:
-		k.Arithmetic, k.VectorBits = IntegerArithmetic, new(0)
+		k.Arithmetic, k.VectorBits = report.IntegerArithmetic, new(0)
 	}
 }
 
-func (k *Kernel) describeFloats(code *blend) {
+func describeFloats(k *report.Kernel, code *blend) {
 	number, share := leading(code.flopsByNumber)
-	if k.Arithmetic, k.Precision = FloatingPoint, new(precisions[number]); share < dominant {
+	if k.Arithmetic, k.Precision = report.FloatingPoint, new(precisions[number]); share < dominant {
 		k.Precision = new("mixed")
 	}
 	bits, share := leading(code.flopsByBits)

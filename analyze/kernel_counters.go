@@ -5,6 +5,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 )
 
 // take replaces an estimate with a measurement, if there is one.
-func take[T any](k *Kernel, name string, field **T, measured *T) bool {
+func take[T any](k *report.Kernel, name string, field **T, measured *T) bool {
 	if measured != nil {
 		*field, k.Measured = new(*measured), append(k.Measured, name)
 	}
@@ -23,15 +24,15 @@ func take[T any](k *Kernel, name string, field **T, measured *T) bool {
 }
 
 // fromCounters puts what the hardware has counted in the place of the estimates.
-func (k *Kernel) fromCounters(m *Metrics) {
+func fromCounters(k *report.Kernel, m *report.Metrics) {
 	if m == nil {
 		return
 	}
 	if take(k, "gflops", &k.GFlops, m.GFlops) {
-		k.note("The counters give %s GFLOP/s.", human.TwoDigits(*m.GFlops))
+		addEvidence(k, "The counters give %s GFLOP/s.", human.TwoDigits(*m.GFlops))
 		// No count tells integer work from mere moving, nor sees the x87, so the code has the last word on those.
-		if *m.GFlops >= leastGFlops && k.Arithmetic != IntegerArithmetic {
-			k.countedFloats(m)
+		if *m.GFlops >= leastGFlops && k.Arithmetic != report.IntegerArithmetic {
+			countedFloats(k, m)
 		} else if k.Precision != nil && *k.Precision == precisions[profile.Extended] {
 			k.GFlops, k.Measured = nil, k.Measured[:0]
 		}
@@ -40,16 +41,16 @@ func (k *Kernel) fromCounters(m *Metrics) {
 	take(k, "arithmetic_intensity", &k.ArithmeticIntensity, m.ArithmeticIntensity)
 	if take(k, "memory_bound_share", &k.MemoryBoundShare, m.MemoryBoundShare) {
 		k.Bound, k.Measured = boundOf(*m.MemoryBoundShare, memoryStalls, computeStalls), append(k.Measured, "bound")
-		k.note("The counters show it stalled on memory in %s of its cycles.", human.Percent(*m.MemoryBoundShare))
+		addEvidence(k, "The counters show it stalled on memory in %s of its cycles.", human.Percent(*m.MemoryBoundShare))
 	}
 	bound, rate := slices.Contains(k.Measured, "bound"), slices.Contains(k.Measured, "gflops")
-	if (bound || rate) && (bound || k.Bound == UnknownBound) && (rate || k.GFlops == nil) {
-		k.Source = FromCounters
+	if (bound || rate) && (bound || k.Bound == report.UnknownBound) && (rate || k.GFlops == nil) {
+		k.Source = report.FromCounters
 	}
 }
 
-func (k *Kernel) countedFloats(m *Metrics) {
-	k.Arithmetic, k.Measured = FloatingPoint, append(k.Measured, "arithmetic")
+func countedFloats(k *report.Kernel, m *report.Metrics) {
+	k.Arithmetic, k.Measured = report.FloatingPoint, append(k.Measured, "arithmetic")
 	take(k, "vector_share", &k.VectorShare, m.VectorShare)
 	take(k, "vector_bits", &k.VectorBits, m.VectorBits)
 	if m.DoubleShare == nil {

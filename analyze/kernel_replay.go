@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -119,39 +120,39 @@ func only(list []stretch, keep func(stretch) bool) []stretch {
 	return slices.DeleteFunc(slices.Clone(list), func(s stretch) bool { return !keep(s) })
 }
 
-func (k *Kernel) fromReplays(f *kernelFacts) {
+func fromReplays(k *report.Kernel, f *kernelFacts) {
 	timed := only(f.replays, func(s stretch) bool { return s.Time > 0 })
 	if alone := only(timed, func(s stretch) bool { return s.own() >= ownShare }); len(alone) >= max(leastReplays, len(timed)/3) {
 		timed = alone
 	}
 	if len(f.replays) > 1 {
-		k.describeAccess(f.replays)
+		describeAccess(k, f.replays)
 	}
 	switch k.Replays = len(timed); {
 	case len(timed) >= leastReplays:
-		k.describeRates(timed)
-		k.describeBound(only(timed, func(s stretch) bool { return s.hertz > 0 }))
+		describeRates(k, timed)
+		describeBound(k, only(timed, func(s stretch) bool { return s.hertz > 0 }))
 		if f.inlined {
-			k.note("It is inlined, so these figures are those of the whole loop that it is part of.")
+			addEvidence(k, "It is inlined, so these figures are those of the whole loop that it is part of.")
 		}
 	case f.problem != "":
-		k.note("Its rate and bound are not estimated, because replay is not running: %s.", f.problem)
+		addEvidence(k, "Its rate and bound are not estimated, because replay is not running: %s.", f.problem)
 	case len(f.replays)-len(timed) >= leastReplays:
-		k.note("Replay could not follow it far enough for a rate or a bound. The usual causes are branches on data that it " +
+		addEvidence(k, "Replay could not follow it far enough for a rate or a bound. The usual causes are branches on data that it "+
 			"changes, and frequent barriers or calls to MPI or the system.")
 	default:
-		k.note("A rate or a bound needs %d timed replays, and it has %d. A longer run gives more.", leastReplays, len(timed))
+		addEvidence(k, "A rate or a bound needs %d timed replays, and it has %d. A longer run gives more.", leastReplays, len(timed))
 	}
 }
 
-func (k *Kernel) describeAccess(replays []stretch) {
+func describeAccess(k *report.Kernel, replays []stretch) {
 	// So that the odd access of a loop that works in registers does not decide.
 	const leastAccesses = 0.01
 	share := mean(replays, func(s stretch) float64 {
 		return float64(s.Irregular) / max(float64(s.Accesses), leastAccesses*float64(s.Mix.Instructions))
 	})
-	if k.Access, k.IrregularShare = RegularAccess, &share; share >= irregularShare {
-		k.Access = IrregularAccess
+	if k.Access, k.IrregularShare = report.RegularAccess, &share; share >= irregularShare {
+		k.Access = report.IrregularAccess
 	}
 	// Each rank's estimate grows as its replays see more.
 	sizes := make([]uint64, len(replays))
@@ -159,26 +160,26 @@ func (k *Kernel) describeAccess(replays []stretch) {
 		sizes[i] = s.WorkingSet
 	}
 	k.WorkingSetBytes = new(slices.Max(sizes))
-	k.note("%s of its accesses go to scattered addresses, in a working set of about %s.", human.Percent(share), human.Bytes(*k.WorkingSetBytes))
+	addEvidence(k, "%s of its accesses go to scattered addresses, in a working set of about %s.", human.Percent(share), human.Bytes(*k.WorkingSetBytes))
 }
 
-func (k *Kernel) describeRates(timed []stretch) {
+func describeRates(k *report.Kernel, timed []stretch) {
 	gflops := func(s stretch) float64 { return s.flops() / s.seconds() / 1e9 }
 	k.GFlops = new(mean(timed, gflops))
 	k.BytesPerSecond = new(mean(timed, func(s stretch) float64 { return float64(s.Bytes) / s.seconds() }))
 	byRate := func(a, b stretch) int { return cmp.Compare(gflops(a), gflops(b)) }
 	length := human.Seconds(mean(timed, func(s stretch) float64 { return s.Time.Seconds() }))
-	if k.Arithmetic == FloatingPoint {
-		k.note("%d replayed stretches of about %s ran at %s to %s GFLOP/s.", len(timed), length,
+	if k.Arithmetic == report.FloatingPoint {
+		addEvidence(k, "%d replayed stretches of about %s ran at %s to %s GFLOP/s.", len(timed), length,
 			human.TwoDigits(gflops(slices.MinFunc(timed, byRate))), human.TwoDigits(gflops(slices.MaxFunc(timed, byRate))))
 	} else {
-		k.note("%d stretches of about %s were replayed.", len(timed), length)
+		addEvidence(k, "%d stretches of about %s were replayed.", len(timed), length)
 	}
 }
 
-func (k *Kernel) describeBound(timed []stretch) {
+func describeBound(k *report.Kernel, timed []stretch) {
 	if len(timed) < leastReplays {
-		k.note("The bound is not known, because the node's ceilings were not measured.")
+		addEvidence(k, "The bound is not known, because the node's ceilings were not measured.")
 		return
 	}
 	traffic := mean(timed, func(s stretch) float64 { return float64(s.far().Streamed+s.far().Scattered) * lineBytes / s.seconds() })
@@ -192,21 +193,21 @@ func (k *Kernel) describeBound(timed []stretch) {
 	if slowdown >= 1.05 {
 		pace = human.TwoDigits(slowdown) + " times as long as"
 	}
-	k.note("It takes %s a model of the core would with all data in cache. It brings %s GB/s from beyond "+
+	addEvidence(k, "It takes %s a model of the core would with all data in cache. It brings %s GB/s from beyond "+
 		"the core's caches, and its misses can account for %s of its time.",
 		pace, human.TwoDigits(traffic/1e9), human.Percent(share))
-	if k.Bound != MemoryBound && slowdown*(1-share) >= unexplained {
-		k.Bound = UnknownBound
-		k.note("Something else takes most of its time, such as page faults, atomic operations, lines that threads share, or subnormal numbers.")
+	if k.Bound != report.MemoryBound && slowdown*(1-share) >= unexplained {
+		k.Bound = report.UnknownBound
+		addEvidence(k, "Something else takes most of its time, such as page faults, atomic operations, lines that threads share, or subnormal numbers.")
 	}
 }
 
-func boundOf(share, memory, compute float64) Bound {
+func boundOf(share, memory, compute float64) report.Bound {
 	switch {
 	case share >= memory:
-		return MemoryBound
+		return report.MemoryBound
 	case share <= compute:
-		return ComputeBound
+		return report.ComputeBound
 	}
-	return MixedBound
+	return report.MixedBound
 }

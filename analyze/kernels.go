@@ -8,6 +8,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // leastKernelSamples is what a function needs for a verdict.
@@ -87,7 +88,7 @@ func (s *kernelSums) merge(other *kernelSums) {
 }
 
 // judge gives the hotspots their verdicts.
-func (s *kernelSums) judge(hotspots []Hotspot) {
+func (s *kernelSums) judge(hotspots []report.Hotspot) {
 	for i := range hotspots {
 		if h := &hotspots[i]; h.Samples >= leastKernelSamples {
 			h.Kernel = s.at(codeKey{h.Function, h.Module}).judge(h)
@@ -96,28 +97,28 @@ func (s *kernelSums) judge(hotspots []Hotspot) {
 }
 
 // judge returns nil if nothing is known, as in a result from before there were verdicts.
-func (f *kernelFacts) judge(h *Hotspot) *Kernel {
+func (f *kernelFacts) judge(h *report.Hotspot) *report.Kernel {
 	if f.code.weight == 0 && f.replays == nil && h.Metrics == nil {
 		return nil
 	}
-	k := &Kernel{
-		Bound: UnknownBound, Arithmetic: UnknownArithmetic, Access: UnknownAccess, Source: FromEstimate,
+	k := &report.Kernel{
+		Bound: report.UnknownBound, Arithmetic: report.UnknownArithmetic, Access: report.UnknownAccess, Source: report.FromEstimate,
 		Measured: []string{}, Evidence: []string{},
 	}
-	k.fromCode(f, h.SelfSeconds)
-	k.fromReplays(f)
-	k.fromCounters(h.Metrics)
-	k.Summary = k.summarize()
+	fromCode(k, f, h.SelfSeconds)
+	fromReplays(k, f)
+	fromCounters(k, h.Metrics)
+	k.Summary = summarizeKernel(k)
 	return k
 }
 
-func (k *Kernel) note(format string, args ...any) {
+func addEvidence(k *report.Kernel, format string, args ...any) {
 	k.Evidence = append(k.Evidence, fmt.Sprintf(format, args...))
 }
 
-func (k *Kernel) summarize() string {
-	parts := []string{map[Bound]string{
-		MemoryBound: "memory-bound", ComputeBound: "compute-bound", MixedBound: "partly memory-bound", UnknownBound: "bound unknown",
+func summarizeKernel(k *report.Kernel) string {
+	parts := []string{map[report.Bound]string{
+		report.MemoryBound: "memory-bound", report.ComputeBound: "compute-bound", report.MixedBound: "partly memory-bound", report.UnknownBound: "bound unknown",
 	}[k.Bound]}
 	var width string
 	switch {
@@ -125,26 +126,26 @@ func (k *Kernel) summarize() string {
 		width = fmt.Sprintf("%d-bit vector ", *k.VectorBits)
 	case k.VectorBits == nil && k.VectorShare != nil:
 		width = "vector "
-	case k.VectorBits != nil && k.Arithmetic == FloatingPoint:
+	case k.VectorBits != nil && k.Arithmetic == report.FloatingPoint:
 		width = "scalar "
 	}
 	switch {
-	case k.Arithmetic == UnknownArithmetic:
+	case k.Arithmetic == report.UnknownArithmetic:
 	case k.Precision != nil:
 		parts = append(parts, width+*k.Precision+" precision")
 	default:
 		parts = append(parts, width+string(k.Arithmetic))
 	}
-	if k.Access != UnknownAccess {
+	if k.Access != report.UnknownAccess {
 		parts = append(parts, string(k.Access)+" access")
 	}
 	about := func(field string) string { return map[bool]string{false: "about "}[slices.Contains(k.Measured, field)] }
-	if k.Arithmetic == FloatingPoint && k.GFlops != nil {
+	if k.Arithmetic == report.FloatingPoint && k.GFlops != nil {
 		parts = append(parts, about("gflops")+human.TwoDigits(*k.GFlops)+" GFLOP/s")
-	} else if k.Bound == MemoryBound && k.MemoryBytesPerSecond != nil {
+	} else if k.Bound == report.MemoryBound && k.MemoryBytesPerSecond != nil {
 		parts = append(parts, about("memory_bytes_per_second")+human.TwoDigits(*k.MemoryBytesPerSecond/1e9)+" GB/s")
 	}
-	return strings.Join(parts, ", ") + map[Source]string{FromEstimate: " (estimated)", FromCounters: " (counted)"}[k.Source]
+	return strings.Join(parts, ", ") + map[report.Source]string{report.FromEstimate: " (estimated)", report.FromCounters: " (counted)"}[k.Source]
 }
 
 // known returns nil for a value that was not measured.
@@ -155,11 +156,11 @@ func known[T int | float64](value T) *T {
 	return &value
 }
 
-func describeCeilings(c *profile.Ceilings) *Ceilings {
+func describeCeilings(c *profile.Ceilings) *report.Ceilings {
 	if c == nil {
 		return nil
 	}
-	return &Ceilings{
+	return &report.Ceilings{
 		MeasuredAt: c.Measured.UTC(), ClockGHz: known(c.Hertz / 1e9), ScalarGFlops: known(c.ScalarFlops / 1e9),
 		VectorGFlops: known(c.VectorFlops / 1e9), VectorBits: known(c.VectorBits), CacheBytesPerSecond: known(c.CacheBandwidth),
 		MemoryBytesPerSecond: known(c.MemoryBandwidth), LatencySeconds: known(c.Latency.Seconds()),
@@ -168,16 +169,16 @@ func describeCeilings(c *profile.Ceilings) *Ceilings {
 }
 
 // replayOf returns nil if replay has neither cost anything nor had a problem.
-func replayOf(ranks []*profile.Process) *Replay {
-	var r Replay
+func replayOf(ranks []*profile.Process) *report.Replay {
+	var r report.Replay
 	seen := map[*profile.Node]bool{}
 	for _, p := range ranks {
 		if cost := p.Node.Replaying; !seen[p.Node] {
 			seen[p.Node] = true
-			r = Replay{r.CPUSeconds + cost.CPU.Seconds(), r.StallSeconds + cost.Stalls.Seconds(), cmp.Or(r.Problem, cost.Problem)}
+			r = report.Replay{CPUSeconds: r.CPUSeconds + cost.CPU.Seconds(), StallSeconds: r.StallSeconds + cost.Stalls.Seconds(), Problem: cmp.Or(r.Problem, cost.Problem)}
 		}
 	}
-	if r == (Replay{}) {
+	if r == (report.Replay{}) {
 		return nil
 	}
 	return &r

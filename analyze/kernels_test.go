@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // kernelJob spends 8 s in a block of code, on a node of 2 GHz that reads 10 GB/s from memory.
@@ -77,7 +78,7 @@ func TestVerdicts(t *testing.T) {
 	} {
 		r := analyzed(t, Options{}, kernelJob(c.code, c.replays...))
 		k := r.Hotspots[0].Kernel
-		if k.Summary != c.summary+" (estimated)" || k.Source != FromEstimate || len(k.Measured) > 0 || len(k.Evidence) == 0 {
+		if k.Summary != c.summary+" (estimated)" || k.Source != report.FromEstimate || len(k.Measured) > 0 || len(k.Evidence) == 0 {
 			t.Errorf("%+v\nwant %s", k, c.summary)
 		}
 		if (k.GFlops == nil) == strings.Contains(c.summary, "about") {
@@ -107,7 +108,7 @@ func TestAKernelHasItsPlaceOnTheRoofline(t *testing.T) {
 func TestPhasesCountByTheirTime(t *testing.T) {
 	long := thrice(streaming(), func(r *profile.Replay) { r.Weight *= 9 })
 	k := analyzed(t, Options{}, kernelJob(floats(0, 2, 2), append(thrice(inCache(), nil), long...)...)).Hotspots[0].Kernel
-	if k.Bound != MemoryBound || !near(*k.GFlops, 0.1*1.9+0.9*1.25) {
+	if k.Bound != report.MemoryBound || !near(*k.GFlops, 0.1*1.9+0.9*1.25) {
 		t.Errorf("%+v", k)
 	}
 }
@@ -124,18 +125,18 @@ func TestOldResultsAndBriefFunctionsHaveNoVerdict(t *testing.T) {
 
 func TestCountersReplaceEstimates(t *testing.T) {
 	for _, c := range []struct {
-		metrics           Metrics
+		metrics           report.Metrics
 		summary, measured string
 	}{
-		{Metrics{GFlops: new(3.0), MemoryBoundShare: new(0.7), VectorShare: new(1.0), VectorBits: new(512), DoubleShare: new(0.0)},
+		{report.Metrics{GFlops: new(3.0), MemoryBoundShare: new(0.7), VectorShare: new(1.0), VectorBits: new(512), DoubleShare: new(0.0)},
 			"memory-bound, 512-bit vector single precision, regular access, 3.0 GFLOP/s (counted)",
 			"gflops arithmetic vector_share vector_bits precision memory_bound_share bound"},
 		// Zen 2 and 3 count no stalls.
-		{Metrics{GFlops: new(3.0)}, "compute-bound, scalar double precision, regular access, 3.0 GFLOP/s (estimated)", "gflops arithmetic"},
-		{Metrics{MemoryBoundShare: new(0.3)}, "partly memory-bound, scalar double precision, regular access, about 1.9 GFLOP/s (estimated)", "memory_bound_share bound"},
-		{Metrics{IPC: new(2.0)}, "compute-bound, scalar double precision, regular access, about 1.9 GFLOP/s (estimated)", ""},
+		{report.Metrics{GFlops: new(3.0)}, "compute-bound, scalar double precision, regular access, 3.0 GFLOP/s (estimated)", "gflops arithmetic"},
+		{report.Metrics{MemoryBoundShare: new(0.3)}, "partly memory-bound, scalar double precision, regular access, about 1.9 GFLOP/s (estimated)", "memory_bound_share bound"},
+		{report.Metrics{IPC: new(2.0)}, "compute-bound, scalar double precision, regular access, about 1.9 GFLOP/s (estimated)", ""},
 	} {
-		hotspots := []Hotspot{{Function: "lipsum", Samples: 800, SelfSeconds: 8, Metrics: &c.metrics}}
+		hotspots := []report.Hotspot{{Function: "lipsum", Samples: 800, SelfSeconds: 8, Metrics: &c.metrics}}
 		var sums kernelSums
 		sums.add(&reader{codes: map[*profile.Node]*nodeCode{}}, kernelJob(floats(0, 2, 2), thrice(inCache(), nil)...).Ranks[0])
 		sums.addCode()

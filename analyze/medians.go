@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // nth returns the value that has place n among the sorted values, which it reorders.
@@ -60,7 +61,7 @@ type rangeRoom struct {
 }
 
 // rangeOf takes as long as the function has ranks, and not as the job has: most functions have samples on only a few.
-func (room *rangeRoom) rangeOf(times []rankTimes, ranks []*profile.Process, sampled []int) *Range {
+func (room *rangeRoom) rangeOf(times []rankTimes, ranks []*profile.Process, sampled []int) *report.Range {
 	if room.values = room.values[:0]; room.ran == nil {
 		room.ran = make([]bool, len(ranks))
 	}
@@ -89,7 +90,7 @@ func (room *rangeRoom) rangeOf(times []rankTimes, ranks []*profile.Process, samp
 			room.ran[index] = false
 		}
 	}
-	return &Range{
+	return &report.Range{
 		Min: least.seconds, Median: (nthOf(room.values, n, (n-1)/2) + nthOf(room.values, n, n/2)) / 2, Mean: min(total/float64(n), most.seconds),
 		Max: most.seconds, MinRank: int(ranks[least.index].Rank), MaxRank: int(ranks[most.index].Rank),
 	}

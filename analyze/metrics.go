@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // A function's count is a whole number of periods, so it takes a number of them to say anything.
@@ -218,8 +219,8 @@ func (m *meter) divisible(q quotient) bool {
 }
 
 // metrics returns nil if none is known.
-func (m *meter) metrics() *Metrics {
-	r := Metrics{
+func (m *meter) metrics() *report.Metrics {
+	r := report.Metrics{
 		IPC: m.value(m.ipc, 1), GFlops: m.value(m.flops, 1e9), BytesPerSecond: m.value(m.bytes, 1), ArithmeticIntensity: m.value(m.intensity, 1),
 		MemoryBoundShare: m.share(m.stalls), VectorShare: m.share(m.vector), DoubleShare: m.share(m.double),
 	}
@@ -230,7 +231,7 @@ func (m *meter) metrics() *Metrics {
 			}
 		}
 	}
-	if r == (Metrics{}) {
+	if r == (report.Metrics{}) {
 		return nil
 	}
 	return &r

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // commNames names communicators as the report's list does.
@@ -27,15 +28,15 @@ func addMistakes(r *Report, run profile.Run, job *profile.Job, now time.Time) {
 		names[c.ID] = c.Name
 	}
 	mistakes := findMismatches(r, job, names)
-	if r.Job.Status != Completed {
+	if r.Job.Status != report.Completed {
 		ranks := hangs.Analyze(job, func(p *profile.Process) bool { return r.Job.EndedBy == "" && isLost(run, p, now) })
 		r.Positions = positionsOf(r, ranks, names)
 		if r.Unseen == nil { // else an unseen call may be what ends the wait
 			mistakes = append(mistakes, findDeadlock(ranks, names)...)
 		}
 	}
-	if len(mistakes) > 0 && r.Job.Status != Completed { // the time that they cost is no matter of speed
+	if len(mistakes) > 0 && r.Job.Status != report.Completed { // the time that they cost is no matter of speed
 		r.Findings = nil
 	}
-	r.Findings = append(append([]Finding{}, mistakes...), r.Findings...)
+	r.Findings = append(append([]report.Finding{}, mistakes...), r.Findings...)
 }

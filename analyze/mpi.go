@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // describe is for the sums of some ranks of a job.
-func (s *callSums) describe(job *profile.Job, ranks []*profile.Process) MPI {
+func (s *callSums) describe(job *profile.Job, ranks []*profile.Process) report.MPI {
 	var bySite map[site]float64
-	m := MPI{Functions: functionsOf(s.functions, s.sizes)}
+	m := report.MPI{Functions: functionsOf(s.functions, s.sizes)}
 	if s.waited != nil {
 		byName := map[string]float64{}
 		bySite = map[site]float64{}
@@ -31,13 +32,13 @@ func (s *callSums) describe(job *profile.Job, ranks []*profile.Process) MPI {
 	return m
 }
 
-func functionsOf(all byFunction, sizes map[string]sums[int]) []Function {
+func functionsOf(all byFunction, sizes map[string]sums[int]) []report.Function {
 	list := all.list()
 	for i := range list {
 		classes := sizes[list[i].Name]
 		for _, class := range slices.Sorted(maps.Keys(classes)) {
 			s, most := classes[class], uint64(1)<<class-1
-			size := Size{most - most/2, most, s.totals(), s.messagesSent, s.messagesReceived, nil}
+			size := report.Size{MinBytes: most - most/2, MaxBytes: most, Totals: s.totals(), MessagesSent: s.messagesSent, MessagesReceived: s.messagesReceived, BytesPerSecond: nil}
 			if bytes := moved(profile.Function{Name: list[i].Name, Kind: list[i].Kind}, s.sent, s.received); bytes > 0 && s.seconds > 0 {
 				size.BytesPerSecond = new(float64(bytes) / s.seconds)
 			}
@@ -97,16 +98,16 @@ func (s site) source() (caller, file *string, line *int) {
 	return caller, file, line
 }
 
-func callSitesOf(sites map[site]*siteSum, waited map[site]float64) []CallSite {
-	list := make([]CallSite, 0, len(sites))
+func callSitesOf(sites map[site]*siteSum, waited map[site]float64) []report.CallSite {
+	list := make([]report.CallSite, 0, len(sites))
 	for key, s := range sites {
-		c := CallSite{Name: key.function, Module: key.module, Address: fmt.Sprintf("%#x", s.lowest), Totals: s.totals()}
+		c := report.CallSite{Name: key.function, Module: key.module, Address: fmt.Sprintf("%#x", s.lowest), Totals: s.totals()}
 		if c.Caller, c.File, c.Line = key.source(); waited != nil {
 			c.WaitingSeconds = new(min(waited[key], c.Seconds))
 		}
 		list = append(list, c)
 	}
-	slices.SortFunc(list, func(a, b CallSite) int {
+	slices.SortFunc(list, func(a, b report.CallSite) int {
 		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds),
 			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Module, b.Module), cmp.Compare(a.Address, b.Address))
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // rankNotes are the notes that concern some ranks, whose list fills the %s.
@@ -53,35 +54,35 @@ var rankNotes = []struct {
 		"On %s, the system forbade redirecting some of MPI's functions, so calls of those may be missing."},
 }
 
-func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []Note {
-	notes := []Note{}
+func notesOn(p *profile.Profile, r *Report, ranks []*profile.Process) []report.Note {
+	notes := []report.Note{}
 	if r.Unseen != nil {
-		notes = append(notes, r.Unseen.note())
+		notes = append(notes, unseenNote(r.Unseen))
 	}
 	if len(p.Damage) > 0 {
-		notes = append(notes, Note{"damaged-file", fmt.Sprintf(
+		notes = append(notes, report.Note{Kind: "damaged-file", Message: fmt.Sprintf(
 			"Part of the result cannot be read: %s. The rest is sound; copy the folder again from where it was made.",
 			listDamage(p.Damage))})
 	}
 	notes = append(notes, partialNotes(p, r)...)
 	untraced := ranksOf(ranks, func(p *profile.Process) bool { return p.Trace == nil && p.ABI != "" && p.Phase >= profile.Running })
 	if untraced != nil && (r.Waiting != nil || ranks[0].Timeline != nil) { // else the result is from before there were traces
-		notes = append(notes, Note{"missing-traces", fmt.Sprintf(
+		notes = append(notes, report.Note{Kind: "missing-traces", Message: fmt.Sprintf(
 			"There is no trace of %s, so waiting by and for them is not known. Copy the folder's trace files with its node files.",
 			human.Ranks(untraced))})
 	}
 	for _, n := range rankNotes {
 		if affected := ranksOf(ranks, n.applies); affected != nil {
-			notes = append(notes, Note{n.kind, fmt.Sprintf(n.message, human.Ranks(affected))})
+			notes = append(notes, report.Note{Kind: n.kind, Message: fmt.Sprintf(n.message, human.Ranks(affected))})
 		}
 	}
 	if s := r.Sampling; s != nil && s.Enough && s.TruncatedSamples > s.Samples/20 {
-		notes = append(notes, Note{"truncated-stacks", fmt.Sprintf(
+		notes = append(notes, report.Note{Kind: "truncated-stacks", Message: fmt.Sprintf(
 			"%s of the stacks could not be followed or kept to their start, so total times are too low. Self times are unaffected.",
 			human.Percent(float64(s.TruncatedSamples)/float64(s.Samples)))})
 	}
 	if unreadable := unreadableModules(ranks); unreadable != nil {
-		notes = append(notes, Note{"missing-names", fmt.Sprintf("Names or lines are missing for %s.",
+		notes = append(notes, report.Note{Kind: "missing-names", Message: fmt.Sprintf("Names or lines are missing for %s.",
 			strings.Join(unreadable[:min(len(unreadable), 3)], ", "))})
 	}
 	return notes

@@ -2,22 +2,12 @@ package analyze
 
 import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// Overhead is the time that the profiler itself took, over all ranks and their whole lives.
-// It leaves out the kernel's delivery of signals, and any effect on caches.
-type Overhead struct {
-	// Percent is the sum of the rest as a share of the ranks' time. It is an estimate.
-	Percent float64 `json:"percent"`
-	// WrapperSeconds is sampled. The others are measured.
-	WrapperSeconds   float64 `json:"wrapper_seconds"`
-	SamplingSeconds  float64 `json:"sampling_seconds"`
-	CollectorSeconds float64 `json:"collector_seconds"`
-}
-
 // overheadOf returns nil unless it is known for every rank.
-func overheadOf(ranks []*profile.Process) *Overhead {
-	var o Overhead
+func overheadOf(ranks []*profile.Process) *report.Overhead {
+	var o report.Overhead
 	var lives float64
 	seen := map[*profile.Node]bool{}
 	for _, p := range ranks {

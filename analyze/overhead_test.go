@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 func TestOverheadCountsEachCollectorOnce(t *testing.T) {
@@ -14,7 +15,7 @@ func TestOverheadCountsEachCollectorOnce(t *testing.T) {
 		{Node: node, SampleRate: 100, Init: 10 * s, Wall: 90 * s, InWrappers: 2 * s, InSampler: s},
 		{Node: node, SampleRate: 100, Wall: 100 * s, InWrappers: 2 * s, InSampler: s},
 	}
-	want := Overhead{Percent: 5, WrapperSeconds: 4, SamplingSeconds: 3, CollectorSeconds: 3}
+	want := report.Overhead{Percent: 5, WrapperSeconds: 4, SamplingSeconds: 3, CollectorSeconds: 3}
 	if got := overheadOf(ranks); got == nil || *got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

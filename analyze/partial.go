@@ -8,13 +8,14 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // partialNotes names what the result lacks of a job, and how to get it.
-func partialNotes(p *profile.Profile, r *Report) (notes []Note) {
+func partialNotes(p *profile.Profile, r *Report) (notes []report.Note) {
 	job := p.Jobs[r.Job.Number-1]
 	if missing := r.Job.MissingRanks; len(missing) > 0 {
-		notes = append(notes, Note{"missing-ranks", fmt.Sprintf("This report is partial: there is no record of %s. "+
+		notes = append(notes, report.Note{Kind: "missing-ranks", Message: fmt.Sprintf("This report is partial: there is no record of %s. "+
 			"Waiting for a missing rank counts as transfer, and it cannot be named as a culprit. %s",
 			human.Ranks(missing), whyMissing(job.Ranks[0].Node, r.Job.Status))})
 	}
@@ -29,26 +30,26 @@ func partialNotes(p *profile.Profile, r *Report) (notes []Note) {
 			}
 		}
 		slices.Sort(hosts)
-		notes = append(notes, Note{"lost-ranks", fmt.Sprintf(
+		notes = append(notes, report.Note{Kind: "lost-ranks", Message: fmt.Sprintf(
 			"The record of %s on %s stops at %s: the host or its collector was lost, or could write no more. Later calls are missing.",
 			human.Ranks(ranks), human.Names(slices.Compact(hosts)), last.UTC().Format(time.RFC3339))})
 	}
 	if spawns, recorded := spawnsOf(p, job); recorded < spawns {
-		notes = append(notes, Note{"missing-spawned", fmt.Sprintf("There is no record of %d of the %s that the job spawned. "+
+		notes = append(notes, report.Note{Kind: "missing-spawned", Message: fmt.Sprintf("There is no record of %d of the %s that the job spawned. "+
 			"Across hosts, spawned ranks are profiled only with a shared file system; if there is one, set GPROF_MPI_SHARED=yes.",
 			spawns-recorded, human.Count(spawns, "world"))})
 	}
 	return notes
 }
 
-func whyMissing(node *profile.Node, status Status) string {
+func whyMissing(node *profile.Node, status report.Status) string {
 	l := node.Launch
 	switch {
-	case l != nil && l.Fetch != nil && l.Exit == nil && status == Running:
+	case l != nil && l.Fetch != nil && l.Exit == nil && status == report.Running:
 		return "Hosts that do not share this folder send their part when the job ends."
 	case l != nil && l.Fetch != nil:
 		return unfetched(l)
-	case status == Running:
+	case status == report.Running:
 		return "They may not have written yet, or their hosts do not share this folder."
 	case l != nil && l.Unprofiled != "":
 		return unprofiled(l)

@@ -6,21 +6,21 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
 	mostAwaited = 16
-	// A sample says what a rank is doing for so long. A wait is worth a sentence from the second on.
-	freshSample, longCall = time.Second, 2.0
+	// A wait of so many seconds is worth a sentence.
+	longCall = 2.0
 )
 
-func callAt(p *profile.Process, function, location int) *CurrentCall {
-	c := &CurrentCall{Name: p.Node.Functions[function].Name}
+func callAt(p *profile.Process, function, location int) *report.CurrentCall {
+	c := &report.CurrentCall{Name: p.Node.Functions[function].Name}
 	if location >= 0 {
 		c.Caller, c.File, c.Line = siteOf(p.Node, function, location).source()
 	}
@@ -28,7 +28,7 @@ func callAt(p *profile.Process, function, location int) *CurrentCall {
 }
 
 // describeNeed fills in with whom a call communicates.
-func (c *CurrentCall) describeNeed(p *profile.Process, n profile.Need, names commNames) {
+func describeNeed(c *report.CurrentCall, p *profile.Process, n profile.Need, names commNames) {
 	c.Communicator = names.of(p, n.Comm)
 	peer := new(max(int(n.Peer), -1))
 	switch {
@@ -44,14 +44,14 @@ func (c *CurrentCall) describeNeed(p *profile.Process, n profile.Need, names com
 }
 
 // currentCall returns the call that a rank has been in for longest.
-func currentCall(r *hangs.Rank, names commNames) *CurrentCall {
+func currentCall(r *hangs.Rank, names commNames) *report.CurrentCall {
 	switch {
 	case r.Phase == profile.Initializing:
-		return &CurrentCall{Name: "MPI_Init", Seconds: r.Init.Seconds()}
+		return &report.CurrentCall{Name: "MPI_Init", Seconds: r.Init.Seconds()}
 	case r.Phase == profile.Finalizing:
-		return &CurrentCall{Name: "MPI_Finalize", Seconds: r.Finalize.Seconds()}
+		return &report.CurrentCall{Name: "MPI_Finalize", Seconds: r.Finalize.Seconds()}
 	case r.Phase == profile.Aborted:
-		return &CurrentCall{Name: "MPI_Abort"}
+		return &report.CurrentCall{Name: "MPI_Abort"}
 	case r.Calls == nil:
 		return nil
 	}
@@ -65,7 +65,7 @@ func currentCall(r *hangs.Rank, names commNames) *CurrentCall {
 		need = open.Needs[0]
 	}
 	c.Seconds = open.Elapsed.Seconds()
-	c.describeNeed(r.Process, need, names)
+	describeNeed(c, r.Process, need, names)
 	for _, w := range open.Waits {
 		for _, other := range w.Ranks[:min(len(w.Ranks), mostAwaited+1)] {
 			if other != r || len(w.Ranks) == 1 {
@@ -106,8 +106,8 @@ func stackOf(node *profile.Node, stack int) (lines []string) {
 	return lines
 }
 
-func positionOf(r *hangs.Rank, names commNames) Position {
-	at := Position{State: "in-mpi", Call: currentCall(r, names)}
+func positionOf(r *hangs.Rank, names commNames) report.Position {
+	at := report.Position{State: "in-mpi", Call: currentCall(r, names)}
 	if at.Call != nil {
 		return at
 	}
@@ -118,7 +118,7 @@ func positionOf(r *hangs.Rank, names commNames) Position {
 		s := r.Threads[i].Sighting
 		if at.Stack, at.StackAgeSeconds = stackOf(r.Node, s.Stack), s.Age.Seconds(); s.Asleep {
 			at.State = "asleep"
-		} else if s.Age < freshSample && !s.InCall {
+		} else if s.Age < report.FreshSample && !s.InCall {
 			at.State = "computing"
 		}
 	}
@@ -129,7 +129,7 @@ func positionOf(r *hangs.Rank, names commNames) Position {
 }
 
 // allowForUnseenCalls takes back what only holds if every call was seen.
-func (p *Position) allowForUnseenCalls() {
+func allowForUnseenCalls(p *report.Position) {
 	switch {
 	case p.Call != nil:
 		p.Call.WaitingFor = nil
@@ -139,7 +139,7 @@ func (p *Position) allowForUnseenCalls() {
 }
 
 // join keeps what two ranks' calls have in common.
-func (c *CurrentCall) join(other *CurrentCall) {
+func joinCalls(c *report.CurrentCall, other *report.CurrentCall) {
 	for _, pair := range [][2]**int{{&c.Peer, &other.Peer}, {&c.Root, &other.Root}, {&c.Tag, &other.Tag}} {
 		if a, b := *pair[0], *pair[1]; a == nil || b == nil || *a != *b {
 			*pair[0] = nil
@@ -152,16 +152,16 @@ func (c *CurrentCall) join(other *CurrentCall) {
 }
 
 // positionsOf gives the report's ranks their places, and groups them, the fewest first: those are whom the others wait for.
-func positionsOf(r *Report, ranks []*hangs.Rank, names commNames) (list []Position) {
+func positionsOf(r *Report, ranks []*hangs.Rank, names commNames) (list []report.Position) {
 	index := map[string]int{}
 	for _, rank := range ranks {
-		i, shown := slices.BinarySearchFunc(r.Ranks, int(rank.Rank), func(r Rank, rank int) int { return r.Rank - rank })
+		i, shown := slices.BinarySearchFunc(r.Ranks, int(rank.Rank), func(r report.Rank, rank int) int { return r.Rank - rank })
 		if !shown {
 			continue
 		}
 		at := positionOf(rank, names)
 		if r.Unseen != nil {
-			at.allowForUnseenCalls()
+			allowForUnseenCalls(&at)
 		}
 		r.Ranks[i].CurrentCall, r.Ranks[i].Stack = at.Call, at.Stack
 		key := at.State
@@ -175,35 +175,12 @@ func positionsOf(r *Report, ranks []*hangs.Rank, names commNames) (list []Positi
 		if _, known := index[key]; !known {
 			index[key], list = len(list), append(list, at)
 		} else if at.Call != nil {
-			list[index[key]].Call.join(at.Call)
+			joinCalls(list[index[key]].Call, at.Call)
 		}
 		list[index[key]].Ranks = append(list[index[key]].Ranks, int(rank.Rank))
 	}
-	slices.SortStableFunc(list, func(a, b Position) int { return len(a.Ranks) - len(b.Ranks) })
+	slices.SortStableFunc(list, func(a, b report.Position) int { return len(a.Ranks) - len(b.Ranks) })
 	return list
-}
-
-// Doing completes "rank 5 is ...".
-func (p *Position) Doing() string {
-	text := map[string]string{
-		"outside-mpi": "outside MPI", "before-init": "yet to call MPI_Init", "finished": "past MPI_Finalize", "unknown": "in no seen call",
-	}[p.State]
-	switch text = cmp.Or(text, p.State); {
-	case p.Call != nil:
-		return "in " + p.Call.String()
-	case p.Stack == nil:
-		return text
-	}
-	place := p.Stack[0]
-	if len(p.Stack) > 1 && !strings.Contains(place, " at ") {
-		place = human.Shorten(place, 32) + ", called by " + p.Stack[1]
-	}
-	if place = human.Shorten(place, 96); p.StackAgeSeconds >= freshSample.Seconds() && p.State != "asleep" {
-		return fmt.Sprintf("%s, and was last seen %s earlier in %s", text, human.Seconds(p.StackAgeSeconds), place)
-	} else if p.State == "before-init" || p.State == "unknown" {
-		return text + ", in " + place
-	}
-	return text + " in " + place
 }
 
 // longWait is the conclusion's sentence on a long wait that is no deadlock, or is not known to be one.
@@ -217,12 +194,12 @@ func longWait(r *Report) string {
 				if other.Call == nil && (slices.Contains(waiting.Call.WaitingFor, rank) || waiting.Call.Name == "MPI_Finalize" && other.State != "finished" ||
 					waiting.Call.Name == "MPI_Init" && other.State == "before-init") {
 					return fmt.Sprintf("No deadlock shows: %s %s waited %s in %s for rank %d, which %s %s.", human.Ranks(waiting.Ranks),
-						map[bool]string{true: "has", false: "have"}[len(waiting.Ranks) == 1], human.Seconds(waiting.Call.Seconds), waiting.Call, rank, map[bool]string{true: "is", false: "was"}[r.Job.Status == Running], other.Doing())
+						map[bool]string{true: "has", false: "have"}[len(waiting.Ranks) == 1], human.Seconds(waiting.Call.Seconds), waiting.Call, rank, map[bool]string{true: "is", false: "was"}[r.Job.Status == report.Running], other.Doing())
 				}
 			}
 		}
 	}
-	if slices.ContainsFunc(r.Ranks, func(r Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < longCall }) {
+	if slices.ContainsFunc(r.Ranks, func(r report.Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < longCall }) {
 		return ""
 	}
 	text := fmt.Sprintf("No rank has left its MPI call for over %.0f s, but no deadlock can be proven", longCall)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // describer describes one rank after another.
@@ -20,10 +21,10 @@ type rankSum struct {
 	waited float64
 }
 
-func (d *describer) describe(p *profile.Process, w *waiting) Rank {
-	r := Rank{
+func (d *describer) describe(p *profile.Process, w *waiting) report.Rank {
+	r := report.Rank{
 		Rank: int(p.Rank), Host: p.Node.Host.Name, PID: p.PID, Finalized: p.Phase == profile.Finalized,
-		Threads: make([]Thread, len(p.Threads)),
+		Threads: make([]report.Thread, len(p.Threads)),
 	}
 	if hasWall(p) {
 		r.WallSeconds, r.MPISeconds = new(p.Wall.Seconds()), new(p.MPI.Seconds())
@@ -39,11 +40,11 @@ func (d *describer) describe(p *profile.Process, w *waiting) Rank {
 	r.Functions = d.functions(p, w)
 	hotspots, byThread := d.hotspots(&r, p), d.byThread(p)
 	for i, t := range p.Threads {
-		r.Threads[i] = Thread{
+		r.Threads[i] = report.Thread{
 			TID: t.TID, Main: t.Main, MPICalls: t.MPICalls, MPISeconds: t.MPITime.Seconds(), Functions: byThread[i].list(),
 			MPIHelper: t.Helper, Hotspots: hotspots[i],
 		}
-		r.Threads[i].setUsage(t.Usage)
+		setUsage(&r.Threads[i], t.Usage)
 		if t.Open != nil {
 			r.Threads[i].UnfinishedCall = p.Node.Functions[t.Open.Function].Name
 		}
@@ -52,7 +53,7 @@ func (d *describer) describe(p *profile.Process, w *waiting) Rank {
 }
 
 // functions returns a rank's, the longest first.
-func (d *describer) functions(p *profile.Process, w *waiting) []Function {
+func (d *describer) functions(p *profile.Process, w *waiting) []report.Function {
 	names, rows := p.Node.Functions, d.Calls(p)
 	d.sums, d.called = append(d.sums[:0], make([]rankSum, len(names))...), d.called[:0]
 	for i := range rows {
@@ -69,10 +70,10 @@ func (d *describer) functions(p *profile.Process, w *waiting) []Function {
 	slices.SortFunc(d.called, func(a, b int) int {
 		return longestFirst(d.sums[a].seconds, d.sums[b].seconds, names[a].Name, names[b].Name)
 	})
-	list, values := make([]Function, len(d.called)), make([]figures, len(d.called))
+	list, values := make([]report.Function, len(d.called)), make([]figures, len(d.called))
 	for i, function := range d.called {
 		s := &d.sums[function]
-		if list[i] = (Function{Name: names[function].Name, Kind: names[function].Kind, Totals: s.totalsIn(&values[i])}); p.Trace != nil {
+		if list[i] = (report.Function{Name: names[function].Name, Kind: names[function].Kind, Totals: s.totalsIn(&values[i])}); p.Trace != nil {
 			values[i].waiting, list[i].WaitingSeconds = min(s.waited, s.seconds), &values[i].waiting
 		}
 	}
@@ -93,8 +94,8 @@ func (d *describer) byThread(p *profile.Process) map[int]byFunction {
 }
 
 // hotspots gives a rank the functions in which it spent most time, and returns the same for each thread.
-func (d *describer) hotspots(r *Rank, p *profile.Process) [][]Share {
-	byThread := make([][]Share, len(p.Threads))
+func (d *describer) hotspots(r *report.Rank, p *profile.Process) [][]report.Share {
+	byThread := make([][]report.Share, len(p.Threads))
 	if p.SampleRate == 0 {
 		return byThread
 	}
@@ -121,16 +122,16 @@ func (d *describer) hotspots(r *Rank, p *profile.Process) [][]Share {
 	return byThread
 }
 
-func (d *describer) hottest(code *nodeCode, samples profile.Samples) []Share {
+func (d *describer) hottest(code *nodeCode, samples profile.Samples) []report.Share {
 	d.times.reset(len(code.keys))
 	for i := range samples {
 		if s := &samples[i]; s.Function == profile.None {
 			d.times.add(code.named[code.innermost(s.Stack)], s.CPU.Seconds())
 		}
 	}
-	list := make([]Share, 0, min(len(d.times.numbers), mostRankHotspots))
+	list := make([]report.Share, 0, min(len(d.times.numbers), mostRankHotspots))
 	for _, number := range d.times.numbers {
-		s, at := Share{code.keys[number].function, d.times.seconds[number]}, len(list)
+		s, at := report.Share{Function: code.keys[number].function, Seconds: d.times.seconds[number]}, len(list)
 		for at > 0 && longestFirst(s.Seconds, list[at-1].Seconds, s.Function, list[at-1].Function) < 0 {
 			at--
 		}
@@ -141,7 +142,7 @@ func (d *describer) hottest(code *nodeCode, samples profile.Samples) []Share {
 	return list
 }
 
-func (t *Thread) setUsage(u *profile.ThreadUsage) {
+func setUsage(t *report.Thread, u *profile.ThreadUsage) {
 	if u == nil {
 		return
 	}

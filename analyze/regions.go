@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const mostRegionHotspots = 5
 
 // regionSum adds up one region.
 type regionSum struct {
-	Region
+	report.Region
 	calls   byFunction
 	samples map[string]float64
 }
@@ -28,7 +28,8 @@ func (sums regionSums) merge(other regionSums) {
 			continue
 		}
 		s.Ranks, s.Entries, s.WallSeconds = s.Ranks+from.Ranks, s.Entries+from.Entries, max(s.WallSeconds, from.WallSeconds)
-		s.ComputeSeconds, s.MPISeconds = s.ComputeSeconds+from.ComputeSeconds, s.MPISeconds+from.MPISeconds
+		*s.ComputeSeconds += *from.ComputeSeconds
+		*s.MPISeconds += *from.MPISeconds
 		if from.WaitingSeconds != nil {
 			s.WaitingSeconds = new(*cmp.Or(s.WaitingSeconds, new(0.0)) + *from.WaitingSeconds)
 		}
@@ -37,18 +38,18 @@ func (sums regionSums) merge(other regionSums) {
 	}
 }
 
-func (sums regionSums) list(sampled bool) []Region {
-	list := []Region{}
+func (sums regionSums) list(sampled bool) []report.Region {
+	list := []report.Region{}
 	for _, s := range sums {
 		if s.Functions = s.calls.list(); sampled {
 			s.Hotspots = shares(s.samples, mostRegionHotspots)
 		}
 		if s.WaitingSeconds != nil {
-			*s.WaitingSeconds = min(*s.WaitingSeconds, s.MPISeconds)
+			*s.WaitingSeconds = min(*s.WaitingSeconds, *s.MPISeconds)
 		}
 		list = append(list, s.Region)
 	}
-	slices.SortFunc(list, func(a, b Region) int {
+	slices.SortFunc(list, func(a, b report.Region) int {
 		return cmp.Or(cmp.Compare(b.WallSeconds, a.WallSeconds), cmp.Compare(a.Name, b.Name))
 	})
 	return list
@@ -63,10 +64,11 @@ func (sums regionSums) add(tables *reader, v *view, p *profile.Process, w *waiti
 	for i, state := range statesOf(p) {
 		for _, name := range names[i] {
 			if sums[name] == nil {
-				sums[name] = &regionSum{Region{Name: name}, byFunction{}, map[string]float64{}}
+				sums[name] = &regionSum{report.Region{Name: name, ComputeSeconds: new(0.0), MPISeconds: new(0.0)}, byFunction{}, map[string]float64{}}
 			}
 			s := sums[name]
-			s.ComputeSeconds, s.MPISeconds = s.ComputeSeconds+(state.Wall-state.MPI).Seconds(), s.MPISeconds+state.MPI.Seconds()
+			*s.ComputeSeconds += (state.Wall - state.MPI).Seconds()
+			*s.MPISeconds += state.MPI.Seconds()
 			if walls[name] += state.Wall.Seconds(); state.Name == name || state.Paused && name == pausedRegion {
 				s.Entries += state.Entries
 			}
@@ -96,22 +98,4 @@ func (sums regionSums) add(tables *reader, v *view, p *profile.Process, w *waiti
 			*sums[name].WaitingSeconds += inMPI(wait)
 		}
 	}
-}
-
-func (g *Region) withholdTimes() {
-	g.ComputeSeconds, g.MPISeconds, g.timesUnknown = 0, 0, true
-}
-
-// MarshalJSON writes null for the times that are not known.
-func (g Region) MarshalJSON() ([]byte, error) {
-	type fields Region // without this method
-	out := struct {
-		fields
-		ComputeSeconds *float64 `json:"compute_seconds"`
-		MPISeconds     *float64 `json:"mpi_seconds"`
-	}{fields: fields(g)}
-	if !g.timesUnknown {
-		out.ComputeSeconds, out.MPISeconds = &g.ComputeSeconds, &g.MPISeconds
-	}
-	return []byte(jsonout.JSON(out)), nil
 }

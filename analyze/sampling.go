@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // enoughSamples gives each share a standard error of 5 points at most.
@@ -11,7 +12,7 @@ const enoughSamples = 100
 
 // samplingSums adds up what the hotspots rest on.
 type samplingSums struct {
-	Sampling
+	report.Sampling
 	// truncated says for each stack of a node whether it could not be followed to its start.
 	truncated map[*profile.Node][]bool
 }
@@ -71,7 +72,7 @@ func (s *samplingSums) merge(o *samplingSums) {
 }
 
 // describe returns nil if no rank was sampled.
-func (s *samplingSums) describe() *Sampling {
+func (s *samplingSums) describe() *report.Sampling {
 	if s.RateHz == 0 {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // sum adds up rows of call tables.
@@ -49,11 +50,11 @@ type figures struct {
 	sent, received       uint64
 }
 
-func (s *sum) totals() Totals { return s.totalsIn(new(figures)) }
+func (s *sum) totals() report.Totals { return s.totalsIn(new(figures)) }
 
-func (s *sum) totalsIn(f *figures) Totals {
+func (s *sum) totalsIn(f *figures) report.Totals {
 	*f = figures{least: s.least.Seconds(), most: s.most.Seconds(), sent: s.sent, received: s.received}
-	t := Totals{Calls: s.calls, Seconds: s.seconds, UntimedCalls: s.calls - min(s.timed, s.calls)}
+	t := report.Totals{Calls: s.calls, Seconds: s.seconds, UntimedCalls: s.calls - min(s.timed, s.calls)}
 	if s.timed > 0 {
 		t.MinSeconds, t.MaxSeconds = &f.least, &f.most
 	}
@@ -106,12 +107,12 @@ func (m byFunction) merge(other byFunction) {
 }
 
 // list returns the functions, the longest first.
-func (m byFunction) list() []Function {
-	list := make([]Function, 0, len(m))
+func (m byFunction) list() []report.Function {
+	list := make([]report.Function, 0, len(m))
 	for f, s := range m {
-		list = append(list, Function{Name: f.Name, Kind: f.Kind, Totals: s.totals()})
+		list = append(list, report.Function{Name: f.Name, Kind: f.Kind, Totals: s.totals()})
 	}
-	slices.SortFunc(list, func(a, b Function) int { return longestFirst(a.Seconds, b.Seconds, a.Name, b.Name) })
+	slices.SortFunc(list, func(a, b report.Function) int { return longestFirst(a.Seconds, b.Seconds, a.Name, b.Name) })
 	return list
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // mostBins is what the ranks keep, and a little more for rounding.
@@ -37,11 +38,11 @@ func (b bins) spread(from, to, seconds float64) {
 	b.seconds[binOf(to)] += seconds
 }
 
-func timelineOf(p *profile.Process, width time.Duration, w *waiting) *Timeline {
+func timelineOf(p *profile.Process, width time.Duration, w *waiting) *report.Timeline {
 	if p.Timeline == nil || len(p.Timeline.MPI) == 0 {
 		return nil
 	}
-	own, t := p.Timeline.Width.Seconds(), &Timeline{BinSeconds: width.Seconds()}
+	own, t := p.Timeline.Width.Seconds(), &report.Timeline{BinSeconds: width.Seconds()}
 	wall := min(p.Wall.Seconds(), own*float64(len(p.Timeline.MPI)))
 	count := max(int(math.Ceil(wall/t.BinSeconds)), 1)
 	all := make([]float64, 3*count)

@@ -5,21 +5,22 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // sentBy lists what a rank sent to each peer that it keeps. A result from before peers were folded has more.
-func sentBy(p *profile.Process, rows profile.Calls, list []Traffic) []Traffic {
+func sentBy(p *profile.Process, rows profile.Calls, list []report.Traffic) []report.Traffic {
 	if p.Digest().FoldedPeers {
 		rows = rows.Folded(p.Rank, p.Size)
 	}
 	first := len(list)
 	for i := range rows {
 		if c := &rows[i]; c.MessagesSent > 0 && c.Peer >= 0 {
-			list = append(list, Traffic{int(p.Rank), int(c.Peer), c.MessagesSent, c.BytesSent})
+			list = append(list, report.Traffic{From: int(p.Rank), To: int(c.Peer), Messages: c.MessagesSent, Bytes: c.BytesSent})
 		}
 	}
 	own := list[first:]
-	slices.SortFunc(own, func(a, b Traffic) int { return cmp.Compare(a.To, b.To) })
+	slices.SortFunc(own, func(a, b report.Traffic) int { return cmp.Compare(a.To, b.To) })
 	list = list[:first]
 	for _, t := range own {
 		if last := len(list) - 1; last >= first && list[last].To == t.To {
@@ -32,21 +33,21 @@ func sentBy(p *profile.Process, rows profile.Calls, list []Traffic) []Traffic {
 }
 
 // joinTraffic puts the batches' lists in the order of the senders.
-func joinTraffic(lists [][]Traffic) []Traffic {
+func joinTraffic(lists [][]report.Traffic) []report.Traffic {
 	list := slices.Concat(lists...)
-	bySender := func(a, b Traffic) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
+	bySender := func(a, b report.Traffic) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
 	if !slices.IsSortedFunc(list, bySender) {
 		slices.SortFunc(list, bySender)
 	}
 	if list == nil {
-		return []Traffic{}
+		return []report.Traffic{}
 	}
 	return list
 }
 
 // trafficOf picks from a whole job's traffic what some ranks sent or were sent.
-func trafficOf(all []Traffic, ranks []int) []Traffic {
-	list := []Traffic{}
+func trafficOf(all []report.Traffic, ranks []int) []report.Traffic {
+	list := []report.Traffic{}
 	for _, t := range all {
 		_, from := slices.BinarySearch(ranks, t.From)
 		if _, to := slices.BinarySearch(ranks, t.To); from || to {

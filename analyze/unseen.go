@@ -8,33 +8,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
-)
-
-// Unseen says that a job made MPI calls which the profiler did not see. The report then has no
-// share of MPI, balance or waiting, and its calls, bytes and times in MPI are of the other calls only.
-type Unseen struct {
-	// Ranks are those with evidence. Another may have made such calls too briefly to be sampled.
-	Ranks []int       `json:"ranks"`
-	Cause UnseenCause `json:"cause"`
-	// Module is the file that holds the MPI, if that is known.
-	Module string `json:"module,omitempty"`
-	// Samples fell in Functions, outside any call that was seen.
-	Samples   uint64  `json:"samples"`
-	Functions []Share `json:"functions"`
-	// Calls went to a second MPI library.
-	Calls uint64 `json:"calls,omitempty"`
-	// Message gives the evidence, the likely cause and the fix in one sentence.
-	Message string `json:"message"`
-}
-
-// UnseenCause is the likely reason for which calls were not seen.
-type UnseenCause string
-
-// The causes.
-const (
-	LinkedIn      UnseenCause = "linked-in"      // MPI is linked statically into the program or one of its libraries
-	Bypassed      UnseenCause = "bypassed"       // a shared MPI library is called without the loader's usual search
-	SecondLibrary UnseenCause = "second-library" // a process has initialised two
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // unseenCall stands for the MPI function in the samples of such calls.
@@ -152,7 +126,7 @@ func (e *evidence) addSamples(samples profile.Samples, p *profile.Process, n *no
 
 // findUnseen returns nil and the job itself unless there is evidence of unseen calls.
 // Otherwise it returns a copy of the job from which no false conclusion follows.
-func findUnseen(job *profile.Job) (*Unseen, *profile.Job) {
+func findUnseen(job *profile.Job) (*report.Unseen, *profile.Job) {
 	e := evidence{seconds: map[string]float64{}}
 	nodes := map[*profile.Node]*nodeInMPI{}
 	var tables profile.Reader
@@ -206,8 +180,8 @@ func (n *nodeInMPI) moveSamplesIntoMPI(tables *profile.Reader, p *profile.Proces
 	}
 }
 
-func (e *evidence) describe() *Unseen {
-	u := &Unseen{Ranks: e.ranks, Module: e.module.Path, Samples: e.samples, Functions: shares(e.seconds, len(e.seconds)), Calls: e.calls}
+func (e *evidence) describe() *report.Unseen {
+	u := &report.Unseen{Ranks: e.ranks, Module: e.module.Path, Samples: e.samples, Functions: shares(e.seconds, len(e.seconds)), Calls: e.calls}
 	file := human.Shorten(path.Base(u.Module), 32)
 	var sampled string
 	if u.Samples > 0 {
@@ -219,18 +193,18 @@ func (e *evidence) describe() *Unseen {
 	var why, fix string
 	switch {
 	case u.Calls > 0:
-		u.Cause = SecondLibrary
+		u.Cause = report.SecondLibrary
 		why = human.Count(u.Calls, "call") + " went to a second MPI library, and only one in a process is profiled"
 		fix = "build all parts of the program against the same MPI"
 	case isLinkedIn(e.module.MPI):
-		u.Cause = LinkedIn
+		u.Cause = report.LinkedIn
 		why = file + " has MPI's code in it, so MPI is linked statically"
 		if u.Samples > 0 {
 			why = fmt.Sprintf("%s within %s, so MPI is linked statically", sampled, file)
 		}
 		fix = "link against the shared MPI library"
 	default:
-		u.Cause = Bypassed
+		u.Cause = report.Bypassed
 		why = fmt.Sprintf("%s outside any seen call, so %s is probably loaded with dlmopen or called by address", sampled, file)
 		fix = "link against it, or load it with dlopen and use dlsym"
 	}
@@ -238,8 +212,8 @@ func (e *evidence) describe() *Unseen {
 	return u
 }
 
-func (u *Unseen) note() Note {
-	return Note{"unseen-calls", fmt.Sprintf("Calls are missing on %s, so MPI's counts, bytes and times are incomplete, "+
+func unseenNote(u *report.Unseen) report.Note {
+	return report.Note{Kind: "unseen-calls", Message: fmt.Sprintf("Calls are missing on %s, so MPI's counts, bytes and times are incomplete, "+
 		"and its share of the time, the balance and the waiting are not known.", human.Ranks(u.Ranks))}
 }
 
@@ -247,7 +221,7 @@ func (u *Unseen) note() Note {
 // every rank: one that comes late to unseen calls does not wait in them, and so has no evidence.
 func withholdFigures(r *Report) {
 	r.Job.MPIPercent, r.Efficiency, r.Spread = nil, nil, nil
-	r.Groups = []Group{}
+	r.Groups = []report.Group{}
 	r.MPI.Incomplete = true
 	for i := range r.Ranks {
 		rank := &r.Ranks[i]
@@ -255,7 +229,7 @@ func withholdFigures(r *Report) {
 		rank.Place, rank.FromMedianSeconds = nil, nil
 	}
 	for i := range r.Regions {
-		r.Regions[i].withholdTimes()
+		r.Regions[i].ComputeSeconds, r.Regions[i].MPISeconds = nil, nil
 	}
 	if r.Sampling != nil {
 		r.Sampling.OffCPUSeconds = nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // The stacks of jobWithMPIIn.
@@ -52,20 +53,20 @@ func jobWithMPIIn(kind profile.ModuleMPI, phase profile.Phase, stack int) *profi
 func TestEvidenceOfUnseenCalls(t *testing.T) {
 	for name, c := range map[string]struct {
 		job  *profile.Job
-		want UnseenCause
+		want report.UnseenCause
 	}{
-		"a call by address":            {jobWithMPIIn(profile.MPILibrary, profile.Finalized, inProgress), Bypassed},
-		"dlmopen":                      {jobWithMPIIn(profile.MPILibrary, profile.Loaded, inProgress), Bypassed},
-		"static":                       {jobWithMPIIn(profile.MPILinkedIn, profile.Loaded, inProgress), LinkedIn},
-		"static, no sample in a call":  {jobWithMPIIn(profile.MPILinkedIn, profile.Loaded, inWtime), LinkedIn},
-		"stripped":                     {jobWithMPIIn(profile.MPIStripped, profile.Loaded, inProgress), LinkedIn},
+		"a call by address":            {jobWithMPIIn(profile.MPILibrary, profile.Finalized, inProgress), report.Bypassed},
+		"dlmopen":                      {jobWithMPIIn(profile.MPILibrary, profile.Loaded, inProgress), report.Bypassed},
+		"static":                       {jobWithMPIIn(profile.MPILinkedIn, profile.Loaded, inProgress), report.LinkedIn},
+		"static, no sample in a call":  {jobWithMPIIn(profile.MPILinkedIn, profile.Loaded, inWtime), report.LinkedIn},
+		"stripped":                     {jobWithMPIIn(profile.MPIStripped, profile.Loaded, inProgress), report.LinkedIn},
 		"stripped, beside a seen MPI":  {jobWithMPIIn(profile.MPIStripped, profile.Finalized, inProgress), ""},
 		"a function that is unwrapped": {jobWithMPIIn(profile.MPILibrary, profile.Finalized, inWtime), ""},
 		"the library's own call":       {jobWithMPIIn(profile.MPILibrary, profile.Finalized, inWtimesBarrier), ""},
 		"the library's thread":         {jobWithMPIIn(profile.MPILibrary, profile.Finalized, inThread), ""},
 		"a constructor":                {jobWithMPIIn(profile.MPILibrary, profile.Loaded, inThread), ""},
 	} {
-		var got UnseenCause
+		var got report.UnseenCause
 		if u := analyzed(t, Options{}, c.job).Unseen; u != nil {
 			got = u.Cause
 		}
@@ -125,7 +126,7 @@ func TestPositionsWithUnseenCalls(t *testing.T) {
 		p.Ended, p.Exited = false, false
 	}
 	r := analyzed(t, Options{}, job)
-	i := slices.IndexFunc(r.Positions, func(p Position) bool { return p.Ranks[0] == 0 })
+	i := slices.IndexFunc(r.Positions, func(p report.Position) bool { return p.Ranks[0] == 0 })
 	if got := r.Positions[i].Doing(); got != "in no seen call, in MPI_Barrier, called by main" {
 		t.Error(got)
 	}

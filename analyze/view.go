@@ -10,6 +10,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // The names of the time in a pause, and of the time in no named region, as IPM calls it.
@@ -150,17 +151,17 @@ func (n *narrower) narrow(v *view, p *profile.Process) *profile.Process {
 }
 
 // notes tells what the narrowed ranks do not show.
-func (v *view) notes(r *Report, ranks []*profile.Process) (notes []Note) {
+func (v *view) notes(r *Report, ranks []*profile.Process) (notes []report.Note) {
 	if behind := ranksOf(ranks, func(p *profile.Process) bool {
 		wall := v.original[p.Rank].Wall
 		return p.Trace != nil && p.Trace.Covers < wall-wall/50
 	}); behind != nil {
-		notes = append(notes, Note{"waiting-behind", fmt.Sprintf(
+		notes = append(notes, report.Note{Kind: "waiting-behind", Message: fmt.Sprintf(
 			"The waiting of %s is known only up to a little before the last observation; the rest counts as transfer.", human.Ranks(behind))})
 	}
-	i := slices.IndexFunc(r.Regions, func(region Region) bool { return region.Name == pausedRegion })
+	i := slices.IndexFunc(r.Regions, func(region report.Region) bool { return region.Name == pausedRegion })
 	if i >= 0 && v.region == "" && slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p != v.original[p.Rank] }) {
-		notes = append(notes, Note{"paused", fmt.Sprintf("MPI_Pcontrol(0) paused profiling for %s, which is left out; --region %s shows it.",
+		notes = append(notes, report.Note{Kind: "paused", Message: fmt.Sprintf("MPI_Pcontrol(0) paused profiling for %s, which is left out; --region %s shows it.",
 			human.Seconds(r.Regions[i].WallSeconds), pausedRegion)})
 	}
 	return notes

@@ -8,6 +8,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // waiting is what is known of a job's waiting. It is nil if nothing is, and its methods allow for that.
@@ -58,11 +59,11 @@ func waitingOf(v *view, progress func(done, total int)) *waiting {
 	return w
 }
 
-func (w *waiting) notes() []Note {
+func (w *waiting) notes() []report.Note {
 	if w == nil || w.Swamped == nil {
 		return nil
 	}
-	return []Note{{"sparse-trace", fmt.Sprintf("There are too many peers on %s for a sample of the calls to show who waited for whom. "+
+	return []report.Note{{Kind: "sparse-trace", Message: fmt.Sprintf("There are too many peers on %s for a sample of the calls to show who waited for whom. "+
 		"Much of that waiting counts as transfer, and a culprit may be missed: compare the ranks' compute times.", human.Ranks(w.Swamped))}}
 }
 
@@ -86,19 +87,19 @@ func traced(ranks []*profile.Process) bool {
 	return slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p.Trace != nil })
 }
 
-func kindShares(seconds map[string]float64) []KindShare {
-	list := []KindShare{}
+func kindShares(seconds map[string]float64) []report.KindShare {
+	list := []report.KindShare{}
 	for _, kind := range largest(seconds, len(seconds), cmp.Compare) {
-		list = append(list, KindShare{kind, seconds[kind]})
+		list = append(list, report.KindShare{Kind: kind, Seconds: seconds[kind]})
 	}
 	return list
 }
 
-func (w *waiting) split(p *profile.Process) *Split {
+func (w *waiting) split(p *profile.Process) *report.Split {
 	if p.Trace == nil {
 		return nil
 	}
-	s, inside, kinds := &Split{Estimated: w.Estimated()}, map[string]float64{}, map[string]float64{}
+	s, inside, kinds := &report.Split{Estimated: w.Estimated()}, map[string]float64{}, map[string]float64{}
 	for _, wait := range w.of(p) {
 		if !w.counts(p, wait.Event) {
 			continue
@@ -116,7 +117,6 @@ func (w *waiting) split(p *profile.Process) *Split {
 	for kind, seconds := range inside {
 		kinds[kind] += scale * seconds
 	}
-	s.noCore = w.NoCore[p.Rank] * (p.Wall - p.MPI).Seconds()
 	s.Seconds, s.Kinds = scale*s.Seconds, kindShares(kinds)
 	if s.TransferSeconds = max(p.MPI.Seconds()-s.Seconds, 0); w.causes[p.Rank] != nil {
 		s.CausedSeconds = w.causes[p.Rank].Seconds
@@ -124,12 +124,17 @@ func (w *waiting) split(p *profile.Process) *Split {
 	return s
 }
 
+// secondsWithoutCore returns the part of a rank's compute time in which it wanted a core.
+func (w *waiting) secondsWithoutCore(p *profile.Process) float64 {
+	return w.NoCore[p.Rank] * (p.Wall - p.MPI).Seconds()
+}
+
 // total adds up the waiting of a report's ranks.
-func (w *waiting) total(r *Report) *Waiting {
+func (w *waiting) total(r *Report) *report.Waiting {
 	if !traced(r.processes) {
 		return nil
 	}
-	all, kinds := &Waiting{Split{Estimated: w.Estimated()}, w.ClockError}, map[string]float64{}
+	all, kinds := &report.Waiting{Split: report.Split{Estimated: w.Estimated()}, ClockErrorSeconds: w.ClockError}, map[string]float64{}
 	for i := range r.Ranks {
 		s := r.Ranks[i].Waiting
 		if s == nil {

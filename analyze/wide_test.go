@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const wideRanks, wideSteps, wideSlow, wideExtra = 48, 200, 13, 0.05
@@ -12,7 +14,7 @@ const wideRanks, wideSteps, wideSlow, wideExtra = 48, 200, 13, 0.05
 const wideCaused = (wideRanks - 1) * wideSteps * wideExtra
 
 func hasNote(r *Report, kind string) bool {
-	return slices.ContainsFunc(r.Notes, func(n Note) bool { return n.Kind == kind })
+	return slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == kind })
 }
 
 // Each rank has only as many events as in the largest jobs, and the hosts' clocks are seconds apart and drift.

@@ -9,13 +9,14 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // counted is a function or a rank with its counts.
 type counted struct {
 	name    string
 	counts  map[string]uint64
-	metrics *analyze.Metrics
+	metrics *report.Metrics
 }
 
 // counters writes the metrics and counts of the first hotspots, and of the ranks.
@@ -82,7 +83,7 @@ func (p *page) counts(columns []counted) {
 	})
 }
 
-func (p *page) eventSet(set analyze.EventSet, several bool) {
+func (p *page) eventSet(set report.EventSet, several bool) {
 	text := "No hardware events"
 	if set.Name != nil {
 		text = fmt.Sprintf("The %s set of events", *set.Name)

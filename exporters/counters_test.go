@@ -7,20 +7,21 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 func TestCountersFitThePage(t *testing.T) {
 	counts := map[string]uint64{"FP_ARITH_INST_RETIRED.256B_PACKED_DOUBLE": 1_234_000_000, hostile + strings.Repeat("x", 99): math.MaxUint64, "few": 999_999}
-	m := &analyze.Metrics{IPC: new(1.5), GFlops: new(1e9), VectorShare: new(0.75), BytesPerSecond: new(12.5e9), ArithmeticIntensity: new(1e9)}
-	h := analyze.Hotspot{Function: hostile + strings.Repeat("x", 99), Samples: 1, Counters: counts, Metrics: m}
+	m := &report.Metrics{IPC: new(1.5), GFlops: new(1e9), VectorShare: new(0.75), BytesPerSecond: new(12.5e9), ArithmeticIntensity: new(1e9)}
+	h := report.Hotspot{Function: hostile + strings.Repeat("x", 99), Samples: 1, Counters: counts, Metrics: m}
 	p := &page{}
-	p.counters(&analyze.Report{
-		Hotspots: []analyze.Hotspot{h, h, h}, Ranks: []analyze.Rank{{Counters: counts, Metrics: m}, {Rank: 1}},
-		Counting: &analyze.Counting{Sets: []analyze.EventSet{
-			{Name: new("Intel Skylake"), Ranks: []int{0}, Events: []analyze.CountedEvent{{RunningShare: new(0.33)}, {Name: "STALLS", Unavailable: "refused"}}},
+	p.counters(&analyze.Report{Report: report.Report{
+		Hotspots: []report.Hotspot{h, h, h}, Ranks: []report.Rank{{Counters: counts, Metrics: m}, {Rank: 1}},
+		Counting: &report.Counting{Sets: []report.EventSet{
+			{Name: new("Intel Skylake"), Ranks: []int{0}, Events: []report.CountedEvent{{RunningShare: new(0.33)}, {Name: "STALLS", Unavailable: "refused"}}},
 			{Unavailable: "no PMU", Ranks: []int{1}},
 		}},
-	})
+	}})
 	t.Log(p)
 	for line := range strings.SplitSeq(p.String(), "\n") {
 		if terminal.Width(line) > pageWidth || strings.Contains(line, "\x1b") {

@@ -7,9 +7,10 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-func busyShare(d analyze.GPUDevice) string {
+func busyShare(d report.GPUDevice) string {
 	return measured(d.BusyShare, func(share float64) string {
 		return map[bool]string{true: "~"}[d.Estimated] + human.Percent(share)
 	}, "n/a")
@@ -23,7 +24,7 @@ func (p *page) gpu(r *analyze.Report, limit int) {
 	}
 	type row struct {
 		name string
-		analyze.GPUWork
+		report.GPUWork
 		bytes, rate string
 	}
 	var rows []row
@@ -44,8 +45,8 @@ func (p *page) gpu(r *analyze.Report, limit int) {
 		return []string{r.name, measured(r.Seconds, human.Seconds, "n/a"), human.Number(r.Calls), each, r.bytes, r.rate}
 	})
 	text := fmt.Sprintf("Ranks wait %s in all for %s", human.Seconds(g.BlockedSeconds), human.Count(len(g.Devices), "GPU"))
-	if known := slices.DeleteFunc(slices.Clone(g.Devices), func(d analyze.GPUDevice) bool { return d.BusyShare == nil }); len(known) > 0 {
-		slices.SortFunc(known, func(a, b analyze.GPUDevice) int { return int(1e6 * (*a.BusyShare - *b.BusyShare)) })
+	if known := slices.DeleteFunc(slices.Clone(g.Devices), func(d report.GPUDevice) bool { return d.BusyShare == nil }); len(known) > 0 {
+		slices.SortFunc(known, func(a, b report.GPUDevice) int { return int(1e6 * (*a.BusyShare - *b.BusyShare)) })
 		if text += ", busy for " + busyShare(known[0]); busyShare(known[0]) != busyShare(known[len(known)-1]) {
 			text += " to " + busyShare(known[len(known)-1])
 		}
@@ -69,7 +70,7 @@ func (p *page) gpuRanks(r *analyze.Report) {
 		d := devices[i]
 		return []string{strconv.Itoa(i + 1), clip(d.Host, 16), clip(d.Name, 24), d.PCIBusID, busyShare(d), clip(human.List(d.Ranks), 14)}
 	})
-	ranks := slices.DeleteFunc(slices.Clone(r.Ranks), func(r analyze.Rank) bool { return r.GPU == nil })
+	ranks := slices.DeleteFunc(slices.Clone(r.Ranks), func(r report.Rank) bool { return r.GPU == nil })
 	heading := []string{"Rank", "<GPU", "kernels", "copies", "<|", "waits for GPU", "MPI", "rest of host"}
 	p.show(heading, len(ranks), mostRanks, func(i int) []string {
 		rank, g := &ranks[i], ranks[i].GPU
@@ -82,7 +83,7 @@ func (p *page) gpuRanks(r *analyze.Report) {
 }
 
 // gpuStrip draws a rank's GPU under its timeline, with so many bins to a column.
-func gpuStrip(t *analyze.Timeline, step int) (strip []byte) {
+func gpuStrip(t *report.Timeline, step int) (strip []byte) {
 	var owed float64 // so that a steady mixture shows as one
 	for column := range slices.Chunk(t.GPUSeconds, step) {
 		var busy float64
@@ -100,12 +101,12 @@ func gpuStrip(t *analyze.Timeline, step int) (strip []byte) {
 }
 
 // gpuRows returns a rank's kernels and copies as rows of the CSV report.
-func gpuRows(g *analyze.GPUActivity) (rows []analyze.Function) {
+func gpuRows(g *report.GPUActivity) (rows []report.Function) {
 	if g == nil {
 		return nil
 	}
-	add := func(name string, w analyze.GPUWork, bytes *uint64) {
-		f := analyze.Function{Name: name}
+	add := func(name string, w report.GPUWork, bytes *uint64) {
+		f := report.Function{Name: name}
 		f.UntimedCalls = w.UntimedCalls
 		if f.Calls, f.MinSeconds, f.MaxSeconds, f.BytesSent = w.Calls, w.MinSeconds, w.MaxSeconds, bytes; w.Seconds != nil {
 			f.Seconds = *w.Seconds

@@ -8,11 +8,12 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // withSelfTime leaves out the functions that only called others.
-func withSelfTime(list []analyze.Hotspot) []analyze.Hotspot {
-	if i := slices.IndexFunc(list, func(h analyze.Hotspot) bool { return h.Samples == 0 }); i >= 0 {
+func withSelfTime(list []report.Hotspot) []report.Hotspot {
+	if i := slices.IndexFunc(list, func(h report.Hotspot) bool { return h.Samples == 0 }); i >= 0 {
 		return list[:i]
 	}
 	return list
@@ -32,7 +33,7 @@ func (p *page) hotspots(r *analyze.Report, limit int) {
 	}
 	// Without debug information, the names get the column of the lines.
 	nameWidth, shown := 24, list[:min(len(list), limit)]
-	if !slices.ContainsFunc(shown, func(h analyze.Hotspot) bool { return h.Lines != nil }) {
+	if !slices.ContainsFunc(shown, func(h report.Hotspot) bool { return h.Lines != nil }) {
 		heading[3], nameWidth = "", 38
 	}
 	p.show(heading, len(list), limit, func(i int) []string {
@@ -47,7 +48,7 @@ func (p *page) hotspots(r *analyze.Report, limit int) {
 		}
 		return []string{human.Shorten(h.Function, nameWidth), human.Seconds(h.SelfSeconds), human.Seconds(h.TotalSeconds), line, last}
 	})
-	if slices.ContainsFunc(shown, func(h analyze.Hotspot) bool { return h.MaybeMPI }) {
+	if slices.ContainsFunc(shown, func(h report.Hotspot) bool { return h.MaybeMPI }) {
 		p.line(warn, "Some of these may be MPI's own code.")
 	}
 	if !s.Enough {

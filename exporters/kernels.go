@@ -7,10 +7,11 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // verdict writes a kernel's line whole, so that grep finds it, even if a terminal must fold it.
-func (p *page) verdict(s terminal.Style, h *analyze.Hotspot) {
+func (p *page) verdict(s terminal.Style, h *report.Hotspot) {
 	text := human.Shorten(h.Function, 32) + ": " + h.Kernel.Summary
 	p.line(s, text)
 	p.folded += (terminal.Width(text) - 1) / pageWidth
@@ -18,8 +19,8 @@ func (p *page) verdict(s terminal.Style, h *analyze.Hotspot) {
 
 // briefKernels writes a line for each of the first hot kernels.
 func (p *page) briefKernels(r *analyze.Report, limit int) {
-	hot := slices.DeleteFunc(r.HotKernels(), func(h analyze.Hotspot) bool {
-		return h.Kernel.Bound == analyze.UnknownBound && h.Kernel.Arithmetic == analyze.UnknownArithmetic
+	hot := slices.DeleteFunc(r.HotKernels(), func(h report.Hotspot) bool {
+		return h.Kernel.Bound == report.UnknownBound && h.Kernel.Arithmetic == report.UnknownArithmetic
 	})
 	for i := range min(len(hot), limit) {
 		p.verdict(normal, &hot[i])
@@ -29,7 +30,7 @@ func (p *page) briefKernels(r *analyze.Report, limit int) {
 // kernels writes the verdicts with their evidence, and the ceilings to hold them against.
 func (p *page) kernels(r *analyze.Report) {
 	const most, leastShare = 8, 0.02
-	list := slices.DeleteFunc(slices.Clone(r.Hotspots[:min(len(r.Hotspots), most)]), func(h analyze.Hotspot) bool {
+	list := slices.DeleteFunc(slices.Clone(r.Hotspots[:min(len(r.Hotspots), most)]), func(h report.Hotspot) bool {
 		return h.Kernel == nil || h.SelfSeconds < leastShare*r.Sampling.ComputeSeconds
 	})
 	for i := range list {
@@ -39,11 +40,11 @@ func (p *page) kernels(r *analyze.Report) {
 			p.item(normal, "  - ", text)
 		}
 	}
-	if slices.ContainsFunc(list, func(h analyze.Hotspot) bool { return h.Kernel.Replays > 0 }) {
+	if slices.ContainsFunc(list, func(h report.Hotspot) bool { return h.Kernel.Replays > 0 }) {
 		p.gap()
 		p.paragraph(faint, "A replay emulates a timed stretch of the run, to count its instructions and addresses.")
 	}
-	i := slices.IndexFunc(r.Hosts, func(h analyze.Host) bool { return h.Ceilings != nil })
+	i := slices.IndexFunc(r.Hosts, func(h report.Host) bool { return h.Ceilings != nil })
 	if len(list) == 0 || i < 0 {
 		return
 	}

@@ -9,12 +9,13 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // sizes writes the first few functions that move data, by message size.
-func (p *page) sizes(functions []analyze.Function) {
+func (p *page) sizes(functions []report.Function) {
 	const most = 6
-	functions = slices.DeleteFunc(slices.Clone(functions), func(f analyze.Function) bool { return f.Sizes == nil })
+	functions = slices.DeleteFunc(slices.Clone(functions), func(f report.Function) bool { return f.Sizes == nil })
 	var rows [][]string
 	for _, f := range functions[:min(len(functions), most)] {
 		for _, s := range f.Sizes {
@@ -52,7 +53,7 @@ func (p *page) traffic(r *analyze.Report) {
 		return
 	}
 	const most = 10
-	var heaviest []analyze.Traffic
+	var heaviest []report.Traffic
 	for _, t := range list {
 		at := len(heaviest)
 		for at > 0 && heaviest[at-1].Bytes < t.Bytes {
@@ -90,7 +91,7 @@ func members(group []*int) string {
 }
 
 // briefCalls writes the first functions of a list in a sentence.
-func briefCalls(list []analyze.Function) string {
+func briefCalls(list []report.Function) string {
 	const most = 4
 	var items []string
 	for _, f := range list[:min(len(list), most)] {
@@ -102,14 +103,14 @@ func briefCalls(list []analyze.Function) string {
 	return cmp.Or(strings.Join(items, ", "), "no calls")
 }
 
-func (p *page) communicators(comms []analyze.Communicator) {
+func (p *page) communicators(comms []report.Communicator) {
 	const most = 10
 	for _, c := range comms[:min(len(comms), most)] {
 		origin := "made out of our sight"
 		if c.Origin != "" {
 			origin = "made by " + c.Origin
 		}
-		if i := slices.IndexFunc(comms, func(parent analyze.Communicator) bool { return parent.ID == c.Parent }); i >= 0 {
+		if i := slices.IndexFunc(comms, func(parent report.Communicator) bool { return parent.ID == c.Parent }); i >= 0 {
 			origin += " of " + clip(comms[i].Name, 32)
 		}
 		p.gap()

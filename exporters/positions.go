@@ -8,6 +8,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // Status writes where the ranks of a job are, and its profile so far.
@@ -35,7 +36,7 @@ func (p *page) positions(r *analyze.Report) {
 		return
 	}
 	p.gap()
-	p.line(bold, map[bool]string{true: "Where the ranks are", false: "Where the ranks were last"}[r.Job.Status == analyze.Running])
+	p.line(bold, map[bool]string{true: "Where the ranks are", false: "Where the ranks were last"}[r.Job.Status == report.Running])
 	list := r.Positions
 	if len(list) > most { // the smallest groups, and the largest
 		list = append(list[:most-1:most-1], list[len(list)-1])

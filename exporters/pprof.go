@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/report"
+
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
@@ -94,7 +96,7 @@ func (b *pprofBuilder) addGPU(r *analyze.Report) {
 	}
 	ranks := r.Ranks
 	if b.merged != nil {
-		ranks = []analyze.Rank{{Rank: profile.None, GPU: r.GPU}}
+		ranks = []report.Rank{{Rank: profile.None, GPU: r.GPU}}
 	}
 	for i := range ranks {
 		for _, f := range gpuRows(ranks[i].GPU) {

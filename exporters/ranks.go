@@ -10,19 +10,20 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // mostRanks is how many ranks get a line each. A larger job is shown by its groups and its extremes.
 const mostRanks = 32
 
 // inOrder returns the ranks by their compute time, the largest first.
-func inOrder(ranks []analyze.Rank) []*analyze.Rank {
-	list := make([]*analyze.Rank, len(ranks))
+func inOrder(ranks []report.Rank) []*report.Rank {
+	list := make([]*report.Rank, len(ranks))
 	for i := range ranks {
 		list[i] = &ranks[i]
 	}
-	place := func(r *analyze.Rank) int { return *cmp.Or(r.Place, new(math.MaxInt)) }
-	slices.SortStableFunc(list, func(a, b *analyze.Rank) int { return cmp.Compare(place(a), place(b)) })
+	place := func(r *report.Rank) int { return *cmp.Or(r.Place, new(math.MaxInt)) }
+	slices.SortStableFunc(list, func(a, b *report.Rank) int { return cmp.Compare(place(a), place(b)) })
 	return list
 }
 
@@ -63,14 +64,14 @@ func (p *page) ranks(r *analyze.Report) {
 	p.show(heading, len(ranks), len(ranks), func(i int) []string {
 		r := ranks[i]
 		var unfinished string
-		if j := slices.IndexFunc(r.Threads, func(t analyze.Thread) bool { return t.UnfinishedCall != "" }); j >= 0 {
+		if j := slices.IndexFunc(r.Threads, func(t report.Thread) bool { return t.UnfinishedCall != "" }); j >= 0 {
 			unfinished = "last seen in " + r.Threads[j].UnfinishedCall
 		}
 		return []string{
 			measured(r.Place, strconv.Itoa, "n/a"), strconv.Itoa(r.Rank), clip(r.Host, 16),
 			measured(r.ComputeSeconds, human.Seconds, "n/a"), measured(r.FromMedianSeconds, signed, "n/a"),
 			measured(r.MPISeconds, human.Seconds, "n/a"),
-			measured(r.Waiting, func(w analyze.Split) string { return estimate(w.Seconds, w.Estimated) }, "n/a"),
+			measured(r.Waiting, func(w report.Split) string { return estimate(w.Seconds, w.Estimated) }, "n/a"),
 			measured(r.PeakMemoryBytes, human.Bytes, "n/a"), unfinished,
 		}
 	})

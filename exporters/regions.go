@@ -19,7 +19,7 @@ func (p *page) regions(r *analyze.Report) {
 		}
 		return []string{
 			clip(g.Name, 18), human.Seconds(g.WallSeconds), human.Number(g.Entries),
-			ifComplete(r, human.Seconds(g.ComputeSeconds)), ifComplete(r, human.Seconds(g.MPISeconds)),
+			secondsOrUnknown(g.ComputeSeconds), secondsOrUnknown(g.MPISeconds),
 			waited(r, g.WaitingSeconds), hottest,
 		}
 	})
@@ -29,4 +29,11 @@ func (p *page) regions(r *analyze.Report) {
 	for _, g := range r.Regions[:min(len(r.Regions), mostDetailed)] {
 		p.functions(r, fmt.Sprintf("In %s", clip(g.Name, 22)), g.Functions, mostCalls)
 	}
+}
+
+func secondsOrUnknown(seconds *float64) string {
+	if seconds == nil {
+		return "n/a"
+	}
+	return human.Seconds(*seconds)
 }

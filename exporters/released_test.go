@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gprof-mpi/gprof-mpi/report"
+
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
@@ -98,18 +100,18 @@ func releasedJSON(t *testing.T, text string) {
 	if err := json.Unmarshal([]byte(text), &r); err != nil {
 		t.Fatal(err)
 	}
-	if r.Job.Status != analyze.Completed || len(r.Ranks) != ranks || len(r.MPI.Traffic) != ranks || len(r.Culprits) == 0 || len(r.Hotspots) == 0 {
+	if r.Job.Status != report.Completed || len(r.Ranks) != ranks || len(r.MPI.Traffic) != ranks || len(r.Culprits) == 0 || len(r.Hotspots) == 0 {
 		t.Fatal(text)
 	}
 	for i, rank := range r.Ranks {
 		for name, want := range rankTotals(i) {
-			if !slices.ContainsFunc(rank.Functions, func(f analyze.Function) bool {
+			if !slices.ContainsFunc(rank.Functions, func(f report.Function) bool {
 				return f.Name == name && fmt.Sprint(f.Calls, *f.BytesSent, *f.BytesReceived) == want
 			}) {
 				t.Errorf("rank %d lacks %s %s", i, name, want)
 			}
 		}
-		if want := (analyze.Traffic{From: i, To: (i + 1) % ranks, Messages: steps, Bytes: uint64(steps * haloBytes * (i + 1))}); !slices.Contains(r.MPI.Traffic, want) {
+		if want := (report.Traffic{From: i, To: (i + 1) % ranks, Messages: steps, Bytes: uint64(steps * haloBytes * (i + 1))}); !slices.Contains(r.MPI.Traffic, want) {
 			t.Errorf("traffic %v lacks %v", r.MPI.Traffic, want)
 		}
 	}
@@ -124,7 +126,7 @@ func releasedJSON(t *testing.T, text string) {
 		t.Errorf("the mistakes are %+v", m)
 	}
 	for name, function := range map[string]string{"solve": "MPI_Allreduce", "halo": "MPI_Sendrecv"} {
-		if !slices.ContainsFunc(r.Regions, func(g analyze.Region) bool {
+		if !slices.ContainsFunc(r.Regions, func(g report.Region) bool {
 			return g.Name == name && g.Entries == ranks*steps && g.Functions[0].Name == function && g.Functions[0].Calls == ranks*steps
 		}) {
 			t.Errorf("no region %s has all calls of %s", name, function)

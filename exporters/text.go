@@ -11,6 +11,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // screenLines is what a summary may take, so that its caller can add a line and a prompt.
@@ -104,7 +105,7 @@ func (p *page) lead(r *analyze.Report, notes int) {
 	}
 }
 
-func (p *page) functions(r *analyze.Report, title string, list []analyze.Function, limit int) {
+func (p *page) functions(r *analyze.Report, title string, list []report.Function, limit int) {
 	var total float64
 	for _, f := range list {
 		total += f.Seconds
@@ -121,7 +122,7 @@ func (p *page) functions(r *analyze.Report, title string, list []analyze.Functio
 	if r.MPI.Incomplete && len(list) > 0 {
 		p.line(warn, "Incomplete: these are only the calls that were seen.")
 	}
-	if slices.ContainsFunc(list[:min(limit, len(list))], func(f analyze.Function) bool { return f.UntimedCalls > 0 }) {
+	if slices.ContainsFunc(list[:min(limit, len(list))], func(f report.Function) bool { return f.UntimedCalls > 0 }) {
 		p.line(faint, "~ Estimated: not every call was timed, as in a hot loop of polls.")
 	}
 }
@@ -135,7 +136,7 @@ func ifComplete(r *analyze.Report, figure string) string {
 }
 
 // timeOf marks a time that is in part an estimate.
-func timeOf(t analyze.Totals) string {
+func timeOf(t report.Totals) string {
 	if t.UntimedCalls > 0 {
 		return "~" + human.Seconds(t.Seconds)
 	}
@@ -151,7 +152,7 @@ func (p *page) balance(r *analyze.Report) {
 		p.line(normal, fmt.Sprintf("Parallel efficiency %s = load balance %s x communication %s",
 			human.Percent(e.Parallel), human.Percent(e.LoadBalance), human.Percent(e.Communication)))
 	}
-	names, ranges := []string{"Compute", "MPI"}, []analyze.Range{r.Spread.ComputeSeconds, r.Spread.MPISeconds}
+	names, ranges := []string{"Compute", "MPI"}, []report.Range{r.Spread.ComputeSeconds, r.Spread.MPISeconds}
 	if p.brief {
 		for i, s := range ranges {
 			p.line(normal, fmt.Sprintf("%-8s %s (rank %d) to %s (rank %d), median %s", names[i]+":",
@@ -199,7 +200,7 @@ func (p *page) setting(r *analyze.Report) {
 	}
 }
 
-func overhead(o *analyze.Overhead) string {
+func overhead(o *report.Overhead) string {
 	wrappers := "about " + human.Seconds(o.WrapperSeconds)
 	if o.WrapperSeconds == 0 {
 		wrappers = "no sample"

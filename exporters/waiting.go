@@ -9,11 +9,12 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // briefFindings writes the first findings that the conclusion does not give.
 func (p *page) briefFindings(r *analyze.Report, limit int) {
-	list := slices.DeleteFunc(slices.Clone(r.Findings), func(f analyze.Finding) bool { return strings.Contains(r.Conclusion, f.Message) })
+	list := slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return strings.Contains(r.Conclusion, f.Message) })
 	for _, f := range list[:min(len(list), limit)] {
 		p.item(warn, "* ", f.Message)
 	}
@@ -22,7 +23,7 @@ func (p *page) briefFindings(r *analyze.Report, limit int) {
 	}
 }
 
-func (p *page) findings(list []analyze.Finding) {
+func (p *page) findings(list []report.Finding) {
 	const most = 10
 	for i, f := range list[:min(len(list), most)] {
 		p.gap()
@@ -72,7 +73,7 @@ func (p *page) waiting(r *analyze.Report) {
 	short, long := "transfer", "transfer"
 	if len(r.Job.MissingRanks) > 0 {
 		short, long = "transfer or missing ranks", "transfer, or waiting for missing ranks"
-	} else if slices.ContainsFunc(r.Ranks, func(r analyze.Rank) bool { return r.CurrentCall != nil }) {
+	} else if slices.ContainsFunc(r.Ranks, func(r report.Rank) bool { return r.CurrentCall != nil }) {
 		short, long = "transfer or open calls", "transfer, or in calls that have not returned"
 	}
 	if p.brief {
@@ -107,10 +108,10 @@ func (p *page) waiting(r *analyze.Report) {
 }
 
 // timeline draws what each rank did in each stretch of the run.
-func (p *page) timeline(ranks []*analyze.Rank) {
+func (p *page) timeline(ranks []*report.Rank) {
 	const columns = 64
 	limit := 16
-	ranks = slices.DeleteFunc(slices.Clone(ranks), func(r *analyze.Rank) bool { return r.Timeline == nil })
+	ranks = slices.DeleteFunc(slices.Clone(ranks), func(r *report.Rank) bool { return r.Timeline == nil })
 	var bins int
 	for _, r := range ranks {
 		bins = max(bins, len(r.Timeline.MPISeconds))
@@ -119,7 +120,7 @@ func (p *page) timeline(ranks []*analyze.Rank) {
 		return
 	}
 	step := (bins + columns - 1) / columns
-	legend, split := "= transfer, . waiting", !slices.ContainsFunc(ranks, func(r *analyze.Rank) bool { return r.Timeline.WaitingSeconds == nil })
+	legend, split := "= transfer, . waiting", !slices.ContainsFunc(ranks, func(r *report.Rank) bool { return r.Timeline.WaitingSeconds == nil })
 	if !split {
 		legend = "= MPI"
 	}

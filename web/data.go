@@ -8,6 +8,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // limits bounds the rows of each part of a page, and so its size and the time to filter it.
@@ -118,7 +119,7 @@ func apartIn(r *analyze.Report) map[int32]bool {
 // addSummary starts from a copy of the whole report, so that whatever a report gains reaches the page.
 func (g *gatherer) addSummary() {
 	s := *g.report
-	s.Ranks, s.Regions, s.Groups, s.GPU, s.MPI, s.Hotspots = nil, nil, nil, nil, analyze.MPI{}, []analyze.Hotspot{}
+	s.Ranks, s.Regions, s.Groups, s.GPU, s.MPI, s.Hotspots = nil, nil, nil, nil, report.MPI{}, []report.Hotspot{}
 	for _, h := range g.report.Hotspots {
 		switch {
 		case h.Kernel == nil && (h.Counters == nil || h.Samples == 0):

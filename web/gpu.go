@@ -3,12 +3,12 @@ package web
 import (
 	"math"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // gpu is what the ranks did on GPUs.
 type gpu struct {
-	Devices []analyze.GPUDevice `json:"devices"`
+	Devices []report.GPUDevice `json:"devices"`
 	// Ranks has a row for each of the page's ranks.
 	Ranks columns   `json:"ranks"`
 	Works []gpuWork `json:"works"`
@@ -27,7 +27,7 @@ func (g *gatherer) addGPU() {
 	if all == nil {
 		return
 	}
-	g.GPU = &gpu{Devices: []analyze.GPUDevice{}, Ranks: columns{}, Works: []gpuWork{}}
+	g.GPU = &gpu{Devices: []report.GPUDevice{}, Ranks: columns{}, Works: []gpuWork{}}
 	g.GPU.Rows = g.newTable(g.gpuRows, 1, []string{"bin", "work"}, "calls", "untimed", "seconds", "longest", "bytes", "pageable")
 	for _, d := range all.Devices {
 		d.UUID = "" // the page does not show it, and it does not compress
@@ -49,15 +49,15 @@ func (g *gatherer) addGPU() {
 	}
 }
 
-func (g *gpu) addRank(r *analyze.Rank, numbers map[gpuWork]int32) {
+func (g *gpu) addRank(r *report.Rank, numbers map[gpuWork]int32) {
 	own := r.GPU
 	if own == nil {
-		own = &analyze.GPUActivity{KernelSeconds: math.NaN(), CopySeconds: math.NaN(), BlockedSeconds: math.NaN()}
+		own = &report.GPUActivity{KernelSeconds: math.NaN(), CopySeconds: math.NaN(), BlockedSeconds: math.NaN()}
 	}
 	g.Ranks.add("kernels", own.KernelSeconds)
 	g.Ranks.add("copies", own.CopySeconds)
 	g.Ranks.add("blocked", own.BlockedSeconds)
-	add := func(work gpuWork, w analyze.GPUWork, bytes, pageable uint64) {
+	add := func(work gpuWork, w report.GPUWork, bytes, pageable uint64) {
 		if number, kept := numbers[work]; kept {
 			v := values{float64(w.Calls), float64(w.UntimedCalls), 0, 0, float64(bytes), float64(pageable)}
 			if w.Seconds != nil {

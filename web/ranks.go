@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // addRanks gives every rank a row of its own, in a job of any size.
@@ -69,7 +69,7 @@ const (
 )
 
 // threadNumbers returns a function from an index of a rank's threads to that thread's number.
-func threadNumbers(r *analyze.Rank) func(int) int32 {
+func threadNumbers(r *report.Rank) func(int) int32 {
 	numbers, next := make([]int32, len(r.Threads)), int32(1)
 	for i, t := range r.Threads {
 		switch {

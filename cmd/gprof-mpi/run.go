@@ -16,15 +16,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/internal/collect/cuda"
-	"github.com/gprof-mpi/gprof-mpi/internal/host/rankenv"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/secrets"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch/cluster"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -85,9 +83,8 @@ func (f *runFlags) register(cmd *cobra.Command, ranks int) {
 		if err := cluster.CheckShared(os.Environ()); err != nil {
 			return err
 		}
-		if err := cmp.Or(exportMode(replay.ModeVariable, replay.Modes, f.noReplay), exportMode(cuda.ModeVariable, cuda.Modes, f.noGPU),
-			exportMode("GPROF_MPI_CHECK", []string{"off", "on"}, f.check),
-			exportMode("GPROF_MPI_TIME_POLLS", []string{"some", "all"}, false)); err != nil {
+		if err := cmp.Or(exportMode(settings.Replay, f.noReplay), exportMode(settings.GPU, f.noGPU),
+			exportMode(settings.Check, f.check), exportMode(settings.TimePolls, false)); err != nil {
 			return err
 		}
 		return exportEvents(f.events, f.sampleRate > 0)
@@ -163,7 +160,7 @@ func (f *runFlags) run(command []string) error {
 	}
 	var exit *exitError
 	var seen *profile.Exit
-	if cluster.IsLauncher(plan.Path) && os.Getenv(rankenv.TagVariable) == "" {
+	if cluster.IsLauncher(plan.Path) && os.Getenv(settings.LaunchTag.Name) == "" {
 		exit, seen, err = supervise(plan, cluster.Prepare(plan.Path, plan.Args, env))
 	} else {
 		exit, seen, err = await(plan, env)
@@ -183,7 +180,7 @@ func (f *runFlags) run(command []string) error {
 		// The other ranks run until the launcher learns of this, so do not wait for them.
 		ending.tellWhere()
 	default:
-		if run.Launch != "" && os.Getenv(rankenv.TagVariable) == "" && plan.Placement.Family == "" {
+		if run.Launch != "" && os.Getenv(settings.LaunchTag.Name) == "" && plan.Placement.Family == "" {
 			ctx, stop := interruptible()
 			defer stop()
 			cluster.FetchStep(ctx, absolute, executable, plan.Placement.Tag)

@@ -3,27 +3,25 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/pmu"
 )
 
-// exportMode checks a variable, and leaves it in the environment that the ranks inherit. The first mode
-// is the default, and a flag chooses the last.
-func exportMode(variable string, modes []string, flag bool) error {
-	mode := cmp.Or(os.Getenv(variable), modes[0])
+// exportMode checks a variable, and leaves it in the environment that the ranks inherit. A flag chooses its last mode.
+func exportMode(variable settings.Variable, flag bool) error {
+	mode, err := variable.Value(os.Getenv)
 	if flag {
-		mode = modes[len(modes)-1]
+		mode, err = variable.Modes[len(variable.Modes)-1], nil
 	}
-	if !slices.Contains(modes, mode) {
-		return fmt.Errorf("%s is %q; choose one of %s", variable, mode, strings.Join(modes, ", "))
+	if err != nil {
+		return err
 	}
-	return os.Setenv(variable, mode)
+	return os.Setenv(variable.Name, mode)
 }
 
 // exportEvents checks --events, or the variable in its absence, and leaves it in the environment that the ranks inherit.

@@ -22,6 +22,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/host/addrspace"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // summary is what `run` prints when the command has ended.
@@ -88,33 +89,33 @@ func (s summary) print() {
 		}
 	}()
 	collect.Sync(s.absolute, "")
-	var report *analyze.Report
+	var r *analyze.Report
 	var meter *progress.Meter
 	if !s.quiet {
 		meter = progress.Start()
 	}
 	p, err := result.Await(s.absolute, s.perRank, meter.Open)
 	if err == nil {
-		report, err = meter.Analyze(p, analyze.Options{Now: time.Now(), FiguresOnly: true})
+		r, err = meter.Analyze(p, analyze.Options{Now: time.Now(), FiguresOnly: true})
 	}
 	switch {
 	case errors.Is(err, analyze.ErrNoJob) && s.warned:
 	case err != nil:
 		say("%v", err)
 	case s.quiet:
-		troubled := func(j analyze.OtherJob) bool { return j.Status != analyze.Completed }
-		if report.Job.Status == analyze.Lost || slices.ContainsFunc(report.OtherJobs, troubled) {
-			say("%s", report.Conclusion)
+		troubled := func(j report.OtherJob) bool { return j.Status != report.Completed }
+		if r.Job.Status == report.Lost || slices.ContainsFunc(r.OtherJobs, troubled) {
+			say("%s", r.Conclusion)
 		}
-		for _, mistake := range report.Mistakes() {
+		for _, mistake := range r.Mistakes() {
 			say("%s", mistake.Message)
 		}
-		for _, note := range report.Notes {
+		for _, note := range r.Notes {
 			say("%s", note.Message)
 		}
 	default:
 		fmt.Fprintln(os.Stderr)
-		if exporters.Summary(os.Stderr, report, optionsFor(os.Stderr)) == nil {
+		if exporters.Summary(os.Stderr, r, optionsFor(os.Stderr)) == nil {
 			s.tellWhere()
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/cuda"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/stacks"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/pmu/ceilings"
 	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -159,7 +160,7 @@ func (c *collector) admit(from *client, records, memory *os.File) error {
 		c.jobs[key] = newJob(c.output, r, c.modules)
 	}
 	r.job = c.jobs[key]
-	mode := r.setting(replay.ModeVariable)
+	mode := r.setting(settings.Replay.Name)
 	if !r.sampled() {
 		mode = replay.Off
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const noRegion = "ipm_noregion"
@@ -192,7 +193,7 @@ func (j *job) remarks() (list []remark) {
 	if j.Unseen != nil {
 		list = append(list, remark{"unseen", j.Unseen.Message})
 	}
-	if j.Job.Status != analyze.Completed {
+	if j.Job.Status != report.Completed {
 		list = append(list, remark{"status", fmt.Sprintf("%s; the figures end at the last observation", j.Job.Status)})
 	}
 	if len(j.tasks) < j.Job.Ranks {

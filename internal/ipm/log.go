@@ -13,6 +13,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // instant stands for no time wherever ipm_parse divides by one.
@@ -98,9 +99,9 @@ func (l *xmlLog) preamble() {
 // flags are the bits by which ipm_parse calls a job running, completed or interrupted.
 func (l *xmlLog) flags() int {
 	switch l.Job.Status {
-	case analyze.Running:
+	case report.Running:
 		return 1 << 24
-	case analyze.Completed:
+	case report.Completed:
 		return 1 << 25
 	}
 	return 1 << 26

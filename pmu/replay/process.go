@@ -31,7 +31,7 @@ type Process struct {
 }
 
 // Join adds a process, and takes over the descriptor of its memory, which may be nil.
-// Mode is the process's value of the variable that ModeVariable names. Replan is called after each replay.
+// Mode is the process's value of the variable that settings.Replay.Name names. Replan is called after each replay.
 func (n *Node) Join(pid int, memory *os.File, mode string, replan func()) *Process {
 	p := &Process{node: n, pid: pid, memory: memory, replan: replan, sets: map[*function]workingSet{}, restless: restless{}}
 	trigger, problem := chooseTrigger(mode, memory != nil)

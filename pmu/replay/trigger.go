@@ -11,16 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/perfcall"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
-
-// ModeVariable is the environment variable that holds one of Modes.
-const ModeVariable = "GPROF_MPI_REPLAY"
 
 // Off is the mode without replay.
 const Off = "off"
-
-// Modes lists the default first.
-var Modes = []string{"auto", "tick", Off}
 
 // PerfAllowed reports whether this user may open the event that ends a pair.
 //
@@ -43,8 +38,8 @@ func chooseTrigger(mode string, readable bool) (Trigger, string) {
 	switch {
 	case mode == Off:
 		return Never, "it was turned off"
-	case mode != "" && !slices.Contains(Modes, mode):
-		return Never, fmt.Sprintf("%s is %.20q; choose one of %s", ModeVariable, mode, strings.Join(Modes, ", "))
+	case mode != "" && !slices.Contains(settings.Replay.Modes, mode):
+		return Never, fmt.Sprintf("%s is %.20q; choose one of %s", settings.Replay.Name, mode, strings.Join(settings.Replay.Modes, ", "))
 	case !Possible:
 		return Never, "it needs an x86-64 processor"
 	case !readable:

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/cuda"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -46,7 +47,7 @@ func (b *bench) buildForGPU() (cupti string, simulated bool, err error) {
 		}
 	}
 	if cupti == "" {
-		return "", false, fmt.Errorf("CUPTI was not found; set %s", cuda.LibraryVariable)
+		return "", false, fmt.Errorf("CUPTI was not found; set %s", settings.CUPTI.Name)
 	}
 	steps = append(steps, slices.Concat([]string{"gcc", "-O2", "-shared", "-fPIC", "-o", at("bare.so")}, includes,
 		[]string{"testdata/cuda/bare_tracer.c", cupti, "-Wl,-rpath," + filepath.Dir(cupti)}))
@@ -81,7 +82,7 @@ func (b *bench) launchCost() error {
 	result := filepath.Join(b.dir, "launches")
 	tools := []tool{
 		{name: "no tool", ranks: 1}, {name: "bare CUPTI", ranks: 1, env: []string{"CUDA_INJECTION64_PATH=" + filepath.Join(b.dir, "bare.so")}},
-		{name: "gprof-mpi", ranks: 1, preload: b.library, env: []string{cuda.LibraryVariable + "=" + cupti, "GPROF_MPI_OUTPUT=" + result}},
+		{name: "gprof-mpi", ranks: 1, preload: b.library, env: []string{settings.CUPTI.Name + "=" + cupti, "GPROF_MPI_OUTPUT=" + result}},
 	}
 	fmt.Printf("Microseconds a launch on a %s GPU, the median of %d runs\n", map[bool]string{true: "simulated", false: "real"}[simulated], b.launches)
 	for _, job := range []struct{ launches, nanos int }{{300_000, 0}, {10_000, 100_000}} {

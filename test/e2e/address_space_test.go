@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 	"github.com/gprof-mpi/gprof-mpi/test/synthetic"
 )
@@ -61,7 +61,7 @@ func TestEveryWayToRunInLittleAddressSpace(t *testing.T) {
 					in.Must("rm", "-rf", "result")
 					in.Must(limited("-v 1000000", command...)...)
 					r := in.report("result")
-					in.wantJob(r, analyze.Completed, 2)
+					in.wantJob(r, report.Completed, 2)
 					in.wantTallies(r)
 				})
 			}

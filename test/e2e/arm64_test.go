@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -105,10 +105,10 @@ func TestReleaseOnArm64(t *testing.T) {
 	for name, ranks := range programs {
 		s.Must("sh", "-c", "cp "+name+"/expected.* .")
 		r := s.report(name + "/result")
-		s.wantJob(r, analyze.Completed, ranks)
+		s.wantJob(r, report.Completed, ranks)
 		s.wantTallies(r)
 		// Emulation makes the loader, which runs before any sample, a large part of these short jobs.
-		r.Notes = slices.DeleteFunc(r.Notes, func(n analyze.Note) bool { return n.Kind == "unsampled-time" })
+		r.Notes = slices.DeleteFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unsampled-time" })
 		if s.wantNotes(r); r.Hosts[0].Architecture != "arm64" {
 			t.Errorf("%s ran on %+v", name, r.Hosts[0])
 		}

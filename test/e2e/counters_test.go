@@ -10,6 +10,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -80,7 +81,7 @@ func TestCountsGoToFunctionsAndThreads(t *testing.T) {
 			t.Errorf("rank %d has %d faults, and its threads %d", rank.Rank, got, faults)
 		}
 	}
-	if other := s.report("result", "--rank", "1"); slices.ContainsFunc(other.Hotspots, func(h analyze.Hotspot) bool { return seconds(h.Counters) > 0.1 }) {
+	if other := s.report("result", "--rank", "1"); slices.ContainsFunc(other.Hotspots, func(h report.Hotspot) bool { return seconds(h.Counters) > 0.1 }) {
 		t.Errorf("%+v", other.Hotspots)
 	}
 	s.wantText(s.Must("gprof-mpi", "report", "result").Out.String(), "all ranks", "page-faults")
@@ -140,7 +141,7 @@ func TestKnownFlops(t *testing.T) {
 	}
 	job := s.Must(s.run(1, s.Build("counted_flops.c", "-fno-tree-vectorize", "-ffp-contract=off"))...)
 	r := s.report("result")
-	metrics := map[string]*analyze.Metrics{}
+	metrics := map[string]*report.Metrics{}
 	for line := range strings.Lines(job.Out.String()) {
 		var name string
 		var flops float64

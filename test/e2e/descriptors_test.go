@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -32,7 +32,7 @@ func TestMoreLibrariesThanDescriptors(t *testing.T) {
 		t.Error(job)
 	}
 	r := s.report("result")
-	s.wantJob(r, analyze.Completed, 1)
+	s.wantJob(r, report.Completed, 1)
 	s.wantSelf(r, map[string]float64{"first": 0.2, "deleted": 0.4, "replaced": 0.4})
 }
 

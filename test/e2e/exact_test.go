@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -52,11 +53,11 @@ func TestSessions(t *testing.T) {
 		s.MPI.Require(s.T, mpitest.Sessions)
 		r := s.profile(2, s.Build("sessions.c"))
 		s.wantTallies(r)
-		s.wantTraffic(r, analyze.Traffic{From: 0, To: 1, Messages: 1, Bytes: 8}, analyze.Traffic{From: 1, To: 0, Messages: 1, Bytes: 8})
+		s.wantTraffic(r, report.Traffic{From: 0, To: 1, Messages: 1, Bytes: 8}, report.Traffic{From: 1, To: 0, Messages: 1, Bytes: 8})
 	})
 }
 
-func (s sandbox) wantTraffic(r *analyze.Report, want ...analyze.Traffic) {
+func (s sandbox) wantTraffic(r *analyze.Report, want ...report.Traffic) {
 	s.Helper()
 	if !slices.Equal(r.MPI.Traffic, want) {
 		s.Errorf("traffic %v, want %v", r.MPI.Traffic, want)
@@ -87,8 +88,8 @@ func TestCommunicators(t *testing.T) {
 		if !maps.Equal(got, want) {
 			s.Errorf("communicators %q, want %q", got, want)
 		}
-		s.wantTraffic(r, analyze.Traffic{From: 0, To: 3, Messages: 1, Bytes: 20},
-			analyze.Traffic{From: 2, To: 0, Messages: 1, Bytes: 12}, analyze.Traffic{From: 3, To: 1, Messages: 1, Bytes: 12})
+		s.wantTraffic(r, report.Traffic{From: 0, To: 3, Messages: 1, Bytes: 20},
+			report.Traffic{From: 2, To: 0, Messages: 1, Bytes: 12}, report.Traffic{From: 3, To: 1, Messages: 1, Bytes: 12})
 		if text := s.Must("gprof-mpi", "report", "result").Out.String(); strings.Contains(text, "\x1b") {
 			s.Errorf("a name reached the terminal unescaped:\n%s", text)
 		}

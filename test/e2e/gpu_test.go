@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -57,7 +58,7 @@ func (s sandbox) with(settings string, ranks int, command ...string) *analyze.Re
 }
 
 // wantWork requires exactly these lines: a kernel's name and calls, or a direction with its calls and bytes.
-func (s sandbox) wantWork(g *analyze.GPUActivity, want ...string) {
+func (s sandbox) wantWork(g *report.GPUActivity, want ...string) {
 	s.Helper()
 	if g == nil {
 		s.Fatal("there is no GPU data")
@@ -75,8 +76,8 @@ func (s sandbox) wantWork(g *analyze.GPUActivity, want ...string) {
 	}
 }
 
-func kernelOf(g *analyze.GPUActivity, name string) analyze.GPUKernel {
-	return g.Kernels[slices.IndexFunc(g.Kernels, func(k analyze.GPUKernel) bool { return k.Name == name })]
+func kernelOf(g *report.GPUActivity, name string) report.GPUKernel {
+	return g.Kernels[slices.IndexFunc(g.Kernels, func(k report.GPUKernel) bool { return k.Name == name })]
 }
 
 // wantSAXPY runs saxpy.cu, and requires what its arithmetic and CUDA's events say.
@@ -116,7 +117,7 @@ func (s sandbox) wantLateKernel(settings string) *analyze.Report {
 	s.Helper()
 	r := s.with(settings, 2, "./app", "late", "1", "200")
 	s.wantCulprits(r, 1)
-	if c := r.Culprits[0]; c.Cause != analyze.OnGPU || c.Function == nil || *c.Function != "spin" {
+	if c := r.Culprits[0]; c.Cause != report.OnGPU || c.Function == nil || *c.Function != "spin" {
 		s.Fatalf("%+v", c)
 	}
 	s.wantNear("its time in the kernel", *r.Culprits[0].FunctionSeconds, 1, 0.05)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -64,7 +65,7 @@ func TestUnknownMPI(t *testing.T) {
 	s.Compile([]string{"gcc"}, "libstub.so", "stub_mpi.c", "-shared", "-fPIC")
 	s.Must("gprof-mpi", "run", "-o", "result", s.Compile([]string{"gcc"}, "app", "stub_user.c", s.Path("libstub.so")))
 	r := s.report("result")
-	s.wantJob(r, analyze.Completed, 1)
+	s.wantJob(r, report.Completed, 1)
 	s.wantFunctions("the job", r.MPI.Functions, "MPI_Send 2 null null")
 	s.wantNotes(r, "unknown-mpi")
 }
@@ -74,7 +75,7 @@ func TestOnlySomeProgramsProfiled(t *testing.T) {
 		app := s.Build("endings.c")
 		s.Must(s.run(1, app, ":", "-n", "1", "env", "-u", "LD_PRELOAD", app)...)
 		r := s.report("result")
-		if r.Job.Status != analyze.Completed || !slices.Equal(r.Job.MissingRanks, []int{1}) {
+		if r.Job.Status != report.Completed || !slices.Equal(r.Job.MissingRanks, []int{1}) {
 			s.Errorf("%+v", r.Job)
 		}
 		s.wantTallies(r)
@@ -93,8 +94,8 @@ func TestSpawnedWorldIsAJobOfItsOwn(t *testing.T) {
 }
 
 func TestEarlyEnds(t *testing.T) {
-	for how, status := range map[string]analyze.Status{
-		"abort": analyze.Aborted, "crash": analyze.Failed, "kill": analyze.Failed, "exit": analyze.Failed, "exec": analyze.Failed,
+	for how, status := range map[string]report.Status{
+		"abort": report.Aborted, "crash": report.Failed, "kill": report.Failed, "exit": report.Failed, "exec": report.Failed,
 	} {
 		t.Run(how, func(t *testing.T) {
 			eachMPI(t, func(s sandbox) {
@@ -105,7 +106,7 @@ func TestEarlyEnds(t *testing.T) {
 				if job.Code() == 0 || *r.Job.ExitCode != job.Code() || r.Job.FinalizeSeconds != nil {
 					s.Errorf("%+v\n%s", r.Job, job)
 				}
-				if how == "abort" && *r.Job.Abort != (analyze.Abort{Rank: 1, Code: 7}) {
+				if how == "abort" && *r.Job.Abort != (report.Abort{Rank: 1, Code: 7}) {
 					s.Errorf("%+v", r.Job.Abort)
 				}
 				// The receive that never returned has its time, and is no call.
@@ -113,8 +114,8 @@ func TestEarlyEnds(t *testing.T) {
 				if recv := s.function(waiting.Functions, "MPI_Recv"); recv.Seconds < 0.25 || *waiting.MPISeconds < 0.25 {
 					s.Errorf("rank 0 waited 0.3 s or more, but has %+v", recv)
 				}
-				s.wantTallies(&analyze.Report{Ranks: r.Ranks[:1]}, "MPI_Recv 0 0 0")
-				s.wantTallies(&analyze.Report{Ranks: r.Ranks[1:]})
+				s.wantTallies(&analyze.Report{Report: report.Report{Ranks: r.Ranks[:1]}}, "MPI_Recv 0 0 0")
+				s.wantTallies(&analyze.Report{Report: report.Report{Ranks: r.Ranks[1:]}})
 			})
 		})
 	}
@@ -130,16 +131,16 @@ func TestInterrupt(t *testing.T) {
 				live = s.report("result")
 			}
 			return live != nil && len(live.Ranks) == 2 &&
-				!slices.ContainsFunc(live.Ranks, func(r analyze.Rank) bool { return r.Threads[0].UnfinishedCall != "MPI_Recv" })
+				!slices.ContainsFunc(live.Ranks, func(r report.Rank) bool { return r.Threads[0].UnfinishedCall != "MPI_Recv" })
 		}) {
 			s.Fatalf("no checkpoint showed the hang: %+v", live)
 		}
-		s.wantJob(live, analyze.Running, 2)
+		s.wantJob(live, report.Running, 2)
 
 		s.signal(-job.Process.Pid, syscall.SIGINT) // as Ctrl-C does
 		s.wantText(job.End().Err.String(), "The job ended early", "MPI_Recv never returned on ranks 0-1")
 		r := s.report("result")
-		s.wantJob(r, analyze.Failed, 2)
+		s.wantJob(r, report.Failed, 2)
 		s.wantTallies(r, "MPI_Recv 0 0 0")
 	})
 }
@@ -179,7 +180,7 @@ func TestCollectorDies(t *testing.T) {
 	s.signal(s.collector(), syscall.SIGKILL)
 	s.wantText(finish().Err.String(), "had died; a new one has its records")
 	r := s.report("result")
-	s.wantJob(r, analyze.Completed, 2)
+	s.wantJob(r, report.Completed, 2)
 	s.wantTallies(r)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -38,7 +39,7 @@ func (s sandbox) profile(ranks int, command ...string) *analyze.Report {
 	s.Helper()
 	s.Must(s.run(ranks, command...)...)
 	r := s.report("result")
-	s.wantJob(r, analyze.Completed, ranks)
+	s.wantJob(r, report.Completed, ranks)
 	return r
 }
 
@@ -93,7 +94,7 @@ func (s sandbox) report(args ...string) *analyze.Report {
 	return &r
 }
 
-func (s sandbox) wantJob(r *analyze.Report, status analyze.Status, ranks int) {
+func (s sandbox) wantJob(r *analyze.Report, status report.Status, ranks int) {
 	s.Helper()
 	if r.Job.Status != status || r.Job.Ranks != ranks || len(r.Ranks) != ranks {
 		s.Fatalf("the job is %s with %d of %d ranks, want %s with %d; notes: %v",
@@ -109,12 +110,12 @@ func amount(n *uint64) string {
 }
 
 // tally writes a function as testdata/tally.h does.
-func tally(f analyze.Function) string {
+func tally(f report.Function) string {
 	return fmt.Sprint(f.Name, " ", f.Calls, " ", amount(f.BytesSent), " ", amount(f.BytesReceived))
 }
 
 // wantFunctions requires exactly these lines of name, calls, bytes sent and bytes received.
-func (s sandbox) wantFunctions(who string, got []analyze.Function, want ...string) {
+func (s sandbox) wantFunctions(who string, got []report.Function, want ...string) {
 	s.Helper()
 	var lines []string
 	for _, f := range got {
@@ -165,9 +166,9 @@ func (s sandbox) wantNear(what string, got, want, tolerance float64) {
 	}
 }
 
-func (s sandbox) function(list []analyze.Function, name string) analyze.Function {
+func (s sandbox) function(list []report.Function, name string) report.Function {
 	s.Helper()
-	i := slices.IndexFunc(list, func(f analyze.Function) bool { return f.Name == name })
+	i := slices.IndexFunc(list, func(f report.Function) bool { return f.Name == name })
 	if i < 0 {
 		s.Fatalf("%s is not among %v", name, list)
 	}

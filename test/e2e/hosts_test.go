@@ -13,6 +13,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -81,7 +82,7 @@ func (c cluster) wantWhole(slots ...int) *analyze.Report {
 	c.Helper()
 	r := c.report("result")
 	c.wantHosts(r, slots...)
-	c.wantJob(r, analyze.Completed, len(r.Ranks))
+	c.wantJob(r, report.Completed, len(r.Ranks))
 	c.hosts.Gather("expected.*")
 	c.wantTallies(r)
 	c.wantNotes(r)
@@ -102,7 +103,7 @@ func (c cluster) awaitCheckpoint(host, ranks int) {
 	}
 	if !mpitest.Eventually(func() bool {
 		var r analyze.Report
-		return json.Unmarshal(c.Try(command...).Out.Bytes(), &r) == nil && slices.ContainsFunc(r.MPI.Functions, func(f analyze.Function) bool {
+		return json.Unmarshal(c.Try(command...).Out.Bytes(), &r) == nil && slices.ContainsFunc(r.MPI.Functions, func(f report.Function) bool {
 			return f.Name == "MPI_Allreduce" && int(f.Calls) == 100*ranks
 		})
 	}) {
@@ -136,7 +137,7 @@ func TestHostFileWithoutASharedFolder(t *testing.T) {
 			p := plan{pattern: "halo", ranks: 10, steps: 8, base: 10 * time.Millisecond, extra: 150 * time.Millisecond, culprits: []int{8}}
 			c.Must(profiled(c.across(4, 3, 3), p.args()...)...)
 			r := c.report("result")
-			c.wantJob(r, analyze.Completed, 10)
+			c.wantJob(r, report.Completed, 10)
 			c.wantHosts(r, 4, 3, 3)
 			if len(r.Culprits) == 0 || r.Culprits[0].Rank != 8 || r.Culprits[0].Host != "n2" {
 				c.Fatalf("%+v", r.Culprits)
@@ -159,7 +160,7 @@ func TestHostFileWithoutASharedFolder(t *testing.T) {
 			var sizes []int
 			for _, number := range []string{"1", "2"} {
 				r := c.report("result", "--job", number)
-				if c.wantJob(r, analyze.Completed, r.Job.Ranks); len(r.OtherJobs) != 1 {
+				if c.wantJob(r, report.Completed, r.Job.Ranks); len(r.OtherJobs) != 1 {
 					c.Errorf("%+v", r.OtherJobs)
 				}
 				c.wantHosts(r, []int{0, 1, 1}[:1+r.Job.Ranks]...)
@@ -205,7 +206,7 @@ func TestFaultsOfHosts(t *testing.T) {
 			c.Fatal(job)
 		}
 		r := c.report("result")
-		c.wantJob(r, analyze.Completed, 3)
+		c.wantJob(r, report.Completed, 3)
 		c.hosts.Gather("expected.*")
 		c.wantTallies(r)
 		c.wantText(noteOf(r, "collector-replaced"), "rank 1 died")

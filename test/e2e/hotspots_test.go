@@ -10,12 +10,13 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
-func (s sandbox) hotspot(r *analyze.Report, name string) analyze.Hotspot {
+func (s sandbox) hotspot(r *analyze.Report, name string) report.Hotspot {
 	s.Helper()
-	i := slices.IndexFunc(r.Hotspots, func(h analyze.Hotspot) bool { return h.Function == name })
+	i := slices.IndexFunc(r.Hotspots, func(h report.Hotspot) bool { return h.Function == name })
 	if i < 0 {
 		s.Fatalf("%s is not among the hotspots:\n%s", name, &s.Must("gprof-mpi", "report", "-f", "folded", "result").Out)
 	}
@@ -147,7 +148,7 @@ func (s sandbox) scene(args ...string) *analyze.Report {
 	s.Helper()
 	s.Must(append([]string{"gprof-mpi", "run", "-o", "result", "./app"}, args...)...)
 	r := s.report("result")
-	s.wantJob(r, analyze.Completed, 1)
+	s.wantJob(r, report.Completed, 1)
 	return r
 }
 
@@ -245,7 +246,7 @@ func TestDeepStackOfSmallFrames(t *testing.T) {
 func TestThreadAfterManyIdleOnes(t *testing.T) {
 	s := serial(t)
 	threads := s.scene("churn").Ranks[0].Threads
-	if !slices.ContainsFunc(threads, func(t analyze.Thread) bool { return t.TID != 0 && t.CPUSeconds != nil && *t.CPUSeconds > 0.44 }) {
+	if !slices.ContainsFunc(threads, func(t report.Thread) bool { return t.TID != 0 && t.CPUSeconds != nil && *t.CPUSeconds > 0.44 }) {
 		t.Errorf("none of the %d threads is the one that worked", len(threads))
 	}
 }
@@ -270,7 +271,7 @@ func TestEveryPhaseOfARank(t *testing.T) {
 		s.wantNear("rank 1's time off the CPU", *r.Ranks[1].OffCPUSeconds, *r.Ranks[1].ComputeSeconds-0.4, 0.05)
 		s.wantNear("rank 0's time off the CPU", *r.Ranks[0].OffCPUSeconds, 0, 0.05)
 		if only := s.report("result", "--rank", "0"); slices.ContainsFunc(only.Hotspots,
-			func(h analyze.Hotspot) bool { return h.Function == "work" }) || s.folded("work", "--rank", "0") > 0 {
+			func(h report.Hotspot) bool { return h.Function == "work" }) || s.folded("work", "--rank", "0") > 0 {
 			s.Error("--rank 0 shows rank 1's work")
 		}
 	})
@@ -293,7 +294,7 @@ func TestStuckBeforeInit(t *testing.T) {
 	})
 	s.signal(-job.Process.Pid, syscall.SIGINT)
 	s.wantText(job.End().Err.String(), "No call of MPI_Init was seen", "The hottest function is before_init")
-	s.wantJob(s.report("result"), analyze.Failed, 2)
+	s.wantJob(s.report("result"), report.Failed, 2)
 }
 
 func TestSampleRate(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -27,7 +28,7 @@ func kernels(t *testing.T) sandbox {
 }
 
 // wantKernel requires a verdict. Under the race detector the emulator is too slow for more than the arithmetic.
-func (s sandbox) wantKernel(r *analyze.Report, function string, arithmetic analyze.Arithmetic, access analyze.Access, bound analyze.Bound) *analyze.Kernel {
+func (s sandbox) wantKernel(r *analyze.Report, function string, arithmetic report.Arithmetic, access report.Access, bound report.Bound) *report.Kernel {
 	s.Helper()
 	k := s.hotspot(r, function).Kernel
 	if k == nil || k.Arithmetic != arithmetic || !mpitest.Race && (k.Access != access || k.Bound != bound) {
@@ -47,7 +48,7 @@ func TestTheStudentsKernels(t *testing.T) {
 			t.Fatal(err, job)
 		}
 		r := s.report(name)
-		k := s.wantKernel(r, "lipsum", analyze.FloatingPoint, analyze.RegularAccess, analyze.ComputeBound)
+		k := s.wantKernel(r, "lipsum", report.FloatingPoint, report.RegularAccess, report.ComputeBound)
 		if *k.Precision != "double" || *k.VectorBits != 0 || r.Hosts[0].Ceilings == nil || r.Replay.CPUSeconds+r.Replay.StallSeconds > 1.1 {
 			t.Errorf("%s: %+v, %+v", name, k, r.Replay)
 		}
@@ -57,15 +58,15 @@ func TestTheStudentsKernels(t *testing.T) {
 		// Wide enough for a busy machine, and narrow enough to notice a miscount by two.
 		s.wantNear(name+": the rate over the program's own", *k.GFlops/(flops/seconds/1e9), 1.05, 0.45)
 		line := regexp.MustCompile(`(?m)^lipsum: compute-bound, scalar double precision, regular access, (about )?[\d.]+ GFLOP/s \((estimated|counted)\)$`)
-		if !line.MatchString(job.Err.String()) || !slices.ContainsFunc(r.Findings, func(f analyze.Finding) bool { return f.Kind == "unvectorised" }) {
+		if !line.MatchString(job.Err.String()) || !slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "unvectorised" }) {
 			t.Errorf("%s: %v in %s", name, r.Findings, job)
 		}
 	}
 
 	// The same function, on its other branch, and then another on data that fit no cache.
 	r := s.profile(1, "./app", "run", "3", "lipsum_sparse", "60000", "chase", "400000000")
-	s.wantKernel(r, "lipsum", analyze.IntegerArithmetic, analyze.IrregularAccess, analyze.ComputeBound)
-	if k := s.wantKernel(r, "chase", analyze.IntegerArithmetic, analyze.IrregularAccess, analyze.MemoryBound); !mpitest.Race {
+	s.wantKernel(r, "lipsum", report.IntegerArithmetic, report.IrregularAccess, report.ComputeBound)
+	if k := s.wantKernel(r, "chase", report.IntegerArithmetic, report.IrregularAccess, report.MemoryBound); !mpitest.Race {
 		s.wantNear("the working set in MB", float64(*k.WorkingSetBytes)/1e6, 400, 40)
 		s.wantText(s.Must("gprof-mpi", "report", "result").Out.String(), "waits for scattered", "go to scattered addresses", "At best, a core")
 	}
@@ -76,7 +77,7 @@ func TestReplayCanBeTurnedOff(t *testing.T) {
 	s.Must("gprof-mpi", "run", "-o", "result", "--no-replay", "-n", "1", "--", "./app", "run", "0.4", "lipsum_dense", "60000")
 	r := s.report("result")
 	k := s.hotspot(r, "lipsum").Kernel
-	if k.Arithmetic != analyze.FloatingPoint || k.Access != analyze.UnknownAccess || k.WorkingSetBytes != nil || r.Replay.CPUSeconds+r.Replay.StallSeconds > 0 {
+	if k.Arithmetic != report.FloatingPoint || k.Access != report.UnknownAccess || k.WorkingSetBytes != nil || r.Replay.CPUSeconds+r.Replay.StallSeconds > 0 {
 		t.Errorf("%+v, %+v", k, r.Replay)
 	}
 	s.wantText(strings.Join(k.Evidence, " "), "turned off")

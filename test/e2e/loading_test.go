@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -79,7 +80,7 @@ func TestTwoMPILibrariesInOneProcess(t *testing.T) {
 			}
 			r := s.report("result")
 			s.wantFunctions("the job", r.MPI.Functions, fmt.Sprintf("MPI_Barrier %d 0 0", c.barriers))
-			if unseen := slices.ContainsFunc(r.Notes, func(n analyze.Note) bool { return n.Kind == "unseen-calls" }); unseen != c.unseen {
+			if unseen := slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unseen-calls" }); unseen != c.unseen {
 				t.Errorf("notes %v", r.Notes)
 			}
 		})
@@ -129,7 +130,7 @@ func TestFreedCommunicatorsUseUpNothing(t *testing.T) {
 func (s sandbox) wantCommunicatorsToAddUp(r *analyze.Report, reductions uint64) {
 	s.Helper()
 	var sum uint64
-	named := map[string][]analyze.Function{}
+	named := map[string][]report.Function{}
 	for _, c := range r.MPI.Communicators {
 		named[c.Name] = c.Functions
 		if slices.Contains(c.Members, nil) {

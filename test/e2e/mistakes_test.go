@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -63,7 +64,7 @@ func (c scene) interrupt() {
 }
 
 func hung(r *analyze.Report) bool {
-	return r.Job.Status == analyze.Running && !slices.ContainsFunc(r.Ranks, func(r analyze.Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < 2 })
+	return r.Job.Status == report.Running && !slices.ContainsFunc(r.Ranks, func(r report.Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < 2 })
 }
 
 func (c scene) wantMistake(r *analyze.Report, source, kind, text string) {
@@ -116,7 +117,7 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 		for name, want := range waits {
 			want = s.placed("hangs.c", want)
 			r := scenes[name].await(func(r *analyze.Report) bool {
-				return strings.Contains(r.Conclusion, want) && !slices.ContainsFunc(r.Ranks[:2], func(r analyze.Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < 3 })
+				return strings.Contains(r.Conclusion, want) && !slices.ContainsFunc(r.Ranks[:2], func(r report.Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < 3 })
 			})
 			if len(r.Mistakes()) > 0 {
 				s.Errorf("%s: %+v", name, r.Mistakes())
@@ -189,8 +190,8 @@ func TestMismatches(t *testing.T) {
 			}
 			for i, c := range scenes {
 				if c.await(func(r *analyze.Report) bool {
-					return r.Job.Status != analyze.Running || hung(r) && len(r.Mistakes()) > 0
-				}).Job.Status == analyze.Running {
+					return r.Job.Status != report.Running || hung(r) && len(r.Mistakes()) > 0
+				}).Job.Status == report.Running {
 					c.interrupt()
 				}
 				c.End()

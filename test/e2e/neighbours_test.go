@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -121,7 +121,7 @@ func TestJobsIntoOneFolderHaveCollectorsOfTheirOwn(t *testing.T) {
 		}
 		for _, number := range []string{"1", "2"} {
 			r := s.report("result", "--job", number)
-			s.wantJob(r, analyze.Completed, 2)
+			s.wantJob(r, report.Completed, 2)
 			s.wantTallies(r)
 		}
 	})

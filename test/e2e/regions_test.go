@@ -9,12 +9,13 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
 // barriers returns the number of barriers on each of 2 ranks.
-func barriers(list []analyze.Function) uint64 {
-	if i := slices.IndexFunc(list, func(f analyze.Function) bool { return f.Name == "MPI_Barrier" }); i >= 0 {
+func barriers(list []report.Function) uint64 {
+	if i := slices.IndexFunc(list, func(f report.Function) bool { return f.Name == "MPI_Barrier" }); i >= 0 {
 		return list[i].Calls / 2
 	}
 	return 0

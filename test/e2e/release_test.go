@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -97,7 +98,7 @@ func (s sandbox) wantExactProfile(version string) string {
 	s.wantText(s.Must("gprof-mpi", "version").Out.String(), "gprof-mpi "+version+" ")
 	said := s.Must("gprof-mpi", "run", "-o", "result", "-n", "2", "--", "./app").Err.String()
 	r := s.report("result")
-	s.wantJob(r, analyze.Completed, 2)
+	s.wantJob(r, report.Completed, 2)
 	s.wantTallies(r)
 	s.wantNotes(r)
 	return said
@@ -224,7 +225,7 @@ func (s sandbox) oldGlibc(root string) (cc, link []string) {
 // wantStubThreads requires what testdata/stub_threads.c plants.
 func (s sandbox) wantStubThreads(r *analyze.Report) {
 	s.Helper()
-	s.wantJob(r, analyze.Completed, 1)
+	s.wantJob(r, report.Completed, 1)
 	s.wantFunctions("the job", r.MPI.Functions, "MPI_Send 7 null null")
 	var calls []uint64
 	for _, thread := range r.Ranks[0].Threads {
@@ -268,7 +269,7 @@ func TestReaderBuild(t *testing.T) {
 	s.use(s.Path("reader"), "/usr/bin:/bin")
 	asDeveloper(t, nil, "cp", "-R", "testdata/released/1", s.Path("result"))
 
-	s.wantJob(s.report("result"), analyze.Completed, 4)
+	s.wantJob(s.report("result"), report.Completed, 4)
 	s.wantText(s.Must("gprof-mpi", "diff", "result", "result", "--format", "json").Out.String(), `"significant": false`)
 	s.Must("mkdir", "keys", "class")
 	s.Write("keys/7.json", `{"ID": 7, "Task0": "MPI_Allreduce", "Task1": 2, "Task2": 1}`)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -15,15 +15,15 @@ func TestRepeatedCallsStayExact(t *testing.T) {
 		r := s.profile(2, s.Build("repeats.c", "-O0"))
 		s.wantNotes(r)
 		s.wantTallies(r)
-		var traffic []analyze.Traffic
+		var traffic []report.Traffic
 		for from := range 2 {
-			to := [2]analyze.Traffic{{From: from, To: 0}, {From: from, To: 1}}
+			to := [2]report.Traffic{{From: from, To: 0}, {From: from, To: 1}}
 			if _, err := fmt.Sscan(s.Read(fmt.Sprint("traffic.", from)), &to[0].Messages, &to[0].Bytes, &to[1].Messages, &to[1].Bytes); err != nil {
 				s.Fatal(err)
 			}
 			traffic = append(traffic, to[:]...)
 		}
-		if len(r.MPI.Traffic) != 4 || slices.ContainsFunc(traffic, func(t analyze.Traffic) bool { return !slices.Contains(r.MPI.Traffic, t) }) {
+		if len(r.MPI.Traffic) != 4 || slices.ContainsFunc(traffic, func(t report.Traffic) bool { return !slices.Contains(r.MPI.Traffic, t) }) {
 			s.Errorf("traffic %v, want %v", r.MPI.Traffic, traffic)
 		}
 		for region, want := range map[string]uint64{"once": 2 * 1000, "twice": 2 * 2000} {
@@ -41,7 +41,7 @@ func TestRepeatedCallsFromFortran(t *testing.T) {
 		r := s.profile(2, s.Build("repeats.F90", "-O0", "-fallow-argument-mismatch", "-w"))
 		s.wantFunctions("the job", r.MPI.Functions, "MPI_Comm_rank 2 0 0", "MPI_Irecv 40000 0 320000", "MPI_Send 40000 320000 0",
 			"MPI_Wait 40000 0 0", "MPI_Allreduce 40000 320000 320000", "MPI_Iprobe 40000 0 0")
-		if sites := r.MPI.CallSites; len(sites) != 6 || slices.ContainsFunc(sites, func(c analyze.CallSite) bool { return c.Module != s.Path("app") }) {
+		if sites := r.MPI.CallSites; len(sites) != 6 || slices.ContainsFunc(sites, func(c report.CallSite) bool { return c.Module != s.Path("app") }) {
 			s.Errorf("want 6 sites in the program, not %+v", sites)
 		}
 	})
@@ -54,7 +54,7 @@ func TestUntimedPolls(t *testing.T) {
 	app := s.Build("poll_loops.c", probe)
 	truth := s.Must(s.run(1, app, "400000")...).Out.String()
 	r := s.report("result")
-	sites := map[string]analyze.Totals{}
+	sites := map[string]report.Totals{}
 	for _, site := range r.MPI.CallSites {
 		sites[*site.Caller] = site.Totals
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -76,7 +76,7 @@ func TestSanitizers(t *testing.T) {
 								t.Fatalf("%s\n%s", reports, job)
 							}
 							r := s.report(check[2:])
-							if s.wantJob(r, analyze.Completed, c.ranks); c.tallies {
+							if s.wantJob(r, report.Completed, c.ranks); c.tallies {
 								s.wantTallies(r)
 							}
 						}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -83,7 +83,7 @@ func TestSlurmWithASharedFolder(t *testing.T) {
 			var sizes []int
 			for number := range 3 {
 				r := c.report("result", "--job", fmt.Sprint(number+1))
-				c.wantJob(r, analyze.Completed, r.Job.Ranks)
+				c.wantJob(r, report.Completed, r.Job.Ranks)
 				if sizes = append(sizes, r.Job.Ranks); int(c.function(r.MPI.Functions, "MPI_Allreduce").Calls) != 100*r.Job.Ranks || len(r.OtherJobs) != 2 {
 					c.Errorf("%+v, %+v", r.MPI.Functions, r.OtherJobs)
 				}
@@ -125,7 +125,7 @@ func TestSlurmEndsTheJob(t *testing.T) {
 				mpitest.Eventually(func() bool { return c.Must("squeue", "-h", "-t", "running").Out.Len() == 0 })
 				c.awaitIdle()
 				r := c.report("result")
-				if c.wantHosts(r, 0, 2, 2); r.Job.EndedBy != ending.cause || r.Job.SlurmJobID != id || r.Job.Status == analyze.Running {
+				if c.wantHosts(r, 0, 2, 2); r.Job.EndedBy != ending.cause || r.Job.SlurmJobID != id || r.Job.Status == report.Running {
 					c.Errorf("%+v\n%s", r.Job, c.Read("batch.out"))
 				}
 				c.wantText(r.Conclusion, ending.says)

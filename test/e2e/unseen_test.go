@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/browser"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
@@ -40,7 +41,7 @@ func (s sandbox) offsetOfBarrier() string {
 }
 
 // wantUnseen requires every output to tell of unseen calls on rank 0, and none to judge MPI or balance.
-func (s sandbox) wantUnseen(r *analyze.Report, cause analyze.UnseenCause) {
+func (s sandbox) wantUnseen(r *analyze.Report, cause report.UnseenCause) {
 	s.Helper()
 	if r.Unseen == nil || r.Unseen.Cause != cause || r.Unseen.Ranks[0] != 0 || !strings.HasPrefix(r.Conclusion, r.Unseen.Message) {
 		s.Fatalf("want the cause %s first; got %+v, and %q", cause, r.Unseen, r.Conclusion)
@@ -80,7 +81,7 @@ func (s sandbox) wantOnlyOwnHotspots(r *analyze.Report) {
 func TestUnseenStaticMPI(t *testing.T) {
 	s := newSandbox(t, mpitest.MPICH())
 	r := s.profile(2, s.buildWithStaticMPICH())
-	s.wantUnseen(r, analyze.LinkedIn)
+	s.wantUnseen(r, report.LinkedIn)
 	s.wantOnlyOwnHotspots(r)
 	s.wantText(r.Conclusion, "ranks 0-1", "MPI_Barrier", "link against the shared MPI library")
 }
@@ -88,7 +89,7 @@ func TestUnseenStaticMPI(t *testing.T) {
 func TestUnseenStrippedStaticMPI(t *testing.T) {
 	s := newSandbox(t, mpitest.MPICH())
 	r := s.profile(2, s.buildWithStaticMPICH("-s"))
-	s.wantUnseen(r, analyze.LinkedIn)
+	s.wantUnseen(r, report.LinkedIn)
 	if strings.Contains(r.Conclusion, "hottest") || !r.Hotspots[0].MaybeMPI {
 		t.Errorf("%q, with %+v", r.Conclusion, r.Hotspots[0])
 	}
@@ -103,8 +104,8 @@ func TestUnseenOnOneOfTwoPrograms(t *testing.T) {
 	s := newSandbox(t, mpitest.MPICH())
 	s.Must(s.run(1, s.buildWithStaticMPICH(), ":", "-n", "1", s.Build("unseen.c"))...)
 	r := s.report("result")
-	s.wantJob(r, analyze.Completed, 2)
-	s.wantUnseen(r, analyze.LinkedIn)
+	s.wantJob(r, report.Completed, 2)
+	s.wantUnseen(r, report.LinkedIn)
 	s.wantText(r.Conclusion, "not seen on rank 0:")
 }
 
@@ -114,7 +115,7 @@ func TestUnseenHiddenInALibrary(t *testing.T) {
 			s := newSandbox(t, mpitest.MPICH())
 			s.Compile([]string{"gcc"}, "libsolver.so", "unseen_hidden.c", append(flags, "-shared", "-fPIC")...)
 			r := s.profile(1, s.Compile([]string{"gcc"}, "app", "unseen_hidden.c", "-DPROGRAM", s.Path("libsolver.so")))
-			s.wantUnseen(r, analyze.LinkedIn)
+			s.wantUnseen(r, report.LinkedIn)
 			s.wantText(r.Conclusion, "libsolver.so")
 			for _, h := range r.Hotspots {
 				if (h.Function == "work") != (h.Kernel != nil) {
@@ -128,14 +129,14 @@ func TestUnseenHiddenInALibrary(t *testing.T) {
 func TestUnseenUnderDlmopen(t *testing.T) {
 	s := newSandbox(t, mpitest.MPICH())
 	r := s.profile(2, s.Compile([]string{"gcc"}, "app", "unseen_dlmopen.c", "-ldl"))
-	s.wantUnseen(r, analyze.Bypassed)
+	s.wantUnseen(r, report.Bypassed)
 	s.wantOnlyOwnHotspots(r)
 }
 
 func TestUnseenCallsByAddress(t *testing.T) {
 	eachMPI(t, func(s sandbox) {
 		r := s.profile(2, s.Build("unseen.c"), s.offsetOfBarrier())
-		s.wantUnseen(r, analyze.Bypassed)
+		s.wantUnseen(r, report.Bypassed)
 		s.wantOnlyOwnHotspots(r)
 		if calls := s.function(r.MPI.Functions, "MPI_Comm_rank").Calls; calls != 2 || !r.MPI.Incomplete {
 			s.Errorf("the calls that were seen must stay, marked as incomplete: %+v", r.MPI)

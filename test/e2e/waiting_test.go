@@ -12,10 +12,11 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
-func kindsOf(s *analyze.Split) map[string]float64 {
+func kindsOf(s *report.Split) map[string]float64 {
 	kinds := map[string]float64{}
 	for _, k := range s.Kinds {
 		kinds[k.Kind] = k.Seconds
@@ -36,7 +37,7 @@ func TestEachKindOfWaiting(t *testing.T) {
 		s.wantNotes(r, "unknown-sizes")
 		s.wantNear("the wait to finalise", r.Ranks[0].Waiting.FinalizeSeconds, 0.15, 0.02)
 		lines := strings.Split(strings.TrimSpace(s.Read("waits")), "\n")
-		if len(lines) != len(kinds) || r.Waiting.Estimated || r.Culprits[0].Rank != 1 || r.Culprits[0].Cause != analyze.OffCPU {
+		if len(lines) != len(kinds) || r.Waiting.Estimated || r.Culprits[0].Rank != 1 || r.Culprits[0].Cause != report.OffCPU {
 			s.Fatalf("%d scenes, %+v, %+v", len(lines), r.Waiting, r.Culprits)
 		}
 		for _, line := range lines {
@@ -185,7 +186,7 @@ func TestClocksThatDifferAndDrift(t *testing.T) {
 		if e := r.Waiting.ClockErrorSeconds; e <= 0 || e > 0.002 {
 			t.Errorf("%s: the clocks' error is %v s", p.pattern, e)
 		}
-		if i := slices.IndexFunc(r.Findings, func(f analyze.Finding) bool { return f.Kind == "slow-host" }); i >= 0 != (len(p.culprits) == 2) {
+		if i := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "slow-host" }); i >= 0 != (len(p.culprits) == 2) {
 			t.Errorf("%s: %+v", p.pattern, r.Findings)
 		}
 	}

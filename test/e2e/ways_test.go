@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -39,7 +39,7 @@ func TestFiveWaysToStart(t *testing.T) {
 				s.Errorf("want %q, and one word on where the result is:\n%s", way.tells, job)
 			}
 			r := s.report("copy")
-			s.wantJob(r, analyze.Completed, way.ranks)
+			s.wantJob(r, report.Completed, way.ranks)
 			s.wantTallies(r)
 			if !slices.Equal(r.Job.Command, []string{"./app"}) || len(r.OtherJobs) > 0 {
 				s.Errorf("%s: %+v, %+v", way.script, r.Job, r.OtherJobs)
@@ -61,7 +61,7 @@ func TestScriptWithSeveralJobs(t *testing.T) {
 		}
 		for _, other := range r.OtherJobs {
 			r := s.report("result", "--job", fmt.Sprint(other.Number))
-			s.wantJob(r, analyze.Completed, 2)
+			s.wantJob(r, report.Completed, 2)
 			s.wantFunctions("a short job", r.MPI.Functions, "MPI_Allreduce 200 1600 1600", "MPI_Comm_rank 2 0 0", "MPI_Comm_size 2 0 0")
 		}
 	})
@@ -86,7 +86,7 @@ func TestInAnAllocationRanksStartThroughSrun(t *testing.T) {
 	s.Write("srun", "#!/bin/sh\necho \"srun $*\"; exec mpirun.mpich \"$@\"")
 	s.Env = append(s.Env, "SLURM_JOB_ID=5", "HYDRA_RMK=user", "HYDRA_LAUNCHER=fork", "PATH="+s.Dir+":/usr/bin:/bin")
 	s.wantText(s.Must("gprof-mpi", "run", "-n", "2", s.Build("endings.c")).Out.String(), "srun -n 2 ./app")
-	s.wantJob(s.report(), analyze.Completed, 2)
+	s.wantJob(s.report(), report.Completed, 2)
 }
 
 func TestStreamsAndStatusPassThrough(t *testing.T) {
@@ -178,5 +178,5 @@ func TestDemo(t *testing.T) {
 	job := s.Must("gprof-mpi", "demo")
 	s.wantText(job.Out.String(), "rank 2 of 4 has four times the work")
 	s.wantText(job.Err.String(), "MPI_Allreduce", "Rank 2 spends", " in smooth, ")
-	s.wantJob(s.report(), analyze.Completed, 4)
+	s.wantJob(s.report(), report.Completed, 4)
 }

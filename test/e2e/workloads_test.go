@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -49,7 +50,7 @@ func (s sandbox) prepareHPCC() {
 // wantNoNoteBut requires that there is no note of another kind.
 func (s sandbox) wantNoNoteBut(r *analyze.Report, kind string) {
 	s.Helper()
-	s.wantNotes(&analyze.Report{Notes: slices.DeleteFunc(slices.Clone(r.Notes), func(n analyze.Note) bool { return n.Kind == kind })})
+	s.wantNotes(&analyze.Report{Report: report.Report{Notes: slices.DeleteFunc(slices.Clone(r.Notes), func(n report.Note) bool { return n.Kind == kind })}})
 }
 
 func TestHPCC(t *testing.T) {
@@ -118,7 +119,7 @@ func TestHotspotsAgreeWithPerf(t *testing.T) {
 
 // perfSeconds adds up perf's samples in a function. Where that has no name,
 // binutils tells its extent.
-func (s sandbox) perfSeconds(h analyze.Hotspot) (seconds float64) {
+func (s sandbox) perfSeconds(h report.Hotspot) (seconds float64) {
 	var start, end uint64
 	if _, offset, nameless := strings.Cut(h.Function, "+0x"); nameless {
 		frames := s.Must("readelf", "--debug-dump=frames", "--debug-dump=no-follow-links", h.Module).Out.String()

@@ -14,17 +14,9 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/procmaps"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
-
-// Variables of the user's.
-const (
-	ModeVariable    = "GPROF_MPI_GPU"
-	LibraryVariable = "GPROF_MPI_CUPTI"
-)
-
-// Modes are the values of ModeVariable. With "on", CUDA is traced even where Choose would leave it alone.
-var Modes = []string{"auto", "on", "off"}
 
 // Process is what Choose goes by.
 type Process struct {
@@ -101,7 +93,7 @@ func (f *Files) Choose(p Process, inMPI bool) (string, profile.GPUProblem) {
 	if f.crashes == nil {
 		f.hasKernels, f.crashes = map[string]bool{}, map[string]bool{}
 	}
-	forced, loaded := p.Env.Get(ModeVariable) == "on", p.mapped("libcupti")
+	forced, loaded := p.Env.Get(settings.GPU.Name) == "on", p.mapped("libcupti")
 	switch {
 	case inMPI && !forced && !f.mayUseCUDA(p):
 		return "", ""

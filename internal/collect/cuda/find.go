@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
 
 // systemToolkits are patterns for where CUDA is installed.
@@ -13,7 +15,7 @@ var systemToolkits = []string{"/usr/local/cuda", "/usr/local/cuda-1[23]*", "/opt
 
 // Find returns the path of a CUPTI that suits the process, or "".
 func (p Process) Find() string {
-	if named := p.Env.Get(LibraryVariable); named != "" {
+	if named := p.Env.Get(settings.CUPTI.Name); named != "" {
 		return named
 	}
 	for _, folder := range p.folders() {

@@ -5,17 +5,17 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // group is one side's calls of a function, or of one of its size classes.
 type group struct {
-	analyze.Totals
+	report.Totals
 	messages uint64
 }
 
 // noCalls is a group that a run never called. Its zeros are measured.
-var noCalls = group{Totals: analyze.Totals{BytesSent: new(uint64)}}
+var noCalls = group{Totals: report.Totals{BytesSent: new(uint64)}}
 
 func (g group) count() float64 { return float64(max(g.Calls, g.messages)) }
 
@@ -82,18 +82,18 @@ func exact(p Pair) Change {
 }
 
 // isWork reports whether a function's calls are set by the program's input, and not by its timing.
-func isWork(f *analyze.Function) bool {
+func isWork(f *report.Function) bool {
 	return f != nil && (f.Sizes != nil || f.Kind == "collective" || orZero(f.BytesSent)+orZero(f.BytesReceived) > 0)
 }
 
-func wholeGroup(f *analyze.Function) (group, []analyze.Size) {
+func wholeGroup(f *report.Function) (group, []report.Size) {
 	if f == nil {
 		return noCalls, nil
 	}
 	return group{Totals: f.Totals}, f.Sizes
 }
 
-func sizeGroup(s *analyze.Size) group {
+func sizeGroup(s *report.Size) group {
 	if s == nil {
 		return noCalls
 	}
@@ -104,14 +104,14 @@ func compareFunctions(a, b *side) []Function {
 	if a.unseen != nil || b.unseen != nil { // the missing calls would pass for a change
 		return []Function{}
 	}
-	pairs := join(a.MPI.Functions, b.MPI.Functions, func(f *analyze.Function) string { return f.Name })
-	classes, figures := make([][][2]*analyze.Size, len(pairs)), len(pairs)
+	pairs := join(a.MPI.Functions, b.MPI.Functions, func(f *report.Function) string { return f.Name })
+	classes, figures := make([][][2]*report.Size, len(pairs)), len(pairs)
 	// Where one run has no sizes for a function that it called, they are unknown and not absent.
 	for i, pair := range pairs {
 		x, sizesX := wholeGroup(pair[0])
 		y, sizesY := wholeGroup(pair[1])
 		if x.bytes() != nil && y.bytes() != nil {
-			classes[i] = join(sizesX, sizesY, func(s *analyze.Size) uint64 { return s.MinBytes })
+			classes[i] = join(sizesX, sizesY, func(s *report.Size) uint64 { return s.MinBytes })
 			figures += len(classes[i])
 		}
 	}

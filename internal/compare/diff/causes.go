@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 type finder func(c *Comparison, a, b *side) []Cause
@@ -146,11 +146,11 @@ func findWork(c *Comparison, a, b *side) (causes []Cause) {
 }
 
 func findHotspots(c *Comparison, a, b *side) (causes []Cause) {
-	named := func(s *side, name string) analyze.Hotspot {
-		if i := slices.IndexFunc(s.Hotspots, func(h analyze.Hotspot) bool { return h.Function == name }); i >= 0 {
+	named := func(s *side, name string) report.Hotspot {
+		if i := slices.IndexFunc(s.Hotspots, func(h report.Hotspot) bool { return h.Function == name }); i >= 0 {
 			return s.Hotspots[i]
 		}
-		return analyze.Hotspot{}
+		return report.Hotspot{}
 	}
 	for _, h := range c.Hotspots {
 		// The GPU's own work says more than the wait for it.
@@ -181,7 +181,7 @@ func explains(c *Comparison, seconds float64) bool {
 }
 
 // mostOn returns the largest of a figure over ranks, or nil if none has it.
-func mostOn(s *side, figure func(*analyze.Rank) *float64) (most *float64) {
+func mostOn(s *side, figure func(*report.Rank) *float64) (most *float64) {
 	for i := range s.Ranks {
 		if x := figure(&s.Ranks[i]); x != nil {
 			most = new(max(orZero(most), *x))
@@ -191,7 +191,7 @@ func mostOn(s *side, figure func(*analyze.Rank) *float64) (most *float64) {
 }
 
 func findSleep(c *Comparison, a, b *side) []Cause {
-	asleep := func(r *analyze.Rank) *float64 {
+	asleep := func(r *report.Rank) *float64 {
 		if r.OffCPUSeconds == nil {
 			return nil
 		}
@@ -208,8 +208,8 @@ func findSleep(c *Comparison, a, b *side) []Cause {
 func findFaults(c *Comparison, a, b *side) []Cause {
 	// Rough costs of a fault that maps a page, and of one that reads it.
 	const minorSeconds, majorSeconds = 1e-6, 100e-6
-	weighed := func(minor, major float64) func(*analyze.Rank) *float64 {
-		return func(r *analyze.Rank) (sum *float64) {
+	weighed := func(minor, major float64) func(*report.Rank) *float64 {
+		return func(r *report.Rank) (sum *float64) {
 			for i := range r.Threads {
 				if t := &r.Threads[i]; t.MinorFaults != nil {
 					accumulate(&sum, new(minor*float64(*t.MinorFaults)+major*float64(orZero(t.MajorFaults))))

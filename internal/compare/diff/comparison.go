@@ -4,7 +4,7 @@
 // explains each, and the method. What was not measured is nil.
 package diff
 
-import "github.com/gprof-mpi/gprof-mpi/analyze"
+import "github.com/gprof-mpi/gprof-mpi/report"
 
 // schemaVersion is the version of the JSON. Added fields do not change it.
 const schemaVersion = 1
@@ -21,8 +21,8 @@ type Comparison struct {
 	// Causes has the likeliest explanation first. It is empty unless Significant.
 	Causes []Cause `json:"causes"`
 	// Notes say what this comparison cannot show.
-	Notes []analyze.Note `json:"notes"`
-	Gate  *Gate          `json:"gate"`
+	Notes []report.Note `json:"notes"`
+	Gate  *Gate         `json:"gate"`
 
 	WallSeconds     Change     `json:"wall_seconds"`
 	InitSeconds     Pair       `json:"init_seconds"`
@@ -38,10 +38,10 @@ type Comparison struct {
 
 // Side describes the run that stands for A or for B.
 type Side struct {
-	Result string         `json:"result"`
-	Job    int            `json:"job"`
-	Status analyze.Status `json:"status"`
-	Ranks  int            `json:"ranks"`
+	Result string        `json:"result"`
+	Job    int           `json:"job"`
+	Status report.Status `json:"status"`
+	Ranks  int           `json:"ranks"`
 	// Runs has the wall time of every run given for this side.
 	Runs []*float64 `json:"runs"`
 	// Problem says why one of them is not a whole, successful run.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // A disturbance is pointed out from this share of the wall time.
@@ -117,9 +117,9 @@ func wallChange(w Change) string {
 }
 
 // notesOn says what the comparison cannot show.
-func notesOn(c *Comparison, a, b *side, o Options) (notes []analyze.Note) {
+func notesOn(c *Comparison, a, b *side, o Options) (notes []report.Note) {
 	add := func(kind, format string, args ...any) {
-		notes = append(notes, analyze.Note{Kind: kind, Message: fmt.Sprintf(format, args...)})
+		notes = append(notes, report.Note{Kind: kind, Message: fmt.Sprintf(format, args...)})
 	}
 	for _, s := range []*side{a, b} {
 		if s.unseen == nil {

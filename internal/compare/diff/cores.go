@@ -5,6 +5,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // cores splits the time that a run's MPI threads waited for a core. What the job's own
@@ -29,8 +30,8 @@ type crowd struct {
 
 // placed is a thread with its rank.
 type placed struct {
-	rank   *analyze.Rank
-	thread *analyze.Thread
+	rank   *report.Rank
+	thread *report.Thread
 }
 
 // demand is the share of its rank's wall time in which a thread ran or wanted to.

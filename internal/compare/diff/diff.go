@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // LeastRuns is how many runs each side needs for their spread to be measured.
@@ -32,7 +33,7 @@ type side struct {
 	label string
 	runs  []Run
 	// unseen is of the first run that has such calls. They may be too brief to show in the others.
-	unseen *analyze.Unseen
+	unseen *report.Unseen
 	cores  cores
 	drift  drift
 }
@@ -51,7 +52,7 @@ func newSide(label string, runs []Run) *side {
 
 func (s *side) wall() float64 { return orZero(s.Job.WallSeconds) }
 
-func (s *side) efficiency() *analyze.Efficiency {
+func (s *side) efficiency() *report.Efficiency {
 	if s.unseen != nil {
 		return nil
 	}
@@ -121,8 +122,8 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 // whole reports whether every run ended well.
 func (c *Comparison) whole() bool { return c.A.Problem == "" && c.B.Problem == "" }
 
-func compareEfficiency(a, b *analyze.Efficiency) Efficiency {
-	parts := func(e *analyze.Efficiency) [3]*float64 {
+func compareEfficiency(a, b *report.Efficiency) Efficiency {
+	parts := func(e *report.Efficiency) [3]*float64 {
 		if e == nil {
 			return [3]*float64{}
 		}
@@ -155,7 +156,7 @@ func orZero[T any](p *T) (value T) {
 
 // noted reports whether a report has a note of one of the kinds.
 func noted(r *analyze.Report, kinds ...string) bool {
-	return slices.ContainsFunc(r.Notes, func(n analyze.Note) bool { return slices.Contains(kinds, n.Kind) })
+	return slices.ContainsFunc(r.Notes, func(n report.Note) bool { return slices.Contains(kinds, n.Kind) })
 }
 
 // join matches the items of two lists by key, in order of appearance. An item that a list lacks is nil.

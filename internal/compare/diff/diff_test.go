@@ -10,6 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
+
 	_ "github.com/gprof-mpi/gprof-mpi/test/seeded"
 )
 
@@ -33,7 +35,7 @@ func with(change func(*job)) job {
 func TestUnseenCallsAreNoChange(t *testing.T) {
 	static := plain.report()
 	static.MPI.Functions, static.Efficiency = nil, nil
-	static.Unseen = &analyze.Unseen{Message: "MPI calls were not seen."}
+	static.Unseen = &report.Unseen{Message: "MPI calls were not seen."}
 	c, err := Compare([]Run{{"a", plain.report()}}, []Run{{"b", static}}, Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -50,7 +52,7 @@ func TestEstimatedTimesHaveANote(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.ContainsFunc(c.Notes, func(n analyze.Note) bool { return n.Kind == "estimated" }) {
+	if !slices.ContainsFunc(c.Notes, func(n report.Note) bool { return n.Kind == "estimated" }) {
 		t.Errorf("%+v", c.Notes)
 	}
 }
@@ -61,32 +63,32 @@ func (j job) report() *analyze.Report {
 		wall += j.compute + j.mpi
 	}
 	calls, each := j.messages*uint64(j.ranks), j.mpi/float64(j.messages)
-	totals := analyze.Totals{Calls: calls, Seconds: j.mpi * n, MinSeconds: &each, MaxSeconds: &each, BytesSent: new(1024 * calls)}
+	totals := report.Totals{Calls: calls, Seconds: j.mpi * n, MinSeconds: &each, MaxSeconds: &each, BytesSent: new(1024 * calls)}
 	samples := uint64(100 * j.compute * n)
-	r := &analyze.Report{
-		Job:        analyze.Job{Number: 1, Command: []string{"./app"}, Status: analyze.Completed, Ranks: j.ranks, WallSeconds: &wall},
-		Efficiency: &analyze.Efficiency{LoadBalance: 1, Communication: j.compute / wall, Parallel: j.compute / wall},
-		MPI: analyze.MPI{Functions: []analyze.Function{
-			{Name: "MPI_Send", Totals: totals, Sizes: []analyze.Size{{MinBytes: 1024, MaxBytes: 2047, Totals: totals}}},
+	r := &analyze.Report{Report: report.Report{
+		Job:        report.Job{Number: 1, Command: []string{"./app"}, Status: report.Completed, Ranks: j.ranks, WallSeconds: &wall},
+		Efficiency: &report.Efficiency{LoadBalance: 1, Communication: j.compute / wall, Parallel: j.compute / wall},
+		MPI: report.MPI{Functions: []report.Function{
+			{Name: "MPI_Send", Totals: totals, Sizes: []report.Size{{MinBytes: 1024, MaxBytes: 2047, Totals: totals}}},
 		}},
-		Sampling: &analyze.Sampling{Samples: samples + uint64(100*j.mpi*n)},
-		Hotspots: []analyze.Hotspot{{Function: "work", SelfSeconds: j.compute * n, Samples: samples}},
-	}
+		Sampling: &report.Sampling{Samples: samples + uint64(100*j.mpi*n)},
+		Hotspots: []report.Hotspot{{Function: "work", SelfSeconds: j.compute * n, Samples: samples}},
+	}}
 	for rank := range j.ranks {
 		cpu := j.compute + j.mpi
-		t := analyze.Thread{Main: !j.pthread, MPICalls: j.messages, CPUSeconds: &cpu, QueuedSeconds: new(0.0), AllowedCPUs: string(rune('0' + rank))}
-		var others []analyze.Thread
+		t := report.Thread{Main: !j.pthread, MPICalls: j.messages, CPUSeconds: &cpu, QueuedSeconds: new(0.0), AllowedCPUs: string(rune('0' + rank))}
+		var others []report.Thread
 		if rank == 0 {
 			if t.QueuedSeconds = new(wall - cpu); j.busy {
-				others = append(others, analyze.Thread{
-					CPUSeconds: &cpu, QueuedSeconds: t.QueuedSeconds, AllowedCPUs: "0", Hotspots: []analyze.Share{{Function: "spin"}},
+				others = append(others, report.Thread{
+					CPUSeconds: &cpu, QueuedSeconds: t.QueuedSeconds, AllowedCPUs: "0", Hotspots: []report.Share{{Function: "spin"}},
 				})
 			}
 		}
 		if j.pthread {
-			others = append(others, analyze.Thread{Main: true})
+			others = append(others, report.Thread{Main: true})
 		}
-		r.Ranks = append(r.Ranks, analyze.Rank{Rank: rank, WallSeconds: &wall, Threads: append(others, t)})
+		r.Ranks = append(r.Ranks, report.Rank{Rank: rank, WallSeconds: &wall, Threads: append(others, t)})
 	}
 	return r
 }
@@ -137,7 +139,7 @@ func TestVerdicts(t *testing.T) {
 
 func TestAGateSaysWhatItCouldNotSee(t *testing.T) {
 	b := plain.report()
-	b.Sampling.BeforeInitSeconds, b.OtherJobs = 6, []analyze.OtherJob{{Status: analyze.Completed}}
+	b.Sampling.BeforeInitSeconds, b.OtherJobs = 6, []report.OtherJob{{Status: report.Completed}}
 	c := compared(t, plain.report(), b, Options{FailAbove: new(10.0)})
 	for _, part := range []string{"exit status was not seen", "Only one job", "0 s in A and 3.00 s in B"} {
 		if !strings.Contains(c.Gate.Message, part) {
@@ -171,7 +173,7 @@ func TestNoiseOfTheWallTime(t *testing.T) {
 		t.Errorf("%+v", c.WallSeconds)
 	}
 	// Two steps of 0.1 s between full bins.
-	ranks := []analyze.Rank{{Timeline: &analyze.Timeline{MPISeconds: []float64{0.1, 0.2, 0.1, 9}}}}
+	ranks := []report.Rank{{Timeline: &report.Timeline{MPISeconds: []float64{0.1, 0.2, 0.1, 9}}}}
 	if got := timelineError(ranks); !near(&got, 0.1) {
 		t.Error(got)
 	}
@@ -192,7 +194,7 @@ func TestOneStalledCallIsNoise(t *testing.T) {
 func TestPollsAreNotWork(t *testing.T) {
 	a, b := plain.report(), plain.report()
 	for i, r := range []*analyze.Report{a, b} {
-		r.MPI.Functions = append(r.MPI.Functions, analyze.Function{Name: "MPI_Test", Totals: analyze.Totals{Calls: 1e6 << i, Seconds: 1}})
+		r.MPI.Functions = append(r.MPI.Functions, report.Function{Name: "MPI_Test", Totals: report.Totals{Calls: 1e6 << i, Seconds: 1}})
 	}
 	if c := compared(t, a, b, Options{}); c.Significant {
 		t.Error(c.Conclusion)
@@ -215,7 +217,7 @@ func TestSymptomsExplainASlowerRun(t *testing.T) {
 		"off-cpu":     func(r *analyze.Report, s float64) { r.Ranks[0].OffCPUSeconds = &s },
 		"page-faults": func(r *analyze.Report, s float64) { r.Ranks[0].Threads[0].MinorFaults = new(uint64(s * 1e6)) },
 		"imbalance": func(r *analyze.Report, s float64) {
-			r.Spread, r.Culprits = &analyze.Spread{ComputeSeconds: analyze.Range{Max: s}}, []analyze.Culprit{{Rank: 1}}
+			r.Spread, r.Culprits = &report.Spread{ComputeSeconds: report.Range{Max: s}}, []report.Culprit{{Rank: 1}}
 		},
 	} {
 		a, b := plain.report(), plain.report()
@@ -229,9 +231,9 @@ func TestSymptomsExplainASlowerRun(t *testing.T) {
 }
 
 func TestKernelChangesOnlyInWhatIsKnown(t *testing.T) {
-	kernel := func(b analyze.Bound) *analyze.Kernel { return &analyze.Kernel{Bound: b} }
-	if compareKernels(kernel(analyze.ComputeBound), kernel(analyze.UnknownBound)).Changed ||
-		!compareKernels(kernel(analyze.ComputeBound), kernel(analyze.MemoryBound)).Changed {
+	kernel := func(b report.Bound) *report.Kernel { return &report.Kernel{Bound: b} }
+	if compareKernels(kernel(report.ComputeBound), kernel(report.UnknownBound)).Changed ||
+		!compareKernels(kernel(report.ComputeBound), kernel(report.MemoryBound)).Changed {
 		t.Fail()
 	}
 }
@@ -250,12 +252,12 @@ func TestGate(t *testing.T) {
 	}{
 		"at the limit":  {func(r *analyze.Report) { r.Job.WallSeconds = new(5.5) }, Passed},
 		"above, noise":  {func(r *analyze.Report) { r.Job.WallSeconds = new(5.6) }, TooSlow},
-		"failed early":  {func(r *analyze.Report) { r.Job.Status, r.Job.WallSeconds = analyze.Failed, new(1.0) }, Broken},
-		"running":       {func(r *analyze.Report) { r.Job.Status = analyze.Running }, Broken},
+		"failed early":  {func(r *analyze.Report) { r.Job.Status, r.Job.WallSeconds = report.Failed, new(1.0) }, Broken},
+		"running":       {func(r *analyze.Report) { r.Job.Status = report.Running }, Broken},
 		"exit status":   {func(r *analyze.Report) { r.Job.ExitCode = new(1) }, Broken},
 		"missing ranks": {func(r *analyze.Report) { r.Job.MissingRanks = []int{1} }, Broken},
 		"no wall time":  {func(r *analyze.Report) { r.Job.WallSeconds = nil }, Broken},
-		"other job":     {func(r *analyze.Report) { r.OtherJobs = []analyze.OtherJob{{Status: analyze.Aborted}} }, Broken},
+		"other job":     {func(r *analyze.Report) { r.OtherJobs = []report.OtherJob{{Status: report.Aborted}} }, Broken},
 	} {
 		r, o := plain.report(), Options{FailAbove: new(10.0)}
 		if test.change(r); compared(t, plain.report(), r, o).Gate.Outcome != test.want {
@@ -285,7 +287,7 @@ func TestRepeatsMeasureTheSpread(t *testing.T) {
 }
 
 func TestUnmeasuredIsNil(t *testing.T) {
-	c := compared(t, plain.report(), &analyze.Report{Job: analyze.Job{Status: analyze.Failed, Ranks: 1}}, Options{})
+	c := compared(t, plain.report(), &analyze.Report{Report: report.Report{Job: report.Job{Status: report.Failed, Ranks: 1}}}, Options{})
 	if c.WallSeconds.B != nil || c.WallSeconds.Noise != nil || c.Efficiency.Parallel.B != nil || c.Scaling != nil ||
 		c.Hotspots[0].SelfSeconds.B != nil || c.Functions[0].SecondsPerCall.B != nil || c.B.DisturbedSeconds != nil {
 		t.Errorf("%+v", c)

@@ -5,13 +5,14 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // problemOf says why a result's wall time is not that of a whole, successful run, if it is not.
 func problemOf(r *analyze.Report) string {
 	j := &r.Job
 	switch {
-	case j.Status != analyze.Completed:
+	case j.Status != report.Completed:
 		return fmt.Sprintf("did not complete (%s)", j.Status)
 	case j.Signal != "":
 		return "was ended by " + j.Signal
@@ -27,7 +28,7 @@ func problemOf(r *analyze.Report) string {
 		return "has no wall time"
 	}
 	for _, other := range r.OtherJobs {
-		if other.Status != analyze.Completed {
+		if other.Status != report.Completed {
 			return fmt.Sprintf("did not complete its job %d (%s)", other.Number, other.Status)
 		}
 	}

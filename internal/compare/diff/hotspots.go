@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // byName merges functions of one name, because a module's path changes from build to build.
-func byName(list []analyze.Hotspot) []analyze.Hotspot {
-	var merged []analyze.Hotspot
+func byName(list []report.Hotspot) []report.Hotspot {
+	var merged []report.Hotspot
 	index := map[string]int{}
 	for _, h := range list {
 		if i, ok := index[h.Function]; ok {
@@ -30,7 +30,7 @@ func (s *side) sampled() bool {
 }
 
 // figures returns a hotspot's self time, samples and rate. They are nil where they are unknown.
-func figures(h *analyze.Hotspot, s *side) (seconds, samples, gflops *float64) {
+func figures(h *report.Hotspot, s *side) (seconds, samples, gflops *float64) {
 	switch {
 	case h != nil:
 		return &h.SelfSeconds, new(float64(h.Samples)), orZero(h.Kernel).GFlops
@@ -40,7 +40,7 @@ func figures(h *analyze.Hotspot, s *side) (seconds, samples, gflops *float64) {
 	return nil, nil, nil
 }
 
-func sampledReading(h analyze.Hotspot, s *side, sameCommand bool) reading {
+func sampledReading(h report.Hotspot, s *side, sameCommand bool) reading {
 	r := reading{value: h.SelfSeconds}
 	if n := float64(h.Samples); n > 0 {
 		// Binomial, and one sample more or less at the ends.
@@ -57,7 +57,7 @@ func compareHotspots(a, b *side) []Hotspot {
 	if a.Sampling == nil && b.Sampling == nil {
 		return nil
 	}
-	pairs := join(byName(a.Hotspots), byName(b.Hotspots), func(h *analyze.Hotspot) string { return h.Function })
+	pairs := join(byName(a.Hotspots), byName(b.Hotspots), func(h *report.Hotspot) string { return h.Function })
 	list, same := make([]Hotspot, len(pairs)), slices.Equal(a.Job.Command, b.Job.Command)
 	for i, pair := range pairs {
 		secondsA, samplesA, gflopsA := figures(pair[0], a)
@@ -81,7 +81,7 @@ func compareHotspots(a, b *side) []Hotspot {
 }
 
 // onOneRank is a hotspot's change on the mean rank, or on the busiest if that is more.
-func onOneRank(x, y analyze.Hotspot, a, b *side) float64 {
+func onOneRank(x, y report.Hotspot, a, b *side) float64 {
 	mean, most := y.SelfSeconds/b.recorded()-x.SelfSeconds/a.recorded(), orZero(y.OverRanks).Max-orZero(x.OverRanks).Max
 	if math.Abs(most) > math.Abs(mean) {
 		return most
@@ -89,11 +89,11 @@ func onOneRank(x, y analyze.Hotspot, a, b *side) float64 {
 	return mean
 }
 
-func compareKernels(a, b *analyze.Kernel) *Setting {
+func compareKernels(a, b *report.Kernel) *Setting {
 	if a == nil || b == nil {
 		return nil
 	}
-	parts := func(k *analyze.Kernel) []string {
+	parts := func(k *report.Kernel) []string {
 		return []string{string(k.Bound), string(k.Arithmetic), string(k.Access)}
 	}
 	x, y := parts(a), parts(b)

@@ -3,7 +3,7 @@ package diff
 import (
 	"math"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 const (
@@ -105,7 +105,7 @@ func compareWall(a, b *side) Change {
 
 // timelineError estimates the standard error of a rank's time from how its MPI time varies from bin to bin.
 // Differences of neighbours are used, so that a program's phases do not count as noise.
-func timelineError(ranks []analyze.Rank) float64 {
+func timelineError(ranks []report.Rank) float64 {
 	var variance, timelines float64
 	for i := range ranks {
 		if t := ranks[i].Timeline; t != nil && len(t.MPISeconds) > 2 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // settings are the facts of a set-up. Each is empty if it is not known.
@@ -20,9 +21,9 @@ var settings = []struct {
 	{"status", func(r *analyze.Report) string { return string(r.Job.Status) }},
 	{"ranks", func(r *analyze.Report) string { return strconv.Itoa(r.Job.Ranks) }},
 	{"MPI library", func(r *analyze.Report) string { return r.Job.MPILibrary }},
-	{"hosts", ofHosts(func(h *analyze.Host) string { return h.Name })},
-	{"CPU model", ofHosts(func(h *analyze.Host) string { return h.CPUModel })},
-	{"system", ofHosts(func(h *analyze.Host) string { return strings.TrimSpace(h.OS + " " + h.Kernel) })},
+	{"hosts", ofHosts(func(h *report.Host) string { return h.Name })},
+	{"CPU model", ofHosts(func(h *report.Host) string { return h.CPUModel })},
+	{"system", ofHosts(func(h *report.Host) string { return strings.TrimSpace(h.OS + " " + h.Kernel) })},
 	{"MPI thread", callers},
 	{"threads", programThreads},
 	{"pinning", pinning},
@@ -55,12 +56,12 @@ func distinct[T any](items []T, answer func(*T) string) string {
 	return strings.Join(slices.Compact(values), ", ")
 }
 
-func ofHosts(answer func(*analyze.Host) string) func(*analyze.Report) string {
+func ofHosts(answer func(*report.Host) string) func(*analyze.Report) string {
 	return func(r *analyze.Report) string { return distinct(r.Hosts, answer) }
 }
 
 func callers(r *analyze.Report) string {
-	return distinct(r.Ranks, func(rank *analyze.Rank) string {
+	return distinct(r.Ranks, func(rank *report.Rank) string {
 		switch t := mpiThread(rank); {
 		case t == nil || t.MPICalls == 0:
 			return ""

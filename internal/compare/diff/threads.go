@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 var roles = []Role{MPIThread, MainThread, OtherThreads, MPIHelpers}
 
 // mpiThread returns the thread in that role, or nil for a rank without threads.
-func mpiThread(rank *analyze.Rank) (best *analyze.Thread) {
+func mpiThread(rank *report.Rank) (best *report.Thread) {
 	for i := range rank.Threads {
 		if t := &rank.Threads[i]; best == nil || t.MPICalls > best.MPICalls || t.MPICalls == best.MPICalls && t.Main {
 			best = t
@@ -22,7 +22,7 @@ func mpiThread(rank *analyze.Rank) (best *analyze.Thread) {
 
 func compareThreads(a, b *side) []Threads {
 	list := []Threads{}
-	for _, ranks := range join(a.Ranks, b.Ranks, func(r *analyze.Rank) int { return r.Rank }) {
+	for _, ranks := range join(a.Ranks, b.Ranks, func(r *report.Rank) int { return r.Rank }) {
 		x, y := usageByRole(ranks[0]), usageByRole(ranks[1])
 		for _, role := range roles {
 			if x[role] != nil || y[role] != nil {
@@ -34,7 +34,7 @@ func compareThreads(a, b *side) []Threads {
 	return list
 }
 
-func usageByRole(rank *analyze.Rank) map[Role]*Usage {
+func usageByRole(rank *report.Rank) map[Role]*Usage {
 	if rank == nil {
 		return nil
 	}
@@ -57,7 +57,7 @@ func usageByRole(rank *analyze.Rank) map[Role]*Usage {
 	return usage
 }
 
-func (u *Usage) add(t *analyze.Thread) {
+func (u *Usage) add(t *report.Thread) {
 	u.Threads, u.Main = u.Threads+1, u.Main || t.Main
 	u.MPICalls, u.MPISeconds = u.MPICalls+t.MPICalls, u.MPISeconds+t.MPISeconds
 	if t.AllowedCPUs != "" {

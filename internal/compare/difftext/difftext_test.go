@@ -9,6 +9,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/compare/diff"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 func wantFit(t *testing.T, a, b diff.Run) {
@@ -55,18 +56,18 @@ func TestReleasedResults(t *testing.T) {
 func TestLongNamesAndLargeFiguresFit(t *testing.T) {
 	run := func(name string, seconds float64, n uint64) diff.Run {
 		name = strings.Repeat(name+"\x1b[2J\r", 40)
-		thread := analyze.Thread{
+		thread := report.Thread{
 			CPUSeconds: &seconds, QueuedSeconds: &seconds, AllowedCPUs: "0,2,4,6,8,10,12,14,16", Migrations: &n,
 			VoluntarySwitches: &n, InvoluntarySwitches: &n, MinorFaults: &n, MajorFaults: &n,
 		}
-		totals := analyze.Totals{Calls: n, Seconds: seconds, MinSeconds: new(1e-3), BytesSent: &n}
-		return diff.Run{Name: name, Report: &analyze.Report{
-			Job:      analyze.Job{Command: []string{name}, Status: analyze.Completed, Ranks: 1, WallSeconds: &seconds, MPILibrary: name, Region: name},
-			MPI:      analyze.MPI{Functions: []analyze.Function{{Name: "MPI_Ineighbor_alltoallw_init", Totals: totals, Sizes: []analyze.Size{{Totals: totals}}}}},
-			Sampling: &analyze.Sampling{Samples: n},
-			Hotspots: []analyze.Hotspot{{Function: name, SelfSeconds: seconds, Samples: n}},
-			Ranks:    []analyze.Rank{{Rank: 9999, WallSeconds: &seconds, Threads: []analyze.Thread{thread}}},
-		}}
+		totals := report.Totals{Calls: n, Seconds: seconds, MinSeconds: new(1e-3), BytesSent: &n}
+		return diff.Run{Name: name, Report: &analyze.Report{Report: report.Report{
+			Job:      report.Job{Command: []string{name}, Status: report.Completed, Ranks: 1, WallSeconds: &seconds, MPILibrary: name, Region: name},
+			MPI:      report.MPI{Functions: []report.Function{{Name: "MPI_Ineighbor_alltoallw_init", Totals: totals, Sizes: []report.Size{{Totals: totals}}}}},
+			Sampling: &report.Sampling{Samples: n},
+			Hotspots: []report.Hotspot{{Function: name, SelfSeconds: seconds, Samples: n}},
+			Ranks:    []report.Rank{{Rank: 9999, WallSeconds: &seconds, Threads: []report.Thread{thread}}},
+		}}}
 	}
 	wantFit(t, run("a", 0.0123, 99999), run("b", 123456, 1e12))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // Answer is what a report says to one question. Value is nil if it does not say, and Problem is then why.
@@ -26,7 +27,7 @@ type Answers []Answer
 // Answer returns an error if the report is fit for no question at all.
 func (s *Sheet) Answer(r *analyze.Report) (Answers, error) {
 	switch {
-	case r.Job.Status != analyze.Completed:
+	case r.Job.Status != report.Completed:
 		return nil, fmt.Errorf("the job is %s, and only a completed one gives answers; `gprof-mpi report` says more", r.Job.Status)
 	case len(r.Job.MissingRanks) > 0:
 		return nil, fmt.Errorf("there is no record of %s, so the answers could be wrong; `gprof-mpi report` says more", human.Ranks(r.Job.MissingRanks))

@@ -10,6 +10,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // kinds holds what a question can ask. Each adds its evidence to the answer.
@@ -70,7 +71,7 @@ func mpiHotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
 	return top.Name, nil
 }
 
-func culprit(r *analyze.Report, a *Answer) (*analyze.Culprit, error) {
+func culprit(r *analyze.Report, a *Answer) (*report.Culprit, error) {
 	switch {
 	case r.Unseen != nil:
 		return nil, missingCalls(r)
@@ -102,7 +103,7 @@ func culprit(r *analyze.Report, a *Answer) (*analyze.Culprit, error) {
 	switch {
 	case !standsOut(r, c.Rank):
 		return nil, fmt.Errorf("rank %d is late by so little that a slow core could explain it, so there is no clear imbalance", c.Rank)
-	case c.Cause == analyze.NoCore:
+	case c.Cause == report.NoCore:
 		return nil, fmt.Errorf("rank %d was late because something else had its core; run again on a quieter machine", c.Rank)
 	case len(r.Culprits) > 1 && c.WaitingCausedSeconds < clearCulprit*r.Culprits[1].WaitingCausedSeconds:
 		return nil, fmt.Errorf("ranks %d and %d cause about as much waiting", c.Rank, r.Culprits[1].Rank)
@@ -181,7 +182,7 @@ func isNamed(function, name string) bool {
 }
 
 // workOf returns the function that takes most of the time within a named one, with its share. That is often the named one itself.
-func workOf(r *analyze.Report, name string) (work *analyze.Hotspot, share float64) {
+func workOf(r *analyze.Report, name string) (work *report.Hotspot, share float64) {
 	type key struct{ function, module string }
 	index := map[key]int{}
 	for i, h := range r.Hotspots {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // job is 8 s on 4 ranks, of which rank 2 computes for 8 s and the others for 2, in the first of the frames.
@@ -82,14 +83,14 @@ func TestTheFunctionIsFoundUnderItsOtherNames(t *testing.T) {
 
 func TestNothingIsGuessed(t *testing.T) {
 	for want, change := range map[string]func(*analyze.Report){
-		"the job is aborted":                   func(r *analyze.Report) { r.Job.Status = analyze.Aborted },
+		"the job is aborted":                   func(r *analyze.Report) { r.Job.Status = report.Aborted },
 		"no record of rank 3":                  func(r *analyze.Report) { r.Job.MissingRanks = []int{3} },
 		"Task0 has no answer: MPI takes too":   func(r *analyze.Report) { r.Job.MPIPercent = new(0.5) },
 		"too close to call":                    func(r *analyze.Report) { r.MPI.Functions = append(r.MPI.Functions, r.MPI.Functions[0]) },
 		"Task1 has no answer: there is no imb": func(r *analyze.Report) { r.Culprits = r.Culprits[:0] },
 		"the waiting was not measured":         func(r *analyze.Report) { r.Culprits = nil },
 		"late by turns":                        func(r *analyze.Report) { r.Culprits[0].Moving = true },
-		"something else had its core":          func(r *analyze.Report) { r.Culprits[0].Cause = analyze.NoCore },
+		"something else had its core":          func(r *analyze.Report) { r.Culprits[0].Cause = report.NoCore },
 		"cause about as much waiting":          func(r *analyze.Report) { r.Culprits = append(r.Culprits, r.Culprits[0]) },
 		"sampling was off":                     func(r *analyze.Report) { r.Sampling = nil },
 		"Task2 has no answer: lipsum has too":  func(r *analyze.Report) { r.Hotspots[0].Kernel = nil },
@@ -97,9 +98,9 @@ func TestNothingIsGuessed(t *testing.T) {
 		"there is no clear imbalance": func(r *analyze.Report) { r.Ranks, r.Ranks[2].Threads[0].QueuedSeconds = r.Ranks[:3], new(5.0) },
 		"so little that a slow core":  func(r *analyze.Report) { r.Ranks[2].ComputeSeconds = new(2.05) },
 		"none of the options fits": func(r *analyze.Report) {
-			r.Hotspots[0].Kernel.Arithmetic, r.Hotspots[0].Kernel.IrregularShare = analyze.FloatingPoint, new(0.3)
+			r.Hotspots[0].Kernel.Arithmetic, r.Hotspots[0].Kernel.IrregularShare = report.FloatingPoint, new(0.3)
 		},
-		"that is null or unknown": func(r *analyze.Report) { r.Hotspots[0].Kernel.Arithmetic = analyze.UnknownArithmetic },
+		"that is null or unknown": func(r *analyze.Report) { r.Hotspots[0].Kernel.Arithmetic = report.UnknownArithmetic },
 	} {
 		if got := answered(t, defaultSheet, "", job(named("lipsum")...), change); !strings.Contains(got, want) {
 			t.Errorf("%s\nwant %s", got, want)

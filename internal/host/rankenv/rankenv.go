@@ -13,6 +13,7 @@ import (
 	"github.com/shirou/gopsutil/v3/process"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
 
 // Placement is a process's place in a launch.
@@ -28,9 +29,6 @@ type Placement struct {
 	// Family is the launcher's, if that is known.
 	Family mpilib.Family
 }
-
-// TagVariable holds the Tag that gprof-mpi gave to a call of a launcher.
-const TagVariable = "GPROF_MPI_LAUNCH"
 
 var validTag = regexp.MustCompile(`^[0-9a-f]{12}$`)
 
@@ -63,7 +61,7 @@ func Of(pid int, environ []string) Placement {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
 	}
-	tag := validTag.FindString(env[TagVariable])
+	tag := validTag.FindString(env[settings.LaunchTag.Name])
 	for _, l := range launchers {
 		rank, err := strconv.Atoi(env[l.rank])
 		size, _ := strconv.Atoi(env[l.size])

@@ -18,9 +18,9 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
-	"github.com/gprof-mpi/gprof-mpi/internal/host/rankenv"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/secrets"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -58,7 +58,7 @@ func Prepare(path string, args []string, env environ.List) *Launch {
 	id := make([]byte, 6)
 	_, _ = rand.Read(id) // it never fails
 	tag := hex.EncodeToString(id)
-	env = secrets.Mark(args, env).Set(rankenv.TagVariable, tag)
+	env = secrets.Mark(args, env).Set(settings.LaunchTag.Name, tag)
 	l := &Launch{
 		Args: args, Env: env, dir: env.Get("GPROF_MPI_OUTPUT"), allocation: slurm.AllocationOf(env), record: profile.Launch{Tag: tag},
 		reach: reach{line: parse(dialectOf(path), path, args), env: env, executable: env.Get("GPROF_MPI_EXE")},

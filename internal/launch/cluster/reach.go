@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
-	"github.com/gprof-mpi/gprof-mpi/internal/host/rankenv"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
@@ -82,7 +82,7 @@ func (r *reach) environment(own string) environ.List {
 		case "OMPI", "PRTE", "PMIX", "HYDRA", "MPIEXEC", "I":
 			return !redirects(name) && !strings.Contains(name, "_env_list") && !strings.Contains(name, "GTOOL")
 		}
-		return name != "LD_PRELOAD" && name != "GPROF_MPI_RUN_PID" && name != rankenv.TagVariable
+		return name != "LD_PRELOAD" && name != "GPROF_MPI_RUN_PID" && name != settings.LaunchTag.Name
 	})
 	switch r.line.dialect {
 	case srun: // older releases lack the option

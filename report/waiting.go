@@ -1,4 +1,12 @@
-package analyze
+package report
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+)
 
 // Finding is something worth changing, or worth knowing before the report is trusted.
 type Finding struct {
@@ -69,8 +77,6 @@ type Split struct {
 	Kinds []KindShare `json:"kinds"`
 	// Estimated says that all this is scaled up from a sample of the events.
 	Estimated bool `json:"estimated"`
-
-	noCore float64 // the part of a rank's compute time in which it wanted a core
 }
 
 // KindShare is the waiting of one kind.
@@ -109,18 +115,30 @@ type Group struct {
 }
 
 // Region is the time within one name of MPI_Pcontrol, nested regions included.
-// If the report has Unseen calls, ComputeSeconds and MPISeconds are not known: they are 0, and null in JSON.
 type Region struct {
 	Name  string `json:"name"`
 	Ranks int    `json:"ranks"`
 	// WallSeconds is the largest over ranks. The rest is summed over them.
 	WallSeconds    float64    `json:"wall_seconds"`
 	Entries        uint64     `json:"entries"`
-	ComputeSeconds float64    `json:"compute_seconds"`
-	MPISeconds     float64    `json:"mpi_seconds"`
 	WaitingSeconds *float64   `json:"waiting_seconds"`
 	Functions      []Function `json:"functions"`
 	Hotspots       []Share    `json:"hotspots"`
-
-	timesUnknown bool
+	// ComputeSeconds and MPISeconds are nil if the report has Unseen calls.
+	ComputeSeconds *float64 `json:"compute_seconds"`
+	MPISeconds     *float64 `json:"mpi_seconds"`
 }
+
+// Where writes "MPI_Barrier at main.c:41", or as much of that as is known.
+func Where(name string, caller, file *string, line *int) string {
+	switch {
+	case line != nil:
+		return fmt.Sprintf("%s at %s:%d", name, human.Shorten(path.Base(*file), 32), *line)
+	case caller != nil && !strings.Contains(*caller, "+0x"):
+		return fmt.Sprintf("%s in %s", name, human.Shorten(*caller, 32))
+	}
+	return name
+}
+
+// String writes the site as "MPI_Barrier at main.c:41", or as much of that as is known.
+func (s SiteShare) String() string { return Where(s.Name, s.Caller, s.File, s.Line) }

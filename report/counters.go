@@ -1,4 +1,4 @@
-package analyze
+package report
 
 // Counting says what the counts rest on.
 type Counting struct {

@@ -1,4 +1,4 @@
-package analyze
+package report
 
 import "time"
 
@@ -94,4 +94,20 @@ type Replay struct {
 	StallSeconds float64 `json:"stall_seconds"`
 	// Problem says why some node has no replays, or no later ones.
 	Problem string `json:"problem,omitempty"`
+}
+
+// A kernel is hot from this share of the CPU time outside MPI on.
+const hotShare = 0.1
+
+// HotKernels returns the hotspots that have a verdict and a tenth of the CPU time outside MPI.
+func (r *Report) HotKernels() (list []Hotspot) {
+	for _, h := range r.Hotspots {
+		if h.SelfSeconds < hotShare*r.Sampling.ComputeSeconds {
+			break
+		}
+		if h.Kernel != nil {
+			list = append(list, h)
+		}
+	}
+	return list
 }

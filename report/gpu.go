@@ -1,4 +1,10 @@
-package analyze
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
 
 // GPUActivity is what a rank or a job did on GPUs. Kernels and copies are of the processes' whole lives.
 type GPUActivity struct {
@@ -56,4 +62,9 @@ type GPUDevice struct {
 	BusySeconds *float64 `json:"busy_seconds"`
 	BusyShare   *float64 `json:"busy_share"`
 	Estimated   bool     `json:"estimated"`
+}
+
+// String names the GPU and its host.
+func (d GPUDevice) String() string {
+	return fmt.Sprintf("%s on %s", strings.TrimSpace(cmp.Or(d.Name, "GPU")+" "+cmp.Or(d.PCIBusID, fmt.Sprint(d.Index))), d.Host)
 }
