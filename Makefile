@@ -8,6 +8,8 @@ GO_TEST := $(GOTESTSUM) -- -p 1 -timeout 60m
 # Outside the checkout, because test jobs may run as another user.
 MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
 FUZZ_TIME ?= 20s
+UNIT = $(shell PATH="$(PATH)" go list ./... | grep -v /test/e2e/)
+PACKAGES = $(if $(SUITE),$(if $(filter unit,$(SUITE)),$(UNIT),./test/e2e/$(SUITE)),./...)
 ON_LIBC := Exact$$|Linking|Thread|Fortran|Python|Loaded|Undisturbed|Inert|SecondTool|Spawned|EarlyEnds|Collector[DH]|Descriptors|Signal|Pairs|FiveWays|HostFile|Regions
 
 .PHONY: build demo dist test test-all test-dist test-sanitizers gpu-binaries test-gpu race lint fresh fuzz bench accuracy kernels
@@ -27,12 +29,11 @@ dist:
 	rm -rf dist
 	scripts/dist dist
 
-# A shared host can stall a real job for longer than the delay planted in it, and docs/waiting.md lists a
-# fault that comes and goes. So those tests, and no others, get two more tries. Every failed try is printed.
+# SUITE chooses one of unit, exact, timing, cluster, browser and release: make test SUITE=exact
+# The end-to-end tests run programs that Go's cache of results knows nothing of, hence -count 1.
 test:
 	@scripts/setup build && scripts/setup test
-	$(GO_TEST) $$($(GO) list ./... | grep -v /internal/e2e)
-	$(GOTESTSUM) --rerun-fails=2 --rerun-fails-run-root-test --packages ./test/e2e -- -timeout 60m
+	$(GO_TEST) -count 1 $(PACKAGES)
 
 test-all: export GPROF_MPI_TEST_MPIS := $(MPIS)
 test-all test-dist: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64
@@ -45,20 +46,20 @@ test-all:
 test-dist: export GPROF_MPI_TEST_ARM64 := $(MPIS)/debian-arm64
 test-dist: dist
 	@scripts/setup test && scripts/setup qemu && scripts/setup arm64
-	GPROF_MPI_TEST_DIST=$(CURDIR)/dist $(GO_TEST) -count 1 -run 'OtherSystems|OnArm64' ./test/e2e
+	GPROF_MPI_TEST_DIST=$(CURDIR)/dist $(GO_TEST) -count 1 -run 'OtherSystems|OnArm64' ./test/e2e/release
 	tar -xzf dist/*-linux-$$($(GO) env GOARCH).tar.gz --strip-components 1 --wildcards '*/bin/gprof-mpi'
-	GPROF_MPI_TEST_PREBUILT=$(CURDIR) $(GO_TEST) -count 1 -run '$(ON_LIBC)' ./test/e2e
+	GPROF_MPI_TEST_PREBUILT=$(CURDIR) $(GO_TEST) -count 1 -run '$(ON_LIBC)' ./test/e2e/...
 
 test-sanitizers:
 	@scripts/setup build && scripts/setup test
-	GPROF_MPI_TEST_SANITIZERS=1 $(GO_TEST) -run TestSanitizers ./test/e2e
+	GPROF_MPI_TEST_SANITIZERS=1 $(GO_TEST) -run TestSanitizers ./test/e2e/exact
 
 # What test-gpu runs. On a machine without Go, bring a checkout in which this has been made.
 gpu-binaries:
 	@scripts/setup build
 	CGO_ENABLED=0 $(GO) build -ldflags=-w -o bin/ ./cmd/gprof-mpi
 	CGO_ENABLED=0 $(GO) build -ldflags=-s -o bin/ ./test/bench
-	CGO_ENABLED=0 $(GO) test -c -ldflags=-s -o bin/e2e.test ./test/e2e
+	CGO_ENABLED=0 $(GO) test -c -ldflags=-s -o bin/e2e.test ./test/e2e/exact
 
 # It needs a GPU, nvcc, and Open MPI's mpicxx and mpirun.
 test-gpu: $(if $(shell PATH="$(PATH)"; command -v go),gpu-binaries)
@@ -82,7 +83,7 @@ lint:
 
 # Fails if a generated file, go.mod or go.sum is out of date.
 fresh:
-	$(GO) test -count 1 ./intercept/internal/gen
+	$(GO) test -count 1 -run '^TestGeneratedFilesAreFresh$$' $(UNIT)
 	$(GO) mod tidy -diff
 
 fuzz:
@@ -93,9 +94,9 @@ fuzz:
 # Culprits in generated jobs, false alarms of diff, and students' answers. `make test` runs a few of each.
 accuracy:
 	@scripts/setup build && scripts/setup test
-	GPROF_MPI_TEST_JOBS=100 $(GO) test -count 1 -timeout 60m -v -run TestGenerated ./test/e2e
+	GPROF_MPI_TEST_JOBS=100 $(GO) test -count 1 -timeout 60m -v -run TestGenerated ./test/e2e/...
 	GPROF_MPI_TEST_JOBS=20 GPROF_MPI_TEST_MPIS=$(if $(wildcard $(MPIS)/impi),$(MPIS)) \
-		$(GO) test -count 1 -timeout 60m -v -run 'TestIdenticalRunsDoNotDiffer|TestTwentyStudents' ./test/e2e
+		$(GO) test -count 1 -timeout 60m -v -run 'TestIdenticalRunsDoNotDiffer|TestTwentyStudents' ./test/e2e/...
 
 # The verdicts on kernels whose truth is measured. KEEP names a folder in which to keep the truth and the results.
 kernels: build

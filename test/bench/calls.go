@@ -12,11 +12,11 @@ import (
 // callCost prints the time that each tool adds to a call. Launches are interleaved, and
 // each batch is compared with one beside it that bypasses the tool.
 func (b *bench) callCost(peers []tool) error {
-	program, err := b.build("bench_loops.c")
+	program, err := b.build("bench/loops.c")
 	if err != nil {
 		return err
 	}
-	bare, err := b.build("bench_bare.c", "-shared", "-fPIC")
+	bare, err := b.build("bench/bare.c", "-shared", "-fPIC")
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func watchCollector(dir string, ended <-chan struct{}) (history []usage) {
 // ranks that compute add its cost by the sample.
 func (b *bench) fullNode() error {
 	const ranks = 128
-	program, err := b.build("planted.c")
+	program, err := b.build("common/planted.c")
 	if err != nil {
 		return err
 	}

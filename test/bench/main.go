@@ -94,7 +94,7 @@ func (b *bench) run(parts, peerPaths []string) (err error) {
 
 // build compiles a file of testdata, and returns the product's path.
 func (b *bench) build(source string, flags ...string) (string, error) {
-	path := filepath.Join(b.dir, strings.TrimSuffix(source, ".c"))
+	path := filepath.Join(b.dir, strings.TrimSuffix(filepath.Base(source), ".c"))
 	out, err := exec.Command(b.mpicc, append([]string{"-O2", "-o", path, "testdata/" + source}, flags...)...).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", b.mpicc, err, out)

@@ -10,11 +10,11 @@ import (
 // pollError prints how far the time of a loop's polls is from what timing each of them gives. Both are taken as
 // a multiple of the time that the stand-in for MPI_Iprobe measured in the same launch.
 func (b *bench) pollError() error {
-	probe, err := b.build("slow_probe.c", "-shared", "-fPIC")
+	probe, err := b.build("timing/slow_probe.c", "-shared", "-fPIC")
 	if err != nil {
 		return err
 	}
-	program, err := b.build("poll_loops.c", probe)
+	program, err := b.build("timing/poll_loops.c", probe)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// computeRun is what testdata/bench_compute.c prints.
+// computeRun is what testdata/bench/compute.c prints.
 type computeRun struct {
 	seconds, interrupted          float64
 	rankEarly, rankLate           float64 // kB
@@ -15,7 +15,7 @@ type computeRun struct {
 }
 
 func (b *bench) compute(t tool, pieces int, more ...string) (r computeRun, err error) {
-	program, err := b.build("bench_compute.c")
+	program, err := b.build("bench/compute.c")
 	if err != nil {
 		return r, err
 	}

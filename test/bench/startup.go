@@ -10,7 +10,7 @@ import (
 
 // startup prints how much longer a job takes that only starts and ends, from launches in turn.
 func (b *bench) startup(peers []tool) error {
-	program, err := b.build("bench_empty.c")
+	program, err := b.build("bench/empty.c")
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (m MPI) acrossHosts() MPI {
 		m.Launcher = m.Launcher[:1]
 	}
 	if m.Name == "mpich" {
-		m.Libs = []string{Repository("testdata/ucx_over_tcp.c")}
+		m.Libs = []string{Repository("testdata/cluster/ucx_over_tcp.c")}
 	}
 	local := map[bool]string{true: "vader", false: "sm"}[m.Name == "openmpi"]
 	m.Env = append(slices.Clone(m.Env), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",

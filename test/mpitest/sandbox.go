@@ -90,6 +90,8 @@ type Sandbox struct {
 	// Executable is gprof-mpi, as the command of that name is run.
 	Executable string
 	Env        []string
+	// CUDAFlags build a program against the driver of SimulateGPU.
+	CUDAFlags []string
 	// enter runs a command on a cluster's first host.
 	enter string
 }
@@ -273,4 +275,9 @@ func (s *Sandbox) Must(args ...string) *Job {
 		s.Fatal(j)
 	}
 	return j
+}
+
+// EachMPI runs a test in a sandbox of every MPI.
+func EachMPI(t *testing.T, test func(s *Sandbox)) {
+	Each(t, func(t *testing.T, m MPI) { test(New(t, m)) })
 }

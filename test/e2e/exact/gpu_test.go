@@ -1,0 +1,287 @@
+package exact
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/gprof-mpi/gprof-mpi/report"
+	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
+)
+
+// wantWork requires exactly these lines: a kernel's name and calls, or a direction with its calls and bytes.
+func wantWork(s *mpitest.Sandbox, g *report.GPUActivity, want ...string) {
+	s.Helper()
+	if g == nil {
+		s.Fatal("there is no GPU data")
+	}
+	var got []string
+	for _, k := range g.Kernels {
+		got = append(got, fmt.Sprint(k.Name, " ", k.Calls))
+	}
+	for _, c := range g.Copies {
+		got = append(got, fmt.Sprint(c.Direction, " ", c.Calls, " ", c.Bytes))
+	}
+	slices.Sort(want)
+	if slices.Sort(got); !slices.Equal(got, want) {
+		s.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func kernelOf(g *report.GPUActivity, name string) report.GPUKernel {
+	return g.Kernels[slices.IndexFunc(g.Kernels, func(k report.GPUKernel) bool { return k.Name == name })]
+}
+
+// wantSAXPY runs saxpy.cu, and requires what its arithmetic and CUDA's events say.
+func wantSAXPY(s *mpitest.Sandbox, settings string, ranks, milliseconds int) *report.Report {
+	s.Helper()
+	const rounds, size = 5, 4 << 20
+	work := func(ranks int) []string {
+		return []string{
+			fmt.Sprint("blas::saxpy<float> ", ranks*rounds), fmt.Sprint("spin ", 2*ranks),
+			fmt.Sprint("host-to-device ", 2*ranks*rounds, " ", 2*ranks*rounds*size), fmt.Sprint("device-to-host ", ranks*rounds, " ", ranks*rounds*size),
+		}
+	}
+	r := s.ProfileWith(settings, ranks, "./app", "rounds", fmt.Sprint(rounds), fmt.Sprint(milliseconds))
+	if r.GPU == nil {
+		s.Fatal(r.Notes)
+	}
+	wantWork(s, r.GPU, work(ranks)...)
+	for _, rank := range r.Ranks {
+		wantWork(s, rank.GPU, work(1)...)
+		var events float64
+		if _, err := fmt.Sscan(s.Read(fmt.Sprint("events.", rank.Rank)), &events); err != nil {
+			s.Fatal(err)
+		}
+		s.WantNear("the long kernel's time", *kernelOf(rank.GPU, "spin").MaxSeconds, events, 0.05*events)
+		g := rank.GPU
+		if len(g.Devices) != 1 || g.Devices[0].Name == "" || g.Devices[0].Host != rank.Host || g.BlockedSeconds < events/2 ||
+			g.BlockedSeconds > *rank.ComputeSeconds+1e-3 || g.Copies[0].PageableBytes+g.Copies[1].PageableBytes != rounds*size {
+			s.Errorf("rank %d: %+v", rank.Rank, g)
+		}
+		s.WantNear("the busy time", *g.Devices[0].BusySeconds, g.KernelSeconds+g.CopySeconds, 0.01*events)
+	}
+	return r
+}
+
+// wantLateKernel requires that a rank with a long kernel is blamed by that kernel's name.
+func wantLateKernel(s *mpitest.Sandbox, settings string) *report.Report {
+	s.Helper()
+	r := s.ProfileWith(settings, 2, "./app", "late", "1", "200")
+	s.WantCulprits(r, 1)
+	if c := r.Culprits[0]; c.Cause != report.OnGPU || c.Function == nil || *c.Function != "spin" {
+		s.Fatalf("%+v", c)
+	}
+	s.WantNear("its time in the kernel", *r.Culprits[0].FunctionSeconds, 1, 0.05)
+	s.WantText(r.Conclusion, "Rank 1 spends", "in the GPU kernel spin")
+	return r
+}
+
+func TestOnARealGPU(t *testing.T) {
+	if os.Getenv("GPROF_MPI_TEST_GPU") == "" {
+		t.Skip("it needs a GPU, and runs with `make test-gpu`")
+	}
+	nvcc, err := exec.LookPath("nvcc")
+	if err != nil {
+		t.Fatalf("%v; load the CUDA toolkit", err)
+	}
+	toolkit, _ := filepath.EvalSymlinks(nvcc)
+	folders, _ := filepath.Glob(filepath.Join(toolkit, "../../targets/*/lib"))
+	folders = append(folders, filepath.Join(toolkit, "../../lib64"))
+	m := mpitest.OpenMPI()
+	m.Launcher[0], _ = exec.LookPath("mpirun")
+	for _, runtime := range []string{"static", "shared"} {
+		t.Run(runtime, func(t *testing.T) {
+			s := mpitest.New(t, m)
+			for _, entry := range os.Environ() {
+				if strings.HasPrefix(entry, "CUDA_") || strings.HasPrefix(entry, "GPROF_MPI_CUPTI=") || strings.HasPrefix(entry, "PATH=") {
+					s.Env = append(s.Env, entry)
+				}
+			}
+			s.Env = append(s.Env, "LD_LIBRARY_PATH="+strings.Join(append(folders, os.Getenv("LD_LIBRARY_PATH")), ":"))
+			build := exec.Command(nvcc, "-ccbin", "mpicxx", "-O2", "-arch=native", "-DOMPI_SKIP_MPICXX", "-cudart", runtime,
+				"-o", s.Path("app"), mpitest.Repository("testdata/cuda/saxpy.cu"))
+			if out, err := build.CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, out)
+			}
+			wantSAXPY(s, "", 10, 200)
+			t.Log(s.Must("gprof-mpi", "report", "result").Out.String())
+			wantLateKernel(s, "")
+			// CUPTI's number for a GPU must be the driver's, also when others are hidden.
+			listed, _ := exec.Command("nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader").Output()
+			for uuid := range strings.FieldsSeq(string(listed)) {
+				if g := s.ProfileWith("CUDA_VISIBLE_DEVICES="+uuid, 1, "./app", "late", "0", "1").GPU; g == nil || g.Devices[0].UUID != uuid {
+					t.Errorf("want %s: %+v", uuid, g)
+				}
+			}
+		})
+	}
+}
+
+func TestRecordsOfEachCUDA(t *testing.T) {
+	for _, release := range []int{12, 13} {
+		t.Run(fmt.Sprint(release), func(t *testing.T) {
+			s := mpitest.SimulateGPU(t, release)
+			s.Compile([]string{"gcc"}, "check.o", "cuda/layout_check.c", "-c", "-I"+mpitest.Repository("intercept/lib"), s.CUDAFlags[0], s.CUDAFlags[1])
+			s.BuildSAXPY()
+			r := wantSAXPY(s, "SIMULATED_GPUS=2", 4, 100)
+			s.WantNotes(r)
+			if d := r.GPU.Devices; len(d) != 2 || !slices.Equal(d[1].Ranks, []int{1, 3}) || !d[1].Estimated ||
+				d[1].Name+d[1].PCIBusID+d[1].UUID != "Simulated B0000:02:00.0GPU-10111213-1415-1617-1819-1a1b1c1d1e1f" {
+				t.Errorf("%+v", d)
+			}
+			s.WantNear("the rate down", *r.GPU.Copies[1].BytesPerSecond, 8e9, 1e6)
+
+			// NVIDIA's own has every function that we call, and cannot start without its driver. The program must not notice.
+			name := fmt.Sprint("libcupti.so.", release)
+			s.Write("nvidia.so", s.Read(mpitest.CUDAFolder(t, release)+"/lib/"+name))
+			r = s.ProfileWith("GPROF_MPI_CUPTI="+s.Path("nvidia.so"), 1, "./app", "late", "0", "1")
+			s.WantText(mpitest.Note(r, "no-gpu-data"), map[int]string{12: "nvidia.so refused with CUPTI_ERROR_", 13: "nvidia.so crashed or hung in a trial"}[release])
+		})
+	}
+}
+
+func TestALateKernelInEveryFormat(t *testing.T) {
+	s := mpitest.SimulateGPU(t, 13)
+	s.BuildSAXPY()
+	s.ProfileWith("GPROF_MPI_SAMPLE_RATE=0", 2, "./app", "late", "1", "20")
+	s.Must("mv", "result", "quick")
+	wantLateKernel(s, "SIMULATED_GPUS=2 GPROF_MPI_SAMPLE_RATE=0")
+	r := wantLateKernel(s, "SIMULATED_GPUS=2")
+	var busy float64
+	for _, seconds := range r.Ranks[1].Timeline.GPUSeconds {
+		busy += seconds
+	}
+	if s.WantNear("the timeline's busy time", busy, 1, 0.02); r.Hotspots[0].Function != "[waiting for the GPU]" {
+		t.Errorf("%+v", r.Hotspots[0])
+	}
+	report := func(format string) string {
+		return s.Must("gprof-mpi", "report", "result", "--format", format).Out.String()
+	}
+	s.WantText(report("text"), "GPU kernel or copy", "Simulated B", "GGGGGGGGGG", "waits for GPU")
+	s.WantText(report("csv"), ",[GPU kernel] spin,5,1.000000000,0.200000000,0.200000000,,")
+	s.WantText(report("folded"), "main;[waiting for the GPU] ")
+	s.Write("profile.pb.gz", report("pprof"))
+	top, err := exec.Command("go", "tool", "pprof", "-top", "-sample_index=gpu_time", "-unit=ms", "-tagfocus=rank=1", s.Path("profile.pb.gz")).CombinedOutput()
+	if s.WantText(strings.Join(strings.Fields(string(top)), " "), "1000ms 99.01% spin", "[GPU kernel]"); err != nil {
+		t.Error(err)
+	}
+	s.WantText(s.Must("gprof-mpi", "diff", "quick", "result").Out.String(), "B's GPUs spend more time in the kernel spin", "(10.00x)")
+}
+
+func TestPlantedGPURecords(t *testing.T) {
+	s := mpitest.SimulateGPU(t, 13)
+	app := s.Build("cuda/scenes.c", s.CUDAFlags...)
+
+	g := s.ProfileWith("SIMULATED_GPUS=2", 1, app, "overlap").GPU
+	s.WantNear("the kernels' time", g.KernelSeconds, 0.45+0.2+0.4, 1e-6)
+	s.WantNear("the busy time of overlapping kernels", *g.Devices[0].BusySeconds, 0.3, 1e-6)
+	s.WantNear("the busy time under a long kernel", *g.Devices[1].BusySeconds, 0.4, 0.005)
+
+	wantWork(s, s.ProfileWith("", 1, app, "directions").GPU, "host-to-device 2 4000", "device-to-host 2 6000",
+		"device-to-device 4 26000", "host-to-host 1 9000", fmt.Sprint("peer-to-peer 1 ", 5<<32))
+
+	r := s.ProfileWith("", 1, app, "names")
+	if s.WantNotes(r, "folded-kernels"); len(r.GPU.Kernels) != 2048 || kernelOf(r.GPU, "k2046").Calls != 2 || r.GPU.Kernels[0].Calls != 2*(3000-2047) {
+		t.Errorf("%d kernels, %+v", len(r.GPU.Kernels), r.GPU.Kernels[0])
+	}
+
+	r = s.ProfileWith("", 1, app, "outside")
+	wantWork(s, r.GPU, "before 1", "after 1", "unfinished 1")
+	if s.WantNotes(r, "gpu-untimed"); kernelOf(r.GPU, "unfinished").Seconds != nil || r.GPU.BlockedSeconds != 0 || r.GPU.Devices[0].BusyShare != nil && *r.GPU.Devices[0].BusySeconds > 0.001 {
+		t.Errorf("%+v", r.GPU)
+	}
+
+	r = s.ProfileWith("", 1, app, "trouble")
+	if s.WantNotes(r, "gpu-stopped"); r.GPU.KernelSeconds != 0.1 || r.GPU.Devices[0].BusyShare != nil {
+		t.Errorf("%+v", r.GPU)
+	}
+	if g := s.ProfileWith("", 1, app, "fork").GPU; g == nil || len(g.Copies) != 5 {
+		t.Errorf("a rank that is a forked child has %+v", g)
+	}
+
+	s.Must("rm", "-r", "result")
+	job := s.Command(s.Profiling(1, app, "endless")...).Begin()
+	calls := func() uint64 {
+		if s.Try("gprof-mpi", "report", "result").Code() != 0 {
+			return 0
+		} else if g := s.Report("result").GPU; g != nil && len(g.Kernels) > 0 {
+			return g.Kernels[0].Calls
+		}
+		return 0
+	}
+	if !mpitest.Eventually(func() bool { return calls() >= 5 }) {
+		t.Error("a GPU that is never idle shows nothing while it runs")
+	}
+	for _, pid := range s.Processes("./app endless") {
+		if strings.HasPrefix(s.Read(fmt.Sprintf("/proc/%d/cmdline", pid)), "./app") {
+			s.Signal(pid, syscall.SIGKILL)
+		}
+	}
+	job.End()
+	s.WantText(mpitest.Note(s.Report("result"), "gpu-behind"), "latest kernels")
+	// It has launched ten in a second.
+	if r := s.Report("result"); float64(calls()) < 10*(*r.Job.WallSeconds-3) || calls() < 5 {
+		t.Errorf("%d kernels of %.1f s are kept", calls(), *r.Job.WallSeconds)
+	}
+}
+
+func TestWithoutCUPTITheRestIsWhole(t *testing.T) {
+	s := mpitest.SimulateGPU(t, 13)
+	s.BuildSAXPY()
+	s.Write("broken.so", "no library")
+	cupti := s.Path("toolkit/extras/CUPTI/lib64/libcupti.so.13")
+	for settings, want := range map[string]string{
+		"GPROF_MPI_CUPTI=" + s.Path("broken.so"):       "CUPTI cannot be loaded",
+		"SIMULATED_VERSION=140000":                     "unknown version (140000)",
+		"SIMULATED_VERSION=17":                         "unknown version (17)",
+		"SIMULATED_ERROR=39":                           "another tool holds CUPTI",
+		"SIMULATED_ERROR=35":                           "refused with CUPTI_ERROR_INSUFFICIENT_PRIVILEGES",
+		"CUDA_INJECTION64_PATH=" + s.Path("broken.so"): "names another tool, " + s.Path("broken.so"),
+		"LD_PRELOAD=" + cupti:                          "has loaded CUPTI",
+		"CUDA_HOME=":                                   "CUPTI was not found",
+	} {
+		if installed, _ := filepath.Glob("/usr/local/cuda*"); installed != nil && settings == "CUDA_HOME=" {
+			continue
+		}
+		r := s.ProfileWith(settings, 2, "./app", "late", "0", "1")
+		if s.WantText(mpitest.Note(r, "no-gpu-data"), "ranks 0-1", want); r.GPU != nil || s.Function(r.MPI.Functions, "MPI_Barrier").Calls != 10 {
+			t.Errorf("%s: %+v", settings, r)
+		}
+	}
+	wantWork(s, s.ProfileWith("GPROF_MPI_GPU=on LD_PRELOAD="+cupti, 1, "./app", "late", "0", "1").GPU, "spin 5")
+	if r := s.ProfileWith("GPROF_MPI_GPU=off", 1, "./app", "late", "0", "1"); r.GPU != nil || len(r.Notes) > 0 {
+		t.Error(r.GPU, r.Notes)
+	}
+}
+
+func TestOnlyProgramsWithCUDAGetCUPTI(t *testing.T) {
+	s := mpitest.SimulateGPU(t, 13)
+	s.Compile(s.MPI.CC, "aware.so", "cuda/aware_mpi.c", "-shared", "-fPIC")
+	aware := func(command ...string) string {
+		s.Must("rm", "-rf", "result")
+		return s.Must(append([]string{"env", "LD_PRELOAD=" + s.Path("aware.so"), "gprof-mpi", "run", "-o", "result"}, command...)...).Out.String()
+	}
+	s.WantText(aware(s.Build("common/endings.c")), "without CUPTI")
+	s.WantNotes(s.Report("result"))
+	s.BuildSAXPY()
+	s.WantText(aware("./app", "late", "0", "1"), "with CUPTI")
+	wantWork(s, s.Report("result").GPU, "spin 5")
+
+	// The driver would call us in any process that has the variable.
+	s.Must("rm", "-r", "result")
+	s.Write("peek", "#!/bin/sh\ngrep -ac CUDA_INJECTION /proc/$PPID/environ; exec ./app late 0 1\n")
+	if out := s.Must(s.Profiling(1, "./peek")...).Out.String(); out != "0\n" {
+		t.Errorf("the launcher is traced: %q", out)
+	}
+	// A rank's child that has dropped the preload still inherits it.
+	s.Must("env", "CUDA_INJECTION64_PATH="+s.Library(), "GPROF_MPI_OUTPUT=child", "./app", "late", "0", "1")
+	if _, err := os.Stat(s.Path("child")); err == nil {
+		t.Error("the child is recorded")
+	}
+}

@@ -1,0 +1,157 @@
+package exact
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/report"
+	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
+)
+
+func TestFiveWaysToStart(t *testing.T) {
+	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+		s.Build("common/endings.c")
+		launch := strings.Join(s.MPI.Launch("2"), " ")
+		s.Write("run.sh", "test \"$1\" = 42 || exit 9\n"+launch+" ./app\n") // no #! line
+		for _, way := range []struct {
+			script string
+			ranks  int
+			tells  string
+		}{
+			{"gprof-mpi run -- ./app", 1, "MPI_Allreduce"},
+			{"gprof-mpi run -n 3 -- ./app", 3, "Parallel efficiency"},
+			{"gprof-mpi run -- ./run.sh 42", 2, "Parallel efficiency"},
+			{launch + " gprof-mpi run -o gprof-mpi-named -- ./app", 2, "Parallel efficiency"},
+			{launch + " gprof-mpi run -- ./app", 2, "Parallel efficiency"},
+			{"LD_PRELOAD=$(gprof-mpi lib) ./run.sh 42", 2, "gprof-mpi report gprof-mpi-job-"},
+			{"LD_PRELOAD=$(gprof-mpi lib) ./app", 1, "gprof-mpi report gprof-mpi-app-"},
+		} {
+			// The copy is taken the moment the job returns, and is read without the program.
+			job := s.Must("sh", "-c", "PATH="+filepath.Dir(s.Executable)+":$PATH; "+way.script+" && cp -r gprof-mpi-* copy")
+			if strings.Count(job.Err.String(), way.tells) == 0 || strings.Count(job.Err.String(), "gprof-mpi report") != 1 {
+				s.Errorf("want %q, and one word on where the result is:\n%s", way.tells, job)
+			}
+			r := s.Report("copy")
+			s.WantJob(r, report.Completed, way.ranks)
+			s.WantTallies(r)
+			if !slices.Equal(r.Job.Command, []string{"./app"}) || len(r.OtherJobs) > 0 {
+				s.Errorf("%s: %+v, %+v", way.script, r.Job, r.OtherJobs)
+			}
+			s.Must("sh", "-c", "rm -r copy gprof-mpi-* expected.*")
+		}
+	})
+}
+
+func TestScriptWithSeveralJobs(t *testing.T) {
+	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+		s.Compile(s.MPI.CC, "long", "common/imbalance.c", s.MPI.Libs...)
+		short := strings.Join(s.MPI.Launch("2", s.Build("common/endings.c")), " ")
+		s.Must("gprof-mpi", "run", "-o", "result", "--", "sh", "-c",
+			fmt.Sprintf("%s; %s & %s; wait", short, strings.Join(s.MPI.Launch("2", "./long"), " "), short))
+		r := s.Report("result")
+		if r.Job.Command[0] != "./long" || len(r.OtherJobs) != 2 {
+			s.Fatalf("%+v, %+v", r.Job, r.OtherJobs)
+		}
+		for _, other := range r.OtherJobs {
+			r := s.Report("result", "--job", fmt.Sprint(other.Number))
+			s.WantJob(r, report.Completed, 2)
+			s.WantFunctions("a short job", r.MPI.Functions, "MPI_Allreduce 200 1600 1600", "MPI_Comm_rank 2 0 0", "MPI_Comm_size 2 0 0")
+		}
+	})
+}
+
+func TestReusedLaunchIdentityStartsANewResult(t *testing.T) {
+	s := mpitest.New(t, mpitest.MPICH())
+	s.Env = append(s.Env, "MPIEXEC_PORT_RANGE=41000:41010")
+	launch := strings.Join(s.MPI.Launch("2"), " ")
+	bare := "LD_PRELOAD=$(gprof-mpi lib) " + launch + " " + s.Build("common/endings.c")
+	s.Must("sh", "-c", bare+" && "+bare)
+	if results, _ := filepath.Glob(s.Path("gprof-mpi-job-*")); len(results) != 2 {
+		t.Errorf("two launches made %v", results)
+	}
+	perRank := launch + " gprof-mpi run -o same ./app"
+	s.Must("sh", "-c", perRank)
+	s.WantText(s.Try("sh", "-c", perRank).Err.String(), "in use already")
+}
+
+func TestInAnAllocationRanksStartThroughSrun(t *testing.T) {
+	s := mpitest.New(t, mpitest.MPICH())
+	s.Write("srun", "#!/bin/sh\necho \"srun $*\"; exec mpirun.mpich \"$@\"")
+	s.Env = append(s.Env, "SLURM_JOB_ID=5", "HYDRA_RMK=user", "HYDRA_LAUNCHER=fork", "PATH="+s.Dir+":/usr/bin:/bin")
+	s.WantText(s.Must("gprof-mpi", "run", "-n", "2", s.Build("common/endings.c")).Out.String(), "srun -n 2 ./app")
+	s.WantJob(s.Report(), report.Completed, 2)
+}
+
+func TestStreamsAndStatusPassThrough(t *testing.T) {
+	s := mpitest.New(t, mpitest.OpenMPI())
+	job := s.Command("sh", "-c", `gprof-mpi run -q -- sh -c 'cat; printf "[%s]" "$@"; echo extra >&5; exit 42' - '' 'a b' -n 5>extra`)
+	job.Stdin = strings.NewReader("in\x00put")
+	if job.Begin().End(); job.Out.String() != "in\x00put[][a b][-n]" || job.Code() != 42 || s.Read("extra") != "extra\n" {
+		t.Error(job)
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGSEGV, syscall.SIGKILL, syscall.SIGUSR1} {
+		job := s.Try("gprof-mpi", "run", "sh", "-c", fmt.Sprintf("ulimit -c 0; kill -%d $$", signal))
+		if got := job.ProcessState.Sys().(syscall.WaitStatus); !got.Signaled() || got.Signal() != signal {
+			t.Errorf("want death by %v: %s", signal, job)
+		}
+	}
+	s.WantIgnoredSignalsKept()
+}
+
+func TestEachSignalArrivesOnce(t *testing.T) {
+	s := mpitest.New(t, mpitest.OpenMPI())
+	s.Write("count.py", `import signal
+wanted = {signal.SIGINT, signal.SIGUSR1}
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+open("ready.0", "w").write("1")
+print(signal.sigwait(wanted) + signal.sigwait(wanted), signal.sigtimedwait(wanted, 0.7))`)
+	for _, toGroup := range []int{1, -1} {
+		os.Remove(s.Path("ready.0"))
+		job := s.Command("gprof-mpi", "run", "/usr/bin/python3", "count.py").Begin()
+		awaitReady(s, 1)
+		s.Signal(toGroup*job.Process.Pid, syscall.SIGINT)
+		s.Signal(toGroup*job.Process.Pid, syscall.SIGUSR1)
+		if out := job.End().Out.String(); job.Code() != 0 || out != "12 None\n" {
+			t.Errorf("group %d: %s", toGroup, job)
+		}
+	}
+}
+
+func TestColourOnlyOnATerminal(t *testing.T) {
+	s := mpitest.New(t, mpitest.MPICH())
+	summary := s.Must(s.Profiling(4, s.Build("common/communicators.c"))...).Err.String()
+	lines := strings.Split(summary, "\n")
+	if len(lines) > 25 || slices.ContainsFunc(lines, func(l string) bool { return len(l) > 80 || strings.Contains(l, "\x1b") }) {
+		t.Errorf("the summary is not one plain screen:\n%s", summary)
+	}
+	for setting, want := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false, "TERM=dumb": false} {
+		out := s.Must("script", "-qec", setting+" gprof-mpi report result", "/dev/null").Out.String()
+		if strings.Contains(out, "\x1b[1m") != want {
+			t.Errorf("with %s, colour should be %v:\n%q", setting, want, out)
+		}
+	}
+}
+
+func TestFactsOfHostAndProcess(t *testing.T) {
+	s := mpitest.New(t, mpitest.MPICH())
+	r := s.Profile(2, s.Build("common/endings.c"))
+	var name unix.Utsname
+	var info unix.Sysinfo_t
+	if unix.Uname(&name) != nil || unix.Sysinfo(&info) != nil {
+		t.Fatal("the kernel will not describe itself")
+	}
+	if h := r.Hosts[0]; h.Name != unix.ByteSliceToString(name.Nodename[:]) || h.Kernel != unix.ByteSliceToString(name.Release[:]) ||
+		h.MemoryBytes != info.Totalram*uint64(info.Unit) || h.Ranks != 2 || h.LogicalCPUs < 1 {
+		t.Errorf("%+v", h)
+	}
+	if rank := r.Ranks[1]; fmt.Sprintln(rank.PID) != s.Read("ready.1") || *rank.PeakMemoryBytes < 1<<20 {
+		t.Errorf("%+v", rank)
+	}
+}

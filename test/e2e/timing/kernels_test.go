@@ -1,0 +1,102 @@
+package timing
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
+	"github.com/gprof-mpi/gprof-mpi/report"
+	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
+)
+
+// kernels builds some of the benchmark's kernels, without debug information. `make kernels` scores all of them.
+func kernels(t *testing.T) *mpitest.Sandbox {
+	if !replay.Possible {
+		t.Skip("replay needs an x86-64 processor")
+	}
+	s := mpitest.New(t, mpitest.OpenMPI())
+	flags := []string{"-g0", "-lm", "-DKERNELS=ROW(lipsum_dense) ROW(lipsum_sparse) ROW(chase)"}
+	for _, name := range []string{"data.c", "lipsum.c", "chase.c"} {
+		flags = slices.Insert(flags, 0, mpitest.Repository("testdata/kernels", name))
+	}
+	s.Build("kernels/driver.c", flags...)
+	return s
+}
+
+// wantKernel requires a verdict. Under the race detector the emulator is too slow for more than the arithmetic.
+func wantKernel(s *mpitest.Sandbox, r *report.Report, function string, arithmetic report.Arithmetic, access report.Access, bound report.Bound) *report.Kernel {
+	s.Helper()
+	k := s.Hotspot(r, function).Kernel
+	if k == nil || k.Arithmetic != arithmetic || !mpitest.Race && (k.Access != access || k.Bound != bound) {
+		s.Fatalf("%s is %+v, want %s, %s, %s", function, k, arithmetic, access, bound)
+	}
+	return k
+}
+
+func TestTheStudentsKernels(t *testing.T) {
+	s := kernels(t)
+	forbidding := s.Compile([]string{"cc"}, "without_perf", "timing/without_perf.c", "-DKILLS")
+	for name, command := range map[string][]string{"perf": {"gprof-mpi"}, "tick": {forbidding, s.Executable}} {
+		// As many ranks as the smallest machine has cores.
+		job := s.Must(slices.Concat(command, []string{"run", "-o", name, "--"}, s.MPI.Launch("2", "./app", "run", "1.5", "lipsum_dense", "60000"))...)
+		var flops, seconds float64
+		if _, err := fmt.Sscanf(job.Out.String(), "ran lipsum_dense %g %g", &flops, &seconds); err != nil {
+			t.Fatal(err, job)
+		}
+		r := s.Report(name)
+		k := wantKernel(s, r, "lipsum", report.FloatingPoint, report.RegularAccess, report.ComputeBound)
+		if *k.Precision != "double" || *k.VectorBits != 0 || r.Hosts[0].Ceilings == nil || r.Replay.CPUSeconds+r.Replay.StallSeconds > 1.1 {
+			t.Errorf("%s: %+v, %+v", name, k, r.Replay)
+		}
+		if mpitest.Race {
+			continue
+		}
+		// Wide enough for a busy machine, and narrow enough to notice a miscount by two.
+		s.WantNear(name+": the rate over the program's own", *k.GFlops/(flops/seconds/1e9), 1.05, 0.45)
+		line := regexp.MustCompile(`(?m)^lipsum: compute-bound, scalar double precision, regular access, (about )?[\d.]+ GFLOP/s \((estimated|counted)\)$`)
+		if !line.MatchString(job.Err.String()) || !slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "unvectorised" }) {
+			t.Errorf("%s: %v in %s", name, r.Findings, job)
+		}
+	}
+
+	// The same function, on its other branch, and then another on data that fit no cache.
+	r := s.Profile(1, "./app", "run", "3", "lipsum_sparse", "60000", "chase", "400000000")
+	wantKernel(s, r, "lipsum", report.IntegerArithmetic, report.IrregularAccess, report.ComputeBound)
+	if k := wantKernel(s, r, "chase", report.IntegerArithmetic, report.IrregularAccess, report.MemoryBound); !mpitest.Race {
+		s.WantNear("the working set in MB", float64(*k.WorkingSetBytes)/1e6, 400, 40)
+		s.WantText(s.Must("gprof-mpi", "report", "result").Out.String(), "waits for scattered", "go to scattered addresses", "At best, a core")
+	}
+}
+
+func TestReplayCanBeTurnedOff(t *testing.T) {
+	s := kernels(t)
+	s.Must("gprof-mpi", "run", "-o", "result", "--no-replay", "-n", "1", "--", "./app", "run", "0.4", "lipsum_dense", "60000")
+	r := s.Report("result")
+	k := s.Hotspot(r, "lipsum").Kernel
+	if k.Arithmetic != report.FloatingPoint || k.Access != report.UnknownAccess || k.WorkingSetBytes != nil || r.Replay.CPUSeconds+r.Replay.StallSeconds > 0 {
+		t.Errorf("%+v, %+v", k, r.Replay)
+	}
+	s.WantText(strings.Join(k.Evidence, " "), "turned off")
+
+	job := s.Try("env", "GPROF_MPI_REPLAY=no", "gprof-mpi", "run", "--", "./app")
+	if s.WantText(job.Err.String(), `GPROF_MPI_REPLAY is "no"; choose one of auto, tick, off`); job.Code() != 2 {
+		t.Error(job)
+	}
+}
+
+func TestPairsLeaveTheProgramAlone(t *testing.T) {
+	if !replay.Possible {
+		t.Skip("replay needs an x86-64 processor")
+	}
+	s := mpitest.New(t, mpitest.MPI{})
+	app := s.Compile([]string{"cc"}, "app", "timing/replayed.c", "-D_GNU_SOURCE")
+	for _, mode := range []string{"auto", "tick"} {
+		s.Must("env", "GPROF_MPI_REPLAY="+mode, "gprof-mpi", "run", "-o", mode, "--", app)
+		if r := s.Report(mode); r.Replay == nil || r.Replay.StallSeconds == 0 {
+			t.Errorf("%s: no pair was taken: %+v", mode, r.Replay)
+		}
+	}
+}
