@@ -32,23 +32,6 @@ func Runs(numbers []int) []string {
 	return runs
 }
 
-// ParseRuns reads a list such as "0,4-7" as inclusive ranges. Its error speaks of ranks, which is what users type.
-func ParseRuns(list string) (runs [][2]int, err error) {
-	for item := range strings.SplitSeq(list, ",") {
-		from, to, isRange := strings.Cut(item, "-")
-		if !isRange {
-			to = from
-		}
-		first, err1 := strconv.ParseUint(strings.TrimSpace(from), 10, 31)
-		last, err2 := strconv.ParseUint(strings.TrimSpace(to), 10, 31)
-		if err1 != nil || err2 != nil || first > last {
-			return nil, fmt.Errorf("%q is not a rank or a rising range; write a list such as 0,4-7", item)
-		}
-		runs = append(runs, [2]int{int(first), int(last)})
-	}
-	return runs, nil
-}
-
 // List writes ranks as "0, 4-7", and ends with "..." after a few items.
 func List(ranks []int) string {
 	const most = 8
