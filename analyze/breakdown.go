@@ -95,7 +95,7 @@ func (b *rowSource) Calls(rank int) iter.Seq[*breakdown.Call] {
 		for _, c := range b.tables.Calls(p) {
 			*row = breakdown.Call{
 				Call: c, Thread: c.Thread, Scope: scopes[c.Region], Site: b.site(p.Node, c.Function, c.Site), Communicator: commOf(c.Comm),
-				Moved: moved(p.Node.Functions[c.Function], c.BytesSent, c.BytesReceived), Blind: p.ABI == "", Unsized: c.MessagesReceived > 0 && c.SizeClass == profile.None,
+				Moved: moved(p.Node.Functions[c.Function].Name, c.BytesSent, c.BytesReceived), Blind: p.ABI == "", Unsized: c.MessagesReceived > 0 && c.SizeClass == profile.None,
 			}
 			if !yield(row) {
 				return

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -21,7 +21,7 @@ func findHeavyPolling(r *Report) []report.Finding {
 		var n, rest uint64
 		var inside, waiting float64
 		for _, f := range rank.Functions {
-			if waits.Polls(f.Name) {
+			if calls.TraitsOf(f.Name).Has(calls.Polls) {
 				n, inside, waiting = n+f.Calls, inside+f.Seconds, waiting+*cmp.Or(f.WaitingSeconds, new(0.0))
 			} else {
 				rest += f.Calls
@@ -36,7 +36,7 @@ func findHeavyPolling(r *Report) []report.Finding {
 		return nil
 	}
 	evidence := []string{fmt.Sprintf("There are %s to %s.", human.Count(polls, "poll"), human.Count(others, "other MPI call"))}
-	if i := slices.IndexFunc(r.MPI.CallSites, func(s report.CallSite) bool { return waits.Polls(s.Name) }); i >= 0 {
+	if i := slices.IndexFunc(r.MPI.CallSites, func(s report.CallSite) bool { return calls.TraitsOf(s.Name).Has(calls.Polls) }); i >= 0 {
 		s := &r.MPI.CallSites[i]
 		took := human.Seconds(s.Seconds)
 		if s.UntimedCalls > 0 {

@@ -3,8 +3,8 @@ package analyze
 import (
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -13,13 +13,11 @@ import (
 // in work that the others do not have.
 func findSerialRoot(r *Report) (list []report.Finding) {
 	for _, c := range r.Culprits {
-		name := strings.ToLower(c.LateFor.Name)
 		shared := c.Function != nil && *c.MedianFunctionSeconds > *c.FunctionSeconds/10
 		handsOut := slices.ContainsFunc(rankIn(r, c.Rank).Functions, func(f report.Function) bool {
 			return f.Name == c.LateFor.Name && f.BytesSent != nil && *f.BytesSent > 0
 		})
-		if !strings.Contains(name, "bcast") && !strings.Contains(name, "scatter") || strings.Contains(name, "reduce") ||
-			!handsOut || shared || c.Moving || c.LateFor.Seconds < c.WaitingCausedSeconds/2 {
+		if !calls.TraitsOf(c.LateFor.Name).Has(calls.OneToAll) || !handsOut || shared || c.Moving || c.LateFor.Seconds < c.WaitingCausedSeconds/2 {
 			continue
 		}
 		serial := min(c.LateFor.Seconds/float64(max(len(r.Ranks)-1, 1)), *r.Job.WallSeconds)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waits"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -24,22 +24,24 @@ func findTinyMessages(r *Report) (list []report.Finding) {
 		return nil // their time may all be waiting
 	}
 	for _, t := range []struct {
-		kinds        []string
+		kinds        []calls.Kind
 		noun, advice string
 	}{
-		{[]string{"point-to-point", "completion"}, "message", "Pack the values for each peer into one buffer, and send that once."},
-		{[]string{"collective"}, "collective call", "Combine several values in one call, or make the call less often."},
+		{[]calls.Kind{calls.PointToPoint, calls.Completion}, "message", "Pack the values for each peer into one buffer, and send that once."},
+		{[]calls.Kind{calls.Collective}, "collective call", "Combine several values in one call, or make the call less often."},
 	} {
 		var tiny, all uint64
 		var seconds, tinyTime, sizedTime float64
 		for _, f := range r.MPI.Functions {
-			if !slices.Contains(t.kinds, f.Kind) || waits.Polls(f.Name) || f.Name == "MPI_Barrier" {
+			kind, traits := calls.Kind(f.Kind), calls.TraitsOf(f.Name)
+			barrier := traits.Has(calls.Synchronises) && !traits.Has(calls.ReturnsEarly)
+			if !slices.Contains(t.kinds, kind) || traits.Has(calls.Polls) || barrier {
 				continue
 			}
 			seconds += f.Seconds - *f.WaitingSeconds
 			for _, s := range f.Sizes {
 				n := s.MessagesSent
-				if f.Kind == "collective" {
+				if kind == calls.Collective {
 					n = s.Calls
 				}
 				if all, sizedTime = all+n, sizedTime+s.Seconds; s.MaxBytes <= tinyBytes {

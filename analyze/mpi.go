@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -39,7 +39,7 @@ func functionsOf(all byFunction, sizes map[string]sums[int]) []report.Function {
 		for _, class := range slices.Sorted(maps.Keys(classes)) {
 			s, most := classes[class], uint64(1)<<class-1
 			size := report.Size{MinBytes: most - most/2, MaxBytes: most, Totals: s.totals(), MessagesSent: s.messagesSent, MessagesReceived: s.messagesReceived, BytesPerSecond: nil}
-			if bytes := moved(profile.Function{Name: list[i].Name, Kind: list[i].Kind}, s.sent, s.received); bytes > 0 && s.seconds > 0 {
+			if bytes := moved(list[i].Name, s.sent, s.received); bytes > 0 && s.seconds > 0 {
 				size.BytesPerSecond = new(float64(bytes) / s.seconds)
 			}
 			list[i].Sizes = append(list[i].Sizes, size)
@@ -49,22 +49,14 @@ func functionsOf(all byFunction, sizes map[string]sums[int]) []report.Function {
 }
 
 // moved returns the bytes that a function's time was spent on.
-func moved(f profile.Function, sent, received uint64) uint64 {
-	switch {
-	case !blocks(f):
+func moved(function string, sent, received uint64) uint64 {
+	switch traits := calls.TraitsOf(function); {
+	case traits.Has(calls.ReturnsEarly):
 		return 0
-	case strings.HasPrefix(f.Name, "MPI_Sendrecv"): // what it receives may be of another size, and is counted apart from the call
+	case traits.Has(calls.SendsAndReceives): // what it receives may be of another size, and is counted apart from the call
 		return sent
 	}
 	return sent + received
-}
-
-// blocks reports whether a function's time is that of moving its bytes.
-func blocks(f profile.Function) bool {
-	return f.Kind != "one-sided" && !strings.HasSuffix(f.Name, "_begin") &&
-		!slices.ContainsFunc([]string{"MPI_I", "MPI_File_i", "MPI_Start", "MPI_Bsend"}, func(prefix string) bool {
-			return strings.HasPrefix(f.Name, prefix)
-		})
 }
 
 // site is a call of an MPI function in the code. Unrolling and inlining copy a

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -99,7 +100,7 @@ func spawnsOf(p *profile.Profile, job *profile.Job) (spawns, recorded int) {
 	for _, q := range job.Ranks {
 		// Each member has the new intercommunicator, and a failed call makes none.
 		for _, c := range q.Comms {
-			if strings.HasPrefix(c.Origin, "MPI_Comm_spawn") && c.LocalRank == 0 {
+			if c.LocalRank == 0 && calls.TraitsOf(c.Origin).Has(calls.Spawns) {
 				spawns++
 			}
 		}

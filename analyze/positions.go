@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -36,7 +37,7 @@ func describeNeed(c *report.CurrentCall, p *profile.Process, n profile.Need, nam
 		if c.Tag = &n.Tag; n.Peer >= 0 || n.Peer == profile.PeerAny {
 			c.Peer = peer
 		}
-	case n.Peer >= 0 && p.Node.Functions[n.Function].Kind == "collective":
+	case n.Peer >= 0 && calls.Kind(p.Node.Functions[n.Function].Kind) == calls.Collective:
 		c.Root = peer
 	case n.Peer >= 0:
 		c.Peer = peer

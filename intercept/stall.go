@@ -5,7 +5,6 @@ package intercept
 import (
 	"encoding/binary"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 	"unsafe"
@@ -18,10 +17,11 @@ import (
 // stalledAfter is how long a call lasts before the rank's lanes and requests are read.
 const stalledAfter = 500 * time.Millisecond
 
+// This compiles only if the library and the profile agree on the two constants.
 var _ = [1]struct{}{}[layout.TagClasses^profile.TagClasses|layout.TagOfNonBlocking^profile.NonBlocking]
 
-// waits holds, by function, how a blocking collective meets the others.
-var waits = sync.OnceValue(func() (kinds []profile.EventKind) {
+// collectiveKinds holds, by function, how a blocking collective meets the others.
+var collectiveKinds = sync.OnceValue(func() (kinds []profile.EventKind) {
 	for _, call := range calls.All() {
 		kind := map[string]profile.EventKind{"ALL": profile.All, "FROM_ROOT": profile.FromRoot, "TO_ROOT": profile.ToRoot, "LOOSE": profile.Loose}[call.Rule.Pattern()]
 		if slices.Contains(call.Args, "request") {
@@ -32,6 +32,8 @@ var waits = sync.OnceValue(func() (kinds []profile.EventKind) {
 	return kinds
 })
 
+func traitsOf(function int) calls.Traits { return calls.TraitsOf(functions()[function].Name) }
+
 // requests returns those that are active, by handle, and whether there may be more. A handle without any is persistent and idle.
 func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle map[uint64][]profile.Need, all []profile.Need, more bool) {
 	byHandle = map[uint64][]profile.Need{}
@@ -39,7 +41,10 @@ func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle 
 		if q.IsMessage != 0 || int(q.Key.Function) >= len(functions()) {
 			continue
 		}
-		if byHandle[q.Handle] = append(byHandle[q.Handle], []profile.Need{}...); q.Active == 0 {
+		if _, listed := byHandle[q.Handle]; !listed {
+			byHandle[q.Handle] = nil
+		}
+		if q.Active == 0 {
 			continue
 		}
 		n := profile.Need{
@@ -49,13 +54,14 @@ func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle 
 		case n.Comm < 0:
 		case q.Awaits == layout.AwaitsMessage || q.Awaits == layout.AwaitsReply:
 			n.Kind, n.Peer, n.Tag = profile.Receive, profile.Rank(q.Source), max(int(q.Tag), profile.AnyTag)
-		case strings.Contains(strings.ToLower(functions()[q.Key.Function].Name), "bsend"): // it needs no receive
+		case traitsOf(int(q.Key.Function)).Has(calls.Buffered): // it needs no receive
 		case f.Kind == layout.EventSend:
 			n.Kind, n.Tag, n.Buffered = profile.Send, max(int(f.Tag), 0), f.Size != layout.SizeNone
 		case f.Kind >= layout.EventAll && f.Kind <= layout.EventLoose && f.Tag == layout.TagOfNonBlocking:
 			n.Kind, n.Tag, n.Sequence = profile.EventKind(f.Kind), profile.NonBlocking, f.Sequence-s.firstSequence(q.Key.Comm)
 		}
-		byHandle[q.Handle], all = append(byHandle[q.Handle], n), append(all, n)
+		byHandle[q.Handle] = append(byHandle[q.Handle], n)
+		all = append(all, n)
 	}
 	return byHandle, all, s.Requests >= layout.MaxRequests
 }
@@ -66,18 +72,19 @@ func needsOf(p *profile.Process, t *layout.Thread, open *profile.OpenCall) []pro
 	if n.Comm < 0 || n.Comm >= len(p.Comms) {
 		return nil
 	}
-	switch functions()[t.CallFunction].Name {
-	case "MPI_Send", "MPI_Ssend", "MPI_Rsend":
+	switch traits := traitsOf(int(t.CallFunction)); {
+	case traits.Has(calls.AwaitsReceiver):
 		n.Kind, n.Tag = profile.Send, max(n.Tag, 0)
-	case "MPI_Recv", "MPI_Probe", "MPI_Mprobe":
+	case traits.Has(calls.AwaitsSender):
 		n.Kind = profile.Receive
-	case "MPI_Sendrecv", "MPI_Sendrecv_replace":
+	case traits.Has(calls.SendsAndReceives) && !traits.Has(calls.ReturnsEarly):
 		send := n
 		send.Kind, send.Tag, send.Buffered = profile.Send, max(int(t.CallSendTag), 0), true
 		n.Kind, n.Peer = profile.Receive, profile.Rank(t.CallSource)
 		return slices.DeleteFunc([]profile.Need{n, send}, func(n profile.Need) bool { return n.Peer == profile.PeerNull })
 	default:
-		if n.Kind, n.Tag = waits()[t.CallFunction], profile.Blocking; n.Kind > profile.All && p.Comms[n.Comm].RemoteSize > 0 {
+		n.Kind, n.Tag = collectiveKinds()[t.CallFunction], profile.Blocking
+		if n.Kind > profile.All && p.Comms[n.Comm].RemoteSize > 0 {
 			n.Kind = profile.Loose
 		}
 	}
@@ -89,9 +96,13 @@ func needsOf(p *profile.Process, t *layout.Thread, open *profile.OpenCall) []pro
 
 // readAwaited fills in a call that waits for requests. One that is not listed is a small send, or of a kind that is not followed.
 func (r *Recording) readAwaited(s *snapshot, thread int, open *profile.OpenCall, requests map[uint64][]profile.Need, err *error) {
-	t, size := &s.threads[thread], map[bool]int{true: 4, false: 8}[s.ABI == layout.ABIMPICH]
-	name := functions()[t.CallFunction].Name
-	open.Any, open.Opaque = name == "MPI_Waitany" || name == "MPI_Waitsome", t.CallRequests > layout.MaxAwaited
+	size := 8 // of a request's handle
+	if s.ABI == layout.ABIMPICH {
+		size = 4
+	}
+	t := &s.threads[thread]
+	open.Any = traitsOf(int(t.CallFunction)).Has(calls.AwaitsAny)
+	open.Opaque = t.CallRequests > layout.MaxAwaited
 	at := unsafe.Offsetof(segment.Awaited) + uintptr(thread)*unsafe.Sizeof(layout.Awaited{})
 	for raw := range slices.Chunk(read[byte](r, at, uint32(max(t.CallRequests, 0))*uint32(size), layout.MaxAwaited*size, err), size) {
 		handle := binary.NativeEndian.Uint64(append(slices.Clone(raw), 0, 0, 0, 0))
@@ -107,8 +118,8 @@ func (r *Recording) readAwaited(s *snapshot, thread int, open *profile.OpenCall,
 // hasCallbacks reports whether MPI_Finalize may run code of the program, which can take any time and still communicate.
 func hasCallbacks(p *profile.Process) bool {
 	return slices.ContainsFunc(p.Calls, func(c profile.Call) bool {
-		name := p.Node.Functions[c.Function].Name
-		return (name == "MPI_Comm_set_attr" || name == "MPI_Attr_put") && (c.Comm < 0 || c.Comm >= len(p.Comms) || p.Comms[c.Comm].Size == 1)
+		mayBeOnSelf := c.Comm < 0 || c.Comm >= len(p.Comms) || p.Comms[c.Comm].Size == 1
+		return mayBeOnSelf && calls.TraitsOf(p.Node.Functions[c.Function].Name).Has(calls.SetsAttribute)
 	})
 }
 
@@ -117,7 +128,8 @@ func (r *Recording) readStall(p *profile.Process, s *snapshot, tables *Tables) (
 	stalled, free := p.Phase == profile.Finalizing && p.Finalize >= stalledAfter, 0
 	for i := range min(len(s.threads), len(p.Threads)) {
 		if open, t := p.Threads[i].Open, &s.threads[i]; open != nil {
-			open.Needs, stalled = needsOf(p, t, open), stalled || open.Elapsed >= stalledAfter
+			open.Needs = needsOf(p, t, open)
+			stalled = stalled || open.Elapsed >= stalledAfter
 		} else if t.Ended == 0 && t.Helper == 0 && s.Concurrent != 0 && p.Phase == profile.Running {
 			free++
 		}
@@ -140,7 +152,7 @@ func (r *Recording) readStall(p *profile.Process, s *snapshot, tables *Tables) (
 	}
 	awaited := map[int]profile.OpenCall{}
 	for i := range min(len(s.threads), len(p.Threads)) {
-		if open := p.Threads[i].Open; open != nil && open.Elapsed >= stalledAfter && strings.HasPrefix(functions()[s.threads[i].CallFunction].Name, "MPI_Wait") {
+		if open := p.Threads[i].Open; open != nil && open.Elapsed >= stalledAfter && traitsOf(int(s.threads[i].CallFunction)).Has(calls.AwaitsRequests) {
 			filled := *open
 			r.readAwaited(s, i, &filled, byHandle, &err)
 			awaited[i] = filled

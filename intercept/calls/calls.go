@@ -1,5 +1,6 @@
-// Package calls is the table of MPI functions from which the wrappers are
-// generated. Adding a function is adding a row, then `go generate ./...`.
+// Package calls is the table of MPI functions. The wrappers are generated from it, and
+// the analysis learns from it what each call means.
+// Adding a function is adding a row, then `go generate ./...`.
 package calls
 
 import (
@@ -62,9 +63,10 @@ type Quick struct {
 
 // Call is one MPI function.
 type Call struct {
-	Name  string // without MPI_
-	Kind  Kind
-	Flags Flags
+	Name   string // without MPI_
+	Kind   Kind
+	Flags  Flags
+	Traits Traits
 	// Args names the arguments. A last "..." stands for any that follow.
 	Args []string
 	Rule Rule
@@ -108,10 +110,10 @@ func All() []Call {
 }
 
 // rows makes one Call for each of the space-separated names.
-func rows(kind Kind, flags Flags, names, args string, rule Rule) []Call {
-	var out []Call
+func rows(kind Kind, flags Flags, names, args string, rule Rule) table {
+	var out table
 	for name := range strings.FieldsSeq(names) {
-		out = append(out, Call{name, kind, flags, strings.Fields(args), rule})
+		out = append(out, Call{Name: name, Kind: kind, Flags: flags, Args: strings.Fields(args), Rule: rule})
 	}
 	return out
 }

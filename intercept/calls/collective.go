@@ -57,7 +57,7 @@ func quickOf(name string) *Quick {
 }
 
 // collective gives the blocking, non-blocking and persistent forms of one operation.
-func collective(name, args, bytes string) []Call {
+func collective(name, args, bytes string) table {
 	rule := Rule{Before: "gp_among(&c, $comm)", Check: checkOf(name, args, bytes), Success: bytes}
 	switch {
 	case strings.Contains(args, "root"):
@@ -74,12 +74,12 @@ func collective(name, args, bytes string) []Call {
 	}
 	return slices.Concat(
 		rows(Collective, flags, name, args, blocking),
-		rows(Collective, flags, "I"+strings.ToLower(name), args+" request", rule.then(started)),
+		rows(Collective, flags, "I"+strings.ToLower(name), args+" request", rule.then(started)).with(ReturnsEarly),
 		rows(Collective, flags|Extension, name+"_init", args+" info request", rule.then(prepared)),
 	)
 }
 
-func collectives() []Call {
+func collectives() table {
 	// The three ways in which a side of a collective describes its blocks.
 	const (
 		sendEven, sent   = "sendbuf sendcount sendtype ", "gp_even($sendcount, $sendtype)"
@@ -97,19 +97,21 @@ func collectives() []Call {
 	nearGather := func(in string) string { return "gp_neighbour_allgather(&c, " + sent + ", " + in + ")" }
 	nearAll := func(out, in string) string { return "gp_neighbour_alltoall(&c, " + out + ", " + in + ")" }
 	return slices.Concat(
-		collective("Barrier", "comm", ""),
-		collective("Bcast", "buf count type root comm", "gp_bcast(&c, $count, $type, $root)"),
+		collective("Barrier", "comm", "").with(Synchronises, "Barrier", "Ibarrier"),
+		collective("Bcast", "buf count type root comm", "gp_bcast(&c, $count, $type, $root)").with(OneToAll),
 		collective("Gather", sendEven+recvEven+"root comm", gather(wanted)),
 		collective("Gatherv", sendEven+recvV+"root comm", gather(wantedV)),
-		collective("Scatter", sendEven+recvEven+"root comm", scatter(sent)),
-		collective("Scatterv", sendV+recvEven+"root comm", scatter(sentV)),
-		collective("Allgather", sendEven+recvEven+"comm", allgather(wanted)),
+		collective("Scatter", sendEven+recvEven+"root comm", scatter(sent)).with(OneToAll),
+		collective("Scatterv", sendV+recvEven+"root comm", scatter(sentV)).with(OneToAll),
+		collective("Allgather", sendEven+recvEven+"comm", allgather(wanted)).with(SynchronisesWithData, "Allgather"),
 		collective("Allgatherv", sendEven+recvV+"comm", allgather(wantedV)),
-		collective("Alltoall", sendEven+recvEven+"comm", alltoall(sent, wanted)),
+		collective("Alltoall", sendEven+recvEven+"comm", alltoall(sent, wanted)).
+			with(SynchronisesWithData, "Alltoall").with(ManyTransfers, "Alltoall", "Ialltoall"),
 		collective("Alltoallv", sendV+recvV+"comm", alltoall(sentV, wantedV)),
 		collective("Alltoallw", sendW+recvW+"comm", alltoall(sentW, wantedW)),
 		collective("Reduce", reduction+"root comm", "gp_reduce(&c, $count, $type, $root)"),
-		collective("Allreduce", reduction+"comm", "gp_allreduce(&c, $count, $type)"),
+		collective("Allreduce", reduction+"comm", "gp_allreduce(&c, $count, $type)").
+			with(SynchronisesWithData, "Allreduce", "Iallreduce"),
 		collective("Scan", reduction+"comm", "gp_allreduce(&c, $count, $type)"),
 		collective("Exscan", reduction+"comm", "gp_exscan(&c, $count, $type)"),
 		collective("Reduce_scatter_block", reduction+"comm", "gp_reduce_scatter(&c, gp_even($count, $type))"),
@@ -117,7 +119,8 @@ func collectives() []Call {
 			"gp_reduce_scatter(&c, gp_varied($recvcounts, $type))"),
 		collective("Neighbor_allgather", sendEven+recvEven+"comm", nearGather(wanted)),
 		collective("Neighbor_allgatherv", sendEven+recvV+"comm", nearGather(wantedV)),
-		collective("Neighbor_alltoall", sendEven+recvEven+"comm", nearAll(sent, wanted)),
+		collective("Neighbor_alltoall", sendEven+recvEven+"comm", nearAll(sent, wanted)).
+			with(ManyTransfers, "Neighbor_alltoall", "Ineighbor_alltoall"),
 		collective("Neighbor_alltoallv", sendV+recvV+"comm", nearAll(sentV, wantedV)),
 		collective("Neighbor_alltoallw", sendW+recvW+"comm", nearAll(sentW, wantedW)),
 	)

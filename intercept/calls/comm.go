@@ -11,7 +11,7 @@ func released(kind string) Rule {
 	}
 }
 
-func communicators() []Call {
+func communicators() table {
 	const parent = "gp_hold_comm(&c, $comm)"
 	var (
 		duplicate = Rule{Before: parent, Success: "gp_comm_duplicated(&c, $newcomm)"}.meets("ALL", "COMM")
@@ -21,7 +21,7 @@ func communicators() []Call {
 		assemble = Rule{Success: "gp_comm_assembled(&c, 0, $newcomm)"}
 		reach    = Rule{Before: "gp_among(&c, $comm)", Success: assemble.Success}
 	)
-	c := func(flags Flags, names, args string, rule Rule) []Call {
+	c := func(flags Flags, names, args string, rule Rule) table {
 		return rows(Communicator, flags, names, args, rule)
 	}
 	return slices.Concat(
@@ -30,7 +30,7 @@ func communicators() []Call {
 		c(0, "Comm_idup", "comm newcomm request", duplicate.then(started)),
 		c(0, "Comm_idup_with_info", "comm info newcomm request", duplicate.then(started)),
 		c(0, "Comm_create", "comm group newcomm", derive),
-		c(0, "Comm_split", "comm color key newcomm", derive),
+		c(0, "Comm_split", "comm color key newcomm", derive).with(Synchronises),
 		c(0, "Comm_split_type", "comm splittype key info newcomm", derive),
 		c(0, "Intercomm_merge", "comm high newcomm", derive),
 		c(0, "Cart_create", "comm ndims dims periods reorder newcomm", derive),
@@ -46,8 +46,8 @@ func communicators() []Call {
 		c(0, "Intercomm_create", "comm leader bridge remoteleader tag newcomm", reach),
 		c(0, "Intercomm_create_from_groups",
 			"group leader remotegroup remoteleader label info errhandler newcomm", assemble),
-		c(0, "Comm_spawn", "command argv maxprocs info root comm newcomm errors", reach),
-		c(0, "Comm_spawn_multiple", "n commands argvs maxprocs infos root comm newcomm errors", reach),
+		c(0, "Comm_spawn", "command argv maxprocs info root comm newcomm errors", reach).with(Spawns),
+		c(0, "Comm_spawn_multiple", "n commands argvs maxprocs infos root comm newcomm errors", reach).with(Spawns),
 		c(0, "Comm_accept Comm_connect", "port info root comm newcomm", reach),
 		c(0, "Comm_join", "fd newcomm", assemble),
 		c(0, "Comm_get_parent", "newcomm", Rule{Success: "gp_comm_found(&c, $newcomm)"}),
@@ -59,7 +59,7 @@ func communicators() []Call {
 			Attr_get Attr_put Attr_delete Comm_get_errhandler Comm_set_errhandler Comm_call_errhandler
 			Topo_test Cartdim_get Cart_get Cart_rank Cart_coords Cart_shift
 			Cart_map Graphdims_get Graph_get Graph_map Graph_neighbors Graph_neighbors_count
-			Dist_graph_neighbors Dist_graph_neighbors_count`, "comm ...", onComm),
+			Dist_graph_neighbors Dist_graph_neighbors_count`, "comm ...", onComm).with(SetsAttribute, "Comm_set_attr", "Attr_put"),
 		c(0, "Errhandler_get Errhandler_set", "comm ...", onComm),
 		c(0, "Dims_create Open_port Close_port Publish_name Unpublish_name Lookup_name", "...", Rule{}),
 	)

@@ -2,7 +2,7 @@ package calls
 
 import "slices"
 
-func fileIO() []Call {
+func fileIO() table {
 	const (
 		here  = "file buf count type"
 		there = "file offset buf count type"
@@ -16,30 +16,30 @@ func fileIO() []Call {
 		end   = Rule{Before: hold + "; " + ownStatus, Success: "gp_split_read_ended(&c, $status)"}
 	)
 	together := func(r Rule) Rule { return r.meets("LOOSE", "FILE") }
-	f := func(flags Flags, names, args string, rule Rule) []Call { return rows(IO, flags, names, args, rule) }
+	f := func(flags Flags, names, args string, rule Rule) table { return rows(IO, flags, names, args, rule) }
 	return slices.Concat(
 		f(0, "File_open", "comm name mode info newfile",
 			Rule{Before: "gp_among(&c, $comm)", Success: "gp_attached(&c, GP_FILE, $newfile)"}.meets("ALL", "COMM")),
 		f(0, "File_close", "handle", together(released("GP_FILE"))),
 
 		f(Large, "File_write File_write_shared", here+" status", write),
-		f(Large, "File_write_all File_write_ordered", here+" status", together(write)),
+		f(Large, "File_write_all File_write_ordered", here+" status", together(write)).with(ManyTransfers, "File_write_all"),
 		f(Large, "File_write_at", there+" status", write),
-		f(Large, "File_write_at_all", there+" status", together(write)),
-		f(Large, "File_iwrite File_iwrite_all File_iwrite_shared", here+" request", write.then(started)),
-		f(Large, "File_iwrite_at File_iwrite_at_all", there+" request", write.then(started)),
-		f(Large, "File_write_all_begin File_write_ordered_begin", here, write),
-		f(Large, "File_write_at_all_begin", there, write),
+		f(Large, "File_write_at_all", there+" status", together(write)).with(ManyTransfers),
+		f(Large, "File_iwrite File_iwrite_all File_iwrite_shared", here+" request", write.then(started)).with(ReturnsEarly),
+		f(Large, "File_iwrite_at File_iwrite_at_all", there+" request", write.then(started)).with(ReturnsEarly),
+		f(Large, "File_write_all_begin File_write_ordered_begin", here, write).with(ReturnsEarly),
+		f(Large, "File_write_at_all_begin", there, write).with(ReturnsEarly),
 		f(0, "File_write_all_end File_write_at_all_end File_write_ordered_end", "file buf status", onFile),
 
 		f(Large, "File_read File_read_shared", here+" status", read),
-		f(Large, "File_read_all File_read_ordered", here+" status", together(read)),
+		f(Large, "File_read_all File_read_ordered", here+" status", together(read)).with(ManyTransfers, "File_read_all"),
 		f(Large, "File_read_at", there+" status", read),
-		f(Large, "File_read_at_all", there+" status", together(read)),
-		f(Large, "File_iread File_iread_all File_iread_shared", here+" request", iread),
-		f(Large, "File_iread_at File_iread_at_all", there+" request", iread),
-		f(Large, "File_read_all_begin File_read_ordered_begin", here, begin),
-		f(Large, "File_read_at_all_begin", there, begin),
+		f(Large, "File_read_at_all", there+" status", together(read)).with(ManyTransfers),
+		f(Large, "File_iread File_iread_all File_iread_shared", here+" request", iread).with(ReturnsEarly),
+		f(Large, "File_iread_at File_iread_at_all", there+" request", iread).with(ReturnsEarly),
+		f(Large, "File_read_all_begin File_read_ordered_begin", here, begin).with(ReturnsEarly),
+		f(Large, "File_read_at_all_begin", there, begin).with(ReturnsEarly),
 		f(0, "File_read_all_end File_read_at_all_end File_read_ordered_end", "file buf status", end),
 
 		f(0, "File_seek_shared File_sync File_preallocate File_set_size File_set_view", "file ...", together(onFile)),

@@ -2,9 +2,9 @@ package calls
 
 import "slices"
 
-func lifecycle() []Call {
+func lifecycle() table {
 	const initializing = "gp_initializing()"
-	l := func(names, args string, rule Rule) []Call {
+	l := func(names, args string, rule Rule) table {
 		return rows(Lifecycle, 0, names, args, rule)
 	}
 	world := Rule{Before: initializing, After: "gp_initialized(&c, 0)"}
@@ -21,8 +21,8 @@ func lifecycle() []Call {
 }
 
 // local lists the calls that involve no other rank. They are counted and timed.
-func local() []Call {
-	l := func(flags Flags, names string) []Call { return rows(Local, flags, names, "...", Rule{}) }
+func local() table {
+	l := func(flags Flags, names string) table { return rows(Local, flags, names, "...", Rule{}) }
 	const freed = "gp_type_freeing($handle)"
 	return slices.Concat(
 		rows(Local, 0, "Type_commit", "handle", Rule{Success: "gp_type_committed($handle)"}),

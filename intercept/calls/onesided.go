@@ -2,7 +2,7 @@ package calls
 
 import "slices"
 
-func oneSided() []Call {
+func oneSided() table {
 	const (
 		where     = " target disp targetcount targettype "
 		plain     = "buf count type" + where + "win"
@@ -18,21 +18,21 @@ func oneSided() []Call {
 		held    = "gp_hold(&c, GP_WIN, $win)"
 		access  = at("gp_window_accessed(&c)")
 	)
-	o := func(flags Flags, names, args string, rule Rule) []Call {
+	o := func(flags Flags, names, args string, rule Rule) table {
 		return rows(OneSided, flags, names, args, rule)
 	}
 	return slices.Concat(
-		o(Large, "Put", plain, put),
-		o(Large, "Get", plain, get),
-		o(Large, "Accumulate", combining, put),
-		o(Large, "Get_accumulate", fetching, fetch),
-		o(Large, "Rput", plain+" request", put.then(started)),
-		o(Large, "Rget", plain+" request", get.then(started)),
-		o(Large, "Raccumulate", combining+" request", put.then(started)),
-		o(Large, "Rget_accumulate", fetching+" request", fetch.then(started)),
+		o(Large, "Put", plain, put).with(ReturnsEarly),
+		o(Large, "Get", plain, get).with(ReturnsEarly),
+		o(Large, "Accumulate", combining, put).with(ReturnsEarly),
+		o(Large, "Get_accumulate", fetching, fetch).with(ReturnsEarly),
+		o(Large, "Rput", plain+" request", put.then(started)).with(ReturnsEarly),
+		o(Large, "Rget", plain+" request", get.then(started)).with(ReturnsEarly),
+		o(Large, "Raccumulate", combining+" request", put.then(started)).with(ReturnsEarly),
+		o(Large, "Rget_accumulate", fetching+" request", fetch.then(started)).with(ReturnsEarly),
 		o(0, "Fetch_and_op", "buf result type target disp op win",
-			at("gp_accessed(&c, $op != gp_mpi.no_op, $type, 1, $type)")),
-		o(0, "Compare_and_swap", "buf compare result type target disp win", at("gp_accessed(&c, 2, $type, 1, $type)")),
+			at("gp_accessed(&c, $op != gp_mpi.no_op, $type, 1, $type)")).with(ReturnsEarly),
+		o(0, "Compare_and_swap", "buf compare result type target disp win", at("gp_accessed(&c, 2, $type, 1, $type)")).with(ReturnsEarly),
 
 		o(Large, "Win_create", "base size unit info comm newwin", created),
 		o(Large|CPointer, "Win_allocate Win_allocate_shared", "size unit info comm base newwin", created),
@@ -45,9 +45,9 @@ func oneSided() []Call {
 		o(0, "Win_start", "group assert win", Rule{Before: held, Success: "gp_window_started(&c, $group)"}),
 		o(0, "Win_complete", "win", Rule{Before: held, Success: "gp_window_completed(&c)"}),
 		o(0, "Win_wait", "win", Rule{Before: held, Success: "gp_window_waited(&c, 0)"}),
-		o(0, "Win_test", "win flag", Rule{Before: held}.polls(flagged).then("gp_window_waited(&c, $flag)")),
+		o(0, "Win_test", "win flag", Rule{Before: held}.polls(flagged).then("gp_window_waited(&c, $flag)")).with(Polls),
 		o(0, "Win_lock", "locktype target assert win", access),
-		o(0, "Win_unlock Win_flush Win_flush_local", "target win", access),
+		o(0, "Win_unlock Win_flush Win_flush_local", "target win", access).with(Unlocks, "Win_unlock"),
 		o(0, `Win_unlock_all Win_flush_all Win_flush_local_all Win_sync
 			Win_attach Win_detach Win_get_group Win_get_info Win_set_info Win_get_name Win_set_name
 			Win_get_attr Win_set_attr Win_delete_attr Win_get_errhandler Win_set_errhandler Win_call_errhandler`,

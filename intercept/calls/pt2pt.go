@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-func pointToPoint() []Call {
+func pointToPoint() table {
 	const (
 		sendArgs     = "buf count type dest tag comm"
 		recvArgs     = "buf count type source tag comm"
@@ -38,38 +38,42 @@ func pointToPoint() []Call {
 		quickIrecv = Quick{Route: "$comm, $source", Before: tagged, Done: "gp_quick_posted(&q, $tag, $request)", Event: "GP_EVENT_NONE"}
 		quickProbe = Quick{Route: "$comm, $source", Before: tagged + "; " + lendStatus, Found: flagged}
 	)
-	p := func(flags Flags, names, args string, rule Rule) []Call {
+	p := func(flags Flags, names, args string, rule Rule) table {
 		return rows(PointToPoint, flags, names, args, rule)
 	}
 	return slices.Concat(
-		p(Large, "Send Bsend Ssend Rsend", sendArgs, send.quick(quickSend)),
-		p(Large, "Isend Ibsend Issend Irsend", sendArgs+" request", send.then(started).quick(quickIsend)),
-		p(Large, "Send_init Bsend_init Ssend_init Rsend_init", sendArgs+" request", send.then(prepared).checks("gp_check_prepared(&c, GP_CHECK_SEND, $count, $type, $tag)", "0")),
-		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus, Success: received}.checks(checkReceive, "$status").quick(quickRecv)),
-		p(Large, "Irecv", recvArgs+" request", irecv.then(started).quick(quickIrecv)),
+		p(Large, "Send Bsend Ssend Rsend", sendArgs, send.quick(quickSend)).
+			with(AwaitsReceiver, "Send", "Ssend", "Rsend").with(Buffered|ReturnsEarly, "Bsend"),
+		p(Large, "Isend Ibsend Issend Irsend", sendArgs+" request", send.then(started).quick(quickIsend)).with(ReturnsEarly).with(Buffered, "Ibsend"),
+		p(Large, "Send_init Bsend_init Ssend_init Rsend_init", sendArgs+" request", send.then(prepared).checks("gp_check_prepared(&c, GP_CHECK_SEND, $count, $type, $tag)", "0")).
+			with(Buffered, "Bsend_init"),
+		p(Large, "Recv", recvArgs+" status", Rule{Before: from + "; " + ownStatus, Success: received}.checks(checkReceive, "$status").quick(quickRecv)).
+			with(AwaitsSender),
+		p(Large, "Irecv", recvArgs+" request", irecv.then(started).quick(quickIrecv)).with(ReturnsEarly),
 		p(Large, "Recv_init", recvArgs+" request", irecv.then(prepared).checks("gp_check_prepared(&c, GP_CHECK_RECEIVE, $count, $type, $tag)", "0")),
-		p(Large, "Sendrecv", sendrecvArgs+" status", sendrecv.checks(checkBoth, "$status")),
-		p(Large, "Sendrecv_replace", replaceArgs+" status", sendrecv.checks(checkReplace, "$status")),
-		p(Large, "Isendrecv", sendrecvArgs+" request", isendrecv.checks(checkBoth, "0")),
-		p(Large, "Isendrecv_replace", replaceArgs+" request", isendrecv.checks(checkReplace, "0")),
+		p(Large, "Sendrecv", sendrecvArgs+" status", sendrecv.checks(checkBoth, "$status")).with(SendsAndReceives|ManyTransfers),
+		p(Large, "Sendrecv_replace", replaceArgs+" status", sendrecv.checks(checkReplace, "$status")).with(SendsAndReceives|ManyTransfers),
+		p(Large, "Isendrecv", sendrecvArgs+" request", isendrecv.checks(checkBoth, "0")).with(SendsAndReceives|ReturnsEarly),
+		p(Large, "Isendrecv_replace", replaceArgs+" request", isendrecv.checks(checkReplace, "0")).with(SendsAndReceives|ReturnsEarly),
 
-		p(0, "Probe", "source tag comm status", probe.then("gp_probed(&c, 0, $status)")),
-		p(0, "Iprobe", "source tag comm flag status", probe.polls(flagged).then("gp_probed(&c, $flag, $status)").quick(quickProbe)),
+		p(0, "Probe", "source tag comm status", probe.then("gp_probed(&c, 0, $status)")).with(AwaitsSender),
+		p(0, "Iprobe", "source tag comm flag status", probe.polls(flagged).then("gp_probed(&c, $flag, $status)").quick(quickProbe)).with(Polls),
 		p(0, "Mprobe", "source tag comm message status",
-			probe.then("gp_matched(&c, 0, $message, $status)")),
+			probe.then("gp_matched(&c, 0, $message, $status)")).with(AwaitsSender),
 		p(0, "Improbe", "source tag comm flag message status",
-			probe.polls(flagged).then("gp_matched(&c, $flag, $message, $status)").quick(quickProbe)),
+			probe.polls(flagged).then("gp_matched(&c, $flag, $message, $status)").quick(quickProbe)).with(Polls),
 		p(Large, "Mrecv", "buf count type message status", Rule{Before: matched + "; " + ownStatus, Success: received}.checks(checkMatched, "0")),
-		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, c.tag)"}.then(started).checks(checkMatched, "0")),
+		p(Large, "Imrecv", "buf count type message request", Rule{Before: matched, Success: "gp_awaits_message(&c, c.tag)"}.then(started).checks(checkMatched, "0")).
+			with(ReturnsEarly),
 
 		p(0, "Psend_init", "buf partitions partcount type dest tag comm info request",
 			Rule{Before: to, Success: "gp_sent(&c, $partitions * $partcount, $type)"}.then(prepared)),
 		p(0, "Precv_init", "buf partitions partcount type source tag comm info request",
 			Rule{Before: from, Success: "gp_awaits_partitions(&c, $partitions * $partcount, $type)"}.then(prepared)),
-		p(0, "Pready Pready_list Pready_range Parrived", "...", Rule{}),
+		p(0, "Pready Pready_list Pready_range Parrived", "...", Rule{}).with(Polls, "Parrived"),
 
-		p(0, "Start", "request", Rule{Success: "gp_requests_activated(&c, 1, $request)"}),
-		p(0, "Startall", "n requests", Rule{Success: "gp_requests_activated(&c, $n, $requests)"}),
+		p(0, "Start", "request", Rule{Success: "gp_requests_activated(&c, 1, $request)"}).with(ReturnsEarly),
+		p(0, "Startall", "n requests", Rule{Success: "gp_requests_activated(&c, $n, $requests)"}).with(ReturnsEarly|ManyTransfers),
 
 		p(Large, "Buffer_attach Buffer_detach", "...", Rule{}),
 		p(Large, "Comm_attach_buffer Comm_detach_buffer", "comm ...", onComm),
@@ -82,7 +86,7 @@ func pointToPoint() []Call {
 	)
 }
 
-func completion() []Call {
+func completion() table {
 	const anyDone = "*(const int *)$outcount"
 	watch := func(n, requests, statuses, done string) Rule {
 		return Rule{
@@ -104,25 +108,25 @@ func completion() []Call {
 		return r.polls(found).quick(Quick{Route: "0, 0", Before: watching(r), Found: found, Missed: "gp_done_none(&b)"})
 	}
 	wait := one("0").quick(Quick{Route: "0, 0", Before: watching(one("0")), Done: "gp_quick_waited(&q, &b)", Event: "GP_EVENT_NONE"})
-	c := func(names, args string, rule Rule) []Call {
+	c := func(names, args string, rule Rule) table {
 		return rows(Completion, 0, names, args, rule)
 	}
 	return slices.Concat(
-		c("Wait", "request status", wait),
-		c("Test", "request flag status", test(one("$flag"), flagged)),
+		c("Wait", "request status", wait).with(AwaitsRequests),
+		c("Test", "request flag status", test(one("$flag"), flagged)).with(Polls),
 		c("Waitall", "n requests status", Rule{
 			Before: "struct gp_batch b; @status = gp_watch_waitall(&b, $n, $requests, $status)", After: all("0").After,
-		}),
-		c("Testall", "n requests flag status", test(all("$flag"), flagged)),
-		c("Waitany", "n requests index status", first),
-		c("Testany", "n requests index flag status", test(first, flagged)),
-		c("Waitsome", "n requests outcount indices status", some),
-		c("Testsome", "n requests outcount indices status", test(some, anyDone)),
+		}).with(AwaitsRequests|ManyTransfers),
+		c("Testall", "n requests flag status", test(all("$flag"), flagged)).with(Polls|ManyTransfers),
+		c("Waitany", "n requests index status", first).with(AwaitsRequests|AwaitsAny),
+		c("Testany", "n requests index flag status", test(first, flagged)).with(Polls),
+		c("Waitsome", "n requests outcount indices status", some).with(AwaitsRequests|AwaitsAny|ManyTransfers),
+		c("Testsome", "n requests outcount indices status", test(some, anyDone)).with(Polls|ManyTransfers),
 		c("Request_get_status", "value flag status",
-			peek(watch("1", "(gp_word)&@value", "1", "gp_done_one(&c, &b, $flag)")).polls(flagged)),
-		c("Request_get_status_all", "n requests flag status", peek(all("$flag")).polls(flagged)),
-		c("Request_get_status_any", "n requests index flag status", peek(first).polls(flagged)),
-		c("Request_get_status_some", "n requests outcount indices status", peek(some).polls(anyDone)),
+			peek(watch("1", "(gp_word)&@value", "1", "gp_done_one(&c, &b, $flag)")).polls(flagged)).with(Polls),
+		c("Request_get_status_all", "n requests flag status", peek(all("$flag")).polls(flagged)).with(Polls|ManyTransfers),
+		c("Request_get_status_any", "n requests index flag status", peek(first).polls(flagged)).with(Polls),
+		c("Request_get_status_some", "n requests outcount indices status", peek(some).polls(anyDone)).with(Polls|ManyTransfers),
 		c("Request_free", "request",
 			Rule{Before: "struct gp_batch b; gp_watch(&b, 1, $request, 0, 0)", After: "gp_done_freeing(&c, &b)"}),
 		c("Grequest_start", "query free cancel state request", Rule{Success: started}),

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -23,7 +23,7 @@ type entryKey struct {
 
 // bytesOf returns a row's part in IPM's one figure of bytes: what was sent, or else what was received.
 func bytesOf(function string, row *profile.Call) uint64 {
-	if row.BytesSent > 0 || strings.Contains(strings.ToLower(function), "sendrecv") {
+	if row.BytesSent > 0 || calls.TraitsOf(function).Has(calls.SendsAndReceives) {
 		return row.BytesSent
 	}
 	return row.BytesReceived

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -30,10 +31,10 @@ func (bs bounds) precedes(host int, early float64, other int, late float64, hint
 
 // synchronises reports whether no member can leave a collective before all have entered.
 func synchronises(e *event) bool {
-	switch e.function().Name {
-	case "MPI_Allreduce", "MPI_Allgather", "MPI_Alltoall", "MPI_Iallreduce":
+	switch traits := e.traits(); {
+	case traits.Has(calls.SynchronisesWithData):
 		return e.SizeClass > 0 && e.rank.Comms[e.Comm].RemoteSize == 0
-	case "MPI_Barrier", "MPI_Ibarrier", "MPI_Comm_split":
+	case traits.Has(calls.Synchronises):
 		return e.rank.Comms[e.Comm].RemoteSize == 0
 	}
 	return false

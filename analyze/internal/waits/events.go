@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -75,6 +76,8 @@ type call struct {
 }
 
 func (e *event) function() profile.Function { return e.rank.Node.Functions[e.Function] }
+
+func (e *event) traits() calls.Traits { return calls.TraitsOf(e.function().Name) }
 
 func (e *event) comm() uint64 { return e.rank.Comms[e.Comm].ID }
 

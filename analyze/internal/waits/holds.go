@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
-	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -95,11 +95,11 @@ func kindOf(e *event) Kind {
 	switch f := e.function(); {
 	case e.Kind == profile.Finalize:
 		return Finalize
-	case Polls(f.Name):
+	case e.traits().Has(calls.Polls):
 		return Polling
-	case f.Kind == "one-sided":
+	case calls.Kind(f.Kind) == calls.OneSided:
 		return OneSided
-	case f.Kind == "completion":
+	case calls.Kind(f.Kind) == calls.Completion:
 		return Request
 	}
 	switch e.Kind {
@@ -114,15 +114,6 @@ func kindOf(e *event) Kind {
 	default:
 		return Collective
 	}
-}
-
-// Polls reports whether an MPI function returns at once and says whether something has happened.
-func Polls(name string) bool {
-	switch name {
-	case "MPI_Test", "MPI_Testall", "MPI_Testany", "MPI_Testsome", "MPI_Iprobe", "MPI_Improbe", "MPI_Win_test", "MPI_Parrived":
-		return true
-	}
-	return strings.HasPrefix(name, "MPI_Request_get_status")
 }
 
 func (a *analysis) findAccessHolds(windows map[route][]*event) {
@@ -140,7 +131,7 @@ func (a *analysis) findAccessHolds(windows map[route][]*event) {
 // eachAccess finds what ended each lock, unlock or flush at a target that has begun some events: the
 // target's coming into MPI, or another rank's giving up the lock. That is nil if it was neither.
 func eachAccess(accesses, begun []*event, visit func(own, late *event)) {
-	unlocks := slices.DeleteFunc(slices.Clone(accesses), func(e *event) bool { return e.function().Name != "MPI_Win_unlock" })
+	unlocks := slices.DeleteFunc(slices.Clone(accesses), func(e *event) bool { return !e.traits().Has(calls.Unlocks) })
 	sortByEntry(unlocks)
 	sortByEntry(begun)
 	for _, own := range accesses {

@@ -2,8 +2,8 @@ package waits
 
 import (
 	"math"
-	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -62,8 +62,7 @@ func tooSlow(e *event) bool {
 
 // alone reports whether an event's call can have had no other.
 func alone(e *event) bool {
-	name := e.function().Name
-	return !strings.HasPrefix(name, "MPI_Sendrecv") && !strings.HasSuffix(name, "all") && !strings.HasSuffix(name, "some")
+	return !e.traits().Has(calls.ManyTransfers)
 }
 
 // holdUp finds the events of this side that an event of the other waited for: its own

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -212,7 +213,7 @@ func (a *analysis) calibrate(d *desk, r *rank) {
 	type amounts struct{ measured, estimated float64 }
 	var room [64]amounts
 	functions := append(room[:0], make([]amounts, len(r.Node.Functions))...)
-	sampled := func(c *call) bool { return c.scale() > 1+1e-6 && c.Between == 0 && !Polls(c.function().Name) }
+	sampled := func(c *call) bool { return c.scale() > 1+1e-6 && c.Between == 0 && !c.traits().Has(calls.Polls) }
 	for _, c := range d.matched {
 		switch c.trim = 1; {
 		case sampled(c):
