@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/exporters"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
-	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // Exit statuses. The last three are those of env and timeout, for `run`.
@@ -64,7 +62,8 @@ func newRoot() *cobra.Command {
 gprof-mpi tells which MPI calls and functions take the time, which rank makes the
 others wait, and whether each hot kernel is memory- or compute-bound. The command
 run records a result folder, which report, view, diff and answer read.
-The manual's usage.md lists the environment variables and exit statuses.`,
+The manual lists the environment variables in reference/variables.md, and the
+exit statuses in reference/commands.md.`,
 		Example: `  gprof-mpi run -n 4 -- ./app
   gprof-mpi report --format json`,
 		Version:       version.String(),
@@ -75,14 +74,6 @@ The manual's usage.md lists the environment variables and exit statuses.`,
 		versionCommand(), manualCommand())
 	root.AddCommand(recordingCommands()...)
 	return root
-}
-
-func versionCommand() *cobra.Command {
-	return simple("version", "Print the version", func() error {
-		fmt.Printf("gprof-mpi %s (result format %d, %s %s/%s)\n",
-			version.String(), profile.FormatVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-		return nil
-	})
 }
 
 func main() {

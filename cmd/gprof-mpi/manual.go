@@ -52,7 +52,8 @@ func roff(text string) string { return roffEscapes.Replace("\n" + text)[1:] }
 func paragraphs(text string) string {
 	var all []string
 	for p := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n\n") {
-		if p = roff(p); strings.Contains("\n"+p, "\n ") {
+		p = roff(p)
+		if strings.Contains("\n"+p, "\n ") {
 			p = ".nf\n" + p + "\n.fi"
 		}
 		all = append(all, p+"\n")

@@ -20,10 +20,8 @@ func statusCommand() *cobra.Command {
 
 It only reads the result folder, which the job brings up to date every 2 seconds,
 so it works on any machine that sees that. Without DIR, it takes the newest here.`,
-		Args: cobra.MaximumNArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		},
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if format != "text" && format != "json" {
 				return fmt.Errorf("status has no format %q; choose text or json", format)

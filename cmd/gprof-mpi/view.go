@@ -35,12 +35,11 @@ func viewCommand() *cobra.Command {
 
 The address goes to stdout, and holds a secret without which nothing is served.
 To get a file instead, use report --format html -o report.html.`,
-		Args: cobra.MaximumNArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		},
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if host, port, err = splitAddress(address); err != nil {
+			host, port, err = splitAddress(address)
+			if err != nil {
 				return err
 			}
 			return checkChoice(cmd, &options, ranks)
@@ -68,7 +67,8 @@ To get a file instead, use report --format html -o report.html.`,
 
 // splitAddress takes a missing host for loopback, where other servers take it for every interface.
 func splitAddress(address string) (host, port string, err error) {
-	if host, port, err = net.SplitHostPort(address); err == nil {
+	host, port, err = net.SplitHostPort(address)
+	if err == nil {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
@@ -107,7 +107,7 @@ func serve(listener net.Listener, host string, report *analyze.Report) error {
 	defer stop()
 	context.AfterFunc(stopped, func() { _ = server.Close() })
 
-	url, advice := directions(at, machine, site.Secret)
+	url, advice := addressAndAdvice(at, machine, site.Secret)
 	fmt.Println(url)
 	say("%s", advice)
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -116,8 +116,8 @@ func serve(listener net.Listener, host string, report *analyze.Report) error {
 	return nil
 }
 
-// directions returns the report's URL, and says how to reach it from elsewhere.
-func directions(at *net.TCPAddr, machine, secret string) (url, advice string) {
+// addressAndAdvice returns the report's URL, and says how to reach it from elsewhere.
+func addressAndAdvice(at *net.TCPAddr, machine, secret string) (url, advice string) {
 	port := strconv.Itoa(at.Port)
 	shown, target := at.String(), at.String()
 	if at.IP.IsUnspecified() {

@@ -17,10 +17,10 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
-// checkLaunched checks the program that a launcher is to start.
-func (p *Plan) checkLaunched() error {
-	family := mpilib.LauncherFamily(p.Path)
-	if name := launchedProgram(p.Args[1:]); family != "" && strings.Contains(name, "/") {
+// checkLaunchedProgram checks the program that a launcher is to start.
+func (p *plan) checkLaunchedProgram() error {
+	family := mpilib.LauncherFamily(p.path)
+	if name := launchedProgram(p.args[1:]); family != "" && strings.Contains(name, "/") {
 		if _, err := find(name); err != nil {
 			return err
 		}
@@ -28,24 +28,25 @@ func (p *Plan) checkLaunched() error {
 	program := p.findAmongArguments()
 	p.warnIfStatic(program)
 	// A launcher can change the library path, and so the library.
-	changesPath := slices.ContainsFunc(p.Args, func(a string) bool { return strings.Contains(a, "LD_LIBRARY_PATH") })
+	changesPath := slices.ContainsFunc(p.args, func(a string) bool { return strings.Contains(a, "LD_LIBRARY_PATH") })
 	if !program.Suits(family) && !changesPath {
-		return wrongLauncher(p.Program, program, p.Args[0], family)
+		return wrongLauncher(p.program, program, p.args[0], family)
 	}
 	return nil
 }
 
-// findAmongArguments looks for an MPI program that the command will start, and makes it p.Program.
-func (p *Plan) findAmongArguments() mpilib.Program {
-	for _, arg := range p.Args[1:] {
+// findAmongArguments looks for an MPI program that the command will start, and makes it p.program.
+func (p *plan) findAmongArguments() mpilib.Program {
+	for _, arg := range p.args[1:] {
 		path, err := find(arg)
 		if err != nil {
-			if path, err = find("./" + arg); err != nil { // launchers look here too
-				continue
-			}
+			path, err = find("./" + arg) // launchers look here too
+		}
+		if err != nil {
+			continue
 		}
 		if program := mpilib.Inspect(path); program.Library != "" || program.StaticMPI {
-			p.Program = arg
+			p.program = arg
 			return program
 		}
 	}
@@ -79,7 +80,7 @@ func wrongLauncher(name string, program mpilib.Program, launcher string, family 
 		name, program.Family, program.Library, launcher, family, fix)
 }
 
-func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
+func (p *plan) addLauncher(program mpilib.Program, ranks int) error {
 	launcher := program.Launcher()
 	if srun, err := exec.LookPath("srun"); err == nil && os.Getenv("SLURM_JOB_ID") != "" {
 		launcher = srun
@@ -90,7 +91,7 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 			which = "the launcher that belongs to " + program.Library
 		}
 		return fmt.Errorf("-n needs a launcher, and there is no mpirun or mpiexec for %s; install %s or load its module, "+
-			"or give your own: gprof-mpi run -- mpirun -n %d %s", p.Program, which, ranks, human.Command(p.Program))
+			"or give your own: gprof-mpi run -- mpirun -n %d %s", p.program, which, ranks, human.Command(p.program))
 	}
 	args := []string{launcher, "-n", strconv.Itoa(ranks)}
 	if filepath.Base(launcher) == "srun" && program.Family == mpilib.OpenMPI && os.Getenv("SLURM_MPI_TYPE") == "" &&
@@ -98,7 +99,7 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 		args = append(args, "--mpi=pmix")
 	}
 	if mpilib.LauncherFamily(launcher) == mpilib.OpenMPI {
-		// Other launchers do all this unasked.
+		// Other launchers do both by default.
 		if cores, _ := cpu.Counts(false); ranks > min(cores, runtime.NumCPU()) {
 			args = append(args, "--oversubscribe")
 		}
@@ -106,6 +107,6 @@ func (p *Plan) addLauncher(program mpilib.Program, ranks int) error {
 			args = append(args, "--allow-run-as-root")
 		}
 	}
-	p.Path, p.Args = launcher, append(args, p.Args...)
+	p.path, p.args = launcher, append(args, p.args...)
 	return nil
 }

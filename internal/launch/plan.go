@@ -1,4 +1,3 @@
-// Package launch starts a command under the profiler, as a shell would start it.
 package launch
 
 import (
@@ -26,34 +25,29 @@ var (
 	ErrNotExecutable = errors.New("cannot be executed")
 )
 
-// Plan is a command that has been checked and is ready to start.
-type Plan struct {
-	// Path is the file to execute, and Args its arguments from the 0th on.
-	Path string
-	Args []string
-	// Program is the best guess at the user's own program, for naming the result.
-	Program string
-	// Placement is not zero if a launcher has started one gprof-mpi for each rank.
-	Placement rankenv.Placement
-	// Warning says why the profile will be empty or surprising, if that is known.
-	Warning string
-	// Terminated, if not nil, is called whenever SIGTERM comes during Run. It must not block.
-	Terminated func()
+// plan is a command that has been checked and is ready to start.
+type plan struct {
+	process
+	// program is the best guess at the user's own program, for naming the result.
+	program string
+	// placement is not zero if a launcher has started one gprof-mpi for each rank.
+	placement rankenv.Placement
+	// warning says why the profile will be empty or surprising, if that is known.
+	warning string
 }
 
-// Prepare checks a command. If ranks is not 0, the plan starts that many
-// through the program's launcher.
-func Prepare(command []string, ranks int) (*Plan, error) {
+// newPlan checks a command. If ranks is not 0, the plan starts that many through the program's launcher.
+func newPlan(command []string, ranks int) (*plan, error) {
 	path, err := find(command[0])
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Path: path, Args: command, Program: command[0]}
+	p := &plan{process: process{path: path, args: command}, program: command[0]}
 	if mpilib.IsLauncher(path) {
 		if ranks > 0 {
 			return nil, fmt.Errorf("-n adds a launcher, and %s is one already; give the number of ranks only once", command[0])
 		}
-		return p, p.checkLaunched()
+		return p, p.checkLaunchedProgram()
 	}
 	program := mpilib.Inspect(path)
 	if len(program.Missing) > 0 {
@@ -61,27 +55,29 @@ func Prepare(command []string, ranks int) (*Plan, error) {
 			"load the module that provides it, or add its folder to LD_LIBRARY_PATH",
 			command[0], ErrNotExecutable, strings.Join(program.Missing, " and "))
 	}
-	if p.warnIfStatic(program); slices.Contains([]string{"sbatch", "qsub", "bsub"}, filepath.Base(path)) {
-		p.Warning = command[0] + " only submits a job; to profile that, put `gprof-mpi run --` inside its script, before the launcher"
+	p.warnIfStatic(program)
+	if slices.Contains([]string{"sbatch", "qsub", "bsub"}, filepath.Base(path)) {
+		p.warning = command[0] + " only submits a job; to profile that, put `gprof-mpi run --` inside its script, before the launcher"
 	}
-	if err := p.supplyShell(); err != nil {
+	if err := p.addShellIfNeeded(); err != nil {
 		return nil, err
 	}
 	if ranks > 0 {
 		if program.Library == "" && !program.StaticMPI { // such as env or numactl
 			program = p.findAmongArguments()
 		}
-		if startsJobs(path) {
-			p.Warning = fmt.Sprintf("%s seems to have a launcher of its own, and -n runs all of it %d times; "+
+		if scriptCallsLauncher(path) {
+			p.warning = fmt.Sprintf("%s seems to have a launcher of its own, and -n runs all of it %d times; "+
 				"if that is not meant, leave -n out", command[0], ranks)
 		}
 		return p, p.addLauncher(program, ranks)
 	}
 	// An interactive shell in an allocation has a rank's variables too.
-	if s := rankenv.Of(os.Getpid(), os.Environ()); s.Launch != "" && s.Size != 1 && os.Getenv("SLURM_PTY_PORT") == "" {
-		p.Placement = s
-		if !program.Suits(s.Family) {
-			return nil, wrongLauncher(p.Program, program, "its launcher", s.Family)
+	placement := rankenv.Of(os.Getpid(), os.Environ())
+	if placement.Launch != "" && placement.Size != 1 && os.Getenv("SLURM_PTY_PORT") == "" {
+		p.placement = placement
+		if !program.Suits(placement.Family) {
+			return nil, wrongLauncher(p.program, program, "its launcher", placement.Family)
 		}
 	}
 	return p, nil
@@ -109,9 +105,9 @@ func find(name string) (string, error) {
 	return "", fmt.Errorf("%s %w: permission denied; try chmod +x %s", name, ErrNotExecutable, human.Command(name))
 }
 
-// supplyShell arranges for a script without a #! line to run as it does from a shell.
-func (p *Plan) supplyShell() error {
-	f, err := os.Open(p.Path)
+// addShellIfNeeded arranges for a script without a #! line to run as it does from a shell.
+func (p *plan) addShellIfNeeded() error {
+	f, err := os.Open(p.path)
 	if err != nil {
 		return nil // an unreadable file can still be an executable
 	}
@@ -122,7 +118,7 @@ func (p *Plan) supplyShell() error {
 		name, _, _ := strings.Cut(strings.TrimLeft(strings.ReplaceAll(string(rest), "\t", " "), " "), " ")
 		if name != "" && unix.Access(name, unix.X_OK) != nil {
 			return fmt.Errorf("%s %w: its #! line names %q, which is not there; "+
-				"correct that line, or remove Windows line ends with dos2unix", p.Program, ErrNotExecutable, name)
+				"correct that line, or remove Windows line ends with dos2unix", p.program, ErrNotExecutable, name)
 		}
 		return nil
 	}
@@ -134,12 +130,12 @@ func (p *Plan) supplyShell() error {
 	if err != nil {
 		shell = "/bin/sh"
 	}
-	p.Path, p.Args = shell, slices.Concat([]string{shell, p.Path}, p.Args[1:])
+	p.path, p.args = shell, slices.Concat([]string{shell, p.path}, p.args[1:])
 	return nil
 }
 
-// startsJobs reports whether the file at path is a small script with a line that begins with a launcher.
-func startsJobs(path string) bool {
+// scriptCallsLauncher reports whether the file at path is a small script with a line that begins with a launcher.
+func scriptCallsLauncher(path string) bool {
 	if info, err := os.Stat(path); err != nil || info.Size() > 64<<10 {
 		return false
 	}
@@ -152,13 +148,13 @@ func startsJobs(path string) bool {
 	return false
 }
 
-func (p *Plan) warnIfStatic(program mpilib.Program) {
+func (p *plan) warnIfStatic(program mpilib.Program) {
 	switch {
 	case program.StaticMPI:
-		p.Warning = fmt.Sprintf("%s has MPI linked in statically, so its calls cannot be seen; "+
-			"link it against the shared MPI library (without -static)", p.Program)
+		p.warning = fmt.Sprintf("%s has MPI linked in statically, so its calls cannot be seen; "+
+			"link it against the shared MPI library (without -static)", p.program)
 	case program.Static:
-		p.Warning = fmt.Sprintf("%s is statically linked, so only dynamically linked programs that it starts "+
-			"can be profiled; link it without -static", p.Program)
+		p.warning = fmt.Sprintf("%s is statically linked, so only dynamically linked programs that it starts "+
+			"can be profiled; link it without -static", p.program)
 	}
 }

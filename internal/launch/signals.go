@@ -1,11 +1,14 @@
 package launch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -20,27 +23,27 @@ var relayed = []syscall.Signal{
 	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGXCPU,
 }
 
-// relay passes on the signals that were sent to us alone.
+// relay passes on the signals that were sent to us alone. It calls onSIGTERM, which must not block, for each SIGTERM.
 //
 // Ctrl-C and scancel reach the command directly, and a second SIGINT makes
 // mpirun give up its orderly end. Go does not tell who sent a signal, so a
 // witness sits beside the command: if it has the signal, the command has it too.
-func relay(signals <-chan os.Signal, child *os.Process, done <-chan struct{}, terminated func()) {
+func relay(signals <-chan os.Signal, child *os.Process, done <-chan struct{}, onSIGTERM func()) {
 	w := newWitness()
-	defer func() { w.dismiss() }()
+	defer func() { w.stop() }()
 	for {
 		select {
 		case <-done:
 			// Slurm signals all processes at once, and the command may be the quicker.
 			for len(signals) > 0 {
-				if <-signals == syscall.SIGTERM && terminated != nil {
-					terminated()
+				if <-signals == syscall.SIGTERM {
+					onSIGTERM()
 				}
 			}
 			return
 		case s := <-signals:
-			if s == syscall.SIGTERM && terminated != nil {
-				terminated()
+			if s == syscall.SIGTERM {
+				onSIGTERM()
 			}
 			bit := uint64(1) << (s.(syscall.Signal) - 1)
 			// The sender may reach us first.
@@ -55,16 +58,17 @@ func relay(signals <-chan os.Signal, child *os.Process, done <-chan struct{}, te
 			old := w
 			w = newWitness()
 			w.inherited = old.pending() &^ bit
-			old.dismiss()
+			old.stop()
 		}
 	}
 }
 
 // witness is an idle process in which signals are blocked, and so stay pending.
 type witness struct {
-	pid       int
+	pid int
+	// inherited holds the signals that were pending in the witness before this one.
 	inherited uint64
-	dismiss   func()
+	stop      func()
 }
 
 func newWitness() witness {
@@ -84,9 +88,9 @@ func newWitness() witness {
 		err = errors.Join(err, cmd.Start(), unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil))
 	}
 	if err != nil {
-		return witness{dismiss: func() {}} // every signal is then passed on
+		return witness{stop: func() {}} // every signal is then passed on
 	}
-	return witness{pid: cmd.Process.Pid, dismiss: func() {
+	return witness{pid: cmd.Process.Pid, stop: func() {
 		stdin.Close()
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -106,4 +110,13 @@ func (w witness) pending() uint64 {
 func restoreDefault(s syscall.Signal) {
 	var action [4]uint64 // a struct sigaction with SIG_DFL
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(s), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
+}
+
+// interruptible returns a context that a signal cancels, so that the signal ends our own launches, and not this process.
+func interruptible() (context.Context, context.CancelFunc) {
+	signals := slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)
+	if len(signals) == 0 { // NotifyContext would take that for all signals
+		return context.WithCancel(context.Background())
+	}
+	return signal.NotifyContext(context.Background(), signals...)
 }

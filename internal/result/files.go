@@ -51,22 +51,25 @@ func Files(dir string) (files []File) {
 	return files
 }
 
-// Census says how much of a launch is in a folder.
-type Census struct {
-	// Whole says that every rank's end is there, and Orderly that all got through MPI_Finalize too.
-	Whole, Orderly bool
-	Nodes          int
-	Allocation     *profile.Allocation
+// Coverage says how much of a launch is in a folder.
+type Coverage struct {
+	// AllEnded says that every rank's end is there, and AllFinalized that all got through MPI_Finalize too.
+	AllEnded, AllFinalized bool
+	Nodes                  int
+	Allocation             *profile.Allocation
 }
 
-// Count takes the census of the launch with a tag, from the start of each node file.
-func Count(dir, tag string) Census {
+// CoverageOf looks for the launch with a tag. It reads only the start of each node file.
+func CoverageOf(dir, tag string) Coverage {
 	type world struct {
 		size  int
 		ended map[profile.Rank]bool
 	}
-	c, worlds := Census{Orderly: true}, map[string]*world{}
-	for _, node := range rolls(dir, func(f File) bool { return f.Tag == tag }) {
+	nodes := readRolls(dir, func(f File) bool { return f.Tag == tag })
+	c := Coverage{Nodes: len(nodes), AllEnded: len(nodes) > 0}
+	worlds := map[string]*world{}
+	finalized := true
+	for _, node := range nodes {
 		w := worlds[node.Job]
 		if w == nil {
 			w = &world{ended: map[profile.Rank]bool{}}
@@ -76,18 +79,17 @@ func Count(dir, tag string) Census {
 		for _, rank := range node.Roll.Ended {
 			w.ended[rank] = true
 		}
-		c.Nodes, c.Allocation = c.Nodes+1, node.Allocation
-		c.Orderly = c.Orderly && node.Roll.Finalized == len(node.Roll.Ended)
+		c.Allocation = node.Allocation
+		finalized = finalized && node.Roll.Finalized == len(node.Roll.Ended)
 	}
-	c.Whole = c.Nodes > 0
 	for _, w := range worlds {
-		c.Whole = c.Whole && len(w.ended) >= w.size
+		c.AllEnded = c.AllEnded && len(w.ended) >= w.size
 	}
-	c.Orderly = c.Orderly && c.Whole
+	c.AllFinalized = c.AllEnded && finalized
 	return c
 }
 
-func rolls(dir string, test func(File) bool) (nodes []*profile.Node) {
+func readRolls(dir string, test func(File) bool) (nodes []*profile.Node) {
 	for _, f := range Files(dir) {
 		if f.Kind != "node" || !test(f) {
 			continue
@@ -102,7 +104,7 @@ func rolls(dir string, test func(File) bool) (nodes []*profile.Node) {
 // hasEnded reports whether this host has recorded the rank's end already, so that the result is of an earlier launch.
 func hasEnded(dir string, rank int) bool {
 	host, _ := os.Hostname()
-	return slices.ContainsFunc(rolls(dir, func(f File) bool { return f.Host == human.Token(host) }), func(n *profile.Node) bool {
+	return slices.ContainsFunc(readRolls(dir, func(f File) bool { return f.Host == human.Token(host) }), func(n *profile.Node) bool {
 		return slices.Contains(n.Roll.Ended, profile.Rank(rank))
 	})
 }

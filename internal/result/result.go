@@ -11,11 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-var errUsed = errors.New("is in use already, and a result is never overwritten; " +
+var errInUse = errors.New("is in use already, and a result is never overwritten; " +
 	"choose another with -o, or leave -o out for a new name")
 
 // Create makes the folder for a run and returns its path: dir, or if that is
@@ -37,7 +38,7 @@ func CreateIn(parent, program string, run profile.Run, rank int) (string, error)
 	name = filepath.Join(parent, name)
 	dir := name
 	for n := 2; ; n++ {
-		if err := claim(dir, run, rank); !errors.Is(err, errUsed) {
+		if err := claim(dir, run, rank); !errors.Is(err, errInUse) {
 			return dir, err
 		}
 		dir = fmt.Sprint(name, ".", n)
@@ -65,9 +66,10 @@ func Unwritable(dir string, err error) error {
 		err = errors.Unwrap(err)
 	}
 	return fmt.Errorf("cannot write the result to %s: %w; "+
-		"choose a writable folder with free space, by -o or GPROF_MPI_OUTPUT", dir, err)
+		"choose a writable folder with free space, by -o or %s", dir, err, settings.Output.Name)
 }
 
+// claim makes dir the run's result. It must be new, empty, or claimed by another rank of the same launch.
 func claim(dir string, run profile.Run, rank int) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return Unwritable(dir, err)
@@ -77,7 +79,7 @@ func claim(dir string, run profile.Run, rank int) error {
 		return Unwritable(dir, err)
 	}
 	for _, e := range entries {
-		if !strings.HasPrefix(e.Name(), ".run.") { // another rank's claim in the making
+		if !strings.HasPrefix(e.Name(), ".run.") { // the run file that another rank is still writing
 			err = fs.ErrExist
 		}
 	}
@@ -92,7 +94,7 @@ func claim(dir string, run profile.Run, rank int) error {
 	case run.Launch != "" && belongsTo(dir, run.Launch) && !hasEnded(dir, rank):
 		return nil
 	}
-	return fmt.Errorf("the output folder %s %w", dir, errUsed)
+	return fmt.Errorf("the output folder %s %w", dir, errInUse)
 }
 
 func belongsTo(dir, launch string) bool {
@@ -155,24 +157,25 @@ func Discard(dir string) {
 	os.Remove(dir)
 }
 
-// Argument writes a folder's path so that a command does not take it for a flag.
-func Argument(dir string) string {
-	if strings.HasPrefix(dir, "-") {
-		return "./" + dir
+// ReportCommand returns the command that reports on the result dir, for the user to copy.
+func ReportCommand(dir string) string {
+	if strings.HasPrefix(dir, "-") { // it would be taken for a flag
+		dir = "./" + dir
 	}
-	return dir
+	return human.Command("gprof-mpi", "report", dir)
 }
 
 // Await loads a result whose command has just returned. It allows other nodes a
 // moment to write the end of ranks that were killed and, if othersRunning, of
 // ranks that have not been recorded at all yet.
 func Await(dir string, othersRunning bool, open func(dir string) (*profile.Profile, error)) (*profile.Profile, error) {
-	const patience = 3 * time.Second
+	const longestWait = 3 * time.Second
 	unfinished := func(j *profile.Job) bool {
 		return othersRunning && len(j.Ranks) < j.Size ||
 			slices.ContainsFunc(j.Ranks, func(p *profile.Process) bool { return !p.Ended })
 	}
-	for deadline, pause := time.Now().Add(patience), 20*time.Millisecond; ; pause *= 2 {
+	deadline := time.Now().Add(longestWait)
+	for pause := 20 * time.Millisecond; ; pause *= 2 {
 		p, err := open(dir)
 		if err != nil || !slices.ContainsFunc(p.Jobs, unfinished) || time.Now().After(deadline) {
 			return p, err

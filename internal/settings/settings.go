@@ -110,8 +110,21 @@ var (
 // Value returns the variable's value in an environment, or its default. It refuses a value that is not among its Modes.
 func (v Variable) Value(getenv func(name string) string) (string, error) {
 	value := cmp.Or(getenv(v.Name), v.Default)
-	if v.Modes != nil && !slices.Contains(v.Modes, value) {
-		return "", fmt.Errorf("%s is %q; choose one of %s", v.Name, value, strings.Join(v.Modes, ", "))
+	if err := v.Validate(v.Name, value); err != nil {
+		return "", err
 	}
 	return value, nil
+}
+
+// Validate refuses a value that is not among the variable's Modes. The error calls it source, which may be a flag.
+func (v Variable) Validate(source, value string) error {
+	if v.Modes != nil && !slices.Contains(v.Modes, value) {
+		return fmt.Errorf("%s is %q; choose one of %s", source, value, strings.Join(v.Modes, ", "))
+	}
+	return nil
+}
+
+// SentToOtherHosts reports whether name is a variable of ours that ranks on other hosts are given.
+func SentToOtherHosts(name string) bool {
+	return strings.HasPrefix(name, Prefix) && !slices.ContainsFunc(All, func(v Variable) bool { return v.Name == name && v.ThisHostOnly })
 }

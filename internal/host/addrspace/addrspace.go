@@ -8,10 +8,10 @@
 //
 // So under a limit, a large reservation is answered with addresses that nothing else will use, and nothing is mapped.
 // The runtime maps each page that it needs with MAP_FIXED anyway. The addresses are those from 4 to 64 GiB, where
-// the kernel puts nothing unasked. The runtime's heap starts at a random address, so a wish for one there is ignored.
+// the kernel puts nothing unasked. The runtime's heap starts at a random address, so a hint in that range is ignored.
 //
 // This has to work before the runtime does, and so is not in Go. reserve_cgo.c has it for a build with cgo, and
-// reserve_amd64.s and reserve_arm64.s for one without.
+// reserve_amd64.s and reserve_arm64.s, with reserve_nocgo.h, for one without.
 package addrspace
 
 import (
@@ -20,8 +20,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// besideHeap is about what the executable, the threads and the runtime's other tables take.
-const besideHeap = 192 << 20
+// nonHeapBytes is about what the executable, the threads and the runtime's other tables take.
+const nonHeapBytes = 192 << 20
 
 // Limit returns how many bytes this process may map, and false if there is no limit.
 func Limit() (bytes uint64, limited bool) {
@@ -38,9 +38,9 @@ func MakeRoom() {
 		limit.Cur = limit.Max
 		_ = unix.Setrlimit(unix.RLIMIT_AS, &limit) // or else the old one holds
 	}
-	if bytes, limited := Limit(); limited && bytes > besideHeap {
+	if bytes, limited := Limit(); limited && bytes > nonHeapBytes {
 		// A quarter is left for gaps in the heap, and for mapped files.
-		heap := int64((bytes - besideHeap) / 4 * 3)
+		heap := int64((bytes - nonHeapBytes) / 4 * 3)
 		debug.SetMemoryLimit(min(heap, debug.SetMemoryLimit(-1)))
 	}
 }

@@ -1,21 +1,9 @@
 //go:build linux && !cgo
 
-#include "textflag.h"
+#include "reserve_nocgo.h"
 
 #define SYS_mmap 9
 #define SYS_getrlimit 97
-#define RLIMIT_AS 9
-#define MAP_FIXED 0x10
-#define LARGE_RESERVATION (64<<20)
-#define UNUSED_START (4<<30)
-#define UNUSED_END (64<<30)
-
-// The runtime maps memory through this pointer if it is set. Otherwise only cgo sets it.
-DATA _cgo_mmap(SB)/8, $mmap<>(SB)
-GLOBL _cgo_mmap(SB), NOPTR, $8
-
-DATA nextUnused<>(SB)/8, $UNUSED_START
-GLOBL nextUnused<>(SB), NOPTR, $8
 
 // mmap is __wrap_mmap of reserve_cgo.c. It is called as in C, with the address, size, protection,
 // flags, descriptor and offset in DI, SI, DX, CX, R8 and R9. It returns an address or an errno in AX.

@@ -8,8 +8,8 @@ package descriptors
 
 import "golang.org/x/sys/unix"
 
-// keepable returns the number below which descriptors may be kept. The rest are for writing the result and for reading /proc.
-func keepable() int {
+// keepLimit returns the number below which descriptors may be kept. The rest are for writing the result and for reading /proc.
+func keepLimit() int {
 	const mostSpare = 32
 	var l unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &l) // Go has raised it as far as it can
@@ -18,10 +18,10 @@ func keepable() int {
 }
 
 // MayKeepEssential reports whether there is room for a descriptor without which a rank is not profiled.
-func MayKeepEssential(fd int) bool { return fd < keepable() }
+func MayKeepEssential(fd int) bool { return fd < keepLimit() }
 
 // MayKeepOptional reports whether there is room for a descriptor without which a rank lacks counters or replays.
-func MayKeepOptional(fd int) bool { return fd < keepable()/4*3 }
+func MayKeepOptional(fd int) bool { return fd < keepLimit()/4*3 }
 
 // MayKeepConvenient reports whether there is room for a descriptor that can be done without at no loss.
-func MayKeepConvenient(fd int) bool { return fd < keepable()/8 }
+func MayKeepConvenient(fd int) bool { return fd < keepLimit()/8 }

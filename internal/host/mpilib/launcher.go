@@ -36,13 +36,16 @@ func LauncherFamily(path string) Family {
 		_, err := os.Stat(filepath.Join(filepath.Dir(path), file))
 		return err == nil
 	}
-	switch hydra := beside("hydra_pmi_proxy"); {
-	case name != "mpirun" && name != "mpiexec" || hydra == beside("ompi_info"):
+	hydra, openMPI := beside("hydra_pmi_proxy"), beside("ompi_info")
+	switch {
+	case name != "mpirun" && name != "mpiexec":
 		return ""
-	case hydra:
+	case hydra && !openMPI:
 		return MPICH
+	case openMPI && !hydra:
+		return OpenMPI
 	}
-	return OpenMPI
+	return ""
 }
 
 // Suits reports whether a launcher of the given family may be able to start the program.
@@ -85,7 +88,8 @@ func Compilers() []string {
 			continue
 		}
 		if file, _ := filepath.EvalSymlinks(path); !slices.Contains(seen, file) {
-			paths, seen = append(paths, path), append(seen, file)
+			paths = append(paths, path)
+			seen = append(seen, file)
 		}
 	}
 	return paths

@@ -6,6 +6,7 @@ import (
 	"context"
 	"debug/elf"
 	"io"
+	"iter"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -91,7 +92,7 @@ func interpreter(f *elf.File) string {
 
 // dependencies asks the program's own loader, as ldd does, and yields each
 // library's name and path. The path is empty if it was not found.
-func dependencies(loader, program string) func(yield func(name, path string) bool) {
+func dependencies(loader, program string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		// Anything but a loader might ignore the variable below and run the program.
 		if !strings.HasPrefix(filepath.Base(loader), "ld-linux") {
@@ -111,7 +112,8 @@ func dependencies(loader, program string) func(yield func(name, path string) boo
 		out, _ := cmd.Output()
 		for line := range strings.Lines(string(out)) {
 			name, path, ok := strings.Cut(strings.TrimSpace(line), " => ")
-			if path, _, _ = strings.Cut(path, " (0x"); path == "not found" {
+			path, _, _ = strings.Cut(path, " (0x")
+			if path == "not found" {
 				path = ""
 			}
 			if ok && !yield(name, path) {

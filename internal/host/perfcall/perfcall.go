@@ -13,13 +13,14 @@ import (
 
 // Open is unix.PerfEventOpen. It fails with EPERM where a seccomp filter would kill us instead, as systemd's do.
 func Open(attr *unix.PerfEventAttr, pid, cpu, group, flags int) (int, error) {
-	if deadly() {
+	if seccompKills() {
 		return -1, unix.EPERM
 	}
 	return unix.PerfEventOpen(attr, pid, cpu, group, flags)
 }
 
-var deadly = sync.OnceValue(func() bool {
+// seccompKills tries the call in a child process, if there is a filter at all.
+var seccompKills = sync.OnceValue(func() bool {
 	if status, _ := os.ReadFile("/proc/self/status"); !bytes.Contains(status, []byte("\nSeccomp:\t2")) {
 		return false
 	}
@@ -29,7 +30,7 @@ var deadly = sync.OnceValue(func() bool {
 	for i := range all.Val {
 		all.Val[i] = ^all.Val[i]
 	}
-	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &all, &old) // the arguments are sound
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &all, &old) // the arguments are valid
 	child, errno := tryInChild()
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &old, nil)
 	runtime.UnlockOSThread()

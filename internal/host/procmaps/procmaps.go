@@ -35,7 +35,8 @@ func Parse(list string) iter.Seq[Mapping] {
 			}
 			m := Mapping{Start: hex(upTo("-")), End: hex(upTo(" ")), Permissions: upTo(" "), Offset: hex(upTo(" ")), Device: upTo(" ")}
 			inode, err := strconv.ParseUint(upTo(" "), 10, 64)
-			m.Inode, m.Path = inode, strings.TrimLeft(rest, " ")
+			m.Inode = inode
+			m.Path = strings.TrimLeft(rest, " ")
 			if err == nil && m.Start < m.End && !yield(m) {
 				return
 			}

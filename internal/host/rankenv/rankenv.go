@@ -12,6 +12,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/process"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
 	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
@@ -54,36 +55,33 @@ var launchers = []launcher{
 	{rank: "PMIX_RANK", identity: []string{"PMIX_NAMESPACE"}},
 }
 
-// Of returns the placement of the live process pid, whose environment is environ.
-func Of(pid int, environ []string) Placement {
-	env := map[string]string{}
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
-	}
-	tag := validTag.FindString(env[settings.LaunchTag.Name])
+// Of returns the placement of the live process pid, whose environment is env.
+func Of(pid int, env environ.List) Placement {
+	tag := validTag.FindString(env.Get(settings.LaunchTag.Name))
 	for _, l := range launchers {
-		rank, err := strconv.Atoi(env[l.rank])
-		size, _ := strconv.Atoi(env[l.size])
+		rank, err := strconv.Atoi(env.Get(l.rank))
+		size, _ := strconv.Atoi(env.Get(l.size))
 		if err != nil || rank < 0 || l.size != "" && rank >= size {
 			continue
 		}
 		identity := []string{l.rank}
 		for _, name := range l.identity {
-			identity = append(identity, env[name])
+			identity = append(identity, env.Get(name))
 		}
 		// Hydra's proxies may each be a Slurm step of their own.
-		if uuid := env["I_MPI_HYDRA_UUID"]; l.hydra && uuid != "" {
-			identity, l.family = []string{uuid, env["PMI_SPAWNED"]}, mpilib.MPICH
+		if uuid := env.Get("I_MPI_HYDRA_UUID"); l.hydra && uuid != "" {
+			identity = []string{uuid, env.Get("PMI_SPAWNED")}
+			l.family = mpilib.MPICH
 		} else if l.hydra {
 			if proxy := hydraProxy(pid); proxy != nil {
-				identity, l.family = proxy, mpilib.MPICH
+				identity = proxy
+				l.family = mpilib.MPICH
 			}
 		}
 		// Launchers reuse their identities, and Slurm keeps a job's when it runs it again.
-		sum := sha256.Sum256([]byte(strings.Join(append(identity, tag, env["SLURM_RESTART_COUNT"]), "\x00")))
+		sum := sha256.Sum256([]byte(strings.Join(append(identity, tag, env.Get("SLURM_RESTART_COUNT")), "\x00")))
 		launch := fmt.Sprintf("%x", sum[:6])
-		return Placement{rank, size, launch, cmp.Or(tag, launch), l.family}
+		return Placement{Rank: rank, Size: size, Launch: launch, Tag: cmp.Or(tag, launch), Family: l.family}
 	}
 	return Placement{Tag: tag}
 }

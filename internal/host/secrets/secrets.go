@@ -1,4 +1,4 @@
-// Package secrets keeps what an environment holds in confidence out of stored command lines.
+// Package secrets keeps the values of secret variables, such as tokens and passwords, out of stored command lines.
 package secrets
 
 import (
@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
 
 const (
 	mask = "[hidden]"
 	// A shorter value, such as 1 or yes, is too likely to stand in a command for another reason.
-	shortest = 6
+	shortestSecret = 6
 )
 
 const secretName = `(?i:(?:[a-z0-9_]*(?:token|secret|password|passwd|passphrase|credentials?|apikey)|` +
@@ -24,12 +25,9 @@ var (
 	isSecret = regexp.MustCompile(`^` + secretName + `$`)
 	// As env, -x and --export take them, and as they stand in the script of sh -c.
 	assignment = regexp.MustCompile(`((?:^|[\s,;=-])` + secretName + `=)(?:'[^']*'|"[^"]*"|[^\s;]+)`)
-	whole      = regexp.MustCompile(`(?s)^(` + secretName + `=).+`)
+	// An argument that is one assignment, whose value may hold spaces.
+	wholeAssignment = regexp.MustCompile(`(?s)^(` + secretName + `=).+`)
 )
-
-// variable lists the digests of arguments to hide, for hosts that lack the variables with the secrets.
-// It gives nothing away: the arguments themselves can be seen on those hosts.
-const variable = "GPROF_MPI_HIDE"
 
 func digest(arg string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(arg))) }
 
@@ -44,19 +42,17 @@ func Mark(command []string, env environ.List) environ.List {
 	if marked == nil {
 		return env
 	}
-	return env.Set(variable, strings.Join(marked, ","))
+	return env.Set(settings.HiddenArguments.Name, strings.Join(marked, ","))
 }
 
 // Hide returns a command without the values of variables whose names suggest a secret:
 // those that are set in env, and those that the command itself sets.
 func Hide(command, env []string) []string {
-	var values, marked []string
+	marked := strings.Split(environ.List(env).Get(settings.HiddenArguments.Name), ",")
+	var values []string
 	for _, entry := range env {
-		if list, ok := strings.CutPrefix(entry, variable+"="); ok {
-			marked = strings.Split(list, ",")
-		}
 		// A path is where a secret is kept, and may well be the start of an argument.
-		if name, value, _ := strings.Cut(entry, "="); len(value) >= shortest && value[0] != '/' && isSecret.MatchString(name) {
+		if name, value, _ := strings.Cut(entry, "="); len(value) >= shortestSecret && value[0] != '/' && isSecret.MatchString(name) {
 			values = append(values, value)
 		}
 	}
@@ -69,7 +65,7 @@ func Hide(command, env []string) []string {
 		for _, value := range values {
 			arg = strings.ReplaceAll(arg, value, mask)
 		}
-		hidden[i] = assignment.ReplaceAllString(whole.ReplaceAllString(arg, "${1}"+mask), "${1}"+mask)
+		hidden[i] = assignment.ReplaceAllString(wholeAssignment.ReplaceAllString(arg, "${1}"+mask), "${1}"+mask)
 		if hidden[i] == command[i] && slices.Contains(marked, digest(arg)) {
 			hidden[i] = mask
 		}

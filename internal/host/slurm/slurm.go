@@ -20,8 +20,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// patience bounds one question, and the wait for a job that is being ended.
-const patience = 5 * time.Second
+// timeout bounds one query, and the wait for a job that is being ended.
+const timeout = 5 * time.Second
 
 // Client is an environment in which Slurm's commands work.
 type Client struct{ env environ.List }
@@ -29,12 +29,12 @@ type Client struct{ env environ.List }
 // NewClient takes from an environment what finds Slurm, and nothing that would narrow its answers.
 func NewClient(env environ.List) Client {
 	return Client{env.Keep(func(name string) bool {
-		return name == "PATH" || name == "LD_LIBRARY_PATH" || name == "HOME" || Locates(name)
+		return name == "PATH" || name == "LD_LIBRARY_PATH" || name == "HOME" || IsConnectionVariable(name)
 	}).Set("SLURM_TIME_FORMAT", "%s")}
 }
 
-// Locates reports whether a variable tells Slurm's commands where the controller is, or who asks.
-func Locates(name string) bool {
+// IsConnectionVariable reports whether a variable tells Slurm's commands where the controller is, or who asks.
+func IsConnectionVariable(name string) bool {
 	return slices.Contains([]string{"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_SACK_SOCKET"}, name)
 }
 
@@ -52,9 +52,10 @@ func isID(text string) bool {
 }
 
 func (c Client) command(name string, args ...string) (*exec.Cmd, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	cmd := exec.CommandContext(ctx, c.env.Find(name), args...)
-	cmd.Env, cmd.WaitDelay = c.env, time.Second
+	cmd.Env = c.env
+	cmd.WaitDelay = time.Second
 	return cmd, cancel
 }
 
@@ -105,14 +106,17 @@ type Job struct {
 }
 
 // Fields of the width 0 are neither padded nor cut, and end with the suffix.
-const format = "JobID:0|,State:0|,Reason:0|,EndTime:0|,SubmitTime:0|,AllocNodes:0|,AllocSID:0|,NodeList:0"
+const squeueFormat = "JobID:0|,State:0|,Reason:0|,EndTime:0|,SubmitTime:0|,AllocNodes:0|,AllocSID:0|,NodeList:0"
 
 func parseJob(line string) (Job, bool) {
 	f := strings.Split(strings.TrimSpace(line), "|")
 	if len(f) != 8 || !isID(f[0]) {
 		return Job{}, false
 	}
-	return Job{profile.Allocation{ID: f[0], Hosts: f[7]}, f[1], f[2], parseTime(f[3]), parseTime(f[4]), f[5], f[6]}, true
+	return Job{
+		Allocation: profile.Allocation{ID: f[0], Hosts: f[7]}, State: f[1], Reason: f[2],
+		End: parseTime(f[3]), submitted: parseTime(f[4]), host: f[5], session: f[6],
+	}, true
 }
 
 func parseTime(text string) time.Time {
@@ -123,10 +127,10 @@ func parseTime(text string) time.Time {
 	return time.Unix(seconds, 0)
 }
 
-// last returns the newest job that passes a test.
-func (c Client) last(filter string, test func(Job) bool) (Job, bool) {
+// newestJob returns the newest job that passes a test.
+func (c Client) newestJob(filter string, test func(Job) bool) (Job, bool) {
 	var jobs []Job
-	for _, line := range c.ask("squeue", "--noheader", "--states=all", filter, "--Format="+format) {
+	for _, line := range c.ask("squeue", "--noheader", "--states=all", filter, "--Format="+squeueFormat) {
 		if job, ok := parseJob(line); ok && test(job) {
 			jobs = append(jobs, job)
 		}
@@ -139,18 +143,18 @@ func (c Client) last(filter string, test func(Job) bool) (Job, bool) {
 
 // Job returns a job, if Slurm still knows it.
 func (c Client) Job(id string) (Job, bool) {
-	return c.last("--jobs="+id, func(j Job) bool { return j.ID == id })
+	return c.newestJob("--jobs="+id, func(j Job) bool { return j.ID == id })
 }
 
-// Submitted returns the last job that this session submitted at about the given time.
-func (c Client) Submitted(at time.Time) (Job, bool) {
+// SubmittedAt returns the last job that this session submitted at about the given time.
+func (c Client) SubmittedAt(at time.Time) (Job, bool) {
 	host, _ := os.Hostname()
 	host, _, _ = strings.Cut(host, ".")
 	session, _ := unix.Getsid(0)
-	return c.last(fmt.Sprint("--user=", os.Getuid()), func(j Job) bool {
+	return c.newestJob(fmt.Sprint("--user=", os.Getuid()), func(j Job) bool {
 		from, _, _ := strings.Cut(j.host, ".")
 		after := j.submitted.Sub(at.Truncate(time.Second))
-		return from == host && j.session == strconv.Itoa(session) && after >= 0 && after < patience
+		return from == host && j.session == strconv.Itoa(session) && after >= 0 && after < timeout
 	})
 }
 
@@ -175,16 +179,19 @@ func (j Job) cause(terminated bool) string {
 // RecordEnding stores in the result dir why Slurm has ended a job, if it has.
 // A process that has been sent SIGTERM says so. It may be killed at any moment, and so writes first and asks then.
 func (c Client) RecordEnding(dir, id string, terminated bool) {
-	name, ending := id+"-"+strings.ToLower(rand.Text()[:8]), profile.Ending{Allocation: id, Cause: "terminated", At: time.Now()}
+	name := id + "-" + strings.ToLower(rand.Text()[:8])
+	ending := profile.Ending{Allocation: id, Cause: "terminated", At: time.Now()}
 	if terminated && profile.WriteEnding(dir, name, ending) != nil {
 		return
 	}
-	for deadline, pause := time.Now().Add(patience), 100*time.Millisecond; time.Now().Before(deadline); pause *= 2 {
+	deadline := time.Now().Add(timeout)
+	for pause := 100 * time.Millisecond; time.Now().Before(deadline); pause *= 2 {
 		job, known := c.Job(id)
 		if !known {
 			return
 		}
-		if ending.Cause = job.cause(terminated); ending.Cause != "" || terminated {
+		ending.Cause = job.cause(terminated)
+		if ending.Cause != "" || terminated {
 			if !job.End.IsZero() && !terminated {
 				ending.At = job.End
 			}

@@ -153,14 +153,14 @@ func Fetch(ctx context.Context, dir, executable string, command []string) (Outco
 	slices.Sort(tags)
 	o := r.fetch(ctx, hosts, dir, slices.Compact(tags))
 	for _, l := range launches {
-		if l.Fetch != nil && result.Count(dir, l.Tag).Whole {
+		if l.Fetch != nil && result.CoverageOf(dir, l.Tag).AllEnded {
 			l.Fetch, l.Unreached, l.Problem = nil, nil, ""
 			err = cmp.Or(err, profile.WriteLaunch(dir, l))
 		}
 	}
 	counted := map[string]bool{}
 	for _, f := range result.Files(dir) {
-		o.Partial = o.Partial || !counted[f.Tag] && !result.Count(dir, f.Tag).Whole
+		o.Partial = o.Partial || !counted[f.Tag] && !result.CoverageOf(dir, f.Tag).AllEnded
 		counted[f.Tag] = true
 	}
 	os.Remove(dir) // if it is empty

@@ -59,19 +59,19 @@ func (l *Launch) Finish(ctx context.Context, exit *profile.Exit) {
 		defer os.Remove(own)
 		defer os.RemoveAll(passingCache(own, l.record.Tag))
 	}
-	census := result.Count(l.dir, l.record.Tag)
-	if census.Orderly || census.Whole && l.allocation != nil {
+	coverage := result.CoverageOf(l.dir, l.record.Tag)
+	if coverage.AllFinalized || coverage.AllEnded && l.allocation != nil {
 		l.record.Fetch = nil
-	} else if gone := l.checkAllocation(census, exit); l.record.Fetch == nil || census.Whole {
+	} else if gone := l.checkAllocation(coverage, exit); l.record.Fetch == nil || coverage.AllEnded {
 		l.record.Fetch = nil
 	} else if gone != nil {
 		l.record.Fetch, l.record.Problem = l.advice(nil), gone.Error()
-	} else if o := l.fetch(ctx, l.hosts, l.dir, []string{l.record.Tag}); o.Problem != nil && !result.Count(l.dir, l.record.Tag).Whole {
+	} else if o := l.fetch(ctx, l.hosts, l.dir, []string{l.record.Tag}); o.Problem != nil && !result.CoverageOf(l.dir, l.record.Tag).AllEnded {
 		l.record.Fetch, l.record.Unreached, l.record.Problem = l.advice(o.Unreached), o.Unreached, o.Problem.Error()
 	} else {
 		l.record.Fetch = nil
 	}
-	if after := result.Count(l.dir, l.record.Tag); after.Nodes > 0 && !after.Whole { // a host may have lost its library
+	if after := result.CoverageOf(l.dir, l.record.Tag); after.Nodes > 0 && !after.AllEnded { // a host may have lost its library
 		for _, h := range l.hosts {
 			os.Remove(l.stamp(h))
 		}
@@ -80,7 +80,7 @@ func (l *Launch) Finish(ctx context.Context, exit *profile.Exit) {
 }
 
 // checkAllocation learns the job that srun made for itself and how that ended. It returns why no host can be asked, if so.
-func (l *Launch) checkAllocation(census result.Census, exit *profile.Exit) error {
+func (l *Launch) checkAllocation(coverage result.Coverage, exit *profile.Exit) error {
 	client := slurm.NewClient(l.env)
 	if o, ok := l.line.last("jobid"); ok && l.line.dialect == srun {
 		job, _ := client.Job(o.value())
@@ -88,8 +88,8 @@ func (l *Launch) checkAllocation(census result.Census, exit *profile.Exit) error
 	}
 	switch {
 	case l.allocation == nil && l.line.dialect == srun:
-		if l.allocation = census.Allocation; l.allocation == nil {
-			if job, ok := client.Submitted(l.started); ok && job.Hosts != "" {
+		if l.allocation = coverage.Allocation; l.allocation == nil {
+			if job, ok := client.SubmittedAt(l.started); ok && job.Hosts != "" {
 				l.allocation = &job.Allocation
 			}
 		}
@@ -112,7 +112,7 @@ func (l *Launch) checkAllocation(census result.Census, exit *profile.Exit) error
 func FetchStep(ctx context.Context, dir, executable, tag string) {
 	env := environ.List(os.Environ())
 	allocation, path := slurm.AllocationOf(env), env.Find("srun")
-	if allocation == nil || path == "" || env.Get("SLURM_STEP_NUM_NODES") == "1" || isShared(dir, env) || result.Count(dir, tag).Whole {
+	if allocation == nil || path == "" || env.Get("SLURM_STEP_NUM_NODES") == "1" || isShared(dir, env) || result.CoverageOf(dir, tag).AllEnded {
 		return
 	}
 	hosts := slices.DeleteFunc(named(slurm.NewClient(env).Hosts(env.Get("SLURM_STEP_NODELIST"))), func(h host) bool {

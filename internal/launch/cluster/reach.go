@@ -78,7 +78,7 @@ func (r *reach) environment(own string) environ.List {
 		prefix, _, _ := strings.Cut(name, "_")
 		switch prefix {
 		case "SLURM", "SRUN", "SLURMD":
-			return r.line.dialect != srun || slurm.Locates(name)
+			return r.line.dialect != srun || slurm.IsConnectionVariable(name)
 		case "OMPI", "PRTE", "PMIX", "HYDRA", "MPIEXEC", "I":
 			return !redirects(name) && !strings.Contains(name, "_env_list") && !strings.Contains(name, "GTOOL")
 		}

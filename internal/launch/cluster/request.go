@@ -63,7 +63,7 @@ func parseRequest(token string) (r request, err error) {
 }
 
 // Serve does on this host what a request asks.
-func Serve(token string, shell, stderr io.Writer) error {
+func Serve(token string, stderr io.Writer) error {
 	r, err := parseRequest(token)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func Serve(token string, shell, stderr io.Writer) error {
 	answer.Host, _ = os.Hostname()
 	switch {
 	case r.Do == doEnter && len(r.Tags) == 1:
-		_, err := io.WriteString(shell, r.enter())
+		_, err := os.NewFile(3, "shell").WriteString(r.enter())
 		return err
 	case r.Do == doStore && len(r.Tags) == 1:
 		answer.Passing, err = r.store()

@@ -101,7 +101,7 @@ func TestAHostRemovesOnlyWhatHasArrived(t *testing.T) {
 	}
 	serve := func(do string) [sumPrefix]byte {
 		var out bytes.Buffer
-		if q.Do = do; Serve(q.token(), io.Discard, &out) != nil {
+		if q.Do = do; Serve(q.token(), &out) != nil {
 			t.Fatal(q)
 		}
 		last, _ := parseRecord(out.Bytes()[out.Len()-recordSize:])

@@ -3,7 +3,6 @@ package doctor
 import (
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -14,14 +13,14 @@ import (
 
 // counters tries the events for this processor as this user, the way a collector does.
 func counters() Check {
-	plan, _ := pmu.NewPlan("task-clock") // the name is sound
+	plan, _ := pmu.NewPlan("task-clock") // the name is valid
 	if !plan.Empty() {
 		exercise(plan)
 	}
 	return describeCounters(plan.Describe())
 }
 
-// exercise gives the events of memory something to count, as a job would.
+// exercise gives the memory events something to count, as a job would.
 func exercise(plan *pmu.Plan) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -58,9 +57,10 @@ func describeCounters(c *profile.Counting) Check {
 		case counter.Problem == "":
 			working++
 		default:
-			if failed[counter.Problem] = append(failed[counter.Problem], counter.Name); !slices.Contains(problems, counter.Problem) {
+			if failed[counter.Problem] == nil {
 				problems = append(problems, counter.Problem)
 			}
+			failed[counter.Problem] = append(failed[counter.Problem], counter.Name)
 		}
 	}
 	switch {
@@ -71,10 +71,12 @@ func describeCounters(c *profile.Counting) Check {
 	}
 	check := Check{OK, "counters", fmt.Sprintf("this user can count %s of the %s set", human.Count(working, "event"), c.Set)}
 	if c.Set == "generic" {
-		check.Level, check.Text = Note, check.Text+"; this processor's events for FLOPs and memory are not known, but --events takes raw codes"
+		check.Level = Note
+		check.Text += "; this processor's events for FLOPs and memory are not known, but --events takes raw codes"
 	}
 	for _, problem := range problems {
-		check.Level, check.Text = Note, fmt.Sprintf("%s; not %s: %s", check.Text, strings.Join(failed[problem], ", "), problem)
+		check.Level = Note
+		check.Text += fmt.Sprintf("; not %s: %s", strings.Join(failed[problem], ", "), problem)
 	}
 	return check
 }

@@ -40,7 +40,7 @@ func Examine(executable string, report func(Check)) {
 	} else {
 		report(Check{OK, "library", library})
 	}
-	mpis(report)
+	checkMPIs(report)
 	report(sharedMemory())
 	report(clock())
 	report(counters())
@@ -63,10 +63,10 @@ func compiler(libraryBuilt bool) Check {
 	return Check{Problem, "compiler", err.Error()}
 }
 
-func mpis(report func(Check)) {
+func checkMPIs(report func(Check)) {
 	compilers := mpilib.Compilers()
 	for _, mpicc := range compilers {
-		report(mpi(mpicc))
+		report(checkMPI(mpicc))
 	}
 	if len(compilers) > 0 {
 		return
@@ -78,8 +78,8 @@ func mpis(report func(Check)) {
 	}
 }
 
-// mpi builds a program, and sees whether `run -n` could start it.
-func mpi(mpicc string) Check {
+// checkMPI builds a program, and sees whether `run -n` could start it.
+func checkMPI(mpicc string) Check {
 	dir, err := os.MkdirTemp("", "gprof-mpi-doctor-")
 	if err != nil {
 		return Check{Problem, "MPI", err.Error() + "; set TMPDIR to a writable folder"}
@@ -87,7 +87,7 @@ func mpi(mpicc string) Check {
 	defer os.RemoveAll(dir)
 	path, err := demo.Build(mpicc, dir)
 	if err != nil {
-		if _, none := intercept.Compiler(); none != nil {
+		if _, noCompiler := intercept.Compiler(); noCompiler != nil {
 			return Check{Note, "MPI", mpicc + " has no C compiler, so it is not checked, and `demo` cannot run; " +
 				"programs that are built already need none, and otherwise install gcc or load its module"}
 		}

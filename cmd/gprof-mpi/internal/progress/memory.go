@@ -11,7 +11,8 @@ import (
 func limitGarbage() {
 	const garbage, leastPercent = 200 << 20, 10
 	var m runtime.MemStats
-	if runtime.ReadMemStats(&m); m.HeapAlloc > garbage && os.Getenv("GOGC") == "" {
+	runtime.ReadMemStats(&m)
+	if m.HeapAlloc > garbage && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(max(int(100*garbage/m.HeapAlloc), leastPercent))
 	}
 }

@@ -13,9 +13,9 @@ import (
 
 const (
 	// Nothing is shown of work that ends this soon.
-	patience = time.Second
-	// A terminal's line is rewritten so often. Elsewhere a line is added, ever more rarely.
-	redraw = 100 * time.Millisecond
+	initialDelay = time.Second
+	// A terminal's line is rewritten this often. Elsewhere a line is added whenever the elapsed time has doubled.
+	redrawInterval = 100 * time.Millisecond
 )
 
 // Meter shows the progress of one piece of work. Any goroutine may use it, and nil shows nothing.
@@ -34,12 +34,12 @@ func Start() *Meter { return start(os.Stderr, term.IsTerminal(int(os.Stderr.Fd()
 
 func start(out io.Writer, terminal bool, now func() time.Time) *Meter {
 	started := now()
-	return &Meter{out: out, terminal: terminal, now: now, started: started, next: started.Add(patience)}
+	return &Meter{out: out, terminal: terminal, now: now, started: started, next: started.Add(initialDelay)}
 }
 
 // Step says that so much of a stage is done. The total is 0 if it is not known.
 func (m *Meter) Step(stage string, done, total int) {
-	// A stage without a total is told only once, so a terminal must not miss it.
+	// A stage without a total is reported only once, so a terminal must not miss it.
 	m.show(total == 0, func() string {
 		if total == 0 {
 			return stage
@@ -66,7 +66,8 @@ func (m *Meter) show(urgent bool, text func() string) {
 		return
 	}
 	fmt.Fprintf(m.out, "\r%-*s", len(m.shown), line)
-	m.shown, m.next = line, now.Add(redraw)
+	m.shown = line
+	m.next = now.Add(redrawInterval)
 }
 
 // Clear takes the line off a terminal. It comes before any other output.

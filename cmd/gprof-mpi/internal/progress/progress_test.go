@@ -26,7 +26,8 @@ func TestQuickWorkShowsNothing(t *testing.T) {
 		for i := range 99 {
 			m.Step("reading", i, i%2*100)
 		}
-		if m.Clear(); out.Len() > 0 {
+		m.Clear()
+		if out.Len() > 0 {
 			t.Errorf("%q", out)
 		}
 	}

@@ -12,13 +12,13 @@ import (
 	"syscall"
 )
 
-// IgnoreAsInherited ignores again the signals that were ignored when we
+// ignoreAsInherited ignores again the signals that were ignored when we
 // started, so that the command inherits that.
 //
 // Go's runtime replaces those dispositions, except for SIGHUP and SIGINT, and
 // keeps the originals in a private array. We find it in our own symbol table.
 // In a stripped executable, the command gets the default dispositions.
-func IgnoreAsInherited() {
+func ignoreAsInherited() {
 	const sigIgn, signalCount = 1, 32
 	memory, err := os.Open("/proc/self/mem")
 	if err != nil {
@@ -55,13 +55,13 @@ func runtimeVariable(name string) uint64 {
 	if section == nil || f.Class != elf.ELFCLASS64 || int(section.Link) >= len(f.Sections) {
 		return 0
 	}
-	texts := f.Sections[section.Link]
-	content, err := syscall.Mmap(int(file.Fd()), 0, int(max(section.Offset+section.Size, texts.Offset+texts.Size)), syscall.PROT_READ, syscall.MAP_PRIVATE)
+	nameSection := f.Sections[section.Link]
+	content, err := syscall.Mmap(int(file.Fd()), 0, int(max(section.Offset+section.Size, nameSection.Offset+nameSection.Size)), syscall.PROT_READ, syscall.MAP_PRIVATE)
 	if err != nil {
 		return 0
 	}
 	defer func() { _ = syscall.Munmap(content) }()
-	table, names := content[section.Offset:][:section.Size], content[texts.Offset:][:texts.Size]
+	table, names := content[section.Offset:][:section.Size], content[nameSection.Offset:][:nameSection.Size]
 	valueOf := func(name string) uint64 {
 		wanted := []byte(name + "\x00")
 		for rest := table; len(rest) >= elf.Sym64Size; rest = rest[elf.Sym64Size:] {
@@ -71,9 +71,10 @@ func runtimeVariable(name string) uint64 {
 		}
 		return 0
 	}
-	variable, landmark := valueOf(name), valueOf("runtime.Gosched")
-	if variable == 0 || landmark == 0 {
+	variable, known := valueOf(name), valueOf("runtime.Gosched")
+	if variable == 0 || known == 0 {
 		return 0
 	}
-	return variable - landmark + uint64(reflect.ValueOf(runtime.Gosched).Pointer())
+	// A function whose address we have tells where the executable is loaded.
+	return variable - known + uint64(reflect.ValueOf(runtime.Gosched).Pointer())
 }
