@@ -45,10 +45,23 @@ func (l List) Find(program string) string {
 	return ""
 }
 
+func (l List) allPreloads() []string {
+	return strings.FieldsFunc(l.Get("LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' })
+}
+
+func isProfiler(path string) bool { return strings.HasSuffix(path, "/libgprof-mpi.so") }
+
 // Preloads returns the libraries in LD_PRELOAD other than the profiler's.
-func (l List) Preloads() []string {
-	all := strings.FieldsFunc(l.Get("LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' })
-	return slices.DeleteFunc(all, func(path string) bool { return strings.HasSuffix(path, "/libgprof-mpi.so") })
+func (l List) Preloads() []string { return slices.DeleteFunc(l.allPreloads(), isProfiler) }
+
+// ProfilerLibrary returns the path of the profiler's library in LD_PRELOAD, or "".
+func (l List) ProfilerLibrary() string {
+	for _, path := range slices.Backward(l.allPreloads()) {
+		if isProfiler(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 // PreloadWith returns a value for LD_PRELOAD. The profiler comes first and forwards to any other tool.

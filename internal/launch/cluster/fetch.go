@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
@@ -28,63 +27,68 @@ type Outcome struct {
 	// Unreached lists those that did not answer, if their names are known, and Problem says why.
 	Unreached []string
 	Problem   error
-	// Partial says that Fetch has left some rank's end missing.
+	// Partial says that the end of some rank is still missing after Fetch.
 	Partial bool
 }
 
 // fetch brings the files of some launches from the hosts into dir, and then removes them there.
-func (r *reach) fetch(ctx context.Context, hosts []host, dir string, tags []string) (o Outcome) {
-	if r.work, o.Problem = os.MkdirTemp(dir, ".fetch-"); o.Problem != nil {
-		return Outcome{Problem: result.Unwritable(dir, o.Problem)}
+func (r *remoteRunner) fetch(ctx context.Context, hosts []host, dir string, tags []string) (o Outcome) {
+	workDir, err := os.MkdirTemp(dir, ".fetch-")
+	if err != nil {
+		return Outcome{Problem: result.Unwritable(dir, err)}
 	}
-	defer os.RemoveAll(r.work)
+	r.workDir = workDir
+	defer os.RemoveAll(r.workDir)
 	var mutex sync.Mutex
-	var arrived [][sumPrefix]byte
+	var arrived [][checksumPrefix]byte
 	receive := func(stream io.Reader, sum []byte) error {
 		mutex.Lock()
 		defer mutex.Unlock()
-		news := false
-		answer, err := unpack(stream, func(name string, data []byte) error {
-			changed, err := r.keep(dir, name, data)
-			news = news || changed
+		isNew := false
+		answer, err := readReply(stream, func(name string, data []byte) error {
+			changed, err := r.storeFile(dir, name, data)
+			isNew = isNew || changed
 			return err
 		})
 		if err == nil && answer.Problem != "" {
 			err = fmt.Errorf("%s: %s", answer.Host, answer.Problem)
 		}
 		// Files that were here already might be the very same ones, seen through a cache that hides the marker.
-		if err == nil && news {
-			arrived = append(arrived, [sumPrefix]byte(sum))
+		if err == nil && isNew {
+			arrived = append(arrived, [checksumPrefix]byte(sum))
 		}
 		return err
 	}
 	visit := func(hosts []host) error {
-		q := request{Do: doSend, Dir: dir, Tags: tags, Marker: filepath.Base(r.work)}
-		if err := r.ask(ctx, hosts, q, receive); err != nil {
+		req := request{Action: actionSendFiles, Dir: dir, Tags: tags, Marker: filepath.Base(r.workDir)}
+		if err := r.sendRequest(ctx, hosts, req, receive); err != nil {
 			return err
 		}
 		mutex.Lock()
-		q.Do, q.Arrived = doClean, slices.Clone(arrived)
+		req.Arrived = slices.Clone(arrived)
 		mutex.Unlock()
-		if q.Arrived != nil { // what stays behind does no harm
-			_ = r.ask(ctx, hosts, q, func(io.Reader, []byte) error { return nil })
+		req.Action = actionRemoveFiles
+		if req.Arrived != nil { // what stays behind does no harm
+			_ = r.sendRequest(ctx, hosts, req, func(io.Reader, []byte) error { return nil })
 		}
 		return nil
 	}
-	if o.Problem = visit(hosts); o.Problem != nil {
+	o.Problem = visit(hosts)
+	if o.Problem != nil {
 		o.Unreached = namesOf(hosts)
-		if len(hosts) > 1 && !r.queues {
-			o.Unreached, o.Problem = oneByOne(ctx, hosts, visit)
+		if len(hosts) > 1 && !r.mayQueue {
+			o.Unreached, o.Problem = visitOneByOne(ctx, hosts, visit)
 		}
 	}
 	o.Hosts = len(arrived)
 	return o
 }
 
-// oneByOne visits each host alone, since a launcher that misses one host starts nothing on the others.
-// It gives up once a whole round has failed, and no host has answered.
-func oneByOne(ctx context.Context, hosts []host, visit func([]host) error) (unreached []string, first error) {
+// visitOneByOne visits each host alone, since a launcher that misses one host starts nothing on the others.
+// It gives up if no host of the first round answers.
+func visitOneByOne(ctx context.Context, hosts []host, visit func([]host) error) (unreached []string, first error) {
 	const atOnce = 16
+	visited := 0
 	for round := range slices.Chunk(hosts, atOnce) {
 		problems := make([]error, len(round))
 		var all sync.WaitGroup
@@ -94,24 +98,25 @@ func oneByOne(ctx context.Context, hosts []host, visit func([]host) error) (unre
 		all.Wait()
 		for i, problem := range problems {
 			if problem != nil {
-				unreached, first = append(unreached, round[i].name), cmp.Or(first, problem)
+				unreached = append(unreached, round[i].name)
+				first = cmp.Or(first, problem)
 			}
 		}
-		if ctx.Err() != nil || len(unreached) == atOnce && round[0].name == hosts[0].name {
-			rest := hosts[slices.IndexFunc(hosts, func(h host) bool { return h.name == round[0].name })+len(round):]
-			return append(unreached, namesOf(rest)...), cmp.Or(first, context.Cause(ctx))
+		visited += len(round)
+		if ctx.Err() != nil || visited == atOnce && len(unreached) == atOnce {
+			return append(unreached, namesOf(hosts[visited:])...), cmp.Or(first, context.Cause(ctx))
 		}
 	}
 	return unreached, first
 }
 
-// keep stores a file unless it is there, and reports whether it is news from a collector. The result's own run file stays.
-func (r *reach) keep(dir, name string, data []byte) (news bool, err error) {
+// storeFile stores a file unless it is there, and reports whether it is a collector's, and new. The result's own run file stays.
+func (r *remoteRunner) storeFile(dir, name string, data []byte) (isNew bool, err error) {
 	path := filepath.Join(dir, name)
 	if old, err := os.ReadFile(path); err == nil && (name == result.RunFile || bytes.Equal(old, data)) {
 		return false, nil
 	}
-	f, err := os.OpenFile(filepath.Join(r.work, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	f, err := os.OpenFile(filepath.Join(r.workDir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err == nil {
 		_, err = f.Write(data)
 		err = errors.Join(err, f.Sync(), f.Close())
@@ -122,8 +127,8 @@ func (r *reach) keep(dir, name string, data []byte) (news bool, err error) {
 	if err != nil {
 		return false, result.Unwritable(dir, err)
 	}
-	_, news = result.ParseFile(name)
-	return news, nil
+	_, isNew = result.ParseFile(name)
+	return isNew, nil
 }
 
 // Fetch brings into the result at the absolute path dir what other hosts have kept of it.
@@ -134,7 +139,7 @@ func Fetch(ctx context.Context, dir, executable string, command []string) (Outco
 		return Outcome{}, fmt.Errorf("%s is not there; after --, give a launcher and its hosts, as in: -- mpirun -hostfile hosts", command[0])
 	}
 	env := environ.List(os.Environ())
-	r := &reach{line: parse(dialectOf(path), path, command), env: env, executable: executable, queues: true}
+	r := &remoteRunner{line: parseCommandLine(launcherKindOf(path), path, command), env: env, executable: executable, mayQueue: true}
 	hosts, err := r.hostsToAsk()
 	if err != nil {
 		return Outcome{}, err
@@ -167,31 +172,27 @@ func Fetch(ctx context.Context, dir, executable string, command []string) (Outco
 	return o, err
 }
 
-func (r *reach) hostsToAsk() (hosts []host, err error) {
+func (r *remoteRunner) hostsToAsk() (hosts []host, err error) {
 	l := r.line
 	switch {
-	case l.dialect == nil:
+	case l.kind == nil:
 		return nil, nil
 	case l.programs != nil:
 		return nil, fmt.Errorf("give %s only its options, and not the program %s", l.args[0], l.args[l.programs[0]])
 	}
 	hosts, _ = l.otherHosts(r.env)
-	if allocation := slurm.AllocationOf(r.env); l.dialect == srun {
-		if o, ok := l.last("w", "nodelist"); ok {
-			hosts = named(slurm.NewClient(r.env).Hosts(o.value()))
+	if allocation := slurm.AllocationOf(r.env); l.kind == srun {
+		if o, ok := l.lastOption("w", "nodelist"); ok {
+			hosts = hostsNamed(slurm.NewClient(r.env).Hosts(o.value()))
 		}
 		if allocation != nil {
-			r.job = allocation.ID
+			r.slurmJob = allocation.ID
 		}
 	}
-	if r.queues = l.dialect == srun && r.job == ""; hosts == nil {
+	r.mayQueue = l.kind == srun && r.slurmJob == ""
+	if hosts == nil {
 		return nil, fmt.Errorf("`%s` names no other host, or a file that cannot be read; give the job's, as in: %s",
-			human.Command(l.args...), strings.Join(append([]string{l.args[0]}, l.naming([]string{"HOST", "HOST"})...), " "))
+			human.Command(l.args...), l.args[0]+" "+l.kind.hostOption+" HOST,HOST")
 	}
 	return hosts, nil
-}
-
-// naming returns the option that gives hosts to the launcher.
-func (l *line) naming(hosts []string) []string {
-	return []string{map[*dialect]string{openMPI: "--host", hydra: "-hosts", srun: "-w"}[l.dialect], strings.Join(hosts, ",")}
 }

@@ -46,9 +46,10 @@ func parseHosts(text string) (hosts []host) {
 	return hosts
 }
 
-// readHosts leaves a pipe, as in -hostfile <(...), for the launcher to read.
+// readHosts reads a host file. A pipe, as in -hostfile <(...), is left for the launcher, and so is not readable.
+// A file that is not there has no hosts.
 func readHosts(path string) (hosts []host, readable bool) {
-	const largest = 16 << 20
+	const maxFileSize = 16 << 20
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, err != nil
 	}
@@ -57,7 +58,7 @@ func readHosts(path string) (hosts []host, readable bool) {
 		return nil, true
 	}
 	defer f.Close()
-	data, _ := io.ReadAll(io.LimitReader(f, largest))
+	data, _ := io.ReadAll(io.LimitReader(f, maxFileSize))
 	return parseHosts(string(data)), true
 }
 
@@ -72,28 +73,29 @@ func isThisHost(name string) bool {
 
 // otherHosts returns the hosts other than this one that the launcher may use. If it may use some
 // that cannot be named, known is false.
-func (l *line) otherHosts(env environ.List) (hosts []host, known bool) {
+func (l *commandLine) otherHosts(env environ.List) (hosts []host, known bool) {
 	known = true
-	file := func(path string) {
+	addFile := func(path string) {
 		more, readable := readHosts(path)
-		hosts, known = append(hosts, more...), known && readable
+		hosts = append(hosts, more...)
+		known = known && readable
 	}
 	for _, o := range l.options {
 		switch {
-		case l.dialect == srun: // it may take more hosts than those named
-		case l.dialect.hostLists[o.name]:
+		case l.kind == srun: // it may take more hosts than those named
+		case l.kind.hostLists[o.name]:
 			hosts = append(hosts, parseHosts(strings.ReplaceAll(o.value(), ",", "\n"))...)
-		case l.dialect.hostFiles[o.name]:
-			file(o.value())
+		case l.kind.hostFiles[o.name]:
+			addFile(o.value())
 		}
 	}
 	switch allocation := slurm.AllocationOf(env); {
-	case hosts != nil || !known:
-	case allocation != nil && env.Get("SLURM_JOB_NUM_NODES") == "1" && env.Get("SLURMD_NODENAME") != "":
+	case hosts != nil || !known: // the options have settled it
+	case allocation != nil && env.Get("SLURM_JOB_NUM_NODES") == "1" && env.Get("SLURMD_NODENAME") != "": // this is the only host
 	case allocation != nil:
-		hosts = named(slurm.NewClient(env).Hosts(allocation.Hosts))
+		hosts = hostsNamed(slurm.NewClient(env).Hosts(allocation.Hosts))
 		known = hosts != nil
-	case l.dialect == srun:
+	case l.kind == srun:
 		known = false
 	case env.Get("LSB_MCPU_HOSTS") != "":
 		for pair := range slices.Chunk(strings.Fields(env.Get("LSB_MCPU_HOSTS")), 2) {
@@ -101,33 +103,33 @@ func (l *line) otherHosts(env environ.List) (hosts []host, known bool) {
 		}
 	default:
 		for _, path := range l.defaultHostFiles(env) {
-			file(path)
+			addFile(path)
 		}
 	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(hosts, func(h host) bool {
-		again := seen[h.name]
+		repeated := seen[h.name]
 		seen[h.name] = true
-		return again || isThisHost(h.name)
+		return repeated || isThisHost(h.name)
 	}), known
 }
 
-func (l *line) defaultHostFiles(env environ.List) []string {
+func (l *commandLine) defaultHostFiles(env environ.List) []string {
 	if batch := cmp.Or(env.Get("PBS_NODEFILE"), env.Get("PE_HOSTFILE")); batch != "" {
 		return []string{batch}
 	}
-	if l.dialect == hydra {
+	if l.kind == hydra {
 		return []string{env.Get("HYDRA_HOST_FILE"), env.Get("I_MPI_HYDRA_HOST_FILE")}
 	}
 	path, _ := filepath.EvalSymlinks(l.path)
 	etc := filepath.Join(path, "../../etc")
 	return []string{
-		l.parameter("orte_default_hostfile"), env.Get("OMPI_MCA_orte_default_hostfile"), env.Get("PRTE_MCA_prte_default_hostfile"),
+		l.mcaParameter("orte_default_hostfile"), env.Get("OMPI_MCA_orte_default_hostfile"), env.Get("PRTE_MCA_prte_default_hostfile"),
 		etc + "/openmpi-default-hostfile", etc + "/prte-default-hostfile", "/etc/openmpi/openmpi-default-hostfile",
 	}
 }
 
-func named(names []string) (hosts []host) {
+func hostsNamed(names []string) (hosts []host) {
 	for _, name := range names {
 		hosts = append(hosts, host{name: name})
 	}

@@ -1,5 +1,10 @@
 // Package cluster gets the library and the settings to the hosts of a job, and their files back, through
-// the job's own launcher. It opens no port. docs/clusters.md describes the ways.
+// the job's own launcher. It opens no port. docs/internals/clusters.md describes the ways.
+//
+// Where the launcher runs, Prepare reads its command line (commandline.go, launchers.go, hosts.go) and
+// rewrites it (rewrite.go). Begin sends the library ahead (library.go), and Finish fetches the files (fetch.go).
+// Both run `gprof-mpi node` on the other hosts (remote.go). There, Serve does what the request asks (request.go,
+// rank_setup.go, host_files.go), and prints a reply (reply.go) as records (records.go, receiver.go).
 package cluster
 
 import (
@@ -11,9 +16,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
@@ -21,7 +24,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/host/secrets"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/settings"
-	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -33,16 +35,16 @@ type Launch struct {
 	// Remote says that it may use other hosts. Only then do Begin and Finish do anything.
 	Remote bool
 
-	reach
+	remoteRunner
 	dir, library string
 	hosts        []host
 	allocation   *profile.Allocation
-	wraps        bool
 	started      time.Time
 	record       profile.Launch
 }
 
-// IsLauncher reports whether the file at path is one. A script of such a name is not: it comes to the real one later.
+// IsLauncher reports whether the file at path is a launcher's executable. A script of such a name is not:
+// it will start the real one, which the library then intercepts.
 func IsLauncher(path string) bool {
 	f, err := os.Open(path)
 	if err != nil {
@@ -60,46 +62,42 @@ func Prepare(path string, args []string, env environ.List) *Launch {
 	tag := hex.EncodeToString(id)
 	env = secrets.Mark(args, env).Set(settings.LaunchTag.Name, tag)
 	l := &Launch{
-		Args: args, Env: env, dir: env.Get("GPROF_MPI_OUTPUT"), allocation: slurm.AllocationOf(env), record: profile.Launch{Tag: tag},
-		reach: reach{line: parse(dialectOf(path), path, args), env: env, executable: env.Get("GPROF_MPI_EXE")},
+		Args: args, Env: env, dir: env.Get(settings.Output.Name), library: env.ProfilerLibrary(),
+		allocation: slurm.AllocationOf(env), record: profile.Launch{Tag: tag},
+		remoteRunner: remoteRunner{line: parseCommandLine(launcherKindOf(path), path, args), env: env, executable: env.Get(settings.Executable.Name)},
 	}
-	for other := range strings.FieldsFuncSeq(env.Get("LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' }) {
-		if !slices.Contains(env.Preloads(), other) {
-			l.library = other
-		}
-	}
-	if l.line.dialect == nil || l.library == "" || !filepath.IsAbs(l.dir) {
+	if l.line.kind == nil || l.library == "" || !filepath.IsAbs(l.dir) {
 		return l
 	}
 	var known bool
 	l.hosts, known = l.line.otherHosts(env)
 	l.Remote = len(l.hosts) > 0 || !known
 	if l.allocation != nil {
-		l.job = l.allocation.ID
+		l.slurmJob = l.allocation.ID
 	}
 	var list envList
-	if l.line.dialect == openMPI {
+	if l.line.kind == openMPI {
 		list = l.line.readEnvList(env)
 	}
 	canForward := isShared(l.library, env) && !list.fixed
-	needed := l.Remote && !canForward || l.line.narrowsEnvironment(env) || list.setsPreload()
-	switch l.wraps = needed && l.line.unclear == ""; {
-	case l.wraps:
-		l.Args, l.Env = l.line.wrapped(env, l.request())
-	case needed && l.Remote && !mayForward(l.library):
-		l.record.Unprofiled = fmt.Sprintf("%s, and on another host %s could be anybody's", l.line.unclear, l.library)
+	needsShell := l.Remote && !canForward || l.line.filtersEnvironment(env) || list.setsPreload()
+	switch {
+	case needsShell && l.line.notUnderstood == "":
+		l.Args, l.Env = l.line.withRankScript(env, l.newRequest())
+	case needsShell && l.Remote && !isSafeOnOtherHosts(l.library):
+		l.record.Unprofiled = fmt.Sprintf("%s, and on another host %s could be anybody's", l.line.notUnderstood, l.library)
 		l.Env = env.Set("LD_PRELOAD", strings.Join(env.Preloads(), ":"))
 	case l.Remote:
-		l.Args, l.Env = l.line.forwarded(env, list)
-		if needed {
-			l.record.Unprofiled = l.line.unclear
+		l.Args, l.Env = l.line.withForwarding(env, list)
+		if needsShell {
+			l.record.Unprofiled = l.line.notUnderstood
 		}
 	}
 	return l
 }
 
-// mayForward reports whether a path is out of other users' reach on other hosts too, as one under /tmp is not.
-func mayForward(path string) bool {
+// isSafeOnOtherHosts reports whether no other user could create a path there, as they could one under /tmp.
+func isSafeOnOtherHosts(path string) bool {
 	for ; path != "/"; path = filepath.Dir(path) {
 		if info, err := os.Stat(path); err != nil || info.Mode()&0o002 != 0 {
 			return false
@@ -108,7 +106,7 @@ func mayForward(path string) bool {
 	return true
 }
 
-func (l *Launch) request() request {
+func (l *Launch) newRequest() request {
 	return request{Dir: l.dir, Tags: []string{l.record.Tag}, Cache: filepath.Dir(filepath.Dir(l.library))}
 }
 
@@ -120,47 +118,11 @@ func (l *Launch) Begin(ctx context.Context) {
 	}
 	l.record.Host, _ = os.Hostname()
 	if !isShared(l.dir, l.env) {
-		l.record.Fetch = l.advice(namesOf(l.hosts))
+		l.record.Fetch = l.fetchCommand(namesOf(l.hosts))
 	}
 	_ = profile.WriteLaunch(l.dir, l.record) // the collectors complain of a folder that they cannot write
 	if !isShared(l.library, l.env) {
-		l.deliver(ctx)
+		l.sendLibrary(ctx)
 	}
 	l.started = time.Now()
-}
-
-// stamp is a file that says that a host has been sent the library.
-func (l *Launch) stamp(h host) string {
-	return filepath.Join(filepath.Dir(l.library), "sent", human.Token(h.name)+".host")
-}
-
-// deliver spares the hosts a compiler. One that it misses compiles the library itself.
-func (l *Launch) deliver(ctx context.Context) {
-	hosts := slices.DeleteFunc(slices.Clone(l.hosts), func(h host) bool {
-		_, err := os.Stat(l.stamp(h))
-		return err == nil
-	})
-	if len(hosts) == 0 {
-		return
-	}
-	library, err := parcel(l.library)
-	if err != nil {
-		return
-	}
-	q := l.request()
-	q.Do, q.Build = doStore, filepath.Base(filepath.Dir(l.library))
-	q.Settings = []string{"GPROF_MPI_CACHE=" + l.env.Get("GPROF_MPI_CACHE")}
-	var passing atomic.Bool
-	l.work = l.dir
-	_ = l.ask(ctx, hosts, q, func(stream io.Reader, _ []byte) error {
-		answer, err := unpack(stream, func(string, []byte) error { return nil })
-		passing.CompareAndSwap(false, answer.Passing)
-		return err
-	}, library...)
-	// A host that did not answer is stamped too, or it would hold up every job.
-	if !passing.Load() && ctx.Err() == nil && os.MkdirAll(filepath.Dir(l.stamp(hosts[0])), 0o755) == nil {
-		for _, h := range hosts {
-			_ = os.WriteFile(l.stamp(h), nil, 0o644)
-		}
-	}
 }

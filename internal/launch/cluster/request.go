@@ -13,58 +13,51 @@ import (
 
 // What a host can be asked to do.
 const (
-	doStore = "store" // keep the library that comes as a parcel
-	doEnter = "enter" // print the shell code that profiles a rank
-	doSend  = "send"  // send its files
-	doClean = "clean" // remove them, if they have arrived
+	actionStoreLibrary = "store" // keep the library that comes in variables
+	actionSetUpRank    = "enter" // print the shell code that profiles a rank
+	actionSendFiles    = "send"  // send its files
+	actionRemoveFiles  = "clean" // remove them, if they have arrived
 )
 
 // request travels as one argument of letters and digits, which no launcher or shell mangles. Other users can read it.
 type request struct {
-	Do string `cbor:"1,keyasint"`
+	Action string `cbor:"1,keyasint"`
 	// Dir is the absolute path of the result, and Tags names launches. No tags stand for all.
 	Dir  string   `cbor:"2,keyasint"`
 	Tags []string `cbor:"3,keyasint,omitempty"`
-	// Marker is a name that the asker has just made in Dir. A host that sees it shares the folder.
+	// Marker is a name that the requesting host has just made in Dir. A host that sees it shares the folder.
 	Marker   string   `cbor:"4,keyasint,omitempty"`
 	Settings []string `cbor:"5,keyasint,omitempty"`
 	// Build names the cache folder that the library is from.
 	Build string `cbor:"6,keyasint,omitempty"`
 	// Arrived holds the start of the checksum of each stream that has been stored.
-	Arrived [][sumPrefix]byte `cbor:"7,keyasint,omitempty"`
-	// Cache is where the asker keeps the library. A rank may have no HOME by which to find it.
+	Arrived [][checksumPrefix]byte `cbor:"7,keyasint,omitempty"`
+	// Cache is where the requesting host keeps the library. A rank may have no HOME by which to find it.
 	Cache string `cbor:"8,keyasint,omitempty"`
 }
 
-const sumPrefix = 8
-
-// reply is the first entry of the tar archive with which a host answers.
-type reply struct {
-	Host    string `cbor:"1,keyasint"`
-	Problem string `cbor:"2,keyasint,omitempty"`
-	// Passing says that the library is kept for this launch only.
-	Passing bool `cbor:"3,keyasint,omitempty"`
-}
+// checksumPrefix is how many bytes of a stream's SHA-256 identify it.
+const checksumPrefix = 8
 
 // Paths are bytes, not necessarily UTF-8.
 var decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
 
-func (r request) token() string {
+func (r request) encode() string {
 	data, _ := cbor.Marshal(r) // it holds only strings and bytes
 	return "r" + base64.RawURLEncoding.EncodeToString(data)
 }
 
-func parseRequest(token string) (r request, err error) {
-	data, err := base64.RawURLEncoding.DecodeString(token[min(len(token), 1):])
+func parseRequest(text string) (r request, err error) {
+	data, err := base64.RawURLEncoding.DecodeString(text[min(len(text), 1):])
 	if err != nil || decoding.Unmarshal(data, &r) != nil || !filepath.IsAbs(r.Dir) {
 		return r, errors.New("that is no request; `gprof-mpi run` and `gprof-mpi fetch` start this command")
 	}
 	return r, nil
 }
 
-// Serve does on this host what a request asks.
-func Serve(token string, stderr io.Writer) error {
-	r, err := parseRequest(token)
+// Serve does on this host what a request asks. Shell code for a rank goes to descriptor 3, and any other reply to stderr.
+func Serve(encodedRequest string, stderr io.Writer) error {
+	r, err := parseRequest(encodedRequest)
 	if err != nil {
 		return err
 	}
@@ -72,23 +65,23 @@ func Serve(token string, stderr io.Writer) error {
 	var files []string
 	answer.Host, _ = os.Hostname()
 	switch {
-	case r.Do == doEnter && len(r.Tags) == 1:
-		_, err := os.NewFile(3, "shell").WriteString(r.enter())
+	case r.Action == actionSetUpRank && len(r.Tags) == 1:
+		_, err := os.NewFile(3, "shell").WriteString(r.rankSetup())
 		return err
-	case r.Do == doStore && len(r.Tags) == 1:
-		answer.Passing, err = r.store()
-	case r.Do == doSend:
-		files = r.offer()
-	case r.Do == doClean:
-		r.clean(answer)
+	case r.Action == actionStoreLibrary && len(r.Tags) == 1:
+		answer.Temporary, err = r.storeLibrary()
+	case r.Action == actionSendFiles:
+		files = r.filesToSend()
+	case r.Action == actionRemoveFiles:
+		r.removeArrivedFiles(answer)
 	default:
-		err = fmt.Errorf("its gprof-mpi cannot %q; put the same release on every host", r.Do)
+		err = fmt.Errorf("its gprof-mpi cannot %q; put the same release on every host", r.Action)
 	}
 	if err != nil {
 		answer.Problem = err.Error()
 	}
 	s := newSender(stderr)
-	if err := pack(s, answer, files); err != nil {
+	if err := writeReply(s, answer, files); err != nil {
 		return err
 	}
 	return s.Close()

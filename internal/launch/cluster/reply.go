@@ -10,8 +10,16 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// pack writes an archive that depends on nothing but the answer and the files' names and content.
-func pack(to io.Writer, answer reply, files []string) error {
+// reply is the first entry of the tar archive with which a host answers.
+type reply struct {
+	Host    string `cbor:"1,keyasint"`
+	Problem string `cbor:"2,keyasint,omitempty"`
+	// Temporary says that the library is kept for this launch only.
+	Temporary bool `cbor:"3,keyasint,omitempty"`
+}
+
+// writeReply writes an archive that depends on nothing but the answer and the files' names and content.
+func writeReply(to io.Writer, answer reply, files []string) error {
 	archive := tar.NewWriter(to)
 	add := func(name string, data []byte) error {
 		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(data))}); err != nil {
@@ -21,7 +29,7 @@ func pack(to io.Writer, answer reply, files []string) error {
 		return err
 	}
 	head, err := cbor.Marshal(answer)
-	if err = errors.Join(err, add("reply", head)); err != nil {
+	if err := errors.Join(err, add("reply", head)); err != nil {
 		return err
 	}
 	for _, path := range files {
@@ -36,8 +44,8 @@ func pack(to io.Writer, answer reply, files []string) error {
 	return archive.Close()
 }
 
-// unpack reads what pack wrote, and calls keep for each file.
-func unpack(from io.Reader, keep func(name string, data []byte) error) (answer reply, err error) {
+// readReply reads what writeReply wrote, and calls keep for each file.
+func readReply(from io.Reader, keep func(name string, data []byte) error) (answer reply, err error) {
 	archive := tar.NewReader(from)
 	for first := true; ; first = false {
 		header, err := archive.Next()
@@ -51,7 +59,7 @@ func unpack(from io.Reader, keep func(name string, data []byte) error) (answer r
 		case err != nil:
 		case first:
 			err = decoding.Unmarshal(data, &answer)
-		case travels(header.Name):
+		case isResultFile(header.Name):
 			err = keep(header.Name, data)
 		}
 		if err != nil {

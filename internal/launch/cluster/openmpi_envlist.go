@@ -16,7 +16,7 @@ import (
 const (
 	// listParameter names variables for Open MPI's ranks. Open MPI refuses -x together with it.
 	listParameter = "mca_base_env_list"
-	// parameterPrefix makes a variable of a parameter.
+	// parameterPrefix, before a parameter's name, gives the variable that sets it.
 	parameterPrefix = "OMPI_MCA_"
 )
 
@@ -32,10 +32,10 @@ type envList struct {
 }
 
 // readEnvList finds the list that a call of Open MPI's launcher will use.
-func (l *line) readEnvList(env environ.List) envList {
-	values := l.askParameters(env)
+func (l *commandLine) readEnvList(env environ.List) envList {
+	values := l.queryOmpiInfo(env)
 	valueOf := func(name string) string {
-		return cmp.Or(l.parameter(name), env.Get(parameterPrefix+name), values[name+":value"])
+		return cmp.Or(l.mcaParameter(name), env.Get(parameterPrefix+name), values[name+":value"])
 	}
 	list := envList{
 		text:      valueOf(listParameter),
@@ -45,14 +45,14 @@ func (l *line) readEnvList(env environ.List) envList {
 	}
 	setToNothing := slices.Contains(env, parameterPrefix+listParameter+"=")
 	if setToNothing {
-		list.text = l.parameter(listParameter)
+		list.text = l.mcaParameter(listParameter)
 	}
 	list.inUse = list.text != "" || setToNothing || l.listArgument() > 0
 	return list
 }
 
 // listArgument returns the index in args of the list's value, or 0.
-func (l *line) listArgument() int {
+func (l *commandLine) listArgument() int {
 	for i := 1; i+1 < len(l.args); i++ {
 		if l.args[i] == listParameter && strings.HasSuffix(l.args[i-1], "mca") {
 			return i + 1
@@ -61,10 +61,10 @@ func (l *line) listArgument() int {
 	return 0
 }
 
-// askParameters returns Open MPI's basic parameters as its files set them, by "NAME:value" and "NAME:source".
+// queryOmpiInfo returns Open MPI's basic parameters as its files set them, by "NAME:value" and "NAME:source".
 // Only the installation knows which files it reads, and which of them wins. It returns nothing if that cannot be asked.
-func (l *line) askParameters(env environ.List) map[string]string {
-	const patience = 10 * time.Second
+func (l *commandLine) queryOmpiInfo(env environ.List) map[string]string {
+	const timeout = 10 * time.Second
 	launcher, err := filepath.EvalSymlinks(l.path)
 	if err != nil {
 		return nil
@@ -74,12 +74,13 @@ func (l *line) askParameters(env environ.List) map[string]string {
 	if _, err := os.Stat(filepath.Join(folder, "orted")); err != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(folder, "ompi_info"),
 		"--parsable", "--internal", "--level", "9", "--param", "mca", "base")
-	cmd.Env, cmd.WaitDelay = l.inquiryEnvironment(env), time.Second
-	output, _ := cmd.Output() // whatever it has printed is true
+	cmd.Env = l.ompiInfoEnvironment(env)
+	cmd.WaitDelay = time.Second
+	output, _ := cmd.Output() // what it printed before a failure still holds
 	values := map[string]string{}
 	for row := range strings.Lines(string(output)) {
 		row = strings.TrimPrefix(strings.TrimSuffix(row, "\n"), "mca:mca:base:param:")
@@ -93,8 +94,8 @@ func (l *line) askParameters(env environ.List) map[string]string {
 	return values
 }
 
-// inquiryEnvironment has ompi_info read the same files as the launcher.
-func (l *line) inquiryEnvironment(env environ.List) environ.List {
+// ompiInfoEnvironment has ompi_info read the same files as the launcher.
+func (l *commandLine) ompiInfoEnvironment(env environ.List) environ.List {
 	env = env.Keep(func(name string) bool { return name != "LD_PRELOAD" })
 	for _, o := range l.options {
 		switch {

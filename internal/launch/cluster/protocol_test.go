@@ -25,42 +25,45 @@ func recordsOf(data []byte) [][]byte {
 
 // received returns the streams in a launcher's output.
 func received(t *testing.T, output []byte) (streams []string, problem error) {
-	box := &inbox{dir: t.TempDir(), heard: func() {}, streams: map[string]*stream{}, whole: func(stream io.Reader, _ []byte) error {
+	replies := &receiver{dir: t.TempDir(), onActivity: func() {}, streams: map[string]*stream{}, onStream: func(stream io.Reader, _ []byte) error {
 		data, err := io.ReadAll(stream)
 		streams = append(streams, string(data))
 		return err
 	}}
-	box.read(bytes.NewReader(output))
-	problem = box.close()
-	if left, _ := os.ReadDir(box.dir); len(left) > 0 {
+	replies.read(bytes.NewReader(output))
+	problem = replies.close()
+	if left, _ := os.ReadDir(replies.dir); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
 	return streams, problem
 }
 
 func TestStreamsSurviveALaunchersMixing(t *testing.T) {
-	lots, noise := rand.New(rand.NewPCG(1, 2)), rand.NewChaCha8([32]byte{})
+	random, noise := rand.New(rand.NewPCG(1, 2)), rand.NewChaCha8([32]byte{})
 	var want []string
 	var hosts [][][]byte
-	for _, size := range []int{0, 1, recordData - 1, recordData, recordData + 1, 100_000} {
+	for _, size := range []int{0, 1, recordDataSize - 1, recordDataSize, recordDataSize + 1, 100_000} {
 		data := make([]byte, size)
 		_, _ = noise.Read(data)
-		want, hosts = append(want, string(data)), append(hosts, recordsOf(data))
+		want = append(want, string(data))
+		hosts = append(hosts, recordsOf(data))
 	}
 	var output []byte
 	for len(hosts) > 0 {
-		i := lots.IntN(len(hosts))
+		i := random.IntN(len(hosts))
 		if len(hosts[i][0]) != recordSize {
 			t.Fatalf("%q", hosts[i][0])
 		}
-		output = slices.Concat(output, []byte([]string{"", "[1,3]<stderr>:", "Welcome to n7\n"}[lots.IntN(3)]), hosts[i][0])
-		if hosts[i] = hosts[i][1:]; len(hosts[i]) == 0 {
+		output = slices.Concat(output, []byte([]string{"", "[1,3]<stderr>:", "Welcome to n7\n"}[random.IntN(3)]), hosts[i][0])
+		hosts[i] = hosts[i][1:]
+		if len(hosts[i]) == 0 {
 			hosts = slices.Delete(hosts, i, i+1)
 		}
 	}
 	got, problem := received(t, output)
 	slices.Sort(want)
-	if slices.Sort(got); problem != nil || !slices.Equal(got, want) {
+	slices.Sort(got)
+	if problem != nil || !slices.Equal(got, want) {
 		t.Errorf("%d streams, %v", len(got), problem)
 	}
 }
@@ -83,7 +86,7 @@ func TestAHostCanSendOnlyAResultsFiles(t *testing.T) {
 	}
 	archive.Close()
 	var kept []string
-	_, err := unpack(&out, func(name string, _ []byte) error { kept = append(kept, name); return nil })
+	_, err := readReply(&out, func(name string, _ []byte) error { kept = append(kept, name); return nil })
 	if err != nil || !slices.Equal(kept, []string{"node-a-b.gmp"}) {
 		t.Error(kept, err)
 	}
@@ -92,42 +95,44 @@ func TestAHostCanSendOnlyAResultsFiles(t *testing.T) {
 func TestAHostRemovesOnlyWhatHasArrived(t *testing.T) {
 	const tag = "0123456789ab"
 	host, _ := os.Hostname()
-	q := request{Do: doSend, Dir: t.TempDir(), Tags: []string{tag}, Marker: ".fetch-1"}
-	ours, others := filepath.Join(q.Dir, "node-"+result.NewName(host, tag)+".gmp"), filepath.Join(q.Dir, "node-"+result.NewName(host, "")+".gmp")
+	req := request{Action: actionSendFiles, Dir: t.TempDir(), Tags: []string{tag}, Marker: ".fetch-1"}
+	ours, others := filepath.Join(req.Dir, "node-"+result.NewName(host, tag)+".gmp"), filepath.Join(req.Dir, "node-"+result.NewName(host, "")+".gmp")
 	write := func(path, text string) {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	serve := func(do string) [sumPrefix]byte {
+	serve := func(do string) [checksumPrefix]byte {
 		var out bytes.Buffer
-		if q.Do = do; Serve(q.token(), &out) != nil {
-			t.Fatal(q)
+		req.Action = do
+		if Serve(req.encode(), &out) != nil {
+			t.Fatal(req)
 		}
 		last, _ := parseRecord(out.Bytes()[out.Len()-recordSize:])
-		return [sumPrefix]byte(last.data)
+		return [checksumPrefix]byte(last.data)
 	}
 	wantFiles := func(n int) {
 		t.Helper()
-		if serve(doClean); len(result.Files(q.Dir)) != n {
-			t.Errorf("want %d files: %v", n, result.Files(q.Dir))
+		serve(actionRemoveFiles)
+		if len(result.Files(req.Dir)) != n {
+			t.Errorf("want %d files: %v", n, result.Files(req.Dir))
 		}
 	}
 	write(others, "of another launch")
 	write(ours, "early")
-	q.Arrived = append(q.Arrived, serve(doSend))
+	req.Arrived = append(req.Arrived, serve(actionSendFiles))
 	write(ours, "later")
 	wantFiles(2)
-	q.Arrived = append(q.Arrived, serve(doSend))
-	write(filepath.Join(q.Dir, q.Marker), "the folder is the asker's own")
+	req.Arrived = append(req.Arrived, serve(actionSendFiles))
+	write(filepath.Join(req.Dir, req.Marker), "the folder is the requesting host's own")
 	wantFiles(2)
-	q.Marker = ".fetch-2"
+	req.Marker = ".fetch-2"
 	wantFiles(1)
 }
 
 func TestWordsStayWordsInAShell(t *testing.T) {
 	words := []string{"", "a b", "it's", `$(echo x) "\`, "\n*", "\xff"}
-	out, err := exec.Command("sh", "-c", `printf '%s\0' `+quoted(words...)).Output()
+	out, err := exec.Command("sh", "-c", `printf '%s\0' `+shellQuote(words...)).Output()
 	if err != nil || string(out) != strings.Join(words, "\x00")+"\x00" {
 		t.Errorf("%q, %v", out, err)
 	}
@@ -135,12 +140,12 @@ func TestWordsStayWordsInAShell(t *testing.T) {
 
 func FuzzAnswer(f *testing.F) {
 	var archive bytes.Buffer
-	_ = pack(&archive, reply{Host: "n1"}, nil)
+	_ = writeReply(&archive, reply{Host: "n1"}, nil)
 	f.Add(archive.Bytes())
 	f.Add(slices.Concat(recordsOf(archive.Bytes())...))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = received(t, data)
-		_, _ = unpack(bytes.NewReader(data), func(name string, _ []byte) error {
+		_, _ = readReply(bytes.NewReader(data), func(name string, _ []byte) error {
 			if !filepath.IsLocal(name) || filepath.Base(name) != name {
 				t.Errorf("%q", name)
 			}
@@ -153,11 +158,11 @@ func FuzzAnswer(f *testing.F) {
 }
 
 func FuzzRequest(f *testing.F) {
-	f.Add(request{Do: doSend, Dir: "/a\xff", Tags: []string{"b"}}.token())
-	f.Fuzz(func(t *testing.T, token string) {
-		if q, err := parseRequest(token); err == nil {
-			if again, err := parseRequest(q.token()); err != nil || again.token() != q.token() || !filepath.IsAbs(q.Dir) {
-				t.Error(q, again, err)
+	f.Add(request{Action: actionSendFiles, Dir: "/a\xff", Tags: []string{"b"}}.encode())
+	f.Fuzz(func(t *testing.T, text string) {
+		if req, err := parseRequest(text); err == nil {
+			if again, err := parseRequest(req.encode()); err != nil || again.encode() != req.encode() || !filepath.IsAbs(req.Dir) {
+				t.Error(req, again, err)
 			}
 		}
 	})

@@ -14,11 +14,11 @@ import (
 // of 1,024 bytes or a multiple, so every record is a line of one length that divides that:
 // the mark, the sender, the kind, the data in base64, dots to fill it up, and a newline.
 const (
-	recordSize = 512
-	mark       = "@gprof-mpi@"
-	senderSize = 12
-	recordHead = len(mark) + senderSize + 1
-	recordData = (recordSize - recordHead - 1) / 4 * 3
+	recordSize     = 512
+	recordMark     = "@gprof-mpi@"
+	senderSize     = 12
+	recordHeadSize = len(recordMark) + senderSize + 1
+	recordDataSize = (recordSize - recordHeadSize - 1) / 4 * 3
 
 	kindData = 'd'
 	// kindEnd carries the SHA-256 of all data.
@@ -37,8 +37,8 @@ func newSender(to io.Writer) *sender {
 	return &sender{to: to, id: rand.Text()[:senderSize], sum: sha256.New()}
 }
 
-func (s *sender) record(kind byte, data []byte) error {
-	line := base64.RawStdEncoding.AppendEncode(append([]byte(mark+s.id), kind), data)
+func (s *sender) writeRecord(kind byte, data []byte) error {
+	line := base64.RawStdEncoding.AppendEncode(append([]byte(recordMark+s.id), kind), data)
 	line = append(line, bytes.Repeat([]byte("."), recordSize-1-len(line))...)
 	_, err := s.to.Write(append(line, '\n'))
 	return err
@@ -46,20 +46,22 @@ func (s *sender) record(kind byte, data []byte) error {
 
 func (s *sender) Write(data []byte) (int, error) {
 	s.sum.Write(data)
-	for s.pending = append(s.pending, data...); len(s.pending) >= recordData; s.pending = s.pending[recordData:] {
-		if err := s.record(kindData, s.pending[:recordData]); err != nil {
+	s.pending = append(s.pending, data...)
+	for len(s.pending) >= recordDataSize {
+		if err := s.writeRecord(kindData, s.pending[:recordDataSize]); err != nil {
 			return 0, err
 		}
+		s.pending = s.pending[recordDataSize:]
 	}
 	return len(data), nil
 }
 
 // Close ends the stream.
 func (s *sender) Close() error {
-	if err := s.record(kindData, s.pending); err != nil {
+	if err := s.writeRecord(kindData, s.pending); err != nil {
 		return err
 	}
-	return s.record(kindEnd, s.sum.Sum(nil))
+	return s.writeRecord(kindEnd, s.sum.Sum(nil))
 }
 
 type record struct {
@@ -70,13 +72,13 @@ type record struct {
 
 // parseRecord finds a record in a line, behind whatever label a launcher has given that.
 func parseRecord(line []byte) (record, bool) {
-	start := bytes.Index(line, []byte(mark))
+	start := bytes.Index(line, []byte(recordMark))
 	if start < 0 || len(line)-start < recordSize-1 {
 		return record{}, false
 	}
 	line = line[start : start+recordSize-1]
-	r := record{sender: string(line[len(mark) : recordHead-1]), kind: line[recordHead-1]}
+	r := record{sender: string(line[len(recordMark) : recordHeadSize-1]), kind: line[recordHeadSize-1]}
 	var err error
-	r.data, err = base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(line[recordHead:], "."))
+	r.data, err = base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(line[recordHeadSize:], "."))
 	return r, err == nil && slices.Contains([]byte{kindData, kindEnd}, r.kind)
 }

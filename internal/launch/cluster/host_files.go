@@ -20,26 +20,26 @@ var endingFile = regexp.MustCompile(`^ending-[0-9]+-[a-z0-9]+\.gmp$`)
 
 var launchFile = regexp.MustCompile(`^launch-[0-9a-f]{12}\.gmp$`)
 
-// travels reports whether a file is one that hosts send.
-func travels(name string) bool {
+// isResultFile reports whether a file is one that hosts send.
+func isResultFile(name string) bool {
 	_, ok := result.ParseFile(name)
 	return ok || name == result.RunFile || endingFile.MatchString(name) || launchFile.MatchString(name)
 }
 
-// gathers reports whether a folder is a result that this host has brought together. It is sent whole, and stays.
-func gathers(dir string) bool {
+// isGatheredHere reports whether a folder is a result into which this host has fetched the others' files. It is sent whole, and stays.
+func isGatheredHere(dir string) bool {
 	host, _ := os.Hostname()
 	return slices.ContainsFunc(profile.ReadLaunches(dir), func(l profile.Launch) bool { return l.Host == host })
 }
 
-// folders returns those of this host that may hold the launches' files. The asker's own is never among them.
+// folders returns those of this host that may hold the launches' files. A folder that is shared with the requesting host is left out.
 func (r request) folders() (dirs []string) {
 	if _, err := os.Lstat(filepath.Join(r.Dir, r.Marker)); r.Marker != "" && errors.Is(err, os.ErrNotExist) {
 		dirs = append(dirs, r.Dir)
 	}
 	for _, tag := range r.Tags {
-		if rankenv.IsTag(tag) && isOurs(spool(tag)) {
-			dirs = append(dirs, spool(tag))
+		if rankenv.IsTag(tag) && isOwnDir(fallbackDir(tag)) {
+			dirs = append(dirs, fallbackDir(tag))
 		}
 	}
 	return dirs
@@ -49,7 +49,8 @@ func (r request) folders() (dirs []string) {
 func (r request) files() (paths []string) {
 	host, _ := os.Hostname()
 	for _, dir := range r.folders() {
-		before, whole := len(paths), gathers(dir)
+		before := len(paths)
+		whole := isGatheredHere(dir)
 		for _, f := range result.Files(dir) {
 			if (whole || f.Host == human.Token(host)) && (r.Tags == nil || slices.Contains(r.Tags, f.Tag)) {
 				paths = append(paths, filepath.Join(dir, f.Name))
@@ -65,15 +66,15 @@ func (r request) files() (paths []string) {
 	return paths
 }
 
-// offer returns the files once the collectors have written them, and removes what else the launches needed.
-func (r request) offer() []string {
+// filesToSend returns the files once the collectors have written them, and removes what else the launches needed.
+func (r request) filesToSend() []string {
 	for _, tag := range r.Tags {
 		collect.Sync(r.Dir, tag)
-		collect.Sync(spool(tag), tag)
+		collect.Sync(fallbackDir(tag), tag)
 	}
 	for _, dir := range r.folders() {
 		for _, tag := range slices.DeleteFunc(slices.Clone(r.Tags), func(tag string) bool { return !rankenv.IsTag(tag) }) {
-			if cache := passingCache(dir, tag); isOurs(cache) && os.RemoveAll(cache) == nil {
+			if cache := temporaryCache(dir, tag); isOwnDir(cache) && os.RemoveAll(cache) == nil {
 				os.Remove(dir) // if it is empty
 			}
 		}
@@ -84,14 +85,15 @@ func (r request) offer() []string {
 	return r.files()
 }
 
-// clean removes the files only if they are, to the byte, what has arrived. A folder goes with its last collector's file.
-func (r request) clean(answer reply) {
-	files, sum := r.files(), sha256.New()
-	if pack(sum, answer, files) != nil || !slices.Contains(r.Arrived, [sumPrefix]byte(sum.Sum(nil))) {
+// removeArrivedFiles removes the files only if they are, to the byte, what has arrived. A folder is removed with its last collector's file.
+func (r request) removeArrivedFiles(answer reply) {
+	files := r.files()
+	sum := sha256.New()
+	if writeReply(sum, answer, files) != nil || !slices.Contains(r.Arrived, [checksumPrefix]byte(sum.Sum(nil))) {
 		return
 	}
 	for _, path := range files {
-		if _, ok := result.ParseFile(filepath.Base(path)); ok && !gathers(filepath.Dir(path)) {
+		if _, ok := result.ParseFile(filepath.Base(path)); ok && !isGatheredHere(filepath.Dir(path)) {
 			os.Remove(path)
 		}
 	}
@@ -110,7 +112,7 @@ func (r request) clean(answer reply) {
 	}
 }
 
-// isHalfWritten reports whether a killed collector left a file on its way to being one of the given ones.
+// isHalfWritten reports whether name is the temporary file of one of the given ones, as a killed collector leaves it.
 func isHalfWritten(name string, files []string) bool {
 	return slices.ContainsFunc(files, func(path string) bool { return strings.HasPrefix(name, "."+filepath.Base(path)+".") })
 }

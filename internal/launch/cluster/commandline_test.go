@@ -10,11 +10,11 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
 )
 
-var dialects = map[string]*dialect{"mpirun": openMPI, "mpiexec": hydra, "srun": srun}
+var launcherKinds = map[string]*launcherKind{"mpirun": openMPI, "mpiexec": hydra, "srun": srun}
 
-func lineOf(text string) *line {
+func lineOf(text string) *commandLine {
 	args := strings.Fields(text)
-	return parse(dialects[args[0]], "/nowhere/bin/"+args[0], args)
+	return parseCommandLine(launcherKinds[args[0]], "/nowhere/bin/"+args[0], args)
 }
 
 func TestProgramsAreFoundAmongOptions(t *testing.T) {
@@ -34,8 +34,8 @@ func TestProgramsAreFoundAmongOptions(t *testing.T) {
 		for _, i := range l.programs {
 			got = append(got, l.args[i])
 		}
-		if strings.Join(got, " ") != want || l.unclear != "" {
-			t.Errorf("%s: %v, %s", text, got, l.unclear)
+		if strings.Join(got, " ") != want || l.notUnderstood != "" {
+			t.Errorf("%s: %v, %s", text, got, l.notUnderstood)
 		}
 	}
 }
@@ -51,7 +51,7 @@ func TestALineThatIsNotUnderstoodIsNotRewritten(t *testing.T) {
 		"mpirun -n 2":                    "names no program",
 		"mpirun -n 2 ./a :":              "names no program",
 	} {
-		if got := lineOf(text).unclear; !strings.HasSuffix(got, want) {
+		if got := lineOf(text).notUnderstood; !strings.HasSuffix(got, want) {
 			t.Errorf("%s: %q, want %q", text, got, want)
 		}
 	}
@@ -82,7 +82,11 @@ func TestOtherHosts(t *testing.T) {
 		{"srun -w n1 a", "", "unknown"},
 	} {
 		hosts, known := lineOf(c.line).otherHosts(environ.List{c.env})
-		if got := map[bool]string{true: strings.Join(namesOf(hosts), " "), false: "unknown"}[known]; got != c.want {
+		got := "unknown"
+		if known {
+			got = strings.Join(namesOf(hosts), " ")
+		}
+		if got != c.want {
 			t.Errorf("%+v: %q", c, got)
 		}
 	}
@@ -98,12 +102,13 @@ func TestOpenMPIIsToldWhatToForward(t *testing.T) {
 		"mpiexec a":                          "mpiexec a",
 	} {
 		l := lineOf(text)
-		if args, _ := l.forwarded(env, l.readEnvList(env)); strings.Join(args, " ") != want {
+		if args, _ := l.withForwarding(env, l.readEnvList(env)); strings.Join(args, " ") != want {
 			t.Errorf("%s: %v", text, args)
 		}
 	}
-	l, env := lineOf("mpirun a"), env.Set(list, "A")
-	if args, env := l.forwarded(env, l.readEnvList(env)); len(args) != 2 || env.Get(list) != names+"A" {
+	l := lineOf("mpirun a")
+	env = env.Set(list, "A")
+	if args, env := l.withForwarding(env, l.readEnvList(env)); len(args) != 2 || env.Get(list) != names+"A" {
 		t.Error(args, env)
 	}
 }
@@ -112,14 +117,15 @@ func FuzzLine(f *testing.F) {
 	f.Add("-np 4 --mca a b ./a x : -lOn2 -- b")
 	f.Add("--mca=a -env : - --")
 	f.Fuzz(func(t *testing.T, text string) {
-		for name := range dialects {
+		for name := range launcherKinds {
 			l := lineOf(name + " " + text)
-			l.reaching()
-			if l.forwarded(nil, l.readEnvList(nil)); l.unclear != "" {
+			l.connectionOptions()
+			l.withForwarding(nil, l.readEnvList(nil))
+			if l.notUnderstood != "" {
 				continue
 			}
 			// The user's words all stay, in order.
-			args, _ := l.wrapped(environ.List{"SLURM_JOB_ID=1"}, request{})
+			args, _ := l.withRankScript(environ.List{"SLURM_JOB_ID=1"}, request{})
 			rest := l.args
 			for _, arg := range args {
 				if len(rest) > 0 && arg == rest[0] {
