@@ -21,7 +21,7 @@ const listenerFD = 3
 
 var errNoDescriptor = errors.New("the collector has no descriptor left for this rank; raise `ulimit -Hn`")
 
-// Events that are no message of the protocol.
+// Events that are not messages of the protocol.
 const (
 	connected    = 0
 	disconnected = 1
@@ -49,44 +49,45 @@ func closeInherited() {
 
 // listener does without package net, which cannot drain a socket's queue and then stop.
 type listener struct {
+	fd   int
 	file *os.File
 	raw  syscall.RawConn
 	stop func()
 }
 
-func newListener() (*listener, error) {
-	if on, err := unix.GetsockoptInt(listenerFD, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); err != nil || on == 0 {
+func newListener(fd int) (*listener, error) {
+	if on, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); err != nil || on == 0 {
 		return nil, errors.New("the collector is started by the profiling library; use `gprof-mpi run`")
 	}
-	unix.CloseOnExec(listenerFD)
+	unix.CloseOnExec(fd)
 	// A blocking accept would hold our only processor until the runtime noticed, while the ranks wait.
-	if err := unix.SetNonblock(listenerFD, true); err != nil {
+	if err := unix.SetNonblock(fd, true); err != nil {
 		return nil, err
 	}
-	file := os.NewFile(listenerFD, "listener")
+	file := os.NewFile(uintptr(fd), "listener")
 	raw, err := file.SyscallConn()
 	// After a shutdown, new clients are refused and start the next collector,
 	// while those already queued are still accepted.
 	stop := func() {
-		_ = unix.Shutdown(listenerFD, unix.SHUT_RD)
+		_ = unix.Shutdown(fd, unix.SHUT_RD)
 		_ = file.SetReadDeadline(time.Unix(1, 0))
 	}
-	return &listener{file, raw, sync.OnceFunc(stop)}, err
+	return &listener{fd, file, raw, sync.OnceFunc(stop)}, err
 }
 
 func (l *listener) accept(events chan<- event) {
 	_ = l.raw.Read(func(uintptr) bool { // until stop
-		acceptQueued(events)
+		l.acceptQueued(events)
 		return false
 	})
-	acceptQueued(events)
+	l.acceptQueued(events)
 	l.file.Close()
 	events <- event{}
 }
 
-func acceptQueued(events chan<- event) {
+func (l *listener) acceptQueued(events chan<- event) {
 	for {
-		fd, _, err := unix.Accept4(listenerFD, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
+		fd, _, err := unix.Accept4(l.fd, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
 		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINVAL) {
 			return
 		}
@@ -95,7 +96,7 @@ func acceptQueued(events chan<- event) {
 			continue
 		}
 		switch c := newClient(fd); {
-		case c == nil:
+		case c == nil: // another user
 		case descriptors.MayKeepEssential(fd):
 			events <- event{client: c, message: connected}
 			go c.listen(events)
@@ -144,14 +145,20 @@ func (c *client) listen(events chan<- event) {
 			events <- event{client: c, message: disconnected}
 			return
 		}
-		if s := c.sampler.Load(); s == nil || e.message != intercept.MessageWake && e.message != intercept.MessageDrain {
-			events <- e
-		} else if s.Drain(); e.message == intercept.MessageDrain {
+		sampler := c.sampler.Load()
+		switch {
+		case sampler != nil && e.message == intercept.MessageWake:
+			sampler.Drain()
+		case sampler != nil && e.message == intercept.MessageDrain:
+			sampler.Drain()
 			c.answer(e.message, "")
+		default:
+			events <- e
 		}
 	}
 }
 
+// receive waits for a message, and returns false once the client has gone.
 func (c *client) receive() (event, bool) {
 	message, control := make([]byte, 1), make([]byte, unix.CmsgSpace(8))
 	var n, controlSize int
@@ -191,11 +198,15 @@ func (c *client) answer(message byte, text string) {
 
 // send waits for room, unlike answer, until the deadline. So it is not for the collector's loop.
 func (c *client) send(packet []byte, deadline time.Time) bool {
+	if c.file.SetWriteDeadline(deadline) != nil {
+		return false
+	}
 	var err error
-	return c.file.SetWriteDeadline(deadline) == nil && c.raw.Write(func(fd uintptr) bool {
+	timedOut := c.raw.Write(func(fd uintptr) bool {
 		err = unix.Send(int(fd), packet, unix.MSG_NOSIGNAL)
 		return !errors.Is(err, unix.EAGAIN)
-	}) == nil && err == nil
+	})
+	return timedOut == nil && err == nil
 }
 
 // refuse gives a reason and hangs up.

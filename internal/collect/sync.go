@@ -44,7 +44,7 @@ func syncWith(address string) {
 	if c := newClient(fd); c != nil {
 		defer c.file.Close()
 		c.answer(intercept.MessageSync, "")
-		if c.file.SetReadDeadline(time.Now().Add(syncPatience+5*time.Second)) == nil {
+		if c.file.SetReadDeadline(time.Now().Add(syncTimeout+5*time.Second)) == nil {
 			c.receive()
 		}
 	}

@@ -93,7 +93,9 @@ func (f *Files) Choose(p Process, inMPI bool) (string, profile.GPUProblem) {
 	if f.crashes == nil {
 		f.hasKernels, f.crashes = map[string]bool{}, map[string]bool{}
 	}
-	forced, loaded := p.Env.Get(settings.GPU.Name) == "on", p.mapped("libcupti")
+	mode, _ := settings.GPU.Value(p.Env.Get) // a bad one forces nothing
+	forced := mode == "on"
+	loaded := p.mapped("libcupti")
 	switch {
 	case inMPI && !forced && !f.mayUseCUDA(p):
 		return "", ""
@@ -120,6 +122,6 @@ func (p Process) crashesWith(cupti string) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Second) // the rank waits for 10
 	defer cancel()
 	trial := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
-	trial.Env = p.Env.Set("LD_PRELOAD", p.mapped("libgprof-mpi.so")).Set("GPROF_MPI_TRY_CUPTI", cupti)
+	trial.Env = p.Env.Set("LD_PRELOAD", p.mapped("libgprof-mpi.so")).Set(settings.TryCUPTI.Name, cupti)
 	return trial.Run() != nil && trial.ProcessState != nil && !trial.ProcessState.Exited()
 }

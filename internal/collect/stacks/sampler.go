@@ -152,9 +152,7 @@ func (s *Sampler) add(sample *intercept.Sample) {
 		s.outside[m][sample.Thread] += sample.CPU
 	}
 	root := s.walk(sample)
-	if sample.Blocked && sample.Function == profile.None {
-		s.places = waitingIn(s.places)
-	}
+	s.places = markGPUWait(sample, s.places)
 	s.countSample(sample)
 	key := rowKey{sample.Thread, s.tree.add(s.places, root), sample.Function, sample.Region}
 	full := func(limit int) bool {

@@ -80,3 +80,18 @@ func (s *Sampler) sight(p *profile.Process) {
 		}
 	}
 }
+
+// KeepSightings is for a process that was killed, whose threads cannot be looked at any more.
+// It prefers where an earlier reading saw a sleeping thread to a sample from before that.
+func KeepSightings(p, earlier *profile.Process) {
+	if !p.Ended || p.Phase >= profile.Finalizing || p.Exited {
+		return
+	}
+	elapsed := p.Observed.Sub(earlier.Observed)
+	for i := range min(len(p.Threads), len(earlier.Threads)) {
+		t, was := &p.Threads[i], earlier.Threads[i].Sighting
+		if t.Open == nil && was != nil && (t.Sighting == nil || was.Age+elapsed < t.Sighting.Age) {
+			t.Sighting = &profile.Sighting{Stack: was.Stack, Age: was.Age + elapsed, Asleep: was.Asleep, InCall: was.InCall}
+		}
+	}
+}

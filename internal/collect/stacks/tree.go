@@ -1,9 +1,6 @@
 package stacks
 
 import (
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
@@ -19,20 +16,6 @@ const maxStacks = 1 << 17
 type place struct {
 	module  *module
 	address uint64
-}
-
-// waitingForGPU stands for the code in which NVIDIA's driver spins, which has no names.
-var waitingForGPU = place{address: 1}
-
-// waitingIn returns a stack with that in the place of the driver and whatever it called.
-func waitingIn(places []place) []place {
-	own := 0
-	for i, p := range places {
-		if p.module == nil || strings.HasPrefix(filepath.Base(p.module.path), "libcuda.so") {
-			own = i + 1
-		}
-	}
-	return slices.Replace(places, 0, own, waitingForGPU)
 }
 
 type branch struct {
@@ -108,9 +91,7 @@ func (t *Tree) Name(node *profile.Node) {
 	for ; t.named < len(node.Locations); t.named++ {
 		l := &node.Locations[t.named]
 		if l.Module == profile.None {
-			if l.Address == waitingForGPU.address {
-				l.Frames = []profile.Frame{{Function: profile.WaitingForGPU}}
-			}
+			nameGPUWait(l)
 			continue
 		}
 		file := &node.Modules[l.Module]

@@ -8,8 +8,53 @@ import (
 	"strings"
 	"time"
 
+	psprocess "github.com/shirou/gopsutil/v3/process"
+
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
+
+// usageSource adds what the kernel says of a rank's CPU time, memory and threads.
+func usageSource(*job) hooks {
+	cpuBeforeHello := map[*rank]time.Duration{}
+	admit := func(a arrival) {
+		if u := usageOf(a.client.pid); u != nil {
+			cpuBeforeHello[a.rank] = u.User + u.System
+		}
+	}
+	amend := func(r *rank, p *profile.Process) {
+		p.Usage = usageOf(p.PID)
+		if p.Usage != nil {
+			p.Usage.Earlier = cpuBeforeHello[r]
+		} else if r.last != nil {
+			p.Usage = r.last.Usage
+		}
+		addThreadUsage(p, r.last)
+	}
+	return hooks{admit: admit, amend: amend}
+}
+
+// procField scans the value of a "label: value" line of a file in /proc.
+func procField(text, label string, value any) bool {
+	_, rest, found := strings.Cut(text, "\n"+label)
+	_, err := fmt.Sscan(strings.TrimLeft(rest, " \t:"), value)
+	return found && err == nil
+}
+
+// usageOf returns nil for a process that has exited.
+func usageOf(pid int) *profile.Usage {
+	times, err := (&psprocess.Process{Pid: int32(pid)}).Times()
+	// gopsutil v3 does not give the high-water mark.
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	var peak uint64
+	if err != nil || !procField(string(status), "VmHWM", &peak) {
+		return nil
+	}
+	return &profile.Usage{
+		User:            time.Duration(times.User * float64(time.Second)),
+		System:          time.Duration(times.System * float64(time.Second)),
+		PeakMemoryBytes: peak * 1024,
+	}
+}
 
 // addThreadUsage fills in what the kernel says of p's live threads, and adds
 // those that the library never saw. The others keep their facts from earlier.
@@ -21,18 +66,17 @@ func addThreadUsage(p, earlier *profile.Process) {
 		}
 	}
 	// A thread that has just noted its own end is still in /proc.
-	noted := func(tid int) bool {
+	listed := func(tid int) bool {
 		return slices.ContainsFunc(p.Threads, func(t profile.Thread) bool { return t.TID == tid })
 	}
-	// The record for threads beyond the limit stands for any that are not listed.
-	// Nor may the list grow with every passing thread.
-	const most = 256
-	folding := noted(0)
+	// The record with TID 0 is shared by the threads beyond the library's limit, and stands for any that are not listed.
+	folding := listed(0)
+	const maxThreads = 256 // the list must not grow with every short-lived thread
 	set := func(tid int, usage *profile.ThreadUsage) {
 		if i, ok := byTID[tid]; ok {
 			p.Threads[i].Usage = usage
 			delete(byTID, tid)
-		} else if !folding && len(p.Threads) < most && !noted(tid) {
+		} else if !folding && len(p.Threads) < maxThreads && !listed(tid) {
 			p.Threads = append(p.Threads, profile.Thread{TID: tid, Main: tid == p.PID, Usage: usage})
 		}
 	}

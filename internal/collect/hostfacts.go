@@ -1,16 +1,15 @@
 package collect
 
 import (
-	"fmt"
 	"os"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/shirou/gopsutil/v3/cpu"
 	"github.com/shirou/gopsutil/v3/host"
 	"github.com/shirou/gopsutil/v3/mem"
-	"github.com/shirou/gopsutil/v3/process"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -21,7 +20,8 @@ func hostFacts() profile.Host {
 	h.Name, _ = os.Hostname()
 	h.Kernel, _ = host.KernelVersion()
 	release, _ := os.ReadFile("/etc/os-release")
-	if h.OS = systemName(string(release)); h.OS == "" {
+	h.OS = systemName(string(release))
+	if h.OS == "" {
 		platform, _, version, _ := host.PlatformInformation() // it can start a dozen processes
 		h.OS = strings.TrimSpace(platform + " " + version)
 	}
@@ -46,31 +46,11 @@ func systemName(release string) string {
 	return strings.TrimSpace(values["ID"] + " " + values["VERSION_ID"])
 }
 
-// commandLine does without gopsutil, which drops trailing empty arguments.
-func commandLine(pid int) []string {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
-}
-
-// procField scans the value of a "label: value" line of a file in /proc.
-func procField(text, label string, value any) bool {
-	_, rest, found := strings.Cut(text, "\n"+label)
-	_, err := fmt.Sscan(strings.TrimLeft(rest, " \t:"), value)
-	return found && err == nil
-}
-
-// usageOf returns nil for a process that has exited.
-func usageOf(p *process.Process) *profile.Usage {
-	times, err := p.Times()
-	// gopsutil v3 does not give the high-water mark.
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
-	var peak uint64
-	if err != nil || !procField(string(status), "VmHWM", &peak) {
-		return nil
+// ownCPU returns the time that this process has used, or 0.
+func ownCPU() time.Duration {
+	var u syscall.Rusage
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &u) != nil {
+		return 0
 	}
-	return &profile.Usage{
-		User:            time.Duration(times.User * float64(time.Second)),
-		System:          time.Duration(times.System * float64(time.Second)),
-		PeakMemoryBytes: peak * 1024,
-	}
+	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
 }

@@ -1,0 +1,41 @@
+package collect
+
+import (
+	"fmt"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/cuda"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// newGPUSource tells a process that is starting CUDA which CUPTI to load.
+func newGPUSource() source {
+	var files cuda.Files
+	choose := func(r *rank) {
+		pid := r.client.pid
+		err := r.recording.AnswerGPU(func(inMPI bool) (string, profile.GPUProblem) {
+			return files.Choose(cuda.ProcessOf(pid, environOf(pid)), inMPI)
+		})
+		if err != nil {
+			r.problem = fmt.Errorf("process %d runs without tracing of its GPU: %w", pid, err)
+		}
+	}
+	return func(*job) hooks {
+		return hooks{requests: map[byte]func(*rank){intercept.MessageGPU: choose}, activity: gpuOperations, hasData: usedGPU}
+	}
+}
+
+func usedGPU(p *profile.Process) bool { return p.GPU != nil }
+
+func gpuOperations(p *profile.Process) (n uint64) {
+	if p.GPU == nil {
+		return 0
+	}
+	for _, k := range p.GPU.Kernels {
+		n += k.Calls
+	}
+	for _, c := range p.GPU.Copies {
+		n += c.Calls
+	}
+	return n + p.GPU.Dropped
+}
