@@ -24,7 +24,7 @@ type processor struct {
 	vectorBits    int // 0 unless it has AVX-512 or SVE
 }
 
-// parseProcessor reads /proc/cpuinfo. Cores of several models are of none that the table knows.
+// parseProcessor reads /proc/cpuinfo. A mix of core models gives the zero value, which matches no row of the table.
 func parseProcessor(cpuinfo string) (p processor) {
 	numbers := map[int]bool{}
 	for line := range strings.Lines(cpuinfo) {
@@ -51,38 +51,38 @@ func parseProcessor(cpuinfo string) (p processor) {
 }
 
 func thisProcessor() processor {
-	p := parseProcessor(setting("/proc/cpuinfo"))
-	if bytes, err := strconv.Atoi(setting("/proc/sys/abi/sve_default_vector_length")); err == nil {
+	p := parseProcessor(readTrimmed("/proc/cpuinfo"))
+	if bytes, err := strconv.Atoi(readTrimmed("/proc/sys/abi/sve_default_vector_length")); err == nil {
 		p.vectorBits = 8 * bytes
 	}
 	return p
 }
 
-func setting(path string) string {
+func readTrimmed(path string) string {
 	data, _ := os.ReadFile(path)
 	return strings.TrimSpace(string(data))
 }
 
-// core is the PMU of one kind of core.
-type core struct {
+// corePMU is the PMU of one kind of core.
+type corePMU struct {
 	name  string
 	kind  uint32
 	files fs.FS // its folder in sysfs
 }
 
-func (c core) read(name string) (string, bool) {
+func (c corePMU) read(name string) (string, bool) {
 	data, err := fs.ReadFile(c.files, name)
 	return strings.TrimSpace(string(data)), err == nil
 }
 
-// coresAmong leaves out the PMUs that cannot follow a thread, such as a memory controller's.
-func coresAmong(pmus map[string]int, devices fs.FS) (cores []core) {
+// corePMUsAmong leaves out the PMUs that cannot follow a thread, such as a memory controller's.
+func corePMUsAmong(pmus map[string]int, devices fs.FS) (cores []corePMU) {
 	for _, name := range slices.Sorted(maps.Keys(pmus)) {
 		files, err := fs.Sub(devices, name)
 		if err != nil {
 			continue
 		}
-		c := core{name, uint32(pmus[name]), files}
+		c := corePMU{name, uint32(pmus[name]), files}
 		if _, listed := c.read("cpus"); listed || name == "cpu" {
 			cores = append(cores, c)
 		}
@@ -90,13 +90,13 @@ func coresAmong(pmus map[string]int, devices fs.FS) (cores []core) {
 	return cores
 }
 
-var theseCores = sync.OnceValue(func() []core {
+var corePMUs = sync.OnceValue(func() []corePMU {
 	pmus, _ := perf.AvailablePMUs()
-	if cores := coresAmong(pmus, os.DirFS(perf.PMUEventBaseDir)); cores != nil {
+	if cores := corePMUsAmong(pmus, os.DirFS(perf.PMUEventBaseDir)); cores != nil {
 		return cores
 	}
 	// A container may hide sysfs and still allow counting.
-	return []core{{"cpu", unix.PERF_TYPE_RAW, os.DirFS(perf.PMUEventBaseDir + "/cpu")}}
+	return []corePMU{{"cpu", unix.PERF_TYPE_RAW, os.DirFS(perf.PMUEventBaseDir + "/cpu")}}
 })
 
 // parseRanges reads a list such as "0-3,8" as pairs of a first and a last number, all below limit.
@@ -117,7 +117,7 @@ func parseRanges(text string, limit int) (ranges [][2]int, ok bool) {
 }
 
 // encode turns the terms of an event in sysfs, such as "event=0x3c,umask=0x1", into its configuration.
-func (c core) encode(terms string) (config [3]uint64, ok bool) {
+func (c corePMU) encode(terms string) (config [3]uint64, ok bool) {
 	for term := range strings.SplitSeq(terms, ",") {
 		name, text, valued := strings.Cut(term, "=")
 		if !valued {
@@ -127,8 +127,8 @@ func (c core) encode(terms string) (config [3]uint64, ok bool) {
 		format, _ := c.read("format/" + name)
 		field, bits, _ := strings.Cut(format, ":")
 		word := slices.Index([]string{"config", "config1", "config2"}, field)
-		ranges, sound := parseRanges(bits, 64)
-		if err != nil || word < 0 || !sound {
+		ranges, valid := parseRanges(bits, 64)
+		if err != nil || word < 0 || !valid {
 			return config, false
 		}
 		for _, r := range ranges {
@@ -143,9 +143,10 @@ func (c core) encode(terms string) (config [3]uint64, ok bool) {
 	return config, true
 }
 
-// own addresses an event to this PMU. The kernel needs to be told which only if there are several.
-func (c core) own(e event, hybrid bool) event {
-	switch e.PMU = c.name; {
+// onThisPMU addresses an event to this PMU. The kernel needs to be told which only if there are several.
+func (c corePMU) onThisPMU(e event, hybrid bool) event {
+	e.PMU = c.name
+	switch {
 	case e.kind == unix.PERF_TYPE_RAW:
 		e.kind = c.kind
 	case hybrid:
@@ -156,11 +157,11 @@ func (c core) own(e event, hybrid bool) event {
 
 const noVirtualPMU = "in a virtual machine, turn on its virtual PMU"
 
-// refusal explains an error of perf_event_open.
-func refusal(err error) string {
+// explainOpenError says what to do about an error of perf_event_open.
+func explainOpenError(err error) string {
 	switch {
 	case errors.Is(err, unix.EACCES), errors.Is(err, unix.EPERM):
-		if level, _ := strconv.Atoi(setting("/proc/sys/kernel/perf_event_paranoid")); level > 2 {
+		if level, _ := strconv.Atoi(readTrimmed("/proc/sys/kernel/perf_event_paranoid")); level > 2 {
 			return fmt.Sprintf("counting is forbidden, with perf_event_paranoid at %d; "+
 				"an administrator can set `sysctl kernel.perf_event_paranoid=2`", level)
 		}
@@ -171,12 +172,12 @@ func refusal(err error) string {
 		return "the collector has too few descriptors; raise `ulimit -Hn`"
 	case errors.Is(err, unix.EBUSY):
 		return "another program has taken the counters; stop it"
-	case absent(err):
+	case isNoSuchEvent(err):
 		return "this machine does not have the event"
 	}
 	return fmt.Sprintf("the kernel refuses the event (%v)", err)
 }
 
-func absent(err error) bool {
+func isNoSuchEvent(err error) bool {
 	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENODEV) || errors.Is(err, unix.EOPNOTSUPP)
 }

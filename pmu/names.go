@@ -15,8 +15,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// mostRequested bounds the descriptors and interrupts of a thread.
-const mostRequested = 16
+// maxRequestedEvents bounds the descriptors and interrupts of a thread.
+const maxRequestedEvents = 16
 
 // genericEvents holds the events that the kernel defines, by perf's names.
 var genericEvents = func() map[string]event {
@@ -59,14 +59,14 @@ var genericEvents = func() map[string]event {
 }()
 
 // CheckEvents reports the first mistake in a list of event names with commas between them.
-// An event of another processor is none: the job may run elsewhere.
+// An event of another processor is no mistake: the job may run elsewhere.
 func CheckEvents(list string) error {
 	names := splitNames(list)
-	if len(names) > mostRequested {
-		return fmt.Errorf("%d events are too many; name at most %d", len(names), mostRequested)
+	if len(names) > maxRequestedEvents {
+		return fmt.Errorf("%d events are too many; name at most %d", len(names), maxRequestedEvents)
 	}
 	for _, name := range names {
-		if _, err := resolve(name, theseCores()); err != nil {
+		if _, err := resolve(name, corePMUs()); err != nil {
 			return err
 		}
 	}
@@ -76,17 +76,18 @@ func CheckEvents(list string) error {
 func splitNames(list string) (names []string) {
 	seen := map[string]bool{"": true}
 	for name := range strings.SplitSeq(list, ",") {
-		for _, name := range family(strings.TrimSpace(name)) {
+		for _, name := range expandFamily(strings.TrimSpace(name)) {
 			if !seen[strings.ToLower(name)] {
-				names, seen[strings.ToLower(name)] = append(names, name), true
+				names = append(names, name)
+				seen[strings.ToLower(name)] = true
 			}
 		}
 	}
 	return names
 }
 
-// family returns the table's events that a name such as FP_ARITH_INST_RETIRED.* stands for, or else the name itself.
-func family(name string) []string {
+// expandFamily returns the table's events that a name such as FP_ARITH_INST_RETIRED.* stands for, or else the name itself.
+func expandFamily(name string) []string {
 	if prefix, wild := strings.CutSuffix(strings.ToLower(name), ".*"); wild {
 		outside := func(n string) bool { return !strings.HasPrefix(strings.ToLower(n), prefix+".") }
 		if members := slices.DeleteFunc(tableNames(), outside); len(members) > 0 {
@@ -97,7 +98,7 @@ func family(name string) []string {
 }
 
 // resolve returns the event of a name on each PMU that has it. It returns none for a name from the table of processors.
-func resolve(name string, cores []core) (events []event, err error) {
+func resolve(name string, cores []corePMU) (events []event, err error) {
 	if papi.IsPreset(name) {
 		return resolvePreset(name, cores), nil
 	}
@@ -120,8 +121,9 @@ func resolve(name string, cores []core) (events []event, err error) {
 			e = event{kind: unix.PERF_TYPE_RAW}
 			e.config, found = c.encode(terms)
 		}
-		if e.Name = name; found && (only == "" || only == c.name) {
-			events = append(events, c.own(e, len(cores) > 1))
+		e.Name = name
+		if found && (only == "" || only == c.name) {
+			events = append(events, c.onThisPMU(e, len(cores) > 1))
 		}
 	}
 	switch {
@@ -130,7 +132,7 @@ func resolve(name string, cores []core) (events []event, err error) {
 	case slices.Contains([]string{"context-switches", "cs", "cpu-migrations", "migrations"}, bare):
 		return nil, fmt.Errorf("%q happens in the kernel, where nothing is counted; leave it out: the report has it for every thread", name)
 	}
-	return nil, fmt.Errorf("there is no event %q; %s", name, advice(bare))
+	return nil, fmt.Errorf("there is no event %q; %s", name, suggestName(bare))
 }
 
 func tableNames() (names []string) {
@@ -144,7 +146,7 @@ func tableNames() (names []string) {
 	return names
 }
 
-func advice(wrong string) string {
+func suggestName(wrong string) string {
 	names := tableNames()
 	for name := range genericEvents {
 		names = append(names, name)
@@ -152,7 +154,7 @@ func advice(wrong string) string {
 	slices.Sort(names)
 	best, least := "", 3
 	for _, name := range names {
-		if d := distance(wrong[:min(len(wrong), 100)], strings.ToLower(name)); d < least {
+		if d := editDistance(wrong[:min(len(wrong), 100)], strings.ToLower(name)); d < least {
 			best, least = name, d
 		}
 	}
@@ -162,8 +164,8 @@ func advice(wrong string) string {
 	return "give a name that `perf list hw sw cache` prints, such as page-faults, or a raw code such as r01c7"
 }
 
-// distance is the number of bytes to add, drop or change to turn a into b.
-func distance(a, b string) int {
+// editDistance is the number of bytes to add, drop or change to turn a into b.
+func editDistance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

@@ -25,11 +25,11 @@ const softwarePMU = "software"
 // counter is an event, and what has been learnt of it.
 type counter struct {
 	event
-	proven     bool // it, or one of its kind, has counted something
-	starved    bool // a thread ran for a while, and it did not
-	scheduled  bool
-	overflowed bool
-	overdue    bool // it has counted several periods
+	proven               bool // it, or one of its kind, has counted something
+	starved              bool // a thread ran for a while, and it did not
+	scheduled            bool
+	overflowed           bool
+	shouldHaveOverflowed bool // it has counted several periods
 }
 
 // batch is counters of one PMU that are opened as a group.
@@ -49,19 +49,19 @@ type Plan struct {
 	counters []counter
 }
 
-// standard is the plan without requested events. Where there is no PMU it costs one system call.
-var standard = sync.OnceValue(func() *Plan {
+// defaultPlan is the plan without requested events. Where there is no PMU it costs one system call.
+var defaultPlan = sync.OnceValue(func() *Plan {
 	fd, err := genericEvents["cycles"].open(0, -1, unix.PerfBitDisabled, false)
-	if absent(err) {
+	if isNoSuchEvent(err) {
 		return &Plan{problem: "this machine has no hardware counters; " + noVirtualPMU}
 	} else if err != nil {
-		return &Plan{problem: refusal(err)}
+		return &Plan{problem: explainOpenError(err)}
 	}
 	unix.Close(fd)
-	return planFor(modelOf(thisProcessor()), theseCores(), tryGroup)
+	return planFor(modelOf(thisProcessor()), corePMUs(), tryGroup)
 })
 
-func planFor(m model, cores []core, try trial) *Plan {
+func planFor(m model, cores []corePMU, try trial) *Plan {
 	p := &Plan{set: m.name, hybrid: len(cores) > 1}
 	for _, c := range cores {
 		first := len(p.counters)
@@ -69,31 +69,33 @@ func planFor(m model, cores []core, try trial) *Plan {
 			var b batch
 			for _, e := range g {
 				b.counters = append(b.counters, len(p.counters))
-				p.counters = append(p.counters, counter{event: c.own(e, p.hybrid)})
+				p.counters = append(p.counters, counter{event: c.onThisPMU(e, p.hybrid)})
 			}
 			if p.hybrid && b.counters[0] == first {
-				p.fit(batch{b.counters[:1], true}, c, try)
+				p.addFitting(batch{b.counters[:1], true}, c, try)
 				b.counters = b.counters[1:]
 			}
-			p.fit(b, c, try)
+			p.addFitting(b, c, try)
 		}
-		judge(p.counters[first:])
+		dropDependents(p.counters[first:])
 	}
 	for i := range p.batches {
 		b := &p.batches[i]
 		b.counters = slices.DeleteFunc(slices.Clone(b.counters), func(i int) bool { return p.counters[i].Problem != "" })
 	}
-	if p.batches = slices.DeleteFunc(p.batches, func(b batch) bool { return len(b.counters) == 0 }); len(p.batches) == 0 {
-		p.problem, p.counters = p.counters[0].Problem, nil
+	p.batches = slices.DeleteFunc(p.batches, func(b batch) bool { return len(b.counters) == 0 })
+	if len(p.batches) == 0 {
+		p.problem = p.counters[0].Problem
+		p.counters = nil
 	}
 	return p
 }
 
-// judge gives up the counters of one PMU that depend on one that failed.
-func judge(counters []counter) {
+// dropDependents gives up the counters of one PMU that depend on one that failed.
+func dropDependents(counters []counter) {
 	for _, failed := range counters {
 		for i := range counters {
-			if c := &counters[i]; c.Problem == "" && (failed.Role == profile.RoleCycles || failed.witness && failed.Role == c.Role) {
+			if c := &counters[i]; c.Problem == "" && (failed.Role == profile.RoleCycles || failed.provesFlops && failed.Role == c.Role) {
 				c.Problem = failed.Problem
 			}
 		}
@@ -104,28 +106,28 @@ func judge(counters []counter) {
 // The plan is usable even with an error, which says what is wrong with the list.
 func NewPlan(requested string) (*Plan, error) {
 	if requested == "" {
-		return standard().with("", nil, nil)
+		return defaultPlan().with("", nil, nil)
 	}
-	return standard().with(requested, theseCores(), tryGroup)
+	return defaultPlan().with(requested, corePMUs(), tryGroup)
 }
 
 // with returns a copy of the plan that has more events.
-func (p *Plan) with(requested string, cores []core, try trial) (*Plan, error) {
+func (p *Plan) with(requested string, cores []corePMU, try trial) (*Plan, error) {
 	q := &Plan{set: p.set, problem: p.problem, hybrid: p.hybrid, batches: slices.Clone(p.batches), counters: slices.Clone(p.counters)}
-	var mistake error
+	var listErr error
 	for n, name := range splitNames(requested) {
 		if q.request(name) || q.requestSum(name) {
 			continue
 		}
 		events, err := resolve(name, cores)
-		if n >= mostRequested {
+		if n >= maxRequestedEvents {
 			events, err = nil, errors.New("too many events are named; name fewer")
 		}
 		if events == nil {
 			problem := "it is an event of another processor"
 			switch {
 			case err != nil:
-				problem, mistake = err.Error(), err
+				problem, listErr = err.Error(), err
 			case q.problem != "":
 				problem = q.problem
 			case papi.IsPreset(name):
@@ -134,29 +136,32 @@ func (p *Plan) with(requested string, cores []core, try trial) (*Plan, error) {
 			events = []event{{Counter: profile.Counter{Name: name, Problem: problem}}}
 		}
 		for _, e := range events {
-			if e.Requested = true; e.Problem == "" && e.PMU != softwarePMU {
+			e.Requested = true
+			if e.Problem == "" && e.PMU != softwarePMU {
 				e.Problem = q.problem
 			}
-			if q.counters = append(q.counters, counter{event: e}); e.Problem == "" {
-				var on core
-				if i := slices.IndexFunc(cores, func(c core) bool { return c.name == e.PMU }); i >= 0 {
+			q.counters = append(q.counters, counter{event: e})
+			if e.Problem == "" {
+				var on corePMU
+				if i := slices.IndexFunc(cores, func(c corePMU) bool { return c.name == e.PMU }); i >= 0 {
 					on = cores[i]
 				}
-				q.fit(batch{counters: []int{len(q.counters) - 1}}, on, try)
+				q.addFitting(batch{counters: []int{len(q.counters) - 1}}, on, try)
 			}
 		}
-		if n >= mostRequested {
+		if n >= maxRequestedEvents {
 			break
 		}
 	}
-	return q, mistake
+	return q, listErr
 }
 
 // request marks the counters of a name, and reports whether there are any.
 func (p *Plan) request(name string) (found bool) {
 	for i := range p.counters {
 		if c := &p.counters[i]; strings.EqualFold(c.Name, name) {
-			c.Requested, found = true, true
+			c.Requested = true
+			found = true
 		}
 	}
 	return found
@@ -179,7 +184,7 @@ func (p *Plan) Describe() *profile.Counting {
 		case !slices.ContainsFunc(p.counters, c.provenBy):
 			c.Problem = "it opens but has counted nothing, so it may not work here"
 		}
-		c.TotalsOnly = c.TotalsOnly || c.overdue && !c.overflowed
+		c.TotalsOnly = c.TotalsOnly || c.shouldHaveOverflowed && !c.overflowed
 		d.Counters = append(d.Counters, c.Counter)
 	}
 	return d
@@ -192,5 +197,5 @@ func (c counter) provenBy(other counter) bool {
 		return false
 	}
 	return other.kind == c.kind && other.config == c.config ||
-		c.Role != "" && other.Role == c.Role && (other.witness || byte(other.config[0]) == byte(c.config[0]))
+		c.Role != "" && other.Role == c.Role && (other.provesFlops || byte(other.config[0]) == byte(c.config[0]))
 }

@@ -23,15 +23,15 @@ var devices = fstest.MapFS{
 }
 
 var (
-	oneCore   = coresAmong(map[string]int{"cpu": 4, "uncore_imc": 12, "software": 1}, devices)
-	twoCores  = coresAmong(map[string]int{"cpu_core": 4, "cpu_atom": 10}, devices)
+	oneCore   = corePMUsAmong(map[string]int{"cpu": 4, "uncore_imc": 12, "software": 1}, devices)
+	twoCores  = corePMUsAmong(map[string]int{"cpu_core": 4, "cpu_atom": 10}, devices)
 	broadwell = modelOf(processor{vendor: "GenuineIntel", family: 6, model: 0x4f})
 	alderLake = modelOf(processor{vendor: "GenuineIntel", family: 6, model: 0x97})
 )
 
-// pretend is a PMU that accepts groups of one size, runs those of another, and counts all but some events.
-func pretend(accepts, runs int, dead ...string) trial {
-	return func(events []event, _ core) (reading, error) {
+// fakePMU is a PMU that accepts groups of one size, runs those of another, and counts all but some events.
+func fakePMU(accepts, runs int, dead ...string) trial {
+	return func(events []event, _ corePMU) (reading, error) {
 		if len(events) > accepts {
 			return reading{}, unix.EINVAL
 		}
@@ -59,7 +59,7 @@ func unavailable(p *Plan) (names []string) {
 
 func TestGroupsAreSplitUntilTheyRun(t *testing.T) {
 	for runs, want := range map[int][]int{5: {5, 3, 3}, 4: {3, 2, 3, 3}, 2: {2, 1, 2, 2, 1, 2, 1}} {
-		p := planFor(broadwell, oneCore, pretend(runs+1, runs))
+		p := planFor(broadwell, oneCore, fakePMU(runs+1, runs))
 		var sizes []int
 		for _, b := range p.batches {
 			sizes = append(sizes, len(b.counters))
@@ -72,19 +72,20 @@ func TestGroupsAreSplitUntilTheyRun(t *testing.T) {
 
 func TestWhatDoesNotCountIsUnavailable(t *testing.T) {
 	// Scalar arithmetic proves the packed events, which a trial leaves at 0.
-	if got := unavailable(planFor(broadwell, oneCore, pretend(8, 8, "PACKED", "SINGLE"))); got != nil {
+	if got := unavailable(planFor(broadwell, oneCore, fakePMU(8, 8, "PACKED", "SINGLE"))); got != nil {
 		t.Error(got)
 	}
-	p := planFor(broadwell, oneCore, pretend(8, 8, "FP_ARITH", "STALLS.SB"))
+	p := planFor(broadwell, oneCore, fakePMU(8, 8, "FP_ARITH", "STALLS.SB"))
 	if got := unavailable(p); len(got) != 7 || got[0] != "RESOURCE_STALLS.SB" || len(p.batches) != 1 {
 		t.Errorf("%v in %v", got, p.batches)
 	}
 	// What a trial leaves at 0, a job may yet prove.
 	job := Thread{plan: p, batches: []openBatch{{batch: p.batches[0], last: reading{1, 1, []uint64{1, 1, 1, 1, 1}}}}}
-	if job.scaled(); len(unavailable(p)) != 6 {
+	job.scaled()
+	if len(unavailable(p)) != 6 {
 		t.Error(unavailable(p))
 	}
-	for why, try := range map[string]trial{"do not count": pretend(8, 8, ""), "never got a counter": pretend(8, 0), "refuses": pretend(0, 0)} {
+	for why, try := range map[string]trial{"do not count": fakePMU(8, 8, ""), "never got a counter": fakePMU(8, 0), "refuses": fakePMU(0, 0)} {
 		if p := planFor(broadwell, oneCore, try); !p.Empty() || !strings.Contains(p.Describe().Problem, why) {
 			t.Errorf("want %q: %+v", why, p.Describe())
 		}
@@ -92,11 +93,11 @@ func TestWhatDoesNotCountIsUnavailable(t *testing.T) {
 }
 
 func TestPMUWithoutInterrupt(t *testing.T) {
-	p := planFor(broadwell, oneCore, func(events []event, on core) (reading, error) {
+	p := planFor(broadwell, oneCore, func(events []event, on corePMU) (reading, error) {
 		if !events[0].TotalsOnly {
 			return reading{}, unix.EOPNOTSUPP
 		}
-		return pretend(8, 8)(events, on)
+		return fakePMU(8, 8)(events, on)
 	})
 	if c := p.Describe().Counters[0]; !c.TotalsOnly || c.Problem != "" {
 		t.Errorf("%+v", c)
@@ -105,15 +106,17 @@ func TestPMUWithoutInterrupt(t *testing.T) {
 
 // A thread runs for 10 s: 8 on large cores, where each group has half the time, and 2 on small ones. Everything counts once a nanosecond.
 func TestHybridCountsEachMomentOnce(t *testing.T) {
-	p := planFor(alderLake, twoCores, pretend(8, 8))
+	p := planFor(alderLake, twoCores, fakePMU(8, 8))
 	thread := Thread{plan: p}
 	for _, b := range p.batches {
 		c, running := p.counters[b.counters[0]], 2*time.Second
 		if want := map[string]uint32{"cpu_core": 4, "cpu_atom": 10}[c.PMU]; c.kind != want {
 			t.Errorf("%s on %s has type %d", c.Name, c.PMU, c.kind)
 		}
-		if c.PMU == "cpu_core" {
-			running = map[bool]time.Duration{true: 8 * time.Second, false: 4 * time.Second}[b.pinned]
+		if c.PMU == "cpu_core" && b.pinned {
+			running = 8 * time.Second
+		} else if c.PMU == "cpu_core" {
+			running = 4 * time.Second
 		}
 		values := slices.Repeat([]uint64{uint64(running)}, len(b.counters))
 		thread.batches = append(thread.batches, openBatch{batch: b, last: reading{10 * time.Second, running, values}})
@@ -138,7 +141,7 @@ func TestNames(t *testing.T) {
 	}
 	for _, c := range []struct {
 		name  string
-		cores []core
+		cores []corePMU
 		want  []code
 	}{
 		{"r01c7", oneCore, []code{{4, [3]uint64{0x1c7}}}},
@@ -171,8 +174,8 @@ func TestNames(t *testing.T) {
 }
 
 func TestRequestsGoOnAfterAMistake(t *testing.T) {
-	base := planFor(broadwell, oneCore, pretend(8, 8))
-	p, err := base.with("nonsense, inst_retired.any,CPU_CYCLES,r0c4,r0c4,", oneCore, pretend(8, 8))
+	base := planFor(broadwell, oneCore, fakePMU(8, 8))
+	p, err := base.with("nonsense, inst_retired.any,CPU_CYCLES,r0c4,r0c4,", oneCore, fakePMU(8, 8))
 	var requested []string
 	for _, c := range p.Describe().Counters {
 		if c.Requested {
@@ -190,9 +193,9 @@ func TestRequestsGoOnAfterAMistake(t *testing.T) {
 
 func FuzzNames(f *testing.F) {
 	f.Add("r01c7,cpu/mem-loads/,page-fault")
-	base := planFor(alderLake, twoCores, pretend(8, 8))
+	base := planFor(alderLake, twoCores, fakePMU(8, 8))
 	f.Fuzz(func(t *testing.T, list string) {
-		if p, _ := base.with(list, twoCores, pretend(8, 8)); len(p.counters) > len(base.counters)+2*mostRequested+1 {
+		if p, _ := base.with(list, twoCores, fakePMU(8, 8)); len(p.counters) > len(base.counters)+2*maxRequestedEvents+1 {
 			t.Errorf("%d counters", len(p.counters))
 		}
 	})
@@ -202,6 +205,6 @@ func FuzzSysfsEvent(f *testing.F) {
 	f.Add("event=0x1cd", "config:0-7,32-35")
 	f.Add("event", "config2:0-63")
 	f.Fuzz(func(_ *testing.T, terms, format string) {
-		core{files: fstest.MapFS{"format/event": {Data: []byte(format)}}}.encode(terms)
+		corePMU{files: fstest.MapFS{"format/event": {Data: []byte(format)}}}.encode(terms)
 	})
 }

@@ -38,7 +38,7 @@ func (p *Plan) requestSum(name string) bool {
 
 // resolvePreset is resolve for PAPI's names. One that we cannot count is unavailable and no mistake,
 // because a site may set IPM_HPM for everyone.
-func resolvePreset(name string, cores []core) []event {
+func resolvePreset(name string, cores []corePMU) []event {
 	name = strings.ToUpper(name)
 	if generic := papi.Event(name); generic != "" {
 		events, _ := resolve(generic, cores)

@@ -20,8 +20,8 @@ func TestPAPINames(t *testing.T) {
 			"FP_ARITH_INST_RETIRED.128B_PACKED_DOUBLE FP_ARITH_INST_RETIRED.256B_PACKED_DOUBLE", ""},
 		{zen3, "PAPI_FP_OPS,PAPI_DP_OPS,papi_br_msp,PAPI_L2_TCM", 3, "fp_ret_sse_avx_ops.all PAPI_BR_MSP", "PAPI_DP_OPS PAPI_L2_TCM"},
 	} {
-		base := planFor(c.model, oneCore, pretend(8, 8))
-		p, err := base.with(c.list, oneCore, pretend(8, 8))
+		base := planFor(c.model, oneCore, fakePMU(8, 8))
+		p, err := base.with(c.list, oneCore, fakePMU(8, 8))
 		var works, lacks []string
 		for _, counter := range p.Describe().Counters {
 			if counter.Requested && counter.Problem == "" {

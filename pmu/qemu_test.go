@@ -73,7 +73,8 @@ func TestKernelDriver(t *testing.T) {
 	out, err := exec.CommandContext(ctx, "qemu-system-aarch64", "-M", "virt", "-cpu", "max,pmu=on,pauth-impdef=on", "-icount", "shift=0,sleep=off",
 		"-m", "512", "-nographic", "-nic", "none", "-no-reboot", "-kernel", kernel, "-initrd", filepath.Join(dir, "initrd"),
 		"-append", "console=ttyAMA0 quiet panic=-1 GPROF_MPI_TEST_GUEST=1").CombinedOutput()
-	if t.Logf("%s", out); err != nil || !strings.Contains(string(out), "the guest ends with <nil>") || strings.Contains(string(out), "SKIP") {
+	t.Logf("%s", out)
+	if err != nil || !strings.Contains(string(out), "the guest ends with <nil>") || strings.Contains(string(out), "SKIP") {
 		t.Errorf("the guest has failed: %v", err)
 	}
 }
@@ -82,7 +83,7 @@ func inGuest(t *testing.T) {
 	if os.Getenv("GPROF_MPI_TEST_GUEST") == "" {
 		t.Skip("TestKernelDriver runs it under QEMU")
 	}
-	if os.Geteuid() == 0 || setting("/proc/sys/kernel/perf_event_paranoid") != "2" {
+	if os.Geteuid() == 0 || readTrimmed("/proc/sys/kernel/perf_event_paranoid") != "2" {
 		t.Fatal("the guest's user is privileged")
 	}
 }
@@ -95,7 +96,7 @@ func longer(n int) {
 	for i := range n {
 		x ^= i
 	}
-	kept.Store(int64(x))
+	arithmeticSink.Store(int64(x))
 }
 
 //go:noinline
@@ -104,7 +105,7 @@ func shorter(n int) {
 	for i := range n {
 		x += i
 	}
-	kept.Store(int64(x))
+	arithmeticSink.Store(int64(x))
 }
 
 // alternate runs for some tenths of a second, three quarters of them in longer, and changes over every 0.1 ms.
@@ -118,8 +119,8 @@ func alternate(drain func()) {
 	}
 }
 
-// hurry shortens the periods, because emulation is slow.
-func hurry(p *Plan) *Plan {
+// shortenPeriods shortens the periods, because emulation is slow.
+func shortenPeriods(p *Plan) *Plan {
 	for i := range p.counters {
 		if p.counters[i].period != 0 {
 			p.counters[i].period = 200_003
@@ -143,7 +144,7 @@ func TestGuestChoosesItsEvents(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := measure(t, hurry(p), alternate)
+	o := measure(t, shortenPeriods(p), alternate)
 	for _, name := range []string{"cycles", "instructions", "task-clock"} {
 		wantAlternation(t, o, name, 0.1)
 	}
@@ -158,7 +159,7 @@ func TestGuestChoosesItsEvents(t *testing.T) {
 // QEMU opens Neoverse's events of arithmetic and memory, and leaves them at 0.
 func TestGuestDoesNotBelieveZeros(t *testing.T) {
 	inGuest(t)
-	p := planFor(modelOf(processor{vendor: "0x41", model: 0xd40}), theseCores(), tryGroup)
+	p := planFor(modelOf(processor{vendor: "0x41", model: 0xd40}), corePMUs(), tryGroup)
 	measure(t, p, func(func()) { longer(10_000_000) })
 	if got := unavailable(p); !slices.Equal(got, []string{"STALL_BACKEND_MEM", "LL_CACHE_MISS_RD", "FP_FIXED_OPS_SPEC", "FP_SCALE_OPS_SPEC"}) {
 		t.Errorf("%+v", p.Describe())
@@ -172,7 +173,7 @@ func TestGuestMultiplexes(t *testing.T) {
 	for i := range 11 {
 		g = append(g, raw(fmt.Sprint("instructions ", i), 0x08, instructionPeriod, "", 0))
 	}
-	p := hurry(planFor(model{cores: map[string]set{"": {g}}}, theseCores(), tryGroup))
+	p := shortenPeriods(planFor(model{cores: map[string]set{"": {g}}}, corePMUs(), tryGroup))
 	for i := range p.counters { // so that they do not overflow together
 		p.counters[i].period += 20_000 * uint64(i)
 	}

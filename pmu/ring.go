@@ -25,7 +25,8 @@ type ring struct {
 func newRing(fd int) (r ring, err error) {
 	page := os.Getpagesize()
 	for size := max(ringBytes, page); size >= page; size /= 2 {
-		if r.memory, err = unix.Mmap(fd, 0, page+size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err == nil {
+		r.memory, err = unix.Mmap(fd, 0, page+size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+		if err == nil {
 			break
 		}
 	}

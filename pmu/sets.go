@@ -29,10 +29,10 @@ const lineBytes = 64
 // event is a counter, and how to ask the kernel for it.
 type event struct {
 	profile.Counter
-	kind    uint32 // perf_event_attr's type
-	config  [3]uint64
-	period  uint64 // or 0 to let the kernel find one
-	witness bool   // scalar double-precision arithmetic must make it count
+	kind        uint32 // perf_event_attr's type
+	config      [3]uint64
+	period      uint64 // or 0 to let the kernel find one
+	provesFlops bool   // scalar double-precision arithmetic must make it count
 }
 
 // group is events that count at the same moments, because they make a ratio.
@@ -68,7 +68,7 @@ func lines(name string, config uint64) event {
 func flops(name string, config uint64, role profile.Role, bits, precision int) event {
 	e := raw(name, config, flopPeriod, role, 1)
 	e.Bits, e.Precision = bits, precision
-	e.witness = precision != 32 && (bits == 0 || bits == profile.ScalarBits)
+	e.provesFlops = precision != 32 && (bits == 0 || bits == profile.ScalarBits)
 	return e
 }
 
@@ -89,7 +89,8 @@ func intelCore(family string, widest int, memory ...event) set {
 		precision, umask := 64>>i, uint64(1)<<i
 		for bits := profile.ScalarBits; bits <= widest; bits, umask = 2*bits, umask<<2 {
 			e := flops(family+".SCALAR_"+name, 0xc7|umask<<8, profile.RoleFlops, bits, precision)
-			if e.period = arithmeticPeriod; bits > profile.ScalarBits {
+			e.period = arithmeticPeriod
+			if bits > profile.ScalarBits {
 				e.Name, e.Weight = fmt.Sprintf("%s.%dB_PACKED_%s", family, bits, name), float64(bits/precision)
 			}
 			g = append(g, e)

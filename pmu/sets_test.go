@@ -94,8 +94,9 @@ func TestTableIsSound(t *testing.T) {
 				if names[e.Name] || !new(big.Int).SetUint64(e.period).ProbablyPrime(0) {
 					t.Errorf("%s: %s is there twice, or its period %d is not prime", m.name, e.Name, e.period)
 				}
-				if names[e.Name] = true; e.Role == "flops" {
-					witnessed[e.witness] = true
+				names[e.Name] = true
+				if e.Role == "flops" {
+					witnessed[e.provesFlops] = true
 				}
 			}
 			if len(witnessed) > 0 && !witnessed[true] {

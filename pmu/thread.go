@@ -16,17 +16,18 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// heldByAll is how many descriptors all threads hold.
-var heldByAll atomic.Int64
+// openDescriptors is how many descriptors all threads hold.
+var openDescriptors atomic.Int64
 
-// allowance is how many they may hold. The rest is for what matters more: a
+// descriptorAllowance is how many they may hold. The rest is for what matters more: a
 // collector needs three for each rank.
 // Other threads leave a quarter to the main threads of ranks yet to come.
-func allowance(main bool) int64 {
+func descriptorAllowance(main bool) int64 {
 	var limit unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // Go has raised it as far as it can
 	n := int64(min(limit.Cur, 1<<30))
-	if n -= max(768, n/4); !main {
+	n -= max(768, n/4)
+	if !main {
 		n -= n / 4
 	}
 	return n
@@ -41,11 +42,11 @@ type openBatch struct {
 
 // Thread is the counters of one thread. It is not safe for concurrent use.
 type Thread struct {
-	plan    *Plan
-	held    int64 // descriptors
-	batches []openBatch
-	rings   []ring // none if there was no memory for them
-	byID    map[uint64]int
+	plan        *Plan
+	descriptors int64
+	batches     []openBatch
+	rings       []ring // none if there was no memory for them
+	byID        map[uint64]int
 
 	lost, throttled uint64
 }
@@ -55,19 +56,20 @@ type Thread struct {
 func (p *Plan) Open(tid int, main bool) (*Thread, error) {
 	t := &Thread{plan: p, byID: map[uint64]int{}}
 	if err := t.open(tid, main); err != nil {
-		if t.Close(); errors.Is(err, unix.ESRCH) {
+		t.Close()
+		if errors.Is(err, unix.ESRCH) {
 			return nil, os.ErrProcessDone
 		}
-		return nil, errors.New(refusal(err))
+		return nil, errors.New(explainOpenError(err))
 	}
 	return t, nil
 }
 
 func (t *Thread) open(tid int, main bool) error {
 	for _, b := range t.plan.batches {
-		t.held += int64(len(b.counters))
+		t.descriptors += int64(len(b.counters))
 	}
-	if heldByAll.Add(t.held) > allowance(main) {
+	if openDescriptors.Add(t.descriptors) > descriptorAllowance(main) {
 		return unix.EMFILE
 	}
 	for _, b := range t.plan.batches {
@@ -84,7 +86,7 @@ func (t *Thread) open(tid int, main bool) error {
 			return unix.EMFILE
 		}
 	}
-	if t.connect() != nil {
+	if t.mapRings() != nil {
 		t.unmap()
 	}
 	for _, b := range t.batches {
@@ -95,12 +97,12 @@ func (t *Thread) open(tid int, main bool) error {
 	return nil
 }
 
-// connect sends all overflows to one ring, or to several where an older kernel keeps hardware and software apart.
-func (t *Thread) connect() error {
+// mapRings sends all overflows to one ring, or to several where an older kernel keeps hardware and software apart.
+func (t *Thread) mapRings() error {
 	for _, b := range t.batches {
 	events:
 		for i, fd := range b.fds {
-			id, err := identify(fd)
+			id, err := eventID(fd)
 			if err != nil {
 				return err
 			}
@@ -133,8 +135,8 @@ func (t *Thread) Close() {
 	for _, b := range t.batches {
 		closeAll(b.fds)
 	}
-	heldByAll.Add(-t.held)
-	t.batches, t.held = nil, 0
+	openDescriptors.Add(-t.descriptors)
+	t.batches, t.descriptors = nil, 0
 }
 
 // TotalsOnly reports whether locked memory ran out, so that Drain has nothing to tell.
@@ -150,7 +152,9 @@ func (t *Thread) Drain(visit func(counter int, address uint64, count float64)) {
 		data = r.take(data)
 	}
 	overflows, lost, throttled := parseRecords(data)
-	if t.lost, t.throttled = t.lost+lost, t.throttled+throttled; overflows == nil {
+	t.lost += lost
+	t.throttled += throttled
+	if overflows == nil {
 		return
 	}
 	scales, seen := make([]float64, len(t.plan.counters)), make([]bool, len(t.plan.counters))
@@ -203,9 +207,10 @@ func (t *Thread) scaled() (totals profile.ThreadCounts) {
 				c.starved = c.starved || whole > 100*time.Millisecond
 				continue
 			}
-			c.scheduled, c.proven = true, c.proven || value > 0
+			c.scheduled = true
+			c.proven = c.proven || value > 0
 			// The clocks count in the kernel too, where they do not overflow.
-			c.overdue = c.overdue || t.rings != nil && c.PMU != softwarePMU && value > 8*cmp.Or(c.period, cyclePeriod)
+			c.shouldHaveOverflowed = c.shouldHaveOverflowed || t.rings != nil && c.PMU != softwarePMU && value > 8*cmp.Or(c.period, cyclePeriod)
 			whole = max(whole, running)
 			totals = append(totals, profile.ThreadCount{
 				Counter: b.counters[i], Count: uint64(float64(value) * (float64(whole) / float64(running))), Time: whole, Running: running,

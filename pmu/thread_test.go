@@ -53,7 +53,8 @@ func measure(t *testing.T, p *Plan, work func(drain func())) outcome {
 
 func wantNear(t *testing.T, what string, got, want, part float64) {
 	t.Helper()
-	if t.Logf("%s is %.6g, want %.6g", what, got, want); !(math.Abs(got-want) <= part*want) {
+	t.Logf("%s is %.6g, want %.6g", what, got, want)
+	if !(math.Abs(got-want) <= part*want) {
 		t.Errorf("%s is off by more than %v%%", what, 100*part)
 	}
 }

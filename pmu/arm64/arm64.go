@@ -12,8 +12,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// reach is how many instructions on either side of an address describe it.
-const reach = 24
+// maxBlockReach is how many instructions on either side of an address describe it.
+const maxBlockReach = 24
 
 // Code is the code of a function.
 type Code []byte
@@ -40,7 +40,7 @@ func (c Code) Around(offset int) *profile.Mix {
 	if offset < 0 || i >= count {
 		return nil
 	}
-	first, end := max(i-reach, 0), min(i+reach, count)
+	first, end := max(i-maxBlockReach, 0), min(i+maxBlockReach, count)
 	for at := range count {
 		distance, is := branch(c.word(at))
 		for _, leader := range []int{at + 1, at + distance} {

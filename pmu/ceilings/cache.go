@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// method is part of the file's name. Raise it when a figure comes to mean something else.
-	method = 1
-	maxAge = 30 * 24 * time.Hour
+	// methodVersion is part of the file's name. Raise it when a figure comes to mean something else.
+	methodVersion = 1
+	maxAge        = 30 * 24 * time.Hour
 	// The node that wrote the file may have a clock that is ahead.
 	maxClockSkew = 24 * time.Hour
 )
@@ -37,7 +37,7 @@ type cache struct {
 func newCache(dir string) cache { return cache{dir, machineKind(), measureNode} }
 
 func (c cache) path() string {
-	hash := sha256.Sum256(fmt.Append(nil, method, c.kind))
+	hash := sha256.Sum256(fmt.Append(nil, methodVersion, c.kind))
 	return filepath.Join(c.dir, fmt.Sprintf("ceilings-%x.json", hash[:8]))
 }
 
@@ -74,7 +74,8 @@ func (c cache) store(measured *profile.Ceilings) error {
 		return err
 	}
 	_, err = file.Write(append(data, '\n'))
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		_ = os.Chmod(file.Name(), 0o644) // For a folder that users share; not all file systems have modes.
 		err = os.Rename(file.Name(), c.path())
 	}

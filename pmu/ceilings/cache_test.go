@@ -40,7 +40,8 @@ func TestEachKindOfMachineIsMeasuredOnce(t *testing.T) {
 	if again := c.get(); *again != *first || count.Load() != 2 {
 		t.Errorf("stored %+v and got %+v, with %d measurements of two kinds", first, again, count.Load())
 	}
-	if c.refresh(); count.Load() != 3 {
+	c.refresh()
+	if count.Load() != 3 {
 		t.Error("refresh did not measure")
 	}
 }
@@ -86,7 +87,8 @@ func TestWithoutAFolderNothingIsStored(t *testing.T) {
 	must(t, os.WriteFile("file", nil, 0o644))
 	for _, dir := range []string{"", "file/cache"} {
 		c, count := counting(dir)
-		if c.get(); !plausible(c.get()) || count.Load() != 2 {
+		c.get()
+		if !plausible(c.get()) || count.Load() != 2 {
 			t.Errorf("dir %q: measured %d times, want 2", dir, count.Load())
 		}
 	}
@@ -99,7 +101,8 @@ func TestAFailedMeasurementKeepsTheStoredOne(t *testing.T) {
 	c, _ := counting(t.TempDir())
 	good := c.get()
 	c.measure = func() *profile.Ceilings { return &profile.Ceilings{Measured: time.Now()} }
-	if c.refresh(); *c.get() != *good {
+	c.refresh()
+	if *c.get() != *good {
 		t.Error("the stored ceilings were lost")
 	}
 }

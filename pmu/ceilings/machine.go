@@ -35,7 +35,7 @@ func onePerCore(sys string, cpus []int) []int {
 	var chosen []int
 	seen := map[string]bool{}
 	for _, cpu := range cpus {
-		siblings := attribute(sys, fmt.Sprint("cpu", cpu), "topology/thread_siblings_list")
+		siblings := readSysfs(sys, fmt.Sprint("cpu", cpu), "topology/thread_siblings_list")
 		if siblings == "" || !seen[siblings] {
 			chosen = append(chosen, cpu)
 		}
@@ -49,9 +49,9 @@ func cacheSizes(sys string, cpu int) (second, last uint64) {
 	caches, _ := filepath.Glob(filepath.Join(sys, fmt.Sprint("cpu", cpu), "cache/index*"))
 	lastLevel := 0
 	for _, cache := range caches {
-		level, _ := strconv.Atoi(attribute(cache, "level"))
-		kilobytes, err := strconv.ParseUint(strings.TrimSuffix(attribute(cache, "size"), "K"), 10, 32)
-		if err != nil || attribute(cache, "type") == "Instruction" {
+		level, _ := strconv.Atoi(readSysfs(cache, "level"))
+		kilobytes, err := strconv.ParseUint(strings.TrimSuffix(readSysfs(cache, "size"), "K"), 10, 32)
+		if err != nil || readSysfs(cache, "type") == "Instruction" {
 			continue
 		}
 		if level == 2 {
@@ -64,8 +64,8 @@ func cacheSizes(sys string, cpu int) (second, last uint64) {
 	return second, last
 }
 
-// attribute returns a sysfs file's text, or "" if there is none.
-func attribute(path ...string) string {
+// readSysfs returns a sysfs file's text, or "" if there is none.
+func readSysfs(path ...string) string {
 	text, _ := os.ReadFile(filepath.Join(path...))
 	return strings.TrimSpace(string(text))
 }

@@ -40,7 +40,7 @@ func measureNode() *profile.Ceilings {
 	// Memory comes first, which gives an idle core time to raise its clock. Wide vectors come after
 	// scalars, because they lower some processors' clocks for milliseconds afterwards.
 	c.MemoryBandwidth, c.Latency = measureMemory(set)
-	c.Hertz = addsPerRound * arithmeticRounds / fastest(coreBudget, nil, func() { set.addChain(arithmeticRounds, 1) }).Seconds()
+	c.Hertz = addsPerRound * arithmeticRounds / shortestTime(coreBudget, nil, func() { set.addChain(arithmeticRounds, 1) }).Seconds()
 	c.ScalarFlops = set.scalar.rate()
 	c.VectorFlops, c.VectorBits = set.vector.rate(), set.bits
 	c.CacheBandwidth = cacheBandwidth(set, c.CoreCache)
@@ -48,9 +48,9 @@ func measureNode() *profile.Ceilings {
 	return c
 }
 
-// fastest returns the shortest time of run, because a disturbance only ever adds time.
+// shortestTime returns the shortest time of run, because a disturbance only ever adds time.
 // prepare, unless nil, comes before each repetition and is not timed.
-func fastest(budget time.Duration, prepare, run func()) time.Duration {
+func shortestTime(budget time.Duration, prepare, run func()) time.Duration {
 	best := time.Duration(math.MaxInt64)
 	for i, began := 0, time.Now(); i < minRepetitions || time.Since(began) < budget; i++ {
 		if prepare != nil {
@@ -72,7 +72,7 @@ func (k flopKernel) rate() float64 {
 		lanes[i] = 1
 	}
 	// Multiplying by 1 keeps clear of infinities and subnormal numbers, which some processors are slow at.
-	took := fastest(coreBudget, nil, func() { k.run(arithmeticRounds, 1, 0.5, &lanes) })
+	took := shortestTime(coreBudget, nil, func() { k.run(arithmeticRounds, 1, 0.5, &lanes) })
 	return float64(k.flopsPerRound) * arithmeticRounds / took.Seconds()
 }
 
@@ -85,7 +85,7 @@ func cacheBandwidth(set instructionSet, coreCache uint64) float64 {
 	}
 	defer buf.free()
 	passes := cacheReadBytes / size
-	took := fastest(coreBudget, nil, func() {
+	took := shortestTime(coreBudget, nil, func() {
 		for range passes {
 			set.read(buf.words)
 		}

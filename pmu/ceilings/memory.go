@@ -47,20 +47,20 @@ func measureMemory(set instructionSet) (float64, time.Duration) {
 		return 0, 0
 	}
 	defer buf.free()
-	stream := fastest(memoryBudget, func() { set.flush(buf.words) }, func() { set.read(buf.words) })
+	stream := shortestTime(memoryBudget, func() { set.flush(buf.words) }, func() { set.read(buf.words) })
 
-	links := link(buf.words)
+	links := linkIntoCycle(buf.words)
 	flushLinks := func() {
 		for _, at := range links {
 			set.flush(buf.words[at : at+lineWords])
 		}
 	}
-	chased := fastest(coreBudget, flushLinks, func() { chase(buf.words, links[0], len(links)) })
+	chased := shortestTime(coreBudget, flushLinks, func() { chase(buf.words, links[0], len(links)) })
 	return buf.bytes() / stream.Seconds(), chased / time.Duration(len(links))
 }
 
-// link joins one line of each region into a cycle that no prefetcher can follow, and returns their indices.
-func link(words []uint64) []uint64 {
+// linkIntoCycle joins one line of each region into a cycle that no prefetcher can follow, and returns their indices.
+func linkIntoCycle(words []uint64) []uint64 {
 	random := rand.New(rand.NewPCG(1, 1))
 	links := make([]uint64, len(words)/regionWords)
 	for i, region := range random.Perm(len(links)) {

@@ -23,7 +23,7 @@ func nodeBandwidth(set instructionSet, cpus []int) (int, float64) {
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(len(cpus) + 1))
 	size := min(streamBytes, nodeBytes/len(cpus)) / readBlock * readBlock
-	t := &team{spans: make([]span, len(cpus))}
+	t := &readerGroup{spans: make([]span, len(cpus))}
 	var readers sync.WaitGroup
 	for member, cpu := range cpus {
 		readers.Go(func() {
@@ -67,33 +67,33 @@ func pin(cpu int) (unpin func(), err error) {
 
 type span struct{ start, end time.Time }
 
-// team is the readers' shared state. Each writes its own span; the rest changes only within meet.
-type team struct {
-	arrived, meetings atomic.Int64
-	failed            atomic.Bool
-	spans             []span
-	began             time.Time
-	rounds            int
-	best              time.Duration
-	done              bool
+// readerGroup is the readers' shared state. Each writes its own span; the rest changes only within barrier.
+type readerGroup struct {
+	arrived, barriersPassed atomic.Int64
+	failed                  atomic.Bool
+	spans                   []span
+	began                   time.Time
+	rounds                  int
+	best                    time.Duration
+	done                    bool
 }
 
 // read is one member's part in all rounds.
-func (t *team) read(member int, set instructionSet, words []uint64) {
-	t.meet(func() { t.began, t.done = time.Now(), t.failed.Load() })
+func (t *readerGroup) read(member int, set instructionSet, words []uint64) {
+	t.barrier(func() { t.began, t.done = time.Now(), t.failed.Load() })
 	for !t.done {
 		set.flush(words)
-		t.meet(func() {})
+		t.barrier(func() {})
 		start := time.Now()
 		set.read(words)
 		t.spans[member] = span{start, time.Now()}
-		t.meet(t.endRound)
+		t.barrier(t.endRound)
 	}
 }
 
 // endRound times from the first start to the last end, so that readers who took turns are not
 // credited with having shared the memory.
-func (t *team) endRound() {
+func (t *readerGroup) endRound() {
 	first := slices.MinFunc(t.spans, func(a, b span) int { return a.start.Compare(b.start) })
 	last := slices.MaxFunc(t.spans, func(a, b span) int { return a.end.Compare(b.end) })
 	if took := last.end.Sub(first.start); took > 0 && (t.best == 0 || took < t.best) {
@@ -103,16 +103,16 @@ func (t *team) endRound() {
 	t.done = t.rounds >= minRepetitions && time.Since(t.began) >= nodeBudget
 }
 
-// meet waits for all members, the last of whom calls decide first. It spins, because waking a
+// barrier waits for all members, the last of whom calls decide first. It spins, because waking a
 // sleeping thread can take as long as a round.
-func (t *team) meet(decide func()) {
-	meeting := t.meetings.Load()
+func (t *readerGroup) barrier(decide func()) {
+	passed := t.barriersPassed.Load()
 	if t.arrived.Add(1) == int64(len(t.spans)) {
 		decide()
 		t.arrived.Store(0)
-		t.meetings.Add(1)
+		t.barriersPassed.Add(1)
 	}
-	for t.meetings.Load() == meeting {
+	for t.barriersPassed.Load() == passed {
 		continue
 	}
 }

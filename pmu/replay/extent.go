@@ -10,9 +10,9 @@ import (
 
 const (
 	lineSize = 64
-	// An instruction roams if it has come to so many new lines.
-	roamingLines = 16
-	mostExtents  = 256
+	// An instruction traverses an array if it has touched so many new cache lines.
+	minNewLines = 16
+	maxExtents  = 256
 )
 
 // extent bounds the addresses that one instruction has used.
@@ -21,8 +21,8 @@ type extent struct {
 	scattered              bool
 }
 
-func extentOf(in *x86.Inst) (e extent, roams bool) {
-	return extent{in.Address, in.Low, in.High, in.Fresh.Scattered > in.Fresh.Streamed}, in.Fresh.Streamed+in.Fresh.Scattered >= roamingLines
+func extentOf(in *x86.Inst) (e extent, traverses bool) {
+	return extent{in.Address, in.Low, in.High, in.Fresh.Scattered > in.Fresh.Streamed}, in.Fresh.Streamed+in.Fresh.Scattered >= minNewLines
 }
 
 // workingSet follows the data of one function in one process. A replay sees a few megabytes
@@ -31,12 +31,12 @@ type workingSet map[[2]uint64]extent // by instruction and mapping
 
 // add takes in a replay, and returns the bytes that its instructions are known to move through.
 func (w workingSet) add(o *outcome, memory *mappings) uint64 {
-	if len(w) > mostExtents {
+	if len(w) > maxExtents {
 		clear(w)
 	}
 	current := map[[2]uint64]extent{}
 	for _, e := range o.extents {
-		if !o.moving && !e.scattered { // it goes round in what it has touched, which may be several distant arrays
+		if !o.reachesNewData && !e.scattered { // it only revisits its data, which may be several distant arrays
 			continue
 		}
 		for _, address := range []uint64{e.low, e.high - lineSize} {
@@ -45,7 +45,7 @@ func (w workingSet) add(o *outcome, memory *mappings) uint64 {
 				continue
 			}
 			key, part := [2]uint64{e.instruction, m.start}, extent{low: max(e.low, m.start), high: min(e.high, m.end)}
-			if earlier, seen := w[key]; seen && o.moving {
+			if earlier, seen := w[key]; seen && o.reachesNewData {
 				part.low, part.high = min(part.low, earlier.low), max(part.high, earlier.high)
 			}
 			w[key], current[key] = part, part

@@ -11,7 +11,7 @@ import (
 
 type mapping struct{ start, end uint64 }
 
-// mappings reads the ordinary memory of a process. A replay that has gone astray can come to
+// mappings reads the ordinary memory of a process. A replay that has left the thread's path can reach
 // any address, and reading a device's registers or a GPU's memory could have effects.
 type mappings struct {
 	list   []mapping
@@ -26,7 +26,8 @@ func parseMappings(maps string, memory io.ReaderAt) *mappings {
 		if !strings.HasPrefix(found.Permissions, "r") || isDevice(found.Path) {
 			continue
 		}
-		if m.list = append(m.list, mapping{found.Start, found.End}); found.Path == "[vdso]" {
+		m.list = append(m.list, mapping{found.Start, found.End})
+		if found.Path == "[vdso]" {
 			m.vdso = mapping{found.Start, found.End}
 		}
 	}
@@ -47,7 +48,7 @@ func (m *mappings) find(address uint64) (mapping, bool) {
 	return m.list[i], true
 }
 
-var errNotOrdinary = errors.New("it is no ordinary memory")
+var errNotOrdinary = errors.New("it is not ordinary memory")
 
 // ReadAt reads within one mapping.
 func (m *mappings) ReadAt(p []byte, address int64) (int, error) {

@@ -10,10 +10,10 @@ import (
 
 const (
 	// Further replays of a function stand for too little of its time to matter.
-	mostTimed, mostUntimed = 48, 6
+	maxTimedReplays, maxUntimedReplays = 48, 6
 	// The first replays of a function are thorough.
-	thoroughProofs = 2
-	mostFunctions  = 1 << 16
+	thoroughReplays = 2
+	maxFunctions    = 1 << 16
 )
 
 // Function is a piece of machine code. Its addresses are its file's.
@@ -25,13 +25,13 @@ type Function struct {
 // function is what a node knows of a Function.
 type function struct {
 	Function
-	cpu, replayedAt, spent time.Duration
-	length                 time.Duration
-	proofs                 int
-	repeats, failed        bool
-	fastest                float64  // instructions in a nanosecond
-	taught                 *Process // the last whose replay found pages to capture
-	timed, untimed         []*record
+	cpu, replayedAt, cost time.Duration
+	pairLength            time.Duration
+	successes             int
+	repeats, failed       bool
+	fastestRate           float64  // instructions in a nanosecond
+	pagesKnownIn          *Process // the last process whose replay found pages to capture
+	timed, untimed        []*record
 	// pieces divides its code evenly, to tell when it has gone on to another loop.
 	pieces [16]struct{ cpu, lastAt time.Duration }
 	wants  *x86.Wants // belongs to the replay in progress
@@ -55,9 +55,9 @@ type Node struct {
 	cost, stalls, typicalCost time.Duration
 	problem                   string
 
-	threads       float64
-	surveyed      time.Time
-	computingThen time.Duration
+	threads            float64
+	refreshedAt        time.Time
+	computingAtRefresh time.Duration
 
 	// replaying says that a goroutine has the machine, whose decoded code is that of one process at one time.
 	replaying bool
@@ -68,7 +68,7 @@ type Node struct {
 
 // NewNode returns a node on which nothing has run.
 func NewNode() *Node {
-	return &Node{functions: map[Function]*function{}, surveyed: time.Now(), machine: x86.New()}
+	return &Node{functions: map[Function]*function{}, refreshedAt: time.Now(), machine: x86.New()}
 }
 
 // Summary says what replay has cost, and why any is missing.

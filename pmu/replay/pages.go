@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// mostPages come with a pair, and mostWatched are remembered of a process.
-	mostPages, mostWatched = 8, 512
+	// maxCapturedPages come with a pair, and maxWatchedPages are remembered of a process.
+	maxCapturedPages, maxWatchedPages = 8, 512
 )
 
 // Page is a piece of a thread's memory as it was at the first snapshot.
@@ -21,22 +21,22 @@ type Page struct {
 	Data    []byte
 }
 
-// asCaptured reads a pair's pages where it has them.
-type asCaptured struct {
+// capturedMemory reads a pair's pages where it has them.
+type capturedMemory struct {
 	pages []Page
 	live  io.ReaderAt
 }
 
-func (c asCaptured) ReadAt(p []byte, address int64) (int, error) {
+func (c capturedMemory) ReadAt(p []byte, address int64) (int, error) {
 	if i := slices.IndexFunc(c.pages, func(page Page) bool { return page.Address == uint64(address) && len(page.Data) == len(p) }); i >= 0 {
 		return copy(p, c.pages[i].Data), nil
 	}
 	return c.live.ReadAt(p, address)
 }
 
-// restless finds the pages of a process that steer its loops and keep changing, as a counter in a
-// global variable does. By the time of a replay they have moved on, so they must come with the snapshot.
-type restless map[uint64]pageHistory
+// changingPages finds the pages of a process that decide its branches and keep changing, as a counter in a
+// global variable does. The program has changed them again by the time of a replay, so they must come with the snapshot.
+type changingPages map[uint64]pageHistory
 
 type pageHistory struct {
 	hash    uint64
@@ -46,16 +46,16 @@ type pageHistory struct {
 var pageSeed = maphash.MakeSeed()
 
 // add takes in a replay's pages, and returns those to capture from now on.
-func (r restless) add(m *x86.Machine, memory io.ReaderAt) []uint64 {
-	// A search through a large array comes to thousands, once each.
+func (r changingPages) add(m *x86.Machine, memory io.ReaderAt) []uint64 {
+	// A search through a large array touches thousands of pages, once each.
 	busiest := slices.SortedFunc(m.Steering, func(a, b x86.SteeringPage) int { return cmp.Compare(b.Loads, a.Loads) })
-	if len(r) >= mostWatched {
+	if len(r) >= maxWatchedPages {
 		maps.DeleteFunc(r, func(_ uint64, h pageHistory) bool { return h.changes <= 1 })
 	}
 	var data [4096]byte
-	for _, page := range busiest[:min(len(busiest), mostWatched/8)] {
+	for _, page := range busiest[:min(len(busiest), maxWatchedPages/8)] {
 		h, seen := r[page.Address]
-		if _, err := memory.ReadAt(data[:], int64(page.Address)); err != nil || !seen && len(r) >= mostWatched {
+		if _, err := memory.ReadAt(data[:], int64(page.Address)); err != nil || !seen && len(r) >= maxWatchedPages {
 			continue
 		}
 		hash := maphash.Bytes(pageSeed, data[:])
@@ -66,5 +66,5 @@ func (r restless) add(m *x86.Machine, memory io.ReaderAt) []uint64 {
 	}
 	pages := slices.DeleteFunc(slices.Collect(maps.Keys(r)), func(address uint64) bool { return r[address].changes == 0 })
 	slices.SortFunc(pages, func(a, b uint64) int { return cmp.Or(cmp.Compare(r[b].changes, r[a].changes), cmp.Compare(a, b)) })
-	return pages[:min(len(pages), mostPages)]
+	return pages[:min(len(pages), maxCapturedPages)]
 }

@@ -33,47 +33,50 @@ type Plan struct {
 }
 
 const (
-	// Replay may cost a node fixedBudget, and one part in budgetShare of its CPU time.
-	fixedBudget, budgetShare = time.Second, 200
-	// It takes at most one part in duty of a core, and makes at most a replay in each shortestInterval.
-	duty             = 25
+	// Replay may cost a node fixedBudget, and one part in budgetDivisor of its CPU time.
+	fixedBudget   = time.Second
+	budgetDivisor = 200
+	// It takes at most one part in coreShareDivisor of a core, and makes at most a replay in each shortestInterval.
+	coreShareDivisor = 25
 	shortestInterval = 50 * time.Millisecond
 	// longestReplay ends one that has gone astray.
 	longestReplay = 40 * time.Millisecond
 
-	// A function is hot from hotTime on, if that is one part in hotShare of all time outside MPI.
-	hotTime, hotShare = 30 * time.Millisecond, 100
-	mostHot           = 32
-	// A function gets a replay whenever its age has grown by one part in growth.
-	growth = 6
-	// From the age mature, they come half as often until they are cheapInterval apart. A job of a minute would feel them.
-	mature, cheapInterval = 4 * time.Second, 15 * time.Second
+	// A function is hot from hotTime on, if that is one part in hotDivisor of all time outside MPI.
+	hotTime         = 30 * time.Millisecond
+	hotDivisor      = 100
+	maxHotFunctions = 32
+	// A function gets a replay whenever its recent CPU time has grown by one part in intervalDivisor.
+	intervalDivisor = 6
+	// Once that is longRunning, they come half as often until they are cheapInterval apart. Otherwise they would slow a job of a minute.
+	longRunning   = 4 * time.Second
+	cheapInterval = 15 * time.Second
 	// Its first few come twice as often, so that a short phase gets a verdict.
 	firstReplays = 4
 	// A function that has cost this much without yielding them is tried only now and then.
-	patience = 200 * time.Millisecond
-	// After discovery, new hot functions are found soon enough by their samples.
-	discovery = time.Minute
+	maxFruitlessCost = 200 * time.Millisecond
+	// After discoveryPeriod, new hot functions are found soon enough by their samples.
+	discoveryPeriod = time.Minute
 
 	// A longer pair is timed better, and a shorter one is cheaper and more likely to succeed.
-	firstLength, longestLength = 45 * time.Microsecond, 150 * time.Microsecond
-	soundLength, leastLength   = 35 * time.Microsecond, 20 * time.Microsecond
-	wantedSteps                = 100_000
+	firstLength, longestLength     = 45 * time.Microsecond, 150 * time.Microsecond
+	reliableLength, shortestLength = 35 * time.Microsecond, 20 * time.Microsecond
+	wantedSteps                    = 100_000
 )
 
-func (n *Node) budget() time.Duration { return fixedBudget + n.used/budgetShare }
+func (n *Node) budget() time.Duration { return fixedBudget + n.used/budgetDivisor }
 
 func (n *Node) exhausted() bool { return n.cost+n.stalls >= n.budget() }
 
-func (n *Node) isHot(f *function) bool { return f.cpu >= hotTime && f.cpu >= n.computing/hotShare }
+func (n *Node) isHot(f *function) bool { return f.cpu >= hotTime && f.cpu >= n.computing/hotDivisor }
 
-// pace returns the least interval for each of the node's threads.
-func (n *Node) pace() time.Duration {
-	return time.Duration(max(n.threads, 1) * float64(max(shortestInterval, duty*n.typicalCost)))
+// minInterval returns the least interval for each of the node's threads.
+func (n *Node) minInterval() time.Duration {
+	return time.Duration(max(n.threads, 1) * float64(max(shortestInterval, coreShareDivisor*n.typicalCost)))
 }
 
-// age returns the time of those pieces of a function that have run lately.
-func (f *function) age() (cpu time.Duration) {
+// recentCPU returns the time of those pieces of a function that have run lately.
+func (f *function) recentCPU() (cpu time.Duration) {
 	const lately = 400 * time.Millisecond
 	for _, piece := range f.pieces {
 		if f.cpu-piece.lastAt < lately {
@@ -89,7 +92,8 @@ func (f *function) isSteady() bool {
 	var sum, squares float64
 	for _, r := range f.timed {
 		rate := float64(r.Mix.Instructions+r.Elsewhere) / float64(r.Time)
-		sum, squares = sum+rate, squares+rate*rate
+		sum += rate
+		squares = squares + rate*rate
 	}
 	n := float64(len(f.timed))
 	return (n*squares/(sum*sum)-1)/(n-1) <= standardError*standardError
@@ -97,26 +101,26 @@ func (f *function) isSteady() bool {
 
 func (n *Node) interval(f *function) time.Duration {
 	switch {
-	case len(f.timed) >= 3*firstReplays && f.age() >= mature:
-		return max(n.pace(), f.age()/growth, min(2*f.age()/growth, cheapInterval))
+	case len(f.timed) >= 3*firstReplays && f.recentCPU() >= longRunning:
+		return max(n.minInterval(), f.recentCPU()/intervalDivisor, min(2*f.recentCPU()/intervalDivisor, cheapInterval))
 	case len(f.timed) >= firstReplays && (f.isSteady() || n.cost+n.stalls > n.budget()/2):
-		return max(n.pace(), f.age()/growth)
+		return max(n.minInterval(), f.recentCPU()/intervalDivisor)
 	case len(f.timed) >= firstReplays:
-		return max(n.pace()/2, f.age()/growth/2)
-	case f.spent < patience:
-		return n.pace() / 2
+		return max(n.minInterval()/2, f.recentCPU()/intervalDivisor/2)
+	case f.cost < maxFruitlessCost:
+		return n.minInterval() / 2
 	}
-	return max(2*n.pace(), f.cpu/2)
+	return max(2*n.minInterval(), f.cpu/2)
 }
 
-// survey notes the hot functions, and how many threads have been computing lately.
-func (n *Node) survey(now time.Time) {
-	elapsed := now.Sub(n.surveyed)
+// refreshHot notes the hot functions, and how many threads have been computing lately.
+func (n *Node) refreshHot(now time.Time) {
+	elapsed := now.Sub(n.refreshedAt)
 	if elapsed < time.Second/2 {
 		return
 	}
-	n.threads = float64(n.computing-n.computingThen) / float64(elapsed)
-	n.surveyed, n.computingThen = now, n.computing
+	n.threads = float64(n.computing-n.computingAtRefresh) / float64(elapsed)
+	n.refreshedAt, n.computingAtRefresh = now, n.computing
 	n.hot = n.hot[:0]
 	for _, f := range n.functions {
 		if n.isHot(f) {
@@ -124,7 +128,7 @@ func (n *Node) survey(now time.Time) {
 		}
 	}
 	slices.SortFunc(n.hot, func(a, b *function) int { return cmp.Compare(b.cpu, a.cpu) })
-	n.hot = n.hot[:min(len(n.hot), mostHot)]
+	n.hot = n.hot[:min(len(n.hot), maxHotFunctions)]
 }
 
 // Plan returns the pairs that the process is to take. It calls load for the address at which a file's 0 lies there.
@@ -135,38 +139,40 @@ func (p *Process) Plan(load func(file any) (bias uint64, ok bool)) Plan {
 	if n.exhausted() {
 		return Plan{}
 	}
-	n.survey(time.Now())
+	n.refreshHot(time.Now())
 	plan := Plan{Trigger: p.trigger, Pages: p.pages}
-	if n.computing < discovery {
-		plan.Other = Span{Interval: max(n.pace(), n.computing/60), Length: firstLength}
+	if n.computing < discoveryPeriod {
+		plan.Other = Span{Interval: max(n.minInterval(), n.computing/60), Length: firstLength}
 	}
 	for _, f := range n.hot {
 		if bias, ok := load(f.File); ok {
 			interval := n.interval(f)
 			// Each process has addresses of its own, so the one that has just learnt its pages should take the next pair.
-			if f.failed && f.taught == p {
+			if f.failed && f.pagesKnownIn == p {
 				interval = time.Duration(float64(interval) / max(n.threads, 1))
 			}
-			plan.Spans = append(plan.Spans, Span{f.Start + bias, f.End + bias, interval, f.length})
+			plan.Spans = append(plan.Spans, Span{f.Start + bias, f.End + bias, interval, f.pairLength})
 		}
 	}
 	return plan
 }
 
-// learn adjusts a function's pairs to how one has gone.
-func (f *function) learn(pair *Pair, o *outcome) {
-	switch f.failed = o == nil || o.Time == 0; {
+// adjustPairLength sets the length of a function's next pairs by the outcome of one.
+func (f *function) adjustPairLength(pair *Pair, o *outcome) {
+	f.failed = o == nil || o.Time == 0
+	switch {
 	case !f.failed:
-		f.proofs++
+		f.successes++
 		rate := float64(o.Mix.Instructions+o.Elsewhere) / float64(pair.Time)
-		f.fastest = max(f.fastest, rate)
-		f.length = min(max(time.Duration(wantedSteps/rate), soundLength), longestLength, f.length*3/2)
-	case o != nil && o.early:
-		f.length = max(f.length*2/3, leastLength)
-		if o.repeats && !f.repeats { // the earlier ones may have stopped at the wrong turn
-			f.repeats, f.timed = true, nil
+		f.fastestRate = max(f.fastestRate, rate)
+		f.pairLength = min(max(time.Duration(wantedSteps/rate), reliableLength), longestLength, f.pairLength*3/2)
+	case o != nil && o.tryShorterPair:
+		f.pairLength = max(f.pairLength*2/3, shortestLength)
+		if o.repeats && !f.repeats { // the earlier ones may have stopped in the wrong iteration
+			f.repeats = true
+			f.timed = nil
 		}
-	default: // it ran out of time, or lost its way
-		f.length = min(f.length, max(f.length*2/3, soundLength))
+	default: // it ran out of time, or took another path than the thread
+		f.pairLength = min(f.pairLength, max(f.pairLength*2/3, reliableLength))
 	}
 }

@@ -27,17 +27,19 @@ type Process struct {
 	replan func()
 	// These two belong to the replay in progress.
 	sets     map[*function]workingSet
-	restless restless
+	changing changingPages
 }
 
 // Join adds a process, and takes over the descriptor of its memory, which may be nil.
-// Mode is the process's value of the variable that settings.Replay.Name names. Replan is called after each replay.
+// Mode is the process's value of settings.Replay. Replan is called after each replay.
 func (n *Node) Join(pid int, memory *os.File, mode string, replan func()) *Process {
-	p := &Process{node: n, pid: pid, memory: memory, replan: replan, sets: map[*function]workingSet{}, restless: restless{}}
+	p := &Process{node: n, pid: pid, memory: memory, replan: replan, sets: map[*function]workingSet{}, changing: changingPages{}}
 	trigger, problem := chooseTrigger(mode, memory != nil)
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	if p.trigger, n.threads = trigger, n.threads+1; problem != "" {
+	p.trigger = trigger
+	n.threads++
+	if problem != "" {
 		n.problem = problem
 	}
 	return p
@@ -55,16 +57,18 @@ func (p *Process) Count(in Function, address uint64, cpu time.Duration) {
 	n := p.node
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	if n.used += cpu; in.File == nil {
+	n.used += cpu
+	if in.File == nil {
 		return
 	}
-	if n.functions[in] == nil && len(n.functions) < mostFunctions {
-		n.functions[in] = &function{Function: in, length: firstLength}
+	if n.functions[in] == nil && len(n.functions) < maxFunctions {
+		n.functions[in] = &function{Function: in, pairLength: firstLength}
 	}
 	if f := n.functions[in]; f != nil {
 		piece := &f.pieces[(address-f.Start)/((f.End-f.Start)/uint64(len(f.pieces))+1)%uint64(len(f.pieces))]
 		f.cpu += cpu
-		piece.cpu, piece.lastAt = piece.cpu+cpu, f.cpu
+		piece.cpu += cpu
+		piece.lastAt = f.cpu
 	}
 	n.computing += cpu
 }
@@ -79,18 +83,18 @@ func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uin
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	stall := max(stalled-p.stalled, 0)
-	n.stalls, p.stalled = n.stalls+stall, p.stalled+stall
+	n.stalls += stall
+	p.stalled += stall
 	f := n.functions[in]
-	// Processes that have not had the latest plan take too many.
-	if pair == nil || f == nil || n.replaying || p.trigger == Never || !n.isHot(f) || len(f.timed) >= firstReplays && f.cpu-f.replayedAt < f.age()/growth/4 ||
-		n.exhausted() {
+	if pair == nil || f == nil || n.replaying || p.trigger == Never || !n.isHot(f) || f.replayedLately() || n.exhausted() {
 		return
 	}
-	if !slices.Contains(n.hot, f) && len(n.hot) < mostHot {
+	if !slices.Contains(n.hot, f) && len(n.hot) < maxHotFunctions {
 		n.hot = append(n.hot, f)
 	}
 	if f.wants == nil {
-		f.wants, n.replayed = new(x86.Wants), append(n.replayed, f)
+		f.wants = new(x86.Wants)
+		n.replayed = append(n.replayed, f)
 	}
 	if n.decodedIn != p || n.decodedAt != pair.Unloads {
 		n.machine.Forget()
@@ -98,12 +102,18 @@ func (p *Process) Offer(stalled time.Duration, pair *Pair, in Function, bias uin
 	}
 	a := &attempt{
 		Pair: pair, machine: n.machine, wants: f.wants, start: f.Start + bias, end: f.End + bias,
-		expected: uint64(f.fastest * float64(pair.Time)), failed: f.failed, thorough: f.repeats || f.proofs < thoroughProofs,
+		expected: uint64(f.fastestRate * float64(pair.Time)), failed: f.failed, thorough: f.repeats || f.successes < thoroughReplays,
 	}
-	// It stands for the time since the last, unless that was another loop's.
+	// A replay stands for the function's time since the last one, less what other loops of it may have taken.
 	weight := min(f.cpu-f.replayedAt, 2*n.interval(f))
-	n.replaying, f.replayedAt = true, f.cpu
+	n.replaying = true
+	f.replayedAt = f.cpu
 	go p.replay(a, f, weight, stall, locate)
+}
+
+// replayedLately turns away the extra pairs that processes take before they have the latest plan.
+func (f *function) replayedLately() bool {
+	return len(f.timed) >= firstReplays && f.cpu-f.replayedAt < f.recentCPU()/intervalDivisor/4
 }
 
 // cpuTime is that of the calling thread.
@@ -120,7 +130,7 @@ func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, l
 	o, others, problem := p.attempt(a, f, began, locate)
 	var pages []uint64
 	if a.memory != nil {
-		pages = p.restless.add(a.machine, a.memory)
+		pages = p.changing.add(a.machine, a.memory)
 	}
 	cost := cpuTime() - began
 
@@ -128,14 +138,20 @@ func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, l
 	defer p.replan()
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	n.replaying, n.cost, n.typicalCost = false, n.cost+cost, (2*cmp.Or(n.typicalCost, cost+stall)+cost+stall)/3
-	if p.pages = pages; len(pages) > 0 {
-		f.taught = p
+	n.replaying = false
+	n.cost += cost
+	n.typicalCost = (2*cmp.Or(n.typicalCost, cost+stall) + cost + stall) / 3
+	p.pages = pages
+	if len(pages) > 0 {
+		f.pagesKnownIn = p
 	}
-	if f.spent += cost + stall; problem != "" {
-		n.problem, n.decodedIn = problem, nil
+	f.cost += cost + stall
+	if problem != "" {
+		n.problem = problem
+		n.decodedIn = nil
 	}
-	if f.learn(a.Pair, o); o == nil || o.Mix.Instructions == 0 {
+	f.adjustPairLength(a.Pair, o)
+	if o == nil || o.Mix.Instructions == 0 {
 		return
 	}
 	r := &record{Replay: o.Replay, owner: p, address: a.First.PC - (a.start - f.Start)}
@@ -146,12 +162,13 @@ func (p *Process) replay(a *attempt, f *function, weight, stall time.Duration, l
 		}
 	}
 	if r.Time > 0 {
-		if f.timed = append(f.timed, r); len(f.timed) > mostTimed {
+		f.timed = append(f.timed, r)
+		if len(f.timed) > maxTimedReplays {
 			lightest := slices.MinFunc(f.timed, func(a, b *record) int { return cmp.Compare(a.Weight, b.Weight) })
 			f.timed = slices.DeleteFunc(f.timed, func(r *record) bool { return r == lightest })
 		}
 	} else {
-		f.untimed = append(f.untimed[max(len(f.untimed)+1-mostUntimed, 0):], r)
+		f.untimed = append(f.untimed[max(len(f.untimed)+1-maxUntimedReplays, 0):], r)
 	}
 }
 
@@ -163,12 +180,14 @@ func (p *Process) attempt(a *attempt, f *function, began time.Duration, locate L
 		}
 	}()
 	memory := parseMappings(procmaps.Read(p.pid), p.memory)
-	a.memory, a.spent = asCaptured{a.Pages, memory}, func() bool { return cpuTime()-began > longestReplay }
+	a.memory = capturedMemory{a.Pages, memory}
+	a.outOfTime = func() bool { return cpuTime()-began > longestReplay }
 	a.machine.Clocks.Start, a.machine.Clocks.End = memory.vdso.start, memory.vdso.end
 	if a.First.PC >= memory.vdso.start && a.First.PC < memory.vdso.end {
 		return nil, nil, ""
 	}
-	if o = a.run(); o == nil {
+	o = a.run()
+	if o == nil {
 		return nil, nil, ""
 	}
 	if p.sets[f] == nil {
@@ -202,7 +221,8 @@ func (p *Process) Replays(location func(file any, address uint64) int) (list []p
 			for _, other := range r.others {
 				all += other.cpu
 			}
-			r.Location, r.Share = location(f.File, r.address), float32(float64(f.cpu)/float64(all))
+			r.Location = location(f.File, r.address)
+			r.Share = float32(float64(f.cpu) / float64(all))
 			list = append(list, r.Replay)
 		}
 	}

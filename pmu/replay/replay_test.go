@@ -46,7 +46,7 @@ func replayed(t *testing.T, code string, word func(i uint64) uint64, from, to re
 	a := &attempt{
 		Pair:    &Pair{First: state(from), Second: state(to), Time: 50 * time.Microsecond},
 		machine: x86.New(), memory: bytes.NewReader(image), wants: new(x86.Wants), start: codeAt, end: codeAt + uint64(size),
-		thorough: true, spent: func() bool { return false },
+		thorough: true, outOfTime: func() bool { return false },
 	}
 	a.machine.Clocks.Start, a.machine.Clocks.End = clocksAt, dataAt
 	return a.run()
@@ -58,7 +58,7 @@ func TestAStreamIsCountedExactly(t *testing.T) {
 	if o.Time == 0 || o.Mix.Instructions != 6*n || o.Mix.Arithmetic[0].Flops != 2*n || o.Bytes != 8*n || o.Touched != 8*n {
 		t.Errorf("%+v", o)
 	}
-	if fresh := o.Fresh.Streamed; o.Irregular != 0 || !o.moving || fresh < n/8*99/100 || fresh > n/8 {
+	if fresh := o.Fresh.Streamed; o.Irregular != 0 || !o.reachesNewData || fresh < n/8*99/100 || fresh > n/8 {
 		t.Errorf("%+v", o)
 	}
 	// Each addition waits for the last, which takes 3 or 4 cycles on every current core.
@@ -70,7 +70,7 @@ func TestAStreamIsCountedExactly(t *testing.T) {
 func TestRoundsOverSmallDataAreNoTraffic(t *testing.T) {
 	const n, rounds = 512, 40
 	o := replayed(t, countedRounds, nil, registers16{x86.RDI: dataAt, x86.RSI: n}, registers16{x86.RAX: 7, x86.RBX: rounds, x86.RDI: dataAt, x86.RSI: n})
-	if o.Time == 0 || o.Mix.Instructions != rounds*(6*n+3)+6*7 || o.Touched != 8*n || o.Fresh.Streamed != 0 || o.moving || o.Irregular != 0 {
+	if o.Time == 0 || o.Mix.Instructions != rounds*(6*n+3)+6*7 || o.Touched != 8*n || o.Fresh.Streamed != 0 || o.reachesNewData || o.Irregular != 0 {
 		t.Errorf("%+v", o)
 	}
 }
@@ -87,7 +87,7 @@ func TestAStateThatNeverComesGivesNoTime(t *testing.T) {
 	if o.Time != 0 || o.Mix.Instructions == 0 {
 		t.Errorf("%+v", o)
 	}
-	if o := replayed(t, "0f05 ebfc", nil, registers16{}, registers16{x86.RBX: 1}); o.Time != 0 || !o.early || o.Mix.Instructions != 0 {
+	if o := replayed(t, "0f05 ebfc", nil, registers16{}, registers16{x86.RBX: 1}); o.Time != 0 || !o.tryShorterPair || o.Mix.Instructions != 0 {
 		t.Errorf("after a system call: %+v", o)
 	}
 }
@@ -132,10 +132,11 @@ func TestALoopThatWatchesTheClock(t *testing.T) {
 func TestRowsThatAnIndexChoosesAreIrregular(t *testing.T) {
 	// row: mov rsi,[rdi+rbx*8]; xor eax,eax; element: movsd xmm0,[rsi+rax*8]; inc rax; cmp rax,64; jne element; inc rbx; jmp row
 	const code, rows = "488b34df 31c0 f20f1004c6 48ffc0 4883f840 75f2 48ffc3 ebe7", 200
-	for irregular, row := range map[bool]func(uint64) uint64{
-		false: func(i uint64) uint64 { return dataAt + i*528 }, // as malloc places them
-		true:  func(i uint64) uint64 { return dataAt + i*i*i%4001*512 },
+	for order, row := range map[string]func(uint64) uint64{
+		"even":      func(i uint64) uint64 { return dataAt + i*528 }, // as malloc places them
+		"scattered": func(i uint64) uint64 { return dataAt + i*i*i%4001*512 },
 	} {
+		irregular := order == "scattered"
 		o := replayed(t, code, row, registers16{x86.RDI: dataAt}, registers16{x86.RAX: 64, x86.RBX: rows, x86.RSI: row(rows - 1), x86.RDI: dataAt})
 		if o.Time == 0 || irregular && o.Irregular < rows*9/10 || !irregular && o.Irregular > 0 {
 			t.Errorf("irregular is %v: %+v", irregular, o)
@@ -149,10 +150,10 @@ func TestPagesThatSteerAndChangeAreCaptured(t *testing.T) {
 	const constant, counter = 0x2000, 0x3000
 	image := make([]byte, 0x4000)
 	copy(image[codeAt:], code)
-	m, wants, history := x86.New(), new(x86.Wants), restless{}
+	m, wants, history := x86.New(), new(x86.Wants), changingPages{}
 	wants.All()
 	run := func(pages ...Page) []uint64 {
-		m.Start(&x86.State{PC: codeAt, Registers: registers16{x86.RDI: constant, x86.RSI: counter}, StackStart: stackAt}, asCaptured{pages, bytes.NewReader(image)}, wants)
+		m.Start(&x86.State{PC: codeAt, Registers: registers16{x86.RDI: constant, x86.RSI: counter}, StackStart: stackAt}, capturedMemory{pages, bytes.NewReader(image)}, wants)
 		m.Run(100, nil, nil)
 		return history.add(m, bytes.NewReader(image))
 	}
@@ -195,7 +196,7 @@ func TestPairsThinOutAndStayWithinTheBudget(t *testing.T) {
 	p := &Process{node: n, trigger: ByTick}
 	hot, cold := Function{"app", 0x10, 0x90}, Function{"app", 0x90, 0xa0}
 	plan := func() Plan {
-		n.surveyed = time.Time{}
+		n.refreshedAt = time.Time{}
 		return p.Plan(func(any) (uint64, bool) { return 0x1000, true })
 	}
 	p.Count(hot, 0x10, time.Hour)
@@ -207,15 +208,18 @@ func TestPairsThinOutAndStayWithinTheBudget(t *testing.T) {
 	if len(got.Spans) != 1 || got.Spans[0].Start != 0x1010 || got.Spans[0].Interval < 5*time.Minute || got.Other.Interval != 0 {
 		t.Errorf("%+v", got)
 	}
-	if p.Count(hot, 0x80, time.Second); plan().Spans[0].Interval > time.Second {
+	p.Count(hot, 0x80, time.Second)
+	if plan().Spans[0].Interval > time.Second {
 		t.Errorf("in its next loop: %+v", plan())
 	}
 	// One second, and 0.5% of 3,602.
 	const budget = 19010 * time.Millisecond
-	if p.Offer(budget-time.Millisecond, nil, Function{}, 0, nil); plan().Trigger != ByTick || n.Summary().Problem != "" {
+	p.Offer(budget-time.Millisecond, nil, Function{}, 0, nil)
+	if plan().Trigger != ByTick || n.Summary().Problem != "" {
 		t.Errorf("%+v", n.Summary())
 	}
-	if p.Offer(budget, nil, Function{}, 0, nil); plan().Trigger != Never || n.Summary().Stalls != budget || n.Summary().Problem == "" {
+	p.Offer(budget, nil, Function{}, 0, nil)
+	if plan().Trigger != Never || n.Summary().Stalls != budget || n.Summary().Problem == "" {
 		t.Errorf("%+v", n.Summary())
 	}
 }

@@ -6,17 +6,17 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/pmu/x86"
 )
 
-// likeness says how well the machine's state agrees with a snapshot. Values that it does not know are not compared.
-type likeness uint8
+// match says how well the machine's state agrees with a snapshot. Values that it does not know are not compared.
+type match uint8
 
 const (
-	unlike likeness = iota
-	alike           // what differs could come from the thread's memory having moved on
-	equal
+	noMatch   match = iota
+	nearMatch       // what differs could come from memory that the program has changed since
+	exactMatch
 )
 
-// word is a register, or else a word of the stack, with its value in the second snapshot and how far that is from the first's.
-type word struct{ place, value, moved uint64 }
+// stateWord is a register, or else a word of the stack, with its value in the second snapshot and how far that is from the first's.
+type stateWord struct{ location, value, moved uint64 }
 
 func distance(a, b uint64) uint64 { return min(a-b, b-a) }
 
@@ -26,16 +26,16 @@ const registers = 16
 type target struct {
 	machine *x86.Machine
 	// changed starts with the one that differed last.
-	changed, unchanged []word
-	// likeness is that at the last arrival, which is at least least.
-	likeness, least likeness
-	wasAlike        bool
+	changed, unchanged []stateWord
+	// match is that at the last arrival, and is no worse than required.
+	match, required match
+	sawNearMatch    bool
 }
 
 func newTarget(m *x86.Machine, first, second *x86.State) *target {
-	t := &target{machine: m, least: alike}
-	add := func(place, value, before uint64) {
-		if w := (word{place, value, distance(value, before)}); w.moved > 0 {
+	t := &target{machine: m, required: nearMatch}
+	add := func(location, value, before uint64) {
+		if w := (stateWord{location, value, distance(value, before)}); w.moved > 0 {
 			t.changed = append(t.changed, w)
 		} else {
 			t.unchanged = append(t.unchanged, w)
@@ -45,23 +45,23 @@ func newTarget(m *x86.Machine, first, second *x86.State) *target {
 		add(uint64(i), value, first.Registers[i])
 	}
 	for at := 0; at+8 <= len(second.Stack); at += 8 {
-		place, value := second.StackStart+uint64(at), binary.LittleEndian.Uint64(second.Stack[at:])
+		location, value := second.StackStart+uint64(at), binary.LittleEndian.Uint64(second.Stack[at:])
 		before := value
-		if at := place - first.StackStart; len(first.Stack) >= 8 && at <= uint64(len(first.Stack)-8) {
+		if at := location - first.StackStart; len(first.Stack) >= 8 && at <= uint64(len(first.Stack)-8) {
 			before = binary.LittleEndian.Uint64(first.Stack[at:])
 		}
-		if place >= registers {
-			add(place, value, before)
+		if location >= registers {
+			add(location, value, before)
 		}
 	}
 	return t
 }
 
-func (t *target) read(w *word) (uint64, x86.Trust) {
-	if w.place < registers {
-		return t.machine.Register(int(w.place))
+func (t *target) read(w *stateWord) (uint64, x86.Trust) {
+	if w.location < registers {
+		return t.machine.Register(int(w.location))
 	}
-	return t.machine.StackWord(w.place)
+	return t.machine.StackWord(w.location)
 }
 
 // arrived is called at each visit of the snapshot's instruction, which in a tight loop is every few steps.
@@ -70,19 +70,21 @@ func (t *target) arrived() bool {
 	// instruction only a few rounds away. That is allowed for if something that moves faster, such as the loop's index, is nearly right.
 	const leastCount, largestCount, nearly = 16, 1 << 24, 200
 	var fastestRight, fastestWrong uint64
-	t.likeness = equal
+	t.match = exactMatch
 	for i := range t.changed {
 		w := &t.changed[i]
 		switch value, trust := t.read(w); {
 		case trust == x86.Unknown:
 		case value == w.value:
 			fastestRight = max(fastestRight, w.moved)
-		case t.least == alike && trust == x86.Stale:
-			t.likeness = alike
-		case t.least == alike && w.moved < largestCount && distance(value, w.value) <= w.moved/nearly:
-			t.likeness, fastestRight = alike, max(fastestRight, w.moved)
-		case t.least == alike && w.moved >= leastCount && w.moved < largestCount && distance(value, w.value) <= w.moved/4:
-			t.likeness, fastestWrong = alike, max(fastestWrong, w.moved)
+		case t.required == nearMatch && trust == x86.Stale:
+			t.match = nearMatch
+		case t.required == nearMatch && w.moved < largestCount && distance(value, w.value) <= w.moved/nearly:
+			t.match = nearMatch
+			fastestRight = max(fastestRight, w.moved)
+		case t.required == nearMatch && w.moved >= leastCount && w.moved < largestCount && distance(value, w.value) <= w.moved/4:
+			t.match = nearMatch
+			fastestWrong = max(fastestWrong, w.moved)
 		default:
 			t.changed[0], *w = *w, t.changed[0]
 			return false
@@ -91,20 +93,20 @@ func (t *target) arrived() bool {
 	if fastestWrong > 0 && fastestWrong >= fastestRight {
 		return false
 	}
-	if t.likeness == alike && t.wasAlike { // the rest is long, and can only tell that the likeness has spread
+	if t.match == nearMatch && t.sawNearMatch { // the rest is long, and could only confirm another near match
 		return true
 	}
 	for i := range t.unchanged {
 		w := &t.unchanged[i]
 		switch value, trust := t.read(w); {
 		case trust == x86.Unknown || value == w.value:
-		case t.least == alike && trust == x86.Stale:
-			t.likeness = alike
+		case t.required == nearMatch && trust == x86.Stale:
+			t.match = nearMatch
 		default:
 			t.unchanged[0], *w = *w, t.unchanged[0]
 			return false
 		}
 	}
-	t.wasAlike = t.wasAlike || t.likeness == alike
+	t.sawNearMatch = t.sawNearMatch || t.match == nearMatch
 	return true
 }

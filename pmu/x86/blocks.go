@@ -8,8 +8,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// reach is how many instructions on either side of an address describe it.
-const reach = 24
+// maxBlockReach is how many instructions on either side of an address describe it.
+const maxBlockReach = 24
 
 // Blocks divides the code of a function into stretches that run as a whole or not at all.
 type Blocks struct {
@@ -43,10 +43,10 @@ func (b *Blocks) Around(offset int) *profile.Mix {
 		return nil
 	}
 	first, end := i, i+1
-	for first > max(i-reach, 0) && !b.leaders[b.starts[first]] {
+	for first > max(i-maxBlockReach, 0) && !b.leaders[b.starts[first]] {
 		first--
 	}
-	for end < min(i+reach, len(b.starts)-1) && !b.leaders[b.starts[end]] {
+	for end < min(i+maxBlockReach, len(b.starts)-1) && !b.leaders[b.starts[end]] {
 		end++
 	}
 	mix := new(profile.Mix)

@@ -21,7 +21,7 @@ func Decode(code []byte, address uint64) *Inst {
 		return nil
 	}
 	in := &Inst{Address: address, End: address + uint64(raw.Len), name: raw.Op, d: sink, a: zero, b: zero, c: zero, base: zero, index: zero}
-	in.origin = firstLoad + taint(address*0x9e3779b97f4a7c15>>32%uint64(skippedVector-firstLoad))
+	in.skippedTaint = firstLoad + taint(address*0x9e3779b97f4a7c15>>32%uint64(skippedVector-firstLoad))
 	args := raw.Args[:]
 	if i := slices.Index(args, nil); i >= 0 {
 		args = args[:i]
@@ -92,8 +92,8 @@ type decoder struct {
 	mnemonic string
 }
 
-// general returns the number and the size in bytes of an integer register, or a size of 0.
-func general(r x86asm.Reg) (number uint8, size int) {
+// generalRegister returns the number and the size in bytes of an integer register, or a size of 0.
+func generalRegister(r x86asm.Reg) (number uint8, size int) {
 	switch {
 	case r >= x86asm.AL && r <= x86asm.BL:
 		return uint8(r - x86asm.AL), 1
@@ -114,7 +114,7 @@ func general(r x86asm.Reg) (number uint8, size int) {
 // sizeOf returns the size of an integer register or of the memory operand.
 func (d *decoder) sizeOf(arg x86asm.Arg) int {
 	if r, ok := arg.(x86asm.Reg); ok {
-		_, size := general(r)
+		_, size := generalRegister(r)
 		return size
 	}
 	return d.raw.MemBytes
@@ -122,7 +122,8 @@ func (d *decoder) sizeOf(arg x86asm.Arg) int {
 
 func (d *decoder) setSize(bytes int) {
 	d.shift = uint8(64 - 8*bytes)
-	if d.mask = ^uint64(0) >> d.shift; bytes < 4 {
+	d.mask = ^uint64(0) >> d.shift
+	if bytes < 4 {
 		d.keep = ^d.mask
 	}
 }
@@ -130,8 +131,8 @@ func (d *decoder) setSize(bytes int) {
 // locate notes a memory operand, and reports whether its address can be worked out.
 func (d *decoder) locate(m x86asm.Mem) bool {
 	d.displacement, d.bytes = uint64(m.Disp), uint8(min(max(d.raw.MemBytes, 1), 64))
-	d.base, _ = general(m.Base)
-	d.index, _ = general(m.Index)
+	d.base, _ = generalRegister(m.Base)
+	d.index, _ = generalRegister(m.Index)
 	if m.Base == x86asm.RIP {
 		d.displacement += d.End
 	}
@@ -157,12 +158,13 @@ func (d *decoder) operand(arg x86asm.Arg, read, written bool) uint8 {
 		if !d.locate(arg) || d.bytes > 8 {
 			d.op = opStop
 		}
-		if with(addresses|loads, addresses|stores); written {
+		with(addresses|loads, addresses|stores)
+		if written {
 			d.keep = 0
 		}
 		return loaded
 	case x86asm.Reg:
-		number, size := general(arg)
+		number, size := generalRegister(arg)
 		if arg >= x86asm.AH && arg <= x86asm.BH {
 			if d.steps&readsHighByte != 0 && d.register != number {
 				d.op = opStop
@@ -199,7 +201,8 @@ func (d *decoder) modifies(op opcode) {
 		return
 	}
 	d.d = d.operand(d.args[0], true, true)
-	if d.a = d.d; len(d.args) == 2 {
+	d.a = d.d
+	if len(d.args) == 2 {
 		d.b = d.operand(d.args[1], true, false)
 	}
 }
@@ -208,7 +211,8 @@ func (d *decoder) modifies(op opcode) {
 func (d *decoder) assigns(op opcode) {
 	d.op = op
 	d.setSize(d.sizeOf(d.args[0]))
-	if d.d = d.operand(d.args[0], false, true); len(d.args) > 1 {
+	d.d = d.operand(d.args[0], false, true)
+	if len(d.args) > 1 {
 		d.b = d.operand(d.args[1], true, false)
 	}
 }
@@ -217,7 +221,8 @@ func (d *decoder) assigns(op opcode) {
 func (d *decoder) reads(op opcode) {
 	d.op = op
 	d.setSize(d.sizeOf(d.args[0]))
-	if d.b = d.operand(d.args[len(d.args)-1], true, false); len(d.args) > 1 {
+	d.b = d.operand(d.args[len(d.args)-1], true, false)
+	if len(d.args) > 1 {
 		d.a = d.operand(d.args[0], true, false)
 	}
 }
@@ -244,7 +249,8 @@ var shifts = map[x86asm.Op]uint8{
 func (d *decoder) integerForm() {
 	name := d.raw.Op
 	if op, ok := twoOperands[name]; ok {
-		if d.modifies(op); d.a == d.b && (op == opXor || op == opSubtract) {
+		d.modifies(op)
+		if d.a == d.b && (op == opXor || op == opSubtract) {
 			d.a, d.b = zero, zero
 		}
 		return
@@ -262,7 +268,8 @@ func (d *decoder) integerForm() {
 		d.assigns(opMove)
 	case x86asm.MOVZX, x86asm.MOVSX, x86asm.MOVSXD:
 		d.assigns(opExtend)
-		if d.shift = uint8(64 - 8*d.sizeOf(d.args[1])); name == x86asm.MOVZX {
+		d.shift = uint8(64 - 8*d.sizeOf(d.args[1]))
+		if name == x86asm.MOVZX {
 			d.condition = unsigned
 		}
 	case x86asm.CBW, x86asm.CWDE, x86asm.CDQE:
@@ -275,7 +282,8 @@ func (d *decoder) integerForm() {
 	case x86asm.LEA:
 		m, _ := d.args[1].(x86asm.Mem)
 		d.args = d.args[:1]
-		if d.assigns(opLea); !d.locate(m) {
+		d.assigns(opLea)
+		if !d.locate(m) {
 			d.mask &= 1<<32 - 1
 		}
 	case x86asm.CMP:
@@ -298,7 +306,8 @@ func (d *decoder) integerForm() {
 	case x86asm.CALL:
 		d.transfers(opCall, opCallTo)
 	case x86asm.RET:
-		if d.op = opReturn; len(d.args) > 0 {
+		d.op = opReturn
+		if len(d.args) > 0 {
 			d.operand(d.args[0], true, false)
 		}
 	default:
@@ -310,7 +319,8 @@ func (d *decoder) stackForm() {
 	if _, isMemory := d.args[0].(x86asm.Mem); d.raw.DataSize == 16 || isMemory && d.raw.Op == x86asm.POP {
 		return
 	}
-	if d.raw.MemBytes = 8; d.raw.Op == x86asm.PUSH {
+	d.raw.MemBytes = 8
+	if d.raw.Op == x86asm.PUSH {
 		d.reads(opPush)
 	} else {
 		d.assigns(opPop)
@@ -351,7 +361,8 @@ func (d *decoder) x87Form() {
 			if d.raw.MemBytes == 0 {
 				d.raw.MemBytes = 10
 			}
-			if d.steps |= addresses; written {
+			d.steps |= addresses
+			if written {
 				d.steps |= storesVector
 				d.op, d.d, d.a, d.b, d.c, d.levels = opVector, loadedVector, zeroVector, zeroVector, zeroVector, [4]uint8{3: 3}
 			}

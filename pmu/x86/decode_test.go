@@ -87,7 +87,8 @@ func TestLengthsAndOperandsAgreeWithObjdump(t *testing.T) {
 			ok = strconv.FormatUint(in.displacement, 16) == to[1] && in.base == zero
 		}
 		if !ok {
-			if t.Errorf("%s: %+v", strings.TrimSpace(line), in); wrong == 3 {
+			t.Errorf("%s: %+v", strings.TrimSpace(line), in)
+			if wrong == 3 {
 				t.FailNow()
 			}
 			wrong++
@@ -149,7 +150,8 @@ func FuzzAnyCode(f *testing.F) {
 			wants.All()
 		}
 		m.Start(s, everywhere(code), wants)
-		if m.Time(200, nil, nil); m.Steps > 200 {
+		m.Time(200, nil, nil)
+		if m.Steps > 200 {
 			t.Errorf("%d steps", m.Steps)
 		}
 	})
@@ -178,7 +180,7 @@ func TestNoInstructionBreaksTheMachine(t *testing.T) {
 			for _, operands := range []byte{0xc1, 0xd1, 0xe1, 0xf9, 0x04, 0x14, 0x3c} {
 				in := Decode(append(bytes.Clone(head), byte(opcode), operands, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff), 0)
 				if in != nil {
-					m.now, m.stop, m.t, m.vt = in, Running, [32]taint{}, [64]vectorTaint{}
+					m.current, m.stop, m.regTaints, m.vectorTaints = in, Running, [32]taint{}, [64]vectorTaint{}
 					m.Run(1, nil, nil)
 					new(pipeline).issue(in, 0, 0, false)
 					decoded++

@@ -10,11 +10,11 @@ type flags struct {
 	low             uint8  // for the parity
 	carry, overflow bool
 
-	ofResult, ofCarry, ofOverflow taint
+	resultTaint, carryTaint, overflowTaint taint
 }
 
 func (f *flags) setFlags(isZero, parity, carry bool, t taint) {
-	*f = flags{result: 1, low: 1, carry: carry, ofResult: t, ofCarry: t, ofOverflow: t}
+	*f = flags{result: 1, low: 1, carry: carry, resultTaint: t, carryTaint: t, overflowTaint: t}
 	if isZero {
 		f.result = 0
 	}
@@ -23,30 +23,30 @@ func (f *flags) setFlags(isZero, parity, carry bool, t taint) {
 	}
 }
 
-func (f *flags) loseFlags() { f.ofResult, f.ofCarry, f.ofOverflow = lost, lost, lost }
+func (f *flags) loseFlags() { f.resultTaint, f.carryTaint, f.overflowTaint = lost, lost, lost }
 
 // parityTest is half the number of the conditions P and NP.
 const parityTest = 5
 
-// holds evaluates a condition, as instructions number them.
-func (f *flags) holds(condition uint8) (yes bool, t taint) {
+// evaluate reports whether a condition holds, given its number in an instruction.
+func (f *flags) evaluate(condition uint8) (yes bool, t taint) {
 	switch condition >> 1 {
 	case 0:
-		yes, t = f.overflow, f.ofOverflow
+		yes, t = f.overflow, f.overflowTaint
 	case 1:
-		yes, t = f.carry, f.ofCarry
+		yes, t = f.carry, f.carryTaint
 	case 2:
-		yes, t = f.result == 0, f.ofResult
+		yes, t = f.result == 0, f.resultTaint
 	case 3:
-		yes, t = f.carry || f.result == 0, max(f.ofCarry, f.ofResult)
+		yes, t = f.carry || f.result == 0, max(f.carryTaint, f.resultTaint)
 	case 4:
-		yes, t = int64(f.result) < 0, f.ofResult
+		yes, t = int64(f.result) < 0, f.resultTaint
 	case parityTest:
-		yes, t = bits.OnesCount8(f.low)%2 == 0, f.ofResult
+		yes, t = bits.OnesCount8(f.low)%2 == 0, f.resultTaint
 	case 6:
-		yes, t = int64(f.result) < 0 != f.overflow, max(f.ofResult, f.ofOverflow)
+		yes, t = int64(f.result) < 0 != f.overflow, max(f.resultTaint, f.overflowTaint)
 	default:
-		yes, t = f.result == 0 || int64(f.result) < 0 != f.overflow, max(f.ofResult, f.ofOverflow)
+		yes, t = f.result == 0 || int64(f.result) < 0 != f.overflow, max(f.resultTaint, f.overflowTaint)
 	}
 	return yes != (condition&1 != 0), t
 }

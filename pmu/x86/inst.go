@@ -1,8 +1,13 @@
 // Package x86 decodes x86-64 instructions, and executes them on a copy of a thread's state.
 //
 // It only ever reads the thread's memory. A value that it does not work out is marked as
-// unknown, and only taken to be no NaN. Most values decide neither an address nor a branch, so loads and
+// unknown, and is only assumed not to be a NaN. Most values decide neither an address nor a branch, so loads and
 // vector instructions are left out until one proves to be wanted.
+//
+// Decoding is golang.org/x/arch's x86asm, which gives an instruction's name and operands but not what it does.
+// Execution is our own. Unicorn, the usual emulator, is a C library, which the static release builds cannot link
+// without cgo, and it has no AVX, in which the hot loops of HPC codes are written. Nor has a general emulator a
+// notion of an unknown value: a snapshot is only part of a thread's state, and the rest keeps changing.
 package x86
 
 import (
@@ -47,8 +52,8 @@ const (
 	writesInteger // from loadedVector
 	writesFlags   // likewise
 
-	before = addresses | readsHighByte | readsInteger
-	after  = stores | storesVector | writesHighByte | writesInteger | writesFlags
+	stepsBefore = addresses | readsHighByte | readsInteger
+	stepsAfter  = stores | storesVector | writesHighByte | writesInteger | writesFlags
 )
 
 type opcode uint8
@@ -117,7 +122,7 @@ type Inst struct {
 	// The memory operand.
 	base, index, scale, bytes   uint8
 	local, inFrame, threadLocal bool
-	origin                      taint
+	skippedTaint                taint
 	// The levels of taint that count in a, b and c, and the one up to which d is written anew.
 	levels [4]uint8
 

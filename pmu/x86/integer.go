@@ -17,57 +17,60 @@ const (
 // execute runs the integer instructions that loops are made of.
 func (m *Machine) execute(in *Inst) {
 	s := in.shift & 63
-	x, y := m.r[in.a&31], m.r[in.b&31]+in.immediate
-	t := max(m.t[in.a&31], m.t[in.b&31])
+	x, y := m.regs[in.a&31], m.regs[in.b&31]+in.immediate
+	t := max(m.regTaints[in.a&31], m.regTaints[in.b&31])
 	var z uint64
 	switch in.op {
 	case opMove:
 		z = y
 	case opExtend:
-		if z = uint64(int64(y<<s) >> s); in.condition == unsigned {
+		z = uint64(int64(y<<s) >> s)
+		if in.condition == unsigned {
 			z = y << s >> s
 		}
 	case opLea:
-		z, t = m.r[in.base&31]+m.r[in.index&31]*uint64(in.scale)+in.displacement, max(m.t[in.base&31], m.t[in.index&31])
+		z, t = m.regs[in.base&31]+m.regs[in.index&31]*uint64(in.scale)+in.displacement, max(m.regTaints[in.base&31], m.regTaints[in.index&31])
 	case opAdd:
 		z = x + y
-		m.note(z, s, z<<s < x<<s, (x^z)&(y^z), t)
+		m.setFromResult(z, s, z<<s < x<<s, (x^z)&(y^z), t)
 	case opSubtract:
 		z = x - y
-		m.note(z, s, x<<s < y<<s, (x^y)&(x^z), t)
+		m.setFromResult(z, s, x<<s < y<<s, (x^y)&(x^z), t)
 	case opIncrement:
 		z = x + y
-		m.result, m.low, m.overflow, m.ofResult, m.ofOverflow = z<<s, uint8(z), int64(((x^z)&(y^z))<<s) < 0, t, t
+		m.result, m.low, m.overflow, m.resultTaint, m.overflowTaint = z<<s, uint8(z), int64(((x^z)&(y^z))<<s) < 0, t, t
 	case opAnd:
 		z = x & y
-		m.note(z, s, false, 0, t)
+		m.setFromResult(z, s, false, 0, t)
 	case opOr:
 		z = x | y
-		m.note(z, s, false, 0, t)
+		m.setFromResult(z, s, false, 0, t)
 	case opXor:
 		z = x ^ y
-		m.note(z, s, false, 0, t)
+		m.setFromResult(z, s, false, 0, t)
 	case opMultiply:
 		high, low := signedProduct(x<<s, uint64(int64(y<<s)>>s))
 		z = x * y
 		spills := high != uint64(int64(low)>>63)
-		m.carry, m.overflow, m.ofResult, m.ofCarry, m.ofOverflow = spills, spills, lost, t, t
+		m.carry, m.overflow, m.resultTaint, m.carryTaint, m.overflowTaint = spills, spills, lost, t, t
 	case opShift:
 		z = m.shift(in, x, y, t)
 	case opSet:
 		var yes bool
-		if yes, t = m.holds(in.condition); yes {
+		yes, t = m.evaluate(in.condition)
+		if yes {
 			z = 1
 		}
 	case opSelect:
-		yes, ofCondition := m.holds(in.condition)
-		if z, t = x, max(ofCondition, m.t[in.a&31]); yes {
-			z, t = y, max(ofCondition, m.t[in.b&31])
+		yes, conditionTaint := m.evaluate(in.condition)
+		z, t = x, max(conditionTaint, m.regTaints[in.a&31])
+		if yes {
+			z, t = y, max(conditionTaint, m.regTaints[in.b&31])
 		}
 	case opPop:
-		z, t = m.load(in, m.r[RSP], 8)
-		t = max(t, m.t[RSP])
-		m.r[RSP] += 8
+		z, t = m.load(in, m.regs[RSP], 8)
+		t = max(t, m.regTaints[RSP])
+		m.regs[RSP] += 8
 	case opPush:
 		m.push(y, t)
 		return
@@ -89,10 +92,10 @@ func (m *Machine) execute(in *Inst) {
 	m.set(in, z, t)
 }
 
-// note sets the flags by a result, and by a word whose top bit is the overflow. Field by field is quicker than all at once.
-func (f *flags) note(z uint64, shift uint8, carry bool, overflow uint64, t taint) {
+// setFromResult sets the flags by a result, and by a word whose top bit is the overflow. Field by field is quicker than all at once.
+func (f *flags) setFromResult(z uint64, shift uint8, carry bool, overflow uint64, t taint) {
 	f.result, f.low, f.carry, f.overflow = z<<shift, uint8(z), carry, int64(overflow<<shift) < 0
-	f.ofResult, f.ofCarry, f.ofOverflow = t, t, t
+	f.resultTaint, f.carryTaint, f.overflowTaint = t, t, t
 }
 
 func signedProduct(x, y uint64) (high, low uint64) {
@@ -126,15 +129,16 @@ func (m *Machine) shift(in *Inst, x, count uint64, t taint) (z uint64) {
 	}
 	switch {
 	case in.condition&keepsFlags != 0:
-	case m.t[in.b&31] >= firstLoad: // a count of 0 would leave them
-		m.ofResult, m.ofCarry, m.ofOverflow = max(m.ofResult, t), max(m.ofCarry, t), lost
+	case m.regTaints[in.b&31] >= firstLoad: // a count of 0 would leave them
+		m.resultTaint, m.carryTaint, m.overflowTaint = max(m.resultTaint, t), max(m.carryTaint, t), lost
 	case n > 0:
 		// The overflow flag is defined for a count of 1 only, and compilers do not use it.
-		if m.carry, m.ofCarry, m.ofOverflow = carry&1 != 0, t, lost; n >= size {
-			m.ofCarry = lost
+		m.carry, m.carryTaint, m.overflowTaint = carry&1 != 0, t, lost
+		if n >= size {
+			m.carryTaint = lost
 		}
 		if in.condition < rotateLeft {
-			m.result, m.low, m.ofResult = z<<s, uint8(z), t
+			m.result, m.low, m.resultTaint = z<<s, uint8(z), t
 		}
 	}
 	return z

@@ -76,7 +76,7 @@ func integers(size int, f func(x, y uint64) uint64) vectorFunc {
 	}
 }
 
-func allIf(yes bool) uint64 {
+func allOnesIf(yes bool) uint64 {
 	if yes {
 		return math.MaxUint64
 	}
@@ -116,7 +116,7 @@ func integerRow(name string, size int, hasImmediate bool) vectorRow {
 		"MADDW": func(x, y uint64) uint64 { return uint64(signed(x, 2)*signed(y, 2) + signed(x>>16, 2)*signed(y>>16, 2)) },
 		"AVG":   func(x, y uint64) uint64 { return (x + y + 1) / 2 },
 		"ADDUS": func(x, y uint64) uint64 { return min(x+y, 1<<(8*size)-1) }, "SUBUS": func(x, y uint64) uint64 { return x - min(x, y) },
-		"CMPEQ": func(x, y uint64) uint64 { return allIf(x == y) }, "CMPGT": func(x, y uint64) uint64 { return allIf(s(x) > s(y)) },
+		"CMPEQ": func(x, y uint64) uint64 { return allOnesIf(x == y) }, "CMPGT": func(x, y uint64) uint64 { return allOnesIf(s(x) > s(y)) },
 	}[name]
 	if f == nil {
 		return vectorRow{}
@@ -183,8 +183,8 @@ func fuse(x, y, z float64, size int) float64 {
 	return sum
 }
 
-// compared evaluates a predicate of the CMP instructions.
-func compared(x, y float64, predicate uint8) bool {
+// comparePredicate evaluates a predicate of the CMP instructions.
+func comparePredicate(x, y float64, predicate uint8) bool {
 	unordered := math.IsNaN(x) || math.IsNaN(y)
 	yes := [...]bool{x == y, x < y, x <= y, unordered}[predicate&3]
 	if unordered && predicate&8 != 0 {
@@ -213,7 +213,10 @@ func floatRow(name string, scalar bool, size int) (row vectorRow) {
 			z.putFloat(i, size, f(a.float(i, size), b.float(i, size), immediate))
 		})
 		if name == "SQRT" || name == "ROUND" {
-			row.shape = map[bool]shape{true: converting, false: unary}[scalar]
+			row.shape = unary
+			if scalar {
+				row.shape = converting
+			}
 		}
 	case parts != nil:
 		row.shape = ternary
@@ -226,14 +229,14 @@ func floatRow(name string, scalar bool, size int) (row vectorRow) {
 		})
 	case name == "CMP":
 		each(func(z, a, b, _ *vector, i int, predicate uint8) {
-			z.put(i, size, allIf(compared(a.float(i, size), b.float(i, size), predicate)))
+			z.put(i, size, allOnesIf(comparePredicate(a.float(i, size), b.float(i, size), predicate)))
 		})
 	case name == "COMI" || name == "UCOMI":
 		row.merges = 0
 		each(func(z, a, b, _ *vector, _ int, _ uint8) {
 			x, y := a.float(0, size), b.float(0, size)
 			unordered := math.IsNaN(x) || math.IsNaN(y)
-			z[0], z[1], z[2] = byte(allIf(unordered || x == y)), byte(allIf(unordered)), byte(allIf(unordered || x < y))
+			z[0], z[1], z[2] = byte(allOnesIf(unordered || x == y)), byte(allOnesIf(unordered)), byte(allOnesIf(unordered || x < y))
 		})
 	case name == "HADD":
 		each(func(z, a, b, _ *vector, i int, _ uint8) {
@@ -257,7 +260,8 @@ func conversionRow(name string, d *decoder) (row vectorRow) {
 		return row
 	}
 	sizes := map[string]int{"SS": 4, "PS": 4, "DQ": 4, "SD": 8, "PD": 8}
-	if sizes["SI"] = d.sizeOf(d.args[0]); parts[2] == "SI" {
+	sizes["SI"] = d.sizeOf(d.args[0])
+	if parts[2] == "SI" {
 		sizes["SI"] = d.sizeOf(d.args[len(d.args)-1])
 	}
 	isInteger := func(kind string) bool { return kind == "SI" || kind == "DQ" }
@@ -266,8 +270,10 @@ func conversionRow(name string, d *decoder) (row vectorRow) {
 	if parts[1] == "T" {
 		round = math.Trunc
 	}
-	if row.shape = unary; scalar {
-		if row.scalar = from; !toInteger {
+	row.shape = unary
+	if scalar {
+		row.scalar = from
+		if !toInteger {
 			row.shape, row.merges = converting, to
 		}
 	}

@@ -11,7 +11,7 @@ type taint uint32
 
 const (
 	exact taint = iota
-	// stale values come from the thread's memory, which has moved on since the snapshot.
+	// stale values come from the thread's memory, which the program may have changed since the snapshot.
 	stale
 	// firstLoad and the values up to skippedVector say which load was left out. Loads share them, by a hash.
 	firstLoad
@@ -43,7 +43,7 @@ type State struct {
 	Stack         []byte
 }
 
-// Wants is the set of values that a piece of code needs in order to find its way. The zero value is the empty set.
+// Wants is the set of values that a piece of code needs for its branches and addresses. The zero value is the empty set.
 type Wants [256]bool
 
 // All adds everything.
@@ -68,21 +68,21 @@ const (
 
 // Machine executes one thread's instructions. It is not safe for concurrent use.
 type Machine struct {
-	r [32]uint64
-	t [32]taint
+	regs      [32]uint64
+	regTaints [32]taint
 	flags
-	vt      [64]vectorTaint
-	v       [loadedVector + 1]vector
-	scratch vector
+	vectorTaints [64]vectorTaint
+	vectors      [loadedVector + 1]vector
+	scratch      vector
 
-	now  *Inst
-	stop Stop
+	current *Inst
+	stop    Stop
 	// Steps counts the instructions since Start.
 	Steps uint64
-	// address is that of the last memory operand, and blind says that it is not known.
-	address       uint64
-	blind         bool
-	threadPointer uint64
+	// address is that of the last memory operand, and addressUnknown says that it is not known.
+	address        uint64
+	addressUnknown bool
+	threadPointer  uint64
 	// RepeatPhase is a count at which a string instruction, which runs in pieces, must pause.
 	RepeatPhase uint64
 	// Clocks bounds the code through which the kernel tells the time.
@@ -103,16 +103,22 @@ func (m *Machine) Forget() { clear(m.code) }
 // Start takes a snapshot's state. The rest comes from source, whose offsets are addresses.
 func (m *Machine) Start(s *State, source io.ReaderAt, wants *Wants) {
 	const carry, parity, zeroFlag, sign, overflow = 1, 1 << 2, 1 << 6, 1 << 7, 1 << 11
-	m.r, m.t, m.vt, m.wants, m.threadPointer, m.Steps, m.stop = [32]uint64{}, [32]taint{}, [64]vectorTaint{}, wants, s.ThreadPointer, 0, Running
-	copy(m.r[:], s.Registers[:])
+	m.regs, m.regTaints, m.vectorTaints = [32]uint64{}, [32]taint{}, [64]vectorTaint{}
+	m.wants = wants
+	m.threadPointer = s.ThreadPointer
+	m.Steps = 0
+	m.stop = Running
+	copy(m.regs[:], s.Registers[:])
 	m.setFlags(s.Flags&zeroFlag != 0, s.Flags&parity != 0, s.Flags&carry != 0, exact)
-	if m.overflow = s.Flags&overflow != 0; s.Flags&sign != 0 {
+	m.overflow = s.Flags&overflow != 0
+	if s.Flags&sign != 0 {
 		m.result = 1 << 63
 	}
 	for i := range zeroVector {
-		if m.vt[i] = uniform(lost); i < len(s.Vectors) {
-			copy(m.v[i][:], s.Vectors[i][:])
-			m.vt[i] = vectorTaint{3: lost}
+		m.vectorTaints[i] = uniform(lost)
+		if i < len(s.Vectors) {
+			copy(m.vectors[i][:], s.Vectors[i][:])
+			m.vectorTaints[i] = vectorTaint{3: lost}
 		}
 	}
 	m.reset(s, source)
@@ -120,7 +126,7 @@ func (m *Machine) Start(s *State, source io.ReaderAt, wants *Wants) {
 	for _, in := range m.code {
 		in.Count, in.Stream = 0, Stream{}
 	}
-	m.now = m.At(s.PC)
+	m.current = m.At(s.PC)
 }
 
 // At returns the instruction at an address.
@@ -131,7 +137,8 @@ func (m *Machine) At(address uint64) *Inst {
 		m.code[address] = in
 	} else if in == nil {
 		var code [MaxLength]byte
-		if in = Decode(code[:m.readLive(address, code[:])], address); in == nil {
+		in = Decode(code[:m.readLive(address, code[:])], address)
+		if in == nil {
 			return &Inst{Address: address}
 		}
 		m.code[address] = in
@@ -149,11 +156,11 @@ func (m *Machine) Instructions(yield func(*Inst) bool) {
 }
 
 // Next returns the instruction that is about to run.
-func (m *Machine) Next() *Inst { return m.now }
+func (m *Machine) Next() *Inst { return m.current }
 
 // Register returns an integer register.
 func (m *Machine) Register(number int) (uint64, Trust) {
-	return m.r[number&31], m.t[number&31].trust()
+	return m.regs[number&31], m.regTaints[number&31].trust()
 }
 
 // need stops the machine unless a value is known.
@@ -172,17 +179,18 @@ func (m *Machine) need(t taint) bool {
 func (m *Machine) set(in *Inst, value uint64, t taint) {
 	d := in.d & 31
 	if in.keep != 0 {
-		t = max(t, m.t[d])
+		t = max(t, m.regTaints[d])
 	}
-	m.r[d], m.t[d] = m.r[d]&in.keep|value&in.mask, t
+	m.regs[d], m.regTaints[d] = m.regs[d]&in.keep|value&in.mask, t
 }
 
 // Run executes at most so many instructions. Each time it comes to goal, it stops if arrived says so.
 func (m *Machine) Run(limit uint64, goal *Inst, arrived func() bool) Stop {
-	in := m.now
+	in := m.current
 	for limit += m.Steps; m.Steps < limit && m.stop == Running; {
-		if in.steps&before != 0 && !m.loadLocal(in) {
-			if m.prepare(in); m.stop != Running {
+		if in.steps&stepsBefore != 0 && !m.loadLocal(in) {
+			m.prepare(in)
+			if m.stop != Running {
 				break
 			}
 		}
@@ -191,7 +199,7 @@ func (m *Machine) Run(limit uint64, goal *Inst, arrived func() bool) Stop {
 			if m.wants[skippedVector] {
 				m.compute(in)
 			} else {
-				m.vt[in.d&63] = uniform(skippedVector)
+				m.vectorTaints[in.d&63] = uniform(skippedVector)
 			}
 		} else if in.op < opRepeat {
 			m.execute(in)
@@ -201,7 +209,7 @@ func (m *Machine) Run(limit uint64, goal *Inst, arrived func() bool) Stop {
 		if m.stop != Running {
 			break
 		}
-		if in.steps&after != 0 {
+		if in.steps&stepsAfter != 0 {
 			m.finish(in)
 		}
 		if next == nil {
@@ -210,21 +218,22 @@ func (m *Machine) Run(limit uint64, goal *Inst, arrived func() bool) Stop {
 		}
 		in.Count++
 		m.Steps++
-		if in = next; in == goal && arrived() {
-			m.now = in
+		in = next
+		if in == goal && arrived() {
+			m.current = in
 			return Arrived
 		}
 	}
-	m.now = in
+	m.current = in
 	return m.stop
 }
 
 // loadLocal does prepare's work more quickly for an integer in the frame, which is every other operand without optimisation.
 func (m *Machine) loadLocal(in *Inst) bool {
-	if !in.inFrame || m.t[in.base&31] >= firstLoad {
+	if !in.inFrame || m.regTaints[in.base&31] >= firstLoad {
 		return false
 	}
-	address := m.r[in.base&31] + in.displacement
+	address := m.regs[in.base&31] + in.displacement
 	at, ok := m.stackOffset(address, 8)
 	if !ok {
 		return false
@@ -233,63 +242,65 @@ func (m *Machine) loadLocal(in *Inst) bool {
 	if binary.LittleEndian.Uint64(m.stackTaints[at:])&mask != 0 {
 		return false
 	}
-	m.address, m.blind, m.r[loaded], m.t[loaded] = address, false, binary.LittleEndian.Uint64(m.stack[at:])&mask, m.t[in.base&31]
+	m.regs[loaded], m.regTaints[loaded] = binary.LittleEndian.Uint64(m.stack[at:])&mask, m.regTaints[in.base&31]
+	m.address, m.addressUnknown = address, false
 	return true
 }
 
 func (m *Machine) prepare(in *Inst) {
 	if in.steps&addresses != 0 {
-		t := max(m.t[in.base&31], m.t[in.index&31])
-		m.address = m.r[in.base&31] + m.r[in.index&31]*uint64(in.scale) + in.displacement
+		t := max(m.regTaints[in.base&31], m.regTaints[in.index&31])
+		m.address = m.regs[in.base&31] + m.regs[in.index&31]*uint64(in.scale) + in.displacement
 		if in.threadLocal {
 			m.address += m.threadPointer
 		}
-		if m.blind = t >= firstLoad; m.blind {
+		m.addressUnknown = t >= firstLoad
+		if m.addressUnknown {
 			if t != lost {
 				m.need(t)
 			}
-			m.t[loaded], m.vt[loadedVector] = lost, uniform(lost)
+			m.regTaints[loaded], m.vectorTaints[loadedVector] = lost, uniform(lost)
 			return
 		}
 		// Without optimisation, RBP leads to the local variables.
 		if !in.local && (in.base != RBP || in.index != zero || !m.onStack(m.address)) {
 			// A base that was loaded and stays the same is just the array.
-			moved := m.t[in.index&31]
-			if base := m.r[in.base&31]; base != in.lastBase {
+			moved := m.regTaints[in.index&31]
+			if base := m.regs[in.base&31]; base != in.lastBase {
 				moved, in.lastBase = t, base
 			}
-			m.observe(in, m.address, moved)
+			m.noteAccess(in, m.address, moved)
 		}
 		if in.steps&loads != 0 {
-			m.r[loaded], m.t[loaded] = m.load(in, m.address, in.bytes)
-			m.t[loaded] = max(m.t[loaded], t)
+			m.regs[loaded], m.regTaints[loaded] = m.load(in, m.address, in.bytes)
+			m.regTaints[loaded] = max(m.regTaints[loaded], t)
 		} else if in.steps&loadsVector != 0 {
 			m.loadVector(in)
 		}
 	}
 	if in.steps&readsHighByte != 0 {
-		m.r[highByte], m.t[highByte] = m.r[in.register]>>8, m.t[in.register]
+		m.regs[highByte], m.regTaints[highByte] = m.regs[in.register]>>8, m.regTaints[in.register]
 	}
 	if in.steps&readsInteger != 0 {
-		m.v[loadedVector].put(0, 8, m.r[in.register]&(^uint64(0)>>in.shift))
-		m.v[loadedVector].put(1, 8, 0)
-		m.vt[loadedVector] = uniform(m.t[in.register])
+		m.vectors[loadedVector].put(0, 8, m.regs[in.register]&(^uint64(0)>>in.shift))
+		m.vectors[loadedVector].put(1, 8, 0)
+		m.vectorTaints[loadedVector] = uniform(m.regTaints[in.register])
 	}
 }
 
 func (m *Machine) finish(in *Inst) {
-	v, vt := &m.v[loadedVector], m.vt[loadedVector][0]
+	v, vt := &m.vectors[loadedVector], m.vectorTaints[loadedVector][0]
 	switch {
 	case in.steps&writesHighByte != 0:
-		m.r[in.register] = m.r[in.register]&^0xff00 | m.r[highByte]&0xff<<8
-		m.t[in.register] = max(m.t[in.register], m.t[highByte])
+		m.regs[in.register] = m.regs[in.register]&^0xff00 | m.regs[highByte]&0xff<<8
+		m.regTaints[in.register] = max(m.regTaints[in.register], m.regTaints[highByte])
 	case in.steps&writesInteger != 0:
-		m.r[in.register], m.t[in.register] = v.get(0, 8)&in.mask, vt
+		m.regs[in.register], m.regTaints[in.register] = v.get(0, 8)&in.mask, vt
 	case in.steps&writesFlags != 0:
 		m.setFlags(v[0] != 0, v[1] != 0, v[2] != 0, vt)
-	case m.blind: // a store to who knows where is taken to hit nothing that matters
+	case m.addressUnknown: // a store to an unknown address is taken to hit nothing that matters
 	case in.steps&stores != 0:
-		m.store(m.address, in.bytes, m.r[loaded], m.t[loaded])
+		m.store(m.address, in.bytes, m.regs[loaded], m.regTaints[loaded])
 	default:
 		m.write(m.address, v[:in.bytes], vt)
 	}
@@ -297,7 +308,7 @@ func (m *Machine) finish(in *Inst) {
 
 // transfer returns where control goes, or nil if it goes straight on.
 func (m *Machine) transfer(in *Inst) *Inst {
-	to, t := m.r[in.b&31], m.t[in.b&31]
+	to, t := m.regs[in.b&31], m.regTaints[in.b&31]
 	switch in.op {
 	case opRepeat:
 		if m.repeat(in) {
@@ -305,7 +316,7 @@ func (m *Machine) transfer(in *Inst) *Inst {
 		}
 		return nil
 	case opBranch:
-		taken, t := m.holds(in.condition)
+		taken, t := m.evaluate(in.condition)
 		if t >= firstLoad && in.condition>>1 == parityTest { // a test for NaN: take it that there is none
 			taken, t = in.condition&1 != 0, exact
 		}
@@ -316,11 +327,11 @@ func (m *Machine) transfer(in *Inst) *Inst {
 	case opJump, opCall:
 		to, t = in.immediate, exact
 	case opClock:
-		m.tellTime(in)
+		m.fakeClockCall(in)
 		fallthrough
 	case opReturn:
-		to, t = m.load(in, m.r[RSP], 8)
-		t = max(t, m.t[RSP])
+		to, t = m.load(in, m.regs[RSP], 8)
+		t = max(t, m.regTaints[RSP])
 	}
 	if t >= firstLoad && !m.need(t) {
 		return nil
@@ -329,7 +340,7 @@ func (m *Machine) transfer(in *Inst) *Inst {
 	case opCall, opCallTo:
 		m.push(in.End, exact)
 	case opReturn, opClock:
-		m.r[RSP] += 8 + in.immediate
+		m.regs[RSP] += 8 + in.immediate
 	}
 	if in.target == nil || in.target.Address != to {
 		in.target = m.At(to)
@@ -337,30 +348,30 @@ func (m *Machine) transfer(in *Inst) *Inst {
 	return in.target
 }
 
-// tellTime stands in for clock_gettime and gettimeofday. The time is always 0, which lets
+// fakeClockCall stands in for clock_gettime and gettimeofday. The time is always 0, which lets
 // a loop that runs for so many seconds go on.
-func (m *Machine) tellTime(in *Inst) {
+func (m *Machine) fakeClockCall(in *Inst) {
 	const instructions, frame = 100, 8 * lineSize // about what the real ones take
-	result := m.r[RDI]
+	result := m.regs[RDI]
 	if result < pageSize { // a clock's number
-		result = m.r[RSI]
+		result = m.regs[RSI]
 	}
 	var nothing [lineSize]byte
 	for below := uint64(lineSize); below <= frame; below += lineSize {
-		m.write(m.r[RSP]-below, nothing[:], lost)
+		m.write(m.regs[RSP]-below, nothing[:], lost)
 	}
 	m.write(result, nothing[:16], stale)
 	for _, scratch := range []int{RCX, RDX, RSI, RDI, 8, 9, 10, 11} {
-		m.t[scratch] = lost
+		m.regTaints[scratch] = lost
 	}
-	m.r[RAX], m.t[RAX] = 0, stale
+	m.regs[RAX], m.regTaints[RAX] = 0, stale
 	m.loseFlags()
 	in.Count += instructions
 }
 
 func (m *Machine) push(value uint64, t taint) {
-	if m.need(m.t[RSP]) {
-		m.r[RSP] -= 8
-		m.store(m.r[RSP], 8, value, t)
+	if m.need(m.regTaints[RSP]) {
+		m.regs[RSP] -= 8
+		m.store(m.regs[RSP], 8, value, t)
 	}
 }

@@ -13,21 +13,21 @@ const (
 	// stackRoom is how far the stack can grow below the snapshot, and stay quick to reach.
 	stackRoom = 16 << 10
 	// These bound what is held of the thread's memory, and of the machine's own stores.
-	mostCopies = 1024
-	mostLines  = 1 << 14
+	maxPageCopies  = 1024
+	maxStoredLines = 1 << 14
 )
 
 // page is what the machine knows of a page of the thread's memory. Its masks have a bit for each line.
 type page struct {
 	number  uint64
 	touched uint64
-	// spoilt lines have had something stored in them that is not kept, and why is its taint.
-	spoilt     uint64
-	why        taint
-	unreadable bool
-	loads      uint64 // of integers that were wanted
-	kept       uint64 // the lines that are in memory.lines
-	copy       *pageCopy
+	// unknownLines have had something stored in them that is not kept, and unknownTaint is its taint.
+	unknownLines uint64
+	unknownTaint taint
+	unreadable   bool
+	loads        uint64 // of integers that were wanted
+	storedLines  uint64 // the lines that are in memory.lines
+	copy         *pageCopy
 }
 
 type pageCopy struct {
@@ -96,7 +96,8 @@ func (m *memory) page(address uint64) *page {
 	if p := *slot; p != nil && p.number == number {
 		return p
 	}
-	if *slot = m.pages[number]; *slot == nil {
+	*slot = m.pages[number]
+	if *slot == nil {
 		*slot = &page{number: number}
 		m.pages[number] = *slot
 	}
@@ -115,7 +116,7 @@ func (m *memory) content(p *page) *[pageSize]byte {
 		m.copies = append(m.copies, new(pageCopy))
 	}
 	c := m.copies[m.nextCopy]
-	m.nextCopy, c.owner = (m.nextCopy+1)%mostCopies, nil
+	m.nextCopy, c.owner = (m.nextCopy+1)%maxPageCopies, nil
 	if _, err := m.source.ReadAt(c.data[:], int64(p.number*pageSize)); err != nil {
 		p.unreadable = true
 		return nil
@@ -145,7 +146,7 @@ type SteeringPage struct {
 // Steering yields such pages.
 func (m *Machine) Steering(yield func(SteeringPage) bool) {
 	for _, p := range m.pages {
-		if p.loads > 0 && !yield(SteeringPage{p.number * pageSize, p.loads, p.kept|p.spoilt != 0}) {
+		if p.loads > 0 && !yield(SteeringPage{p.number * pageSize, p.loads, p.storedLines|p.unknownLines != 0}) {
 			return
 		}
 	}
@@ -163,8 +164,8 @@ func (m *Machine) load(in *Inst, address uint64, size uint8) (uint64, taint) {
 		}
 		return binary.LittleEndian.Uint64(m.stack[at:]) & mask, taint(t)
 	}
-	if !m.wants[in.origin] {
-		return 0, in.origin
+	if !m.wants[in.skippedTaint] {
+		return 0, in.skippedTaint
 	}
 	var data [8]byte
 	t := m.read(in, address, data[:size])
@@ -176,9 +177,9 @@ func (m *Machine) loadVector(in *Inst) {
 	if !m.wants[skippedVector] {
 		return
 	}
-	v := &m.v[loadedVector]
+	v := &m.vectors[loadedVector]
 	*v = vector{}
-	m.vt[loadedVector] = uniform(m.read(in, m.address, v[:in.bytes]))
+	m.vectorTaints[loadedVector] = uniform(m.read(in, m.address, v[:in.bytes]))
 	for n := int(in.bytes); in.condition == broadcasts && n < len(v); n *= 2 {
 		copy(v[n:], v[:n])
 	}
@@ -193,8 +194,8 @@ func (m *Machine) read(in *Inst, address uint64, to []byte) taint {
 		copy(to, m.stack[at:])
 		return taint(slices.Max(m.stackTaints[at : at+uint64(len(to))]))
 	}
-	if !m.wants[in.origin] {
-		return in.origin
+	if !m.wants[in.skippedTaint] {
+		return in.skippedTaint
 	}
 	if first := int(lineSize - address%lineSize); first < len(to) {
 		return max(m.read(in, address, to[:first]), m.read(in, address+uint64(first), to[first:]))
@@ -202,14 +203,14 @@ func (m *Machine) read(in *Inst, address uint64, to []byte) taint {
 	p, bit, at := m.page(address), lineBit(address), address%lineSize
 	var own *line
 	missing := maskOf(at, len(to))
-	if p.kept&bit != 0 {
+	if p.storedLines&bit != 0 {
 		own = m.lines[address/lineSize]
 		missing &^= own.written
 	}
 	t := stale
 	if missing != 0 {
-		if p.spoilt&bit != 0 {
-			return p.why
+		if p.unknownLines&bit != 0 {
+			return p.unknownTaint
 		}
 		data := m.content(p)
 		if data == nil {
@@ -265,15 +266,15 @@ func (m *memory) write(address uint64, from []byte, t taint) {
 		from = from[:first]
 	}
 	p, bit, at := m.page(address), lineBit(address), address%lineSize
-	if p.kept&bit == 0 {
-		if t < firstLoad && len(m.lines) == mostLines {
+	if p.storedLines&bit == 0 {
+		if t < firstLoad && len(m.lines) == maxStoredLines {
 			t = lost
 		}
 		if t >= firstLoad {
-			p.spoilt, p.why = p.spoilt|bit, max(p.why, t)
+			p.unknownLines, p.unknownTaint = p.unknownLines|bit, max(p.unknownTaint, t)
 			return
 		}
-		p.kept, m.lines[address/lineSize] = p.kept|bit, new(line)
+		p.storedLines, m.lines[address/lineSize] = p.storedLines|bit, new(line)
 	}
 	own := m.lines[address/lineSize]
 	own.written |= maskOf(at, len(from))

@@ -36,7 +36,8 @@ func (p tracee) check(err error) {
 func (p tracee) wait() {
 	var status unix.WaitStatus
 	_, err := unix.Wait4(p.pid, &status, 0, nil)
-	if p.check(err); status.StopSignal() != unix.SIGTRAP {
+	p.check(err)
+	if status.StopSignal() != unix.SIGTRAP {
 		p.Fatalf("the program ended or got a signal: %#x", status)
 	}
 }
@@ -122,20 +123,20 @@ func differences(m *Machine, in *Inst, native *State) (found []string, unknown i
 	for condition, bit := range map[uint8]int{0: 11, 2: 0, 4: 6, 8: 7, 10: 2} {
 		undefined := condition >= 8 && slices.Contains([]string{"BEXTR", "BSF", "BSR", "TZCNT", "LZCNT", "POPCNT"}, in.String())
 		if undefined {
-			m.ofResult = lost
+			m.resultTaint = lost
 		}
-		if got, t := m.holds(condition); t < firstLoad && got != (native.Flags>>bit&1 != 0) && !undefined {
+		if got, t := m.evaluate(condition); t < firstLoad && got != (native.Flags>>bit&1 != 0) && !undefined {
 			found = append(found, fmt.Sprintf("flag %d is %v", bit, got))
 		}
 	}
 	if (in.op == opVector || in.op == opGather) && in.d < 16 {
 		switch {
-		case m.vt[in.d][2] >= firstLoad:
+		case m.vectorTaints[in.d][2] >= firstLoad:
 			unknown++
-		case !sameVector(in, &m.v[in.d], native.Vectors[in.d]):
-			found = append(found, fmt.Sprintf("vector %d is %x, want %x", in.d, m.v[in.d][:32], native.Vectors[in.d]))
+		case !sameVector(in, &m.vectors[in.d], native.Vectors[in.d]):
+			found = append(found, fmt.Sprintf("vector %d is %x, want %x", in.d, m.vectors[in.d][:32], native.Vectors[in.d]))
 		default:
-			copy(m.v[in.d][:max(min(in.width, 32), 16)], native.Vectors[in.d][:])
+			copy(m.vectors[in.d][:max(min(in.width, 32), 16)], native.Vectors[in.d][:])
 		}
 	}
 	return found, unknown
@@ -177,7 +178,8 @@ func TestCompiledCodeRunsAsOnTheProcessor(t *testing.T) {
 		t.Run(fmt.Sprint(flags), func(t *testing.T) {
 			unsure := 0
 			steps := trace(t, append(flags, "testdata/emulated.c")...).follow(func(in *Inst, found []string, unknown int) {
-				if unsure += min(unknown, 1); found != nil {
+				unsure += min(unknown, 1)
+				if found != nil {
 					t.Fatalf("after %s at %#x: %v", in, in.Address, found)
 				}
 			})

@@ -127,9 +127,9 @@ func (m *Machine) Time(limit uint64, goal *Inst, arrived func() bool) (cycles fl
 		if m.Steps == from+limit/4 {
 			skipped, start = limit/4, p.retired
 		}
-		in := m.now
+		in := m.current
 		stop = m.Run(1, goal, arrived)
-		p.issue(in, m.Steps, m.address, m.now.Address != in.End)
+		p.issue(in, m.Steps, m.address, m.current.Address != in.End)
 	}
 	return float64(p.retired-start) / float64(max(m.Steps-from-skipped, 1)), stop
 }
@@ -163,7 +163,8 @@ func (p *pipeline) issue(in *Inst, step, address uint64, jumped bool) {
 	}
 	if in.steps&(stores|storesVector) != 0 {
 		done = max(done, p.use(storeUnit, 0.75))
-		if store.address, store.ready = address, done+3; in.steps&storesVector != 0 {
+		store.address, store.ready = address, done+3
+		if in.steps&storesVector != 0 {
 			store.ready += 4
 		}
 	}
@@ -180,7 +181,8 @@ func (p *pipeline) issue(in *Inst, step, address uint64, jumped bool) {
 func (p *pipeline) predict(address uint64, taken bool) bool {
 	counter := &p.predictor[(uint64(p.history)^address*0x9e37)%uint64(len(p.predictor))]
 	right := *counter == 0 || *counter > 0 == taken
-	if p.history <<= 1; taken {
+	p.history <<= 1
+	if taken {
 		p.history, *counter = p.history|1, min(*counter+2, 3)|1
 	} else {
 		*counter = -(min(2-*counter, 3) | 1)

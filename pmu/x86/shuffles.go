@@ -23,8 +23,8 @@ func sizeByName(name string) int {
 	return elementSizes[name[len(name)-1]]
 }
 
-// copies makes a move of the given bytes of b, into a copy of a's first 16 if it has two sources.
-func copies(form shape, to, from, size int) vectorRow {
+// copyRow makes a move of the given bytes of b, into a copy of a's first 16 if it has two sources.
+func copyRow(form shape, to, from, size int) vectorRow {
 	return vectorRow{shape: form, compute: func(z, a, b, _ *vector, _ int, _ uint8) {
 		copy(z[:16], a[:])
 		copy(z[to:to+size], b[from:])
@@ -41,7 +41,8 @@ func moveRow(name string, d *decoder) vectorRow {
 		from, extends := elementSizes[parts[2][0]], parts[1] == "S"
 		return vectorRow{shape: unary, compute: func(z, _, b, _ *vector, width int, _ uint8) {
 			for i := range width / size {
-				if z.put(i, size, b.get(i, from)); extends {
+				z.put(i, size, b.get(i, from))
+				if extends {
 					z.put(i, size, uint64(signed(b.get(i, from), from)))
 				}
 			}
@@ -49,28 +50,29 @@ func moveRow(name string, d *decoder) vectorRow {
 	}
 	switch name {
 	case "MOVSS", "MOVSD", "MOVD", "MOVQ":
-		row := copies(unary, 0, 0, size)
-		if row.scalar = size; name[3] == 'S' && d.steps&addresses == 0 {
+		row := copyRow(unary, 0, 0, size)
+		row.scalar = size
+		if name[3] == 'S' && d.steps&addresses == 0 {
 			row.shape, row.merges = converting, size
 			row.compute = func(z, _, b, _ *vector, _ int, _ uint8) { copy(z[:size], b[:]) }
 		}
 		return row
 	case "MOVLPS", "MOVLPD":
 		if toMemory {
-			return copies(unary, 0, 0, 8)
+			return copyRow(unary, 0, 0, 8)
 		}
-		return copies(paired, 0, 0, 8)
+		return copyRow(paired, 0, 0, 8)
 	case "MOVHPS", "MOVHPD", "MOVLHPS":
 		if toMemory {
-			return copies(unary, 0, 8, 8)
+			return copyRow(unary, 0, 8, 8)
 		}
-		return copies(paired, 8, 0, 8)
+		return copyRow(paired, 8, 0, 8)
 	case "MOVHLPS":
-		return copies(paired, 0, 8, 8)
+		return copyRow(paired, 0, 8, 8)
 	case "PINSRB", "PINSRW", "PINSRD", "PINSRQ":
-		return copies(paired, int(d.immediate)*size%16, 0, size)
+		return copyRow(paired, int(d.immediate)*size%16, 0, size)
 	case "PEXTRB", "PEXTRW", "PEXTRD", "PEXTRQ", "EXTRACTPS":
-		return copies(unary, 0, int(d.immediate)*size%16, size)
+		return copyRow(unary, 0, int(d.immediate)*size%16, size)
 	case "MOVMSKPS", "MOVMSKPD", "PMOVMSKB":
 		return vectorRow{shape: unary, compute: func(z, _, b, _ *vector, width int, _ uint8) {
 			for i := range width / size {
@@ -83,7 +85,7 @@ func moveRow(name string, d *decoder) vectorRow {
 			for i := range width {
 				both, onlySecond = both|a[i]&b[i], onlySecond|^a[i]&b[i]
 			}
-			z[0], z[2] = byte(allIf(both == 0)), byte(allIf(onlySecond == 0))
+			z[0], z[2] = byte(allOnesIf(both == 0)), byte(allOnesIf(onlySecond == 0))
 		}}
 	}
 	return vectorRow{}
@@ -96,8 +98,8 @@ const (
 	fromNowhere
 )
 
-// picks makes a shuffle from a function that gives the source and index of each of count elements.
-func picks(form shape, size int, pick func(i, count int, a, b, c *vector) (source, index int)) vectorRow {
+// shuffleBy makes a shuffle from a function that gives the source and index of each of count elements.
+func shuffleBy(form shape, size int, pick func(i, count int, a, b, c *vector) (source, index int)) vectorRow {
 	return vectorRow{shape: form, compute: func(z, a, b, c *vector, width int, _ uint8) {
 		for i := range width / size {
 			if source, index := pick(i, width/size, a, b, c); source != fromNowhere {
@@ -107,9 +109,9 @@ func picks(form shape, size int, pick func(i, count int, a, b, c *vector) (sourc
 	}}
 }
 
-// fixed is picks for a shuffle that does not depend on data.
-func fixed(form shape, size int, pick func(i int) (source, index int)) vectorRow {
-	return picks(form, size, func(i, _ int, _, _, _ *vector) (int, int) { return pick(i) })
+// fixedShuffle is shuffleBy for a shuffle that does not depend on data.
+func fixedShuffle(form shape, size int, pick func(i int) (source, index int)) vectorRow {
+	return shuffleBy(form, size, func(i, _ int, _, _, _ *vector) (int, int) { return pick(i) })
 }
 
 func partRow(verb, part string, immediate int) vectorRow {
@@ -118,7 +120,7 @@ func partRow(verb, part string, immediate int) vectorRow {
 		size = 32
 	}
 	form := map[string]shape{"INSERT": paired, "EXTRACT": unary, "BROADCAST": unary}[verb]
-	return picks(form, 1, func(i, count int, _, _, _ *vector) (int, int) {
+	return shuffleBy(form, 1, func(i, count int, _, _, _ *vector) (int, int) {
 		switch at := immediate * size % count; {
 		case verb == "BROADCAST", verb == "INSERT" && i/size*size == at:
 			return fromB, i % size
@@ -143,28 +145,28 @@ func shuffleRow(name string, d *decoder, hasImmediate bool) vectorRow {
 			size = elementSizes[name[7]]
 		}
 		n, high := 16/size, strings.Count(name, "CKH")
-		return fixed(paired, size, func(i int) (int, int) { return i % 2, i/n*n + high*n/2 + i%n/2 })
+		return fixedShuffle(paired, size, func(i int) (int, int) { return i % 2, i/n*n + high*n/2 + i%n/2 })
 	}
 	n := 16 / size // the elements in a lane
 	switch name {
 	case "BROADCASTSS", "BROADCASTSD", "PBROADCASTB", "PBROADCASTW", "PBROADCASTD", "PBROADCASTQ":
-		row := fixed(unary, size, func(int) (int, int) { return fromB, 0 })
+		row := fixedShuffle(unary, size, func(int) (int, int) { return fromB, 0 })
 		row.scalar = size
 		return row
 	case "MOVDDUP":
-		return fixed(unary, 8, func(i int) (int, int) { return fromB, i &^ 1 })
+		return fixedShuffle(unary, 8, func(i int) (int, int) { return fromB, i &^ 1 })
 	case "MOVSLDUP", "MOVSHDUP":
 		odd := strings.Count(name, "H")
-		return fixed(unary, 4, func(i int) (int, int) { return fromB, i&^1 + odd })
+		return fixedShuffle(unary, 4, func(i int) (int, int) { return fromB, i&^1 + odd })
 	case "SHUFPS", "SHUFPD":
-		return fixed(paired, size, func(i int) (int, int) { return i % n * 2 / n, i/n*n + field(i, n/2) })
+		return fixedShuffle(paired, size, func(i int) (int, int) { return i % n * 2 / n, i/n*n + field(i, n/2) })
 	case "PSHUFD", "PERMILPS", "PERMILPD":
 		if hasImmediate {
-			return fixed(unary, size, func(i int) (int, int) { return fromB, i/n*n + field(i, n/2) })
+			return fixedShuffle(unary, size, func(i int) (int, int) { return fromB, i/n*n + field(i, n/2) })
 		}
 	case "PSHUFLW", "PSHUFHW":
 		half := strings.Count(name, "HW")
-		return fixed(unary, 2, func(i int) (int, int) {
+		return fixedShuffle(unary, 2, func(i int) (int, int) {
 			if i/4%2 != half {
 				return fromB, i
 			}
@@ -172,26 +174,29 @@ func shuffleRow(name string, d *decoder, hasImmediate bool) vectorRow {
 		})
 	case "PERMQ", "PERMPD", "PERMD", "PERMPS":
 		if hasImmediate {
-			return fixed(unary, size, func(i int) (int, int) { return fromB, i/4*4 + field(i, 2) })
+			return fixedShuffle(unary, size, func(i int) (int, int) { return fromB, i/4*4 + field(i, 2) })
 		}
-		return picks(paired, size, func(i, count int, a, _, _ *vector) (int, int) { return fromB, int(a.get(i, size) % uint64(count)) })
+		return shuffleBy(paired, size, func(i, count int, a, _, _ *vector) (int, int) { return fromB, int(a.get(i, size) % uint64(count)) })
 	case "PERM2F128", "PERM2I128":
-		return fixed(paired, 8, func(i int) (int, int) {
+		return fixedShuffle(paired, 8, func(i int) (int, int) {
 			choice := field(i/2, 4)
 			return max(choice>>1&1, choice>>3*fromNowhere), choice&1*2 + i%2
 		})
 	case "BLENDPS", "BLENDPD", "PBLENDD", "PBLENDW":
-		return fixed(paired, size, func(i int) (int, int) { return field(i, 1), i })
+		return fixedShuffle(paired, size, func(i int) (int, int) { return field(i, 1), i })
 	case "BLENDVPS", "BLENDVPD", "PBLENDVB":
-		return picks(ternary, size, func(i, _ int, _, _, c *vector) (int, int) { return int(c[i*size+size-1] >> 7), i })
+		return shuffleBy(ternary, size, func(i, _ int, _, _, c *vector) (int, int) { return int(c[i*size+size-1] >> 7), i })
 	case "PSHUFB":
-		return picks(paired, 1, func(i, _ int, _, b, _ *vector) (int, int) { return int(b[i]>>7) * fromNowhere, i/16*16 + int(b[i]%16) })
+		return shuffleBy(paired, 1, func(i, _ int, _, b, _ *vector) (int, int) { return int(b[i]>>7) * fromNowhere, i/16*16 + int(b[i]%16) })
 	case "PSLLDQ", "PSRLDQ", "PALIGNR":
-		form := map[bool]shape{true: paired, false: unary}[name == "PALIGNR"]
-		if name == "PSLLDQ" {
+		form := unary
+		switch name {
+		case "PALIGNR":
+			form = paired
+		case "PSLLDQ":
 			immediate = -immediate
 		}
-		return fixed(form, 1, func(i int) (int, int) {
+		return fixedShuffle(form, 1, func(i int) (int, int) {
 			at := i%16 + immediate
 			if at < 0 || at >= 32 {
 				return fromNowhere, 0
@@ -203,7 +208,7 @@ func shuffleRow(name string, d *decoder, hasImmediate bool) vectorRow {
 		if d.steps&addresses != 0 {
 			from = 0
 		}
-		return fixed(paired, 4, func(i int) (int, int) {
+		return fixedShuffle(paired, 4, func(i int) (int, int) {
 			switch {
 			case field(i, 1) == 1:
 				return fromNowhere, 0

@@ -14,8 +14,9 @@ type Stream struct {
 	// Irregular accesses moved by a stride that the instruction has not used lately.
 	Irregular uint64
 	strides   [4]uint64 // earlier ones, the latest first
-	// turns counts the changes of stride. The others are the accesses that last changed it, did so by a long way, and ended a row.
-	turns, turned, jumped, ran uint64
+	// strideChanges counts the changes of stride. The others are the values of Accesses at the last change,
+	// the last change by a long way, and the last end of a row.
+	strideChanges, lastChange, lastJump, lastRowEnd uint64
 	// Low and High bound the addresses.
 	Low, High     uint64
 	Reused, Fresh profile.Misses
@@ -32,40 +33,44 @@ type caches struct {
 // prefetchable is the longest stride that counts as a stream.
 const prefetchable = 4 * lineSize
 
-// observe notes an access, whose address has the taint t.
-func (m *Machine) observe(in *Inst, address uint64, t taint) {
+// noteAccess notes an access, whose address has the taint t.
+func (m *Machine) noteAccess(in *Inst, address uint64, t taint) {
 	s := &in.Stream
 	stride, last := address-s.last, s.last
-	if s.Bytes += uint64(in.bytes); stride == 0 {
+	s.Bytes += uint64(in.bytes)
+	if stride == 0 {
 		return
 	}
 	s.Accesses++
-	if s.last = address; stride != s.stride {
-		s.turn(stride, t == stale)
+	s.last = address
+	if stride != s.stride {
+		s.changeStride(stride, t == stale)
 	}
 	if address/lineSize != last/lineSize {
-		m.reach(s, address, stride+prefetchable <= 2*prefetchable)
+		m.touchLine(s, address, stride+prefetchable <= 2*prefetchable)
 	}
 }
 
-// turn notes a change of stride. Nested loops take turns among a few, and the rows of a triangle differ by an element.
-func (s *Stream) turn(stride uint64, loaded bool) {
+// changeStride notes a change of stride. Nested loops take turns among a few, and the rows of a triangle differ by an element.
+func (s *Stream) changeStride(stride uint64, loaded bool) {
 	const learning, shortRow = 8, 2
 	i := slices.Index(s.strides[:], stride)
 	nearlyKnown := slices.ContainsFunc(s.strides[:], func(known uint64) bool { return stride-known+lineSize/4 <= lineSize/2 })
 	jumps := i < 0 && stride > pageSize/4 // a conditional access only skips ahead
-	switch s.turns++; {
-	case s.turns <= learning:
-	case !loaded && jumps && s.jumped == s.Accesses-1, // a computed address that keeps jumping, as a hash does
-		loaded && i != 0 && s.Accesses-s.turned <= shortRow && (i < 0 || s.Accesses-s.ran > 2*shortRow),
+	s.strideChanges++
+	switch {
+	case s.strideChanges <= learning:
+	case !loaded && jumps && s.lastJump == s.Accesses-1, // a computed address that keeps jumping, as a hash does
+		loaded && i != 0 && s.Accesses-s.lastChange <= shortRow && (i < 0 || s.Accesses-s.lastRowEnd > 2*shortRow),
 		loaded && !nearlyKnown: // a row that data have chosen
 		s.Irregular++
 	}
-	if s.Accesses-s.turned > shortRow {
-		s.ran = s.Accesses
+	if s.Accesses-s.lastChange > shortRow {
+		s.lastRowEnd = s.Accesses
 	}
-	if s.turned = s.Accesses; jumps {
-		s.jumped = s.Accesses
+	s.lastChange = s.Accesses
+	if jumps {
+		s.lastJump = s.Accesses
 	}
 	if i < 0 {
 		i = len(s.strides)
@@ -74,8 +79,8 @@ func (s *Stream) turn(stride uint64, loaded bool) {
 	s.strides[0], s.stride = s.stride, stride
 }
 
-// reach notes that a stream has come to another line.
-func (m *Machine) reach(s *Stream, address uint64, streamed bool) {
+// touchLine notes that a stream has come to another line.
+func (m *Machine) touchLine(s *Stream, address uint64, streamed bool) {
 	if s.High == 0 {
 		s.Low = address
 	}
@@ -84,7 +89,8 @@ func (m *Machine) reach(s *Stream, address uint64, streamed bool) {
 	set := &m.sets[number%64]
 	carried := number
 	for i := range set {
-		if carried, set[i] = set[i], carried; carried == number {
+		carried, set[i] = set[i], carried
+		if carried == number {
 			return
 		}
 	}

@@ -75,23 +75,24 @@ const broadcasts = 1
 // compute runs a vector instruction. Unlike the processor, it clears the upper half of a
 // register after an SSE instruction too; no compiler counts on that half.
 func (m *Machine) compute(in *Inst) {
-	t := max(m.vt[in.a][in.levels[0]], m.vt[in.b][in.levels[1]], m.vt[in.c][in.levels[2]])
+	t := max(m.vectorTaints[in.a][in.levels[0]], m.vectorTaints[in.b][in.levels[1]], m.vectorTaints[in.c][in.levels[2]])
 	if in.vector == nil {
 		t = lost
 	}
 	taints := uniform(t)
 	for level := in.levels[3] + 1; level < 4; level++ {
-		taints[level] = max(t, m.vt[in.merged][2])
+		taints[level] = max(t, m.vectorTaints[in.merged][2])
 	}
 	if t < firstLoad {
 		z := &m.scratch
-		if *z = (vector{}); in.levels[3] < 3 {
-			copy(z[:16], m.v[in.merged][:])
+		*z = (vector{})
+		if in.levels[3] < 3 {
+			copy(z[:16], m.vectors[in.merged][:])
 		}
-		in.vector(z, &m.v[in.a], &m.v[in.b], &m.v[in.c], in.width, uint8(in.immediate))
-		m.v[in.d] = *z
+		in.vector(z, &m.vectors[in.a], &m.vectors[in.b], &m.vectors[in.c], in.width, uint8(in.immediate))
+		m.vectors[in.d] = *z
 	}
-	m.vt[in.d] = taints
+	m.vectorTaints[in.d] = taints
 }
 
 // vectorRegister returns the number and the size of a vector register, or a size of 0.
@@ -133,7 +134,8 @@ func (d *decoder) classify(name string) {
 		} else if parts[3] == "S" {
 			number, size = profile.Single, 4
 		}
-		if d.Work = (Work{Arithmetic: true, Number: number, Flops: 1}); parts[2] == "P" {
+		d.Work = (Work{Arithmetic: true, Number: number, Flops: 1})
+		if parts[2] == "P" {
 			d.Work.Bits, d.Work.Flops = 8*d.width, uint64(d.width/size)
 		}
 		if name[0] == 'F' || parts[1] == "DP" {
@@ -149,14 +151,15 @@ func (d *decoder) classify(name string) {
 // source returns the vector register that stands for an argument that is read.
 func (d *decoder) source(arg x86asm.Arg) (number, level uint8) {
 	if _, isMemory := arg.(x86asm.Mem); isMemory {
-		if d.steps |= loadsVector; d.raw.Broadcast {
+		d.steps |= loadsVector
+		if d.raw.Broadcast {
 			d.condition = broadcasts
 		}
 		return loadedVector, 0
 	}
 	number, size := vectorRegister(arg)
 	if r, _ := arg.(x86asm.Reg); size == 0 && d.sizeOf(r) > 0 {
-		d.register, size = general(r)
+		d.register, size = generalRegister(r)
 		d.steps, d.shift = d.steps|readsInteger, uint8(64-8*size)
 		return loadedVector, 0
 	}
@@ -178,14 +181,17 @@ func (d *decoder) vectorForm() {
 			d.immediate, hasImmediate = uint64(arg), true
 			continue
 		case x86asm.Mem:
-			if d.steps |= addresses; !d.locate(arg) {
+			d.steps |= addresses
+			if !d.locate(arg) {
 				d.op = opStop
 			}
 			d.width = max(d.width, int(d.bytes))
 		}
 		_, size := vectorRegister(arg)
-		if d.width = max(d.width, size); size == 0 && isVector(arg) { // masks and MMX's registers are not followed
-			if followed = false; i > 0 {
+		d.width = max(d.width, size)
+		if size == 0 && isVector(arg) { // masks and MMX's registers are not followed
+			followed = false
+			if i > 0 {
 				continue
 			}
 		}
@@ -246,7 +252,7 @@ func (d *decoder) sources(row vectorRow, args []x86asm.Arg, toFlags bool) {
 	case !isRegister:
 		d.steps = d.steps&^loadsVector | storesVector
 	case d.sizeOf(r) > 0:
-		d.register, size = general(r)
+		d.register, size = generalRegister(r)
 		d.steps = d.steps&^readsInteger | writesInteger
 		d.setSize(max(size, 4))
 	}
@@ -254,10 +260,11 @@ func (d *decoder) sources(row vectorRow, args []x86asm.Arg, toFlags bool) {
 
 func (m *Machine) zeroUpper(in *Inst) {
 	for i := range 16 {
-		if clear(m.v[i][16:]); in.name == x86asm.VZEROALL {
-			m.v[i], m.vt[i] = vector{}, vectorTaint{}
+		clear(m.vectors[i][16:])
+		if in.name == x86asm.VZEROALL {
+			m.vectors[i], m.vectorTaints[i] = vector{}, vectorTaint{}
 		}
-		m.vt[i][3] = m.vt[i][2]
+		m.vectorTaints[i][3] = m.vectorTaints[i][2]
 	}
 }
 
@@ -270,7 +277,8 @@ type gatherShape struct {
 func (d *decoder) gatherForm(name string, args []x86asm.Arg) {
 	i := slices.IndexFunc(args, func(arg x86asm.Arg) bool { _, ok := arg.(x86asm.Mem); return ok })
 	suffix := name[strings.LastIndex(name, "ER")+2:]
-	if d.steps = 0; i < 0 || len(args) < 2 || d.op == opStop || suffix[0] == 'P' { // prefetches
+	d.steps = 0
+	if i < 0 || len(args) < 2 || d.op == opStop || suffix[0] == 'P' { // prefetches
 		d.op = opStop
 		return
 	}
@@ -294,31 +302,32 @@ func (d *decoder) gatherForm(name string, args []x86asm.Arg) {
 // gather takes every element of an AVX-512 instruction to be selected, and their values to be unknown.
 func (m *Machine) gather(in *Inst) {
 	g, masked := in.lanes, in.b != zeroVector
-	t := max(m.t[in.base], m.vt[in.a][levelOf(g.count*g.indexSize)])
-	result := max(t, m.vt[in.b][2])
+	t := max(m.regTaints[in.base], m.vectorTaints[in.a][levelOf(g.count*g.indexSize)])
+	result := max(t, m.vectorTaints[in.b][2])
 	if !masked {
 		result = lost
 	}
 	if t != lost && !m.need(t) {
 		return
 	}
-	z := m.v[in.d]
+	z := m.vectors[in.d]
 	clear(z[g.count*g.size:])
 	for i := 0; i < g.count && t != lost; i++ {
-		if masked && m.vt[in.b][2] < firstLoad && signed(m.v[in.b].get(i, g.size), g.size) >= 0 {
-			result = max(result, m.vt[in.d][2])
+		if masked && m.vectorTaints[in.b][2] < firstLoad && signed(m.vectors[in.b].get(i, g.size), g.size) >= 0 {
+			result = max(result, m.vectorTaints[in.d][2])
 			continue
 		}
-		address := m.r[in.base] + uint64(signed(m.v[in.a].get(i, g.indexSize), g.indexSize))*uint64(in.scale) + in.displacement
-		if m.observe(in, address, t); g.scatters {
+		address := m.regs[in.base] + uint64(signed(m.vectors[in.a].get(i, g.indexSize), g.indexSize))*uint64(in.scale) + in.displacement
+		m.noteAccess(in, address, t)
+		if g.scatters {
 			m.write(address, z[:g.size], lost)
 		} else {
 			result = max(result, m.read(in, address, z[i*g.size:][:g.size]))
 		}
 	}
 	if !g.scatters {
-		m.v[in.d], m.vt[in.d] = z, uniform(result)
-		m.v[in.b], m.vt[in.b] = vector{}, vectorTaint{}
+		m.vectors[in.d], m.vectorTaints[in.d] = z, uniform(result)
+		m.vectors[in.b], m.vectorTaints[in.b] = vector{}, vectorTaint{}
 	}
 }
 

@@ -36,7 +36,8 @@ func New(r io.ReaderAt) (f *File, err error) {
 	if err != nil {
 		// The loader needs no section headers, so a running program's may be anything.
 		var retry error
-		if parsed, retry = elf.NewFile(withoutSections{r}); retry != nil {
+		parsed, retry = elf.NewFile(withoutSections{r})
+		if retry != nil {
 			return nil, err
 		}
 	}
@@ -75,7 +76,8 @@ func (f *File) Content(name string) (data []byte, address uint64) {
 	if s == nil || s.Type == elf.SHT_NOBITS || s.Size > MaxSection {
 		return nil, 0
 	}
-	if data, err = s.Data(); err != nil {
+	data, err = s.Data()
+	if err != nil {
 		return nil, 0
 	}
 	return data, s.Addr

@@ -70,10 +70,10 @@ var mappedFiles, mappedBytes atomic.Int64
 
 // mapIfRoom returns nil rather than take what Go's heap needs to grow.
 func mapIfRoom(file *os.File, size int64) []byte {
-	const mostFiles = 1 << 15 // half of the kernel's default for a process
+	const maxFiles = 1 << 15 // half of the kernel's default for a process
 	var space syscall.Rlimit
 	_ = syscall.Getrlimit(syscall.RLIMIT_AS, &space) // or else it is 0, and nothing is mapped
-	if mappedFiles.Load() >= mostFiles || uint64(mappedBytes.Load()+size) > space.Cur/8 {
+	if mappedFiles.Load() >= maxFiles || uint64(mappedBytes.Load()+size) > space.Cur/8 {
 		return nil
 	}
 	image, err := syscall.Mmap(int(file.Fd()), 0, int(size), syscall.PROT_READ, syscall.MAP_PRIVATE)
@@ -111,7 +111,8 @@ func (h *Held) ReadAt(p []byte, offset int64) (int, error) {
 	file := h.file
 	if file == nil {
 		var err error
-		if file, _, err = openRegular(h.path); err != nil {
+		file, _, err = openRegular(h.path)
+		if err != nil {
 			return 0, err
 		}
 		defer file.Close()

@@ -10,10 +10,10 @@ import (
 )
 
 // waitingForGPU stands for the code in which NVIDIA's driver spins, which has no names.
-var waitingForGPU = place{address: 1}
+var waitingForGPU = codeAddress{address: 1}
 
 // markGPUWait puts waitingForGPU in the place of the driver and whatever it called, if the thread was waiting there.
-func markGPUWait(sample *intercept.Sample, stack []place) []place {
+func markGPUWait(sample *intercept.Sample, stack []codeAddress) []codeAddress {
 	if !sample.Blocked || sample.Function != profile.None {
 		return stack
 	}

@@ -14,11 +14,11 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// largestFunction bounds the code that is read to describe a sample.
-const largestFunction = 256 << 10
+// maxFunctionBytes bounds the code that is read to describe a sample.
+const maxFunctionBytes = 256 << 10
 
-// function returns the one that holds a place, or the zero value.
-func (p place) function() replay.Function {
+// function returns the function that holds the address, or the zero value.
+func (p codeAddress) function() replay.Function {
 	if p.module == nil {
 		return replay.Function{}
 	}
@@ -35,21 +35,21 @@ func (p place) function() replay.Function {
 }
 
 // functionAt is a replay.Locator.
-func (s *space) functionAt(address uint64) (replay.Function, uint64) {
+func (s *addressSpace) functionAt(address uint64) (replay.Function, uint64) {
 	r := s.find(address)
 	if r == nil {
 		return replay.Function{}, 0
 	}
-	return place{r.module, address - r.bias}.function(), r.bias
+	return codeAddress{r.module, address - r.bias}.function(), r.bias
 }
 
 // biasOf returns where a module is loaded.
-func (s *space) biasOf(file any) (uint64, bool) {
-	i := slices.IndexFunc(s.regions, func(r region) bool { return r.module == file })
+func (s *addressSpace) biasOf(file any) (uint64, bool) {
+	i := slices.IndexFunc(s.mappings, func(r codeMapping) bool { return r.module == file })
 	if i < 0 {
 		return 0, false
 	}
-	return s.find(s.regions[i].start).bias, true
+	return s.find(s.mappings[i].start).bias, true
 }
 
 // exchangePairs passes on the pair that the process has taken, if any, and tells it which to take next.
@@ -80,7 +80,7 @@ func (s *Sampler) replan() {
 func (s *Sampler) CacheFolder() string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for _, r := range s.space.regions {
+	for _, r := range s.space.mappings {
 		if r.module != nil && r.module.profiler {
 			dir := filepath.Dir(r.module.path)
 			if _, err := os.Readlink(filepath.Join(dir, "gprof-mpi")); err == nil { // a copy of the library has no such link
@@ -91,11 +91,11 @@ func (s *Sampler) CacheFolder() string {
 	return ""
 }
 
-// code describes the instructions around offsets in one function.
-type code interface{ Around(offset int) *profile.Mix }
+// instructionMixes describes the instructions around offsets in one function.
+type instructionMixes interface{ Around(offset int) *profile.Mix }
 
-// codeOf returns nil if a function cannot be read.
-func (m *module) codeOf(f replay.Function) code {
+// mixesOf returns nil if a function cannot be read.
+func (m *module) mixesOf(f replay.Function) instructionMixes {
 	file, err := m.file()
 	if err != nil {
 		return nil
@@ -104,7 +104,7 @@ func (m *module) codeOf(f replay.Function) code {
 		if p.Type != elf.PT_LOAD || f.Start-p.Vaddr >= p.Filesz {
 			continue
 		}
-		switch bytes := elffile.Segment(p, f.Start-p.Vaddr, min(f.End-f.Start, largestFunction)); file.Machine {
+		switch bytes := elffile.Segment(p, f.Start-p.Vaddr, min(f.End-f.Start, maxFunctionBytes)); file.Machine {
 		case elf.EM_X86_64:
 			return x86.Divide(bytes)
 		case elf.EM_AARCH64:
@@ -118,21 +118,21 @@ func (m *module) codeOf(f replay.Function) code {
 func (s *Sampler) fillKernels(p *profile.Process, tables *intercept.Tables) {
 	t, node := s.tree, tables.Node
 	t.mutex.Lock()
-	branches := t.branches
+	entries := t.entries
 	t.mutex.Unlock()
 	for _, sample := range p.Samples {
 		if sample.Function != profile.None || sample.Stack < 0 {
 			continue
 		}
-		here, location := branches[sample.Stack].place, &node.Locations[node.Stacks[sample.Stack].Location]
+		here, location := entries[sample.Stack].codeAddress, &node.Locations[node.Stacks[sample.Stack].Location]
 		if location.Code != nil {
 			continue
 		}
 		f := here.function()
-		c, known := t.code[f]
+		c, known := t.mixes[f]
 		if !known && t.replays.IsHot(f) {
-			c = here.module.codeOf(f)
-			t.code[f] = c
+			c = here.module.mixesOf(f)
+			t.mixes[f] = c
 		}
 		if c != nil {
 			location.Code = c.Around(int(here.address - f.Start))

@@ -1,4 +1,7 @@
 // Package stacks turns the raw samples of a node's processes into named call stacks.
+//
+// A Sampler reads one process. It adds its stacks to the Tree of its job, which names them from the Modules of the node.
+// What else needs the address of a sample has a file here too: counters, replays of hot kernels, and waits for the GPU.
 package stacks
 
 import (
@@ -194,7 +197,7 @@ var errReplaced = errors.New("it was deleted or replaced during the run")
 
 // mapped returns the module behind a mapping of the process pid. The file is opened
 // now and held, so that replacing it later costs nothing.
-func (ms *Modules) mapped(pid int, r region) *module {
+func (ms *Modules) mapped(pid int, r codeMapping) *module {
 	ms.mutex.Lock()
 	defer ms.mutex.Unlock()
 	path, deleted := strings.CutSuffix(r.path, deletedSuffix)
@@ -218,7 +221,8 @@ func (ms *Modules) mapped(pid int, r region) *module {
 		// A result tells the files of one path apart by their build IDs alone.
 		m.fallbackID = fmt.Sprintf("%016x", time.Now().UnixNano())
 	}
-	ms.byFile[r.file], ms.byPath[path] = m, append(ms.byPath[path], m)
+	ms.byFile[r.file] = m
+	ms.byPath[path] = append(ms.byPath[path], m)
 	return m
 }
 
@@ -230,13 +234,13 @@ func (ms *Modules) hold(path, source string) *module {
 	return m
 }
 
-// named returns the module that a result's entry stands for.
-func (ms *Modules) named(wanted profile.Module) *module {
+// lookup returns the module that a result's entry stands for.
+func (ms *Modules) lookup(wanted profile.Module) *module {
 	ms.mutex.Lock()
 	candidates := slices.Clone(ms.byPath[wanted.Path])
 	ms.mutex.Unlock()
 	// Copies of one build may have taken turns at the path, and not all are still readable.
-	var flawed *module
+	var unreadable *module
 	for _, m := range candidates {
 		if m.describe().BuildID != wanted.BuildID {
 			continue
@@ -244,10 +248,10 @@ func (ms *Modules) named(wanted profile.Module) *module {
 		if _, err := m.names(); err == nil {
 			return m
 		}
-		flawed = m
+		unreadable = m
 	}
-	if flawed != nil {
-		return flawed
+	if unreadable != nil {
+		return unreadable
 	}
 
 	// MPI was called from a library in which no sample fell.
@@ -270,7 +274,7 @@ func ownVDSO() (io.ReaderAt, error) {
 		return nil, err
 	}
 	defer memory.Close()
-	for _, r := range parseRegions(procmaps.Read(os.Getpid())) {
+	for _, r := range parseCodeMappings(procmaps.Read(os.Getpid())) {
 		if r.path == vdso {
 			image := make([]byte, r.end-r.start)
 			_, err := memory.ReadAt(image, int64(r.start))

@@ -22,7 +22,7 @@ var (
 	// profilingName matches the second name that the standard gives each C function. Only an MPI
 	// defines these. It leaves out Fortran's PMPI_SEND, the tool interface's PMPI_T_*, and PMPIX_*.
 	profilingName = regexp.MustCompile(`^P(MPI_[A-Z][a-z]\w*?)(_c|_f|_f08)?$`)
-	// notWrapped matches the other functions that docs/mpi-calls.md lists as not wrapped.
+	// notWrapped matches the other functions that docs/reference/mpi-calls.md lists as not wrapped.
 	notWrapped = regexp.MustCompile(`^MPI_(Initialized|Finalized|Get_version|Get_library_version|Abi_.*|` +
 		`Wtime|Wtick|Aint_add|Aint_diff|.*_(c2f|f2c|c2f08|f082c|f082f|f2f08|toint|fromint))$`)
 )
@@ -34,8 +34,8 @@ var mpiMessages = [][]byte{
 	[]byte("function was called before MPI_INIT was invoked"),
 }
 
-// mostSearched bounds the constants of one file that are searched, because a job's end waits for that.
-const mostSearched = 256 << 20
+// maxSearchedBytes bounds the constants of one file that are searched, because a job's end waits for that.
+const maxSearchedBytes = 256 << 20
 
 // mpiCode is what is known of the MPI in one module.
 type mpiCode struct {
@@ -65,7 +65,8 @@ func (t *Tree) mpiCodeOf(m *module) *mpiCode {
 		code.kind = profile.MPILibrary
 	}
 	for _, symbol := range symbols {
-		if symbol.Name = wrappedName(symbol.Name); symbol.Name != "" {
+		symbol.Name = wrappedName(symbol.Name)
+		if symbol.Name != "" {
 			code.functions = append(code.functions, symbol)
 		}
 	}
@@ -115,7 +116,7 @@ func (t *Tree) findStrippedMPI(node *profile.Node) {
 	}
 	for i := range node.Modules {
 		listed := &node.Modules[i]
-		m := t.modules.named(*listed)
+		m := t.modules.lookup(*listed)
 		code := t.mpiCodeOf(m)
 		if code.kind != "" || code.searched || m.profiler || cLibrary.MatchString(filepath.Base(m.path)) {
 			continue
@@ -134,7 +135,7 @@ func holdsMPIMessage(file *elffile.File) bool {
 	if constants == nil || constants.Flags&elf.SHF_COMPRESSED != 0 {
 		return false
 	}
-	return containsAny(io.LimitReader(constants.Open(), mostSearched), mpiMessages)
+	return containsAny(io.LimitReader(constants.Open(), maxSearchedBytes), mpiMessages)
 }
 
 // containsAny searches for short texts, a megabyte at a time.

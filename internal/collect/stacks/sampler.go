@@ -18,17 +18,18 @@ const (
 	// newly loaded library can go unnoticed, in case the process is then killed.
 	drainEvery = time.Second
 	// Windows into a large stack are found one after another, each from the samples with the last.
-	hurriedDrainEvery, hurriedDrains = 10 * time.Millisecond, 3
+	fastDrainEvery = 10 * time.Millisecond
+	fastDrains     = 3
 
-	momentLength = 40 * time.Millisecond
-	maxDepth     = 1024
+	timeSliceLength = 40 * time.Millisecond
+	maxDepth        = 1024
 	// maxRows bounds a process's table, in the same two steps as maxStacks.
 	maxRows = 1 << 15
 )
 
 type rowKey struct{ thread, stack, function, region int }
 
-type moment struct {
+type timeSlice struct {
 	number time.Duration
 	phase  profile.Phase
 	region int
@@ -46,19 +47,19 @@ type Sampler struct {
 	mutex     sync.Mutex
 	recording *intercept.Recording // nil once stopped
 	timer     *time.Timer
-	space     space
+	space     addressSpace
 	unloads   uint32
-	places    []place
+	stack     []codeAddress
 	rows      map[rowKey]rowValue
 
-	hurry int
-	// outside holds each thread's time outside MPI since the last drain, and computing their union so far.
-	outside   map[moment]map[int]time.Duration
-	computing [profile.Aborted + 1]time.Duration
-	// inRegion is the same while running, by region.
-	inRegion map[int]time.Duration
-	timed    timedSamples
-	latest   map[int]sighting // by thread
+	fastDrainsLeft int
+	// outsideMPI holds each thread's time outside MPI since the last drain, and computing their union so far.
+	outsideMPI map[timeSlice]map[int]time.Duration
+	computing  [profile.Aborted + 1]time.Duration
+	// computingByRegion is the same while running, by region.
+	computingByRegion map[int]time.Duration
+	timed             timedSamples
+	latest            map[int]sighting // by thread
 
 	pairs    replay.Exchange
 	replay   *replay.Process
@@ -69,8 +70,8 @@ type Sampler struct {
 // It takes over the descriptor of the process's memory, which may be nil.
 func Start(pid int, recording *intercept.Recording, tree *Tree, memory *os.File, replayMode string) *Sampler {
 	s := &Sampler{
-		tree: tree, recording: recording, space: space{pid: pid, modules: tree.modules},
-		rows: map[rowKey]rowValue{}, outside: map[moment]map[int]time.Duration{}, inRegion: map[int]time.Duration{},
+		tree: tree, recording: recording, space: addressSpace{pid: pid, modules: tree.modules},
+		rows: map[rowKey]rowValue{}, outsideMPI: map[timeSlice]map[int]time.Duration{}, computingByRegion: map[int]time.Duration{},
 		pairs: recording.Pairs(), latest: map[int]sighting{},
 	}
 	s.replay = tree.replays.Join(pid, memory, replayMode, s.replan)
@@ -108,7 +109,7 @@ func (s *Sampler) Drain() {
 	modules := s.tree.modules
 	modules.unwinding.Lock()
 	defer modules.unwinding.Unlock()
-	s.space.fresh = false
+	s.space.upToDate = false
 	// An error here shows again, and is reported, when the other records are read.
 	learning, _ := s.recording.Drain(&modules.buffer, s.add)
 	s.addComputing()
@@ -116,51 +117,53 @@ func (s *Sampler) Drain() {
 	s.drainCounters()
 	switch {
 	case learning:
-		s.hurry = hurriedDrains
-	case s.hurry > 0:
-		s.hurry--
+		s.fastDrainsLeft = fastDrains
+	case s.fastDrainsLeft > 0:
+		s.fastDrainsLeft--
 	}
-	if s.hurry > 0 {
-		s.timer.Reset(hurriedDrainEvery)
+	if s.fastDrainsLeft > 0 {
+		s.timer.Reset(fastDrainEvery)
 	} else {
 		s.timer.Reset(untilNextDrain())
 	}
 }
 
-// addComputing estimates for how long in each moment some thread ran outside
+// addComputing estimates for how long in each time slice some thread ran outside
 // MPI. It errs towards threads taking turns, and so towards less idle time.
 func (s *Sampler) addComputing() {
-	for m, threads := range s.outside {
+	for m, threads := range s.outsideMPI {
 		var all, longest time.Duration
 		for _, cpu := range threads {
-			all, longest = all+cpu, max(longest, cpu)
+			all += cpu
+			longest = max(longest, cpu)
 		}
-		union := max(longest, min(all, momentLength))
-		if s.computing[m.phase] += union; m.phase == profile.Running {
-			s.inRegion[m.region] += union
+		union := max(longest, min(all, timeSliceLength))
+		s.computing[m.phase] += union
+		if m.phase == profile.Running {
+			s.computingByRegion[m.region] += union
 		}
 	}
-	clear(s.outside)
+	clear(s.outsideMPI)
 }
 
 func (s *Sampler) add(sample *intercept.Sample) {
 	if !sample.Overlaps {
-		m := moment{sample.Time / momentLength, sample.Phase, sample.Region}
-		if s.outside[m] == nil {
-			s.outside[m] = map[int]time.Duration{}
+		m := timeSlice{sample.Time / timeSliceLength, sample.Phase, sample.Region}
+		if s.outsideMPI[m] == nil {
+			s.outsideMPI[m] = map[int]time.Duration{}
 		}
-		s.outside[m][sample.Thread] += sample.CPU
+		s.outsideMPI[m][sample.Thread] += sample.CPU
 	}
 	root := s.walk(sample)
-	s.places = markGPUWait(sample, s.places)
+	s.stack = markGPUWait(sample, s.stack)
 	s.countSample(sample)
-	key := rowKey{sample.Thread, s.tree.add(s.places, root), sample.Function, sample.Region}
+	key := rowKey{sample.Thread, s.tree.add(s.stack, root), sample.Function, sample.Region}
 	full := func(limit int) bool {
 		_, known := s.rows[key]
 		return !known && len(s.rows) >= limit
 	}
 	if key.stack == profile.Folded || full(maxRows) {
-		key.stack = s.tree.add(s.places[:min(len(s.places), 1)], profile.Folded)
+		key.stack = s.tree.add(s.stack[:min(len(s.stack), 1)], profile.Folded)
 	}
 	if full(2 * maxRows) {
 		key.stack = profile.Folded
@@ -169,16 +172,16 @@ func (s *Sampler) add(sample *intercept.Sample) {
 		s.timed.add(timedSample{sample.Ticks, key.stack, sample.CPU})
 	}
 	s.latest[sample.Thread] = sighting{key.stack, sample.Time, sample.Function != profile.None}
-	var computing place
-	if sample.Function == profile.None && len(s.places) > 0 {
-		computing = s.places[0]
+	var computing codeAddress
+	if sample.Function == profile.None && len(s.stack) > 0 {
+		computing = s.stack[0]
 	}
 	s.replay.Count(computing.function(), computing.address, sample.CPU)
 	row := s.rows[key]
 	s.rows[key] = rowValue{row.count + 1, row.cpu + sample.CPU}
 }
 
-// walk sets s.places to a sample's stack, and returns what lies beyond its outermost frame.
+// walk sets s.stack to a sample's stack, and returns what lies beyond its outermost frame.
 func (s *Sampler) walk(sample *intercept.Sample) (root int) {
 	if sample.Unloads != s.unloads {
 		s.unloads = sample.Unloads
@@ -193,28 +196,28 @@ func (s *Sampler) walk(sample *intercept.Sample) (root int) {
 
 // walkFrom leaves out the frames at or below the address of an MPI call's wrapper.
 func (s *Sampler) walkFrom(frame unwind.Frame, memory unwind.Memory, wrapper uint64) (root int) {
-	s.places = s.places[:0]
+	s.stack = s.stack[:0]
 	for depth := range maxDepth {
 		r := s.space.find(frame.Address())
-		if r == nil && !s.space.fresh {
+		if r == nil && !s.space.upToDate {
 			s.space.refresh()
 			r = s.space.find(frame.Address())
 		}
 		ownFrame := wrapper == 0 || frame.SP() > wrapper
 		if r == nil || r.module == nil {
 			if depth == 0 && ownFrame {
-				s.places = append(s.places, place{})
+				s.stack = append(s.stack, codeAddress{})
 			}
 			break
 		}
-		here := place{r.module, frame.Address() - r.bias}
+		here := codeAddress{r.module, frame.Address() - r.bias}
 		outcome := r.module.rules().Step(&frame, r.bias, memory)
 		if outcome == unwind.Stuck && r.module.inInit(here.address) {
 			outcome = frame.StepOutOfInit(memory)
 		}
 		// A PLT stub's time is its caller's.
 		if ownFrame && !r.module.profiler && (depth > 0 || outcome != unwind.Moved || !r.module.inStub(here.address)) {
-			s.places = append(s.places, here)
+			s.stack = append(s.stack, here)
 		}
 		if outcome == unwind.AtRoot {
 			return profile.None
@@ -237,18 +240,19 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 			})
 		}
 	}
-	if p.Computing = s.computing[profile.Running]; p.Phase == profile.Loaded {
+	if p.Phase == profile.Loaded {
 		p.Computing = s.computing[profile.Loaded]
 	} else {
+		p.Computing = s.computing[profile.Running]
 		p.BeforeInit, p.AfterFinalize = s.computing[profile.Loaded], s.computing[profile.Finalized]
 	}
 	for i := range p.Regions {
-		p.Regions[i].Computing = s.inRegion[i]
+		p.Regions[i].Computing = s.computingByRegion[i]
 	}
 	if p.Trace != nil {
 		p.Trace.Moments = s.timed.moments(p.Trace, intercept.MostEvents(p.Size)/2)
 	}
-	s.sight(p)
+	s.fillSightings(p, monotonicNow())
 	s.mutex.Unlock()
 
 	s.tree.export(tables)

@@ -15,7 +15,7 @@ import (
 )
 
 // A thread that has had no sample for so long may be asleep.
-const quietFor = 200 * time.Millisecond
+const maybeAsleepAfter = 200 * time.Millisecond
 
 // sighting is a thread's last sample, at a time of the monotonic clock.
 type sighting struct {
@@ -33,8 +33,8 @@ func (pid liveMemory) Word(address uint64) (uint64, bool) {
 	return binary.NativeEndian.Uint64(word[:]), n == len(word)
 }
 
-// sleeper returns the stack of a thread that is in a system call. Yama may forbid that.
-func (s *Sampler) sleeper(tid int) (stack int, ok bool) {
+// sleepingStack returns the stack of a thread that is in a system call. Yama may forbid that.
+func (s *Sampler) sleepingStack(tid int) (stack int, ok bool) {
 	state := func() string {
 		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/syscall", s.space.pid, tid))
 		return string(data)
@@ -48,34 +48,41 @@ func (s *Sampler) sleeper(tid int) (stack int, ok bool) {
 	pc, _ := strconv.ParseUint(fields[len(fields)-1], 0, 64)
 	s.tree.modules.unwinding.Lock()
 	defer s.tree.modules.unwinding.Unlock()
-	s.space.fresh = false
+	s.space.upToDate = false
 	root := s.walkFrom(unwind.Asleep(pc, sp), liveMemory(s.space.pid), 0)
 	if state() != before {
 		return 0, false
 	}
-	stack = s.tree.add(s.places, root)
+	stack = s.tree.add(s.stack, root)
 	return stack, stack >= 0
 }
 
-// sight notes where the threads that matter to MPI are, while they are outside it and the process has not finished.
-func (s *Sampler) sight(p *profile.Process) {
+func monotonicNow() time.Duration {
 	var ts unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &ts) // cannot fail for this clock
+	return time.Duration(ts.Nano())
+}
+
+// fillSightings notes where the threads that matter to MPI are, while they are outside it and the process has not finished.
+func (s *Sampler) fillSightings(p *profile.Process, now time.Duration) {
+	if p.Phase != profile.Loaded && p.Phase != profile.Running || p.Exited {
+		return
+	}
 	for i := range p.Threads {
 		t := &p.Threads[i]
-		if p.Phase != profile.Loaded && p.Phase != profile.Running || p.Exited || t.Open != nil || t.Usage != nil || !t.Main && t.MPICalls == 0 {
+		if t.Open != nil || t.Usage != nil || !t.Main && t.MPICalls == 0 {
 			continue
 		}
 		last, sampled := s.latest[i]
-		age := max(time.Duration(ts.Nano())-last.at, 0)
+		age := max(now-last.at, 0)
 		// A loop of polls is often found between two of them.
-		if sampled && last.stack >= 0 && (!last.inMPI || age < quietFor) {
+		if sampled && last.stack >= 0 && (!last.inMPI || age < maybeAsleepAfter) {
 			t.Sighting = &profile.Sighting{Stack: last.stack, Age: age, InCall: last.inMPI}
 		}
-		if p.Ended || t.Sighting != nil && age < quietFor && !last.inMPI {
+		if p.Ended || t.Sighting != nil && age < maybeAsleepAfter && !last.inMPI {
 			continue
 		}
-		if stack, ok := s.sleeper(t.TID); ok {
+		if stack, ok := s.sleepingStack(t.TID); ok {
 			t.Sighting = &profile.Sighting{Stack: stack, Asleep: true}
 		}
 	}

@@ -4,20 +4,14 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 func TestAThreadBetweenPollsIsSeenAtItsLastCall(t *testing.T) {
-	var ts unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &ts); err != nil {
-		t.Fatal(err)
-	}
-	fresh, old := time.Duration(ts.Nano())+time.Minute, time.Duration(ts.Nano())-time.Minute
+	const now, fresh, old = time.Hour, time.Hour, time.Hour - time.Minute
 	s := &Sampler{latest: map[int]sighting{0: {7, fresh, true}, 1: {8, old, true}, 2: {9, fresh, false}}}
 	p := &profile.Process{Phase: profile.Running, Ended: true, Threads: []profile.Thread{{Main: true}, {MPICalls: 1}, {MPICalls: 1}}}
-	s.sight(p)
+	s.fillSightings(p, now)
 	if got := p.Threads[0].Sighting; got == nil || *got != (profile.Sighting{Stack: 7, InCall: true}) {
 		t.Errorf("a thread that polls is at %+v", got)
 	}

@@ -12,15 +12,15 @@ import (
 
 func TestTreeIsBounded(t *testing.T) {
 	tree := NewTree(nil)
-	stack := func(leaf int) []place { return []place{{address: uint64(leaf)}, {address: 1 << 40}} }
+	stack := func(leaf int) []codeAddress { return []codeAddress{{address: uint64(leaf)}, {address: 1 << 40}} }
 	first := tree.add(stack(0), profile.None)
 	for leaf := range 3 * maxStacks {
 		if tree.add(stack(leaf), profile.None) == profile.Folded {
 			tree.add(stack(leaf)[:1], profile.Folded)
 		}
 	}
-	if len(tree.branches) != 2*maxStacks || tree.add(stack(0), profile.None) != first {
-		t.Errorf("%d stacks are kept, or a known one is no longer found", len(tree.branches))
+	if len(tree.entries) != 2*maxStacks || tree.add(stack(0), profile.None) != first {
+		t.Errorf("%d stacks are kept, or a known one is no longer found", len(tree.entries))
 	}
 }
 
@@ -30,11 +30,11 @@ const someMaps = `55d0-55e0 r--p 00000000 fe:00 17                         /bin/
 `
 
 func TestParseRegions(t *testing.T) {
-	want := []region{
+	want := []codeMapping{
 		{start: 0x55e0, end: 0x55f0, offset: 0x1000, file: "fe:00 17 /my dir/app", path: "/my dir/app (deleted)"},
 		{start: 0x7f00, end: 0x7f10, file: "00:00 0 "},
 	}
-	if got := parseRegions(someMaps); !slices.Equal(got, want) {
+	if got := parseCodeMappings(someMaps); !slices.Equal(got, want) {
 		t.Errorf("%+v", got)
 	}
 }
@@ -42,7 +42,7 @@ func TestParseRegions(t *testing.T) {
 func FuzzRegions(f *testing.F) {
 	f.Add(someMaps, uint64(0x55e8))
 	f.Fuzz(func(t *testing.T, text string, address uint64) {
-		s := space{regions: parseRegions(text)}
+		s := addressSpace{mappings: parseCodeMappings(text)}
 		if r := s.find(address); r != nil && (address < r.start || address >= r.end) {
 			t.Errorf("%#x is not in %+v", address, r)
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// mostTimed is 20 seconds of one thread at the default rate.
-const mostTimed = 2048
+// maxTimedSamples is 20 seconds of one thread at the default rate.
+const maxTimedSamples = 2048
 
 type timedSample struct {
 	ticks uint64
@@ -30,7 +30,8 @@ func (t *timedSamples) add(s timedSample) {
 		return
 	}
 	s.cpu <<= t.halvings
-	if t.list = append(t.list, s); len(t.list) > mostTimed {
+	t.list = append(t.list, s)
+	if len(t.list) > maxTimedSamples {
 		t.list = halved(t.list)
 		t.halvings++
 	}
@@ -47,9 +48,9 @@ func halved(list []timedSample) []timedSample {
 }
 
 // moments returns at most so many samples, on the clock of a trace.
-func (t *timedSamples) moments(trace *profile.Trace, most int) (moments profile.Moments) {
+func (t *timedSamples) moments(trace *profile.Trace, limit int) (moments profile.Moments) {
 	list := t.list
-	for len(list) > most {
+	for len(list) > limit {
 		list = halved(list)
 	}
 	for _, s := range list {

@@ -12,43 +12,43 @@ import (
 // frame, and beyond twice as many not even that.
 const maxStacks = 1 << 17
 
-// place is an address in a module. Both are zero for code that is in no file.
-type place struct {
+// codeAddress is an address in a module. Both are zero for code that is in no file.
+type codeAddress struct {
 	module  *module
 	address uint64
 }
 
-type branch struct {
+type treeEntry struct {
 	caller int
-	place
+	codeAddress
 }
 
 // Tree holds the stacks of one job's processes on this node. Its indexes are those of profile.Stacks.
 type Tree struct {
 	modules *Modules
 
-	mutex    sync.Mutex
-	branches []branch
-	index    map[branch]int
+	mutex   sync.Mutex
+	entries []treeEntry
+	index   map[treeEntry]int
 
 	replays *replay.Node
 
 	// These belong to the goroutine that fills the tables.
 	named int // locations that have their frames
-	code  map[replay.Function]code
+	mixes map[replay.Function]instructionMixes
 	mpi   map[*module]*mpiCode
 }
 
 // NewTree returns an empty tree.
 func NewTree(modules *Modules) *Tree {
 	return &Tree{
-		modules: modules, index: map[branch]int{}, replays: replay.NewNode(),
-		code: map[replay.Function]code{}, mpi: map[*module]*mpiCode{},
+		modules: modules, index: map[treeEntry]int{}, replays: replay.NewNode(),
+		mixes: map[replay.Function]instructionMixes{}, mpi: map[*module]*mpiCode{},
 	}
 }
 
 // add returns the index of a stack, given innermost first, whose outermost caller is root.
-func (t *Tree) add(places []place, root int) int {
+func (t *Tree) add(frames []codeAddress, root int) int {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	limit := maxStacks
@@ -56,17 +56,19 @@ func (t *Tree) add(places []place, root int) int {
 		limit *= 2
 	}
 	stack := root
-	for i := len(places) - 1; i >= 0; i-- {
-		b := branch{stack, places[i]}
+	for i := len(frames) - 1; i >= 0; i-- {
+		b := treeEntry{stack, frames[i]}
 		var known bool
-		if stack, known = t.index[b]; known {
+		stack, known = t.index[b]
+		if known {
 			continue
 		}
-		if len(t.branches) >= limit {
+		if len(t.entries) >= limit {
 			return profile.Folded
 		}
-		stack = len(t.branches)
-		t.index[b], t.branches = stack, append(t.branches, b)
+		stack = len(t.entries)
+		t.index[b] = stack
+		t.entries = append(t.entries, b)
 	}
 	return stack
 }
@@ -74,7 +76,7 @@ func (t *Tree) add(places []place, root int) int {
 // export adds the new stacks to a node's tables.
 func (t *Tree) export(tables *intercept.Tables) {
 	t.mutex.Lock()
-	added := t.branches[len(tables.Node.Stacks):]
+	added := t.entries[len(tables.Node.Stacks):]
 	t.mutex.Unlock()
 	for _, b := range added {
 		var file profile.Module
@@ -95,13 +97,15 @@ func (t *Tree) Name(node *profile.Node) {
 			continue
 		}
 		file := &node.Modules[l.Module]
-		m := t.modules.named(*file)
+		m := t.modules.lookup(*file)
 		var problem error
-		if l.Frames, problem = m.framesAt(l.Address); problem != nil {
+		l.Frames, problem = m.framesAt(l.Address)
+		if problem != nil {
 			file.Problem = problem.Error()
 		}
 		mpi := t.mpiCodeOf(m)
-		file.MPI, l.MPIFunction = mpi.kind, mpi.functionAt(l.Address)
+		file.MPI = mpi.kind
+		l.MPIFunction = mpi.functionAt(l.Address)
 	}
 	t.findStrippedMPI(node)
 }

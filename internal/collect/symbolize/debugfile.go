@@ -30,7 +30,7 @@ func DebugFile(f *elffile.File, path string, roots []string) *elffile.File {
 			continue
 		}
 		// Another build's names would be wrong ones.
-		if debug, err := elffile.New(held); err == nil && debug.BuildID == f.BuildID && (f.BuildID != "" || matches(io.NewSectionReader(held, 0, held.Size()), link)) {
+		if debug, err := elffile.New(held); err == nil && debug.BuildID == f.BuildID && (f.BuildID != "" || matchesDebugLink(io.NewSectionReader(held, 0, held.Size()), link)) {
 			return debug
 		}
 		held.Close()
@@ -38,8 +38,8 @@ func DebugFile(f *elffile.File, path string, roots []string) *elffile.File {
 	return nil
 }
 
-// matches compares a file with the checksum that ends a .gnu_debuglink.
-func matches(file io.Reader, link []byte) bool {
+// matchesDebugLink compares a file with the checksum that ends a .gnu_debuglink.
+func matchesDebugLink(file io.Reader, link []byte) bool {
 	sum := crc32.NewIEEE()
 	_, err := io.Copy(sum, file)
 	return err == nil && len(link) > 4 && sum.Sum32() == binary.LittleEndian.Uint32(link[len(link)-4:])

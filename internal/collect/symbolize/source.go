@@ -85,7 +85,8 @@ func readSource(f *elffile.File) (_ *source, err error) {
 		return nil, errors.New("its debug information exceeds 1 GiB")
 	}
 	s := &source{}
-	if s.data, err = f.DWARF(); err != nil {
+	s.data, err = f.DWARF()
+	if err != nil {
 		return nil, err
 	}
 	for r, last := s.data.Reader(), dwarf.Offset(0); ; r.SkipChildren() {
@@ -94,7 +95,8 @@ func readSource(f *elffile.File) (_ *source, err error) {
 			s.units.sort()
 			return s, err
 		}
-		if last = max(last, entry.Offset); entry.Tag == dwarf.TagCompileUnit || entry.Tag == dwarf.TagSkeletonUnit {
+		last = max(last, entry.Offset)
+		if entry.Tag == dwarf.TagCompileUnit || entry.Tag == dwarf.TagSkeletonUnit {
 			ranges, _ := s.data.Ranges(entry)
 			s.units.add(ranges, &unit{entry: entry})
 		}
@@ -120,13 +122,13 @@ func (s *source) frames(address uint64) (frames []profile.Frame, err error) {
 	for inner := u.functions.at(address); inner != nil; inner = inner.inlined.at(address) {
 		scopes = append(scopes, inner)
 	}
-	place := u.lines.at(address)
+	position := u.lines.at(address)
 	if scopes == nil {
-		return []profile.Frame{{File: place.file, Line: place.number}}, nil
+		return []profile.Frame{{File: position.file, Line: position.number}}, nil
 	}
 	for _, sc := range slices.Backward(scopes) {
-		frames = append(frames, profile.Frame{Function: s.nameOf(sc.offset), File: place.file, Line: place.number})
-		place = sc.call
+		frames = append(frames, profile.Frame{Function: s.nameOf(sc.offset), File: position.file, Line: position.number})
+		position = sc.call
 	}
 	return frames, nil
 }
@@ -140,7 +142,8 @@ func (s *source) readLines(u *unit) {
 	names := map[*dwarf.LineFile]string{nil: ""}
 	nameOf := func(f *dwarf.LineFile) string {
 		if _, ok := names[f]; !ok {
-			if names[f] = path.Clean(f.Name); !path.IsAbs(f.Name) && path.IsAbs(folder) {
+			names[f] = path.Clean(f.Name)
+			if !path.IsAbs(f.Name) && path.IsAbs(folder) {
 				names[f] = path.Join(folder, f.Name)
 			}
 		}
@@ -221,7 +224,8 @@ func (s *source) nameOf(offset dwarf.Offset) string {
 		name, _ := entry.Val(dwarf.AttrName).(string)
 		plain = cmp.Or(plain, name)
 		var linked bool
-		if offset, linked = cmp.Or(entry.Val(dwarf.AttrAbstractOrigin), entry.Val(dwarf.AttrSpecification)).(dwarf.Offset); !linked {
+		offset, linked = cmp.Or(entry.Val(dwarf.AttrAbstractOrigin), entry.Val(dwarf.AttrSpecification)).(dwarf.Offset)
+		if !linked {
 			break
 		}
 	}

@@ -34,7 +34,7 @@ func New(file, debug *elffile.File, withSource bool) (*Table, error) {
 			problems = append(problems, err)
 		}
 	}
-	t.symbols.order()
+	t.symbols.sort()
 	return t, cmp.Or(problems...)
 }
 
@@ -71,7 +71,8 @@ func (t *Table) Frames(address uint64) []profile.Frame {
 	}
 	// DWARF gives only the last part of the name of a function that is local to its file.
 	if outer := &frames[len(frames)-1]; outer.Function == "" || funcname.IsQualified(symbol) {
-		if outer.Function = symbol; symbol == "" {
+		outer.Function = symbol
+		if symbol == "" {
 			return nil
 		}
 	}

@@ -30,7 +30,8 @@ func compiled(t testing.TB, flags ...string) (path string, content []byte) {
 	dir := t.TempDir()
 	err := os.WriteFile(filepath.Join(dir, "a.c"), []byte(program), 0o644)
 	cmd := exec.Command("gcc", append(flags, "-O2", "-shared", "-nostdlib", "-Wl,-N", "a.c")...)
-	if cmd.Dir, path = dir, filepath.Join(dir, "a.out"); err == nil {
+	cmd.Dir, path = dir, filepath.Join(dir, "a.out")
+	if err == nil {
 		err = cmd.Run()
 	}
 	if err == nil {
@@ -63,7 +64,8 @@ func TestFramesAgreeWithAddr2line(t *testing.T) {
 		for _, frame := range frames {
 			got = append(got, frame.Function, fmt.Sprint(frame.File, ":", frame.Line))
 		}
-		if deepest = max(deepest, len(frames)); err != nil || strings.Join(got, " ") != strings.Join(want, " ") {
+		deepest = max(deepest, len(frames))
+		if err != nil || strings.Join(got, " ") != strings.Join(want, " ") {
 			t.Fatalf("%#x: got %v, want %v (%v)", address, got, want, err)
 		}
 	}

@@ -30,7 +30,8 @@ func (s *symbols) read(f *elffile.File) error {
 	for _, kind := range []elf.SectionType{elf.SHT_SYMTAB, elf.SHT_DYNSYM} {
 		if section := f.SectionByType(kind); section != nil && section.Size > 0 {
 			err := s.readSection(f, section)
-			if first = cmp.Or(first, err); err == nil {
+			first = cmp.Or(first, err)
+			if err == nil {
 				break
 			}
 		}
@@ -66,7 +67,7 @@ func (s *symbols) readSection(f *elffile.File, section *elf.Section) (err error)
 	return nil
 }
 
-func (s *symbols) order() {
+func (s *symbols) sort() {
 	slices.SortFunc(s.functions, func(a, b symbol) int { return cmp.Compare(a.start, b.start) })
 }
 
@@ -78,15 +79,15 @@ func (s *symbols) at(address uint64) (found symbol, name string) {
 			break
 		}
 		text, _, _ := bytes.Cut(s.names[f.table][f.name:], []byte{0})
-		if alias := string(text); address-f.start < f.size && (name == "" || plainer(alias, name)) {
+		if alias := string(text); address-f.start < f.size && (name == "" || isPlainerName(alias, name)) {
 			found, name = f, alias
 		}
 	}
 	return found, name
 }
 
-// plainer chooses between two names of one function.
-func plainer(a, b string) bool {
+// isPlainerName chooses between two names of one function.
+func isPlainerName(a, b string) bool {
 	underscores := func(name string) int { return len(name) - len(strings.TrimLeft(name, "_")) }
 	return cmp.Or(cmp.Compare(underscores(a), underscores(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) < 0
 }

@@ -8,7 +8,7 @@ type Memory interface {
 }
 
 // The stack pointer's DWARF number, and the bits of a return address that are
-// no signature. Stacks are unwound on the machine that they come from.
+// not a signature. Stacks are unwound on the machine that they come from.
 var stackPointer, addressMask = func() (uint8, uint64) {
 	if runtime.GOARCH == "arm64" {
 		return 31, 1<<48 - 1
@@ -21,7 +21,7 @@ type Frame struct {
 	pc        uint64
 	registers [columns]uint64
 	known     uint32
-	// interrupted says that pc is the next instruction, and no return address.
+	// interrupted says that pc is the next instruction, and not a return address.
 	interrupted bool
 }
 
@@ -84,16 +84,18 @@ func (t *Table) Step(f *Frame, bias uint64, memory Memory) Outcome {
 	caller.registers[stackPointer] = cfa
 	for i, rule := range r.changed {
 		column := r.column[i]
-		if rule.kind == undefined && uint64(column) == r.common.returnRegister {
+		if rule.kind == undefined && uint64(column) == r.cie.returnRegister {
 			return AtRoot
 		}
 		caller.known |= 1 << column
-		if caller.registers[column], ok = f.value(rule, cfa, memory); !ok {
+		caller.registers[column], ok = f.value(rule, cfa, memory)
+		if !ok {
 			caller.known &^= 1 << column
 		}
 	}
-	caller.pc, ok = caller.register(uint8(r.common.returnRegister))
-	caller.pc, caller.interrupted = caller.pc&addressMask, r.common.signal
+	caller.pc, ok = caller.register(uint8(r.cie.returnRegister))
+	caller.pc = caller.pc & addressMask
+	caller.interrupted = r.cie.signal
 	// A walk must climb, except that a leaf function on arm64 has no frame.
 	if climbs := caller.SP() > f.SP() || caller.SP() == f.SP() && f.interrupted && caller.pc != f.pc; !ok || !climbs {
 		return Stuck

@@ -32,8 +32,8 @@ type state struct {
 
 // row is a state in the form in which it is kept.
 type row struct {
-	common *common
-	cfa    rule
+	cie *cie
+	cfa rule
 	// changed holds the rules that are not "unchanged", each with its target in column.
 	changed []rule
 	column  []uint8
@@ -57,13 +57,14 @@ func (t *Table) rowAt(address uint64) *row {
 	return r
 }
 
-func (f *function) rowAt(address uint64) *row {
-	m := machine{common: f.common, location: f.start, goal: address}
-	ok := m.run(f.common.program)
-	if m.initial = m.state; !ok || !m.run(f.program) {
+func (f *fde) rowAt(address uint64) *row {
+	m := interpreter{cie: f.cie, location: f.start, goal: address}
+	ok := m.run(f.cie.program)
+	m.initial = m.state
+	if !ok || !m.run(f.program) {
 		return nil
 	}
-	r := &row{common: f.common, cfa: m.cfa}
+	r := &row{cie: f.cie, cfa: m.cfa}
 	for column, rule := range m.registers {
 		if rule.kind != unchanged {
 			r.changed, r.column = append(r.changed, rule), append(r.column, uint8(column))
@@ -72,16 +73,16 @@ func (f *function) rowAt(address uint64) *row {
 	return r
 }
 
-// machine runs call frame instructions up to the address goal.
-type machine struct {
+// interpreter runs call frame instructions up to the address goal.
+type interpreter struct {
 	state
-	common         *common
+	cie            *cie
 	initial        state
 	saved          []state
 	location, goal uint64
 }
 
-func (m *machine) run(program []byte) bool {
+func (m *interpreter) run(program []byte) bool {
 	c := cursor{data: program}
 	for len(c.data) > 0 && m.location <= m.goal && !c.bad {
 		m.step(&c)
@@ -90,13 +91,13 @@ func (m *machine) run(program []byte) bool {
 }
 
 // set ignores registers that are not followed, such as vector registers.
-func (m *machine) set(register uint64, r rule) {
+func (m *interpreter) set(register uint64, r rule) {
 	if register < columns {
 		m.registers[register] = r
 	}
 }
 
-func (m *machine) restore(register uint64) {
+func (m *interpreter) restore(register uint64) {
 	m.set(register, m.initial.registers[register%columns])
 }
 
@@ -104,9 +105,9 @@ func (m *machine) restore(register uint64) {
 func registerOf(c *cursor) uint8 { return uint8(min(c.uleb(), columns)) }
 
 // step runs one instruction. The comments give their DW_CFA_ names.
-func (m *machine) step(c *cursor) {
+func (m *interpreter) step(c *cursor) {
 	const deepest = 64
-	op, factor := c.byte(), m.common.dataFactor
+	op, factor := c.byte(), m.cie.dataFactor
 	low := uint64(op & 0x3f)
 	if op >= 0x40 {
 		op &= 0xc0
@@ -114,9 +115,9 @@ func (m *machine) step(c *cursor) {
 	switch op {
 	case 0x00, 0x2d: // nop, AARCH64_negate_ra_state
 	case 0x40: // advance_loc
-		m.location += low * m.common.codeFactor
+		m.location += low * m.cie.codeFactor
 	case 0x02, 0x03, 0x04: // advance_loc1, 2 and 4
-		m.location += c.fixed(1<<(op-2)) * m.common.codeFactor
+		m.location += c.fixed(1<<(op-2)) * m.cie.codeFactor
 	case 0x80: // offset
 		m.set(low, rule{kind: atOffset, value: c.uleb() * factor})
 	case 0x05: // offset_extended
@@ -146,7 +147,8 @@ func (m *machine) step(c *cursor) {
 		c.bad = c.bad || len(m.saved) > deepest
 	case 0x0b: // restore_state
 		last := len(m.saved) - 1
-		if c.bad = c.bad || last < 0; !c.bad {
+		c.bad = c.bad || last < 0
+		if !c.bad {
 			m.state, m.saved = m.saved[last], m.saved[:last]
 		}
 	case 0x0c: // def_cfa

@@ -2,6 +2,11 @@
 // code has even without frame pointers or debug information.
 //
 // It does no I/O. Tables and stacks may hold anything: at worst a walk ends early.
+//
+// It is our own because the release is one static binary, built without cgo. libunwind and libdw can walk copied
+// stacks, but are C libraries. Delve's package frame (v1.28) reads .eh_frame in Go, but only yields the rules:
+// applying them is private to its debugger. It also builds new maps for every address, panics on some
+// damaged tables, and rejects a whole table for one entry with arm64's pointer key or tagged frames.
 package unwind
 
 import (
@@ -15,16 +20,16 @@ import (
 // Function may be called from any goroutine, and Step from one at a time.
 type Table struct {
 	section cursor
-	commons map[uint64]*common
-	index   []place
+	cies    map[uint64]*cie
+	index   []indexEntry
 	rows    map[uint64]*row
 }
 
-// place says where a function starts, and the offset of its FDE. Most are never needed.
-type place struct{ start, offset uint64 }
+// indexEntry says where a function starts, and the offset of its FDE. Most are never needed.
+type indexEntry struct{ start, offset uint64 }
 
-// common is a CIE: what several functions share.
-type common struct {
+// cie is a Common Information Entry: what several functions share.
+type cie struct {
 	codeFactor, dataFactor uint64
 	returnRegister         uint64
 	encoding               byte
@@ -32,32 +37,32 @@ type common struct {
 	program                []byte
 }
 
-// function is an FDE.
-type function struct {
+// fde is a Frame Description Entry: the rules of one function.
+type fde struct {
 	start, end uint64
-	common     *common
+	cie        *cie
 	program    []byte
 }
 
 // Parse indexes the content of an .eh_frame section that is loaded at address.
 // It keeps the entries that are sound.
 func Parse(data []byte, address uint64) *Table {
-	t := &Table{section: cursor{data: data, address: address}, commons: map[uint64]*common{}, rows: map[uint64]*row{}}
+	t := &Table{section: cursor{data: data, address: address}, cies: map[uint64]*cie{}, rows: map[uint64]*row{}}
 	count := 0
 	for c := t.section; len(nextEntry(&c).data) > 0; {
 		count++
 	}
-	t.index = make([]place, 0, count)
+	t.index = make([]indexEntry, 0, count)
 	for c := t.section; count > 0; count-- {
 		start := c.address
 		entry := nextEntry(&c)
 		if body := entry; body.fixed(4) == 0 {
-			t.commons[start] = parseCommon(body)
-		} else if f, ok := t.parseFunction(entry); ok {
-			t.index = append(t.index, place{f.start, start - address})
+			t.cies[start] = parseCIE(body)
+		} else if f, ok := t.parseFDE(entry); ok {
+			t.index = append(t.index, indexEntry{f.start, start - address})
 		}
 	}
-	slices.SortFunc(t.index, func(a, b place) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(t.index, func(a, b indexEntry) int { return cmp.Compare(a.start, b.start) })
 	return t
 }
 
@@ -73,14 +78,15 @@ func nextEntry(c *cursor) cursor {
 	return cursor{}
 }
 
-func (t *Table) parseFunction(entry cursor) (f function, ok bool) {
+func (t *Table) parseFDE(entry cursor) (f fde, ok bool) {
 	here := entry.address
-	if f.common = t.commons[here-entry.fixed(4)]; f.common == nil {
+	f.cie = t.cies[here-entry.fixed(4)]
+	if f.cie == nil {
 		return f, false
 	}
-	f.start = entry.pointer(f.common.encoding)
-	f.end = f.start + entry.pointer(f.common.encoding&0x0f)
-	if f.common.augmented {
+	f.start = entry.pointer(f.cie.encoding)
+	f.end = f.start + entry.pointer(f.cie.encoding&0x0f)
+	if f.cie.augmented {
 		entry.take(entry.uleb())
 	}
 	f.program = entry.data
@@ -96,11 +102,11 @@ func Locate(header []byte, address uint64) (uint64, bool) {
 	return at, version == 1 && !c.bad
 }
 
-func parseCommon(c cursor) *common {
+func parseCIE(c cursor) *cie {
 	version := c.byte()
 	augmentation := c.take(uint64(bytes.IndexByte(c.data, 0)))
 	c.byte()
-	s := &common{codeFactor: c.uleb(), dataFactor: c.sleb()}
+	s := &cie{codeFactor: c.uleb(), dataFactor: c.sleb()}
 	if version == 1 {
 		s.returnRegister = c.fixed(1)
 	} else {
@@ -126,20 +132,21 @@ func parseCommon(c cursor) *common {
 			return nil
 		}
 	}
-	if s.program = c.data; c.bad || extra.bad || version != 1 && version != 3 || s.returnRegister >= columns {
+	s.program = c.data
+	if c.bad || extra.bad || version != 1 && version != 3 || s.returnRegister >= columns {
 		return nil
 	}
 	return s
 }
 
-func (t *Table) find(address uint64) *function {
+func (t *Table) find(address uint64) *fde {
 	i := sort.Search(len(t.index), func(i int) bool { return t.index[i].start > address }) - 1
 	if i < 0 {
 		return nil
 	}
 	c := t.section
 	c.take(t.index[i].offset)
-	if f, ok := t.parseFunction(nextEntry(&c)); ok && address < f.end {
+	if f, ok := t.parseFDE(nextEntry(&c)); ok && address < f.end {
 		return &f
 	}
 	return nil

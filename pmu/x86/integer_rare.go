@@ -14,24 +14,25 @@ import (
 
 // sources returns the operands, cut to the instruction's size.
 func (m *Machine) sources(in *Inst) (x, y uint64, t taint) {
-	return m.r[in.a] & in.mask, (m.r[in.b] + in.immediate) & in.mask, max(m.t[in.a], m.t[in.b])
+	return m.regs[in.a] & in.mask, (m.regs[in.b] + in.immediate) & in.mask, max(m.regTaints[in.a], m.regTaints[in.b])
 }
 
-// plain makes an instruction that leaves the flags alone.
-func plain(f func(x, y uint64, size uint) uint64) func(*Machine, *Inst) {
+// withoutFlags makes an instruction that leaves the flags alone.
+func withoutFlags(f func(x, y uint64, size uint) uint64) func(*Machine, *Inst) {
 	return func(m *Machine, in *Inst) {
 		x, y, t := m.sources(in)
 		m.set(in, f(x, y, in.size()), t)
 	}
 }
 
-// flagged makes one whose result sets the zero and sign flags.
-func flagged(f func(x, y uint64, size uint) (z uint64, carry bool)) func(*Machine, *Inst) {
+// withFlags makes one whose result sets the zero and sign flags.
+func withFlags(f func(x, y uint64, size uint) (z uint64, carry bool)) func(*Machine, *Inst) {
 	return func(m *Machine, in *Inst) {
 		x, y, t := m.sources(in)
 		z, carry := f(x, y, in.size())
-		if m.flags = (flags{z << in.shift, uint8(z), carry, false, t, t, t}); in.name == x86asm.TZCNT || in.name == x86asm.LZCNT {
-			m.ofOverflow = lost
+		m.flags = (flags{z << in.shift, uint8(z), carry, false, t, t, t})
+		if in.name == x86asm.TZCNT || in.name == x86asm.LZCNT {
+			m.overflowTaint = lost
 		}
 		m.set(in, z, t)
 	}
@@ -39,22 +40,22 @@ func flagged(f func(x, y uint64, size uint) (z uint64, carry bool)) func(*Machin
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// ofTwo holds the instructions with two sources, and ofOne those with one.
-var ofTwo = map[x86asm.Op]func(*Machine, *Inst){
+// twoSourceOps holds the instructions with two sources, and oneSourceOps those with one.
+var twoSourceOps = map[x86asm.Op]func(*Machine, *Inst){
 	x86asm.ADC:   func(m *Machine, in *Inst) { m.withCarry(in, 0) },
 	x86asm.SBB:   func(m *Machine, in *Inst) { m.withCarry(in, ^uint64(0)) },
-	x86asm.NOT:   plain(func(x, _ uint64, _ uint) uint64 { return ^x }),
-	x86asm.BSWAP: plain(func(x, _ uint64, size uint) uint64 { return bits.ReverseBytes64(x) >> (64 - size) }),
-	x86asm.ANDN:  flagged(func(x, y uint64, _ uint) (uint64, bool) { return ^x & y, false }),
-	x86asm.BEXTR: flagged(func(x, y uint64, _ uint) (uint64, bool) { return x >> uint8(y) & (1<<uint8(y>>8) - 1), false }),
-	x86asm.BZHI:  flagged(func(x, y uint64, size uint) (uint64, bool) { return x & (1<<uint8(y) - 1), uint(uint8(y)) >= size }),
-	x86asm.PDEP: plain(func(x, y uint64, _ uint) (z uint64) {
+	x86asm.NOT:   withoutFlags(func(x, _ uint64, _ uint) uint64 { return ^x }),
+	x86asm.BSWAP: withoutFlags(func(x, _ uint64, size uint) uint64 { return bits.ReverseBytes64(x) >> (64 - size) }),
+	x86asm.ANDN:  withFlags(func(x, y uint64, _ uint) (uint64, bool) { return ^x & y, false }),
+	x86asm.BEXTR: withFlags(func(x, y uint64, _ uint) (uint64, bool) { return x >> uint8(y) & (1<<uint8(y>>8) - 1), false }),
+	x86asm.BZHI:  withFlags(func(x, y uint64, size uint) (uint64, bool) { return x & (1<<uint8(y) - 1), uint(uint8(y)) >= size }),
+	x86asm.PDEP: withoutFlags(func(x, y uint64, _ uint) (z uint64) {
 		for ; y != 0; x, y = x>>1, y&(y-1) {
 			z |= x & 1 * (y & -y)
 		}
 		return z
 	}),
-	x86asm.PEXT: plain(func(x, y uint64, _ uint) (z uint64) {
+	x86asm.PEXT: withoutFlags(func(x, y uint64, _ uint) (z uint64) {
 		for i := 0; y != 0; i, y = i+1, y&(y-1) {
 			z |= x >> bits.TrailingZeros64(y) & 1 << i
 		}
@@ -67,47 +68,50 @@ var ofTwo = map[x86asm.Op]func(*Machine, *Inst){
 	x86asm.BTC: func(m *Machine, in *Inst) { m.testBit(in, func(x, bit uint64) uint64 { return x ^ bit }) },
 	x86asm.XCHG: func(m *Machine, in *Inst) {
 		x, y, _ := m.sources(in)
-		ofX, ofY := m.t[in.a], m.t[in.b]
+		ofX, ofY := m.regTaints[in.a], m.regTaints[in.b]
 		m.setOther(in, in.b, x, ofX)
 		m.set(in, y, ofY)
 	},
 	x86asm.XADD: func(m *Machine, in *Inst) {
-		x, ofX := m.r[in.a], m.t[in.a]
-		m.as(opAdd, in, in.d, in.a, in.b)
+		x, ofX := m.regs[in.a], m.regTaints[in.a]
+		m.executeAs(opAdd, in, in.d, in.a, in.b)
 		m.setOther(in, in.b, x, ofX)
 	},
 	x86asm.CMPXCHG: func(m *Machine, in *Inst) {
 		x, y, t := m.sources(in)
-		m.as(opSubtract, in, sink, RAX, in.a)
-		if t = max(t, m.ofResult); m.result == 0 {
+		m.executeAs(opSubtract, in, sink, RAX, in.a)
+		t = max(t, m.resultTaint)
+		if m.result == 0 {
 			m.set(in, y, t)
-			m.t[RAX] = t
+			m.regTaints[RAX] = t
 		} else {
-			m.t[in.d] = t
+			m.regTaints[in.d] = t
 			m.setOther(in, RAX, x, t)
 		}
 	},
 }
 
-var ofOne = map[x86asm.Op]func(*Machine, *Inst){
-	x86asm.MOVBE:  plain(func(_, y uint64, size uint) uint64 { return bits.ReverseBytes64(y) >> (64 - size) }),
-	x86asm.POPCNT: flagged(func(_, y uint64, _ uint) (uint64, bool) { return uint64(bits.OnesCount64(y)), false }),
-	x86asm.TZCNT: flagged(func(_, y uint64, size uint) (uint64, bool) {
+var oneSourceOps = map[x86asm.Op]func(*Machine, *Inst){
+	x86asm.MOVBE:  withoutFlags(func(_, y uint64, size uint) uint64 { return bits.ReverseBytes64(y) >> (64 - size) }),
+	x86asm.POPCNT: withFlags(func(_, y uint64, _ uint) (uint64, bool) { return uint64(bits.OnesCount64(y)), false }),
+	x86asm.TZCNT: withFlags(func(_, y uint64, size uint) (uint64, bool) {
 		return uint64(min(bits.TrailingZeros64(y), int(size))), y == 0
 	}),
-	x86asm.LZCNT:  flagged(func(_, y uint64, size uint) (uint64, bool) { return uint64(int(size) - bits.Len64(y)), y == 0 }),
-	x86asm.BLSI:   flagged(func(_, y uint64, _ uint) (uint64, bool) { return y & -y, y != 0 }),
-	x86asm.BLSR:   flagged(func(_, y uint64, _ uint) (uint64, bool) { return y & (y - 1), y == 0 }),
-	x86asm.BLSMSK: flagged(func(_, y uint64, _ uint) (uint64, bool) { return y ^ (y - 1), y == 0 }),
+	x86asm.LZCNT:  withFlags(func(_, y uint64, size uint) (uint64, bool) { return uint64(int(size) - bits.Len64(y)), y == 0 }),
+	x86asm.BLSI:   withFlags(func(_, y uint64, _ uint) (uint64, bool) { return y & -y, y != 0 }),
+	x86asm.BLSR:   withFlags(func(_, y uint64, _ uint) (uint64, bool) { return y & (y - 1), y == 0 }),
+	x86asm.BLSMSK: withFlags(func(_, y uint64, _ uint) (uint64, bool) { return y ^ (y - 1), y == 0 }),
 }
 
 func (d *decoder) otherForm() {
 	name := d.raw.Op
-	if d.other = ofOne[name]; d.other != nil {
+	d.other = oneSourceOps[name]
+	if d.other != nil {
 		d.assigns(opOther)
 		return
 	}
-	if d.other = ofTwo[name]; d.other != nil {
+	d.other = twoSourceOps[name]
+	if d.other != nil {
 		d.modifies(opOther)
 	}
 	switch name {
@@ -129,7 +133,8 @@ func (d *decoder) otherForm() {
 		}
 	case x86asm.MUL, x86asm.IMUL, x86asm.DIV, x86asm.IDIV:
 		d.reads(opOther)
-		if d.a, d.d, d.other = RAX, RAX, (*Machine).multiplyWide; strings.HasSuffix(d.mnemonic, "DIV") {
+		d.a, d.d, d.other = RAX, RAX, (*Machine).multiplyWide
+		if strings.HasSuffix(d.mnemonic, "DIV") {
 			d.c, d.other = RDX, (*Machine).divide
 		}
 		if d.size() == 8 {
@@ -147,24 +152,25 @@ func (d *decoder) otherForm() {
 		d.modifies(opOther)
 		size := d.sizeOf(d.args[1])
 		d.other = func(m *Machine, in *Inst) {
-			data := binary.LittleEndian.AppendUint64(nil, m.r[in.b])[:size]
-			m.set(in, uint64(^crc32.Update(^uint32(m.r[in.a]), castagnoli, data)), max(m.t[in.a], m.t[in.b]))
+			data := binary.LittleEndian.AppendUint64(nil, m.regs[in.b])[:size]
+			m.set(in, uint64(^crc32.Update(^uint32(m.regs[in.a]), castagnoli, data)), max(m.regTaints[in.a], m.regTaints[in.b]))
 		}
 	case x86asm.LEAVE:
 		d.op, d.d, d.a, d.other = opOther, RBP, RBP, func(m *Machine, in *Inst) {
-			m.r[RSP], m.t[RSP] = m.r[RBP], m.t[RBP]
-			m.as(opPop, in, RBP, zero, zero)
+			m.regs[RSP], m.regTaints[RSP] = m.regs[RBP], m.regTaints[RBP]
+			m.executeAs(opPop, in, RBP, zero, zero)
 		}
 		d.setSize(8)
 	case x86asm.RDTSC, x86asm.RDTSCP:
 		d.op, d.other = opOther, func(m *Machine, in *Inst) {
-			if m.t[RAX], m.t[RDX] = lost, lost; in.name == x86asm.RDTSCP {
-				m.t[RCX] = lost
+			m.regTaints[RAX], m.regTaints[RDX] = lost, lost
+			if in.name == x86asm.RDTSCP {
+				m.regTaints[RCX] = lost
 			}
 		}
 	case x86asm.STMXCSR, x86asm.VSTMXCSR:
 		d.assigns(opOther)
-		d.other = func(m *Machine, _ *Inst) { m.t[loaded] = lost }
+		d.other = func(m *Machine, _ *Inst) { m.regTaints[loaded] = lost }
 	case x86asm.RDRAND:
 		d.assigns(opLose)
 	case x86asm.RCL, x86asm.RCR:
@@ -180,19 +186,19 @@ func (d *decoder) otherForm() {
 	}
 }
 
-// as runs a common operation with an instruction's size.
-func (m *Machine) as(op opcode, in *Inst, d, a, b uint8) {
-	m.execute(&Inst{op: op, d: d, a: a, b: b, shift: in.shift, mask: in.mask, keep: in.keep, origin: in.origin})
+// executeAs runs a common operation with an instruction's size.
+func (m *Machine) executeAs(op opcode, in *Inst, d, a, b uint8) {
+	m.execute(&Inst{op: op, d: d, a: a, b: b, shift: in.shift, mask: in.mask, keep: in.keep, skippedTaint: in.skippedTaint})
 }
 
 // setOther writes a second destination, which is a register.
 func (m *Machine) setOther(in *Inst, register uint8, value uint64, t taint) {
 	if in.size() < 32 {
-		value, t = m.r[register]&^in.mask|value&in.mask, max(t, m.t[register])
+		value, t = m.regs[register]&^in.mask|value&in.mask, max(t, m.regTaints[register])
 	} else {
 		value &= in.mask
 	}
-	m.r[register], m.t[register] = value, t
+	m.regs[register], m.regTaints[register] = value, t
 }
 
 // withCarry adds, or subtracts if invert is all ones.
@@ -203,7 +209,7 @@ func (m *Machine) withCarry(in *Inst, invert uint64) {
 		carry = 1
 	}
 	// Ones below x pass the carry up to the operands.
-	x, y, t = x<<in.shift|(1<<in.shift-1), (y^invert)<<in.shift, max(t, m.ofCarry)
+	x, y, t = x<<in.shift|(1<<in.shift-1), (y^invert)<<in.shift, max(t, m.carryTaint)
 	z, carry := bits.Add64(x, y, carry)
 	m.flags = flags{z >> in.shift << in.shift, uint8(z >> in.shift), carry != invert&1, int64((x^z)&(y^z)) < 0, t, t, t}
 	m.set(in, z>>in.shift, t)
@@ -211,19 +217,20 @@ func (m *Machine) withCarry(in *Inst, invert uint64) {
 
 func (m *Machine) scan(in *Inst, find func(uint64) int) {
 	_, y, _ := m.sources(in)
-	t := m.t[in.b]
+	t := m.regTaints[in.b]
 	m.setFlags(y == 0, false, false, t)
-	if m.ofCarry, m.ofOverflow = lost, lost; y != 0 {
+	m.carryTaint, m.overflowTaint = lost, lost
+	if y != 0 {
 		m.set(in, uint64(find(y)), t)
 	} else {
-		m.t[in.d] = max(m.t[in.d], t)
+		m.regTaints[in.d] = max(m.regTaints[in.d], t)
 	}
 }
 
 func (m *Machine) testBit(in *Inst, change func(x, bit uint64) uint64) {
 	x, y, t := m.sources(in)
 	bit := uint64(1) << (y % uint64(in.size()))
-	m.carry, m.ofCarry, m.ofOverflow = x&bit != 0, t, lost
+	m.carry, m.carryTaint, m.overflowTaint = x&bit != 0, t, lost
 	m.set(in, change(x, bit), t)
 }
 
@@ -241,23 +248,26 @@ func (m *Machine) multiplyWide(in *Inst) {
 		m.set(in, high, t)
 		return
 	}
-	m.flags = flags{carry: spills, overflow: spills, ofResult: lost, ofCarry: t, ofOverflow: t}
+	m.flags = flags{carry: spills, overflow: spills, resultTaint: lost, carryTaint: t, overflowTaint: t}
 	m.set(in, low>>s, t)
 	m.setOther(in, RDX, high, t)
 }
 
 func (m *Machine) divide(in *Inst) {
 	low, y, t := m.sources(in)
-	s, high := in.shift, m.r[RDX]&in.mask
-	t = max(t, m.t[RDX])
+	s, high := in.shift, m.regs[RDX]&in.mask
+	t = max(t, m.regTaints[RDX])
 	negative, negativeDivisor := false, false
 	if in.name == x86asm.IDIV {
-		if negative = int64(high<<s) < 0; negative {
-			if high, low = ^high&in.mask, -low&in.mask; low == 0 {
+		negative = int64(high<<s) < 0
+		if negative {
+			high, low = ^high&in.mask, -low&in.mask
+			if low == 0 {
 				high++
 			}
 		}
-		if negativeDivisor = int64(y<<s) < 0; negativeDivisor {
+		negativeDivisor = int64(y<<s) < 0
+		if negativeDivisor {
 			y = -y & in.mask
 		}
 	}
@@ -285,7 +295,7 @@ func (m *Machine) divide(in *Inst) {
 
 func (m *Machine) shiftDouble(in *Inst) {
 	x, count, t := m.sources(in)
-	n, fill := shiftCount(in, count), m.r[in.c]&in.mask
+	n, fill := shiftCount(in, count), m.regs[in.c]&in.mask
 	z := x<<n | fill>>(in.size()-n)
 	if in.name == x86asm.SHRD {
 		z = x>>n | fill<<(in.size()-n)
@@ -294,34 +304,34 @@ func (m *Machine) shiftDouble(in *Inst) {
 		t = lost
 	}
 	m.loseFlags()
-	m.set(in, z, max(t, m.t[in.c]))
+	m.set(in, z, max(t, m.regTaints[in.c]))
 }
 
 // repeat runs up to a cache line of a string instruction, and reports whether more is left.
 func (m *Machine) repeat(in *Inst) bool {
-	if !m.need(max(m.t[in.a], m.t[in.b], m.t[RDI])) {
+	if !m.need(max(m.regTaints[in.a], m.regTaints[in.b], m.regTaints[RDI])) {
 		return false
 	}
 	size, count := uint64(in.bytes), uint64(1)
 	if in.b == RCX {
-		count = min(m.r[RCX], (m.r[RCX]-m.RepeatPhase-1)%(lineSize/size)+1)
-		m.r[RCX] -= count
+		count = min(m.regs[RCX], (m.regs[RCX]-m.RepeatPhase-1)%(lineSize/size)+1)
+		m.regs[RCX] -= count
 	}
 	var data vector
-	t := m.t[RAX]
+	t := m.regTaints[RAX]
 	if in.a == RSI {
-		m.reach(&in.Stream, m.r[RSI], true)
-		t = m.read(in, m.r[RSI], data[:count*size])
-		m.r[RSI] += count * size
+		m.touchLine(&in.Stream, m.regs[RSI], true)
+		t = m.read(in, m.regs[RSI], data[:count*size])
+		m.regs[RSI] += count * size
 		in.Bytes += count * size
 	} else {
 		for i := range int(count) {
-			data.put(i, int(size), m.r[RAX])
+			data.put(i, int(size), m.regs[RAX])
 		}
 	}
-	m.observe(in, m.r[RDI], exact)
-	m.write(m.r[RDI], data[:count*size], t)
-	m.r[RDI] += count * size
+	m.noteAccess(in, m.regs[RDI], exact)
+	m.write(m.regs[RDI], data[:count*size], t)
+	m.regs[RDI] += count * size
 	in.Bytes += count*size - min(size, count*size)
-	return in.b == RCX && m.r[RCX] > 0
+	return in.b == RCX && m.regs[RCX] > 0
 }

@@ -16,28 +16,28 @@ import (
 )
 
 // After so many threads, a program is one that starts them all the time. Later ones
-// wake nobody, are counted only if a drain finds them alive, and share one total.
-const mostAnnounced = 256
+// do not wake the collector, are counted only if a drain finds them alive, and share one total.
+const maxAnnouncedThreads = 256
 
 // countedThread is a thread that counting was tried on.
 type countedThread struct {
 	tid      int         // as the process knows it
 	index    int         // in Process.Threads, or profile.Folded
 	counters *pmu.Thread // nil if that failed
-	// fresh says that the time samples now being drained were taken before it was counted.
-	fresh bool
+	// justStarted says that the time samples now being drained were taken before it was counted.
+	justStarted bool
 }
 
 // counting is the performance counters of a Sampler, whose mutex guards it.
 type counting struct {
-	plan     *pmu.Plan
-	live     map[int]*countedThread // by tid
-	tids     []int                  // by index
-	started  int
-	ended    []endedThread
-	folded   map[int]profile.ThreadCount // by counter
-	code     codeCounts
-	finished profile.Counts // its losses are those of the threads that have ended
+	plan    *pmu.Plan
+	live    map[int]*countedThread // by tid
+	tids    []int                  // by index
+	started int
+	ended   []endedThread
+	folded  map[int]profile.ThreadCount // by counter
+	code    codeCounts
+	summary profile.Counts // its losses are those of the threads that have ended
 }
 
 type endedThread struct {
@@ -54,17 +54,17 @@ func (s *Sampler) Count(plan *pmu.Plan) {
 		_ = s.recording.AnnounceThreads(true) // else they are found at the next drain
 		s.findThreads()
 		for _, t := range s.counting.live {
-			t.fresh = false
+			t.justStarted = false
 		}
 	}
 }
 
-func (c *counting) on() bool { return c != nil && !c.plan.Empty() }
+func (c *counting) active() bool { return c != nil && !c.plan.Empty() }
 
 // findThreads starts counting on the threads that are new.
 func (s *Sampler) findThreads() {
 	c := s.counting
-	if !c.on() {
+	if !c.active() {
 		return
 	}
 	pid, tids, err := s.recording.OwnThreads()
@@ -73,8 +73,9 @@ func (s *Sampler) findThreads() {
 	}
 	start := func(tid, index int) {
 		if c.live[tid] == nil {
-			c.live[tid] = &countedThread{tid: tid, counters: c.open(s.space.pid, pid, tid), fresh: true}
-			if c.started++; c.started == mostAnnounced {
+			c.live[tid] = &countedThread{tid: tid, counters: c.open(s.space.pid, pid, tid), justStarted: true}
+			c.started++
+			if c.started == maxAnnouncedThreads {
 				_ = s.recording.AnnounceThreads(false) // else we are only woken more often
 			}
 		}
@@ -101,9 +102,9 @@ func (c *counting) open(pid, ownPID, tid int) *pmu.Thread {
 	switch {
 	case errors.Is(err, os.ErrProcessDone):
 	case err != nil:
-		c.finished.Problem = err.Error()
+		c.summary.Problem = err.Error()
 	case t.TotalsOnly():
-		c.finished.Problem = "there is too little locked memory to place counts in functions; raise `ulimit -l`"
+		c.summary.Problem = "there is too little locked memory to place counts in functions; raise `ulimit -l`"
 	}
 	return t
 }
@@ -119,7 +120,8 @@ func taskOf(pid, ownPID, tid int) (int, bool) {
 	for _, task := range tasks {
 		status, _ := os.ReadFile(folder + task.Name() + "/status")
 		_, ids, _ := strings.Cut(string(status), "\nNSpid:")
-		if ids, _, _ = strings.Cut(ids, "\n"); strings.HasSuffix(ids, "\t"+strconv.Itoa(tid)) {
+		ids, _, _ = strings.Cut(ids, "\n")
+		if strings.HasSuffix(ids, "\t"+strconv.Itoa(tid)) {
 			ours, err := strconv.Atoi(task.Name())
 			return ours, err == nil
 		}
@@ -130,48 +132,49 @@ func taskOf(pid, ownPID, tid int) (int, bool) {
 // countSample notes where a time sample fell. It follows walk.
 func (s *Sampler) countSample(sample *intercept.Sample) {
 	c := s.counting
-	if !c.on() {
+	if !c.active() {
 		return
 	}
 	var t *countedThread
 	for _, candidate := range c.live {
 		// A record that is used again has left no sample of its last thread.
-		if candidate.index == sample.Thread && (t == nil || t.fresh) {
+		if candidate.index == sample.Thread && (t == nil || t.justStarted) {
 			t = candidate
 		}
 	}
 	switch {
-	case t == nil || t.fresh || t.counters == nil || t.counters.TotalsOnly():
+	case t == nil || t.justStarted || t.counters == nil || t.counters.TotalsOnly():
 	case sample.Function != profile.None:
-		c.code.addTime(s.placeOf(sample.PC), sample.CPU, true)
-	case len(s.places) > 0:
-		c.code.addTime(s.places[0], sample.CPU, false)
+		c.code.addTime(s.codeAddressOf(sample.PC), sample.CPU, true)
+	case len(s.stack) > 0:
+		c.code.addTime(s.stack[0], sample.CPU, false)
 	}
 }
 
-func (s *Sampler) placeOf(address uint64) place {
+func (s *Sampler) codeAddressOf(address uint64) codeAddress {
 	r := s.space.find(address)
-	if r == nil && !s.space.fresh {
+	if r == nil && !s.space.upToDate {
 		s.space.refresh()
 		r = s.space.find(address)
 	}
 	if r == nil || r.module == nil {
-		return place{}
+		return codeAddress{}
 	}
-	return place{r.module, address - r.bias}
+	return codeAddress{r.module, address - r.bias}
 }
 
 // drainCounters reads the overflows, and lets go of the threads that have ended.
 func (s *Sampler) drainCounters() {
 	c := s.counting
-	if !c.on() {
+	if !c.active() {
 		return
 	}
 	for tid, t := range c.live {
-		if t.fresh = false; t.counters != nil {
+		t.justStarted = false
+		if t.counters != nil {
 			t.counters.Drain(func(counter int, address uint64, count float64) {
-				if !c.code.addOverflow(s.placeOf(address), counter, count) {
-					c.finished.Lost++
+				if !c.code.addOverflow(s.codeAddressOf(address), counter, count) {
+					c.summary.Lost++
 				}
 			})
 		}
@@ -186,8 +189,8 @@ func (c *counting) retire(t *countedThread) {
 	if t.counters == nil {
 		return
 	}
-	addLosses(&c.finished, t.counters)
-	if totals := t.counters.Totals(); len(c.ended) < mostAnnounced {
+	addLosses(&c.summary, t.counters)
+	if totals := t.counters.Totals(); len(c.ended) < maxAnnouncedThreads {
 		c.ended = append(c.ended, endedThread{countedThread{tid: t.tid, index: t.index}, totals})
 	} else {
 		fold(c.folded, totals)
@@ -197,7 +200,8 @@ func (c *counting) retire(t *countedThread) {
 
 func addLosses(to *profile.Counts, t *pmu.Thread) {
 	lost, throttled := t.Losses()
-	to.Lost, to.Throttled = to.Lost+lost, to.Throttled+throttled
+	to.Lost += lost
+	to.Throttled += throttled
 }
 
 func fold(into map[int]profile.ThreadCount, totals profile.ThreadCounts) {
@@ -224,13 +228,13 @@ func (s *Sampler) fillCounts(p *profile.Process, tables *intercept.Tables) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	c := s.counting
-	if c.on() {
+	if c.active() {
 		// Reading a file's names can take seconds, in which the rings must still be drained.
-		unnamed := c.code.unnamed()
+		unnamed := c.code.addressesToName()
 		s.mutex.Unlock()
 		names := namesOf(unnamed)
 		s.mutex.Lock()
-		c.code.name(names)
+		c.code.applyNames(names)
 		p.Counts = c.totals(p.Threads)
 		p.Counts.Code = c.code.rows(tables)
 	}
@@ -240,7 +244,7 @@ func (s *Sampler) fillCounts(p *profile.Process, tables *intercept.Tables) {
 }
 
 func (c *counting) totals(threads []profile.Thread) *profile.Counts {
-	counts, folded := c.finished, maps.Clone(c.folded)
+	counts, folded := c.summary, maps.Clone(c.folded)
 	add := func(t *countedThread, totals profile.ThreadCounts) {
 		if t.index < 0 || t.index >= len(threads) || threads[t.index].TID != t.tid {
 			fold(folded, totals)

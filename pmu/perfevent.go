@@ -14,8 +14,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/host/perfcall"
 )
 
-// frequency is the overflows a second of an event whose rate nobody knows beforehand.
-const frequency = 47
+// defaultFrequency is the overflows a second of an event whose rate nobody knows beforehand.
+const defaultFrequency = 47
 
 func (e event) open(tid, leader int, bits uint64, sampled bool) (int, error) {
 	attr := unix.PerfEventAttr{
@@ -25,9 +25,12 @@ func (e event) open(tid, leader int, bits uint64, sampled bool) (int, error) {
 	}
 	if sampled {
 		// A fixed period is not asked for in the record: a software event would then write one for every occurrence.
-		attr.Sample, attr.Sample_type = e.period, unix.PERF_SAMPLE_IDENTIFIER|unix.PERF_SAMPLE_IP
+		attr.Sample = e.period
+		attr.Sample_type = unix.PERF_SAMPLE_IDENTIFIER | unix.PERF_SAMPLE_IP
 		if e.period == 0 {
-			attr.Sample, attr.Sample_type, attr.Bits = frequency, attr.Sample_type|unix.PERF_SAMPLE_PERIOD, attr.Bits|unix.PerfBitFreq
+			attr.Sample = defaultFrequency
+			attr.Sample_type |= unix.PERF_SAMPLE_PERIOD
+			attr.Bits |= unix.PerfBitFreq
 		}
 	}
 	return perfcall.Open(&attr, tid, -1, leader, unix.PERF_FLAG_FD_CLOEXEC)
@@ -47,7 +50,8 @@ func openGroup(events []event, tid int, pinned bool) (fds []int, err error) {
 			return nil, err
 		}
 		fds = append(fds, fd)
-		leader, bits = fds[0], 0
+		leader = fds[0]
+		bits = 0
 	}
 	return fds, nil
 }
@@ -60,8 +64,8 @@ func closeAll(fds []int) {
 	}
 }
 
-// identify returns the number that an event's records carry.
-func identify(fd int) (id uint64, err error) {
+// eventID returns the number that an event's records carry.
+func eventID(fd int) (id uint64, err error) {
 	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.PERF_EVENT_IOC_ID, uintptr(unsafe.Pointer(&id))); errno != 0 {
 		return 0, errno
 	}
