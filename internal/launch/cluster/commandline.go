@@ -77,7 +77,7 @@ func (l *commandLine) readOption(args []string) int {
 	if kind == srun && !strings.HasPrefix(args[0], "--") {
 		// Short options may be joined, as in -lOn2, and the last may have its value attached.
 		letters := args[0][1:]
-		for len(letters) > 1 && kind.flags[letters[:1]] && !strings.ContainsAny(letters[:1], "IKk") {
+		for len(letters) > 1 && kind.flags[letters[:1]] && !strings.ContainsAny(letters[:1], "IKk") { // these have an optional value
 			letters = letters[1:]
 		}
 		name, value, joined = letters[:1], letters[1:], len(letters) > 1
@@ -135,8 +135,8 @@ func (l *commandLine) mcaParameter(name string) (value string) {
 
 // unsuitableForOurLaunch reports whether a parameter or variable redirects or decorates output, places ranks, or lists variables.
 func unsuitableForOurLaunch(name string) bool {
-	return slices.ContainsFunc([]string{"output", "outfile", "errfile", "xml", "xterm", "report", "rankfile", "rmaps", "hostfile", "host_file"},
-		func(part string) bool { return strings.Contains(strings.ToLower(name), part) }) || strings.Contains(name, "_env_list")
+	parts := []string{"output", "outfile", "errfile", "xml", "xterm", "report", "rankfile", "rmaps", "hostfile", "host_file"}
+	return strings.Contains(name, "_env_list") || slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(strings.ToLower(name), part) })
 }
 
 // connectionOptions returns the options that say how hosts are reached.

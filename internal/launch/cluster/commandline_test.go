@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 var launcherKinds = map[string]*launcherKind{"mpirun": openMPI, "mpiexec": hydra, "srun": srun}
@@ -148,4 +149,23 @@ func FuzzHosts(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTheCommandThatFetchesLater(t *testing.T) {
+	for _, c := range []struct {
+		line, hosts string
+		allocation  *profile.Allocation
+		want        string
+	}{
+		{"mpirun --mca btl tcp --mca rmaps_base_x 1 -n 4 a", "n1 n2", nil, "mpirun --mca btl tcp --host n1,n2"},
+		{"mpiexec -f /hosts -launcher rsh a", "", nil, "mpiexec -launcher rsh -f /hosts"},
+		{"mpiexec a", "", nil, "mpiexec -hosts HOSTS"},
+		{"mpirun a", "n1", &profile.Allocation{Hosts: "n[1-2]"}, "srun -w n[1-2] --account=lab"},
+		{"srun --jobid 7 -q debug a", "", &profile.Allocation{Hosts: "n[1-2]"}, "srun -q debug -w n[1-2] --account=lab"},
+	} {
+		l := Launch{dir: "/r", allocation: c.allocation, remoteRunner: remoteRunner{line: lineOf(c.line), env: environ.List{"SLURM_JOB_ACCOUNT=lab"}}}
+		if got := strings.Join(l.fetchCommand(strings.Fields(c.hosts)), " "); got != "gprof-mpi fetch /r -- "+c.want {
+			t.Errorf("%s: %s", c.line, got)
+		}
+	}
 }

@@ -181,18 +181,18 @@ func (r *remoteRunner) hostsToAsk() (hosts []host, err error) {
 		return nil, fmt.Errorf("give %s only its options, and not the program %s", l.args[0], l.args[l.programs[0]])
 	}
 	hosts, _ = l.otherHosts(r.env)
-	if allocation := slurm.AllocationOf(r.env); l.kind == srun {
+	if l.kind == srun {
 		if o, ok := l.lastOption("w", "nodelist"); ok {
 			hosts = hostsNamed(slurm.NewClient(r.env).Hosts(o.value()))
 		}
-		if allocation != nil {
+		if allocation := slurm.AllocationOf(r.env); allocation != nil {
 			r.slurmJob = allocation.ID
 		}
 	}
 	r.mayQueue = l.kind == srun && r.slurmJob == ""
 	if hosts == nil {
-		return nil, fmt.Errorf("`%s` names no other host, or a file that cannot be read; give the job's, as in: %s",
-			human.Command(l.args...), l.args[0]+" "+l.kind.hostOption+" HOST,HOST")
+		return nil, fmt.Errorf("`%s` names no other host, or a file that cannot be read; give the job's, as in: %s %s HOST,HOST",
+			human.Command(l.args...), l.args[0], l.kind.hostOption)
 	}
 	return hosts, nil
 }

@@ -73,13 +73,13 @@ func (r request) filesToSend() []string {
 		collect.Sync(fallbackDir(tag), tag)
 	}
 	for _, dir := range r.folders() {
-		for _, tag := range slices.DeleteFunc(slices.Clone(r.Tags), func(tag string) bool { return !rankenv.IsTag(tag) }) {
-			if cache := temporaryCache(dir, tag); isOwnDir(cache) && os.RemoveAll(cache) == nil {
+		for _, tag := range r.Tags {
+			if cache := temporaryCache(dir, tag); rankenv.IsTag(tag) && isOwnDir(cache) && os.RemoveAll(cache) == nil {
 				os.Remove(dir) // if it is empty
 			}
 		}
 		if dir != r.Dir {
-			os.Remove(dir)
+			os.Remove(dir) // likewise
 		}
 	}
 	return r.files()

@@ -46,7 +46,9 @@ func (l *Launch) sendLibrary(ctx context.Context) {
 	l.workDir = l.dir
 	_ = l.sendRequest(ctx, hosts, req, func(stream io.Reader, _ []byte) error {
 		answer, err := readReply(stream, func(string, []byte) error { return nil })
-		temporary.CompareAndSwap(false, answer.Temporary)
+		if answer.Temporary {
+			temporary.Store(true)
+		}
 		return err
 	}, library...)
 	// A host that did not answer is marked too, or it would hold up every job.

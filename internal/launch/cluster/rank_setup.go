@@ -20,7 +20,7 @@ import (
 // fallbackDir is where a host keeps a launch's files if it cannot make the result folder.
 func fallbackDir(tag string) string { return fmt.Sprintf("/tmp/gprof-mpi-%d-%s", os.Geteuid(), tag) }
 
-// makeFallbackDir makes that folder, and reports whether it is this user's own.
+// makeFallbackDir makes the fallbackDir, and reports whether it is this user's own.
 func makeFallbackDir(tag string) (dir string, ok bool) {
 	_ = os.Mkdir(fallbackDir(tag), 0o700) // another rank may have made it
 	return fallbackDir(tag), isOwnDir(fallbackDir(tag))
@@ -73,7 +73,11 @@ func (r request) withUsableCache(use func() error) (temporary bool, err error) {
 		return false, err
 	}
 	folder, err := r.outputDir()
-	if err == nil && !try(temporaryCache(folder, r.Tags[0])) && folder == r.Dir {
+	if err != nil {
+		return true, err
+	}
+	usable := try(temporaryCache(folder, r.Tags[0]))
+	if !usable && folder == r.Dir {
 		// Others may be able to write to the result folder, or it cannot hold programs.
 		if dir, ok := makeFallbackDir(r.Tags[0]); ok {
 			try(temporaryCache(dir, r.Tags[0]))
