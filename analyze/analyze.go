@@ -1,17 +1,46 @@
+// Package analyze turns a profile into a report, by pure functions.
+//
+// It only conducts. Each question has a package in internal/, and most take part through the list of sources in this file.
 package analyze
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/balance"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/calls"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/check"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/counters"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/findings"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/gpu"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hangs"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/hotspots"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/jobs"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/kernels"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/regions"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/summary"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/timeline"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/unseen"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waiting"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
+
+// sources lists all that goes into a report. Each may use the figures of those before it.
+var sources = []source.Source{
+	calls.Source,
+	hotspots.Source,
+	regions.Source,
+	timeline.Source,
+	balance.Source,
+	counters.Source,
+	kernels.Source,
+	gpu.Source,
+	check.Source,
+	hangs.Source,
+}
 
 // Options chooses what a report is about.
 type Options struct {
@@ -25,8 +54,8 @@ type Options struct {
 	Region string
 	// Now tells a running job from a lost one. If it is zero, none is lost for its age.
 	Now time.Time
-	// FiguresOnly saves a sixth of the memory: it drops the call tables of a profile from profile.Open as they are added up.
-	// That profile must not be analysed again, and the report suits only the formats text, json and csv.
+	// FiguresOnly leaves the report without its Detail, so that the profile's memory can be freed while the report is in use.
+	// Such a report suits only the formats text, json and csv.
 	FiguresOnly bool
 	// Progress, if not nil, is told now and then how far a stage of the work has come. Any goroutine may call it.
 	Progress func(stage string, done, total int)
@@ -40,141 +69,117 @@ func (o Options) stage(name string) func(done, total int) {
 	return func(done, total int) { o.Progress(name, done, total) }
 }
 
-// ErrNoJob is the cause of the error for a result in which nothing was recorded.
-var ErrNoJob = errors.New("no MPI process was recorded")
-
-// Analyze reports on one job of a profile.
+// Analyze reports on one job of a profile. It does not change the profile, which several goroutines may analyse at once.
 func Analyze(p *profile.Profile, o Options) (*Report, error) {
 	number, err := chooseJob(p, o)
 	if err != nil {
 		return nil, err
 	}
-	unseen, whole := findUnseen(p.Jobs[number-1])
-	v, err := viewOf(whole, o.Region)
+	unseenCalls, whole := unseen.Find(p.Jobs[number-1])
+	v, err := view.Of(whole, o.Region)
 	if err != nil {
 		return nil, err
 	}
-	ranks, err := o.Ranks.pick(v.job)
+	chosen, err := o.Ranks.pick(v.Job)
 	if err != nil {
 		return nil, err
 	}
-	w := waitingOf(v, o.stage("following the waiting"))
-	o.FiguresOnly = o.FiguresOnly && o.Ranks == nil // else some are added up twice
-	r := describe(p.Run, v, v.job.Ranks, w, unseen, o)
+	w := waiting.Analyze(v, o.stage("following the waiting"))
+	scopeOf := func(ranks []*profile.Process) *source.Scope {
+		narrowed := slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p != v.Original[p.Rank] })
+		return &source.Scope{Profile: p, View: v, Ranks: ranks, Narrowed: narrowed, Waiting: w, Now: o.Now, Sources: sources}
+	}
+
+	// Culprits and findings are about the whole job, whichever ranks were chosen.
+	scope := scopeOf(v.Job.Ranks)
+	r := describe(scope, unseenCalls, o)
 	o.stage("looking for causes")
-	r.Culprits = w.culprits()
-	blameGPUs(r)
-	r.Findings = findingsOf(r)
-	if o.Ranks != nil { // these two are about the whole job
-		findings, culprits, traffic := r.Findings, r.Culprits, r.MPI.Traffic
-		r = describe(p.Run, v, ranks, w, unseen, o)
-		r.Findings, r.Culprits, r.Job.SelectedRanks = findings, culprits, ranksOf(ranks, nil)
+	r.Culprits = w.Culprits()
+	for _, s := range sources {
+		if s.Blame != nil {
+			s.Blame(r)
+		}
+	}
+	r.Findings = findings.Find(r, scope)
+
+	if o.Ranks != nil {
+		ofAll := r
+		scope = scopeOf(chosen)
+		r = describe(scope, unseenCalls, o)
+		r.Findings, r.Culprits = ofAll.Findings, ofAll.Culprits
+		r.Job.SelectedRanks = view.RankNumbers(chosen, nil)
 		if r.MPI.Traffic != nil {
-			r.MPI.Traffic = trafficOf(traffic, r.Job.SelectedRanks)
+			r.MPI.Traffic = calls.TrafficOf(ofAll.MPI.Traffic, r.Job.SelectedRanks)
 		}
 	}
-	addMistakes(r, p.Run, whole, o.Now)
-	r.Job.Number, r.Overhead = number, overheadOf(whole.Ranks)
-	for i, other := range p.Jobs {
-		if i+1 != number {
-			r.OtherJobs = append(r.OtherJobs, report.OtherJob{
-				Number: i + 1, Command: commandOf(other), Status: statusOf(p.Run, other, o.Now), Ranks: other.Size, RankSeconds: rankSeconds(other),
-			})
-		}
+	findings.AddMistakes(r, scope)
+	r.Job.Number = number
+	r.OtherJobs = jobs.Others(p, number, o.Now)
+	r.Overhead = jobs.Overhead(whole.Ranks)
+	r.Notes = summary.Notes(r, scope)
+	r.Conclusion = summary.Conclusion(r, scope)
+	if o.FiguresOnly {
+		return &Report{Report: *r}, nil
 	}
-	r.Notes = append(notesOn(p, r, ranks), v.notes(r, ranks)...)
-	r.Notes = append(append(r.Notes, w.notes()...), counterNotes(r, ranks)...)
-	r.Notes = append(r.Notes, append(gpuNotes(r, ranks), checkNotes(r, ranks)...)...)
-	r.Conclusion = conclude(r)
-	return r, nil
+	return &Report{Report: *r, Detail: &Detail{scope}}, nil
 }
 
-// describe gives the figures of some ranks of a view.
-func describe(run profile.Run, v *view, ranks []*profile.Process, w *waiting, unseen *report.Unseen, o Options) *Report {
-	r := &Report{processes: ranks, view: v, waiting: w}
-	r.Report = report.Report{
+// describe gives the figures of the ranks in a scope.
+func describe(scope *source.Scope, unseenCalls *report.Unseen, o Options) *report.Report {
+	r := &report.Report{
 		SchemaVersion: report.SchemaVersion,
-		Job:           describeJob(run, v.job, ranks, o.Now),
-		Unseen:        unseen,
-		OtherJobs:     []report.OtherJob{},
-		Hosts:         describeHosts(ranks),
-		Counting:      countingOf(v, ranks),
-		Replay:        replayOf(ranks),
-		Ranks:         make([]report.Rank, len(ranks)),
+		Job:           jobs.Describe(scope.Profile.Run, scope.View.Job, scope.Ranks, scope.Now),
+		Unseen:        unseenCalls,
+		Hosts:         jobs.Hosts(scope.Ranks),
+		Ranks:         make([]report.Rank, len(scope.Ranks)),
 	}
 	r.Job.Region = o.Region
-	t := scan(r, v, w, o)
-	r.Regions, r.MPI = t.regions.list(ranks[0].SampleRate > 0), t.calls.describe(v.job, ranks)
-	r.Sampling, r.Hotspots, r.Waiting = t.sampling.describe(), t.code.hotspots(ranks), w.total(r)
-	t.counts.describe(r)
-	t.kernels.judge(r.Hotspots)
-	r.Efficiency, r.Spread = balance(ranks)
-	r.Groups, r.GPU = groupsOf(r), gpuOfAll(r.Ranks)
-	if unseen != nil {
-		withholdFigures(r)
+	addUpRanks(r, scope, o.stage("adding up the ranks"))
+	scope.Waiting.Describe(r, scope.Ranks)
+	for _, s := range sources {
+		if s.Figures != nil {
+			s.Figures(r, scope)
+		}
+	}
+	if unseenCalls != nil {
+		unseen.WithholdFigures(r, scope.Ranks)
 	}
 	return r
 }
 
-func chooseJob(p *profile.Profile, o Options) (int, error) {
-	number := o.Job
-	switch {
-	case len(p.Jobs) == 0 && len(p.Damage) > 0:
-		return 0, fmt.Errorf("nothing in this result can be read: %s; copy the folder again from where it was made, "+
-			"or run the job again", listDamage(p.Damage))
-	case len(p.Jobs) == 0 && whyNoJob(p) != "":
-		return 0, fmt.Errorf("%w here. %s", ErrNoJob, whyNoJob(p))
-	case len(p.Jobs) == 0 && p.Run.Ended.IsZero():
-		return 0, fmt.Errorf("%w yet; if the job is running, try again in a few seconds", ErrNoJob)
-	case len(p.Jobs) == 0 && p.Run.Exit != nil && *p.Run.Exit != profile.Exit{}:
-		return 0, fmt.Errorf("%w: the command ended before any rank called MPI_Init; see its own messages", ErrNoJob)
-	case len(p.Jobs) == 0:
-		return 0, fmt.Errorf("%w: the command never called MPI_Init, or its MPI is linked statically, "+
-			"or LD_PRELOAD did not reach the ranks; check with `ldd` that it uses libmpi. A program without MPI "+
-			"gets hotspots if `run` starts it, not a script, and it computes for long enough to be sampled", ErrNoJob)
-	case number < 0 || number > len(p.Jobs):
-		return 0, fmt.Errorf("there is no job %d: this result has %s, numbered from 1", number, human.Count(len(p.Jobs), "job"))
-	case number > 0:
-		return number, nil
+// addUpRanks unpacks each rank's tables once, for the sums of all sources.
+func addUpRanks(r *report.Report, scope *source.Scope, progress func(done, total int)) {
+	type batch struct {
+		sums  []source.Sums
+		ranks int
 	}
-	running := func(j *profile.Job) int {
-		return map[bool]int{true: 1}[o.PreferRunning && statusOf(p.Run, j, o.Now) == report.Running]
-	}
-	largest := slices.MaxFunc(p.Jobs, func(a, b *profile.Job) int {
-		// A script that drives MPI jobs outlasts them, and is not what the user came for.
-		return cmp.Or(cmp.Compare(min(furthest(a), profile.Initializing), min(furthest(b), profile.Initializing)),
-			running(a)-running(b), cmp.Compare(rankSeconds(a), rankSeconds(b)))
+	total, done := newSums(scope), 0
+	view.InBatches(scope.Ranks, func(tables *view.Reader, indexes []int) batch {
+		b := batch{newSums(scope), len(indexes)}
+		for n, i := range indexes {
+			r.Ranks[i] = jobs.DescribeRank(scope.Ranks[i])
+			for _, sums := range b.sums {
+				sums.Add(source.Rank{Process: scope.Ranks[i], Tables: tables, Report: &r.Ranks[i], Index: i, Later: len(indexes) - n - 1})
+			}
+		}
+		return b
+	}, func(b batch) {
+		for i, sums := range total {
+			sums.Merge(b.sums[i])
+		}
+		done += b.ranks
+		progress(done, len(scope.Ranks))
 	})
-	return 1 + slices.Index(p.Jobs, largest), nil
+	for _, sums := range total {
+		sums.Describe(r)
+	}
 }
 
-func listDamage(damage []profile.Damage) string {
-	const most = 3
-	var parts []string
-	for _, d := range damage[:min(len(damage), most)] {
-		parts = append(parts, fmt.Sprintf("%s is damaged (%s)", d.File, d.Problem))
+func newSums(scope *source.Scope) (list []source.Sums) {
+	for _, s := range sources {
+		if s.NewSums != nil {
+			list = append(list, s.NewSums(scope))
+		}
 	}
-	if len(damage) > most {
-		parts = append(parts, "and "+human.Count(len(damage)-most, "more file"))
-	}
-	return strings.Join(parts, ", ")
-}
-
-// furthest returns the latest phase that any rank of a job has reached.
-func furthest(job *profile.Job) (phase profile.Phase) {
-	for _, p := range job.Ranks {
-		phase = max(phase, p.Phase)
-	}
-	return phase
-}
-
-func rankSeconds(job *profile.Job) (sum float64) {
-	for _, p := range job.Ranks {
-		sum += p.Wall.Seconds()
-	}
-	return sum
-}
-
-func commandOf(job *profile.Job) []string {
-	return append([]string{}, job.Ranks[0].Command...)
+	return list
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/jobs"
 	_ "github.com/gprof-mpi/gprof-mpi/test/seeded"
 )
 
@@ -101,7 +102,7 @@ func TestStatus(t *testing.T) {
 		if c.waited {
 			run = profile.Run{Ended: now, Exit: &profile.Exit{}}
 		}
-		if got := statusOf(run, job, now); got != c.want {
+		if got := jobs.Status(run, job, now); got != c.want {
 			t.Errorf("%+v: %s", c, got)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -35,7 +36,8 @@ func countedJob(lists ...[]countRow) *profile.Job {
 		p.Node, p.SampleRate = sampledJob().Ranks[0].Node, 100
 		p.Samples = profile.Samples{{Stack: 2, Function: profile.None, Count: 200, CPU: 2 * time.Second}}
 		p.Threads[0].Usage = &profile.ThreadUsage{CPU: 2 * time.Second}
-		if p.Node.Counting = (&profile.Counting{Set: "some"}); rows == nil {
+		p.Node.Counting = &profile.Counting{Set: "some"}
+		if rows == nil {
 			p.Node.Counting = &profile.Counting{Problem: "no PMU"}
 			continue
 		}
@@ -164,7 +166,8 @@ func TestUncountedTimeDoesNotLowerRates(t *testing.T) {
 	}
 	only, _ := ParseRanks("1")
 	r = analyzed(t, Options{Ranks: only}, job)
-	if wantCounterNotes(t, r); r.Hotspots[0].Counters != nil {
+	wantCounterNotes(t, r)
+	if r.Hotspots[0].Counters != nil {
 		t.Errorf("%+v", r.Hotspots[0])
 	}
 }
@@ -184,7 +187,7 @@ func TestCountsThatWouldMislead(t *testing.T) {
 	}
 	job.Ranks[0].Regions = append(job.Ranks[0].Regions, profile.Region{Paused: true})
 	job.Ranks[0].Node.Counting.Counters[0].Requested = true
-	for _, region := range []string{"", noRegion} {
+	for _, region := range []string{"", view.NoRegion} {
 		r := analyzed(t, Options{Region: region}, job)
 		if r.Ranks[0].Counters != nil || r.Hotspots[0].Counters != nil || r.Notes[len(r.Notes)-1].Kind != "counters-left-out" {
 			t.Errorf("%q: %+v", region, r.Notes)

@@ -89,7 +89,7 @@ func TestWhatALateRankWaitsForOnItsGPU(t *testing.T) {
 		"it waits for its GPU":    func(g *profile.GPU) { g.Blocked = 3 * time.Second },
 		"2.00 s more outside MPI": func(g *profile.GPU) { g.Kernels[0].GPUWork = timed(2.5) }, // it runs beside the host's work
 	} {
-		job := steppedJob(4, 10, func(rank, _ int) float64 { return map[bool]float64{true: 0.3, false: 0.1}[rank == 2] })
+		job := steppedJob(4, 10, func(rank, _ int) float64 { return []float64{0.1, 0.1, 0.3, 0.1}[rank] })
 		for _, p := range job.Ranks {
 			p.Node.GPUKernels, p.GPU = []string{"stencil"}, &profile.GPU{Blocked: time.Second, Kernels: []profile.GPUKernel{{GPUWork: timed(1)}}}
 		}

@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/kernels"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -136,12 +139,12 @@ func TestCountersReplaceEstimates(t *testing.T) {
 		{report.Metrics{MemoryBoundShare: new(0.3)}, "partly memory-bound, scalar double precision, regular access, about 1.9 GFLOP/s (estimated)", "memory_bound_share bound"},
 		{report.Metrics{IPC: new(2.0)}, "compute-bound, scalar double precision, regular access, about 1.9 GFLOP/s (estimated)", ""},
 	} {
-		hotspots := []report.Hotspot{{Function: "lipsum", Samples: 800, SelfSeconds: 8, Metrics: &c.metrics}}
-		var sums kernelSums
-		sums.add(&reader{codes: map[*profile.Node]*nodeCode{}}, kernelJob(floats(0, 2, 2), thrice(inCache(), nil)...).Ranks[0])
-		sums.addCode()
-		sums.judge(hotspots)
-		if k := hotspots[0].Kernel; k.Summary != c.summary || strings.Join(k.Measured, " ") != c.measured {
+		r := &report.Report{Hotspots: []report.Hotspot{{Function: "lipsum", Samples: 800, SelfSeconds: 8, Metrics: &c.metrics}}}
+		ranks := kernelJob(floats(0, 2, 2), thrice(inCache(), nil)...).Ranks
+		sums := kernels.Source.NewSums(&source.Scope{Ranks: ranks})
+		view.EachRank(ranks, func(tables *view.Reader, i int) { sums.Add(source.Rank{Process: ranks[i], Tables: tables}) })
+		sums.Describe(r)
+		if k := r.Hotspots[0].Kernel; k.Summary != c.summary || strings.Join(k.Measured, " ") != c.measured {
 			t.Errorf("%+v\nwant %s", k, c.summary)
 		}
 	}

@@ -41,10 +41,13 @@ func TestDeadlocksOfManyRanks(t *testing.T) {
 	}{
 		"a ring": {func(rank int) *profile.Need { return receiveFrom((rank + 1) % size) }, size, "for rank 3, and so on round 20000 ranks."},
 		"a chain to a rank that computes": {func(rank int) *profile.Need {
-			return map[bool]*profile.Need{true: receiveFrom(rank - 1)}[rank > 0]
+			if rank == 0 {
+				return nil
+			}
+			return receiveFrom(rank - 1)
 		}, 0, "No deadlock shows"},
 		"half in a barrier": {func(rank int) *profile.Need {
-			return map[bool]*profile.Need{true: barrier, false: receiveFrom(int(profile.PeerAny))}[rank%2 == 0]
+			return []*profile.Need{barrier, receiveFrom(int(profile.PeerAny))}[rank%2]
 		}, size, "Deadlock: rank 0 waits in MPI_Barrier for rank 1, which waits in MPI_Recv for any rank, such as rank 0."},
 		"each its own root": {func(rank int) *profile.Need {
 			return &profile.Need{Kind: profile.ToRoot, Function: 1, Peer: profile.Rank(rank)}
@@ -96,7 +99,12 @@ func checkAnyHang(t *rapid.T) {
 		}
 		return n
 	}
-	job := stalledJob(size, func(int) *profile.Need { return map[bool]*profile.Need{true: new(need())}[number(0, 5) > 0] })
+	job := stalledJob(size, func(int) *profile.Need {
+		if number(0, 5) == 0 {
+			return nil
+		}
+		return new(need())
+	})
 	for _, p := range job.Ranks {
 		p.Phase, p.Finalize, p.Ended = profile.Phase(number(2, 4)), time.Minute, number(0, 1) == 1
 		p.Comms[0].RemoteSize, p.Comms[0].Side = number(0, 3)/3, number(0, 3)/3
@@ -108,7 +116,9 @@ func checkAnyHang(t *rapid.T) {
 				Op: number(0, 13), Data: [2]profile.Data{data, data}, Repeat: uint64(number(0, 2)), Loose: number(0, 3) == 3, Last: number(0, 3) == 3,
 			})
 			if open := p.Threads[0].Open; open != nil {
-				open.Needs, open.Any, p.Stall.Requests = append(open.Needs, need()), number(0, 1) == 1, append(p.Stall.Requests, need())
+				open.Needs = append(open.Needs, need())
+				open.Any = number(0, 1) == 1
+				p.Stall.Requests = append(p.Stall.Requests, need())
 			}
 		}
 		if p.CheckValid() != nil {

@@ -1,16 +1,36 @@
-// Package analyze turns a profile into a report, by pure functions.
 package analyze
 
 import (
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/rows"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// Report is what Analyze gives: the report's plain data, and the way to the rows behind its sums.
+// Report is what Analyze gives: the report's plain data, and the way to the rows and stacks behind its sums.
 type Report struct {
 	report.Report
 
-	processes []*profile.Process // for Stacks
-	view      *view              // for Rows, as is waiting
-	waiting   *waiting
+	// Detail is what Rows, Stacks and NodeStacks read. It is nil with Options.FiguresOnly, and in a report that was read from JSON.
+	Detail *Detail `json:"-"`
+}
+
+// Detail refers to the ranks of the profile that a report is about, and so keeps that profile in memory.
+type Detail struct{ scope *source.Scope }
+
+// Rows returns the rows that the report's sums are made of, or nil if it has no Detail.
+func (r *Report) Rows() *breakdown.Rows {
+	if r.Detail == nil {
+		return nil
+	}
+	return rows.Of(&r.Report, r.Detail.scope)
+}
+
+// processes returns those behind the report's Ranks, or none if it has no Detail.
+func (r *Report) processes() []*profile.Process {
+	if r.Detail == nil {
+		return nil
+	}
+	return r.Detail.scope.Ranks
 }

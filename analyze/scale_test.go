@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/test/synthetic"
 )
@@ -19,7 +20,7 @@ func generated(t *testing.T, o synthetic.Options) string {
 	return dir
 }
 
-func reportOn(t *testing.T, dir string, packed bool, o Options) *Report {
+func readResult(t *testing.T, dir string, packed bool) *profile.Profile {
 	read := profile.Load
 	if packed {
 		read = func(dir string) (*profile.Profile, error) { return profile.Open(dir, nil) }
@@ -28,8 +29,12 @@ func reportOn(t *testing.T, dir string, packed bool, o Options) *Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := analyzed(t, o, p.Jobs...)
-	r.processes, r.view, r.waiting = nil, nil, nil // these lead back to the profile
+	return p
+}
+
+func reportOn(t *testing.T, dir string, packed bool, o Options) *Report {
+	r := analyzed(t, o, readResult(t, dir, packed).Jobs...)
+	r.Detail = nil // it leads back to the profile
 	return r
 }
 
@@ -63,7 +68,7 @@ func TestAGridWithSkewedClocksAndAnAllToAll(t *testing.T) {
 
 func TestReportsDependOnNeitherPackingNorCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	dir := generated(t, synthetic.Options{Ranks: 2*leastBatch + 14, PerNode: 64, Slow: []int{7}, Offset: time.Second})
+	dir := generated(t, synthetic.Options{Ranks: 2*view.MinBatch + 14, PerNode: 64, Slow: []int{7}, Offset: time.Second})
 	runtime.GOMAXPROCS(1)
 	plain := reportOn(t, dir, false, Options{})
 	runtime.GOMAXPROCS(5)
@@ -71,7 +76,7 @@ func TestReportsDependOnNeitherPackingNorCores(t *testing.T) {
 		t.Error("the reports differ")
 	}
 	for _, dir := range []string{"v1", "v1-traces", "v1-kernels"} {
-		for _, o := range []Options{{}, {Region: noRegion}, {Ranks: RankSet{{1, 1}}}} {
+		for _, o := range []Options{{}, {Region: view.NoRegion}, {Ranks: RankSet{{1, 1}}}} {
 			o.FiguresOnly = true
 			if dir == "v1" && o.Region != "" {
 				continue

@@ -53,7 +53,9 @@ func (s *simulation) call(l lane, function int, came time.Duration) {
 		since, e.Previous, e.Earlier = met, 0, met.wall-own.wall+own.duration
 	}
 	e.MPI, e.Compute = p.MPI-since.mpi, p.Wall-since.wall-(p.MPI-since.mpi)
-	p.Wall, p.MPI, p.Trace.Events = p.Wall+e.Duration, p.MPI+e.Duration, append(p.Trace.Events, e)
+	p.Wall += e.Duration
+	p.MPI += e.Duration
+	p.Trace.Events = append(p.Trace.Events, e)
 	p.Trace.Covers, s.lanes[l] = p.Wall, laneEnd{p.Wall, p.MPI, e.Duration, own.calls + 1}
 	row := profile.Call{Function: function, Peer: e.Peer, SizeClass: 4, Calls: 1, Time: e.Duration}
 	if l.kind == profile.Send {
@@ -129,7 +131,8 @@ var patterns = map[string]func(s *simulation, work func(rank int)){
 			if rank > 0 {
 				s.receive(rank, rank-1)
 			}
-			if work(rank); rank+1 < s.Size {
+			work(rank)
+			if rank+1 < s.Size {
 				s.send(rank, rank+1)
 			}
 		}
@@ -145,7 +148,8 @@ var patterns = map[string]func(s *simulation, work func(rank int)){
 			if rank > 0 {
 				s.receive(rank, rank-1)
 			}
-			if s.work(rank, 0.001); rank+1 < s.Size {
+			s.work(rank, 0.001)
+			if rank+1 < s.Size {
 				s.send(rank, rank+1)
 			}
 		}
@@ -169,7 +173,8 @@ func played(pattern string, steps int, extra float64) *simulation {
 	s := simulate(wideRanks)
 	for range steps {
 		patterns[pattern](s, func(rank int) {
-			if s.work(rank, 0.01); rank == wideSlow {
+			s.work(rank, 0.01)
+			if rank == wideSlow {
 				s.work(rank, extra)
 			}
 		})

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -34,11 +36,11 @@ type Place struct {
 	Frames []profile.Frame
 }
 
-// Stacks yields every stack of the report's ranks. It yields none for a report read from JSON.
+// Stacks yields every stack of the report's ranks. It yields none if the report has no Detail.
 func (r *Report) Stacks() iter.Seq[*Stack] {
 	return func(yield func(*Stack) bool) {
 		var tables profile.Reader
-		for _, p := range r.processes {
+		for _, p := range r.processes() {
 			if !eachStack(&tables, p, r.timeOffCPU(p), yield) {
 				return
 			}
@@ -51,13 +53,14 @@ func (r *Report) Stacks() iter.Seq[*Stack] {
 func (r *Report) NodeStacks() iter.Seq[*Stack] {
 	return func(yield func(*Stack) bool) {
 		var tables profile.Reader
-		for _, batch := range batchesOf(r.processes) {
+		for _, batch := range view.BatchesOf(r.processes()) {
 			var nodes []*profile.Node
 			sums := map[*profile.Node]*nodeStacks{}
 			for _, i := range batch {
-				p := r.processes[i]
+				p := r.processes()[i]
 				if sums[p.Node] == nil {
-					nodes, sums[p.Node] = append(nodes, p.Node), newNodeStacks(p.Node)
+					nodes = append(nodes, p.Node)
+					sums[p.Node] = newNodeStacks(p.Node)
 				}
 				sums[p.Node].add(&tables, p)
 				sums[p.Node].off += r.timeOffCPU(p)
@@ -77,7 +80,7 @@ func (r *Report) NodeStacks() iter.Seq[*Stack] {
 
 // timeOffCPU returns 0 if that time is not known.
 func (r *Report) timeOffCPU(p *profile.Process) time.Duration {
-	off := offCPUOf(p)
+	off := view.OffCPUTime(p)
 	if off == nil || r.Unseen != nil {
 		return 0
 	}
@@ -107,7 +110,8 @@ func (n *nodeStacks) add(tables *profile.Reader, p *profile.Process) {
 		}
 		i := slices.IndexFunc(*rows, func(i int) bool { return n.Samples[i].Function == s.Function && n.Samples[i].Thread == thread })
 		if i < 0 {
-			i, *rows = len(*rows), append(*rows, len(n.Samples))
+			i = len(*rows)
+			*rows = append(*rows, len(n.Samples))
 			n.Samples = append(n.Samples, profile.Sample{Thread: thread, Stack: s.Stack, Function: s.Function})
 		}
 		sum := &n.Samples[(*rows)[i]]
@@ -119,11 +123,14 @@ func (n *nodeStacks) add(tables *profile.Reader, p *profile.Process) {
 		rows := &n.bySite[c.Site-profile.Folded]
 		i := slices.IndexFunc(*rows, func(i int) bool { return n.Calls[i].Function == c.Function })
 		if i < 0 {
-			i, *rows = len(*rows), append(*rows, len(n.Calls))
+			i = len(*rows)
+			*rows = append(*rows, len(n.Calls))
 			n.Calls = append(n.Calls, profile.Call{Function: c.Function, Site: c.Site})
 		}
 		sum := &n.Calls[(*rows)[i]]
-		sum.Time, sum.Calls, sum.BytesSent = sum.Time+c.Time, sum.Calls+c.Calls, sum.BytesSent+c.BytesSent+c.BytesReceived
+		sum.Time += c.Time
+		sum.Calls += c.Calls
+		sum.BytesSent = sum.BytesSent + c.BytesSent + c.BytesReceived
 	}
 }
 
@@ -134,7 +141,7 @@ func (s *Stack) addName(name string) {
 }
 
 func (s *Stack) addLocation(node *profile.Node, location int) {
-	place := Place{Address: node.Locations[location].Address, Frames: framesOf(node, location)}
+	place := Place{Address: node.Locations[location].Address, Frames: frames.At(node, location)}
 	if m := node.Locations[location].Module; m >= 0 {
 		place.Module = node.Modules[m]
 	}
@@ -144,19 +151,19 @@ func (s *Stack) addLocation(node *profile.Node, location int) {
 func (s *Stack) addSampled(p *profile.Process, sample profile.Sample) {
 	s.Samples, s.CPU = sample.Count, sample.CPU
 	if p.Threads[sample.Thread].Helper {
-		s.addName(mpiThread)
+		s.addName(frames.MPIThread)
 		return
 	}
 	if sample.Function != profile.None {
 		s.addName(p.Node.Functions[sample.Function].Name)
 	} else if sample.Stack < 0 {
-		s.addName(unknownCode)
+		s.addName(frames.UnknownCode)
 	}
 	stack := sample.Stack
 	for ; stack >= 0; stack = p.Node.Stacks[stack].Caller {
 		s.addLocation(p.Node, p.Node.Stacks[stack].Location)
 	}
-	s.addName(rootName(stack))
+	s.addName(frames.RootName(stack))
 }
 
 func eachStack(tables *profile.Reader, p *profile.Process, off time.Duration, yield func(*Stack) bool) bool {
@@ -166,17 +173,19 @@ func eachStack(tables *profile.Reader, p *profile.Process, off time.Duration, yi
 	}
 	for _, sample := range tables.Samples(p) {
 		begin(sample.Thread)
-		if s.addSampled(p, sample); !yield(s) {
+		s.addSampled(p, sample)
+		if !yield(s) {
 			return false
 		}
 	}
 	for _, c := range tables.Calls(p) {
 		begin(c.Thread)
 		s.MPI, s.Calls, s.Bytes = c.Time, c.Calls, c.BytesSent+c.BytesReceived
-		if s.addName(p.Node.Functions[c.Function].Name); c.Site >= 0 {
+		s.addName(p.Node.Functions[c.Function].Name)
+		if c.Site >= 0 {
 			s.addLocation(p.Node, c.Site)
 		} else {
-			s.addName(foldedCallers)
+			s.addName(frames.FoldedCallers)
 		}
 		if !yield(s) {
 			return false
@@ -187,6 +196,6 @@ func eachStack(tables *profile.Reader, p *profile.Process, off time.Duration, yi
 	}
 	begin(profile.None)
 	s.OffCPU = off
-	s.addName(offCPU)
+	s.addName(frames.OffCPU)
 	return yield(s)
 }

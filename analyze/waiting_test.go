@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -29,10 +30,13 @@ func steppedJob(ranks, steps int, work func(rank, step int) float64) *profile.Jo
 		for rank, p := range job.Ranks {
 			e := profile.Event{Kind: profile.All, Begins: true, Ends: true, Sequence: uint32(step), Peer: profile.PeerNone, SizeClass: profile.None}
 			e.Compute = duration(work(rank, step))
-			if e.Entry, e.Duration = p.Wall+e.Compute, longest-e.Compute; step > 0 {
+			e.Entry, e.Duration = p.Wall+e.Compute, longest-e.Compute
+			if step > 0 {
 				e.Previous = p.Trace.Events[step-1].Duration
 			}
-			p.Wall, p.MPI, p.Trace.Events = p.Wall+longest, p.MPI+e.Duration, append(p.Trace.Events, e)
+			p.Wall += longest
+			p.MPI += e.Duration
+			p.Trace.Events = append(p.Trace.Events, e)
 			p.Calls[0].Time, p.Trace.Covers = p.MPI, p.Wall
 		}
 	}
@@ -76,7 +80,8 @@ func TestAMemberThatIsBehindInReductions(t *testing.T) {
 	const steps = 200
 	job := steppedJob(4, steps+2, func(rank, _ int) float64 { return []float64{0.01, 0.001, 0.001, 0.001}[rank] })
 	for rank, p := range job.Ranks {
-		if p.Trace.Events = p.Trace.Events[:steps]; rank == 0 {
+		p.Trace.Events = p.Trace.Events[:steps]
+		if rank == 0 {
 			p.Trace.Events = append(p.Trace.Events[2:], p.Trace.Events[steps:steps+2]...)
 		}
 		for i := range p.Trace.Events {
@@ -151,7 +156,8 @@ func TestAThousandRanks(t *testing.T) {
 	}
 	var caused float64
 	for _, c := range r.Culprits {
-		if caused += c.WaitingCausedSeconds; c.Host != "slow" {
+		caused += c.WaitingCausedSeconds
+		if c.Host != "slow" {
 			t.Errorf("%+v", c)
 		}
 	}
@@ -170,7 +176,10 @@ func TestALargeJobIsThinned(t *testing.T) {
 		if rank != 7 {
 			return 1
 		}
-		return map[bool]float64{false: 1.5, true: 101.5}[step == 77]
+		if step == 77 {
+			return 101.5
+		}
+		return 1.5
 	}))
 	if c, want := r.Culprits, 1023*(256*0.5+100); len(c) != 1 || !c[0].Estimated || math.Abs(c[0].WaitingCausedSeconds/want-1) > 0.05 {
 		t.Errorf("%+v, want %v s", c, want)
@@ -238,7 +247,7 @@ func anyJob(t *rapid.T) *profile.Job {
 }
 
 func checkAnyJob(t *rapid.T) {
-	r := analyzed(t, Options{Region: rapid.SampledFrom([]string{"", noRegion}).Draw(t, "region")}, anyJob(t))
+	r := analyzed(t, Options{Region: rapid.SampledFrom([]string{"", view.NoRegion}).Draw(t, "region")}, anyJob(t))
 	if _, err := json.Marshal(r); err != nil { // it refuses NaN and infinities
 		t.Fatal(err)
 	}

@@ -13,8 +13,8 @@ type lane struct {
 	peer profile.Rank
 }
 
-// meeting is one collective, as some of its members see it.
-type meeting struct {
+// collectiveKey is one collective, as some of its members see it.
+type collectiveKey struct {
 	lane
 	tag      int
 	sequence uint32
@@ -32,10 +32,10 @@ type analysis struct {
 	byRank  map[profile.Rank]*Rank
 	members map[side][]*Rank
 	// senders lists, by a receiver's lane without its kind, the still ranks that have sent to it.
-	senders   map[lane][]*Rank
-	meetings  map[meeting]*group
-	views     map[uint64]int
-	wildcards map[side]*group
+	senders     map[lane][]*Rank
+	collectives map[collectiveKey]*waitGroup
+	variants    map[uint64]int
+	wildcards   map[side]*waitGroup
 }
 
 func classOf(tag int) int { return tag % profile.TagClasses }
@@ -56,13 +56,15 @@ func (r *Rank) counts(l lane) []uint32 {
 
 func newRank(p *profile.Process, lost bool) *Rank {
 	r := &Rank{Process: p, Finished: p.Phase == profile.Finalizing}
-	r.still = p.Stall != nil && !lost && (!r.Finished || p.Finalize >= patience(p))
+	r.stalled = p.Stall != nil && !lost && (!r.Finished || p.Finalize >= leastStall(p))
 	for _, t := range p.Threads {
 		if t.Open != nil && !r.Finished {
-			r.Calls, r.still = append(r.Calls, &Call{OpenCall: t.Open}), r.still && t.Open.Elapsed >= patience(p)
+			r.Calls = append(r.Calls, &Call{OpenCall: t.Open})
+			r.stalled = r.stalled && t.Open.Elapsed >= leastStall(p)
 		}
 	}
-	if r.still = r.still && (r.Finished || r.Calls != nil) && !p.Stall.Incomplete; !r.still {
+	r.stalled = r.stalled && (r.Finished || r.Calls != nil) && !p.Stall.Incomplete
+	if !r.stalled {
 		return r
 	}
 	r.lanes, r.posted = map[lane][]uint32{}, map[uint64][]profile.Need{}
@@ -99,11 +101,12 @@ func newRank(p *profile.Process, lost bool) *Rank {
 func newAnalysis(job *profile.Job, lost func(*profile.Process) bool) *analysis {
 	a := &analysis{
 		byRank: map[profile.Rank]*Rank{}, members: map[side][]*Rank{}, senders: map[lane][]*Rank{},
-		meetings: map[meeting]*group{}, views: map[uint64]int{}, wildcards: map[side]*group{},
+		collectives: map[collectiveKey]*waitGroup{}, variants: map[uint64]int{}, wildcards: map[side]*waitGroup{},
 	}
 	for _, p := range job.Ranks {
 		r := newRank(p, lost(p))
-		a.ranks, a.byRank[p.Rank] = append(a.ranks, r), r
+		a.ranks = append(a.ranks, r)
+		a.byRank[p.Rank] = r
 		for _, c := range p.Comms {
 			a.members[side{c.ID, c.Side}] = append(a.members[side{c.ID, c.Side}], r)
 		}
@@ -128,17 +131,19 @@ func backlog(from, to *Rank, comm uint64, tag int) (n int) {
 
 // Unreceived reports whether a rank has sent another a message on a communicator that the other has not received.
 func (r *Rank) Unreceived(from *Rank, comm int) bool {
-	return r.still && from.still && backlog(from, r, r.Comms[comm].ID, profile.AnyTag) > 0
+	return r.stalled && from.stalled && backlog(from, r, r.Comms[comm].ID, profile.AnyTag) > 0
 }
 
-func (g *group) add(r *Rank, sure bool) {
-	if g.Ranks = append(g.Ranks, r); sure {
-		g.sure, r.groups = append(g.sure, r), append(r.groups, g)
+func (g *waitGroup) add(r *Rank, sure bool) {
+	g.Ranks = append(g.Ranks, r)
+	if sure {
+		g.sure = append(g.sure, r)
+		r.groups = append(r.groups, g)
 	}
 }
 
 // groupOf returns who must act for a need to be met, or nil if that has happened, or may have.
-func (a *analysis) groupOf(r *Rank, n profile.Need) *group {
+func (a *analysis) groupOf(r *Rank, n profile.Need) *waitGroup {
 	comm := r.Comms[n.Comm]
 	switch peer := a.byRank[n.Peer]; {
 	case n.Kind >= profile.All:
@@ -146,9 +151,9 @@ func (a *analysis) groupOf(r *Rank, n profile.Need) *group {
 	case n.Kind == profile.Receive && n.Peer == profile.PeerAny:
 		return a.wildcard(r, n, comm)
 	case peer == nil:
-		return &group{Unknown: true}
-	case !peer.still || !r.still:
-		return &group{Ranks: []*Rank{peer}}
+		return &waitGroup{Unknown: true}
+	case !peer.stalled || !r.stalled:
+		return &waitGroup{Ranks: []*Rank{peer}}
 	case n.Kind == profile.Receive && backlog(peer, r, comm.ID, n.Tag) >= r.awaiting(n):
 		return nil
 	case n.Kind == profile.Send && (backlog(r, peer, comm.ID, n.Tag) == 0 || slices.ContainsFunc(peer.posted[comm.ID], func(m profile.Need) bool {
@@ -156,7 +161,7 @@ func (a *analysis) groupOf(r *Rank, n profile.Need) *group {
 	})):
 		return nil
 	default:
-		g := new(group)
+		g := new(waitGroup)
 		g.add(peer, true)
 		return g
 	}
@@ -168,7 +173,7 @@ func (r *Rank) awaiting(n profile.Need) (count int) {
 		return 1
 	}
 	needs := r.Calls[0].Needs
-	if n.Function == r.Calls[0].Function && r.still { // a blocking call comes after all that are pending
+	if n.Function == r.Calls[0].Function && r.stalled { // a blocking call comes after all that are pending
 		needs = r.posted[r.Comms[n.Comm].ID]
 	}
 	for _, m := range needs {
@@ -179,12 +184,12 @@ func (r *Rank) awaiting(n profile.Need) (count int) {
 	return count
 }
 
-func (a *analysis) wildcard(r *Rank, n profile.Need, comm profile.Comm) *group {
+func (a *analysis) wildcard(r *Rank, n profile.Need, comm profile.Comm) *waitGroup {
 	arrived := 0
 	for _, from := range a.senders[lane{0, comm.ID, r.Rank}] {
 		arrived += backlog(from, r, comm.ID, n.Tag)
 	}
-	if r.still && arrived >= r.awaiting(n) {
+	if r.stalled && arrived >= r.awaiting(n) {
 		return nil
 	}
 	key, size := side{comm.ID, comm.Side}, comm.Size
@@ -192,47 +197,48 @@ func (a *analysis) wildcard(r *Rank, n profile.Need, comm profile.Comm) *group {
 		key.side, size = 1-key.side, comm.RemoteSize
 	}
 	if a.wildcards[key] == nil {
-		a.wildcards[key] = &group{Any: true, Unknown: len(a.members[key]) < size}
+		a.wildcards[key] = &waitGroup{Any: true, Unknown: len(a.members[key]) < size}
 		for _, m := range a.members[key] {
-			a.wildcards[key].add(m, m.still)
+			a.wildcards[key].add(m, m.stalled)
 		}
 	}
 	return a.wildcards[key]
 }
 
 // hasJoined reports whether a rank has entered a collective, as far as is known. One that is in another has not.
-func (r *Rank) hasJoined(m meeting, root profile.Rank) bool {
+func (r *Rank) hasJoined(m collectiveKey, root profile.Rank) bool {
 	same := func(n profile.Need) bool {
 		inter := r.Comms[n.Comm].RemoteSize > 0
 		return n.Kind == m.kind && n.Tag == m.tag && r.Comms[n.Comm].ID == m.comm && r.Node.Functions[n.Function].Name == m.function && (n.Peer == root || inter)
 	}
-	if !r.still {
+	if !r.stalled {
 		return slices.ContainsFunc(r.Calls, func(c *Call) bool { return slices.ContainsFunc(c.Needs, same) })
 	}
 	ahead := int32(r.count(lane{m.kind, m.comm, 0}, m.tag) - m.sequence)
 	return ahead > 0 || ahead == 0 && slices.ContainsFunc(r.posted[m.comm], same)
 }
 
-func (a *analysis) collective(r *Rank, n profile.Need, comm profile.Comm) *group {
-	m := meeting{lane{n.Kind, comm.ID, n.Peer}, n.Tag, n.Sequence, r.Node.Functions[n.Function].Name, n.Peer == r.Rank}
+func (a *analysis) collective(r *Rank, n profile.Need, comm profile.Comm) *waitGroup {
+	m := collectiveKey{lane{n.Kind, comm.ID, n.Peer}, n.Tag, n.Sequence, r.Node.Functions[n.Function].Name, n.Peer == r.Rank}
 	if n.Tag == profile.Blocking {
 		m.sequence = r.count(lane{n.Kind, comm.ID, 0}, n.Tag)
 	}
-	if !r.still { // its number is not known, so all that can be told is who is not in it
+	if !r.stalled { // its number is not known, so all that can be told is who is not in it
 		m.sequence, m.tag = 0, -1-m.tag
 	}
-	g, known := a.meetings[m]
+	g, known := a.collectives[m]
 	if known {
 		return g
 	}
 	// Each takes time in the number of members, all of whom may name another root. A few show the deadlock.
-	if a.views[comm.ID]++; a.views[comm.ID] > 64 {
-		return &group{Unknown: true}
+	a.variants[comm.ID]++
+	if a.variants[comm.ID] > 64 {
+		return &waitGroup{Unknown: true}
 	}
 	members := slices.Concat(a.members[side{comm.ID, 0}], a.members[side{comm.ID, 1}])
-	g = &group{Any: n.Kind == profile.Loose || n.Kind == profile.FromRoot || n.Kind == profile.ToRoot && !m.isRoot, Unknown: len(members) < comm.Size+comm.RemoteSize}
+	g = &waitGroup{Any: n.Kind == profile.Loose || n.Kind == profile.FromRoot || n.Kind == profile.ToRoot && !m.isRoot, Unknown: len(members) < comm.Size+comm.RemoteSize}
 	absent := func(o *Rank) bool {
-		if !r.still {
+		if !r.stalled {
 			return !slices.ContainsFunc(o.Calls, func(c *Call) bool { return o.Node.Functions[c.Function].Name == m.function })
 		}
 		return !o.hasJoined(m, n.Peer)
@@ -242,14 +248,14 @@ func (a *analysis) collective(r *Rank, n profile.Need, comm profile.Comm) *group
 	}
 	for _, o := range members {
 		if absent(o) {
-			g.add(o, o.still && r.still)
-		} else if !o.still { // it may be in an earlier one
+			g.add(o, o.stalled && r.stalled)
+		} else if !o.stalled { // it may be in an earlier one
 			g.Unknown = true
 		}
 	}
 	if g.Ranks == nil && !g.Unknown {
 		g = nil
 	}
-	a.meetings[m] = g
+	a.collectives[m] = g
 	return g
 }

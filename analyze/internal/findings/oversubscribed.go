@@ -1,0 +1,70 @@
+package findings
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// Sharing cores is worth a word once ranks spend this share of their time waiting for one.
+const leastQueuedShare = 0.1
+
+// findOversubscription looks for hosts whose ranks outnumber the CPUs that they may use, and suffer from it.
+func findOversubscription(r *report.Report, scope *source.Scope) []report.Finding {
+	type host struct {
+		ranks []int
+		view.CPUSet
+		wall, queued float64
+	}
+	hosts := map[string]*host{}
+	for index, rank := range r.Ranks {
+		if rank.Place == nil {
+			continue
+		}
+		if hosts[rank.Host] == nil {
+			hosts[rank.Host] = &host{}
+		}
+		h, queued := hosts[rank.Host], 0.0
+		for i := range rank.Threads {
+			if t := &rank.Threads[i]; t.Main || t.MPICalls > 0 {
+				h.Add(t.AllowedCPUs)
+				if t.QueuedSeconds != nil {
+					queued = max(queued, *t.QueuedSeconds)
+				}
+			}
+		}
+		// The kernel's figure includes MPI_Init. Waiting for a core while waiting for a rank costs nothing.
+		lost := *rank.WallSeconds
+		if rank.Waiting != nil {
+			lost = scope.Waiting.SecondsWithoutCore(scope.Ranks[index]) + rank.Waiting.TransferSeconds
+		}
+		h.ranks = append(h.ranks, rank.Rank)
+		h.wall += *rank.WallSeconds
+		h.queued += min(queued, lost)
+	}
+	f, queued := report.Finding{Kind: "oversubscribed"}, 0.0
+	for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		h := hosts[name]
+		if len(h.CPUs) == 0 || len(h.ranks) <= len(h.CPUs) || h.queued < leastQueuedShare*h.wall {
+			continue
+		}
+		f.Ranks = append(f.Ranks, h.ranks...)
+		queued += h.queued
+		if f.Message == "" {
+			f.Message = fmt.Sprintf("There are more ranks than cores: %d share %s on %s, so all times are longer than they would be.",
+				len(h.ranks), human.Count(len(h.CPUs), "CPU"), human.Shorten(name, 32))
+		}
+	}
+	if f.Ranks == nil {
+		return nil
+	}
+	slices.Sort(f.Ranks)
+	f.Evidence = []string{fmt.Sprintf("%s lose about %s in all waiting for a core.", Capitalise(human.Ranks(f.Ranks)), human.Seconds(queued))}
+	f.Advice, f.SavingSeconds = "Start no more ranks on a host than it has cores, or ask for more cores.", new(queued/float64(len(f.Ranks)))
+	return []report.Finding{f}
+}

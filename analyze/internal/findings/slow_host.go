@@ -1,0 +1,61 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// A host is slow if three quarters of its ranks take this many times the median of the other hosts' ranks.
+const slowHostFactor = 1.1
+
+// findSlowHosts needs two ranks on the host: one slow rank may just have more work.
+func findSlowHosts(r *report.Report, _ *source.Scope) (list []report.Finding) {
+	caused := map[string]float64{}
+	for _, c := range r.Culprits {
+		caused[c.Host] += c.WaitingCausedSeconds
+	}
+	ranksOn, seconds, all := map[string][]int{}, map[string][]float64{}, []float64(nil)
+	for _, rank := range r.Ranks {
+		if rank.Place != nil {
+			ranksOn[rank.Host] = append(ranksOn[rank.Host], rank.Rank)
+			seconds[rank.Host] = append(seconds[rank.Host], *rank.ComputeSeconds)
+			all = append(all, *rank.ComputeSeconds)
+		}
+	}
+	slices.Sort(all)
+	for _, host := range r.Hosts {
+		ranks, here := ranksOn[host.Name], seconds[host.Name]
+		if caused[host.Name] == 0 || len(here) < 2 || len(here) == len(all) {
+			continue
+		}
+		// The others' median is found by passing over this host's ranks.
+		own, middle := stats.Median(here), (len(all)-len(here)-1)/2
+		for _, s := range here {
+			if s <= all[middle] {
+				middle++
+			}
+		}
+		usual := all[middle]
+		if usual == 0 || here[len(here)/4] < slowHostFactor*usual {
+			continue
+		}
+		evidence := []string{fmt.Sprintf("Its %s are outside MPI for a median of %s, and the others for %s.",
+			human.Count(len(here), "rank"), human.Seconds(own), human.Seconds(usual))}
+		if i := slices.IndexFunc(r.Hosts, func(h report.Host) bool { return h.CPUModel != host.CPUModel }); i >= 0 {
+			evidence = append(evidence, fmt.Sprintf("Its processor is %q, and that of %s is %q.", host.CPUModel, r.Hosts[i].Name, r.Hosts[i].CPUModel))
+		}
+		list = append(list, report.Finding{
+			Kind: "slow-host", Ranks: ranks, Evidence: evidence, SavingSeconds: WallSaving(r, caused[host.Name]),
+			Message: fmt.Sprintf("The ranks on %s take %.1fx as long as those on the other hosts, and cost the job %s of waiting.",
+				human.Shorten(host.Name, 32), own/usual, formatSeconds(caused[host.Name], r.Waiting.Estimated)),
+			Advice: "Run again without this host. If the same ranks are slow elsewhere, they have more work; " +
+				"if not, check the host for other processes, throttling or slower parts.",
+		})
+	}
+	return list
+}

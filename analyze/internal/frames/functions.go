@@ -1,0 +1,52 @@
+package frames
+
+import (
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// Function identifies a function of the program by its name and its file.
+type Function struct{ Name, Module string }
+
+// FunctionAt returns the innermost function at a location that is not from a system header.
+func FunctionAt(node *profile.Node, location int) Function {
+	return Function{WithoutHeaders(At(node, location))[0].Function, ModuleOf(node, location)}
+}
+
+// NodeFunctions numbers the functions at a node's locations, so that each is named once for all its ranks.
+type NodeFunctions struct {
+	*profile.Node
+	List []Function // the first is UnknownCode
+	// AtLocation holds the number of each location's innermost function.
+	AtLocation []int32
+	// FirstNamed holds, for each function, the number of the first one with the same name.
+	FirstNamed []int32
+}
+
+// NumberFunctions takes time in the number of locations, so its result is worth keeping.
+func NumberFunctions(node *profile.Node) *NodeFunctions {
+	c := &NodeFunctions{Node: node, List: []Function{{Name: UnknownCode}}, AtLocation: make([]int32, len(node.Locations)), FirstNamed: []int32{0}}
+	numbers, names := map[Function]int32{c.List[0]: 0}, map[string]int32{UnknownCode: 0}
+	for i := range c.AtLocation {
+		key := FunctionAt(node, i)
+		number, known := numbers[key]
+		if !known {
+			number = int32(len(c.List))
+			if _, taken := names[key.Name]; !taken {
+				names[key.Name] = number
+			}
+			numbers[key] = number
+			c.List = append(c.List, key)
+			c.FirstNamed = append(c.FirstNamed, names[key.Name])
+		}
+		c.AtLocation[i] = number
+	}
+	return c
+}
+
+// Innermost returns the number of the function in which a stack ends.
+func (c *NodeFunctions) Innermost(stack int) int32 {
+	if stack < 0 {
+		return 0
+	}
+	return c.AtLocation[c.Stacks[stack].Location]
+}

@@ -1,0 +1,123 @@
+package gpu
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+func whyNoGPU(g *profile.GPU) string {
+	choose := "set " + settings.CUPTI.Name + " to the path of a libcupti.so of CUDA 12 or 13 that is no newer than the driver."
+	switch {
+	case g.Problem == profile.GPUMissing:
+		return "NVIDIA's CUPTI was not found. Load the CUDA toolkit's module, or " + choose
+	case g.Problem == profile.GPUUnloadable:
+		return fmt.Sprintf("CUPTI cannot be loaded (%s); %s", g.Detail, choose)
+	case g.Problem == profile.GPUCrashes:
+		return fmt.Sprintf("%s crashed or hung in a trial with this driver, so it was not loaded; %s", g.Library, choose)
+	case g.Problem == profile.GPUUnknown:
+		return fmt.Sprintf("%s is of an unknown version (%d); %s", g.Library, g.Version, choose)
+	case g.Problem == profile.GPURefused:
+		return fmt.Sprintf("%s refused with %s; check that the GPU may be profiled, or %s", g.Library, g.Detail, choose)
+	case g.Problem == profile.GPUHeld && g.Detail != "":
+		return fmt.Sprintf("CUDA_INJECTION64_PATH names another tool, %s. Run without that.", g.Detail)
+	case g.Problem == profile.GPUHeld && g.Version == 0:
+		return "the program or another tool has loaded CUPTI, which serves only one. If that does not use it, set " + settings.GPU.Name + "=on."
+	case g.Problem == profile.GPUHeld:
+		return "another tool holds CUPTI. Run without that."
+	case g.Problem == profile.GPUOverlooked:
+		return "CUDA was used, but only MPI seemed to need it, or the driver never called. If the program runs kernels, set " + settings.GPU.Name + "=on."
+	}
+	return fmt.Sprintf("%s (%s).", g.Problem, g.Detail)
+}
+
+func gpuNotes(r *report.Report, scope *source.Scope) (notes []report.Note) {
+	ranks := scope.Ranks
+	var problems []profile.GPUProblem
+	for _, p := range ranks {
+		if g := p.GPU; g != nil && g.Problem != "" && !slices.Contains(problems, g.Problem) {
+			alike := view.RankNumbers(ranks, func(q *profile.Process) bool { return q.GPU != nil && q.GPU.Problem == g.Problem })
+			problems = append(problems, g.Problem)
+			notes = append(notes, report.Note{Kind: "no-gpu-data", Message: fmt.Sprintf("There is no GPU data for %s: %s", human.Ranks(alike), whyNoGPU(g))})
+		}
+	}
+	if r.GPU == nil {
+		return notes
+	}
+	if joined := view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Joined }); joined != nil {
+		notes = append(notes, report.Note{Kind: "gpu-joined-late", Message: fmt.Sprintf(
+			"On %s, CUDA had started before profiling did, so earlier kernels and copies are missing.", human.Ranks(joined))})
+	}
+	if failed := view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Failed }); failed != nil {
+		notes = append(notes, report.Note{Kind: "gpu-stopped", Message: fmt.Sprintf("CUPTI gave up on %s, so later kernels and copies are missing.", human.Ranks(failed))})
+	}
+	if paused := view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Paused }); paused != nil {
+		notes = append(notes, report.Note{Kind: "gpu-stopped", Message: fmt.Sprintf("On %s, tracing paused while CUPTI held too many records. "+
+			"An unknown number of kernels and copies are missing, so the GPU's counts and times are too low.", human.Ranks(paused))})
+	}
+	if early := view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && !finishedTracing(p) }); early != nil {
+		text := fmt.Sprintf("On %s, the GPU's figures lack what CUPTI had not delivered: the latest kernels and copies, and any that are running.", human.Ranks(early))
+		if r.Job.Status == report.Failed {
+			text += " If the job fails only under the profiler, try --no-gpu."
+		}
+		notes = append(notes, report.Note{Kind: "gpu-behind", Message: text})
+	}
+	if hasPauses(r) {
+		notes = append(notes, report.Note{Kind: "gpu-with-pauses", Message: "The GPU's figures, and the time waiting for it, include the pauses."})
+	}
+	if n := r.GPU.DroppedRecords; n > 0 {
+		notes = append(notes, report.Note{Kind: "gpu-dropped", Message: fmt.Sprintf("CUPTI dropped %s on %s, so the GPU's counts and times are too low.",
+			human.Count(int(min(n, 1<<62)), "record"), human.Ranks(view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Dropped > 0 })))})
+	}
+	if n := untimed(r.GPU); n > 0 {
+		notes = append(notes, report.Note{Kind: "gpu-untimed", Message: fmt.Sprintf(
+			"The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or which CUPTI could not time.", human.Number(n))})
+	}
+	if slices.ContainsFunc(r.GPU.Kernels, func(k report.GPUKernel) bool { return k.Name == otherKernels }) {
+		notes = append(notes, report.Note{Kind: "folded-kernels", Message: "A rank ran more different kernels than it lists; the others are added up as " + otherKernels + "."})
+	}
+	return notes
+}
+
+// finishedTracing reports whether a process had the chance to collect its last records.
+func finishedTracing(p *profile.Process) bool { return p.Phase == profile.Finalized || p.Exited }
+
+func hasPauses(r *report.Report) bool {
+	return slices.ContainsFunc(r.Regions, func(region report.Region) bool { return region.Name == view.PausedRegion })
+}
+
+func untimed(g *report.GPUActivity) (n uint64) {
+	for _, k := range g.Kernels {
+		n += k.UntimedCalls
+	}
+	for _, c := range g.Copies {
+		n += c.UntimedCalls
+	}
+	return n
+}
+
+// conclusion is the conclusion's sentence.
+func conclusion(r *report.Report) string {
+	g := r.GPU
+	if g == nil || g.KernelSeconds+g.CopySeconds == 0 {
+		return ""
+	}
+	if g.Incomplete {
+		return fmt.Sprintf("On the GPU, kernels and copies take at least %s; not all were traced.", human.Seconds(g.KernelSeconds+g.CopySeconds))
+	}
+	text := fmt.Sprintf("On the GPU, kernels take %s", human.Seconds(g.KernelSeconds))
+	if len(g.Kernels) > 1 {
+		text += fmt.Sprintf(", %s of that in %s", human.Percent(gpuSeconds(&g.Kernels[0].GPUWork)/cmp.Or(g.KernelSeconds, 1)), human.Shorten(g.Kernels[0].Name, 40))
+	}
+	if len(g.Copies) > 0 {
+		text += fmt.Sprintf(", and copies %s", human.Seconds(g.CopySeconds))
+	}
+	return text + "."
+}

@@ -1,0 +1,45 @@
+package jobs
+
+import (
+	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// Hosts lists the hosts of some ranks, in the order of their first rank.
+func Hosts(ranks []*profile.Process) []report.Host {
+	var hosts []report.Host
+	index := map[string]int{}
+	for _, p := range ranks {
+		h := &p.Node.Host
+		if _, ok := index[h.Name]; !ok {
+			index[h.Name] = len(hosts)
+			hosts = append(hosts, report.Host{
+				Name: h.Name, OS: h.OS, Kernel: h.Kernel, Architecture: h.Architecture, CPUModel: h.CPUModel,
+				PhysicalCores: h.PhysicalCores, LogicalCPUs: h.LogicalCPUs, MemoryBytes: h.MemoryBytes,
+				Ceilings: describeCeilings(p.Node.Ceilings),
+			})
+		}
+		hosts[index[h.Name]].Ranks++
+	}
+	return hosts
+}
+
+func describeCeilings(c *profile.Ceilings) *report.Ceilings {
+	if c == nil {
+		return nil
+	}
+	return &report.Ceilings{
+		MeasuredAt: c.Measured.UTC(), ClockGHz: nonZero(c.Hertz / 1e9), ScalarGFlops: nonZero(c.ScalarFlops / 1e9),
+		VectorGFlops: nonZero(c.VectorFlops / 1e9), VectorBits: nonZero(c.VectorBits), CacheBytesPerSecond: nonZero(c.CacheBandwidth),
+		MemoryBytesPerSecond: nonZero(c.MemoryBandwidth), LatencySeconds: nonZero(c.Latency.Seconds()),
+		Cores: nonZero(c.Cores), NodeBytesPerSecond: nonZero(c.NodeBandwidth),
+	}
+}
+
+// nonZero returns nil for a value that was not measured.
+func nonZero[T int | float64](value T) *T {
+	if value == 0 {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,83 @@
+package kernels
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/findings"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// kernelFinding is about a hot kernel of the program's own, of whose time a share might be saved.
+func kernelFinding(r *report.Report, scope *source.Scope, h *report.Hotspot, kind, fault, advice string, share float64) report.Finding {
+	key, name := frames.Function{Name: h.Function, Module: h.Module}, human.Shorten(h.Function, 32)
+	if len(h.Lines) > 0 {
+		name = report.Where(name, nil, &h.Lines[0].File, &h.Lines[0].Line)
+	}
+	ranks, threads := whoRan(scope.Ranks, key)
+	label := map[report.Source]string{report.FromEstimate: " (estimated)"}[h.Kernel.Source]
+	return report.Finding{
+		Kind: kind, Ranks: ranks, Evidence: slices.Clone(h.Kernel.Evidence), Advice: advice,
+		Message: fmt.Sprintf("%s takes %s of the CPU time outside MPI, and %s%s.",
+			name, human.Percent(h.SelfSeconds/r.Sampling.ComputeSeconds), fault, label),
+		SavingSeconds: findings.WallSaving(r, share*h.SelfSeconds/float64(max(threads, 1))),
+	}
+}
+
+// whoRan returns the ranks that have samples in a function, and the most threads that any has with some.
+func whoRan(processes []*profile.Process, key frames.Function) (ranks []int, threads int) {
+	counts := make([]int, len(processes))
+	view.EachRank(processes, func(tables *view.Reader, i int) {
+		p := processes[i]
+		code := tables.FunctionsOf(p.Node)
+		number, ran := int32(slices.Index(code.List, key)), make([]bool, len(p.Threads))
+		for _, s := range tables.Samples(p) {
+			if s.Function == profile.None && !ran[s.Thread] && code.Innermost(s.Stack) == number {
+				ran[s.Thread] = true
+				counts[i]++
+			}
+		}
+	})
+	for i, n := range counts {
+		if n > 0 {
+			ranks = append(ranks, int(processes[i].Rank))
+		}
+	}
+	return ranks, slices.Max(counts)
+}
+
+// hasBandwidthToSpare reports whether memory could feed a kernel that ran two thirds faster.
+func hasBandwidthToSpare(r *report.Report, k *report.Kernel) bool {
+	c := r.Hosts[0].Ceilings
+	return c == nil || c.MemoryBytesPerSecond == nil || k.MemoryBytesPerSecond == nil || 1.67**k.MemoryBytesPerSecond < *c.MemoryBytesPerSecond
+}
+
+// findSlowKernels looks for hot loops that wait for memory, or that could use vectors and do not.
+func findSlowKernels(r *report.Report, scope *source.Scope) (list []report.Finding) {
+	// Vectors would at least halve the arithmetic, but a loop is not all arithmetic; nor can all waiting be avoided.
+	const vectorSaving, avoidable = 0.25, 0.5
+	for _, h := range r.HotKernels() {
+		switch k := h.Kernel; {
+		case frames.IsSystemLibrary(h.Module) || !r.Sampling.Enough:
+		case k.Bound == report.MemoryBound && k.Access == report.IrregularAccess:
+			list = append(list, kernelFinding(r, scope, &h, "memory-bound", "waits for scattered reads and writes of memory",
+				"Reorder the data so that neighbours in the loop are neighbours in memory, use smaller indexes and values, "+
+					"prefetch, or try huge pages. Vectors and a faster clock will not help.", avoidable**k.MemoryBoundShare))
+		case k.Bound == report.MemoryBound:
+			list = append(list, kernelFinding(r, scope, &h, "memory-bound", "mostly waits for memory",
+				"Use each value more while it is in cache: make the innermost loop run along memory, block or fuse loops, or store "+
+					"less. If the node's bandwidth is used up, spread the ranks over more nodes.", avoidable**k.MemoryBoundShare))
+		case k.Bound == report.ComputeBound && k.Access != report.IrregularAccess && k.VectorShare != nil && *k.VectorShare < 1-dominant &&
+			k.Precision != nil && *k.Precision != precisions[profile.Extended] && hasBandwidthToSpare(r, k):
+			list = append(list, kernelFinding(r, scope, &h, "unvectorised", "is not vectorised",
+				"Compile with -O3 -march=native, and ask the compiler what stops it (-fopt-info-vec-missed, -Rpass-analysis=loop-vectorize). "+
+					"Sums need #pragma omp simd reduction or -ffast-math, and pointers may need restrict.", vectorSaving))
+		}
+	}
+	return list
+}

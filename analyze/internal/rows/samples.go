@@ -1,0 +1,73 @@
+package rows
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// stackEnd is the innermost frame and line of one of a node's stacks.
+type stackEnd struct {
+	frame, line int32
+	known       bool
+}
+
+func (b *rowSource) frame(caller int, function string, kind breakdown.Kind) int {
+	return b.frames.number(&b.Frames, breakdown.Frame{Caller: caller, Function: function, Kind: kind})
+}
+
+// stack names a stack as the hotspots do, so that both agree on every function's time.
+func (b *rowSource) stack(node *profile.Node, stack int) stackEnd {
+	if stack < 0 {
+		end := stackEnd{frame: profile.None, line: profile.None}
+		if name := frames.RootName(stack); name != "" {
+			end.frame = int32(b.frame(profile.None, name, breakdown.Remark))
+		}
+		return end
+	}
+	if b.stacks[node] == nil {
+		b.stacks[node] = make([]stackEnd, len(node.Stacks))
+	}
+	end := &b.stacks[node][stack]
+	if !end.known {
+		frame := int(b.stack(node, node.Stacks[stack].Caller).frame)
+		inlined := frames.WithoutHeaders(frames.At(node, node.Stacks[stack].Location))
+		for _, f := range slices.Backward(inlined) {
+			frame = b.frame(frame, f.Function, breakdown.Code)
+		}
+		*end = stackEnd{int32(frame), profile.None, true}
+		if inlined[0].Line > 0 {
+			end.line = int32(b.lines.number(&b.Lines, inlined[0]))
+		}
+	}
+	return *end
+}
+
+func (b *rowSource) Samples(rank int) iter.Seq[breakdown.Sample] {
+	p := b.scope.Ranks[rank]
+	return func(yield func(breakdown.Sample) bool) {
+		scopes := b.scopesOf(p)
+		for _, s := range b.tables.Samples(p) {
+			row := breakdown.Sample{Thread: s.Thread, Scope: scopes[s.Region], Line: profile.None, Seconds: s.CPU.Seconds()}
+			switch end := b.stack(p.Node, s.Stack); {
+			case p.Threads[s.Thread].Helper:
+				row.Frame = b.frame(profile.None, frames.MPIThread, breakdown.MPI)
+			case s.Function != profile.None:
+				row.Frame = b.frame(int(end.frame), p.Node.Functions[s.Function].Name, breakdown.MPI)
+			case s.Stack < 0:
+				row.Frame = b.frame(int(end.frame), frames.UnknownCode, breakdown.Remark)
+			default:
+				row.Frame, row.Line = int(end.frame), int(end.line)
+			}
+			if !yield(row) {
+				return
+			}
+		}
+		if off := b.report.Ranks[rank].OffCPUSeconds; off != nil && *off > 0 {
+			yield(breakdown.Sample{Thread: profile.None, Frame: b.frame(profile.None, frames.OffCPU, breakdown.OffCPU), Line: profile.None, Seconds: *off})
+		}
+	}
+}

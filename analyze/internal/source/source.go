@@ -1,0 +1,84 @@
+// Package source says how a source of data, such as the GPU, takes part in the analysis.
+//
+// To add one, give it a package beside this one that exports a Source, and add that to the list in package analyze.
+package source
+
+import (
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waiting"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// Source is what one kind of data adds to a report. Any field may be left out.
+// Each step runs for all sources, in the order of their list, before the next step begins.
+type Source struct {
+	// NewSums is for a source that reads the ranks' large tables, which are unpacked once for all sources.
+	NewSums func(*Scope) Sums
+	// Figures fills in its part of the report, once the sums and the waiting are there.
+	Figures func(*report.Report, *Scope)
+	// Blame may give the culprits a better cause than their samples did, and Causes has the words for such causes.
+	Blame  func(*report.Report)
+	Causes map[report.Cause]CauseWords
+	// Findings look for ways to save time, in the report of a whole job that is long enough to judge.
+	Findings []Finder
+	// IndependentOfMPI says that those hold even if some of the job's MPI calls were not seen.
+	IndependentOfMPI bool
+	// Mistakes returns what is wrong with the program, whichever ranks and region the report is about.
+	Mistakes Finder
+	// Notes says what its figures lack.
+	Notes func(*report.Report, *Scope) []report.Note
+	// Conclusion returns its sentence for the report's conclusion, or "".
+	Conclusion func(*report.Report) string
+	// WaitingFunction is the made-up function of the samples that found a thread waiting for it. That is never called the hottest.
+	WaitingFunction string
+}
+
+// Finder looks for one kind of finding.
+type Finder func(*report.Report, *Scope) []report.Finding
+
+// Scope is what a report is about. Nothing that it leads to may be changed.
+type Scope struct {
+	Profile *profile.Profile
+	View    *view.View
+	// Ranks are the narrowed processes behind the report's Ranks, in the same order.
+	Ranks []*profile.Process
+	// Narrowed says that the view leaves out some time of one of them.
+	Narrowed bool
+	Waiting  *waiting.Analysis
+	// Now is zero if no job is to count as lost for its age.
+	Now     time.Time
+	Sources []Source
+}
+
+// Sums adds up the tables of some ranks. Each batch of ranks has its own, which one goroutine uses.
+type Sums interface {
+	// Add adds a rank, and fills in the source's part of that rank's description.
+	Add(Rank)
+	// Merge adds the sums of the next batch, which have the same type.
+	Merge(Sums)
+	// Describe fills in the report from the sums of all its ranks.
+	Describe(*report.Report)
+}
+
+// Rank is a rank whose turn it is to be added.
+type Rank struct {
+	Process *profile.Process
+	Tables  *view.Reader
+	// Report is its description, at Index in the report's Ranks.
+	Report *report.Rank
+	Index  int
+	// Later is the number of ranks that follow it in its batch.
+	Later int
+}
+
+// CauseWords is how findings speak of culprits with one cause.
+type CauseWords struct {
+	Advice string
+	// Reason completes "Rank 5 is late because ...", for a culprit without a function.
+	Reason string
+	// Function turns a culprit's function into a noun phrase.
+	Function func(name string) string
+}

@@ -1,0 +1,77 @@
+package view
+
+import (
+	"sort"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// RankNumbers returns the ranks of the processes that pass the test, or of all if that is nil.
+func RankNumbers(processes []*profile.Process, test func(*profile.Process) bool) []int {
+	var ranks []int
+	for _, p := range processes {
+		if test == nil || test(p) {
+			ranks = append(ranks, int(p.Rank))
+		}
+	}
+	return ranks
+}
+
+// RankSeconds adds up the wall times of a job's ranks.
+func RankSeconds(job *profile.Job) (sum float64) {
+	for _, p := range job.Ranks {
+		sum += p.Wall.Seconds()
+	}
+	return sum
+}
+
+// HasWall is false while a rank is in MPI_Init. Before that, its wall time is its life so far.
+func HasWall(p *profile.Process) bool { return p.Phase != profile.Initializing }
+
+// Undersampled reports whether much of a process's CPU time is in no sample.
+// Some never is: each thread's last few milliseconds.
+func Undersampled(p *profile.Process) bool {
+	if p.SampleRate == 0 || p.Usage == nil {
+		return false
+	}
+	used := p.Usage.User + p.Usage.System - p.Usage.Earlier
+	missing := used - p.Digest().Sampled
+	return missing > used/10 && missing > time.Second/4+2*time.Second/time.Duration(p.SampleRate)
+}
+
+// OffCPUTime estimates the part of the wall time in which no thread was in MPI or
+// running. It is nil where time that was not sampled would pass for idle time.
+func OffCPUTime(p *profile.Process) *time.Duration {
+	if p.SampleRate == 0 || !HasWall(p) || p.Lost.Signal || Undersampled(p) {
+		return nil
+	}
+	return new(max(p.Wall-p.MPI-p.Computing, 0))
+}
+
+// ComputeTimes holds the compute times of the ranks that got through init, rising.
+type ComputeTimes struct {
+	seconds []float64
+	Median  float64
+}
+
+// ComputeTimesOf gathers and sorts them.
+func ComputeTimesOf(job *profile.Job) (o ComputeTimes) {
+	for _, p := range job.Ranks {
+		if p.Phase >= profile.Running {
+			o.seconds = append(o.seconds, (p.Wall - p.MPI).Seconds())
+		}
+	}
+	o.Median = stats.Median(o.seconds)
+	return o
+}
+
+// PlaceOf returns a rank's place among the ranks (1 for the longest; equal ranks have the same) and its distance from the median.
+func (o ComputeTimes) PlaceOf(p *profile.Process) (place *int, fromMedian *float64) {
+	if p.Phase < profile.Running {
+		return nil, nil
+	}
+	own := (p.Wall - p.MPI).Seconds()
+	return new(1 + len(o.seconds) - sort.Search(len(o.seconds), func(i int) bool { return o.seconds[i] > own })), new(own - o.Median)
+}
