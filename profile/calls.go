@@ -51,6 +51,6 @@ func decodeCalls(into []Call, data []byte) ([]Call, error) {
 		c.Function, c.Site, c.Thread, c.Comm, c.Peer, c.SizeClass = int(r[0]), int(r[1]), int(r[2]), int(r[3]), Rank(r[4]), int(r[5])
 		c.Calls, c.Timed, c.Time, c.Min, c.Max = uint64(r[6]), uint64(r[7]), time.Duration(r[8]), time.Duration(r[9]), time.Duration(r[10])
 		c.BytesSent, c.BytesReceived, c.MessagesSent, c.MessagesReceived = uint64(r[11]), uint64(r[12]), uint64(r[13]), uint64(r[14])
-		c.Region = int(added(r, 15))
+		c.Region = int(optionalColumn(r, 15))
 	})
 }

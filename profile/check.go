@@ -70,11 +70,10 @@ type Arguments []Argument
 
 // MarshalBinary gives the stored form.
 func (t Arguments) MarshalBinary() ([]byte, error) {
-	bit := map[bool]int64{true: 1}
 	return encodeTable(t, 13, func(a Argument, row []int64) {
 		copy(row, []int64{
 			int64(a.Part), int64(a.Function), int64(a.Site), int64(a.Comm), int64(a.Peer), int64(a.Tag), int64(a.Op),
-			a.Data[0].Count, int64(a.Data[0].Type), a.Data[1].Count, int64(a.Data[1].Type), int64(a.Repeat), bit[a.Loose] | bit[a.Last]<<1,
+			a.Data[0].Count, int64(a.Data[0].Type), a.Data[1].Count, int64(a.Data[1].Type), int64(a.Repeat), bit(a.Loose) | bit(a.Last)<<1,
 		})
 	}), nil
 }
@@ -90,7 +89,7 @@ func (t *Arguments) UnmarshalBinary(data []byte) (err error) {
 	return err
 }
 
-func (p *Process) checkCheck() error {
+func (p *Process) checkArguments() error {
 	c := p.Check
 	if c == nil {
 		return nil
@@ -100,8 +99,8 @@ func (p *Process) checkCheck() error {
 			return errors.New("a datatype is impossible")
 		}
 	}
-	if !p.knowsAll(c.Leaked) || slices.ContainsFunc(c.Arguments, func(a Argument) bool {
-		return !p.knows(a.Function, a.Site, a.Comm, a.Peer) || a.Site < 0 || a.Comm < 0 || a.Repeat >= 1<<62 ||
+	if !p.validNeeds(c.Leaked) || slices.ContainsFunc(c.Arguments, func(a Argument) bool {
+		return !p.validIndexes(a.Function, a.Site, a.Comm, a.Peer) || a.Site < 0 || a.Comm < 0 || a.Repeat >= 1<<62 ||
 			!within(a.Data[0].Type, None, len(c.Types)) || !within(a.Data[1].Type, None, len(c.Types))
 	}) {
 		return errors.New("a call's arguments are impossible")

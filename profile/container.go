@@ -53,19 +53,19 @@ var (
 	}}
 )
 
-// seal appends the checksum of the last n bytes.
-func seal(data []byte, n int) []byte {
+// appendChecksum appends the checksum of the last n bytes.
+func appendChecksum(data []byte, n int) []byte {
 	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data[len(data)-n:], castagnoli))
 }
 
-// sealed reports whether the last four bytes are the checksum of the others.
-func sealed(head []byte) bool {
+// endsInChecksum reports whether the last four bytes are the checksum of the others.
+func endsInChecksum(head []byte) bool {
 	n := len(head) - 4
 	return crc32.Checksum(head[:n], castagnoli) == binary.LittleEndian.Uint32(head[n:])
 }
 
 func fileHead(version uint32) []byte {
-	return seal(binary.LittleEndian.AppendUint32([]byte(magic), version), fileHeadSize-4)
+	return appendChecksum(binary.LittleEndian.AppendUint32([]byte(magic), version), fileHeadSize-4)
 }
 
 type section struct {
@@ -88,7 +88,7 @@ func encodeFile(sections []section) ([]byte, error) {
 		data = append(data, s.tag...)
 		data = binary.LittleEndian.AppendUint32(data, uint32(payload.Len()))
 		data = binary.LittleEndian.AppendUint32(data, crc32.Checksum(payload.Bytes(), castagnoli))
-		data = append(seal(data, sectionHeadSize-4), payload.Bytes()...)
+		data = append(appendChecksum(data, sectionHeadSize-4), payload.Bytes()...)
 	}
 	return data, nil
 }
@@ -101,7 +101,7 @@ func decodeFile(data []byte, visit func(tag string, payload []byte) error) error
 		return errTruncated
 	case !bytes.HasPrefix(data, []byte(magic)):
 		return errors.New("it is not a gprof-mpi file")
-	case !sealed(data[:fileHeadSize]):
+	case !endsInChecksum(data[:fileHeadSize]):
 		return errChecksum
 	}
 	if version := binary.LittleEndian.Uint32(data[len(magic):]); version > FormatVersion {
@@ -115,13 +115,14 @@ func decodeFile(data []byte, visit func(tag string, payload []byte) error) error
 	}
 	for data = data[fileHeadSize:]; len(data) >= sectionHeadSize; {
 		head := data[:sectionHeadSize]
-		if !sealed(head) {
+		if !endsInChecksum(head) {
 			note(errChecksum)
 			data = data[1:] // search for the next head
 			continue
 		}
 		tag, size := string(head[:4]), int64(binary.LittleEndian.Uint32(head[4:]))
-		if data = data[sectionHeadSize:]; size > int64(len(data)) {
+		data = data[sectionHeadSize:]
+		if size > int64(len(data)) {
 			break
 		}
 		payload := data[:size]
@@ -148,7 +149,8 @@ type inflater struct {
 
 // section decompresses and decodes a payload into value.
 func (z *inflater) section(payload []byte, value any) error {
-	if z.source.Reset(payload); z.flate == nil {
+	z.source.Reset(payload)
+	if z.flate == nil {
 		z.flate = flate.NewReader(&z.source)
 	} else if err := z.flate.(flate.Resetter).Reset(&z.source, nil); err != nil {
 		return err

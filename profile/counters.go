@@ -141,7 +141,7 @@ func (p *Process) checkCounts() error {
 		}
 	}
 	for _, c := range p.Counts.Threads {
-		if c.Thread == None || !within(c.Thread, Folded, len(p.Threads)) || !within(c.Counter, 0, len(counters)) || !possible(c.Time, c.Running) {
+		if c.Thread == None || !within(c.Thread, Folded, len(p.Threads)) || !within(c.Counter, 0, len(counters)) || !plausibleTimes(c.Time, c.Running) {
 			return errors.New("a thread's count is impossible")
 		}
 	}
@@ -151,4 +151,8 @@ func (p *Process) checkCounts() error {
 		}
 	}
 	return nil
+}
+
+func decodeCode(into []CodeCount, data []byte) ([]CodeCount, error) {
+	return decodeRows(into, data, 4, func(c *CodeCount, r []int64) { *c = CodeCount{int(r[0]), int(r[1]), uint64(r[2]), uint64(r[3])} })
 }

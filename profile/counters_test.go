@@ -45,7 +45,8 @@ func TestImpossibleCounts(t *testing.T) {
 		func(_ *Node, c *Counts) { c.Code[0].Counter = 1 },
 	} {
 		n := countedNode()
-		if spoil(n, n.Processes[0].Counts); n.Processes[0].CheckValid() == nil {
+		spoil(n, n.Processes[0].Counts)
+		if n.Processes[0].CheckValid() == nil {
 			t.Errorf("case %d passes", i)
 		}
 	}

@@ -13,29 +13,29 @@ type decoder struct {
 	// rows holds the tables of a process while they are checked.
 	rows   Reader
 	events unpacker[Event]
-	// kept is the room for what outlasts the decoder. Calls have their own, so that DropCalls can free it.
+	// kept is the room for what outlasts the decoder.
 	kept struct {
-		calls, others []byte
-		events        []Event
+		tables []byte
+		events []Event
 	}
 	// locations holds those that have been decoded, by their bytes. The nodes of a job have much the same, and share their frames.
 	locations map[string]Location
 }
 
-// view is part of the section that is being decoded, and is valid only as long.
-type view []byte
+// borrowedBytes is part of the section that is being decoded, and is valid only as long.
+type borrowedBytes []byte
 
 // UnmarshalBinary takes a byte string.
-func (v *view) UnmarshalBinary(data []byte) error {
+func (v *borrowedBytes) UnmarshalBinary(data []byte) error {
 	*v = data
 	return nil
 }
 
-// item is a view of one value, with its CBOR head.
-type item []byte
+// borrowedValue is a view of one value, with its CBOR head.
+type borrowedValue []byte
 
 // UnmarshalCBOR takes any value.
-func (i *item) UnmarshalCBOR(data []byte) error {
+func (i *borrowedValue) UnmarshalCBOR(data []byte) error {
 	*i = data
 	return nil
 }
@@ -51,7 +51,8 @@ func (d *decoder) node(data []byte) (*Node, error) {
 			return errors.New("it lacks its description of the node")
 		case tag == tagProcess:
 			p := &Process{Node: node}
-			if err = d.process(payload, p); err == nil {
+			err = d.process(payload, p)
+			if err == nil {
 				node.Processes = append(node.Processes, p)
 			}
 		}
@@ -64,7 +65,7 @@ func (d *decoder) head(payload []byte) (*Node, error) {
 	const mostRemembered = 1 << 17
 	stored := struct {
 		*Node
-		Locations []item `cbor:"5,keyasint"`
+		Locations []borrowedValue `cbor:"5,keyasint"`
 	}{Node: new(Node)}
 	if err := d.section(payload, &stored); err != nil {
 		return nil, err
@@ -81,7 +82,8 @@ func (d *decoder) head(payload []byte) (*Node, error) {
 			if err := decoding.Unmarshal(raw, fresh); err != nil {
 				return nil, err
 			}
-			l, d.locations[string(raw)] = *fresh, *fresh
+			l = *fresh
+			d.locations[string(raw)] = l
 		}
 		node.Locations = append(node.Locations, l)
 	}
@@ -91,8 +93,8 @@ func (d *decoder) head(payload []byte) (*Node, error) {
 	return node, nil
 }
 
-// table decodes rows that are only to be checked. A table that was not stored has none.
-func table[T any](u *unpacker[T], data view, decode func([]T, []byte) ([]T, error)) (rows []T, err error) {
+// decodeBorrowed decodes rows that are only to be checked. A table that was not stored has none.
+func decodeBorrowed[T any](u *unpacker[T], data borrowedBytes, decode func([]T, []byte) ([]T, error)) (rows []T, err error) {
 	if data != nil {
 		u.rows, err = decode(u.rows, data)
 		rows = u.rows
@@ -109,11 +111,11 @@ func (d *decoder) process(payload []byte, p *Process) error {
 	}
 	var stored struct {
 		*Process
-		Calls   view `cbor:"21,keyasint"`
-		Samples view `cbor:"25,keyasint"`
+		Calls   borrowedBytes `cbor:"21,keyasint"`
+		Samples borrowedBytes `cbor:"25,keyasint"`
 		Counts  *struct {
 			Counts
-			Code view `cbor:"2,keyasint"`
+			Code borrowedBytes `cbor:"2,keyasint"`
 		} `cbor:"31,keyasint"`
 	}
 	stored.Process = p
@@ -121,31 +123,29 @@ func (d *decoder) process(payload []byte, p *Process) error {
 		return err
 	}
 	var problems [3]error
-	var code view
-	p.Calls, problems[0] = table(&d.rows.calls, stored.Calls, decodeCalls)
-	p.Samples, problems[1] = table(&d.rows.samples, stored.Samples, decodeSamples)
+	var code borrowedBytes
+	p.Calls, problems[0] = decodeBorrowed(&d.rows.calls, stored.Calls, decodeCalls)
+	p.Samples, problems[1] = decodeBorrowed(&d.rows.samples, stored.Samples, decodeSamples)
 	if stored.Counts != nil {
 		p.Counts, code = new(stored.Counts.Counts), stored.Counts.Code
-		p.Counts.Code, problems[2] = table(&d.rows.code, code, decodeCode)
+		p.Counts.Code, problems[2] = decodeBorrowed(&d.rows.code, code, decodeCode)
 	}
 	if err := cmp.Or(cmp.Or(problems[:]...), p.CheckValid()); err != nil {
 		return err
 	}
-	p.packed = &packed{
-		keep(&d.kept.calls, stored.Calls), keep(&d.kept.others, stored.Samples), keep(&d.kept.others, code),
-		p.FunctionTimes(), p.Digest(),
+	p.pack(copyInto(&d.kept.tables, stored.Calls), copyInto(&d.kept.tables, stored.Samples), copyInto(&d.kept.tables, code))
+	if p.Counts != nil {
+		p.Counts.Code = placeholderFor(p.Counts.Code, packedCode)
 	}
-	if p.Calls, p.Samples = nil, nil; p.Counts != nil {
-		p.Counts.Code = nil
-	}
+	// The ranks of a node can share these, which are long.
 	if others := p.Node.Processes; len(others) > 0 && others[0].Library == p.Library && slices.Equal(others[0].Command, p.Command) {
 		p.Library, p.Command = others[0].Library, others[0].Command
 	}
 	return nil
 }
 
-// keep copies a table, or returns nil for an empty one. Many share the room of one allocation, since each would be rounded up by a tenth.
-func keep[T any](room *[]T, table []T) []T {
+// copyInto copies a table, or returns nil for an empty one. Many share the room of one allocation, since each would be rounded up by a tenth.
+func copyInto[T any](room *[]T, table []T) []T {
 	const mostTables = 128
 	if len(table) == 0 {
 		return nil
@@ -170,15 +170,15 @@ func (d *decoder) traces(data []byte, node *Node) error {
 		t := new(Trace)
 		stored := struct {
 			*Trace
-			Events  view `cbor:"6,keyasint"`
-			Moments view `cbor:"7,keyasint"`
+			Events  borrowedBytes `cbor:"6,keyasint"`
+			Moments borrowedBytes `cbor:"7,keyasint"`
 		}{Trace: t}
 		if err := d.section(payload, &stored); err != nil {
 			return err
 		}
 		var problems [2]error
-		t.Events, problems[0] = table(&d.events, stored.Events, decodeEvents)
-		t.Moments, problems[1] = table(&d.rows.moments, stored.Moments, decodeMoments)
+		t.Events, problems[0] = decodeBorrowed(&d.events, stored.Events, decodeEvents)
+		t.Moments, problems[1] = decodeBorrowed(&d.rows.moments, stored.Moments, decodeMoments)
 		p := byID[t.Process]
 		if err := cmp.Or(problems[:]...); err != nil || p == nil {
 			return err
@@ -188,10 +188,13 @@ func (d *decoder) traces(data []byte, node *Node) error {
 		}
 		t.KeepListed(p)
 		if d.pack {
-			t.packed, t.Moments = keep(&d.kept.others, stored.Moments), nil
+			t.packed = copyInto(&d.kept.tables, stored.Moments)
+			t.Moments = placeholderFor(t.Moments, packedMoments)
 			t = t.Thinned(EventsKept(p.Size))
+		} else {
+			t.Moments = append(Moments(nil), t.Moments...)
 		}
-		t.Events, t.Moments = keep(&d.kept.events, t.Events), append(Moments(nil), t.Moments...)
+		t.Events = copyInto(&d.kept.events, t.Events)
 		p.Trace = t
 		return nil
 	})

@@ -46,7 +46,8 @@ func (cs Calls) heaviestPeers(rank Rank, most int) map[Rank]bool {
 	for i := range cs {
 		if peer := cs[i].Peer; peer >= 0 {
 			if slot := &seen[uint32(peer)*0x9e3779b9>>22]; *slot != peer+1 {
-				*slot, changes = peer+1, changes+1
+				*slot = peer + 1
+				changes++
 			}
 		}
 	}
@@ -82,7 +83,10 @@ func (c *Call) add(other *Call) {
 	if other.Timed > 0 && (c.Timed == 0 || other.Min < c.Min) {
 		c.Min = other.Min
 	}
-	c.Calls, c.Timed, c.Time, c.Max = c.Calls+other.Calls, c.Timed+other.Timed, c.Time+other.Time, max(c.Max, other.Max)
+	c.Calls += other.Calls
+	c.Timed += other.Timed
+	c.Time += other.Time
+	c.Max = max(c.Max, other.Max)
 	c.BytesSent, c.BytesReceived = c.BytesSent+other.BytesSent, c.BytesReceived+other.BytesReceived
 	c.MessagesSent, c.MessagesReceived = c.MessagesSent+other.MessagesSent, c.MessagesReceived+other.MessagesReceived
 }

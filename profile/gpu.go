@@ -84,16 +84,17 @@ type GPUCopy struct {
 	Bytes     uint64 `cbor:"8,keyasint,omitempty"`
 }
 
-func (w GPUWork) possible() bool { return w.Timed <= w.Calls && possible(w.Time, w.Min, w.Max) }
+func (w GPUWork) plausible() bool { return w.Timed <= w.Calls && plausibleTimes(w.Time, w.Min, w.Max) }
 
 func (p *Process) checkGPU() error {
 	const mostBins = 1024
-	if g := p.GPU; g != nil && (!possible(g.Blocked) ||
-		slices.ContainsFunc(g.Kernels, func(k GPUKernel) bool { return !k.possible() || !within(k.Name, 0, len(p.Node.GPUKernels)) }) ||
-		slices.ContainsFunc(g.Copies, func(c GPUCopy) bool { return !c.possible() }) ||
-		slices.ContainsFunc(g.Devices, func(d GPUDevice) bool {
-			return !possible(d.Width, d.Guessed) || !possible(d.Busy...) || len(d.Busy) > mostBins
-		})) {
+	badKernel := func(k GPUKernel) bool { return !k.plausible() || !within(k.Name, 0, len(p.Node.GPUKernels)) }
+	badCopy := func(c GPUCopy) bool { return !c.plausible() }
+	badDevice := func(d GPUDevice) bool {
+		return !plausibleTimes(d.Width, d.Guessed) || !plausibleTimes(d.Busy...) || len(d.Busy) > mostBins
+	}
+	if g := p.GPU; g != nil && (!plausibleTimes(g.Blocked) ||
+		slices.ContainsFunc(g.Kernels, badKernel) || slices.ContainsFunc(g.Copies, badCopy) || slices.ContainsFunc(g.Devices, badDevice)) {
 		return errors.New("its use of a GPU is impossible")
 	}
 	return nil

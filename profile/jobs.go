@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// assemble sorts the processes of all nodes into jobs.
-func assemble(nodes []*Node) []*Job {
-	processes := latest(nodes)
+// groupIntoJobs sorts the processes of all nodes into jobs.
+func groupIntoJobs(nodes []*Node) []*Job {
+	processes := latestRecords(nodes)
 	// A rank's wrapper or child has its place in the launch too, and must not take it from the rank.
 	slices.SortStableFunc(processes, func(a, b *Process) int {
 		return cmp.Or(cmp.Compare(min(b.Phase, Initializing), min(a.Phase, Initializing)), a.Started.Compare(b.Started))
@@ -19,19 +19,20 @@ func assemble(nodes []*Node) []*Job {
 		launch string
 		size   int
 	}
-	type seat struct {
+	type worldRank struct {
 		world
 		rank Rank
 	}
 	var jobs []*Job
-	byWorld, taken := map[world][]*Job{}, map[seat]int{}
+	byWorld, taken := map[world][]*Job{}, map[worldRank]int{}
 	for _, p := range processes {
 		w := world{p.Node.Job, p.Size}
-		turn := taken[seat{w, p.Rank}]
-		taken[seat{w, p.Rank}]++
+		turn := taken[worldRank{w, p.Rank}]
+		taken[worldRank{w, p.Rank}]++
 		if turn == len(byWorld[w]) {
 			job := &Job{Size: p.Size}
-			byWorld[w], jobs = append(byWorld[w], job), append(jobs, job)
+			byWorld[w] = append(byWorld[w], job)
+			jobs = append(jobs, job)
 		}
 		byWorld[w][turn].Ranks = append(byWorld[w][turn].Ranks, p)
 	}
@@ -41,8 +42,8 @@ func assemble(nodes []*Node) []*Job {
 	return jobs
 }
 
-// latest returns the last record of each process. There are several if a collector was replaced.
-func latest(nodes []*Node) []*Process {
+// latestRecords returns the last record of each process. There are several if a collector was replaced.
+func latestRecords(nodes []*Node) []*Process {
 	type identity struct {
 		host string
 		id   uint64

@@ -115,7 +115,7 @@ func (n *Node) checkKernels() error {
 			}
 		}
 	}
-	if !possible(n.Replaying.CPU, n.Replaying.Stalls, n.CollectorCPU) {
+	if !plausibleTimes(n.Replaying.CPU, n.Replaying.Stalls, n.CollectorCPU) {
 		return errors.New("the cost of replay is impossible")
 	}
 	return nil
@@ -124,7 +124,7 @@ func (n *Node) checkKernels() error {
 func (p *Process) checkReplays() error {
 	for i := range p.Replays {
 		r := &p.Replays[i]
-		if !within(r.Location, 0, len(p.Node.Locations)) || !p.hasRegion(r.Region) || !possible(r.Weight, r.Time) ||
+		if !within(r.Location, 0, len(p.Node.Locations)) || !p.hasRegion(r.Region) || !plausibleTimes(r.Weight, r.Time) ||
 			!r.Mix.valid() || r.Mix.Instructions == 0 || !(r.Share >= 0 && r.Share <= 1) || r.Irregular > r.Accesses ||
 			max(r.Elsewhere, r.Cycles, r.Accesses, r.Bytes, r.Reused.Streamed, r.Reused.Scattered, r.Fresh.Streamed, r.Fresh.Scattered) >= mostCounted {
 			return errors.New("a replay is impossible")

@@ -79,7 +79,8 @@ func (p *Profile) readLaunches(dir string) {
 	}
 	for _, job := range p.Jobs {
 		for _, q := range job.Ranks {
-			if q.Node.Launch = byTag[q.Node.Tag]; q.Node.Allocation != nil {
+			q.Node.Launch = byTag[q.Node.Tag]
+			if q.Node.Allocation != nil {
 				q.Node.Endings = byAllocation[q.Node.Allocation.ID]
 			}
 		}
@@ -104,7 +105,7 @@ func readAll[T any](dir, prefix, tag string) (values []T, damage []Damage) {
 			})
 		}
 		if err != nil {
-			damage = append(damage, Damage{name, cause(err).Error()})
+			damage = append(damage, Damage{name, withoutPath(err).Error()})
 		}
 	}
 	return values, damage

@@ -19,8 +19,9 @@ import (
 // result, or if any file needs a later release.
 func Load(dir string) (*Profile, error) { return read(dir, false, nil) }
 
-// Open is Load in a fraction of the memory, for results of any size. The processes' Calls, Samples,
-// Counts.Code and Trace.Moments are nil, and a Reader gives them. Traces have no more than EventsKept events.
+// Open is Load in a fraction of the memory, for results of any size. It leaves the processes' Calls, Samples,
+// Counts.Code and Trace.Moments packed, and a Reader gives their rows. Until then, each such table that
+// has any rows holds one impossible row in their place: see Packed. Traces have no more than EventsKept events.
 // Package analyze takes either kind of profile. If progress is not nil, any goroutine may call it as nodes are read.
 func Open(dir string, progress func(done, total int)) (*Profile, error) {
 	return read(dir, true, progress)
@@ -41,22 +42,23 @@ func read(dir string, pack bool, progress func(done, total int)) (*Profile, erro
 	for _, name := range names { // as they were, and in the order of the problems
 		names = append(names, traceFile(name))
 	}
-	names, problems = append(names, runFile), append(problems, err)
+	names = append(names, runFile)
+	problems = append(problems, err)
 	for i, problem := range problems {
 		if errors.Is(problem, ErrNewer) {
 			return nil, fmt.Errorf("%s was %w; upgrade gprof-mpi to open it", dir, problem)
 		}
 		if problem != nil {
-			p.Damage = append(p.Damage, Damage{names[i], cause(problem).Error()})
+			p.Damage = append(p.Damage, Damage{names[i], withoutPath(problem).Error()})
 		}
 	}
-	p.Jobs = assemble(nodes)
+	p.Jobs = groupIntoJobs(nodes)
 	p.readLaunches(dir)
 	return p, nil
 }
 
-// cause strips the operation and path from an error of the file system.
-func cause(err error) error {
+// withoutPath strips the operation and path from an error of the file system.
+func withoutPath(err error) error {
 	if path, ok := errors.AsType[*fs.PathError](err); ok {
 		return path.Err
 	}
@@ -66,7 +68,7 @@ func cause(err error) error {
 func nodeFiles(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the result %s: %w; name the folder that `gprof-mpi run` wrote", dir, cause(err))
+		return nil, fmt.Errorf("cannot open the result %s: %w; name the folder that `gprof-mpi run` wrote", dir, withoutPath(err))
 	}
 	var names []string
 	for _, e := range entries {
@@ -116,7 +118,8 @@ func readNodes(dir string, names []string, pack bool, progress func(done, total 
 	var done atomic.Int64
 	parallel.Each(len(names), func(r *nodeReader, i int) {
 		r.pack = pack
-		if nodes[i], problems[i], problems[len(names)+i] = r.read(dir, names[i]); progress != nil {
+		nodes[i], problems[i], problems[len(names)+i] = r.read(dir, names[i])
+		if progress != nil {
 			progress(int(done.Add(1)), len(names))
 		}
 	})

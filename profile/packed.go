@@ -1,87 +1,91 @@
 package profile
 
 import (
+	"math"
 	"slices"
 	"time"
+)
+
+// Packed is the index in the one row that stands for a table which Open has left packed. It indexes
+// nothing, and the row's times are negative and its counts huge. So code that forgets the Reader fails
+// at its first look-up or gets absurd sums, and never takes the table for an empty one.
+const Packed = math.MaxInt32
+
+const absurdCount, absurdTime = 1 << 40, -1000 * time.Hour
+
+// All packed tables share these rows.
+var (
+	packedCalls = Calls{{
+		Function: Packed, Site: Packed, Thread: Packed, Comm: Packed, Peer: Packed, SizeClass: Packed, Region: Packed,
+		Calls: absurdCount, Time: absurdTime, BytesSent: absurdCount, BytesReceived: absurdCount,
+		MessagesSent: absurdCount, MessagesReceived: absurdCount,
+	}}
+	// This lies outside MPI, since most readers pass over the other samples.
+	packedSamples = Samples{{Thread: Packed, Stack: Packed, Function: None, Region: Packed, Count: absurdCount, CPU: absurdTime}}
+	packedCode    = CodeCounts{{Location: Packed, Counter: Packed, Count: absurdCount}}
+	packedMoments = Moments{{At: absurdTime, Stack: Packed, CPU: absurdTime}}
 )
 
 // packed is the large tables of a process as they are stored, which is a fifth of their size as rows.
 type packed struct {
 	calls, samples, code []byte
 	times                []time.Duration
-	Digest
+	digest               Digest
 }
 
-// Digest is what is often asked of a process's tables.
-type Digest struct {
-	// Sampled is the CPU time of all samples, and Computing that of those outside MPI.
-	Sampled, Computing time.Duration
-	// FoldedPeers says that there were more peers of messages than a rank keeps, and FoldedCalls that the call table was full.
-	FoldedPeers, FoldedCalls bool
-	// Peers is the number of ranks with which it exchanged messages, or the size of its world if they were too many to tell.
-	Peers int
+// placeholderFor returns nil for an empty table, and else the row that stands for it.
+func placeholderFor[T any](table, placeholder []T) []T {
+	if len(table) == 0 {
+		return nil
+	}
+	return placeholder
 }
 
-// Digest works for a process from Load or from Open.
-func (p *Process) Digest() (d Digest) {
-	if p.packed != nil {
-		return p.packed.Digest
-	}
-	for i := range p.Samples {
-		if d.Sampled += p.Samples[i].CPU; p.Samples[i].Function == None {
-			d.Computing += p.Samples[i].CPU
-		}
-	}
-	var room [64]Rank
-	peers := room[:0]
-	for i := range p.Calls {
-		switch c := &p.Calls[i]; {
-		case c.Site == Folded:
-			d.FoldedCalls = true
-		case c.MessagesSent+c.MessagesReceived == 0:
-		case c.Peer == PeerFolded:
-			d.FoldedPeers = true
-		case c.Peer >= 0 && !slices.Contains(peers[max(len(peers)-8, 0):], c.Peer):
-			peers = append(peers, c.Peer)
-		}
-	}
-	slices.Sort(peers)
-	if d.Peers = len(slices.Compact(peers)); d.FoldedPeers {
-		d.Peers = p.Size
-	}
-	d.FoldedPeers = d.FoldedPeers || d.Peers > peersKept(p.Size)
-	return d
+func (p *Process) callsArePacked() bool {
+	return p.packed != nil && len(p.Calls) == 1 && p.Calls[0].Function == Packed
 }
 
-// FunctionTimes returns the time in each of the node's Functions, for a process from Load or from Open. It must not be changed.
-func (p *Process) FunctionTimes() []time.Duration {
-	if p.packed != nil {
-		return p.packed.times
-	}
-	times := make([]time.Duration, len(p.Node.Functions))
-	for i := range p.Calls {
-		times[p.Calls[i].Function] += p.Calls[i].Time
-	}
-	return times
+func (p *Process) samplesArePacked() bool {
+	return p.packed != nil && len(p.Samples) == 1 && p.Samples[0].Stack == Packed
 }
 
-// SetTables replaces the calls and the samples by copies of these, which are packed if the process is.
+// pack replaces the rows of the calls and the samples by their stored forms. It keeps that of Counts.Code with them.
+func (p *Process) pack(calls, samples, code []byte) {
+	p.packed = &packed{calls: calls, samples: samples, code: code, times: p.FunctionTimes(), digest: p.Digest()}
+	p.Calls, p.Samples = placeholderFor(p.Calls, packedCalls), placeholderFor(p.Samples, packedSamples)
+}
+
+// SetTables replaces the calls and the samples by copies of these, which are packed if the process is from Open.
 func (p *Process) SetTables(calls Calls, samples Samples) {
 	if p.packed == nil {
 		p.Calls, p.Samples = slices.Clone(calls), slices.Clone(samples)
 		return
 	}
-	plain := &Process{Node: p.Node, Size: p.Size, Calls: calls, Samples: samples}
-	p.packed = &packed{code: p.packed.code, times: plain.FunctionTimes(), Digest: plain.Digest()}
-	p.packed.calls, _ = calls.MarshalBinary() // neither can fail
-	p.packed.samples, _ = samples.MarshalBinary()
+	p.Calls, p.Samples = calls, samples
+	storedCalls, _ := calls.MarshalBinary() // neither can fail
+	storedSamples, _ := samples.MarshalBinary()
+	p.pack(storedCalls, storedSamples, p.packed.code)
 }
 
-// DropCalls frees the call table of a process from Open, which then has none. Its Digest stays as it was.
-func (p *Process) DropCalls() {
-	if p.packed != nil {
-		p.packed.calls = nil
+// unpacked returns the process with the rows of all its tables. That is a copy if it is from Open.
+func (p *Process) unpacked() *Process {
+	if p.packed == nil {
+		return p
 	}
+	var tables Reader
+	plain := *p
+	plain.packed = nil
+	plain.Calls, plain.Samples = tables.Calls(p), tables.Samples(p)
+	if p.Counts != nil {
+		plain.Counts = new(*p.Counts)
+		plain.Counts.Code = tables.Code(p)
+	}
+	if p.Trace != nil {
+		plain.Trace = new(*p.Trace)
+		plain.Trace.packed = nil
+		plain.Trace.Moments = tables.Moments(p.Trace)
+	}
+	return &plain
 }
 
 // Reader gives the large tables of a process from Load or from Open. A table must not be changed, and is
@@ -95,14 +99,11 @@ type Reader struct {
 
 // unpacker holds the last table that it has read.
 type unpacker[T any] struct {
-	of   *byte
+	of   *byte // the start of its stored form
 	rows []T
 }
 
 func (u *unpacker[T]) read(data []byte, decode func([]T, []byte) ([]T, error)) []T {
-	if len(data) == 0 {
-		return nil
-	}
 	if u.of != &data[0] {
 		u.rows, _ = decode(u.rows, data) // Open has checked it
 		u.of = &data[0]
@@ -110,41 +111,37 @@ func (u *unpacker[T]) read(data []byte, decode func([]T, []byte) ([]T, error)) [
 	return u.rows
 }
 
-// Calls returns p.Calls.
+// Calls returns the rows of p.Calls.
 func (r *Reader) Calls(p *Process) Calls {
-	if p.packed == nil {
+	if !p.callsArePacked() {
 		return p.Calls
 	}
 	return r.calls.read(p.packed.calls, decodeCalls)
 }
 
-// Samples returns p.Samples.
+// Samples returns the rows of p.Samples.
 func (r *Reader) Samples(p *Process) Samples {
-	if p.packed == nil {
+	if !p.samplesArePacked() {
 		return p.Samples
 	}
 	return r.samples.read(p.packed.samples, decodeSamples)
 }
 
-// Code returns p.Counts.Code, or nil if there are no counts.
+// Code returns the rows of p.Counts.Code, or nil if there are no counts.
 func (r *Reader) Code(p *Process) CodeCounts {
 	switch {
 	case p.Counts == nil:
 		return nil
-	case p.packed == nil:
+	case p.packed == nil || !slices.Equal(p.Counts.Code, packedCode):
 		return p.Counts.Code
 	}
 	return r.code.read(p.packed.code, decodeCode)
 }
 
-// Moments returns t.Moments.
+// Moments returns the rows of t.Moments.
 func (r *Reader) Moments(t *Trace) Moments {
-	if t.packed == nil {
+	if t.packed == nil || !slices.Equal(t.Moments, packedMoments) {
 		return t.Moments
 	}
 	return r.moments.read(t.packed, decodeMoments)
-}
-
-func decodeCode(into []CodeCount, data []byte) ([]CodeCount, error) {
-	return decodeRows(into, data, 4, func(c *CodeCount, r []int64) { *c = CodeCount{int(r[0]), int(r[1]), uint64(r[2]), uint64(r[3])} })
 }

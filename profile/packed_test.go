@@ -3,6 +3,7 @@ package profile
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"reflect"
 	"slices"
 	"testing"
@@ -10,29 +11,58 @@ import (
 	"github.com/klauspost/compress/flate"
 )
 
-// unpack makes a process from Open what Load would give.
-func unpack(p *Process) {
-	var r Reader
-	if p.Calls, p.Samples = r.Calls(p), r.Samples(p); p.Counts != nil {
-		p.Counts.Code = r.Code(p)
+func opened(t *testing.T, dir string) *Profile {
+	p, err := Open(dir, nil)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if p.packed = nil; p.Trace != nil {
-		p.Trace.Moments, p.Trace.packed = r.Moments(p.Trace), nil
-	}
+	return p
 }
 
 func TestReleasedFormatOpensPacked(t *testing.T) {
 	for _, dir := range []string{"testdata/v1", "testdata/v1-traces", "testdata/v1-kernels"} {
-		got, err := Open(dir, nil)
-		if err != nil {
+		got, want := opened(t, dir), load(t, dir)
+		p := got.Jobs[0].Ranks[0]
+		if !p.callsArePacked() || p.CheckValid() != nil || p.Digest() != want.Jobs[0].Ranks[0].Digest() {
+			t.Errorf("%s: %+v", dir, p)
+		}
+		*p = *p.unpacked()
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %+v", dir, p)
+		}
+	}
+}
+
+func TestAPackedTableIsNeitherEmptyNorPlausible(t *testing.T) {
+	p := opened(t, "testdata/v1-traces").Jobs[0].Ranks[0]
+	counted := opened(t, store(t, countedNode())).Jobs[0].Ranks[0]
+	for i, index := range []int{p.Calls[0].Function, p.Samples[0].Stack, p.Trace.Moments[0].Stack, counted.Counts.Code[0].Location} {
+		if index != Packed {
+			t.Errorf("table %d has the index %d", i, index)
+		}
+	}
+	if counted.Calls != nil || counted.Samples != nil {
+		t.Errorf("empty tables have rows: %+v", counted)
+	}
+}
+
+func TestRowsThatAreAssignedReplaceThePackedOnes(t *testing.T) {
+	p := opened(t, "testdata/v1-traces").Jobs[0].Ranks[0]
+	p.Calls, p.Samples = Calls{{Time: 3}}, nil
+	var tables Reader
+	if !slices.Equal(tables.Calls(p), p.Calls) || tables.Samples(p) != nil || p.FunctionTimes()[0] != 3 || p.Digest() != (Digest{}) {
+		t.Errorf("%+v, %+v", tables.Calls(p), p.Digest())
+	}
+}
+
+func TestAnOpenedNodeIsWrittenWhole(t *testing.T) {
+	for _, dir := range []string{"testdata/v1-traces", store(t, countedNode())} {
+		copied, node := t.TempDir(), opened(t, dir).Jobs[0].Ranks[0].Node
+		if err := errors.Join(WriteNode(copied, "n", node), WriteTraces(copied, "n", node)); err != nil {
 			t.Fatal(err)
 		}
-		want, p := load(t, dir), got.Jobs[0].Ranks[0]
-		if p.Calls != nil || p.Digest() != want.Jobs[0].Ranks[0].Digest() {
-			t.Errorf("%s: %+v", dir, p)
-		}
-		if unpack(p); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: %+v", dir, p)
+		if got := load(t, copied).Jobs; !reflect.DeepEqual(got, load(t, dir).Jobs) {
+			t.Errorf("%s: %+v", dir, got[0].Ranks[0])
 		}
 	}
 }
@@ -58,7 +88,7 @@ func FuzzPacked(f *testing.F) {
 		if (&decoder{pack: true}).process(deflated(data), got) != nil {
 			return
 		}
-		unpack(got)
+		got = got.unpacked()
 		if err := new(decoder).process(deflated(data), want); err != nil || got.CheckValid() != nil {
 			t.Fatalf("%+v was accepted: %v", got, err)
 		}
@@ -100,7 +130,8 @@ func FuzzCells(f *testing.F) {
 		var want []int64
 		rest := data
 		for value, n := binary.Varint(rest); n > 0; value, n = binary.Varint(rest) {
-			want, rest = append(want, value), rest[n:]
+			want = append(want, value)
+			rest = rest[n:]
 		}
 		got := make([]int64, len(want)+1)
 		if at := readCells(got[:len(want)], data, 0); at != len(data)-len(rest) || !slices.Equal(got[:len(want)], want) {

@@ -37,6 +37,7 @@ const (
 )
 
 // Process is the record of one rank, or of a program that has not called MPI_Init.
+// A Reader gives its large tables, whether it is from Load or from Open.
 type Process struct {
 	// Node is the node whose tables the process uses.
 	Node *Node `cbor:"-"`

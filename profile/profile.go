@@ -2,7 +2,10 @@
 //
 // A result is a folder with one run file and, for each job, a file from each
 // node. Load reads it into a Profile. The numbers in the struct tags are the
-// format: they are never changed or reused. docs/format.md describes it.
+// format: they are never changed or reused. docs/internals/format.md describes it.
+//
+// A source of data, such as the GPU, has a file with its types and their validation, a field
+// of Process, and a line in sectionChecks.
 package profile
 
 import "time"

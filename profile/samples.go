@@ -60,6 +60,6 @@ func (ss *Samples) UnmarshalBinary(data []byte) (err error) {
 
 func decodeSamples(into []Sample, data []byte) ([]Sample, error) {
 	return decodeRows(into, data, 5, func(s *Sample, r []int64) {
-		s.Thread, s.Stack, s.Function, s.Count, s.CPU, s.Region = int(r[0]), int(r[1]), int(r[2]), uint64(r[3]), time.Duration(r[4]), int(added(r, 5))
+		s.Thread, s.Stack, s.Function, s.Count, s.CPU, s.Region = int(r[0]), int(r[1]), int(r[2]), uint64(r[3]), time.Duration(r[4]), int(optionalColumn(r, 5))
 	})
 }

@@ -63,18 +63,18 @@ type Sighting struct {
 	InCall bool `cbor:"4,keyasint,omitempty"`
 }
 
-func (p *Process) knowsAll(needs []Need) bool {
+func (p *Process) validNeeds(needs []Need) bool {
 	return !slices.ContainsFunc(needs, func(n Need) bool {
-		return !p.knows(n.Function, n.Site, n.Comm, n.Peer) || n.Site < 0 || n.Kind > Loose || n.Kind != 0 && n.Comm < 0 || n.Tag < AnyTag || n.Kind == Send && n.Tag < 0 ||
+		return !p.validIndexes(n.Function, n.Site, n.Comm, n.Peer) || n.Site < 0 || n.Kind > Loose || n.Kind != 0 && n.Comm < 0 || n.Tag < AnyTag || n.Kind == Send && n.Tag < 0 ||
 			n.Kind >= All && n.Tag != Blocking && n.Tag != NonBlocking
 	})
 }
 
 func (p *Process) checkStall() error {
 	if slices.ContainsFunc(p.Threads, func(t Thread) bool {
-		return t.Open != nil && (!p.knowsAll(t.Open.Needs) || slices.ContainsFunc(t.Open.Needs, func(n Need) bool { return n.Kind == 0 })) ||
+		return t.Open != nil && (!p.validNeeds(t.Open.Needs) || slices.ContainsFunc(t.Open.Needs, func(n Need) bool { return n.Kind == 0 })) ||
 			t.Sighting != nil && !within(t.Sighting.Stack, 0, len(p.Node.Stacks))
-	}) || p.Stall != nil && (!p.knowsAll(p.Stall.Requests) || slices.ContainsFunc(p.Stall.Lanes, func(l Lane) bool {
+	}) || p.Stall != nil && (!p.validNeeds(p.Stall.Requests) || slices.ContainsFunc(p.Stall.Lanes, func(l Lane) bool {
 		return !within(l.Comm, 0, len(p.Comms)) || len(l.Counts) != TagClasses
 	})) {
 		return errors.New("what it waits for is impossible")

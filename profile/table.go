@@ -26,8 +26,8 @@ func encodeTable[T any](rows []T, columns int, fill func(T, []int64)) []byte {
 	return data
 }
 
-// added returns a column that earlier releases did not write, or 0.
-func added(row []int64, column int) int64 {
+// optionalColumn returns a column that earlier releases did not write, or 0.
+func optionalColumn(row []int64, column int) int64 {
 	if column < len(row) {
 		return row[column]
 	}
@@ -52,7 +52,8 @@ func decodeRows[T any](into []T, data []byte, least int, fill func(*T, []int64))
 	}
 	rows, cells := slices.Grow(into[:0], int(count))[:count], make([]int64, columns)
 	for i := range rows {
-		if at = readCells(cells, data, at); at < 0 {
+		at = readCells(cells, data, at)
+		if at < 0 {
 			return nil, errTable
 		}
 		fill(&rows[i], cells)
@@ -81,7 +82,8 @@ func readCells(cells []int64, data []byte, at int) int {
 			x = x&0x000000000fffffff | x&0x0fffffff00000000>>4
 		default:
 			var n int
-			if x, n = binary.Uvarint(data[at:]); n <= 0 {
+			x, n = binary.Uvarint(data[at:])
+			if n <= 0 {
 				return -1
 			}
 			at += n
@@ -89,4 +91,12 @@ func readCells(cells []int64, data []byte, at int) int {
 		cells[i] = int64(x>>1) ^ -int64(x&1)
 	}
 	return at
+}
+
+// bit stores a flag in a cell.
+func bit(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -77,15 +78,15 @@ type Event struct {
 	Visit time.Duration
 }
 
-// EventRun is the number of consecutive values of Sequence that draw the same lot, on
-// any rank. Events with one lot were all kept with the least of their chances.
+// EventRun is the number of consecutive values of Sequence that share one hash. All ranks decide by that
+// hash what to keep, so events that share it were all kept with the least of their chances.
 const EventRun = 4
 
 func (e *Event) weight() time.Duration {
 	return e.Earlier + e.Previous + e.MPI + e.Compute + e.Duration
 }
 
-// priority is the highest threshold at which an event is kept. The ranks draw lots in the same way.
+// priority is the highest threshold at which an event is kept. The ranks compute it in the same way.
 func (e *Event) priority() float64 {
 	if e.Kind == Finalize {
 		return math.Inf(1)
@@ -124,13 +125,6 @@ func (t *Trace) Chance(e *Event) float64 {
 
 // Events is in the order in which the calls returned.
 type Events []Event
-
-func bit(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
-}
 
 // MarshalBinary encodes the table. Each Entry is stored as its distance from the last.
 func (es Events) MarshalBinary() ([]byte, error) {
@@ -178,7 +172,8 @@ type Moments []Moment
 func (ms Moments) MarshalBinary() ([]byte, error) {
 	var last time.Duration
 	return encodeTable(ms, 3, func(m Moment, row []int64) {
-		row[0], row[1], row[2], last = int64(m.At-last), int64(m.Stack), int64(m.CPU), m.At
+		row[0], row[1], row[2] = int64(m.At-last), int64(m.Stack), int64(m.CPU)
+		last = m.At
 	}), nil
 }
 
@@ -194,4 +189,31 @@ func decodeMoments(into []Moment, data []byte) ([]Moment, error) {
 		at += time.Duration(r[0])
 		m.At, m.Stack, m.CPU = at, int(r[1]), time.Duration(r[2])
 	})
+}
+
+func (p *Process) checkTrace(t *Trace) error {
+	if t == nil {
+		return nil
+	}
+	if p.Phase < Running {
+		return errors.New("a process has a trace from before its init")
+	}
+	if !(t.Tick > 1e-3 && t.Tick < 1e3) || !plausibleTimes(t.Covers, t.Threshold) {
+		return errors.New("the clock of a trace is impossible")
+	}
+	for i := range t.Events {
+		e := &t.Events[i]
+		if !p.validIndexes(int(e.Function), int(e.Site), int(e.Comm), e.Peer) || e.Site < 0 || e.Comm < 0 ||
+			!p.hasRegion(int(e.Region)) || !within(int(e.SizeClass), None, 65) ||
+			!plausibleTimes(e.Entry, e.Duration, e.Between, e.Previous, e.MPI, e.Compute, e.Contended, e.Earlier, e.Visit) ||
+			e.Between > e.Duration || e.Contended > e.Compute {
+			return errors.New("an event is impossible")
+		}
+	}
+	for _, m := range t.Moments {
+		if !within(m.Stack, Truncated, len(p.Node.Stacks)) || !plausibleTimes(m.At, m.CPU) {
+			return errors.New("a timed sample is impossible")
+		}
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +9,16 @@ import (
 
 // maxRanks bounds the size of a world, and so the memory that a forged result can claim.
 const maxRanks = 1 << 24
+
+// sectionChecks validate the parts of a process that have a file of their own.
+var sectionChecks = []func(*Process) error{
+	(*Process).checkCounts,
+	(*Process).checkGPU,
+	(*Process).checkStall,
+	(*Process).checkArguments,
+	func(p *Process) error { return p.checkTrace(p.Trace) },
+	(*Process).checkReplays,
+}
 
 // within reports whether i indexes a table of n elements or is a sentinel down to lowest.
 func within(i, lowest, n int) bool { return i >= lowest && i < n }
@@ -29,8 +38,9 @@ func (n *Node) checkValid() error {
 }
 
 // CheckValid reports whether the process is consistent with itself and its Node.
-// Every process that Load returns is.
+// Every process that Load or Open returns is.
 func (p *Process) CheckValid() error {
+	p = p.unpacked()
 	switch {
 	case !within(p.Size, 1, maxRanks+1) || !within(int(p.Rank), 0, p.Size):
 		return fmt.Errorf("rank %d of %d is impossible", p.Rank, p.Size)
@@ -46,13 +56,13 @@ func (p *Process) CheckValid() error {
 		}
 	}
 	for _, t := range p.Threads {
-		if o := t.Open; t.MPITime < 0 || t.Usage != nil && t.Usage.CPU < 0 || o != nil && (o.Elapsed < 0 || !p.knows(o.Function, o.Site, o.Comm, o.Peer)) {
+		if o := t.Open; t.MPITime < 0 || t.Usage != nil && t.Usage.CPU < 0 || o != nil && (o.Elapsed < 0 || !p.validIndexes(o.Function, o.Site, o.Comm, o.Peer)) {
 			return errors.New("a thread is impossible")
 		}
 	}
 	for i := range p.Calls {
 		c := &p.Calls[i]
-		if !p.knows(c.Function, c.Site, c.Comm, c.Peer) || c.Thread == None ||
+		if !p.validIndexes(c.Function, c.Site, c.Comm, c.Peer) || c.Thread == None ||
 			!within(c.Thread, Folded, len(p.Threads)) || !within(c.SizeClass, Folded, 65) ||
 			min(c.Time, c.Min, c.Max) < 0 || !p.hasRegion(c.Region) {
 			return errors.New("a row of the call table is impossible")
@@ -65,56 +75,30 @@ func (p *Process) CheckValid() error {
 		}
 	}
 	for i, r := range p.Regions {
-		if !within(r.Parent, 0, max(i, 1)) || !possible(r.Wall, r.MPI, r.Computing) || r.MPI > r.Wall {
+		if !within(r.Parent, 0, max(i, 1)) || !plausibleTimes(r.Wall, r.MPI, r.Computing) || r.MPI > r.Wall {
 			return errors.New("a region is impossible")
 		}
 	}
-	if t := p.Timeline; t != nil && (t.Width == 0 || !possible(t.Width) || !possible(t.MPI...)) {
+	if t := p.Timeline; t != nil && (t.Width == 0 || !plausibleTimes(t.Width) || !plausibleTimes(t.MPI...)) {
 		return errors.New("its timeline is impossible")
 	}
-	if err := cmp.Or(p.checkCounts(), p.checkGPU(), p.checkStall(), p.checkCheck()); err != nil {
-		return err
-	}
-	if p.Trace != nil {
-		if err := p.checkTrace(p.Trace); err != nil {
+	for _, check := range sectionChecks {
+		if err := check(p); err != nil {
 			return err
-		}
-	}
-	return p.checkReplays()
-}
-
-// possible reports whether durations are small enough for a few to be added up.
-func possible(ds ...time.Duration) bool {
-	return !slices.ContainsFunc(ds, func(d time.Duration) bool { return d < 0 || d >= 1<<60 })
-}
-
-func (p *Process) hasRegion(i int) bool { return within(i, 0, max(len(p.Regions), 1)) }
-
-func (p *Process) checkTrace(t *Trace) error {
-	if p.Phase < Running {
-		return errors.New("a process has a trace from before its init")
-	}
-	if !(t.Tick > 1e-3 && t.Tick < 1e3) || !possible(t.Covers, t.Threshold) {
-		return errors.New("the clock of a trace is impossible")
-	}
-	for i := range t.Events {
-		e := &t.Events[i]
-		if !p.knows(int(e.Function), int(e.Site), int(e.Comm), e.Peer) || e.Site < 0 || e.Comm < 0 ||
-			!p.hasRegion(int(e.Region)) || !within(int(e.SizeClass), None, 65) ||
-			!possible(e.Entry, e.Duration, e.Between, e.Previous, e.MPI, e.Compute, e.Contended, e.Earlier, e.Visit) ||
-			e.Between > e.Duration || e.Contended > e.Compute {
-			return errors.New("an event is impossible")
-		}
-	}
-	for _, m := range t.Moments {
-		if !within(m.Stack, Truncated, len(p.Node.Stacks)) || !possible(m.At, m.CPU) {
-			return errors.New("a timed sample is impossible")
 		}
 	}
 	return nil
 }
 
-func (p *Process) knows(function, site, comm int, peer Rank) bool {
+// plausibleTimes reports whether durations are small enough for a few to be added up.
+func plausibleTimes(ds ...time.Duration) bool {
+	return !slices.ContainsFunc(ds, func(d time.Duration) bool { return d < 0 || d >= 1<<60 })
+}
+
+func (p *Process) hasRegion(i int) bool { return within(i, 0, max(len(p.Regions), 1)) }
+
+// validIndexes reports whether the indexes of a call, and its peer, are within their tables.
+func (p *Process) validIndexes(function, site, comm int, peer Rank) bool {
 	return within(function, 0, len(p.Node.Functions)) &&
 		site != None && within(site, Folded, len(p.Node.Locations)) &&
 		within(comm, Folded, len(p.Comms)) && within(int(peer), int(PeerFolded), p.Size)

@@ -42,7 +42,7 @@ func WriteRun(dir string, run Run) error {
 func WriteNode(dir, name string, node *Node) error {
 	sections := []section{{tagNode, node}}
 	for _, p := range node.Processes {
-		sections = append(sections, section{tagProcess, p})
+		sections = append(sections, section{tagProcess, p.unpacked()})
 	}
 	return writeFile(dir, nodePrefix+name+extension, sections, os.Rename)
 }
@@ -53,7 +53,7 @@ func WriteTraces(dir, name string, node *Node) error {
 	var sections []section
 	for _, p := range node.Processes {
 		if p.Trace != nil {
-			sections = append(sections, section{tagTrace, p.Trace})
+			sections = append(sections, section{tagTrace, p.unpacked().Trace})
 		}
 	}
 	if sections == nil {
