@@ -74,7 +74,8 @@ func needsOf(p *profile.Process, t *layout.Thread, open *profile.OpenCall) []pro
 	}
 	switch traits := traitsOf(int(t.CallFunction)); {
 	case traits.Has(calls.AwaitsReceiver):
-		n.Kind, n.Tag = profile.Send, max(n.Tag, 0)
+		n.Kind = profile.Send
+		n.Tag = max(n.Tag, 0)
 	case traits.Has(calls.AwaitsSender):
 		n.Kind = profile.Receive
 	case traits.Has(calls.SendsAndReceives) && !traits.Has(calls.ReturnsEarly):

@@ -64,20 +64,22 @@ func (b *banner) end() {
 func (b *banner) heading() {
 	var wall, longest, mpi, memory, gigaflop float64
 	for _, t := range b.tasks {
-		wall, longest, mpi = wall+t.whole.wall, max(longest, t.whole.wall), mpi+t.whole.mpi
+		wall += t.whole.wall
+		longest = max(longest, t.whole.wall)
+		mpi += t.whole.mpi
 		memory, gigaflop = memory+t.gigabytes(), gigaflop+t.gigaflop()
 	}
 	b.rule("##IPMv" + layoutVersion)
 	b.line("#")
 	b.line("# command   : %-26s", human.Command(b.Job.Command...))
 	b.line("# start     : %-26s host      : %-16s", b.Job.StartedAt.In(b.zone).Format(dateLayout), human.Plain(b.tasks[0].Node.Host.Name))
-	b.line("# stop      : %-26s wallclock : %s", b.Job.AsOf.In(b.zone).Format(dateLayout), figure(longest))
-	b.line("# mpi_tasks : %-26s %%comm     : %s", fmt.Sprintf("%d on %d nodes", b.Job.Ranks, b.Job.Nodes), figure(100*mpi/wall))
-	b.line("# mem [GB]  : %-26s gflop/sec : %s", figure(memory), figure(gigaflop/longest))
+	b.line("# stop      : %-26s wallclock : %s", b.Job.AsOf.In(b.zone).Format(dateLayout), twoDecimals(longest))
+	b.line("# mpi_tasks : %-26s %%comm     : %s", fmt.Sprintf("%d on %d nodes", b.Job.Ranks, b.Job.Nodes), twoDecimals(100*mpi/wall))
+	b.line("# mem [GB]  : %-26s gflop/sec : %s", twoDecimals(memory), twoDecimals(gigaflop/longest))
 	b.line("#")
 }
 
-func figure(x float64) string {
+func twoDecimals(x float64) string {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return "n/a"
 	}
@@ -94,7 +96,7 @@ func spread[T float64 | uint64](values []T) (total, mean, least, most T) {
 
 func (b *banner) figures(label string, values []float64) {
 	total, mean, least, most := spread(values)
-	b.line("# %-10s:    %10s   %10s   %10s   %10s ", label, figure(total), figure(mean), figure(least), figure(most))
+	b.line("# %-10s:    %10s   %10s   %10s   %10s ", label, twoDecimals(total), twoDecimals(mean), twoDecimals(least), twoDecimals(most))
 }
 
 func (b *banner) integers(label string, values []uint64) {
@@ -108,16 +110,20 @@ func (b *banner) table(of func(*task) *part) {
 	var calls []uint64
 	times, counts := map[string]float64{}, map[string]uint64{}
 	for _, t := range b.tasks {
-		b.open(t)
+		b.loadRows(t)
 		p, all := cmp.Or(of(t), &part{}), uint64(0)
 		for _, row := range p.rows {
-			if all += row.Calls; b.Banner == Full {
+			all += row.Calls
+			if b.Banner == Full {
 				name := t.Node.Functions[row.Function].Name
 				times[name] += row.Time.Seconds()
 				counts[name] += row.Calls
 			}
 		}
-		walls, mpis, calls, memories = append(walls, p.wall), append(mpis, p.mpi), append(calls, all), append(memories, t.gigabytes())
+		walls = append(walls, p.wall)
+		mpis = append(mpis, p.mpi)
+		calls = append(calls, all)
+		memories = append(memories, t.gigabytes())
 		if p.wall > 0 {
 			shares = append(shares, 100*p.mpi/p.wall)
 		}
@@ -130,7 +136,7 @@ func (b *banner) table(of func(*task) *part) {
 	b.figures("wallclock", walls)
 	b.figures("MPI", mpis)
 	b.line("# %%wall     :")
-	b.line("#   MPI     :    %10s   %10s   %10s   %10s ", "", figure(mean), figure(least), figure(most))
+	b.line("#   MPI     :    %10s   %10s   %10s   %10s ", "", twoDecimals(mean), twoDecimals(least), twoDecimals(most))
 	b.line("# #calls    :")
 	b.integers("  MPI", calls)
 	b.figures("mem [GB]", memories)
@@ -146,7 +152,7 @@ func (b *banner) table(of func(*task) *part) {
 	for _, name := range slices.SortedFunc(maps.Keys(times), func(a, b string) int {
 		return cmp.Or(cmp.Compare(times[b], times[a]), cmp.Compare(a, b))
 	}) {
-		b.line("# %-20s    %10.2f     %10d     %10s", human.Plain(name), times[name], counts[name], figure(100*times[name]/wall))
+		b.line("# %-20s    %10.2f     %10d     %10s", human.Plain(name), times[name], counts[name], twoDecimals(100*times[name]/wall))
 	}
 }
 

@@ -64,7 +64,8 @@ func (t *task) count(name string) (total uint64, problem string) {
 	for _, sum := range papi.Sums() {
 		if sum.Name == name {
 			for _, i := range sum.Terms(counters) {
-				weights[counters[i].Name], problem = counters[i].Weight, cmp.Or(problem, counters[i].Problem)
+				weights[counters[i].Name] = counters[i].Weight
+				problem = cmp.Or(problem, counters[i].Problem)
 			}
 		}
 	}

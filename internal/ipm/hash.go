@@ -29,12 +29,12 @@ func bytesOf(function string, row *profile.Call) uint64 {
 	return row.BytesReceived
 }
 
-// table collects the entries of one function.
-type table map[entryKey]*entry
+// hashTable collects the entries of one function.
+type hashTable map[entryKey]*entry
 
 // add spreads bytes over calls. Where they do not divide, some calls get
 // one byte more, so that size times count still adds up to what was moved.
-func (t table) add(peer profile.Rank, calls, bytes uint64, like *entry) {
+func (t hashTable) add(peer profile.Rank, calls, bytes uint64, times *entry) {
 	if calls == 0 {
 		return
 	}
@@ -52,7 +52,7 @@ func (t table) add(peer profile.Rank, calls, bytes uint64, like *entry) {
 		if t[key] == nil {
 			t[key] = &entry{entryKey: key}
 		}
-		t[key].merge(&entry{calls: n, seconds: like.seconds * float64(n) / float64(like.calls), least: like.least, most: like.most})
+		t[key].merge(&entry{calls: n, seconds: times.seconds * float64(n) / float64(times.calls), least: times.least, most: times.most})
 	}
 }
 
@@ -60,7 +60,9 @@ func (e *entry) merge(other *entry) {
 	if other.calls > 0 && (e.calls == 0 || other.least < e.least) {
 		e.least = other.least
 	}
-	e.calls, e.seconds, e.most = e.calls+other.calls, e.seconds+other.seconds, max(e.most, other.most)
+	e.calls += other.calls
+	e.seconds += other.seconds
+	e.most = max(e.most, other.most)
 }
 
 func timesOf(row *profile.Call) *entry {
@@ -75,7 +77,7 @@ func timesOf(row *profile.Call) *entry {
 // entriesFor turns one function's rows into entries with the same calls and bytes.
 // The size of a non-blocking receive is in a row without calls, so each such message takes one of the calls that had no size.
 func entriesFor(function string, rows []*profile.Call) []*entry {
-	t := table{}
+	t := hashTable{}
 	var all, unsized entry
 	var late []*profile.Call
 	var bytes, messages uint64
@@ -83,7 +85,8 @@ func entriesFor(function string, rows []*profile.Call) []*entry {
 		all.merge(timesOf(row))
 		bytes += bytesOf(function, row)
 		if row.Calls == 0 && bytesOf(function, row) > 0 {
-			late, messages = append(late, row), messages+messagesOf(row)
+			late = append(late, row)
+			messages += messagesOf(row)
 		}
 	}
 	for _, row := range rows {

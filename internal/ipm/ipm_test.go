@@ -155,7 +155,8 @@ func TestBannerSaysWhatItIsOf(t *testing.T) {
 		return written(t, WriteBanner, reportOf(t, j, o), env...)
 	}
 	got := banner(sample(), analyze.Options{}, "IPM_REPORT=Terse", "IPM_NESTED_REGIONS=1")
-	if want(t, got, "'ipm_main' -> 'solve' -> 'halo'"); strings.Contains(got, "MPI_Send") {
+	want(t, got, "'ipm_main' -> 'solve' -> 'halo'")
+	if strings.Contains(got, "MPI_Send") {
 		t.Errorf("not terse:\n%s", got)
 	}
 	want(t, banner(sample(), analyze.Options{Region: "solve"}), "wallclock : 4.00", "# only : the time in 'solve'")

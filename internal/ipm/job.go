@@ -31,7 +31,7 @@ type job struct {
 
 	// Only one task has its rows at a time.
 	tables profile.Reader
-	opened *task
+	loaded *task
 }
 
 // region is a name within its parent. IPM keeps the same name apart under different parents.
@@ -88,7 +88,8 @@ func (j *job) addTask(p *profile.Process, counts map[string]uint64) {
 	within := make([]*region, len(p.Regions))
 	t.within = within
 	for i, state := range p.Regions {
-		if within[i] = within[state.Parent]; state.Name != "" {
+		within[i] = within[state.Parent]
+		if state.Name != "" {
 			within[i] = j.child(within[i], state.Name)
 			t.partOf(within[i]).entries += state.Entries
 		}
@@ -107,15 +108,15 @@ func (j *job) timeInMPI(seen time.Duration) float64 {
 	return seen.Seconds()
 }
 
-// open gives a task's parts their rows, and takes those of the last task away.
-func (j *job) open(t *task) {
-	if last := j.opened; last != nil {
+// loadRows gives a task's parts their rows, and takes those of the last task away.
+func (j *job) loadRows(t *task) {
+	if last := j.loaded; last != nil {
 		last.whole.rows = nil
 		for _, p := range last.parts {
 			p.rows = nil
 		}
 	}
-	j.opened = t
+	j.loaded = t
 	calls := j.tables.Calls(t.Process)
 	t.whole.rows = slices.Grow(t.whole.rows, len(calls))
 	for i := range calls {
@@ -156,7 +157,8 @@ func (j *job) child(parent *region, name string) *region {
 	}
 	i := slices.IndexFunc(*list, func(r *region) bool { return r.name == name })
 	if i < 0 {
-		i, *list = len(*list), append(*list, &region{name: name, parent: parent})
+		i = len(*list)
+		*list = append(*list, &region{name: name, parent: parent})
 	}
 	return (*list)[i]
 }
@@ -179,8 +181,8 @@ func (t *task) byFunction(p *part) map[string][]*profile.Call {
 	return rows
 }
 
-// telling are the kinds of note that bear on the figures in IPM's layouts.
-var telling = []string{
+// relevantNotes are the kinds of note that bear on the figures in IPM's layouts.
+var relevantNotes = []string{
 	"unseen-calls", "damaged-file", "wrong-launcher", "unknown-mpi", "paused", "folded-regions", "folded-calls", "folded-peers", "unknown-sizes",
 	"untracked-requests", "unseen-arguments", "unseen-functions", "partial-counters", "mixed-counters", "lost-overflows",
 }
@@ -213,7 +215,7 @@ func (j *job) remarks() (list []remark) {
 		list = append(list, remark{"estimated", "the time in " + strings.Join(names, ", ") + ", of which not every call was timed"})
 	}
 	for _, note := range j.Notes {
-		if slices.Contains(telling, note.Kind) {
+		if slices.Contains(relevantNotes, note.Kind) {
 			list = append(list, remark{"note", note.Message})
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// instant stands for no time wherever ipm_parse divides by one.
-const instant = 1e-9
+// leastSeconds stands for no time wherever ipm_parse divides by one.
+const leastSeconds = 1e-9
 
 // unameOf turns Go's names of architectures into the kernel's.
 var unameOf = strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64")
@@ -41,17 +41,18 @@ func WriteLog(w io.Writer, r *analyze.Report, s Settings) error {
 	}
 	l := &xmlLog{job: j, Settings: s, out: bufio.NewWriter(w), labels: map[*region]string{}, ids: map[*region]int{}}
 	if slices.ContainsFunc(j.events, func(e event) bool { return e.problem == "" }) {
-		if l.counted = j.regions[0]; len(j.regions) > 1 {
+		l.counted = j.regions[0]
+		if len(j.regions) > 1 {
 			l.counted = &region{name: "counts_of_whole_run"}
 			j.regions = append(j.regions, l.counted)
 		}
 	}
-	l.name(j.regions)
+	l.labelRegions(j.regions)
 	l.line(`<?xml version="1.0" encoding="utf-8"?>`)
 	l.line(`<ipm_job_profile>`)
 	l.preamble()
 	for _, t := range j.tasks {
-		j.open(t)
+		j.loadRows(t)
 		l.task(t)
 	}
 	l.line(`</ipm_job_profile>`)
@@ -60,20 +61,20 @@ func WriteLog(w io.Writer, r *analyze.Report, s Settings) error {
 
 func (l *xmlLog) line(format string, args ...any) { fmt.Fprintf(l.out, format+"\n", args...) }
 
-// name gives sibling regions distinct labels, and numbers them before their children:
+// labelRegions gives sibling regions distinct labels, and numbers them before their children:
 // ipm_parse takes a region's number from its place in the first task.
-func (l *xmlLog) name(siblings []*region) {
+func (l *xmlLog) labelRegions(siblings []*region) {
 	taken := map[string]bool{}
 	for _, r := range siblings {
-		label := word(r.name)
+		label := safeName(r.name)
 		for n := 2; taken[label]; n++ {
-			label = fmt.Sprint(word(r.name), ".", n)
+			label = fmt.Sprint(safeName(r.name), ".", n)
 		}
 		id := len(l.ids)
 		taken[label], l.labels[r], l.ids[r] = true, label, id
 	}
 	for _, r := range siblings {
-		l.name(r.children)
+		l.labelRegions(r.children)
 	}
 }
 
@@ -90,7 +91,7 @@ func (l *xmlLog) preamble() {
 	l.line(`<calltable nsections="1" >`)
 	l.line(`<section module="MPI" nentries="%d" >`, len(l.MPI.Functions))
 	for _, f := range l.MPI.Functions {
-		l.line(`<entry name="%s" />`, word(f.Name))
+		l.line(`<entry name="%s" />`, safeName(f.Name))
 	}
 	l.line(`</section>`)
 	l.line(`</calltable>`)
@@ -107,7 +108,7 @@ func (l *xmlLog) flags() int {
 	return 1 << 26
 }
 
-func stamp(t time.Time) string { return fmt.Sprintf("%d.%06d", t.Unix(), t.Nanosecond()/1000) }
+func timestamp(t time.Time) string { return fmt.Sprintf("%d.%06d", t.Unix(), t.Nanosecond()/1000) }
 
 // cpu is known only for the whole process.
 func (l *xmlLog) cpu(t *task, whole bool) (user, system float64) {
@@ -119,10 +120,11 @@ func (l *xmlLog) cpu(t *task, whole bool) (user, system float64) {
 
 // times returns a part's wall and MPI time, neither of which ipm_parse allows to be 0.
 func times(p *part) (wall, mpi float64) {
-	if mpi = p.mpi; p.rows != nil {
-		mpi = max(mpi, instant)
+	mpi = p.mpi
+	if p.rows != nil {
+		mpi = max(mpi, leastSeconds)
 	}
-	return max(p.wall, instant), mpi
+	return max(p.wall, leastSeconds), mpi
 }
 
 // task writes NaN for what was not measured, because ipm_parse shows a missing figure as 0.
@@ -135,15 +137,15 @@ func (l *xmlLog) task(t *task) {
 	user, system := l.cpu(t, true)
 	l.line(`<task ipm_version="%s" cookie="nocookie" mpi_rank="%d" mpi_size="%d" stamp_init="%s" stamp_final="%s" `+
 		`username="%s" allocationname="unknown" flags="%d" pid="%d" >`,
-		layoutVersion, t.Rank, l.Job.Ranks, stamp(t.Started), stamp(t.Observed), escape(l.user), l.flags(), t.PID)
+		layoutVersion, t.Rank, l.Job.Ranks, timestamp(t.Started), timestamp(t.Observed), escape(l.user), l.flags(), t.PID)
 	l.line(`<job nhosts="%d" ntasks="%d" start="%d" final="%d" cookie="nocookie" code="unknown" >unknown</job>`,
 		l.Job.Nodes, l.Job.Ranks, l.Job.StartedAt.Unix(), l.Job.AsOf.Unix())
-	l.line(`<host mach_name="%s" mach_info="%[1]s_Linux" >%s</host>`, word(unameOf.Replace(host.Architecture)), word(host.Name))
+	l.line(`<host mach_name="%s" mach_info="%[1]s_Linux" >%s</host>`, safeName(unameOf.Replace(host.Architecture)), safeName(host.Name))
 	l.line(`<perf wtime="%.5e" utime="%.5e" stime="%.5e" mtime="%.5e" gflop="%.5e" gbyte="%.5e" ></perf>`,
 		wall, user, system, mpi, t.gigaflop(), t.gigabytes())
 	l.modules(mpi)
 	l.line(`<switch bytes_tx="NaN" bytes_rx="NaN" ></switch>`)
-	l.line(`<cmdline realpath="%s" md5sum="unknown" >%s</cmdline>`, wordPath(program), escape(human.Command(t.Command...)))
+	l.line(`<cmdline realpath="%s" md5sum="unknown" >%s</cmdline>`, safePath(program), escape(human.Command(t.Command...)))
 	var present []*region
 	for _, r := range l.regions {
 		// ipm_parse dies of a hash entry whose region is not in the first task.
@@ -160,7 +162,7 @@ func (l *xmlLog) task(t *task) {
 		l.hash(t)
 	}
 	l.line(`<internal rank="%d" log_i="%s" log_t="%.4e" report_delta="-1.0000e+00" fname="" logrank="0" ></internal>`,
-		t.Rank, stamp(t.Observed), float64(t.Observed.Unix()))
+		t.Rank, timestamp(t.Observed), float64(t.Observed.Unix()))
 	l.line(`</task>`)
 }
 
@@ -211,14 +213,16 @@ func (l *xmlLog) function(t *task, name string, rows []*profile.Call, pad string
 	var calls, bytes, sent, received uint64
 	var seconds float64
 	for _, row := range rows {
-		calls, seconds, bytes = calls+row.Calls, seconds+row.Time.Seconds(), bytes+bytesOf(name, row)
+		calls += row.Calls
+		seconds += row.Time.Seconds()
+		bytes += bytesOf(name, row)
 		sent, received = sent+row.BytesSent, received+row.BytesReceived
 	}
 	moved := ""
 	if t.ABI != "" {
 		moved = fmt.Sprintf(` bytes="%d" bytes_sent="%d" bytes_received="%d"`, bytes, sent, received)
 	}
-	l.line(`<func name="%s" count="%d"%s%s> %.4e </func>`, word(name), calls, moved, pad, seconds)
+	l.line(`<func name="%s" count="%d"%s%s> %.4e </func>`, safeName(name), calls, moved, pad, seconds)
 }
 
 func (l *xmlLog) counts(t *task) {
@@ -226,7 +230,7 @@ func (l *xmlLog) counts(t *task) {
 	l.line(`<hpm api="PAPI" ncounter="%d" eventset="0" gflop="%.5e">`, len(events), t.gigaflop())
 	for _, e := range events {
 		n, _ := t.count(e.name)
-		l.line(`<counter name="%s" > %d </counter>`, word(e.name), n)
+		l.line(`<counter name="%s" > %d </counter>`, safeName(e.name), n)
 	}
 	l.line(`</hpm>`)
 }
@@ -244,7 +248,7 @@ func (l *xmlLog) hash(t *task) {
 		for _, name := range slices.Sorted(maps.Keys(rows)) {
 			for _, e := range entriesFor(name, rows[name]) {
 				fmt.Fprintf(&lines, `<hent key="%032X" call="%s" bytes="%d" orank="%d" region="%d" callsite="0" count="%d" tid="0" >%.4e %.4e %.4e</hent>`+"\n",
-					keys, word(name), e.bytes, e.peer, l.ids[r], e.calls, max(e.seconds, instant), e.least, e.most)
+					keys, safeName(name), e.bytes, e.peer, l.ids[r], e.calls, max(e.seconds, leastSeconds), e.least, e.most)
 				calls, keys = calls+e.calls, keys+1
 			}
 		}

@@ -37,7 +37,8 @@ func ipmParse(t *testing.T, j *profile.Job, flags string, env ...string) (out, d
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	cmd.Env = append(os.Environ(), "IPM_KEYFILE="+filepath.Join(tree, "etc/ipm_key_mpi"), "PATH="+dir+":"+os.Getenv("PATH"))
 	text, err := cmd.CombinedOutput()
-	if out = string(text); err != nil || strings.Contains(out, "ERROR") || strings.Contains(out, "Unrecognized") {
+	out = string(text)
+	if err != nil || strings.Contains(out, "ERROR") || strings.Contains(out, "Unrecognized") {
 		t.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
 	return out, dir
@@ -74,7 +75,8 @@ func TestIPMParseHTML(t *testing.T) {
 	_, dir := ipmParse(t, withCounts(sample()), "-html", "IPM_NESTED_REGIONS=1")
 	want(t, page(t, dir, "index.html"), "command: ./app 42", "2 on 1 hosts", "1.5 gbytes", "PAPI_DP_OPS", "50000000000", "index_solve.html")
 	solve, io := page(t, dir, "index_solve.html"), page(t, dir, "index_io.html")
-	if want(t, solve, "MPI_Send", "MPI_Irecv", "2000000001"); strings.Contains(solve, "MPI_Barrier") || !strings.Contains(io, "MPI_Barrier") {
+	want(t, solve, "MPI_Send", "MPI_Irecv", "2000000001")
+	if strings.Contains(solve, "MPI_Barrier") || !strings.Contains(io, "MPI_Barrier") {
 		t.Errorf("the barrier is in the wrong region:\n%s", solve)
 	}
 	want(t, page(t, dir, "img/mpi_pie_solve.png"), "PNG")

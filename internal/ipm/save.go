@@ -26,17 +26,18 @@ func SaveLog(cwd string, r *analyze.Report, s Settings) error {
 	var err, moved error
 	place, variable := resolve(s.file), "IPM_OUTFILE"
 	if s.file != "" {
-		f, err = replace(place)
+		f, err = overwriteFile(place)
 	} else {
 		place, variable = resolve(s.folder), "IPM_LOGDIR"
 		if _, err := os.Stat(place); s.folder != "" && errors.Is(err, fs.ErrNotExist) { // as IPM does
 			moved, place = fmt.Errorf("IPM_LOGDIR %s does not exist, so the IPM log is in %s", s.folder, cwd), cwd
 		}
-		f, err = create(place, word(s.user), r.Job.StartedAt)
+		f, err = createUnique(place, safeName(s.user), r.Job.StartedAt)
 	}
 	if err == nil {
 		// ipm_parse would take half a log for a whole one.
-		if err = WriteLog(f, r, s); err != nil {
+		err = WriteLog(f, r, s)
+		if err != nil {
 			_ = f.Truncate(0)
 		}
 		if closed := f.Close(); err == nil {
@@ -56,21 +57,21 @@ func SaveLog(cwd string, r *analyze.Report, s Settings) error {
 		place, err, variable)
 }
 
-// replace refuses a pipe, which might never open, and a device such as /dev/stdout, which would be the collector's.
-func replace(path string) (*os.File, error) {
+// overwriteFile refuses a pipe, which might never open, and a device such as /dev/stdout, which would be the collector's.
+func overwriteFile(path string) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
 	}
 	return os.Create(path)
 }
 
-// create takes the next microsecond if a name is in use.
-func create(folder, user string, started time.Time) (*os.File, error) {
+// createUnique takes the next microsecond if a name is in use.
+func createUnique(folder, user string, started time.Time) (*os.File, error) {
 	if folder != "" {
 		folder += "/"
 	}
 	for ; ; started = started.Add(time.Microsecond) {
-		f, err := os.OpenFile(folder+user+"."+stamp(started)+".ipm.xml", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		f, err := os.OpenFile(folder+user+"."+timestamp(started)+".ipm.xml", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if !errors.Is(err, fs.ErrExist) {
 			return f, err
 		}

@@ -21,9 +21,9 @@ func escape(text string) string {
 	return b.String()
 }
 
-// word is for names that ipm_parse puts, unquoted, into file names, plot scripts and
+// safeName is for names that ipm_parse puts, unquoted, into file names, plot scripts and
 // shell commands, `rm -rf` among them. No escape would survive that.
-func word(name string) string {
+func safeName(name string) string {
 	const longest = 100
 	b := []rune(cmp.Or(name, "unknown"))
 	b = b[:min(len(b), longest)]
@@ -35,12 +35,12 @@ func word(name string) string {
 	return string(b)
 }
 
-// wordPath makes each part of a path a word.
-func wordPath(path string) string {
+// safePath makes each part of a path a word.
+func safePath(path string) string {
 	parts := strings.Split(path, "/")
 	for i, part := range parts {
 		if i == len(parts)-1 || strings.Trim(part, ".") != "" {
-			parts[i] = word(part)
+			parts[i] = safeName(part)
 		}
 	}
 	return strings.Join(parts, "/")

@@ -35,7 +35,8 @@ func Each[S any](n int, do func(scratch *S, i int)) {
 			work()
 		})
 	}
-	if wg.Wait(); fault.Load() != nil {
+	wg.Wait()
+	if fault.Load() != nil {
 		panic(*fault.Load())
 	}
 }
@@ -74,7 +75,9 @@ func InOrder[S, T any](n int, produce func(scratch *S, i int) T, use func(T) err
 		if ok {
 			problem := use(value)
 			mutex.Lock()
-			turn, err, stopped = turn+1, problem, stopped || problem != nil
+			turn++
+			err = problem
+			stopped = stopped || problem != nil
 			mutex.Unlock()
 			turned.Broadcast()
 		}

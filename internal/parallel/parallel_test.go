@@ -13,7 +13,8 @@ func TestValuesAreUsedInOrderUntilOneFails(t *testing.T) {
 		if i != used {
 			t.Errorf("%d came in place %d", i, used)
 		}
-		if used++; used == 9000 {
+		used++
+		if used == 9000 {
 			return full
 		}
 		return nil

@@ -50,7 +50,7 @@ func sizeClass(bytes uint64) int32 { return int32(bits.Len64(bytes)) }
 // table builds a rank's call table.
 type table struct {
 	profile.Calls
-	chance
+	random
 }
 
 // add returns a new row of so many calls. Like a real one, it has no two times alike.
@@ -68,7 +68,7 @@ func (t *table) add(function, site int, peer profile.Rank, calls uint64, spent t
 // A size depends only on the sender, so that both sides agree.
 func (t *table) exchange(function, site int, rank, to, from profile.Rank, n, bytes uint64, classes int, sent time.Duration) {
 	size := func(sender profile.Rank, class int) uint64 {
-		c := chanceOf(bytes, int(sender), site)
+		c := randomOf(bytes, int(sender), site)
 		return uint64(c.around(time.Duration(bytes), 0.1)) >> class &^ 7
 	}
 	t.add(irecv, site, from, n*uint64(classes), t.around(300*time.Duration(n), 0.5))
@@ -82,7 +82,7 @@ func (t *table) exchange(function, site int, rank, to, from profile.Rank, n, byt
 
 // calls returns a rank's table. All but the steps' calls have their time in the set-up.
 func (j *job) calls(rank profile.Rank) profile.Calls {
-	r, t := &j.ranks[rank], table{chance: chanceOf(j.Seed, int(rank), -2)}
+	r, t := &j.ranks[rank], table{random: randomOf(j.Seed, int(rank), -2)}
 	j.addSetUp(&t, rank)
 	for _, d := range j.directions {
 		const rebuilds = Steps / 20
@@ -109,7 +109,7 @@ func (j *job) calls(rank profile.Rank) profile.Calls {
 		c := t.add(allreduce, reduceSites+i, profile.PeerNone, uint64(j.rounds), r.reduced[i])
 		c.SizeClass, c.BytesSent, c.BytesReceived = 4, 8*c.Calls, 8*c.Calls
 	}
-	rest := r.busy
+	rest := r.inMPI
 	for _, c := range t.Calls {
 		rest -= c.Time
 	}

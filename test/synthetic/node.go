@@ -18,7 +18,7 @@ const (
 
 // node returns what one collector would have recorded.
 func (j *job) node(code *program, number int) *profile.Node {
-	c := chanceOf(j.Seed, number, -3)
+	c := randomOf(j.Seed, number, -3)
 	node, stacks := code.shuffled(&c)
 	node.Job, node.Host = "synthetic", profile.Host{
 		Name: fmt.Sprintf("n%05d", number), OS: "Debian GNU/Linux 12 (bookworm)", Kernel: "6.1.0", Architecture: "x86_64",
@@ -40,13 +40,13 @@ func (j *job) node(code *program, number int) *profile.Node {
 }
 
 func (j *job) process(rank int, own clock) *profile.Process {
-	r, c := &j.ranks[rank], chanceOf(j.Seed, rank, -4)
+	r, c := &j.ranks[rank], randomOf(j.Seed, rank, -4)
 	origin := c.around(5*time.Millisecond, 1)
 	p := &profile.Process{
 		ID: c.next(), PID: 40000 + rank%j.PerNode, Command: command, Rank: profile.Rank(rank), Size: j.Ranks, LaunchSize: j.Ranks,
 		Library: "Open MPI v4.1.4, package: Debian OpenMPI, ident: 4.1.4, repo rev: v4.1.4, May 26, 2022", ABI: "open-mpi",
 		Phase: profile.Finalized, Ended: true, Exited: true, Started: started.Add(own.offset + c.around(20*time.Millisecond, 1)),
-		Init: c.around(initTime, 0.01), Wall: own.span(r.at - origin), MPI: r.busy, Finalize: j.end - r.at + c.around(50*time.Millisecond, 0.2),
+		Init: c.around(initTime, 0.01), Wall: own.span(r.at - origin), MPI: r.inMPI, Finalize: j.end - r.at + c.around(50*time.Millisecond, 0.2),
 		Comms: []profile.Comm{
 			{ID: world, Name: "MPI_COMM_WORLD", Origin: "MPI_Init", LocalRank: rank, Size: j.Ranks},
 			{ID: c.next(), Name: "MPI_COMM_SELF", Origin: "MPI_Init", Size: 1},
@@ -68,14 +68,15 @@ func (j *job) process(rank int, own clock) *profile.Process {
 	p.Timeline = &profile.Timeline{Width: j.width, MPI: j.timelines[rank][:min(p.Wall/j.width+1, bins)]}
 	for i := len(p.Timeline.MPI) - 1; i > 0; i-- { // a long call has all its time where it ended
 		over := max(p.Timeline.MPI[i]-j.width, 0)
-		p.Timeline.MPI[i], p.Timeline.MPI[i-1] = p.Timeline.MPI[i]-over, p.Timeline.MPI[i-1]+over
+		p.Timeline.MPI[i] -= over
+		p.Timeline.MPI[i-1] += over
 	}
 	return p
 }
 
 // sample gives a process its samples, the timed ones among them, and a replay.
 func (j *job) sample(p *profile.Process, code *program, stacks []int) {
-	c, extra := chanceOf(j.Seed, int(p.Rank), -5), Steps*j.ranks[p.Rank].extra
+	c, extra := randomOf(j.Seed, int(p.Rank), -5), Steps*j.ranks[p.Rank].extra
 	add := func(stack, function int, count uint64) {
 		if count > 0 {
 			cpu := c.around(time.Duration(count)*period, 0.2/math.Sqrt(float64(count)))
@@ -91,7 +92,8 @@ func (j *job) sample(p *profile.Process, code *program, stacks []int) {
 	add(code.slow, profile.None, uint64(extra/period))
 	var inMPI [sites]profile.Call
 	for _, row := range p.Calls {
-		inMPI[row.Site].Function, inMPI[row.Site].Time = row.Function, inMPI[row.Site].Time+row.Time
+		inMPI[row.Site].Function = row.Function
+		inMPI[row.Site].Time += row.Time
 	}
 	for site, row := range inMPI {
 		add(code.inMPI[site], row.Function, uint64(float64(row.Time)/float64(period)+c.share()))

@@ -28,7 +28,7 @@ type program struct {
 }
 
 func (p *program) locate(function string, code *profile.Mix) int {
-	c := chanceOf(0, len(p.locations), 0)
+	c := randomOf(0, len(p.locations), 0)
 	class := strings.ToLower(strings.Split(function, "::")[min(strings.Count(function, "::"), 1)])
 	p.locations = append(p.locations, profile.Location{
 		Module: 1, Address: uint64(0x280000 + c.below(0x400000)), Code: code,
@@ -42,7 +42,7 @@ func (p *program) call(caller, location int) int {
 	return len(p.stacks) - 1
 }
 
-func mixOf(c *chance) *profile.Mix {
+func mixOf(c *random) *profile.Mix {
 	scalar, vector := uint64(4+c.below(20)), uint64(1+c.below(4))
 	return &profile.Mix{Instructions: 4*scalar + uint64(c.below(9)), Moves: scalar, Arithmetic: []profile.Arithmetic{
 		{Number: profile.Double, Instructions: scalar, Flops: scalar}, {Number: profile.Double, Bits: 128, Instructions: vector, Flops: 2 * vector},
@@ -50,7 +50,7 @@ func mixOf(c *chance) *profile.Mix {
 }
 
 func newProgram() *program {
-	p, c := &program{}, chanceOf(0, 0, 1)
+	p, c := &program{}, randomOf(0, 0, 1)
 	for _, path := range []string{command[0], "/opt/md/lib/libmd.so.0", "libc.so.6", "libm.so.6", "libstdc++.so.6", "libmpi.so.40", "libopen-pal.so.40"} {
 		if path[0] != '/' {
 			path = "/usr/lib/x86_64-linux-gnu/" + path
@@ -90,19 +90,20 @@ func newProgram() *program {
 			callers[function] = step()
 		}
 		sum += math.Pow(float64(i+4), -2)
-		p.hot, p.shares = append(p.hot, p.call(callers[function], p.locate(function, mixOf(&c)))), append(p.shares, sum)
+		p.hot = append(p.hot, p.call(callers[function], p.locate(function, mixOf(&c))))
+		p.shares = append(p.shares, sum)
 	}
 	return p
 }
 
 // draw returns the index in hot of a place at which a sample falls.
-func (p *program) draw(c *chance) int {
+func (p *program) draw(c *random) int {
 	return sort.SearchFloat64s(p.shares, c.share()*p.shares[places-1])
 }
 
 // shuffled returns a node with the program's tables. A collector numbers stacks and locations
 // as it meets them, so no two nodes agree. It also returns the new index of each of the program's stacks.
-func (p *program) shuffled(c *chance) (*profile.Node, []int) {
+func (p *program) shuffled(c *random) (*profile.Node, []int) {
 	node := &profile.Node{
 		Functions: functions, Modules: p.modules,
 		Locations: append([]profile.Location{}, p.locations...), Stacks: append(profile.Stacks{}, p.stacks...),

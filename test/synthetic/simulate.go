@@ -24,12 +24,12 @@ const (
 	latency         = 10 * time.Microsecond
 	reducing        = 60 * time.Microsecond
 
-	// No message whose lot is above this would be kept in a large job, so those need not be remembered.
-	lotsKept = 0.04
+	// No message whose hash is above this would be kept in a large job, so those need not be remembered.
+	highestHashKept = 0.04
 )
 
-// moment is how a rank stood as it entered a call: the job's time, and its own time in MPI so far.
-type moment struct{ at, busy time.Duration }
+// rankClock is how a rank stood as it entered a call: the job's time, and its own time in MPI so far.
+type rankClock struct{ at, inMPI time.Duration }
 
 // phase is a swap or a reduction, with the moment at which each rank came to it.
 type phase struct {
@@ -39,12 +39,12 @@ type phase struct {
 	sequence uint32
 	// kept is false for a swap that only tells when its lanes were last used.
 	kept    bool
-	entries []moment
+	entries []rankClock
 }
 
-// runner is a rank on its way through the job.
-type runner struct {
-	moment
+// rankState is a rank on its way through the job.
+type rankState struct {
+	rankClock
 	extra      time.Duration
 	neighbours [directions]int32
 	waited     [swaps / directions]time.Duration
@@ -56,13 +56,13 @@ type runner struct {
 // job is a simulated job.
 type job struct {
 	Options
-	ranks     []runner
+	ranks     []rankState
 	timelines [][bins]time.Duration
 	phases    []phase
 	// directions lists those in which the grid is more than one rank wide.
 	directions []int
 	rounds     int
-	lots       float64
+	hashLimit  float64
 	// step is how long one takes, and width that of a timeline's bins.
 	step, width, end time.Duration
 }
@@ -80,8 +80,8 @@ func gridOf(n int) (best [3]int) {
 }
 
 func newJob(o Options) *job {
-	j := &job{Options: o, ranks: make([]runner, o.Ranks), timelines: make([][bins]time.Duration, o.Ranks)}
-	j.lots = max(lotsKept, 5*float64(min(profile.EventsKept(o.Ranks), libraryEvents))/(2*swaps*Steps))
+	j := &job{Options: o, ranks: make([]rankState, o.Ranks), timelines: make([][bins]time.Duration, o.Ranks)}
+	j.hashLimit = max(highestHashKept, 5*float64(min(profile.EventsKept(o.Ranks), libraryEvents))/(2*swaps*Steps))
 	j.step = Work
 	for _, rank := range o.Slow {
 		j.ranks[rank].extra, j.step = Extra, Work+Extra
@@ -94,19 +94,20 @@ func newJob(o Options) *job {
 			j.ranks[rank].neighbours[2*axis] = int32(rank + ((place+1)%length-place)*stride)
 			j.ranks[rank].neighbours[2*axis+1] = int32(rank + ((place+length-1)%length-place)*stride)
 		}
-		if stride *= length; length > 1 {
+		stride *= length
+		if length > 1 {
 			j.directions = append(j.directions, 2*axis, 2*axis+1)
 		}
 	}
 	for rank := range j.ranks {
-		c := chanceOf(o.Seed, rank, -1)
-		j.ranks[rank].moment = moment{c.around(setUp, 0.01), setUpMPI}
+		c := randomOf(o.Seed, rank, -1)
+		j.ranks[rank].rankClock = rankClock{c.around(setUp, 0.01), setUpMPI}
 	}
 	return j
 }
 
-// lot is the library's, for a number on a lane.
-func lot(sequence int) float64 {
+// sequenceHash hashes a sequence number into the range from 0 to 1, as the library does to decide which events to keep.
+func sequenceHash(sequence int) float64 {
 	return float64((uint32(sequence)/profile.EventRun+1)*0x9e3779b9|1) / (1 << 32)
 }
 
@@ -136,15 +137,15 @@ func simulate(o Options) *job {
 func (j *job) compute(step int) {
 	for rank := range j.ranks {
 		j.bin(rank)
-		c := chanceOf(j.Seed, rank, step)
+		c := randomOf(j.Seed, rank, step)
 		j.ranks[rank].at += c.around(Work, 0.01) + j.ranks[rank].extra
 	}
 }
 
 func (j *job) bin(rank int) {
 	r := &j.ranks[rank]
-	j.timelines[rank][min(r.at/j.width, bins-1)] += r.busy - r.binned
-	r.binned = r.busy
+	j.timelines[rank][min(r.at/j.width, bins-1)] += r.inMPI - r.binned
+	r.binned = r.inMPI
 }
 
 // arrive lets all ranks work for a moment, and notes how they then stand if the phase is wanted.
@@ -155,9 +156,9 @@ func (j *job) arrive(p phase, wanted bool, entries []time.Duration) {
 		entries[rank] = r.at
 	}
 	if wanted {
-		p.entries = make([]moment, len(j.ranks))
+		p.entries = make([]rankClock, len(j.ranks))
 		for rank := range j.ranks {
-			p.entries[rank] = j.ranks[rank].moment
+			p.entries[rank] = j.ranks[rank].rankClock
 		}
 		j.phases = append(j.phases, p)
 	}
@@ -170,12 +171,12 @@ func received(own, theirs time.Duration) time.Duration {
 
 // swap sends to one neighbour, and waits for the opposite one.
 func (j *job) swap(swap, sequence int, sent []time.Duration) {
-	kept := lot(sequence) < j.lots
-	j.arrive(phase{swap: swap, sequence: uint32(sequence), kept: kept}, kept || lot(sequence+1) < j.lots, sent)
+	kept := sequenceHash(sequence) < j.hashLimit
+	j.arrive(phase{swap: swap, sequence: uint32(sequence), kept: kept}, kept || sequenceHash(sequence+1) < j.hashLimit, sent)
 	for rank := range j.ranks {
 		r := &j.ranks[rank]
 		spent := received(r.at, sent[r.neighbours[swap%directions^1]]) - r.at
-		r.at, r.busy = r.at+spent, r.busy+spent
+		r.at, r.inMPI = r.at+spent, r.inMPI+spent
 		r.waited[swap/directions] += spent - sending
 	}
 }
@@ -185,9 +186,9 @@ func (j *job) reduce() {
 	for i := range reductions {
 		sequence := j.rounds*reductions + i
 		// A round's first call weighs all the steps since the last round, and the others next to nothing.
-		kept := i == 0 && lot(sequence) < 2*j.lots*float64(j.ReduceEvery)
-		soon := slices.ContainsFunc([]int{0, 1}, func(n int) bool { return lot(2*(j.rounds+1)*j.ReduceEvery+n) < j.lots })
-		wanted := kept || i == reductions-1 && (soon || j.rounds == Steps/j.ReduceEvery-1 || lot(sequence+1) < 2*j.lots*float64(j.ReduceEvery))
+		kept := i == 0 && sequenceHash(sequence) < 2*j.hashLimit*float64(j.ReduceEvery)
+		soon := slices.ContainsFunc([]int{0, 1}, func(n int) bool { return sequenceHash(2*(j.rounds+1)*j.ReduceEvery+n) < j.hashLimit })
+		wanted := kept || i == reductions-1 && (soon || j.rounds == Steps/j.ReduceEvery-1 || sequenceHash(sequence+1) < 2*j.hashLimit*float64(j.ReduceEvery))
 		j.arrive(phase{swap: -1 - i, sequence: uint32(sequence), kept: kept}, wanted, entries)
 		exit := slices.Max(entries) + reducing
 		if wanted {
@@ -195,13 +196,13 @@ func (j *job) reduce() {
 		}
 		for rank := range j.ranks {
 			r := &j.ranks[rank]
-			spent := leave(exit, r.at) - r.at
-			r.at, r.busy = r.at+spent, r.busy+spent
+			spent := exitTime(exit, r.at) - r.at
+			r.at, r.inMPI = r.at+spent, r.inMPI+spent
 			r.reduced[i] += spent
 		}
 	}
 	j.rounds++
 }
 
-// leave spreads the ranks' exits from a reduction over a few microseconds.
-func leave(exit, entry time.Duration) time.Duration { return exit + entry&8191 }
+// exitTime spreads the ranks' exits from a reduction over a few microseconds.
+func exitTime(exit, entry time.Duration) time.Duration { return exit + entry&8191 }

@@ -78,15 +78,15 @@ func Write(dir string, o Options) error {
 	}))
 }
 
-// chance is a generator that is cheap to seed, so that no value depends on the order of the work.
-type chance uint64
+// random is a generator that is cheap to seed, so that no value depends on the order of the work.
+type random uint64
 
-func chanceOf(seed uint64, a, b int) chance {
-	return chance(seed*0xd1342543de82ef95 + uint64(a)*0xaf251af3b0f025b5 + uint64(b)*0x2545f4914f6cdd1d)
+func randomOf(seed uint64, a, b int) random {
+	return random(seed*0xd1342543de82ef95 + uint64(a)*0xaf251af3b0f025b5 + uint64(b)*0x2545f4914f6cdd1d)
 }
 
 // next is SplitMix64.
-func (c *chance) next() uint64 {
+func (c *random) next() uint64 {
 	*c += 0x9e3779b97f4a7c15
 	x := uint64(*c)
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
@@ -94,11 +94,11 @@ func (c *chance) next() uint64 {
 	return x ^ x>>31
 }
 
-func (c *chance) share() float64 { return float64(c.next()>>11) / (1 << 53) }
+func (c *random) share() float64 { return float64(c.next()>>11) / (1 << 53) }
 
-func (c *chance) below(n int) int { return int(c.share() * float64(n)) }
+func (c *random) below(n int) int { return int(c.share() * float64(n)) }
 
 // around returns a duration that differs from d by up to a share of it.
-func (c *chance) around(d time.Duration, share float64) time.Duration {
+func (c *random) around(d time.Duration, share float64) time.Duration {
 	return d + time.Duration(float64(d)*share*(2*c.share()-1))
 }

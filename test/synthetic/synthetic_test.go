@@ -28,7 +28,8 @@ func TestAJobIsSoundAndNoThinnerThanLAMMPS(t *testing.T) {
 	for _, rank := range p.Jobs[0].Ranks {
 		var mpi time.Duration
 		for _, c := range rank.Calls {
-			if mpi += c.Time; c.MessagesSent+c.MessagesReceived > 0 {
+			mpi += c.Time
+			if c.MessagesSent+c.MessagesReceived > 0 {
 				sent, received = sent+c.BytesSent, received+c.BytesReceived
 			}
 		}

@@ -15,9 +15,9 @@ type clock struct {
 // span returns how long the node takes a stretch of time to be.
 func (c clock) span(d time.Duration) time.Duration { return time.Duration(float64(d) * c.rate) }
 
-// mark is a rank's last call on a lane.
-type mark struct {
-	moment
+// lastCall is a rank's last call on a lane.
+type lastCall struct {
+	rankClock
 	duration time.Duration
 }
 
@@ -26,27 +26,29 @@ type tracer struct {
 	*profile.Trace
 	clock
 	// origin is the job's time at which the rank left init.
-	origin time.Duration
-	met    mark
+	origin         time.Duration
+	lastCollective lastCall
 }
 
-func (t *tracer) pass(e profile.Event, lane *mark, now mark, kept bool) {
+func (t *tracer) record(e profile.Event, lane *lastCall, now lastCall, kept bool) {
 	own, then := *lane, *lane
-	if *lane = now; !kept {
+	*lane = now
+	if !kept {
 		return
 	}
-	if t.met.at > own.at {
-		then = t.met
+	if t.lastCollective.at > own.at {
+		then = t.lastCollective
 	}
-	mpi := now.busy - then.busy - then.duration
+	mpi := now.inMPI - then.inMPI - then.duration
 	e.Begins, e.Ends, e.Entry, e.Duration = true, true, t.span(now.at-t.origin), t.span(now.duration)
 	e.MPI, e.Compute = t.span(mpi), t.span(now.at-then.at-then.duration-mpi)
-	if e.Visit = min(e.Compute, packing+now.at&4095); then == own {
+	e.Visit = min(e.Compute, packing+now.at&4095)
+	if then == own {
 		e.Previous = t.span(then.duration)
 	} else {
 		e.Earlier = t.span(then.at - own.at + then.duration)
 	}
-	if t.Chance(&e) >= lot(int(e.Sequence)) {
+	if t.Chance(&e) >= sequenceHash(int(e.Sequence)) {
 		t.Events = append(t.Events, e)
 	}
 }
@@ -57,10 +59,10 @@ func (j *job) trace(rank int, c clock, origin time.Duration) *profile.Trace {
 	r := &j.ranks[rank]
 	t := tracer{clock: c, origin: origin, Trace: &profile.Trace{
 		Origin: uint64(ticksPerNano * (uptime + c.offset + c.span(origin))), Tick: 1.0 / ticksPerNano,
-		Covers: c.span(r.at - origin), Threshold: time.Duration(float64(2*j.step) / j.lots),
+		Covers: c.span(r.at - origin), Threshold: time.Duration(float64(2*j.step) / j.hashLimit),
 	}}
-	var sends, receives [directions]mark
-	start := mark{moment: moment{at: origin}}
+	var sends, receives [directions]lastCall
+	start := lastCall{rankClock: rankClock{at: origin}}
 	for d := range directions {
 		sends[d], receives[d] = start, start
 	}
@@ -68,27 +70,27 @@ func (j *job) trace(rank int, c clock, origin time.Duration) *profile.Trace {
 	for _, p := range j.phases {
 		own := p.entries[rank]
 		if p.swap < 0 {
-			now := mark{own, leave(p.exit, own.at) - own.at}
-			t.pass(profile.Event{
+			now := lastCall{own, exitTime(p.exit, own.at) - own.at}
+			t.record(profile.Event{
 				Kind: profile.All, Function: allreduce, Site: int32(reduceSites - 1 - p.swap), SizeClass: 4,
 				Peer: profile.PeerNone, Sequence: p.sequence,
 			}, &all, now, p.kept)
-			t.met = now
+			t.lastCollective = now
 			continue
 		}
 		half, d := p.swap/directions, p.swap%directions
 		site, from := int32(haloSites+3*half), r.neighbours[d^1]
-		t.pass(profile.Event{
+		t.record(profile.Event{
 			Kind: profile.Send, Function: send, Site: site + 1, SizeClass: sizeClass(haloBytes[d/2]),
 			Peer: profile.Rank(r.neighbours[d]), Tag: int32(d), Sequence: p.sequence,
-		}, &sends[d], mark{own, sending}, p.kept)
-		t.pass(profile.Event{
+		}, &sends[d], lastCall{own, sending}, p.kept)
+		t.record(profile.Event{
 			Kind: profile.Receive, Function: wait, Site: site + 2, SizeClass: profile.None,
 			Peer: profile.Rank(from), Tag: int32(d), Sequence: p.sequence,
-		}, &receives[d], mark{moment{own.at + sending, own.busy + sending}, received(own.at, p.entries[from].at) - own.at - sending}, p.kept)
+		}, &receives[d], lastCall{rankClock{own.at + sending, own.inMPI + sending}, received(own.at, p.entries[from].at) - own.at - sending}, p.kept)
 	}
-	t.pass(profile.Event{
+	t.record(profile.Event{
 		Kind: profile.Finalize, Function: finalize, Site: finalizeSite, SizeClass: profile.None, Peer: profile.PeerNone,
-	}, &all, mark{moment: r.moment}, true)
+	}, &all, lastCall{rankClock: r.rankClock}, true)
 	return t.Thinned(min(profile.EventsKept(j.Ranks), libraryEvents))
 }
