@@ -39,8 +39,8 @@ func (p *page) counters(r *analyze.Report) {
 	}
 	p.metrics("Hotspot (counted)", functions, 10)
 	p.metrics("Rank, with MPI", ranks, 16)
-	p.counts(append([]counted{{name: "all ranks", counts: all}}, functions[:min(len(functions), 3)]...))
-	p.paragraph(faint, "Counts are of user mode; clocks are in nanoseconds, and their totals include the kernel. A function's are estimates; the ranks' include MPI.")
+	p.counts(append([]counted{{name: "all ranks", counts: all}}, firstOf(functions, 3)...))
+	p.Paragraph(faint, "Counts are of user mode; clocks are in nanoseconds, and their totals include the kernel. A function's are estimates; the ranks' include MPI.")
 	for _, set := range r.Counting.Sets {
 		p.eventSet(set, len(r.Counting.Sets) > 1)
 	}
@@ -49,32 +49,33 @@ func (p *page) counters(r *analyze.Report) {
 func (p *page) metrics(title string, list []counted, limit int) {
 	list = slices.DeleteFunc(slices.Clone(list), func(c counted) bool { return c.metrics == nil })
 	heading := []string{"<" + title, "IPC", "GFLOP/s", "vector", "memory-bound", "GB/s", "FLOP/B"}
-	p.show(heading, len(list), limit, func(i int) []string {
-		m := list[i].metrics
+	table(p, heading, list, limit, func(c counted) []string {
+		m := c.metrics
 		return []string{
-			human.Shorten(list[i].name, 22), measured(m.IPC, figure, "n/a"), measured(m.GFlops, figure, "n/a"),
-			measured(m.VectorShare, human.Percent, "n/a"), measured(m.MemoryBoundShare, human.Percent, "n/a"),
-			measured(m.BytesPerSecond, func(b float64) string { return figure(b / 1e9) }, "n/a"), measured(m.ArithmeticIntensity, figure, "n/a"),
+			human.Shorten(c.name, 22), human.Measured(m.IPC, sixColumns), human.Measured(m.GFlops, sixColumns),
+			human.Measured(m.VectorShare, human.Percent), human.Measured(m.MemoryBoundShare, human.Percent),
+			human.Measured(m.BytesPerSecond, func(b float64) string { return sixColumns(b / 1e9) }), human.Measured(m.ArithmeticIntensity, sixColumns),
 		}
 	})
 }
 
 // counts has a row for each event of the first column.
 func (p *page) counts(columns []counted) {
-	names, heading := slices.Sorted(maps.Keys(columns[0].counts)), []string{"<Event"}
+	names := slices.Sorted(maps.Keys(columns[0].counts))
+	heading := []string{"<Event"}
 	nameWidth := 5
 	for _, name := range names {
 		nameWidth = min(max(nameWidth, terminal.Width(name)), 40)
 	}
-	columns = columns[:min(len(columns), (pageWidth-nameWidth)/13)]
+	columns = columns[:min(len(columns), (terminal.Columns-nameWidth)/13)]
 	for _, c := range columns {
-		heading = append(heading, human.Shorten(c.name, (pageWidth-nameWidth)/len(columns)-2))
+		heading = append(heading, human.Shorten(c.name, (terminal.Columns-nameWidth)/len(columns)-2))
 	}
-	p.show(heading, len(names), 48, func(i int) []string {
-		row := []string{clip(names[i], nameWidth)}
+	table(p, heading, names, 48, func(name string) []string {
+		row := []string{human.Clip(name, nameWidth)}
 		for _, c := range columns {
 			cell := "n/a"
-			if count, ok := c.counts[names[i]]; ok {
+			if count, ok := c.counts[name]; ok {
 				cell = magnitude(count)
 			}
 			row = append(row, cell)
@@ -103,16 +104,16 @@ func (p *page) eventSet(set report.EventSet, several bool) {
 	if least < 0.99 {
 		text += fmt.Sprintf("; they took turns, and are scaled from as little as %s of the time", human.Percent(least))
 	}
-	p.paragraph(faint, text+".")
+	p.Paragraph(faint, text+".")
 	for _, e := range set.Events {
 		if e.Unavailable != "" && !e.Requested { // a note tells of the others
-			p.item(faint, "  ", fmt.Sprintf("No %s: %s.", clip(e.Name, 60), e.Unavailable))
+			p.Item(faint, "  ", fmt.Sprintf("No %s: %s.", human.Clip(e.Name, 60), e.Unavailable))
 		}
 	}
 }
 
-// figure writes three digits or so, in at most 6 columns.
-func figure(x float64) string {
+// sixColumns writes three digits or so, in at most 6 columns.
+func sixColumns(x float64) string {
 	switch {
 	case x >= 99999.5:
 		return ">99999"
@@ -124,6 +125,7 @@ func figure(x float64) string {
 	return fmt.Sprintf("%.2f", x)
 }
 
+// magnitude writes a count in full, or from a million on as "1.23 G".
 func magnitude(n uint64) string {
 	if n < 1e6 {
 		return human.Number(n)
@@ -132,5 +134,5 @@ func magnitude(n uint64) string {
 	for ; x >= 999.5; unit++ {
 		x /= 1000
 	}
-	return figure(x) + " " + "MGTPE"[unit:unit+1]
+	return sixColumns(x) + " " + "MGTPE"[unit:unit+1]
 }

@@ -14,7 +14,7 @@ func TestCountersFitThePage(t *testing.T) {
 	counts := map[string]uint64{"FP_ARITH_INST_RETIRED.256B_PACKED_DOUBLE": 1_234_000_000, hostile + strings.Repeat("x", 99): math.MaxUint64, "few": 999_999}
 	m := &report.Metrics{IPC: new(1.5), GFlops: new(1e9), VectorShare: new(0.75), BytesPerSecond: new(12.5e9), ArithmeticIntensity: new(1e9)}
 	h := report.Hotspot{Function: hostile + strings.Repeat("x", 99), Samples: 1, Counters: counts, Metrics: m}
-	p := &page{}
+	p := &page{view: fullReport}
 	p.counters(&analyze.Report{Report: report.Report{
 		Hotspots: []report.Hotspot{h, h, h}, Ranks: []report.Rank{{Counters: counts, Metrics: m}, {Rank: 1}},
 		Counting: &report.Counting{Sets: []report.EventSet{
@@ -24,7 +24,7 @@ func TestCountersFitThePage(t *testing.T) {
 	}})
 	t.Log(p)
 	for line := range strings.SplitSeq(p.String(), "\n") {
-		if terminal.Width(line) > pageWidth || strings.Contains(line, "\x1b") {
+		if terminal.Width(line) > terminal.Columns || strings.Contains(line, "\x1b") {
 			t.Errorf("does not fit: %q", line)
 		}
 	}

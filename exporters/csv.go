@@ -3,7 +3,6 @@ package exporters
 import (
 	"encoding/csv"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,38 +11,38 @@ import (
 )
 
 func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
-	count := func(n uint64) string { return strconv.FormatUint(n, 10) }
-	seconds := func(s float64) string { return strconv.FormatFloat(s, 'f', 9, 64) }
 	out := csv.NewWriter(w)
-	err := out.Write(strings.Fields("rank host function calls seconds min_seconds max_seconds bytes_sent bytes_received untimed_calls"))
+	if err := out.Write(strings.Fields("rank host function calls seconds min_seconds max_seconds bytes_sent bytes_received untimed_calls")); err != nil {
+		return err
+	}
 	for _, rank := range r.Ranks {
-		for i, f := range slices.Concat(rank.Functions, gpuRows(rank.GPU)) {
-			if err != nil {
-				return err
-			}
-			total := seconds(f.Seconds)
-			if i >= len(rank.Functions) && f.MaxSeconds == nil { // nothing on the GPU was timed
-				total = ""
-			}
-			err = out.Write([]string{
-				strconv.Itoa(rank.Rank), human.Cell(rank.Host), human.Cell(f.Name), count(f.Calls), total,
-				measured(f.MinSeconds, seconds, ""), measured(f.MaxSeconds, seconds, ""),
-				measured(f.BytesSent, count, ""), measured(f.BytesReceived, count, ""), count(f.UntimedCalls),
+		var rows [][]string
+		for _, f := range rank.Functions {
+			rows = append(rows, []string{
+				human.Cell(f.Name), decimal(f.Calls), nineDecimals(f.Seconds), optional(f.MinSeconds, nineDecimals), optional(f.MaxSeconds, nineDecimals),
+				optional(f.BytesSent, decimal), optional(f.BytesReceived, decimal), decimal(f.UntimedCalls),
 			})
 		}
+		for _, s := range sections() {
+			if s.csvRows != nil {
+				rows = append(rows, s.csvRows(&rank)...)
+			}
+		}
 		// A file travels without the notes, so it must say itself that it is incomplete.
-		if err == nil && r.MPI.Incomplete {
-			err = out.Write([]string{strconv.Itoa(rank.Rank), human.Cell(rank.Host), "[calls not seen]", "", "", "", "", "", "", ""})
+		if r.MPI.Incomplete {
+			rows = append(rows, []string{"[calls not seen]", "", "", "", "", "", "", ""})
+		}
+		for _, row := range rows {
+			if err := out.Write(append([]string{strconv.Itoa(rank.Rank), human.Cell(rank.Host)}, row...)); err != nil {
+				return err
+			}
 		}
 	}
 	out.Flush()
 	return out.Error()
 }
 
-// measured formats a value that may not have been measured.
-func measured[T any](value *T, format func(T) string, otherwise string) string {
-	if value == nil {
-		return otherwise
-	}
-	return format(*value)
-}
+func decimal(n uint64) string { return strconv.FormatUint(n, 10) }
+
+// nineDecimals writes seconds to the nanosecond.
+func nineDecimals(seconds float64) string { return strconv.FormatFloat(seconds, 'f', 9, 64) }

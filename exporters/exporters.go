@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/ipm"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
 	"github.com/gprof-mpi/gprof-mpi/web"
 )
@@ -67,4 +68,12 @@ func writeJSON(w io.Writer, r *analyze.Report, _ Options) error {
 
 func writeHTML(w io.Writer, r *analyze.Report, _ Options) error {
 	return web.Write(w, r)
+}
+
+func writeIPMBanner(w io.Writer, r *analyze.Report, o Options) error {
+	return ipm.WriteBanner(w, r, ipm.ForReport(o.Getenv))
+}
+
+func writeIPMLog(w io.Writer, r *analyze.Report, o Options) error {
+	return ipm.WriteLog(w, r, ipm.ForReport(o.Getenv))
 }

@@ -18,9 +18,9 @@ func writeFolded(w io.Writer, r *analyze.Report, _ Options) error {
 	if r.Sampling == nil {
 		return errors.New("the job was run without sampling, so it has no stacks; run it again without --no-sample")
 	}
-	// A Duration holds less than a day of 131,072 ranks.
-	type sum struct{ micros, nanos int64 }
-	times := map[string]*sum{}
+	// A time.Duration would overflow within a day of 131,072 ranks.
+	type total struct{ micros, nanos int64 }
+	times := map[string]*total{}
 	var line []byte
 	for s := range r.NodeStacks() {
 		if s.CPU+s.OffCPU == 0 {
@@ -34,10 +34,11 @@ func writeFolded(w io.Writer, r *analyze.Report, _ Options) error {
 		}
 		t := times[string(line[1:])]
 		if t == nil {
-			t = new(sum)
+			t = new(total)
 			times[string(line[1:])] = t
 		}
-		t.micros, t.nanos = t.micros+(s.CPU+s.OffCPU).Microseconds(), t.nanos+int64((s.CPU+s.OffCPU)%time.Microsecond)
+		t.micros += (s.CPU + s.OffCPU).Microseconds()
+		t.nanos += int64((s.CPU + s.OffCPU) % time.Microsecond)
 	}
 	for _, stack := range slices.Sorted(maps.Keys(times)) {
 		if _, err := fmt.Fprintln(w, stack, times[stack].micros+times[stack].nanos/1000); err != nil {

@@ -1,23 +1,26 @@
 package exporters
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
+
+	pprof "github.com/google/pprof/profile"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-func busyShare(d report.GPUDevice) string {
-	return measured(d.BusyShare, func(share float64) string {
-		return map[bool]string{true: "~"}[d.Estimated] + human.Percent(share)
-	}, "n/a")
-}
+// gpuSection is all that the formats know of GPUs.
+var gpuSection = section{write: (*page).gpu, views: allViews, csvRows: gpuCSVRows, pprof: (*pprofBuilder).addGPU, timelineRow: gpuTimelineRow}
 
 // gpu writes kernels and copies as one table, the longest first.
-func (p *page) gpu(r *analyze.Report, limit int) {
+func (p *page) gpu(r *analyze.Report) {
 	g := r.GPU
 	if g == nil {
 		return
@@ -32,94 +35,132 @@ func (p *page) gpu(r *analyze.Report, limit int) {
 		rows = append(rows, row{human.Shorten(k.Name, 30), k.GPUWork, "", ""})
 	}
 	for _, c := range g.Copies {
-		rate := measured(c.BytesPerSecond, func(rate float64) string { return human.Bytes(uint64(min(rate, 1e19))) + "/s" }, "n/a")
 		at := slices.IndexFunc(rows, func(r row) bool { return r.Seconds == nil || c.Seconds != nil && *r.Seconds < *c.Seconds })
 		if at < 0 {
 			at = len(rows)
 		}
-		rows = slices.Insert(rows, at, row{"copy " + c.Direction, c.GPUWork, human.Bytes(c.Bytes), rate})
+		rows = slices.Insert(rows, at, row{"copy " + c.Direction, c.GPUWork, human.Bytes(c.Bytes), human.Measured(c.BytesPerSecond, bandwidth)})
 	}
-	p.show([]string{"<GPU kernel or copy", "time", "calls", "each", "bytes", "rate"}, len(rows), limit, func(i int) []string {
-		r := &rows[i]
-		each := measured(r.Seconds, func(s float64) string { return human.Seconds(s / float64(r.Calls-r.UntimedCalls)) }, "n/a")
-		return []string{r.name, measured(r.Seconds, human.Seconds, "n/a"), human.Number(r.Calls), each, r.bytes, r.rate}
+	table(p, []string{"<GPU kernel or copy", "time", "calls", "each", "bytes", "rate"}, rows, p.maxRows, func(r row) []string {
+		each := human.Measured(r.Seconds, func(s float64) string { return human.Seconds(s / float64(r.Calls-r.UntimedCalls)) })
+		return []string{r.name, seconds(r.Seconds), human.Number(r.Calls), each, r.bytes, r.rate}
 	})
-	text := fmt.Sprintf("Ranks wait %s in all for %s", human.Seconds(g.BlockedSeconds), human.Count(len(g.Devices), "GPU"))
-	if known := slices.DeleteFunc(slices.Clone(g.Devices), func(d report.GPUDevice) bool { return d.BusyShare == nil }); len(known) > 0 {
-		slices.SortFunc(known, func(a, b report.GPUDevice) int { return int(1e6 * (*a.BusyShare - *b.BusyShare)) })
-		if text += ", busy for " + busyShare(known[0]); busyShare(known[0]) != busyShare(known[len(known)-1]) {
-			text += " to " + busyShare(known[len(known)-1])
-		}
-		text += " of the run"
+	p.Line(normal, fmt.Sprintf("Ranks wait %s in all for %s%s.", human.Seconds(g.BlockedSeconds), human.Count(len(g.Devices), "GPU"), busyRange(g.Devices)))
+	if !p.brief() {
+		p.gpuRanks(r)
 	}
-	p.line(normal, text+".")
+}
+
+func busyShare(d report.GPUDevice) string {
+	if d.BusyShare != nil && d.Estimated {
+		return "~" + human.Percent(*d.BusyShare)
+	}
+	return human.Measured(d.BusyShare, human.Percent)
+}
+
+// busyRange writes ", busy for 10% to 20% of the run", if that is known.
+func busyRange(devices []report.GPUDevice) string {
+	known := slices.DeleteFunc(slices.Clone(devices), func(d report.GPUDevice) bool { return d.BusyShare == nil })
+	if len(known) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(known, func(a, b report.GPUDevice) int { return cmp.Compare(*a.BusyShare, *b.BusyShare) })
+	ends := slices.Compact([]string{busyShare(known[0]), busyShare(known[len(known)-1])})
+	return ", busy for " + strings.Join(ends, " to ") + " of the run"
 }
 
 // gpuRanks says which rank ran where, and how its time splits.
 func (p *page) gpuRanks(r *analyze.Report) {
-	if r.GPU == nil {
-		return
-	}
-	devices, numbers := r.GPU.Devices, map[int]string{}
-	for i, d := range devices {
+	var devices [][]string
+	devicesOfRank := map[int][]string{}
+	for i, d := range r.GPU.Devices {
+		number := strconv.Itoa(i + 1)
+		devices = append(devices, []string{number, human.Clip(d.Host, 16), human.Clip(d.Name, 24), d.PCIBusID, busyShare(d), human.Clip(human.List(d.Ranks), 14)})
 		for _, rank := range d.Ranks {
-			numbers[rank] += "," + strconv.Itoa(i+1)
+			devicesOfRank[rank] = append(devicesOfRank[rank], number)
 		}
 	}
-	p.show([]string{"GPU", "<host", "<name", "<bus", "busy", "<ranks"}, len(devices), mostRanks, func(i int) []string {
-		d := devices[i]
-		return []string{strconv.Itoa(i + 1), clip(d.Host, 16), clip(d.Name, 24), d.PCIBusID, busyShare(d), clip(human.List(d.Ranks), 14)}
-	})
+	p.Table([]string{"GPU", "<host", "<name", "<bus", "busy", "<ranks"}, firstOf(devices, maxRankRows))
+	p.moreRows(len(devices) - maxRankRows)
 	ranks := slices.DeleteFunc(slices.Clone(r.Ranks), func(r report.Rank) bool { return r.GPU == nil })
 	heading := []string{"Rank", "<GPU", "kernels", "copies", "<|", "waits for GPU", "MPI", "rest of host"}
-	p.show(heading, len(ranks), mostRanks, func(i int) []string {
-		rank, g := &ranks[i], ranks[i].GPU
+	table(p, heading, ranks, maxRankRows, func(rank report.Rank) []string {
+		g := rank.GPU
 		return []string{
-			strconv.Itoa(rank.Rank), clip((numbers[rank.Rank] + " ")[1:], 12), human.Seconds(g.KernelSeconds), human.Seconds(g.CopySeconds), "|",
-			human.Seconds(g.BlockedSeconds), measured(rank.MPISeconds, human.Seconds, "n/a"),
-			measured(rank.ComputeSeconds, func(s float64) string { return human.Seconds(max(s-g.BlockedSeconds, 0)) }, "n/a"),
+			strconv.Itoa(rank.Rank), human.Clip(strings.Join(devicesOfRank[rank.Rank], ",")+" ", 12), human.Seconds(g.KernelSeconds), human.Seconds(g.CopySeconds),
+			"|", human.Seconds(g.BlockedSeconds), seconds(rank.MPISeconds),
+			human.Measured(rank.ComputeSeconds, func(s float64) string { return human.Seconds(max(s-g.BlockedSeconds, 0)) }),
 		}
 	})
 }
 
-// gpuStrip draws a rank's GPU under its timeline, with so many bins to a column.
-func gpuStrip(t *report.Timeline, step int) (strip []byte) {
-	var owed float64 // so that a steady mixture shows as one
-	for column := range slices.Chunk(t.GPUSeconds, step) {
-		var busy float64
-		for _, seconds := range column {
-			busy += seconds
-		}
-		length := float64(len(column)) * t.BinSeconds
-		if owed += busy; busy > 0 && owed > length/2 {
-			strip, owed = append(strip, 'G'), owed-length
+func gpuTimelineRow(t *report.Timeline, binsPerColumn int) []string {
+	if t.GPUSeconds == nil {
+		return nil
+	}
+	var strip string
+	var unshown float64 // carried over, so that a steady mixture shows as one
+	for column := range slices.Chunk(t.GPUSeconds, binsPerColumn) {
+		busy, length := sum(column), float64(len(column))*t.BinSeconds
+		unshown += busy
+		if busy > 0 && unshown > length/2 {
+			strip += "G"
+			unshown -= length
 		} else {
-			strip = append(strip, ' ')
+			strip += " "
 		}
 	}
-	return strip
+	return []string{"GPU", strip}
 }
 
-// gpuRows returns a rank's kernels and copies as rows of the CSV report.
-func gpuRows(g *report.GPUActivity) (rows []report.Function) {
+// gpuItem is a kernel, or the copies in one direction.
+type gpuItem struct {
+	kind, name string
+	report.GPUWork
+	bytes *uint64
+}
+
+func gpuItems(g *report.GPUActivity) (items []gpuItem) {
 	if g == nil {
 		return nil
 	}
-	add := func(name string, w report.GPUWork, bytes *uint64) {
-		f := report.Function{Name: name}
-		f.UntimedCalls = w.UntimedCalls
-		if f.Calls, f.MinSeconds, f.MaxSeconds, f.BytesSent = w.Calls, w.MinSeconds, w.MaxSeconds, bytes; w.Seconds != nil {
-			f.Seconds = *w.Seconds
-		}
-		rows = append(rows, f)
-	}
 	for _, k := range g.Kernels {
-		add(gpuKernelRow+k.Name, k.GPUWork, nil)
+		items = append(items, gpuItem{"[GPU kernel]", k.Name, k.GPUWork, nil})
 	}
 	for _, c := range g.Copies {
-		add(gpuCopyRow+c.Direction, c.GPUWork, &c.Bytes)
+		items = append(items, gpuItem{"[GPU copy]", c.Direction, c.GPUWork, &c.Bytes})
+	}
+	return items
+}
+
+func gpuCSVRows(rank *report.Rank) (rows [][]string) {
+	for _, item := range gpuItems(rank.GPU) {
+		rows = append(rows, []string{
+			human.Cell(item.kind + " " + item.name), decimal(item.Calls), optional(item.Seconds, nineDecimals),
+			optional(item.MinSeconds, nineDecimals), optional(item.MaxSeconds, nineDecimals), optional(item.bytes, decimal), "", decimal(item.UntimedCalls),
+		})
 	}
 	return rows
 }
 
-const gpuKernelRow, gpuCopyRow = "[GPU kernel] ", "[GPU copy] "
+// addGPU adds its sample types only if the job has used a GPU. Each stack is an item, under its kind.
+func (b *pprofBuilder) addGPU(r *analyze.Report) {
+	if r.GPU == nil {
+		return
+	}
+	firstValue := b.addSampleTypes(&pprof.ValueType{Type: "gpu_time", Unit: "nanoseconds"},
+		&pprof.ValueType{Type: "gpu_calls", Unit: "count"}, &pprof.ValueType{Type: "gpu_bytes", Unit: "bytes"})
+	ranks := r.Ranks
+	if b.merged != nil {
+		ranks = []report.Rank{{Rank: profile.None, GPU: r.GPU}}
+	}
+	for _, rank := range ranks {
+		for _, item := range gpuItems(rank.GPU) {
+			sample := b.add(&analyze.Stack{Rank: rank.Rank, Host: rank.Host, Thread: profile.None, Places: []analyze.Place{
+				{Frames: []profile.Frame{{Function: item.name}}}, {Frames: []profile.Frame{{Function: item.kind}}},
+			}})
+			nanoseconds := math.Round(min(*cmp.Or(item.Seconds, new(0.0)), 9e9) * 1e9) // no more fit an int64
+			copy(sample.Value[firstValue:], []int64{int64(nanoseconds), int64(item.Calls), int64(*cmp.Or(item.bytes, new(uint64)))})
+		}
+	}
+}

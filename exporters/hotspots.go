@@ -22,7 +22,7 @@ func withSelfTime(list []report.Hotspot) []report.Hotspot {
 func sourceLine(file string, line int) string { return fmt.Sprintf("%s:%d", path.Base(file), line) }
 
 // hotspots writes the table of functions, and what qualifies it.
-func (p *page) hotspots(r *analyze.Report, limit int) {
+func (p *page) hotspots(r *analyze.Report) {
 	s, list := r.Sampling, withSelfTime(r.Hotspots)
 	if s == nil {
 		return
@@ -32,12 +32,13 @@ func (p *page) hotspots(r *analyze.Report, limit int) {
 		heading[4] = "share"
 	}
 	// Without debug information, the names get the column of the lines.
-	nameWidth, shown := 24, list[:min(len(list), limit)]
+	nameWidth := 24
+	shown := firstOf(list, p.maxRows)
 	if !slices.ContainsFunc(shown, func(h report.Hotspot) bool { return h.Lines != nil }) {
-		heading[3], nameWidth = "", 38
+		heading[3] = ""
+		nameWidth = 38
 	}
-	p.show(heading, len(list), limit, func(i int) []string {
-		h := &list[i]
+	table(p, heading, list, p.maxRows, func(h report.Hotspot) []string {
 		var line string
 		if len(h.Lines) > 0 {
 			line = human.Shorten(sourceLine(h.Lines[0].File, h.Lines[0].Line), 14)
@@ -49,45 +50,44 @@ func (p *page) hotspots(r *analyze.Report, limit int) {
 		return []string{human.Shorten(h.Function, nameWidth), human.Seconds(h.SelfSeconds), human.Seconds(h.TotalSeconds), line, last}
 	})
 	if slices.ContainsFunc(shown, func(h report.Hotspot) bool { return h.MaybeMPI }) {
-		p.line(warn, "Some of these may be MPI's own code.")
+		p.Line(warn, "Some of these may be MPI's own code.")
 	}
 	if !s.Enough {
 		if len(list) == 0 {
-			p.gap()
+			p.Gap()
 		}
-		p.line(warn, fmt.Sprintf("Too few samples outside MPI (%d) to judge the hotspots.", s.ComputeSamples))
+		p.Line(warn, fmt.Sprintf("Too few samples outside MPI (%d) to judge the hotspots.", s.ComputeSamples))
 	}
 	if s.Enough && s.BeforeInitSeconds+s.AfterFinalizeSeconds > 0.05*s.ComputeSeconds {
-		p.line(normal, fmt.Sprintf("These include %s before MPI_Init and %s after MPI_Finalize.",
+		p.Line(normal, fmt.Sprintf("These include %s before MPI_Init and %s after MPI_Finalize.",
 			human.Seconds(s.BeforeInitSeconds), human.Seconds(s.AfterFinalizeSeconds)))
 	}
 	// Less than this may be sampling error.
 	if off := s.OffCPUSeconds; off != nil && *off > 0.05*(*off+s.ComputeSeconds) && *off > 0.05*float64(len(r.Ranks)) {
-		p.line(normal, fmt.Sprintf("Neither in MPI nor on a CPU (sleep, I/O, waiting for a core): about %s", human.Seconds(*off)))
+		p.Line(normal, fmt.Sprintf("Neither in MPI nor on a CPU (sleep, I/O, waiting for a core): about %s", human.Seconds(*off)))
 	}
 }
 
 // hotspotDetails gives the full names, callers and lines of the first hotspots.
 func (p *page) hotspotDetails(r *analyze.Report) {
-	list := withSelfTime(r.Hotspots)
-	for _, h := range list[:min(len(list), 5)] {
+	for _, h := range firstOf(withSelfTime(r.Hotspots), 5) {
 		if h.SelfSeconds < 0.02*r.Sampling.ComputeSeconds {
 			break
 		}
 		if h.MaybeMPI {
 			continue
 		}
-		p.gap()
-		p.line(bold, fmt.Sprintf("%s (%s): %s of the CPU time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),
+		p.Gap()
+		p.Line(bold, fmt.Sprintf("%s (%s): %s of the CPU time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),
 			human.Percent(h.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1))))
 		if len(r.Ranks) > 1 {
-			p.line(normal, fmt.Sprintf("  %8s  on rank %d, the most", human.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))
+			p.Line(normal, fmt.Sprintf("  %8s  on rank %d, the most", human.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))
 		}
 		for _, c := range h.Callers {
-			p.line(normal, fmt.Sprintf("  %8s  called from %s", human.Seconds(c.Seconds), human.Shorten(c.Function, 56)))
+			p.Line(normal, fmt.Sprintf("  %8s  called from %s", human.Seconds(c.Seconds), human.Shorten(c.Function, 56)))
 		}
 		for _, l := range h.Lines {
-			p.line(normal, fmt.Sprintf("  %8s  at %s", human.Seconds(l.Seconds), sourceLine(l.File, l.Line)))
+			p.Line(normal, fmt.Sprintf("  %8s  at %s", human.Seconds(l.Seconds), sourceLine(l.File, l.Line)))
 		}
 	}
 }

@@ -13,11 +13,11 @@ import (
 )
 
 // sizes writes the first few functions that move data, by message size.
-func (p *page) sizes(functions []report.Function) {
-	const most = 6
-	functions = slices.DeleteFunc(slices.Clone(functions), func(f report.Function) bool { return f.Sizes == nil })
+func (p *page) sizes(r *analyze.Report) {
+	const limit = 6
+	functions := slices.DeleteFunc(slices.Clone(r.MPI.Functions), func(f report.Function) bool { return f.Sizes == nil })
 	var rows [][]string
-	for _, f := range functions[:min(len(functions), most)] {
+	for _, f := range firstOf(functions, limit) {
 		for _, s := range f.Sizes {
 			time, each := "n/a", "n/a" // the size of a non-blocking receive is known only after its call
 			if s.Calls > 0 {
@@ -25,14 +25,14 @@ func (p *page) sizes(functions []report.Function) {
 			}
 			rows = append(rows, []string{
 				f.Name, human.PowerOfTwo(s.MinBytes), human.Number(max(s.Calls, s.MessagesSent, s.MessagesReceived)), time, each,
-				measured(s.BytesPerSecond, func(b float64) string { return human.Bytes(uint64(min(b, 1e18))) + "/s" }, "n/a"),
+				human.Measured(s.BytesPerSecond, bandwidth),
 			})
 			f.Name = ""
 		}
 	}
-	p.show([]string{"<By message size", "from", "count", "time", "a call", "bandwidth"}, len(rows), len(rows), func(i int) []string { return rows[i] })
+	p.Table([]string{"<By message size", "from", "count", "time", "a call", "bandwidth"}, rows)
 	if rows != nil {
-		p.line(faint, "These times include waiting, which lowers the bandwidth.")
+		p.Line(faint, "These times include waiting, which lowers the bandwidth.")
 	}
 }
 
@@ -49,29 +49,29 @@ func (p *page) traffic(r *analyze.Report) {
 		for _, t := range list {
 			rows[t.From][1+t.To] = human.Bytes(t.Bytes)
 		}
-		p.show(heading, n, n, func(i int) []string { return rows[i] })
+		p.Table(heading, rows)
 		return
 	}
-	const most = 10
-	var heaviest []report.Traffic
+	const limit = 10
+	var heaviest []report.Traffic // the list may have millions, too many to copy and sort
 	for _, t := range list {
 		at := len(heaviest)
 		for at > 0 && heaviest[at-1].Bytes < t.Bytes {
 			at--
 		}
-		if at < most {
-			heaviest = slices.Insert(heaviest[:min(len(heaviest), most-1)], at, t)
+		if at < limit {
+			heaviest = slices.Insert(heaviest[:min(len(heaviest), limit-1)], at, t)
 		}
 	}
-	p.show([]string{"Sent by", "to", "messages", "bytes"}, len(list), most, func(i int) []string {
-		t := heaviest[i]
+	table(p, []string{"Sent by", "to", "messages", "bytes"}, heaviest, limit, func(t report.Traffic) []string {
 		return []string{strconv.Itoa(t.From), strconv.Itoa(t.To), human.Number(t.Messages), human.Bytes(t.Bytes)}
 	})
+	p.moreRows(len(list) - limit)
 }
 
 // members writes a group's ranks as local=world, with runs joined.
 func members(group []*int) string {
-	const most = 12
+	const limit = 12
 	var items []string
 	for i := 0; i < len(group); i++ {
 		first := i
@@ -82,45 +82,46 @@ func members(group []*int) string {
 		run := func(from int) string {
 			return strings.TrimSuffix(fmt.Sprint(from, "-", from+i-first), fmt.Sprint("-", from))
 		}
-		if items = append(items, run(first)+"="+measured(group[first], run, "?")); len(items) > most {
-			items[most] = fmt.Sprintf("and %s more", human.Number(len(group)-first))
+		if len(items) == limit {
+			items = append(items, fmt.Sprintf("and %s more", human.Number(len(group)-first)))
 			break
 		}
+		items = append(items, run(first)+"="+cmp.Or(optional(group[first], run), "?"))
 	}
 	return strings.Join(items, ", ")
 }
 
 // briefCalls writes the first functions of a list in a sentence.
 func briefCalls(list []report.Function) string {
-	const most = 4
+	const limit = 4
 	var items []string
-	for _, f := range list[:min(len(list), most)] {
+	for _, f := range firstOf(list, limit) {
 		items = append(items, fmt.Sprintf("%s (%s, %s)", f.Name, human.Count(f.Calls, "call"), human.Seconds(f.Seconds)))
 	}
-	if len(list) > most {
-		items = append(items, fmt.Sprintf("and %d more", len(list)-most))
+	if len(list) > limit {
+		items = append(items, fmt.Sprintf("and %d more", len(list)-limit))
 	}
 	return cmp.Or(strings.Join(items, ", "), "no calls")
 }
 
-func (p *page) communicators(comms []report.Communicator) {
-	const most = 10
-	for _, c := range comms[:min(len(comms), most)] {
+func (p *page) communicators(r *analyze.Report) {
+	const limit = 10
+	comms := r.MPI.Communicators
+	for _, c := range firstOf(comms, limit) {
 		origin := "made out of our sight"
 		if c.Origin != "" {
 			origin = "made by " + c.Origin
 		}
 		if i := slices.IndexFunc(comms, func(parent report.Communicator) bool { return parent.ID == c.Parent }); i >= 0 {
-			origin += " of " + clip(comms[i].Name, 32)
+			origin += " of " + human.Clip(comms[i].Name, 32)
 		}
-		p.gap()
-		p.paragraph(bold, fmt.Sprintf("Communicator %s: %s, %s", clip(c.Name, 48), human.Count(len(c.Members), "rank"), origin))
-		if p.item(normal, "  local rank=world rank: ", members(c.Members)); len(c.RemoteMembers) > 0 {
-			p.item(normal, "  and the other group:   ", members(c.RemoteMembers))
+		p.Gap()
+		p.Paragraph(bold, fmt.Sprintf("Communicator %s: %s, %s", human.Clip(c.Name, 48), human.Count(len(c.Members), "rank"), origin))
+		p.Item(normal, "  local rank=world rank: ", members(c.Members))
+		if len(c.RemoteMembers) > 0 {
+			p.Item(normal, "  and the other group:   ", members(c.RemoteMembers))
 		}
-		p.item(normal, "  ", briefCalls(c.Functions))
+		p.Item(normal, "  ", briefCalls(c.Functions))
 	}
-	if len(comms) > most {
-		p.line(faint, fmt.Sprintf("and %s, which the JSON report lists", human.Count(len(comms)-most, "more communicator")))
-	}
+	p.moreInJSON(len(comms)-limit, "communicator")
 }

@@ -2,67 +2,69 @@ package exporters
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 )
 
-const (
-	pageWidth                 = terminal.Columns
-	normal, bold, faint, warn = terminal.Normal, terminal.Bold, terminal.Faint, terminal.Warn
-)
+const normal, bold, faint, warn = terminal.Normal, terminal.Bold, terminal.Faint, terminal.Warn
 
-// page lays out text for a terminal. Everything passes through line, which
-// escapes it, so no name or argument can send the terminal a command.
+// page is a text report that is being written.
 type page struct {
-	strings.Builder
-	color bool
-	brief bool // it is a summary
-	// folded counts the rows that a terminal adds for lines that are too long.
-	folded int
+	terminal.Page
+	view view
+	// maxRows limits the main tables, and maxNotes the notes and a summary's findings.
+	maxRows, maxNotes int
+	// foldedLines counts the lines that a terminal adds for those that are too long.
+	foldedLines int
 }
 
-func (p *page) line(s terminal.Style, text string) { p.WriteString(terminal.Line(text, s, p.color)) }
+func (p *page) brief() bool { return p.view != fullReport }
 
-func (p *page) gap() { p.WriteString("\n") }
+// table writes a row for each of the first items, up to limit.
+func table[T any](p *page, heading []string, items []T, limit int, row func(T) []string) {
+	var rows [][]string
+	for _, item := range firstOf(items, limit) {
+		rows = append(rows, row(item))
+	}
+	p.Table(heading, rows)
+	p.moreRows(len(items) - limit)
+}
 
-func (p *page) paragraph(s terminal.Style, text string) { p.item(s, "", text) }
-
-// item writes a paragraph that hangs from a label.
-func (p *page) item(s terminal.Style, label, text string) {
-	for _, line := range terminal.Hang(label, terminal.Wrap(text, pageWidth-len(label))) {
-		p.line(s, line)
+// moreRows says how many rows a table of the full report left out.
+func (p *page) moreRows(n int) {
+	if n > 0 && !p.brief() {
+		p.Line(faint, fmt.Sprintf("and %s more", human.Number(n)))
 	}
 }
 
-// clip shortens text to at most n columns.
-func clip(text string, n int) string {
-	if runes := []rune(human.Plain(text)); len(runes) > n {
-		return string(runes[:max(n-3, 0)]) + "..."
+// moreInJSON says how many items a list left out.
+func (p *page) moreInJSON(n int, noun string) {
+	if n > 0 {
+		p.Line(faint, fmt.Sprintf("and %s, which the JSON report lists", human.Count(n, "more "+noun)))
 	}
-	return text
 }
 
-// show writes a heading and at most limit rows, made by row, of n. A heading that starts with < aligns its column left.
-func (p *page) show(heading []string, n, limit int, row func(i int) []string) {
-	if n == 0 {
-		return
+func firstOf[T any](items []T, limit int) []T { return items[:min(len(items), limit)] }
+
+// optional formats a value, or writes nothing if there is none.
+func optional[T any](value *T, format func(T) string) string {
+	if value == nil {
+		return ""
 	}
-	rows, left := [][]string{make([]string, len(heading))}, make([]bool, len(heading))
-	for i := range heading {
-		rows[0][i], left[i] = strings.CutPrefix(heading[i], "<")
+	return format(*value)
+}
+
+func seconds(value *float64) string { return human.Measured(value, human.Seconds) }
+
+func bandwidth(bytesPerSecond float64) string {
+	return human.Bytes(uint64(min(bytesPerSecond, 1e19))) + "/s"
+}
+
+// estimate marks a time with ~ if it is scaled up from a sample.
+func estimate(seconds float64, estimated bool) string {
+	if estimated && seconds > 0 {
+		return "~" + human.Seconds(seconds)
 	}
-	for i := range min(n, limit) {
-		rows = append(rows, row(i))
-	}
-	widths, s := terminal.Widths(rows), bold
-	p.gap()
-	for _, cells := range rows {
-		p.line(s, terminal.Row(cells, widths, left))
-		s = normal
-	}
-	if n > limit && !p.brief {
-		p.line(faint, fmt.Sprintf("and %s more", human.Number(n-limit)))
-	}
+	return human.Seconds(seconds)
 }

@@ -1,14 +1,10 @@
 package exporters
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
 	"strconv"
-	"strings"
-
-	"github.com/gprof-mpi/gprof-mpi/report"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -25,7 +21,7 @@ type pprofBuilder struct {
 	locations map[placeKey]*pprof.Location
 	// merged holds the samples of a large job, by their locations' IDs.
 	merged map[string]*pprof.Sample
-	key    []byte
+	key    []byte // reused by merge
 }
 
 type placeKey struct {
@@ -34,16 +30,16 @@ type placeKey struct {
 	name    string
 }
 
-// mostLabelled is the most ranks whose stacks are kept apart. Each has hundreds, and pprof reads them all into memory.
-const mostLabelled = 512
+// maxLabelledRanks is the most ranks whose stacks are kept apart. Each has hundreds, and pprof reads them all into memory.
+const maxLabelledRanks = 512
 
 // Remark returns what a reader should know about a report in this format, or "".
 func (f Format) Remark(r *analyze.Report) string {
-	if f.Name != "pprof" || len(r.Ranks) <= mostLabelled {
+	if f.Name != "pprof" || len(r.Ranks) <= maxLabelledRanks {
 		return ""
 	}
 	return fmt.Sprintf("The stacks of all %s are added up, without labels. Choose up to %d with --rank to keep them apart.",
-		human.Count(len(r.Ranks), "rank"), mostLabelled)
+		human.Count(len(r.Ranks), "rank"), maxLabelledRanks)
 }
 
 func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
@@ -63,51 +59,42 @@ func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
 		locations: map[placeKey]*pprof.Location{},
 	}
 	if r.Sampling != nil {
-		b.DefaultSampleType, b.Period = "cpu", 1e9/int64(r.Sampling.RateHz)
+		b.DefaultSampleType = "cpu"
+		b.Period = 1e9 / int64(r.Sampling.RateHz)
 	}
 	// pprof takes the first mapping for the program.
 	if len(r.Job.Command) > 0 {
 		b.mapping(profile.Module{Path: r.Job.Command[0]})
 	}
-	stacks, add := r.Stacks(), b.add
 	if remark := (Format{Name: "pprof"}).Remark(r); remark != "" {
-		stacks, add, b.Comments, b.merged = r.NodeStacks(), b.merge, append(b.Comments, remark), map[string]*pprof.Sample{}
+		b.Comments = append(b.Comments, remark)
+		b.merged = map[string]*pprof.Sample{}
+		for s := range r.NodeStacks() {
+			b.merge(s)
+		}
+	} else {
+		for s := range r.Stacks() {
+			b.add(s)
+		}
 	}
-	for s := range stacks {
-		add(s)
+	for _, s := range sections() {
+		if s.pprof != nil {
+			s.pprof(b, r)
+		}
 	}
-	b.addGPU(r)
 	if err := b.CheckValid(); err != nil {
 		return err
 	}
 	return b.Compact().Write(w)
 }
 
-// addGPU adds sample types only to the profile of a job that has used one. Its stacks are a kernel or copies, under a root.
-func (b *pprofBuilder) addGPU(r *analyze.Report) {
-	if r.GPU == nil {
-		return
-	}
-	others := len(b.SampleType)
-	b.SampleType = append(b.SampleType, &pprof.ValueType{Type: "gpu_time", Unit: "nanoseconds"},
-		&pprof.ValueType{Type: "gpu_calls", Unit: "count"}, &pprof.ValueType{Type: "gpu_bytes", Unit: "bytes"})
+// addSampleTypes adds types of which the samples so far have 0, and returns the index of the first.
+func (b *pprofBuilder) addSampleTypes(types ...*pprof.ValueType) int {
+	b.SampleType = append(b.SampleType, types...)
 	for _, s := range b.Sample {
-		s.Value = append(s.Value, 0, 0, 0)
+		s.Value = append(s.Value, make([]int64, len(types))...)
 	}
-	ranks := r.Ranks
-	if b.merged != nil {
-		ranks = []report.Rank{{Rank: profile.None, GPU: r.GPU}}
-	}
-	for i := range ranks {
-		for _, f := range gpuRows(ranks[i].GPU) {
-			root, name, _ := strings.Cut(f.Name, "] ")
-			b.add(&analyze.Stack{Rank: ranks[i].Rank, Host: ranks[i].Host, Thread: profile.None, Places: []analyze.Place{
-				{Frames: []profile.Frame{{Function: name}}}, {Frames: []profile.Frame{{Function: root + "]"}}},
-			}})
-			s := b.Sample[len(b.Sample)-1]
-			s.Value = append(s.Value[:others], int64(math.Round(min(f.Seconds, 9e9)*1e9)), int64(f.Calls), int64(*cmp.Or(f.BytesSent, new(uint64))))
-		}
-	}
+	return len(b.SampleType) - len(types)
 }
 
 func valuesOf(s *analyze.Stack) [6]int64 {
@@ -126,18 +113,22 @@ func (b *pprofBuilder) merge(s *analyze.Stack) {
 		for _, place := range s.Places {
 			sample.Location = append(sample.Location, b.location(place))
 		}
-		b.merged[string(b.key)], b.Sample = sample, append(b.Sample, sample)
+		b.merged[string(b.key)] = sample
+		b.Sample = append(b.Sample, sample)
 	}
 	for i, value := range values {
 		sample.Value[i] += min(value, math.MaxInt64-sample.Value[i])
 	}
 }
 
-func (b *pprofBuilder) add(s *analyze.Stack) {
+// add adds a stack as a sample of its own, with labels.
+func (b *pprofBuilder) add(s *analyze.Stack) *pprof.Sample {
 	sample := &pprof.Sample{
-		Value: new(valuesOf(s))[:],
+		Value: make([]int64, len(b.SampleType)),
 		Label: map[string][]string{"host": {human.Plain(s.Host)}}, NumLabel: map[string][]int64{}, NumUnit: map[string][]string{},
 	}
+	values := valuesOf(s)
+	copy(sample.Value, values[:])
 	// -tagfocus compares a number with numeric labels only, and a 0 survives only with a unit.
 	for key, n := range map[string]int{"rank": s.Rank, "thread": s.Thread} {
 		if n >= 0 {
@@ -148,6 +139,7 @@ func (b *pprofBuilder) add(s *analyze.Stack) {
 		sample.Location = append(sample.Location, b.location(place))
 	}
 	b.Sample = append(b.Sample, sample)
+	return sample
 }
 
 // mapping claims to be symbolised, so that pprof does not look for the file.
@@ -174,7 +166,8 @@ func (b *pprofBuilder) location(place analyze.Place) *pprof.Location {
 	for _, f := range place.Frames {
 		l.Line = append(l.Line, pprof.Line{Function: b.function(f), Line: int64(f.Line)})
 	}
-	b.locations[key], b.Location = l, append(b.Location, l)
+	b.locations[key] = l
+	b.Location = append(b.Location, l)
 	return l
 }
 

@@ -6,18 +6,17 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// mostRanks is how many ranks get a line each. A larger job is shown by its groups and its extremes.
-const mostRanks = 32
+// maxRankRows is how many ranks get a line each. A larger job is shown by its groups and its extremes.
+const maxRankRows = 32
 
-// inOrder returns the ranks by their compute time, the largest first.
-func inOrder(ranks []report.Rank) []*report.Rank {
+// byComputeTime returns the ranks by their compute time, the largest first.
+func byComputeTime(ranks []report.Rank) []*report.Rank {
 	list := make([]*report.Rank, len(ranks))
 	for i := range ranks {
 		list[i] = &ranks[i]
@@ -39,44 +38,39 @@ func (p *page) groups(r *analyze.Report) {
 		return
 	}
 	heading := []string{"<Ranks alike", "count", "compute", "MPI", "waiting", "<mostly in"}
-	p.show(heading, len(r.Groups), len(r.Groups), func(i int) []string {
-		g := &r.Groups[i]
+	table(p, heading, r.Groups, len(r.Groups), func(g report.Group) []string {
 		mostly := g.Function
 		if g.MPISeconds > g.ComputeSeconds {
 			mostly = g.MPIFunction
 		}
 		return []string{
-			clip(human.List(g.Ranks), 22), human.Number(len(g.Ranks)), human.Seconds(g.ComputeSeconds), human.Seconds(g.MPISeconds),
-			waited(r, g.WaitingSeconds),
-			human.Shorten(*cmp.Or(mostly, new("")), 20),
+			human.Clip(human.List(g.Ranks), 22), human.Number(len(g.Ranks)), human.Seconds(g.ComputeSeconds), human.Seconds(g.MPISeconds),
+			waited(r, g.WaitingSeconds), human.Shorten(*cmp.Or(mostly, new("")), 20),
 		}
 	})
 }
 
 func (p *page) ranks(r *analyze.Report) {
 	const extremes = 4
-	p.groups(r)
-	ranks := inOrder(r.Ranks)
-	if n := len(ranks); n > mostRanks {
+	ranks := byComputeTime(r.Ranks)
+	if n := len(ranks); n > maxRankRows {
 		ranks = slices.Concat(ranks[:extremes], ranks[n/2:n/2+1], ranks[n-extremes:])
 	}
 	heading := []string{"Place", "rank", "<host", "compute", "from median", "MPI", "waiting", "memory", "<"}
-	p.show(heading, len(ranks), len(ranks), func(i int) []string {
-		r := ranks[i]
+	table(p, heading, ranks, len(ranks), func(r *report.Rank) []string {
 		var unfinished string
 		if j := slices.IndexFunc(r.Threads, func(t report.Thread) bool { return t.UnfinishedCall != "" }); j >= 0 {
 			unfinished = "last seen in " + r.Threads[j].UnfinishedCall
 		}
 		return []string{
-			measured(r.Place, strconv.Itoa, "n/a"), strconv.Itoa(r.Rank), clip(r.Host, 16),
-			measured(r.ComputeSeconds, human.Seconds, "n/a"), measured(r.FromMedianSeconds, signed, "n/a"),
-			measured(r.MPISeconds, human.Seconds, "n/a"),
-			measured(r.Waiting, func(w report.Split) string { return estimate(w.Seconds, w.Estimated) }, "n/a"),
-			measured(r.PeakMemoryBytes, human.Bytes, "n/a"), unfinished,
+			human.Measured(r.Place, strconv.Itoa), strconv.Itoa(r.Rank), human.Clip(r.Host, 16),
+			seconds(r.ComputeSeconds), human.Measured(r.FromMedianSeconds, signed),
+			seconds(r.MPISeconds), human.Measured(r.Waiting, func(w report.Split) string { return estimate(w.Seconds, w.Estimated) }),
+			human.Measured(r.PeakMemoryBytes, human.Bytes), unfinished,
 		}
 	})
 	if len(ranks) < len(r.Ranks) {
-		p.line(faint, "These are the first, the middle and the last; --rank shows any other.")
+		p.Line(faint, "These are the first, the middle and the last; --rank shows any other.")
 	}
 	if r.Job.Ranks > 1 {
 		p.timeline(ranks)
@@ -84,30 +78,50 @@ func (p *page) ranks(r *analyze.Report) {
 }
 
 // threads lists the threads that did something.
-func (p *page) threads(report *analyze.Report) {
+func (p *page) threads(r *analyze.Report) {
+	const limit, leastCPUSeconds = 32, 0.05
+	total := func(a, b *uint64) string { return human.Measured(a, func(a uint64) string { return decimal(a + *b) }) }
 	var rows [][]string
-	for _, r := range report.Ranks {
-		for i, t := range r.Threads {
-			if t.MPICalls == 0 && len(t.Hotspots) == 0 && !t.Main && (t.CPUSeconds == nil || *t.CPUSeconds < 0.05) {
+	for _, rank := range r.Ranks {
+		for i, t := range rank.Threads {
+			if t.MPICalls == 0 && len(t.Hotspots) == 0 && !t.Main && (t.CPUSeconds == nil || *t.CPUSeconds < leastCPUSeconds) {
 				continue
 			}
-			name := fmt.Sprintf("%d.%d", r.Rank, i)
+			name := fmt.Sprintf("%d.%d", rank.Rank, i)
 			if t.Main {
 				name += " main"
 			} else if t.MPIHelper {
 				name += " MPI's"
 			}
-			both := func(a, b *uint64) string {
-				return measured(a, func(a uint64) string { return strconv.FormatUint(a+*b, 10) }, "n/a")
-			}
 			rows = append(rows, []string{
-				name, measured(t.CPUSeconds, human.Seconds, "n/a"),
-				ifComplete(report, human.Seconds(t.MPISeconds)), ifComplete(report, human.Number(t.MPICalls)),
-				clip(t.AllowedCPUs, 12), both(t.Migrations, new(uint64)), both(t.VoluntarySwitches, t.InvoluntarySwitches),
-				both(t.MinorFaults, t.MajorFaults),
+				name, seconds(t.CPUSeconds), ifComplete(r, human.Seconds(t.MPISeconds)), ifComplete(r, human.Number(t.MPICalls)),
+				human.Clip(t.AllowedCPUs, 12), human.Measured(t.Migrations, decimal),
+				total(t.VoluntarySwitches, t.InvoluntarySwitches), total(t.MinorFaults, t.MajorFaults),
 			})
 		}
 	}
-	heading := strings.Split("<Thread,CPU,MPI,calls,<may use,migrations,switches,faults", ",")
-	p.show(heading, len(rows), 32, func(i int) []string { return rows[i] })
+	p.Table([]string{"<Thread", "CPU", "MPI", "calls", "<may use", "migrations", "switches", "faults"}, firstOf(rows, limit))
+	p.moreRows(len(rows) - limit)
+}
+
+func (p *page) balance(r *analyze.Report) {
+	if len(r.Ranks) == 1 || r.Spread == nil {
+		return
+	}
+	if e := r.Efficiency; e != nil {
+		p.Gap()
+		p.Line(normal, fmt.Sprintf("Parallel efficiency %s = load balance %s x communication %s",
+			human.Percent(e.Parallel), human.Percent(e.LoadBalance), human.Percent(e.Communication)))
+	}
+	names := []string{"Compute", "MPI"}
+	var rows [][]string
+	for i, s := range []report.Range{r.Spread.ComputeSeconds, r.Spread.MPISeconds} {
+		least, median, most := human.Seconds(s.Min), human.Seconds(s.Median), human.Seconds(s.Max)
+		if p.brief() {
+			p.Line(normal, fmt.Sprintf("%-8s %s (rank %d) to %s (rank %d), median %s", names[i]+":", least, s.MinRank, most, s.MaxRank, median))
+		} else {
+			rows = append(rows, []string{names[i], least, fmt.Sprintf("(rank %d)", s.MinRank), median, most, fmt.Sprintf("(rank %d)", s.MaxRank)})
+		}
+	}
+	p.Table([]string{"<Per rank", "least", "<", "median", "most", "<"}, rows)
 }

@@ -1,39 +1,29 @@
 package exporters
 
 import (
-	"fmt"
-
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// regions writes the table of regions, and unless one is chosen, those of the first few regions' calls.
+// regions writes the table of regions, and then the calls of the first few, unless the report is about one.
 func (p *page) regions(r *analyze.Report) {
-	const most, mostDetailed, mostCalls = 20, 6, 5
+	const limit, detailedRegions, callsPerRegion = 20, 6, 5
 	heading := []string{"<Region", "wall", "entries", "compute", "MPI", "waiting", "<hottest function"}
-	p.show(heading, len(r.Regions), most, func(i int) []string {
-		g := &r.Regions[i]
+	table(p, heading, r.Regions, limit, func(g report.Region) []string {
 		var hottest string
 		if len(g.Hotspots) > 0 {
 			hottest = human.Shorten(g.Hotspots[0].Function, 16)
 		}
 		return []string{
-			clip(g.Name, 18), human.Seconds(g.WallSeconds), human.Number(g.Entries),
-			secondsOrUnknown(g.ComputeSeconds), secondsOrUnknown(g.MPISeconds),
-			waited(r, g.WaitingSeconds), hottest,
+			human.Clip(g.Name, 18), human.Seconds(g.WallSeconds), human.Number(g.Entries),
+			seconds(g.ComputeSeconds), seconds(g.MPISeconds), waited(r, g.WaitingSeconds), hottest,
 		}
 	})
 	if r.Job.Region != "" {
 		return
 	}
-	for _, g := range r.Regions[:min(len(r.Regions), mostDetailed)] {
-		p.functions(r, fmt.Sprintf("In %s", clip(g.Name, 22)), g.Functions, mostCalls)
+	for _, g := range firstOf(r.Regions, detailedRegions) {
+		p.functions(r, "In "+human.Clip(g.Name, 22), g.Functions, callsPerRegion)
 	}
-}
-
-func secondsOrUnknown(seconds *float64) string {
-	if seconds == nil {
-		return "n/a"
-	}
-	return human.Seconds(*seconds)
 }

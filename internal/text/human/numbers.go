@@ -106,3 +106,11 @@ func Count[T ~int | ~uint64](n T, noun string) string {
 	}
 	return Number(n) + " " + noun
 }
+
+// Measured formats a value, or writes "n/a" for one that was not measured.
+func Measured[T any](value *T, format func(T) string) string {
+	if value == nil {
+		return "n/a"
+	}
+	return format(*value)
+}

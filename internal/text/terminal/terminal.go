@@ -4,7 +4,6 @@ package terminal
 import (
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
@@ -33,7 +32,7 @@ func Line(text string, s Style, color bool) string {
 }
 
 // Width returns the columns that a text takes once it is Plain.
-func Width(s string) int { return utf8.RuneCountInString(human.Plain(s)) }
+func Width(s string) int { return human.Width(s) }
 
 // unbroken matches a word, or a number with its unit.
 var unbroken = regexp.MustCompile(`[^ ]*\d (?:[mun]?s|[kMGT]?B)\b[^ ]*|[^ ]+`)
@@ -54,12 +53,13 @@ func Wrap(text string, columns int) []string {
 // Hang puts a label before the first line, and indents the others to match.
 func Hang(label string, lines []string) (hung []string) {
 	for _, line := range lines {
-		hung, label = append(hung, label+line), strings.Repeat(" ", len(label))
+		hung = append(hung, label+line)
+		label = strings.Repeat(" ", Width(label))
 	}
 	return hung
 }
 
-// Widths returns those of a table's columns. The first row has them all, and others may end early.
+// Widths returns the widths of a table's columns. The first row has them all, and others may end early.
 func Widths(rows [][]string) []int {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {

@@ -1,0 +1,28 @@
+package terminal
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+)
+
+// By Unicode's tables, 求 and 解 take two columns, the accent U+0301 none, and α one outside East Asian locales.
+func TestWideAndCombiningCharactersLineUp(t *testing.T) {
+	runewidth.DefaultCondition.EastAsianWidth = true // as under LANG=ja_JP.UTF-8
+	p := Page{Fit: true}
+	p.Table([]string{"<name", "n"}, [][]string{{"求解求", "1"}, {"e\u0301α", "2"}})
+	p.Item(Normal, "求: ", strings.Repeat("解", 40)+" "+strings.Repeat("求", 38))
+	for _, c := range [][2]string{
+		{p.String(), "\nname    n\n求解求  1\ne\u0301α      2\n求: " + strings.Repeat("解", 38) + "\n    解解\n    " + strings.Repeat("求", 38) + "\n"},
+		{human.Clip("求解求解", 6), "求..."},
+		{human.Shorten("求解求解求解", 10), "求...求解"},
+		{human.Shorten(strings.Repeat("e\u0301", 7), 6), "e\u0301e\u0301...e\u0301"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
