@@ -56,7 +56,8 @@ func Lookup(name string) (Format, error) {
 	return Format{}, fmt.Errorf("there is no format %q; choose one of %s", name, strings.Join(names, ", "))
 }
 
-//go:embed report.schema.json
+//go:generate go test -run TestGeneratedFilesAreFresh -update
+//go:embed report.schema.gen.json
 var schema string
 
 // Schema returns the JSON Schema of the json format.

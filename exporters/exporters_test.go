@@ -34,7 +34,11 @@ func worstReport(t *testing.T) *analyze.Report {
 			Lost: profile.Lost{Receives: 1, Requests: 1, Arguments: 1, NewerFunctions: true, Comms: true},
 		})
 	}
-	r, err := analyze.Analyze(&profile.Profile{Jobs: []*profile.Job{job, job}, Damage: []profile.Damage{{File: hostile}}}, analyze.Options{})
+	return analyzed(t, &profile.Profile{Jobs: []*profile.Job{job, job}, Damage: []profile.Damage{{File: hostile}}})
+}
+
+func analyzed(t *testing.T, p *profile.Profile) *analyze.Report {
+	r, err := analyze.Analyze(p, analyze.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -96,10 +100,7 @@ func TestEstimatedTimesAreMarked(t *testing.T) {
 	job := &profile.Job{Size: 1, Ranks: []*profile.Process{{
 		Node: node, Size: 1, Phase: profile.Finalized, Wall: time.Minute, MPI: time.Second, Threads: []profile.Thread{{}}, Calls: profile.Calls{polls},
 	}}}
-	r, err := analyze.Analyze(&profile.Profile{Jobs: []*profile.Job{job}}, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	r := analyzed(t, &profile.Profile{Jobs: []*profile.Job{job}})
 	for format, want := range map[string]string{"csv": ",97\n", "ipm": "# estimated : the time in MPI_Test", "ipm-xml": `kind="estimated"`} {
 		if text := written(t, format, r); !strings.Contains(text, want) {
 			t.Errorf("want %q in:\n%s", want, text)

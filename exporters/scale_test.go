@@ -40,11 +40,7 @@ func wideReport(t *testing.T, ranks int) *analyze.Report {
 			}},
 		})
 	}
-	r, err := analyze.Analyze(&profile.Profile{Jobs: []*profile.Job{job}}, analyze.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
+	return analyzed(t, &profile.Profile{Jobs: []*profile.Job{job}})
 }
 
 func TestTextDoesNotGrowWithTheRanks(t *testing.T) {

@@ -49,32 +49,25 @@ type Kernel struct {
 	Access     Access     `json:"access"`
 	GFlops     *float64   `json:"gflops"`
 	Source     Source     `json:"source"`
-	// Measured names the fields that come from hardware counters. The others are estimates.
-	Measured []string `json:"measured"`
+	Measured   []string   `json:"measured"` // the fields that come from hardware counters; the others are estimates
 
-	// Precision is "half", "single", "double", "extended" or "mixed".
-	Precision *string `json:"precision"`
-	// VectorBits is the width that does most of the arithmetic, or 0 for scalars.
-	VectorBits *int `json:"vector_bits"`
-	// VectorShare is the share of the floating-point operations that vector instructions do.
-	VectorShare      *float64 `json:"vector_share"`
-	MemoryBoundShare *float64 `json:"memory_bound_share"`
-	// BytesPerSecond is what its instructions load and store, and MemoryBytesPerSecond what comes from beyond the core's caches.
-	BytesPerSecond       *float64 `json:"bytes_per_second"`
-	MemoryBytesPerSecond *float64 `json:"memory_bytes_per_second"`
-	// ArithmeticIntensity is the operations for each of the latter bytes.
-	ArithmeticIntensity *float64 `json:"arithmetic_intensity"`
-	WorkingSetBytes     *uint64  `json:"working_set_bytes"`
-	IrregularShare      *float64 `json:"irregular_share"`
-	// Replays counts the timed stretches that the estimates rest on.
-	Replays int `json:"replays"`
+	Precision            *string  `json:"precision" jsonschema:"enum=half,enum=single,enum=double,enum=extended,enum=mixed"`
+	VectorBits           *int     `json:"vector_bits"`                         // the width that does most of the arithmetic; 0 is scalar
+	VectorShare          *float64 `json:"vector_share" jsonschema:"maximum=1"` // of the floating-point operations, done by vector instructions
+	MemoryBoundShare     *float64 `json:"memory_bound_share" jsonschema:"maximum=1"`
+	BytesPerSecond       *float64 `json:"bytes_per_second"`        // what its instructions load and store
+	MemoryBytesPerSecond *float64 `json:"memory_bytes_per_second"` // what comes from beyond the core's caches
+	ArithmeticIntensity  *float64 `json:"arithmetic_intensity"`    // the operations for each of the latter bytes
+	WorkingSetBytes      *uint64  `json:"working_set_bytes"`
+	IrregularShare       *float64 `json:"irregular_share" jsonschema:"maximum=1"`
+	Replays              int      `json:"replays"` // the timed stretches that the estimates rest on
 
-	// Summary is the verdict in a line.
-	Summary  string   `json:"summary"`
+	Summary  string   `json:"summary"` // the verdict in a line
 	Evidence []string `json:"evidence"`
 }
 
-// Ceilings is the most that a host was seen to do. All but the last two are for one core, and operations are in double precision.
+// Ceilings is the most that a host was seen to do, for a roofline. All but the last two are for one core,
+// and operations are in double precision.
 type Ceilings struct {
 	MeasuredAt           time.Time `json:"measured_at"`
 	ClockGHz             *float64  `json:"clock_ghz"`
@@ -88,12 +81,11 @@ type Ceilings struct {
 	NodeBytesPerSecond   *float64  `json:"node_bytes_per_second"`
 }
 
-// Replay is what the estimates have cost, summed over nodes.
+// Replay is what the estimates of the kernels have cost, summed over nodes.
 type Replay struct {
 	CPUSeconds   float64 `json:"cpu_seconds"`
 	StallSeconds float64 `json:"stall_seconds"`
-	// Problem says why some node has no replays, or no later ones.
-	Problem string `json:"problem,omitempty"`
+	Problem      string  `json:"problem,omitempty"` // why some node has no replays, or no later ones
 }
 
 // A kernel is hot from this share of the CPU time outside MPI on.

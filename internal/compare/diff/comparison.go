@@ -1,28 +1,35 @@
 // Package diff compares the reports of two runs, by pure functions.
 //
-// A Comparison is the JSON of `gprof-mpi diff`, field for field: docs/diff.md
-// explains each, and the method. What was not measured is nil.
+// A Comparison is the JSON of `gprof-mpi diff`, field for field: docs/reference/diff.md
+// explains each, and the method.
 package diff
 
-import "github.com/gprof-mpi/gprof-mpi/report"
+import (
+	_ "embed" // for the schema
+
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// Schema is the JSON Schema of a Comparison.
+//
+//go:generate go test -run TestGeneratedFilesAreFresh -update
+//go:embed diff.schema.gen.json
+var Schema string
 
 // schemaVersion is the version of the JSON. Added fields do not change it.
 const schemaVersion = 1
 
-// Comparison says how B differs from A.
+// Comparison says how B differs from A. Later releases add fields and keep these. What was not measured is nil.
 type Comparison struct {
-	SchemaVersion int `json:"schema_version"`
-	// Significant says that the wall time or something in Causes differs by more than noise.
-	Significant bool   `json:"significant"`
-	Conclusion  string `json:"conclusion"`
-	A           Side   `json:"a"`
-	B           Side   `json:"b"`
-	Region      string `json:"region,omitempty"`
-	// Causes has the likeliest explanation first. It is empty unless Significant.
-	Causes []Cause `json:"causes"`
-	// Notes say what this comparison cannot show.
-	Notes []report.Note `json:"notes"`
-	Gate  *Gate         `json:"gate"`
+	SchemaVersion int           `json:"schema_version" jsonschema:"enum=1"`
+	Significant   bool          `json:"significant"` // the wall time or one of the causes differs by more than noise
+	Conclusion    string        `json:"conclusion"`
+	A             Side          `json:"a"`
+	B             Side          `json:"b"`
+	Region        string        `json:"region,omitempty"`
+	Causes        []Cause       `json:"causes"` // the likeliest explanation first; empty unless significant
+	Notes         []report.Note `json:"notes"`  // what this comparison cannot show
+	Gate          *Gate         `json:"gate"`   // nil without --fail-above
 
 	WallSeconds     Change     `json:"wall_seconds"`
 	InitSeconds     Pair       `json:"init_seconds"`
@@ -30,7 +37,7 @@ type Comparison struct {
 	Efficiency      Efficiency `json:"efficiency"`
 	Scaling         *Scaling   `json:"scaling"`
 	Functions       []Function `json:"functions"`
-	Hotspots        []Hotspot  `json:"hotspots"`
+	Hotspots        []Hotspot  `json:"hotspots" jsonschema:"nullable"`
 	GPU             []GPUWork  `json:"gpu,omitempty"`
 	Threads         []Threads  `json:"threads"`
 	Setup           []Setting  `json:"setup"`
@@ -38,44 +45,36 @@ type Comparison struct {
 
 // Side describes the run that stands for A or for B.
 type Side struct {
-	Result string        `json:"result"`
-	Job    int           `json:"job"`
-	Status report.Status `json:"status"`
-	Ranks  int           `json:"ranks"`
-	// Runs has the wall time of every run given for this side.
-	Runs []*float64 `json:"runs"`
-	// Problem says why one of them is not a whole, successful run.
-	Problem string `json:"problem,omitempty"`
-	// Drift is the share by which the wall time may differ for no reason that one run shows.
-	Drift float64 `json:"drift"`
-	// DisturbedSeconds is the wall time that other processes may have taken.
-	DisturbedSeconds *float64 `json:"disturbed_seconds"`
+	Result           string        `json:"result"`
+	Job              int           `json:"job"`
+	Status           report.Status `json:"status"`
+	Ranks            int           `json:"ranks"`
+	Runs             []*float64    `json:"runs"`              // the wall time of every run given for this side
+	Problem          string        `json:"problem,omitempty"` // why one of them is not a whole, successful run
+	Drift            float64       `json:"drift"`             // the share by which the wall time may differ for no reason that one run shows
+	DisturbedSeconds *float64      `json:"disturbed_seconds"` // the wall time that other processes may have taken
 }
 
 // Pair is one figure of both runs.
 type Pair struct {
-	A *float64 `json:"a"`
-	B *float64 `json:"b"`
-	// Ratio is B over A, and nil if A is 0.
-	Ratio *float64 `json:"ratio"`
+	A     *float64 `json:"a"`
+	B     *float64 `json:"b"`
+	Ratio *float64 `json:"ratio"` // B over A; nil if A is 0
 }
 
 // Change is a figure that was tested against noise.
 type Change struct {
 	Pair
-	// Noise is the largest difference, in the figure's unit, that is put down to chance.
-	Noise *float64 `json:"noise"`
-	// Significant is a difference beyond Noise that matters to the run. Suggestive is one too small to.
-	Significant bool `json:"significant"`
-	Suggestive  bool `json:"suggestive"`
+	Noise       *float64 `json:"noise"`       // the largest difference, in the figure's unit, that is put down to chance
+	Significant bool     `json:"significant"` // the difference is beyond noise, and matters to the run
+	Suggestive  bool     `json:"suggestive"`  // it is beyond noise, but too small to matter
 }
 
 // Cause is a difference that explains the change, or part of it.
 type Cause struct {
-	Kind    string `json:"kind"`
-	Message string `json:"message"`
-	// Seconds estimates what it adds to B's wall time. Causes overlap, so these do not add up.
-	Seconds *float64 `json:"seconds"`
+	Kind    string   `json:"kind"`
+	Message string   `json:"message"`
+	Seconds *float64 `json:"seconds" jsonschema:"signed"` // an estimate of what it adds to B's wall time; causes overlap, so these do not add up
 }
 
 // Efficiency holds the POP metrics.
@@ -87,16 +86,14 @@ type Efficiency struct {
 
 // Scaling relates the wall times of two rank counts.
 type Scaling struct {
-	Speedup float64 `json:"speedup"`
-	// StrongEfficiency assumes the same work in all, and WeakEfficiency the same for each rank.
-	StrongEfficiency float64 `json:"strong_efficiency"`
-	WeakEfficiency   float64 `json:"weak_efficiency"`
+	Speedup          float64 `json:"speedup"`
+	StrongEfficiency float64 `json:"strong_efficiency"` // assumes the same work in all
+	WeakEfficiency   float64 `json:"weak_efficiency"`   // assumes the same work for each rank
 }
 
 // Calls compares a group of MPI calls, summed over ranks and threads.
 type Calls struct {
-	// Count is the calls, or the messages where those are more.
-	Count          Change `json:"count"`
+	Count          Change `json:"count"` // the calls, or the messages where those are more
 	Bytes          Change `json:"bytes"`
 	Seconds        Pair   `json:"seconds"`
 	SecondsPerCall Change `json:"seconds_per_call"`
@@ -119,19 +116,17 @@ type Size struct {
 
 // Hotspot is a function's sampled CPU time outside MPI.
 type Hotspot struct {
-	Function    string `json:"function"`
-	SelfSeconds Change `json:"self_seconds"`
-	Samples     Pair   `json:"samples"`
-	GFlops      Pair   `json:"gflops"`
-	// Kernel is nil unless both runs have a verdict. Only known parts of it count as changed.
-	Kernel *Setting `json:"kernel"`
+	Function    string   `json:"function"`
+	SelfSeconds Change   `json:"self_seconds"`
+	Samples     Pair     `json:"samples"`
+	GFlops      Pair     `json:"gflops"`
+	Kernel      *Setting `json:"kernel"` // nil unless both runs have a verdict; only known parts of it count as changed
 }
 
 // GPUWork compares a kernel, or the copies in one direction.
 type GPUWork struct {
-	// Kind is "kernel" or "copy", and Name the kernel's or the direction.
-	Kind    string `json:"kind"`
-	Name    string `json:"name"`
+	Kind    string `json:"kind" jsonschema:"enum=kernel,enum=copy"`
+	Name    string `json:"name"` // the kernel's, or the direction
 	Calls   Pair   `json:"calls"`
 	Bytes   Pair   `json:"bytes"`
 	Seconds Change `json:"seconds"`

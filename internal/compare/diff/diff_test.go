@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/schemagen"
 	"github.com/gprof-mpi/gprof-mpi/report"
 
 	_ "github.com/gprof-mpi/gprof-mpi/test/seeded"
@@ -113,6 +114,10 @@ func kinds(c *Comparison) (list []string) {
 		list = append(list, cause.Kind)
 	}
 	return list
+}
+
+func TestGeneratedFilesAreFresh(t *testing.T) {
+	schemagen.Generate(t, "diff.schema.gen.json", "gprof-mpi diff", Comparison{}, "internal/compare/diff", "report")
 }
 
 func TestVerdicts(t *testing.T) {

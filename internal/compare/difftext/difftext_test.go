@@ -7,12 +7,15 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/compare/diff"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/schemagen"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-func wantFit(t *testing.T, a, b diff.Run) {
+// wantFitAndValid checks a comparison's text against the columns, and its JSON against the schema.
+func wantFitAndValid(t *testing.T, a, b diff.Run) {
 	t.Helper()
 	c, err := diff.Compare([]diff.Run{a}, []diff.Run{b}, diff.Options{FailAbove: new(5.0)})
 	var text strings.Builder
@@ -21,6 +24,9 @@ func wantFit(t *testing.T, a, b diff.Run) {
 	}
 	if err != nil {
 		t.Fatal(err)
+	}
+	if err := schemagen.Validator(t, diff.Schema)(jsonout.JSON(c)); err != nil {
+		t.Error(err)
 	}
 	for line := range strings.SplitSeq(text.String(), "\n") {
 		if terminal.Width(line) > terminal.Columns || strings.ContainsAny(line, "\x1b\r\t") {
@@ -48,7 +54,7 @@ func TestReleasedResults(t *testing.T) {
 	}
 	for _, a := range runs {
 		for _, b := range runs {
-			wantFit(t, a, b)
+			wantFitAndValid(t, a, b)
 		}
 	}
 }
@@ -69,5 +75,5 @@ func TestLongNamesAndLargeFiguresFit(t *testing.T) {
 			Ranks:    []report.Rank{{Rank: 9999, WallSeconds: &seconds, Threads: []report.Thread{thread}}},
 		}}}
 	}
-	wantFit(t, run("a", 0.0123, 99999), run("b", 123456, 1e12))
+	wantFitAndValid(t, run("a", 0.0123, 99999), run("b", 123456, 1e12))
 }

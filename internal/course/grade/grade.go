@@ -3,6 +3,7 @@ package grade
 
 import (
 	"cmp"
+	_ "embed" // for the schema
 	"errors"
 	"fmt"
 	"maps"
@@ -13,38 +14,44 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/course/typed"
 )
 
-// The statuses of a student.
+// Schema is the JSON Schema of a Class.
+//
+//go:generate go test -run TestGeneratedFilesAreFresh -update
+//go:embed grade.schema.gen.json
+var Schema string
+
+// Status says whether a student's file could be scored.
+type Status string
+
+// The statuses.
 const (
-	Graded  = "graded"
-	Invalid = "invalid" // the file could not be read
-	Missing = "missing"
+	Graded  Status = "graded"
+	Invalid Status = "invalid" // the file could not be read
+	Missing Status = "missing"
 )
 
-// Class is the outcome, field for field as the JSON format has it.
+// Class is the scores of a class, field for field as the JSON format has them. Later releases add fields and keep these.
 type Class struct {
-	SchemaVersion int `json:"schema_version"`
-	// Students has one for each key, in the order of their IDs.
-	Students   []Student   `json:"students"`
-	Missing    []string    `json:"missing"`
-	Duplicates []Duplicate `json:"duplicates"`
-	Misnamed   []Remark    `json:"misnamed"`
-	// Unmatched holds the files that belong to no key.
-	Unmatched []Remark `json:"unmatched"`
+	SchemaVersion int         `json:"schema_version" jsonschema:"enum=1"`
+	Students      []Student   `json:"students"` // one for each key, in the order of their IDs
+	Missing       []string    `json:"missing"`  // the IDs without a file
+	Duplicates    []Duplicate `json:"duplicates"`
+	Misnamed      []Remark    `json:"misnamed"`
+	Unmatched     []Remark    `json:"unmatched"` // the files that belong to no key
 }
 
 // Student is one ID's score.
 type Student struct {
-	ID       string  `json:"id"`
-	Status   string  `json:"status"`
-	File     string  `json:"file,omitempty"`
-	Score    float64 `json:"score"`
-	MaxScore float64 `json:"max_score"`
-	// Problem says why no answer could be scored.
-	Problem *Problem `json:"problem,omitempty"`
-	Answers []Mark   `json:"answers"`
+	ID       string   `json:"id"`
+	Status   Status   `json:"status"`
+	File     string   `json:"file,omitempty"`
+	Score    float64  `json:"score"`
+	MaxScore float64  `json:"max_score"`
+	Problem  *Problem `json:"problem,omitempty"` // why no answer could be scored
+	Answers  []Mark   `json:"answers"`
 }
 
-// Problem is what is wrong with a file. Line and Column are 0 if it is in no one place.
+// Problem is what is wrong with a file. It has a line and a column, from 1, if it is in one place.
 type Problem struct {
 	Line   int    `json:"line,omitempty"`
 	Column int    `json:"column,omitempty"`
@@ -54,25 +61,24 @@ type Problem struct {
 // Mark is the score for one field.
 type Mark struct {
 	Field     string  `json:"field"`
-	Given     any     `json:"given"`
+	Given     any     `json:"given"` // nil if the field is not answered
 	Expected  any     `json:"expected"`
 	Points    float64 `json:"points"`
 	MaxPoints float64 `json:"max_points"`
-	Reason    string  `json:"reason,omitempty"`
+	Reason    string  `json:"reason,omitempty"` // why the points are lost
 }
 
 // Duplicate is an ID with several files, of which the first counts.
 type Duplicate struct {
-	ID    string   `json:"id"`
-	Files []string `json:"files"`
-	// Differ says that they do not all get the same score.
-	Differ bool `json:"differ"`
+	ID     string   `json:"id"`
+	Files  []string `json:"files"`
+	Differ bool     `json:"differ"` // they do not all get the same score
 }
 
-// Remark is about a file, and ID the student for whom it was scored.
+// Remark says what is amiss with a file.
 type Remark struct {
 	File   string `json:"file"`
-	ID     string `json:"id,omitempty"`
+	ID     string `json:"id,omitempty"` // the student for whom it was scored
 	Reason string `json:"reason"`
 }
 

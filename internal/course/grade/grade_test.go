@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/course/sheet"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/schemagen"
 )
 
 func put(t *testing.T, path, content string) {
@@ -43,13 +44,18 @@ func written(t *testing.T, format string, c *Class) string {
 
 const clean = "{\n\"ID\": @,\n\"Task0\": \"MPI_Barrier\",\n\"Task1\": 5,\n\"Task2\": 1\n}\n"
 
+func TestGeneratedFilesAreFresh(t *testing.T) {
+	schemagen.Generate(t, "grade.schema.gen.json", "gprof-mpi grade", Class{}, "internal/course/grade")
+}
+
 func TestAClassOf200(t *testing.T) {
 	t.Chdir(t.TempDir())
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	students := []struct {
-		name, content  string // @ is the ID
-		score          float64
-		status, reason string
+		name, content string // @ is the ID
+		score         float64
+		status        Status
+		reason        string
 	}{
 		{"@.json", clean, 3, Graded, ""},
 		{"@.json", "\ufeff" + with("\n", "\r\n"), 3, Graded, ""},
@@ -101,6 +107,9 @@ func TestAClassOf200(t *testing.T) {
 	}
 	if d := c.Duplicates[0]; !d.Differ || !slices.Equal(d.Files, []string{"in/2020000000.json", "in/2020000000 (1).json"}) {
 		t.Errorf("%+v", d)
+	}
+	if err := schemagen.Validator(t, Schema)(written(t, "json", c)); err != nil {
+		t.Error(err)
 	}
 	var back Class
 	if err := json.Unmarshal([]byte(written(t, "json", c)), &back); err != nil || back.Students[11].Problem.Column != 11 || back.Missing[0] != "2020000015" {

@@ -112,7 +112,7 @@ func writeCSV(w io.Writer, c *Class) error {
 		for _, m := range s.Answers {
 			marks[slices.Index(fields, m.Field)] = points(m.Points)
 		}
-		rows = append(rows, slices.Concat([]string{s.ID, s.Status, points(s.Score), points(s.MaxScore)}, marks,
+		rows = append(rows, slices.Concat([]string{s.ID, string(s.Status), points(s.Score), points(s.MaxScore)}, marks,
 			[]string{s.File, strings.Join(s.reasons(), ". "), strings.Join(remarks[s.ID], ". ")}))
 	}
 	for _, u := range c.Unmatched {

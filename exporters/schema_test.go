@@ -1,0 +1,47 @@
+package exporters
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/text/schemagen"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+func TestGeneratedFilesAreFresh(t *testing.T) {
+	schemagen.Generate(t, "report.schema.gen.json", "gprof-mpi report", report.Report{}, "report")
+}
+
+func TestTheSchemaAcceptsStoredResultsAndRefusesWrongReports(t *testing.T) {
+	validate := schemagen.Validator(t, Schema())
+	older, _ := filepath.Glob("../profile/testdata/v*")
+	released, _ := filepath.Glob("../testdata/released/[0-9]*")
+	var text string
+	for _, dir := range append(older, released...) {
+		p, err := profile.Load(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text = written(t, "json", analyzed(t, p))
+		if err := validate(text); err != nil {
+			t.Errorf("%s: %v", dir, err)
+		}
+	}
+	// Each field in turn gets a wrong value, and the right one moves to a field of a later release, which is allowed.
+	for field, value := range map[string]string{
+		"schema_version": "2", "status": `"done"`, "bound": `"disk"`, "precision": `"quad"`, "mpi_percent": "100.5", "parallel": "1.5",
+		"calls": "-1", "pid": "1.5", "findings": "null", "late_for": "null", "members": "[-1]", "address": `"12"`, "as_of": `"today"`,
+	} {
+		if validate(strings.Replace(text, `"`+field+`":`, `"`+field+`": `+value+`, "later":`, 1)) == nil {
+			t.Errorf("%s may be %s", field, value)
+		}
+	}
+	if validate(strings.Replace(text, `"conclusion":`, `"later":`, 1)) == nil {
+		t.Error("the conclusion may be absent")
+	}
+	if err := validate(strings.Replace(text, `"efficiency":`, `"efficiency": null, "later":`, 1)); err != nil {
+		t.Error(err)
+	}
+}
