@@ -38,7 +38,8 @@ func parseAnswers(text string) (fields []Field, err error) {
 	}
 	d := json.NewDecoder(strings.NewReader(text))
 	d.UseNumber()
-	for _, err = d.Token(); err == nil && d.More(); {
+	_, err = d.Token() // the opening brace
+	for err == nil && d.More() {
 		var f Field
 		name, _ := d.Token()
 		f.Name, _ = name.(string)
@@ -48,16 +49,16 @@ func parseAnswers(text string) (fields []Field, err error) {
 	return fields, err
 }
 
-// find returns the value of a field, or nil.
-func find(fields []Field, name string) any {
+// fieldValue returns the value of a field, or nil.
+func fieldValue(fields []Field, name string) any {
 	if i := slices.IndexFunc(fields, func(f Field) bool { return typed.Fold(f.Name) == typed.Fold(name) }); i >= 0 {
 		return fields[i].Value
 	}
 	return nil
 }
 
-// show writes a value as JSON, cut short if it is long.
-func show(value any) string {
+// shortJSON writes a value as JSON, cut short if it is long.
+func shortJSON(value any) string {
 	const longest = 60
 	text := jsonout.JSON(value)
 	if runes := []rune(text); len(runes) > longest {
@@ -66,8 +67,8 @@ func show(value any) string {
 	return text
 }
 
-// plain reduces a value to what matters when it is compared.
-func plain(value any) string {
+// normalized reduces a value to what matters when it is compared.
+func normalized(value any) string {
 	text := strings.TrimSuffix(typed.Fold(fmt.Sprint(value)), "()")
 	if strings.HasPrefix(text, "pmpi_") {
 		return text[1:]
@@ -77,9 +78,9 @@ func plain(value any) string {
 
 var decimal = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$`)
 
-// same reports whether an answer is the key's, or for a number within a share of it.
-func same(given, wanted any, tolerance float64) bool {
-	a, b := plain(given), plain(wanted)
+// sameAnswer reports whether an answer is the key's, or for a number within a share of it.
+func sameAnswer(given, wanted any, tolerance float64) bool {
+	a, b := normalized(given), normalized(wanted)
 	if _, isNumber := wanted.(json.Number); isNumber {
 		// Spaces around a number do not matter, but "1 2" is not 12.
 		if len(strings.Fields(fmt.Sprint(given))) != 1 || !decimal.MatchString(a) {
@@ -96,7 +97,7 @@ func same(given, wanted any, tolerance float64) bool {
 
 // idIn returns the folded ID that a file gives, or "". A spreadsheet may have made a number of 2020000000.0.
 func idIn(fields []Field) string {
-	switch id := find(fields, sheet.IDField).(type) {
+	switch id := fieldValue(fields, sheet.IDField).(type) {
 	case json.Number:
 		return strings.TrimSuffix(id.String(), ".0")
 	case string:

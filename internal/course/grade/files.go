@@ -23,13 +23,14 @@ type submission struct {
 	fields   []Field
 	problem  error
 	// folders lead to it from the one that was named, that one included.
-	folders []string
-	// claimsOnly says that nothing but its content ties it to its ID.
-	rightName, claimsOnly bool
+	folders   []string
+	rightName bool
+	// idOnlyInside says that nothing but its content ties it to its ID.
+	idOnlyInside bool
 }
 
-// gather reads the files that paths name, and those below any that are folders, each once.
-func gather(paths []string, keyDir string) (files []*submission, err error) {
+// readSubmissions reads the files that paths name, and those below any that are folders, each once.
+func readSubmissions(paths []string, keyDir string) (files []*submission, err error) {
 	keys, _ := os.Stat(keyDir)
 	seen := map[string]bool{}
 	for _, root := range paths {
@@ -41,7 +42,8 @@ func gather(paths []string, keyDir string) (files []*submission, err error) {
 			root = strings.TrimSuffix(root, "/") + "/"
 		}
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, problem error) error {
-			f, inner := &submission{path: filepath.Clean(path), problem: problem}, path != root
+			f := &submission{path: filepath.Clean(path), problem: problem}
+			inner := path != root
 			info, _ := os.Stat(path)
 			hidden := inner && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX")
 			switch absolute, _ := filepath.Abs(path); {
@@ -62,7 +64,8 @@ func gather(paths []string, keyDir string) (files []*submission, err error) {
 			if !inner {
 				below = filepath.Base(filepath.Dir(f.path))
 			}
-			f.folders, files = strings.Split(below, "/"), append(files, f)
+			f.folders = strings.Split(below, "/")
+			files = append(files, f)
 			return nil
 		})
 	}
@@ -93,7 +96,8 @@ func idsIn(name string, keys map[string]key) (ids []string) {
 // identify returns the folded ID of the key that a file belongs to, or "", and what is amiss. The folder decides,
 // then the name, and only then the content, so that a copy of a classmate's file is not scored for the classmate.
 func (f *submission) identify(keys map[string]key) (id, remark string) {
-	name, inside := filepath.Base(f.path), idIn(f.fields)
+	name := filepath.Base(f.path)
+	inside := idIn(f.fields)
 	stem, isJSON := strings.CutSuffix(typed.Fold(name), ".json")
 	inName := idsIn(name, keys)
 	if isJSON && keys[stem].id != "" {
@@ -110,17 +114,18 @@ func (f *submission) identify(keys map[string]key) (id, remark string) {
 			id = inside
 		}
 	}
-	if f.claimsOnly = id == "" && keys[inside].id != ""; f.claimsOnly {
+	f.idOnlyInside = id == "" && keys[inside].id != ""
+	if f.idOnlyInside {
 		id = inside
 	}
 	f.rightName = isJSON && stem == id
-	answers := slices.ContainsFunc(f.fields, func(field Field) bool { return find(keys[id].fields, field.Name) != nil })
+	hasAnswers := slices.ContainsFunc(f.fields, func(field Field) bool { return fieldValue(keys[id].fields, field.Name) != nil })
 	switch {
 	case id == "" && f.problem != nil:
 		return "", fmt.Sprintf("its name has no ID that has a key, and it cannot be scored: %v", f.problem)
 	case id == "":
 		return "", "neither its name nor its ID field gives an ID that has a key"
-	case !f.rightName && !answers && (f.problem == nil || !strings.Contains(strings.ToLower(name), ".json")):
+	case !f.rightName && !hasAnswers && (f.problem == nil || !strings.Contains(strings.ToLower(name), ".json")):
 		return "", fmt.Sprintf("it is from %s, but holds no answers that can be read", keys[id].id)
 	}
 	var faults []string
@@ -130,16 +135,25 @@ func (f *submission) identify(keys map[string]key) (id, remark string) {
 	if f.problem == nil && inside == "" {
 		faults = append(faults, "it has no ID field")
 	} else if f.problem == nil && inside != id {
-		faults = append(faults, "its ID field is "+show(find(f.fields, sheet.IDField)))
+		faults = append(faults, "its ID field is "+shortJSON(fieldValue(f.fields, sheet.IDField)))
 	}
 	return id, strings.Join(faults, ", and ")
 }
 
-// counting orders the files of one ID: the student's own first, then one that can be read, then the newest.
+// byPrecedence orders the files of one ID: the student's own first, then one that can be read, then the newest.
 // Files from within a minute were probably unpacked together, and then the right name counts.
-func counting(a, b *submission) int {
-	last := func(x, y bool) int { return map[bool]int{true: 1}[x] - map[bool]int{true: 1}[y] }
+func byPrecedence(a, b *submission) int {
 	newer := cmp.Compare(b.modified.Sub(a.modified).Truncate(time.Minute), 0)
-	return cmp.Or(last(a.claimsOnly, b.claimsOnly), last(a.problem != nil, b.problem != nil), newer, last(!a.rightName, !b.rightName),
+	return cmp.Or(trueLast(a.idOnlyInside, b.idOnlyInside), trueLast(a.problem != nil, b.problem != nil), newer, trueLast(!a.rightName, !b.rightName),
 		b.modified.Compare(a.modified))
+}
+
+func trueLast(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
 }

@@ -85,15 +85,16 @@ type Remark struct {
 // Grade scores files, and those in folders. Without a sheet, given or kept with the keys, each field of a key is worth one point.
 func Grade(keyDir string, s *sheet.Sheet, paths []string) (_ *Class, err error) {
 	if s == nil {
-		if s, err = SheetOf(keyDir); err != nil {
-			return nil, err
-		}
+		s, err = SheetOf(keyDir)
+	}
+	if err != nil {
+		return nil, err
 	}
 	keys, err := readKeys(keyDir, s)
 	if err != nil {
 		return nil, err
 	}
-	files, err := gather(paths, keyDir)
+	files, err := readSubmissions(paths, keyDir)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,8 @@ func Grade(keyDir string, s *sheet.Sheet, paths []string) (_ *Class, err error) 
 			c.Unmatched = append(c.Unmatched, Remark{File: f.path, Reason: remark})
 			continue
 		}
-		if byID[id] = append(byID[id], f); remark != "" {
+		byID[id] = append(byID[id], f)
+		if remark != "" {
 			c.Misnamed = append(c.Misnamed, Remark{f.path, keys[id].id, remark})
 		}
 	}
@@ -118,15 +120,19 @@ func Grade(keyDir string, s *sheet.Sheet, paths []string) (_ *Class, err error) 
 
 func (c *Class) add(k key, s *sheet.Sheet, files []*submission) {
 	if files == nil {
-		c.Missing, c.Students = append(c.Missing, k.id), append(c.Students, score(k, s, nil))
+		c.Missing = append(c.Missing, k.id)
+		c.Students = append(c.Students, score(k, s, nil))
 		return
 	}
-	slices.SortStableFunc(files, counting)
-	student, duplicate := score(k, s, files[0]), Duplicate{ID: k.id}
+	slices.SortStableFunc(files, byPrecedence)
+	student := score(k, s, files[0])
+	duplicate := Duplicate{ID: k.id}
 	for _, f := range files {
-		duplicate.Files, duplicate.Differ = append(duplicate.Files, f.path), duplicate.Differ || score(k, s, f).Score != student.Score
+		duplicate.Files = append(duplicate.Files, f.path)
+		duplicate.Differ = duplicate.Differ || score(k, s, f).Score != student.Score
 	}
-	if c.Students = append(c.Students, student); len(files) > 1 {
+	c.Students = append(c.Students, student)
+	if len(files) > 1 {
 		c.Duplicates = append(c.Duplicates, duplicate)
 	}
 }
@@ -136,7 +142,8 @@ func score(k key, s *sheet.Sheet, f *submission) Student {
 	student := Student{ID: k.id, Status: Missing, Problem: &Problem{Cause: "nothing was handed in"}}
 	var given []Field
 	if f != nil {
-		student.Status, student.File, student.Problem, given = Graded, f.path, nil, f.fields
+		student = Student{ID: k.id, Status: Graded, File: f.path}
+		given = f.fields
 		if at, located := errors.AsType[*typed.Error](f.problem); located {
 			student.Status, student.Problem = Invalid, &Problem{at.Line, at.Column, at.Cause}
 		} else if f.problem != nil {
@@ -144,41 +151,44 @@ func score(k key, s *sheet.Sheet, f *submission) Student {
 		}
 	}
 	for _, wanted := range k.fields {
-		m, tolerance := Mark{Field: wanted.Name, Given: find(given, wanted.Name), Expected: wanted.Value, MaxPoints: 1}, 0.0
+		m := Mark{Field: wanted.Name, Given: fieldValue(given, wanted.Name), Expected: wanted.Value, MaxPoints: 1}
+		var tolerance float64
 		for i := 0; s != nil && i < len(s.Questions); i++ {
 			if q := s.Questions[i]; typed.Fold(q.Field) == typed.Fold(m.Field) {
-				m.MaxPoints, tolerance = *cmp.Or(q.Points, &m.MaxPoints), q.Tolerance
+				m.MaxPoints = *cmp.Or(q.Points, &m.MaxPoints)
+				tolerance = q.Tolerance
 			}
 		}
 		switch {
 		case student.Problem != nil:
 			m.Reason = student.Problem.String()
 		case m.Given == nil:
-			m.Reason = m.Field + " is not answered" + strayKeys(given, k)
-		case same(m.Given, m.Expected, tolerance):
+			m.Reason = m.Field + " is not answered" + unaskedField(given, k)
+		case sameAnswer(m.Given, m.Expected, tolerance):
 			m.Points = m.MaxPoints
 		case tolerance > 0:
-			m.Reason = fmt.Sprintf("%s is %s, not within %.3g%% of %s", m.Field, show(m.Given), 100*tolerance, show(m.Expected))
+			m.Reason = fmt.Sprintf("%s is %s, not within %.3g%% of %s", m.Field, shortJSON(m.Given), 100*tolerance, shortJSON(m.Expected))
 		default:
-			m.Reason = fmt.Sprintf("%s is %s, not %s", m.Field, show(m.Given), show(m.Expected))
+			m.Reason = fmt.Sprintf("%s is %s, not %s", m.Field, shortJSON(m.Given), shortJSON(m.Expected))
 		}
-		student.Answers, student.Score, student.MaxScore = append(student.Answers, m), sum(student.Score, m.Points), sum(student.MaxScore, m.MaxPoints)
+		student.Answers = append(student.Answers, m)
+		student.Score, student.MaxScore = addPoints(student.Score, m.Points), addPoints(student.MaxScore, m.MaxPoints)
 	}
 	return student
 }
 
-// strayKeys names the first key of a file that is not asked for, which may be a misspelt one.
-func strayKeys(given []Field, k key) string {
+// unaskedField names the first field of a file that is not asked for, which may be a misspelt one.
+func unaskedField(given []Field, k key) string {
 	for _, f := range given {
-		if find(k.fields, f.Name) == nil && typed.Fold(f.Name) != typed.Fold(sheet.IDField) {
-			return fmt.Sprintf(" (there is %s, which is no question)", show(f.Name))
+		if fieldValue(k.fields, f.Name) == nil && typed.Fold(f.Name) != typed.Fold(sheet.IDField) {
+			return fmt.Sprintf(" (there is %s, which is no question)", shortJSON(f.Name))
 		}
 	}
 	return ""
 }
 
-// sum keeps 0.1 + 0.2 at 0.3.
-func sum(a, b float64) float64 { return math.Round((a+b)*1e6) / 1e6 }
+// addPoints keeps 0.1 + 0.2 at 0.3.
+func addPoints(a, b float64) float64 { return math.Round((a+b)*1e6) / 1e6 }
 
 func (p *Problem) String() string {
 	if p.Line == 0 {

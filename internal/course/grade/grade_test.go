@@ -208,8 +208,8 @@ func FuzzAnswers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		fields, _ := parseAnswers(text)
 		for _, field := range fields {
-			if !same(field.Value, field.Value, 0) {
-				t.Errorf("%s is not itself", show(field.Value))
+			if !sameAnswer(field.Value, field.Value, 0) {
+				t.Errorf("%s is not itself", shortJSON(field.Value))
 			}
 		}
 	})

@@ -39,7 +39,7 @@ func readKeys(dir string, s *sheet.Sheet) (map[string]key, error) {
 			err = errors.New("it lacks an answer")
 		}
 		for i := 0; s != nil && err == nil && i < len(s.Questions); i++ {
-			if find(k.fields, s.Questions[i].Field) == nil {
+			if fieldValue(k.fields, s.Questions[i].Field) == nil {
 				err = fmt.Errorf("it has no %s, which the sheet asks for", s.Questions[i].Field)
 			}
 		}
@@ -59,13 +59,9 @@ const SheetFile = ".sheet.json"
 
 // SheetOf returns the sheet that a folder of keys keeps, or nil.
 func SheetOf(keyDir string) (s *sheet.Sheet, err error) {
-	if path := filepath.Join(keyDir, SheetFile); exists(path) {
+	path := filepath.Join(keyDir, SheetFile)
+	if _, absent := os.Stat(path); absent == nil {
 		s, err = sheet.Load(path, "")
 	}
 	return s, err
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

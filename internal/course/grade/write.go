@@ -14,7 +14,9 @@ import (
 )
 
 // Formats holds the ways to write a class.
-var Formats = map[string]func(io.Writer, *Class) error{"text": writeText, "csv": writeCSV, "json": writeJSON}
+var Formats = map[string]func(io.Writer, *Class) error{
+	"text": writeText, "csv": writeCSV, "json": func(w io.Writer, c *Class) error { return jsonout.WriteJSON(w, c) },
+}
 
 func points(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 
@@ -29,51 +31,54 @@ func (s *Student) reasons() (list []string) {
 }
 
 func (d *Duplicate) String() string {
-	scores := map[bool]string{true: "their scores DIFFER", false: "all score the same"}[d.Differ]
+	scores := "all score the same"
+	if d.Differ {
+		scores = "their scores DIFFER"
+	}
 	return fmt.Sprintf("%s counts, and not %s; %s", d.Files[0], strings.Join(d.Files[1:], ", "), scores)
 }
 
 // Summary says in a line what needs attention.
 func (c *Class) Summary() string {
 	var graded, invalid int
-	var score, most float64
+	var score, maxScore float64
 	for _, s := range c.Students {
 		switch s.Status {
 		case Graded:
-			graded, score, most = graded+1, score+s.Score, most+s.MaxScore
+			graded++
+			score, maxScore = score+s.Score, maxScore+s.MaxScore
 		case Invalid:
 			invalid++
 		}
 	}
 	mean := ""
-	if most > 0 {
-		mean = fmt.Sprintf(" (mean %s)", human.Percent(score/most))
+	if maxScore > 0 {
+		mean = fmt.Sprintf(" (mean %s)", human.Percent(score/maxScore))
 	}
 	return fmt.Sprintf("%s: %d graded%s, %d invalid, %d missing; %d with duplicates, %d misnamed, %d unmatched",
 		human.Count(len(c.Students), "ID"), graded, mean, invalid, len(c.Missing), len(c.Duplicates), len(c.Misnamed), len(c.Unmatched))
 }
 
 func writeText(w io.Writer, c *Class) error {
-	var b strings.Builder
-	line := func(format string, args ...any) {
-		b.WriteString(terminal.Line(fmt.Sprintf(format, args...), terminal.Normal, false))
-	}
-	idWidth, scoreWidth := len("ID"), len("score")
-	scoreOf := func(s Student) string { return points(s.Score) + "/" + points(s.MaxScore) }
+	var p terminal.Page
+	line := func(format string, args ...any) { p.Line(terminal.Normal, fmt.Sprintf(format, args...)) }
+	rows := [][]string{{"ID", "score", "lost because"}}
 	for _, s := range c.Students {
-		idWidth, scoreWidth = max(idWidth, len(s.ID)), max(scoreWidth, len(scoreOf(s)))
-	}
-	line("%-*s  %*s  lost because", idWidth, "ID", scoreWidth, "score")
-	for _, s := range c.Students {
-		id, score, reasons := s.ID, scoreOf(s), s.reasons()
-		for i := range max(len(reasons), 1) {
-			line("%-*s  %*s  %s", idWidth, id, scoreWidth, score, append(reasons, "")[i])
-			id, score = "", ""
+		rows = append(rows, []string{s.ID, points(s.Score) + "/" + points(s.MaxScore), ""})
+		for i, reason := range s.reasons() {
+			if i > 0 {
+				rows = append(rows, make([]string, 3))
+			}
+			rows[len(rows)-1][2] = reason
 		}
+	}
+	widths := terminal.Widths(rows)
+	for _, row := range rows {
+		line("%s", terminal.Row(row, widths, []bool{true, false, true}))
 	}
 	list := func(title string, n int, item func(int) string) {
 		if n > 0 {
-			line("")
+			p.Gap()
 			line("%s:", title)
 		}
 		for i := range n {
@@ -84,9 +89,9 @@ func writeText(w io.Writer, c *Class) error {
 	list("Duplicates", len(c.Duplicates), func(i int) string { return c.Duplicates[i].ID + ": " + c.Duplicates[i].String() })
 	list("Misnamed, and scored", len(c.Misnamed), func(i int) string { return c.Misnamed[i].File + ": " + c.Misnamed[i].Reason })
 	list("Unmatched, and not scored", len(c.Unmatched), func(i int) string { return c.Unmatched[i].File + ": " + c.Unmatched[i].Reason })
-	line("")
+	p.Gap()
 	line("%s", c.Summary())
-	_, err := io.WriteString(w, b.String())
+	_, err := io.WriteString(w, p.String())
 	return err
 }
 
@@ -124,8 +129,4 @@ func writeCSV(w io.Writer, c *Class) error {
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
-}
-
-func writeJSON(w io.Writer, c *Class) error {
-	return jsonout.WriteJSON(w, c)
 }

@@ -34,10 +34,10 @@ func parseIDs(text string) (ids []string, err error) {
 		lines[i] = strings.Trim(strings.TrimSpace(line), "\",; \t")
 	}
 	// A heading is a first line that says ID, or that alone has no digit.
-	wordy := func(line string) bool { return line != "" && !strings.ContainsAny(line, "0123456789") }
-	if first := slices.IndexFunc(lines, func(line string) bool { return line != "" }); first >= 0 && wordy(lines[first]) {
+	lacksDigits := func(line string) bool { return line != "" && !strings.ContainsAny(line, "0123456789") }
+	if first := slices.IndexFunc(lines, func(line string) bool { return line != "" }); first >= 0 && lacksDigits(lines[first]) {
 		rest := lines[first+1:]
-		if typed.Fold(lines[first]) == "id" || !slices.ContainsFunc(rest, wordy) && strings.Join(rest, "") != "" {
+		if typed.Fold(lines[first]) == "id" || !slices.ContainsFunc(rest, lacksDigits) && strings.Join(rest, "") != "" {
 			lines[first] = ""
 		}
 	}
@@ -52,7 +52,8 @@ func parseIDs(text string) (ids []string, err error) {
 		if seen[folded] != "" {
 			return nil, fmt.Errorf("line %d: %s differs from %s only in letter case, which grading ignores; keep one", i+1, id, seen[folded])
 		}
-		ids, seen[folded] = append(ids, id), id
+		ids = append(ids, id)
+		seen[folded] = id
 	}
 	if ids == nil {
 		return nil, errors.New("it has no ID; put one on each line")

@@ -38,8 +38,8 @@ type Batch struct {
 	Say     func(format string, args ...any)
 }
 
-// errHopeless marks a failure that every other ID would have too.
-var errHopeless = errors.New("no key can be made")
+// errForEveryID marks a failure that every other ID would have too.
+var errForEveryID = errors.New("no key can be made")
 
 // Make makes the keys that the folder lacks. An ID that fails does not stop the others.
 func (b *Batch) Make(ctx context.Context, ids []string) error {
@@ -58,7 +58,7 @@ func (b *Batch) Make(ctx context.Context, ids []string) error {
 	if info, err := dir.Stat(); err == nil && info.Mode()&0o001 != 0 {
 		b.Say("mind that other users can read %s; chmod 700 keeps them out", b.Dir)
 	}
-	todo, err := b.lacking(ids)
+	todo, err := b.idsWithoutKey(ids)
 	if err == nil {
 		err = b.keepSheet()
 	}
@@ -74,7 +74,7 @@ func (b *Batch) Make(ctx context.Context, ids []string) error {
 	var failed []string
 	began := time.Now()
 	for i, id := range todo {
-		key, err := b.make(ctx, id)
+		key, err := b.makeKey(ctx, id)
 		left := ""
 		if i+1 < len(todo) {
 			left = fmt.Sprintf(" (about %s left)", (time.Since(began) / time.Duration(i+1) * time.Duration(len(todo)-i-1)).Round(time.Second))
@@ -85,7 +85,7 @@ func (b *Batch) Make(ctx context.Context, ids []string) error {
 		case ctx.Err() != nil:
 			os.RemoveAll(b.scratch(id))
 			return fmt.Errorf("stopped at ID %s; the same command goes on from there", id)
-		case errors.Is(err, errHopeless):
+		case errors.Is(err, errForEveryID):
 			return err
 		default:
 			failed = append(failed, id)
@@ -104,8 +104,8 @@ func (b *Batch) path(id string) string { return filepath.Join(b.Dir, id+".json")
 // scratch lies beside the keys, because every node of the job must be able to write there.
 func (b *Batch) scratch(id string) string { return filepath.Join(b.Dir, ".run-"+id) }
 
-// lacking never passes over a file that is no key to this sheet, nor offers to replace it.
-func (b *Batch) lacking(ids []string) (todo []string, err error) {
+// idsWithoutKey returns the IDs that still need a key. A file that is no key to this sheet is an error, and is never replaced.
+func (b *Batch) idsWithoutKey(ids []string) (todo []string, err error) {
 	for _, id := range ids {
 		if info, err := os.Stat(b.path(id)); err != nil || info.Size() == 0 {
 			todo = append(todo, id)
@@ -140,7 +140,7 @@ func (b *Batch) keepSheet() error {
 	return os.WriteFile(filepath.Join(b.Dir, grade.SheetFile), []byte(b.Sheet.Text()), 0o666)
 }
 
-func (b *Batch) make(ctx context.Context, id string) ([]byte, error) {
+func (b *Batch) makeKey(ctx context.Context, id string) ([]byte, error) {
 	scratch := b.scratch(id)
 	if err := b.run(ctx, id, scratch); err != nil {
 		return nil, err
@@ -157,11 +157,12 @@ func (b *Batch) make(ctx context.Context, id string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if open := answers.Unanswered(); open != nil {
-		return nil, errors.New(strings.TrimSuffix(open[0].String(), "."))
+	if unanswered := answers.Unanswered(); unanswered != nil {
+		return nil, errors.New(strings.TrimSuffix(unanswered[0].String(), "."))
 	}
-	key, draft := answers.JSON(id), filepath.Join(scratch, "key")
-	err = notePrograms(b.Dir, p.Jobs[report.Job.Number-1])
+	key := answers.JSON(id)
+	draft := filepath.Join(scratch, "key")
+	err = recordPrograms(b.Dir, p.Jobs[report.Job.Number-1])
 	if err == nil {
 		err = os.WriteFile(draft, key, 0o666)
 	}
@@ -169,7 +170,7 @@ func (b *Batch) make(ctx context.Context, id string) ([]byte, error) {
 		err = os.Rename(draft, b.path(id))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w; free some space", errHopeless, err)
+		return nil, fmt.Errorf("%w: %w; free some space", errForEveryID, err)
 	}
 	os.RemoveAll(scratch)
 	return key, nil
@@ -183,7 +184,7 @@ func (b *Batch) run(ctx context.Context, id, scratch string) error {
 		output, err = os.Create(filepath.Join(scratch, "output.txt"))
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w; choose a writable folder with -o", errHopeless, err)
+		return fmt.Errorf("%w: %w; choose a writable folder with -o", errForEveryID, err)
 	}
 	defer output.Close()
 	if b.Timeout > 0 {
@@ -196,10 +197,13 @@ func (b *Batch) run(ctx context.Context, id, scratch string) error {
 		args = append(args, strings.ReplaceAll(arg, Placeholder, id))
 	}
 	cmd := exec.CommandContext(ctx, b.Profiler[0], args...)
+	cmd.Stdout, cmd.Stderr = output, output
 	// In a group of its own, one signal reaches a script and the launcher that it has started.
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = output, output, &syscall.SysProcAttr{Setpgid: true}, 15*time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = 15 * time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	if err = cmd.Run(); ctx.Err() != nil && cmd.Process != nil {
+	err = cmd.Run()
+	if ctx.Err() != nil && cmd.Process != nil {
 		endGroup(cmd.Process.Pid)
 	}
 	switch {
@@ -208,16 +212,16 @@ func (b *Batch) run(ctx context.Context, id, scratch string) error {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("it ran for longer than %s", b.Timeout)
 	}
-	said := endOf(output)
-	if _, unstarted := profile.ReadRun(filepath.Join(scratch, "result")); unstarted != nil && ctx.Err() == nil {
+	lastOutput := tailOf(output)
+	if _, notStarted := profile.ReadRun(filepath.Join(scratch, "result")); notStarted != nil && ctx.Err() == nil {
 		os.RemoveAll(scratch)
-		problem := errors.New(cmp.Or(strings.TrimPrefix(said, "gprof-mpi: "), err.Error()))
+		problem := errors.New(cmp.Or(strings.TrimPrefix(lastOutput, "gprof-mpi: "), err.Error()))
 		if strings.Contains(b.Command[0], Placeholder) { // each ID has a program of its own
 			return problem
 		}
-		return fmt.Errorf("%w: %w", errHopeless, problem)
+		return fmt.Errorf("%w: %w", errForEveryID, problem)
 	}
-	lines := slices.DeleteFunc(strings.Split(said, "\n"), func(line string) bool { return strings.HasPrefix(line, "gprof-mpi: ") })
+	lines := slices.DeleteFunc(strings.Split(lastOutput, "\n"), func(line string) bool { return strings.HasPrefix(line, "gprof-mpi: ") })
 	return fmt.Errorf("the command failed (%w)%s", err, strings.TrimSuffix(": "+strings.Join(lines[max(len(lines)-1, 0):], ""), ": "))
 }
 
@@ -231,8 +235,8 @@ func endGroup(leader int) {
 	}
 }
 
-// endOf returns the last of what has been written to a file.
-func endOf(f *os.File) string {
+// tailOf returns the last of what has been written to a file.
+func tailOf(f *os.File) string {
 	end := make([]byte, 1000)
 	size, _ := f.Seek(0, io.SeekEnd)
 	n, _ := f.ReadAt(end, max(size-int64(len(end)), 0))

@@ -40,8 +40,8 @@ func checksumOf(path string) string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// notePrograms records the executable of a job's first rank. The command names only the script that starts it.
-func notePrograms(dir string, job *profile.Job) error {
+// recordPrograms records the executable of a job's first rank. The command names only the script that starts it.
+func recordPrograms(dir string, job *profile.Job) error {
 	sums := readPrograms(dir)
 	first := job.Ranks[0]
 	for _, m := range first.Node.Modules {

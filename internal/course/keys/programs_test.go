@@ -20,7 +20,7 @@ func TestChangedProgramIsNoticed(t *testing.T) {
 	write(app, "one")
 	write(library, "one")
 	node := &profile.Node{Modules: []profile.Module{{Path: library}, {Path: app}}}
-	if err := notePrograms(dir, &profile.Job{Ranks: []*profile.Process{{Node: node, Command: []string{"./app"}}}}); err != nil {
+	if err := recordPrograms(dir, &profile.Job{Ranks: []*profile.Process{{Node: node, Command: []string{"./app"}}}}); err != nil {
 		t.Fatal(err)
 	}
 	write(library, "two")

@@ -35,7 +35,9 @@ func (s *Sheet) Answer(r *analyze.Report) (Answers, error) {
 	answers := make(Answers, len(s.Questions))
 	for i := range s.Questions {
 		a := &answers[i]
-		if a.Field, a.Problem = s.Questions[i].Field, s.Questions[i].answer(r, a); a.Problem != nil {
+		a.Field = s.Questions[i].Field
+		a.Problem = s.Questions[i].answer(r, a)
+		if a.Problem != nil {
 			a.Value = nil
 		}
 	}
@@ -43,14 +45,16 @@ func (s *Sheet) Answer(r *analyze.Report) (Answers, error) {
 }
 
 func (q *Question) answer(r *analyze.Report, a *Answer) (err error) {
-	if a.Value, err = kinds[q.Ask](r, q, a); err != nil {
+	a.Value, err = kinds[q.Ask](r, q, a)
+	if err != nil {
 		return err
 	}
 	if q.Query != "" {
-		if a.Value, err = evaluate(q.Query, a.Value); err != nil {
+		a.Value, err = evaluate(q.Query, a.Value)
+		if err != nil {
 			return err
 		}
-		a.say("%s is %.200s.", q.Query, jsonout.JSON(a.Value))
+		a.addEvidence("%s is %.200s.", q.Query, jsonout.JSON(a.Value))
 	}
 	if a.Value == nil {
 		return fmt.Errorf("%s is null: it was not measured, or there is no such field", q.Query)
@@ -68,27 +72,27 @@ func (q *Question) answer(r *analyze.Report, a *Answer) (err error) {
 }
 
 func (q *Question) choose(a *Answer) error {
-	var fitting []Option
+	var matching []Option
 	for _, o := range q.Options {
 		fits, err := evaluate(o.When, a.Value)
 		if err != nil {
 			return err
 		}
 		if fits == true {
-			fitting = append(fitting, o)
+			matching = append(matching, o)
 		}
 	}
-	switch len(fitting) {
+	switch len(matching) {
 	case 0:
 		return errors.New("none of the options fits what was measured")
 	case 1:
-		a.Value, a.Text = fitting[0].Answer, fitting[0].Text
+		a.Value, a.Text = matching[0].Answer, matching[0].Text
 		return nil
 	}
-	return fmt.Errorf("options %s and %s both fit what was measured", jsonout.JSON(fitting[0].Answer), jsonout.JSON(fitting[1].Answer))
+	return fmt.Errorf("options %s and %s both fit what was measured", jsonout.JSON(matching[0].Answer), jsonout.JSON(matching[1].Answer))
 }
 
-func (a *Answer) say(format string, args ...any) {
+func (a *Answer) addEvidence(format string, args ...any) {
 	a.Evidence = append(a.Evidence, fmt.Sprintf(format, args...))
 }
 

@@ -20,33 +20,36 @@ var kinds = map[string]func(*analyze.Report, *Question, *Answer) (any, error){
 }
 
 const (
-	// The first must lead the second by this factor, or another run might turn them round.
+	// The first must lead the second by this factor, or another run might swap them.
 	clearLead = 1.2
 	// Waiting is shared out among culprits less exactly than time is measured.
 	clearCulprit = 1.5
-	// A culprit must be so many seconds behind. With few others to show how much ranks vary, it must also be slower than a busy host makes a core.
-	leastDelay, fewOthers, slowCore = 0.1, 3, 1.8
+	// A culprit must be so many seconds behind.
+	leastDelay = 0.1
+	// Fewer than fewOthers ranks do not show how much ranks vary. A culprit must then also take slowCore times
+	// as long as they do, which is more than a busy host slows a core.
+	fewOthers, slowCore = 3, 1.8
 	// With less of the time in MPI, no function is a hotspot.
 	leastMPIPercent = 1
 )
 
 var errNotSampled = errors.New("sampling was off; run again without --no-sample")
 
-// missingCalls is why a question about MPI or balance has no answer in a job with unseen calls.
-func missingCalls(r *analyze.Report) error {
+// errUnseenCalls is why a question about MPI or balance has no answer in a job with unseen calls.
+func errUnseenCalls(r *analyze.Report) error {
 	return errors.New(strings.TrimSuffix(r.Unseen.Message, "."))
 }
 
 func wholeReport(r *analyze.Report, _ *Question, _ *Answer) (any, error) {
 	if r.Unseen != nil { // a query could read an incomplete count
-		return nil, missingCalls(r)
+		return nil, errUnseenCalls(r)
 	}
 	return r, nil
 }
 
 func mpiHotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
 	if r.Unseen != nil {
-		return nil, missingCalls(r)
+		return nil, errUnseenCalls(r)
 	}
 	list := r.MPI.Functions
 	if len(list) == 0 || r.Job.MPIPercent == nil {
@@ -57,10 +60,10 @@ func mpiHotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
 		total += f.Seconds
 	}
 	top := list[0]
-	a.say("MPI takes %s of the ranks' time. %s takes %s, which is %s of that, in %s.", human.Percent(*r.Job.MPIPercent/100),
+	a.addEvidence("MPI takes %s of the ranks' time. %s takes %s, which is %s of that, in %s.", human.Percent(*r.Job.MPIPercent/100),
 		top.Name, human.Seconds(top.Seconds), human.Percent(top.Seconds/cmp.Or(total, 1)), human.Count(top.Calls, "call"))
 	if len(list) > 1 {
-		a.say("The next is %s, with %s.", list[1].Name, human.Seconds(list[1].Seconds))
+		a.addEvidence("The next is %s, with %s.", list[1].Name, human.Seconds(list[1].Seconds))
 	}
 	switch {
 	case *r.Job.MPIPercent < leastMPIPercent:
@@ -74,7 +77,7 @@ func mpiHotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
 func culprit(r *analyze.Report, a *Answer) (*report.Culprit, error) {
 	switch {
 	case r.Unseen != nil:
-		return nil, missingCalls(r)
+		return nil, errUnseenCalls(r)
 	case r.Job.Ranks == 1:
 		return nil, errors.New("the job has only one rank")
 	case r.Culprits == nil:
@@ -92,13 +95,13 @@ func culprit(r *analyze.Report, a *Answer) (*report.Culprit, error) {
 	if len(c.WaitedIn) > 0 {
 		where = ", most in " + c.WaitedIn[0].String()
 	}
-	a.say("Rank %d comes late, and the others wait %s for it in all%s.", c.Rank, human.Seconds(c.WaitingCausedSeconds), where)
+	a.addEvidence("Rank %d comes late, and the others wait %s for it in all%s.", c.Rank, human.Seconds(c.WaitingCausedSeconds), where)
 	if own := r.Ranks[c.Rank]; own.MPISeconds != nil && *own.MPISeconds < r.Spread.MPISeconds.Median {
-		a.say("It spends only %s in MPI, against %s for the median rank: the rank that is late does not wait.",
+		a.addEvidence("It spends only %s in MPI, against %s for the median rank: the rank that is late does not wait.",
 			human.Seconds(*own.MPISeconds), human.Seconds(r.Spread.MPISeconds.Median))
 	}
 	if c.Function != nil && c.FunctionSeconds != nil && c.MedianFunctionSeconds != nil {
-		a.say("It spends %s in %s, against %s.", human.Seconds(*c.FunctionSeconds), *c.Function, human.Seconds(*c.MedianFunctionSeconds))
+		a.addEvidence("It spends %s in %s, against %s.", human.Seconds(*c.FunctionSeconds), *c.Function, human.Seconds(*c.MedianFunctionSeconds))
 	}
 	switch {
 	case !standsOut(r, c.Rank):
@@ -162,9 +165,9 @@ func hotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
 	}
 	top := r.Hotspots[0]
 	if top.MaybeMPI {
-		return nil, missingCalls(r)
+		return nil, errUnseenCalls(r)
 	}
-	a.say("%s takes %s, which is %s of the CPU time outside MPI.", top.Function, human.Seconds(top.SelfSeconds),
+	a.addEvidence("%s takes %s, which is %s of the CPU time outside MPI.", top.Function, human.Seconds(top.SelfSeconds),
 		human.Percent(top.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1)))
 	if len(r.Hotspots) > 1 && top.SelfSeconds < clearLead*r.Hotspots[1].SelfSeconds {
 		return nil, fmt.Errorf("%s and %s are too close to call", top.Function, r.Hotspots[1].Function)
@@ -181,8 +184,8 @@ func isNamed(function, name string) bool {
 	return function == name || bare == name || bare == name+"_" || strings.HasSuffix(bare, "::"+name)
 }
 
-// workOf returns the function that takes most of the time within a named one, with its share. That is often the named one itself.
-func workOf(r *analyze.Report, name string) (work *report.Hotspot, share float64) {
+// hottestWithin returns the function that takes most of the time within a named one, with its share. That is often the named one itself.
+func hottestWithin(r *analyze.Report, name string) (work *report.Hotspot, share float64) {
 	type key struct{ function, module string }
 	index := map[key]int{}
 	for i, h := range r.Hotspots {
@@ -190,7 +193,8 @@ func workOf(r *analyze.Report, name string) (work *report.Hotspot, share float64
 			index[key{h.Function, h.Module}] = i
 		}
 	}
-	seconds, all := make([]float64, len(r.Hotspots)), 0.0
+	seconds := make([]float64, len(r.Hotspots))
+	var all float64
 	for s := range r.Stacks() {
 		within := slices.ContainsFunc(s.Places, func(p analyze.Place) bool {
 			return slices.ContainsFunc(p.Frames, func(f profile.Frame) bool { return isNamed(f.Function, name) })
@@ -213,26 +217,26 @@ func workOf(r *analyze.Report, name string) (work *report.Hotspot, share float64
 }
 
 func kernel(r *analyze.Report, q *Question, a *Answer) (any, error) {
-	const mostOf = 0.6
+	const leastShare = 0.6
 	if r.Sampling == nil {
 		return nil, errNotSampled
 	}
-	h, share := workOf(r, q.Function)
+	h, share := hottestWithin(r, q.Function)
 	switch {
 	case h != nil && h.MaybeMPI, h == nil && len(r.Hotspots) > 0 && r.Hotspots[0].MaybeMPI:
-		return nil, missingCalls(r)
+		return nil, errUnseenCalls(r)
 	case h == nil && len(r.Hotspots) > 0:
 		return nil, fmt.Errorf("no sample fell in a function %s. The hottest is %s; --function picks another", q.Function, r.Hotspots[0].Function)
 	case h == nil:
 		return nil, fmt.Errorf("no sample fell in a function %s, or in any other; the program must compute for longer", q.Function)
-	case share < mostOf:
+	case share < leastShare:
 		return nil, fmt.Errorf("the time of %s is spread over several functions, of which %s has the most; --function picks one", q.Function, h.Function)
 	case h.Kernel == nil:
 		return nil, fmt.Errorf("%s has too few samples (%d) for a verdict; it must compute for longer", h.Function, h.Samples)
 	case !isNamed(h.Function, q.Function):
-		a.say("%s spends %s of its time in %s.", q.Function, human.Percent(share), h.Function)
+		a.addEvidence("%s spends %s of its time in %s.", q.Function, human.Percent(share), h.Function)
 	}
-	a.say("%s: %s.", h.Function, h.Kernel.Summary)
+	a.addEvidence("%s: %s.", h.Function, h.Kernel.Summary)
 	a.Evidence = append(a.Evidence, h.Kernel.Evidence...)
 	return h.Kernel, nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
 )
 
-// queryPatience ends a query that runs for ever.
-const queryPatience = 10 * time.Second
+// queryTimeout ends a query that runs for ever.
+const queryTimeout = 10 * time.Second
 
 // unknown is what a report says where it has no verdict.
 const unknown = "unknown"
@@ -73,10 +73,11 @@ func evaluate(query string, input any) (result any, err error) {
 	}
 	var plain any
 	d := json.NewDecoder(strings.NewReader(jsonout.JSON(input)))
-	if d.UseNumber(); d.Decode(&plain) != nil {
+	d.UseNumber()
+	if d.Decode(&plain) != nil {
 		return nil, errors.New("the report cannot be queried")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), queryPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 	defer cancel()
 	results := code.RunWithContext(ctx, plain)
 	result, found := results.Next()

@@ -20,7 +20,7 @@ const IDField = "ID"
 
 const largestSheet = 256 << 10
 
-// Sheet is a list of questions. docs/grading.md describes its file.
+// Sheet is a list of questions. docs/reference/sheets.md describes its file.
 type Sheet struct {
 	Questions []Question `json:"questions"`
 }
@@ -51,7 +51,8 @@ var defaultSheet string
 
 // Load reads a sheet, or the default one if path is empty. A function, if given, is the one that its kernel questions ask about.
 func Load(path, function string) (*Sheet, error) {
-	text, err := defaultSheet, error(nil)
+	text := defaultSheet
+	var err error
 	if path != "" {
 		text, err = typed.ReadFile(path, largestSheet)
 	}
@@ -72,7 +73,8 @@ func parse(text, function string) (*Sheet, error) {
 	if err := typed.CheckObject(text); err != nil {
 		return nil, err
 	}
-	s, d := new(Sheet), json.NewDecoder(strings.NewReader(text))
+	s := new(Sheet)
+	d := json.NewDecoder(strings.NewReader(text))
 	d.DisallowUnknownFields()
 	d.UseNumber()
 	if err := d.Decode(s); err != nil {
@@ -84,10 +86,10 @@ func parse(text, function string) (*Sheet, error) {
 	if len(s.Questions) == 0 {
 		return nil, errors.New(`it needs a list of "questions"`)
 	}
-	fields, asksKernel := map[string]bool{typed.Fold(IDField): true, "": true}, false
+	fields := map[string]bool{typed.Fold(IDField): true, "": true}
 	for i := range s.Questions {
 		q := &s.Questions[i]
-		if asksKernel = asksKernel || q.Ask == "kernel"; q.Ask == "kernel" && function != "" {
+		if q.Ask == "kernel" && function != "" {
 			q.Function = strings.TrimSuffix(function, "()")
 		}
 		if fields[typed.Fold(q.Field)] {
@@ -98,7 +100,7 @@ func parse(text, function string) (*Sheet, error) {
 			return nil, fmt.Errorf("%s: %w", q.Field, err)
 		}
 	}
-	if function != "" && !asksKernel {
+	if function != "" && !slices.ContainsFunc(s.Questions, func(q Question) bool { return q.Ask == "kernel" }) {
 		return nil, errors.New("it has no kernel question, so leave --function out")
 	}
 	return s, nil
@@ -119,7 +121,8 @@ func (q *Question) check() error {
 	}
 	queries := []string{q.Query}
 	for i, o := range q.Options {
-		if queries = append(queries, o.When); o.When == "" || !isScalar(o.Answer) {
+		queries = append(queries, o.When)
+		if o.When == "" || !isScalar(o.Answer) {
 			return fmt.Errorf(`option %d needs a "when", and an "answer" that is a number, a string, true or false`, i+1)
 		}
 	}

@@ -59,8 +59,8 @@ func answered(t *testing.T, text, function string, j *profile.Job, change func(*
 	if err != nil {
 		return err.Error()
 	}
-	if open := answers.Unanswered(); open != nil {
-		return open[0].String()
+	if unanswered := answers.Unanswered(); unanswered != nil {
+		return unanswered[0].String()
 	}
 	return string(answers.JSON("2020000000"))
 }

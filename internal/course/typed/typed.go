@@ -33,22 +33,17 @@ func ReadFile(path string, limit int64) (string, error) {
 	if int64(len(data)) > limit {
 		return "", fmt.Errorf("it is larger than the limit of %d KiB", limit>>10)
 	}
-	return Decode(data), nil
+	return decode(data), nil
 }
 
-// Decode reads UTF-8 or UTF-16, and makes every line end a newline. What is neither becomes U+FFFD.
-func Decode(data []byte) string {
-	encoding := unicode.UTF8
-	// Without a byte-order mark, UTF-16 shows in its first character, which in these files is ASCII.
-	if len(data) >= 2 && (data[0] == 0) != (data[1] == 0) {
-		encoding = unicode.UTF16(data[0] != 0, unicode.IgnoreBOM)
-	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), data) // these decoders do not fail
+// decode reads UTF-8, or UTF-16 with its byte-order mark, and makes every line end a newline. Other bytes become U+FFFD.
+func decode(data []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // these decoders do not fail
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 }
 
 // Fold makes texts equal that differ in letter case, spaces, invisible characters, or the width of their characters.
 func Fold(text string) string {
-	unseen := func(r rune) bool { return stdunicode.IsSpace(r) || stdunicode.Is(stdunicode.Cf, r) }
-	return strings.ToLower(strings.Join(strings.FieldsFunc(norm.NFKC.String(text), unseen), ""))
+	invisible := func(r rune) bool { return stdunicode.IsSpace(r) || stdunicode.Is(stdunicode.Cf, r) }
+	return strings.ToLower(strings.Join(strings.FieldsFunc(norm.NFKC.String(text), invisible), ""))
 }

@@ -37,6 +37,9 @@ func TestMistakesAreLocatedAndExplained(t *testing.T) {
 		" \n":                             "line 1, column 1: the file is empty",
 		"\n [1]":                          "line 2, column 2: the file must hold one object",
 		"{\"a\": \ufffd}":                 "line 1, column 7: this is not plain text",
+		"{\x00}\x00":                      "line 1, column 2: this is not plain text", // UTF-16 without its mark
+		`{"a": "C:\hw"}`:                  "line 1, column 10: a lone backslash",
+		"{name: 1}":                       "line 1, column 2: a word without quotes",
 		"{\"Task1\": 1,\n \"task1 \": 2}": `line 2, column 2: the key "task1 " is repeated, from line 1`,
 		`{"a": [{"b": 1, "b": 1}]}`:       `line 1, column 17: the key "b" is repeated`,
 	} {
@@ -51,9 +54,9 @@ func TestMistakesAreLocatedAndExplained(t *testing.T) {
 
 func TestEncodings(t *testing.T) {
 	for _, data := range []string{
-		"{é\n}", "\xef\xbb\xbf{é\r\n}", "{é\r}", "\xff\xfe{\x00\xe9\x00\n\x00}\x00", "\xfe\xff\x00{\x00\xe9\x00\n\x00}", "{\x00\xe9\x00\n\x00}\x00", "\x00{\x00\xe9\x00\n\x00}",
+		"{é\n}", "\xef\xbb\xbf{é\r\n}", "{é\r}", "\xff\xfe{\x00\xe9\x00\n\x00}\x00", "\xfe\xff\x00{\x00\xe9\x00\n\x00}",
 	} {
-		if got := Decode([]byte(data)); got != "{é\n}" {
+		if got := decode([]byte(data)); got != "{é\n}" {
 			t.Errorf("%q is %q", data, got)
 		}
 	}
@@ -76,7 +79,7 @@ func FuzzObject(f *testing.F) {
 	f.Add([]byte(`{"a": [1, {"b": "x”}],}`))
 	f.Add([]byte("\xff\xfe{\x00}\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		text := Decode(data)
+		text := decode(data)
 		err := CheckObject(text)
 		at, located := errors.AsType[*Error](err)
 		if err == nil && !json.Valid([]byte(text)) || err != nil && (!located || at.Line < 1 || at.Line > 1+strings.Count(text, "\n") || at.Column < 1) {
