@@ -27,20 +27,22 @@ type Format struct {
 	Help string
 	// Binary says that the output is not for a terminal.
 	Binary bool
-	Write  func(io.Writer, *analyze.Report, Options) error
+	// FiguresOnly says that a report made with that option of analyze is enough.
+	FiguresOnly bool
+	Write       func(io.Writer, *analyze.Report, Options) error
 }
 
 // Formats returns every format, the default first.
 func Formats() []Format {
 	return []Format{
-		{"text", "tables for a terminal", false, writeText},
-		{"json", "everything, as `report --schema` describes it", false, writeJSON},
-		{"html", "one file for a browser, which opens offline", false, writeHTML},
-		{"csv", "one row for each rank and MPI function", false, writeCSV},
-		{"pprof", "CPU time, MPI time and bytes by stack, for `go tool pprof`", true, writePprof},
-		{"folded", "microseconds by stack, for flamegraph.pl and speedscope", false, writeFolded},
-		{"ipm", "a banner in IPM's layout", false, writeIPMBanner},
-		{"ipm-xml", "a log in IPM's layout, for ipm_parse", false, writeIPMLog},
+		{Name: "text", Help: "tables for a terminal", FiguresOnly: true, Write: writeText},
+		{Name: "json", Help: "everything, as `report --schema` describes it", FiguresOnly: true, Write: writeJSON},
+		{Name: "html", Help: "one file for a browser, which opens offline", Write: writeHTML},
+		{Name: "csv", Help: "one row for each rank and MPI function", FiguresOnly: true, Write: writeCSV},
+		{Name: "pprof", Help: "CPU time, MPI time and bytes by stack, for `go tool pprof`", Binary: true, Write: writePprof},
+		{Name: "folded", Help: "microseconds by stack, for flamegraph.pl and speedscope", Write: writeFolded},
+		{Name: "ipm", Help: "a banner in IPM's layout", Write: writeIPMBanner},
+		{Name: "ipm-xml", Help: "a log in IPM's layout, for ipm_parse", Write: writeIPMLog},
 	}
 }
 

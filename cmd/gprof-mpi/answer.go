@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/exporters"
 	"github.com/gprof-mpi/gprof-mpi/internal/course/sheet"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
@@ -108,11 +106,8 @@ func (f *answerFlags) answer(s *sheet.Sheet, args []string) error {
 		say("mind that %s is not in the command of this result (%.100s); if the program depends on the ID, run it with yours",
 			f.id, human.Command(report.Job.Command...))
 	}
-	if open := answers.Unanswered(); open != nil {
-		return fmt.Errorf("the result does not support %s, so no answer is written", human.Count(len(open), "answer"))
+	if unanswered := answers.Unanswered(); unanswered != nil {
+		return fmt.Errorf("the result does not support %s, so no answer is written", human.Count(len(unanswered), "answer"))
 	}
-	return writeTo(f.output, func(w io.Writer, _ exporters.Options) error {
-		_, err := w.Write(answers.JSON(f.id))
-		return err
-	})
+	return writeString(f.output, string(answers.JSON(f.id)))
 }

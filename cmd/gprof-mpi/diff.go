@@ -30,6 +30,7 @@ func diffCommand() *cobra.Command {
 	var (
 		format, output, limit, drift string
 		moreA, moreB                 []string
+		schema                       bool
 		choice                       analyze.Options
 		options                      diff.Options
 	)
@@ -46,16 +47,15 @@ significant or not, and 4 if a run did not end well.`,
   gprof-mpi diff before after --format html -o diff.html
   gprof-mpi diff a1 b1 --a a2 --a a3 --b b2 --b b3`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
+			if len(args) != 2 && !schema {
 				return fmt.Errorf("diff takes two result folders, not %d; name A and B, and any repeats with --a and --b", len(args))
 			}
 			return nil
 		},
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		},
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			switch format = strings.ToLower(format); {
+			format = strings.ToLower(format)
+			switch {
 			case format != "text" && format != "json" && format != "html":
 				return fmt.Errorf("diff has no format %q; choose text or json, or html for a browser", format)
 			case len(moreA)+len(moreB) > 0 && 1+min(len(moreA), len(moreB)) < diff.LeastRuns:
@@ -65,15 +65,20 @@ significant or not, and 4 if a run did not end well.`,
 			if err := cmp.Or(checkChoice(cmd, &choice, ""), checkPageOutput(format, output)); err != nil {
 				return err
 			}
-			if options.FailAbove, err = percentFlag(cmd, "fail-above", limit); err != nil {
+			options.FailAbove, err = percentFlag(cmd, "fail-above", limit)
+			if err != nil {
 				return err
 			}
-			if options.Drift, err = percentFlag(cmd, "drift", drift); options.Drift != nil {
+			options.Drift, err = percentFlag(cmd, "drift", drift)
+			if options.Drift != nil {
 				*options.Drift /= 100
 			}
 			return err
 		},
 		RunE: action(func(_ *cobra.Command, args []string) error {
+			if schema {
+				return writeString(output, diff.Schema)
+			}
 			choice.Now = time.Now()
 			a, err := readRuns(append(args[:1:1], moreA...), choice)
 			if err != nil {
@@ -102,11 +107,12 @@ significant or not, and 4 if a run did not end well.`,
 	flags.StringArrayVar(&moreB, "b", nil, "add `DIR` as a repeat of B")
 	flags.IntVar(&choice.Job, "job", 0, "compare job `N` of each (default: the one with the most rank-seconds)")
 	flags.StringVar(&choice.Region, "region", "", "compare the MPI_Pcontrol region `NAME` only")
+	flags.BoolVar(&schema, "schema", false, schemaHelp)
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "json", "html"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-// percentFlag returns nil for a flag that was not given. An empty one, as from an unset variable, must not open the gate.
+// percentFlag returns nil for a flag that was not given. An empty one, as from an unset variable, must not turn the gate off.
 func percentFlag(cmd *cobra.Command, name, text string) (*float64, error) {
 	const most = 1e6
 	if !cmd.Flags().Changed(name) {
@@ -130,10 +136,8 @@ func readRuns(dirs []string, choice analyze.Options) ([]diff.Run, error) {
 			return nil, err
 		}
 		if info, err := os.Stat(dir); err == nil {
-			for _, earlier := range seen {
-				if os.SameFile(info, earlier) {
-					return nil, fmt.Errorf("%s is given twice for one side, which would hide the spread; give each run once", dir)
-				}
+			if slices.ContainsFunc(seen, func(earlier os.FileInfo) bool { return os.SameFile(info, earlier) }) {
+				return nil, fmt.Errorf("%s is given twice for one side, which would hide the spread; give each run once", dir)
 			}
 			seen = append(seen, info)
 		}

@@ -23,6 +23,7 @@ func sameFolder(a, b string) bool {
 
 func gradeCommand() *cobra.Command {
 	var keyDir, format, sheetFile, output string
+	var schema bool
 	cmd := &cobra.Command{
 		Use:   "grade --key KEY_DIR SUBMISSION...",
 		Short: "Score students' answers against the keys",
@@ -31,7 +32,9 @@ func gradeCommand() *cobra.Command {
 duplicate and misnamed submissions are listed. A file may have %d KiB.`, grade.LargestFile>>10),
 		Example: "  gprof-mpi grade --key keys --format csv -o grades.csv submissions",
 		PreRunE: func(_ *cobra.Command, args []string) error {
-			switch format = strings.ToLower(format); {
+			format = strings.ToLower(format)
+			switch {
+			case schema: // it needs no keys
 			case keyDir == "" || len(args) == 0:
 				return errors.New("name the keys and the submissions, as in: gprof-mpi grade --key keys submissions")
 			case filepath.Ext(output) == ".json" && sameFolder(filepath.Dir(output), keyDir):
@@ -42,9 +45,13 @@ duplicate and misnamed submissions are listed. A file may have %d KiB.`, grade.L
 			return nil
 		},
 		RunE: action(func(_ *cobra.Command, args []string) (err error) {
+			if schema {
+				return writeString(output, grade.Schema)
+			}
 			var s *sheet.Sheet
 			if sheetFile != "" {
-				if s, err = sheet.Load(sheetFile, ""); err != nil {
+				s, err = sheet.Load(sheetFile, "")
+				if err != nil {
 					return err
 				}
 			}
@@ -63,6 +70,7 @@ duplicate and misnamed submissions are listed. A file may have %d KiB.`, grade.L
 	flags.StringVarP(&format, "format", "f", "text", "the output's `FORMAT`: text, csv or json")
 	flags.StringVar(&sheetFile, "sheet", "", "take points and tolerances from the sheet `FILE`, and not from the one kept with the keys")
 	flags.StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
+	flags.BoolVar(&schema, "schema", false, schemaHelp)
 	_ = cmd.MarkFlagDirname("key") // the flag exists
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "csv", "json"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,30 +33,26 @@ func reportCommand() *cobra.Command {
 		completions = append(completions, cobra.CompletionWithDesc(f.Name, f.Help))
 	}
 	cmd := &cobra.Command{
-		Use:   "report [DIR]",
-		Short: "Write the report of a result",
-		Long:  long,
-		Args:  cobra.MaximumNArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		},
+		Use:               "report [DIR]",
+		Short:             "Write the report of a result",
+		Long:              long,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if format, err = exporters.Lookup(formatName); err != nil {
+			format, err = exporters.Lookup(formatName)
+			if err != nil {
 				return err
 			}
 			return cmp.Or(checkChoice(cmd, &options, ranks), checkPageOutput(format.Name, output))
 		},
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			if schema {
-				return writeTo(output, func(w io.Writer, _ exporters.Options) error {
-					_, err := io.WriteString(w, exporters.Schema())
-					return err
-				})
+				return writeString(output, exporters.Schema())
 			}
 			if format.Binary && output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
 				return fmt.Errorf("the %s format is binary; write it to a file with -o", format.Name)
 			}
-			options.FiguresOnly = slices.Contains([]string{"text", "json", "csv"}, format.Name)
+			options.FiguresOnly = format.FiguresOnly
 			report, err := readReport(args, options)
 			if err != nil {
 				return err
@@ -79,7 +74,7 @@ func reportCommand() *cobra.Command {
 	flags.IntVar(&options.Job, "job", 0, "report on job `N`, from 1 (default: the one with the most rank-seconds)")
 	flags.StringVar(&ranks, "rank", "", "report on the ranks in `LIST` only, such as 0,4-7")
 	flags.StringVar(&options.Region, "region", "", "report on the MPI_Pcontrol region `NAME` only")
-	flags.BoolVar(&schema, "schema", false, "write the JSON Schema of the json format instead")
+	flags.BoolVar(&schema, "schema", false, schemaHelp)
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -103,6 +98,15 @@ func readReport(args []string, options analyze.Options) (*analyze.Report, error)
 	return meter.Analyze(p, options)
 }
 
+const schemaHelp = "write the JSON Schema of the json format instead"
+
+func writeString(path, text string) error {
+	return writeTo(path, func(w io.Writer, _ exporters.Options) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
 // writeTo writes to the file at path, or to stdout if that is empty or "-".
 func writeTo(path string, write func(io.Writer, exporters.Options) error) (err error) {
 	f := os.Stdout
@@ -110,7 +114,8 @@ func writeTo(path string, write func(io.Writer, exporters.Options) error) (err e
 		if filepath.Ext(path) == ".gmp" {
 			return fmt.Errorf("%s has the name of a result's own file; choose another with -o", path)
 		}
-		if f, err = os.Create(path); err != nil {
+		f, err = os.Create(path)
+		if err != nil {
 			return fmt.Errorf("cannot write the report: %w; choose another file with -o", err)
 		}
 		defer func() { err = errors.Join(err, f.Close()) }()
@@ -122,8 +127,9 @@ func writeTo(path string, write func(io.Writer, exporters.Options) error) (err e
 		defer meter.Clear()
 		out = meter.Writer(f)
 	}
-	buffered := bufio.NewWriter(out)
-	if err = write(buffered, optionsFor(f)); err == nil {
+	buffered := bufio.NewWriterSize(out, 1<<18)
+	err = write(buffered, optionsFor(f))
+	if err == nil {
 		err = buffered.Flush()
 	}
 	if _, ok := errors.AsType[*os.PathError](err); ok {

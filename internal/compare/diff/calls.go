@@ -8,33 +8,33 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// group is one side's calls of a function, or of one of its size classes.
-type group struct {
+// callGroup is one side's calls of a function, or of one of its size classes.
+type callGroup struct {
 	report.Totals
 	messages uint64
 }
 
 // noCalls is a group that a run never called. Its zeros are measured.
-var noCalls = group{Totals: report.Totals{BytesSent: new(uint64)}}
+var noCalls = callGroup{Totals: report.Totals{BytesSent: new(uint64)}}
 
-func (g group) count() float64 { return float64(max(g.Calls, g.messages)) }
+func (g callGroup) count() float64 { return float64(max(g.Calls, g.messages)) }
 
-func (g group) bytes() *float64 {
+func (g callGroup) bytes() *float64 {
 	if g.BytesSent == nil && g.BytesReceived == nil {
 		return nil
 	}
 	return new(float64(orZero(g.BytesSent)) + float64(orZero(g.BytesReceived)))
 }
 
-func (g group) perCall() *float64 {
+func (g callGroup) perCall() *float64 {
 	if g.Calls == 0 {
 		return nil
 	}
 	return new(g.Seconds / float64(g.Calls))
 }
 
-// reading gives the time of a call, for a group that has some.
-func (g group) reading(s *side) reading {
+// measurement gives the time of a call, for a group that has some.
+func (g callGroup) measurement(s *side) measurement {
 	n, mean := float64(g.Calls), *g.perCall()
 	fastest, slowest := min(orZero(g.MinSeconds), mean), g.Seconds
 	if g.MaxSeconds != nil {
@@ -42,19 +42,19 @@ func (g group) reading(s *side) reading {
 	}
 	// Only the extremes are recorded, and they bound the variance (Bhatia and Davis).
 	variance := (slowest - mean) * (mean - fastest)
-	// Every rank may have sat out every disturbance in these very calls, but no call beats the fastest.
-	excess := min(orZero(s.cores.disturbed)*s.recorded()/n, mean-fastest)
-	return reading{mean, math.Sqrt(variance / n), excess}
+	// Every rank may have waited through every disturbance in these calls, but no call is faster than the fastest.
+	excess := min(orZero(s.coreWaits.disturbed)*s.recordedRanks()/n, mean-fastest)
+	return measurement{mean, math.Sqrt(variance / n), excess}
 }
 
 // callTester holds what the tests of all groups share.
 type callTester struct {
-	a, b   *side
-	errors float64
+	a, b           *side
+	standardErrors float64
 }
 
 // compare tests the counts only if they are work: those of polls and clocks depend on timing.
-func (t callTester) compare(x, y group, work bool) Calls {
+func (t callTester) compare(x, y callGroup, work bool) Calls {
 	c := Calls{
 		Count:          Change{Pair: pairOf(new(x.count()), new(y.count()))},
 		Bytes:          Change{Pair: pairOf(x.bytes(), y.bytes())},
@@ -63,22 +63,22 @@ func (t callTester) compare(x, y group, work bool) Calls {
 		FastestSeconds: pairOf(x.MinSeconds, y.MinSeconds),
 	}
 	if work {
-		c.Count, c.Bytes = exact(c.Count.Pair), exact(c.Bytes.Pair)
+		c.Count, c.Bytes = compareExact(c.Count.Pair), compareExact(c.Bytes.Pair)
 	}
 	if c.SecondsPerCall.measured() {
-		change := test(x.reading(t.a), y.reading(t.b), max(t.a.drift.transfer, t.b.drift.transfer), t.errors)
+		change := testDifference(x.measurement(t.a), y.measurement(t.b), max(t.a.drift.transfer, t.b.drift.transfer), t.standardErrors)
 		// Only the part beyond the noise is sure to be real.
-		sure := (math.Abs(change.delta()) - *change.Noise) * min(float64(x.Calls)/t.a.recorded(), float64(y.Calls)/t.b.recorded())
-		c.SecondsPerCall = change.onlyIf(matters(sure, t.a, t.b))
+		beyondNoise := (math.Abs(change.delta()) - *change.Noise) * min(float64(x.Calls)/t.a.recordedRanks(), float64(y.Calls)/t.b.recordedRanks())
+		c.SecondsPerCall = change.onlyIf(matters(beyondNoise, t.a, t.b))
 	}
 	return c
 }
 
-func exact(p Pair) Change {
+func compareExact(p Pair) Change {
 	if !p.measured() {
 		return Change{Pair: p}
 	}
-	return judged(*p.A, *p.B, countSlack*min(*p.A, *p.B))
+	return changeAgainstNoise(*p.A, *p.B, countSlack*min(*p.A, *p.B))
 }
 
 // isWork reports whether a function's calls are set by the program's input, and not by its timing.
@@ -86,26 +86,28 @@ func isWork(f *report.Function) bool {
 	return f != nil && (f.Sizes != nil || f.Kind == "collective" || orZero(f.BytesSent)+orZero(f.BytesReceived) > 0)
 }
 
-func wholeGroup(f *report.Function) (group, []report.Size) {
+func wholeGroup(f *report.Function) (callGroup, []report.Size) {
 	if f == nil {
 		return noCalls, nil
 	}
-	return group{Totals: f.Totals}, f.Sizes
+	return callGroup{Totals: f.Totals}, f.Sizes
 }
 
-func sizeGroup(s *report.Size) group {
+func sizeGroup(s *report.Size) callGroup {
 	if s == nil {
 		return noCalls
 	}
-	return group{s.Totals, max(s.MessagesSent, s.MessagesReceived)}
+	return callGroup{s.Totals, max(s.MessagesSent, s.MessagesReceived)}
 }
 
-func compareFunctions(a, b *side) []Function {
+func compareFunctions(c *Comparison, a, b *side) {
 	if a.unseen != nil || b.unseen != nil { // the missing calls would pass for a change
-		return []Function{}
+		c.Functions = []Function{}
+		return
 	}
 	pairs := join(a.MPI.Functions, b.MPI.Functions, func(f *report.Function) string { return f.Name })
-	classes, figures := make([][][2]*report.Size, len(pairs)), len(pairs)
+	classes := make([][][2]*report.Size, len(pairs))
+	figures := len(pairs)
 	// Where one run has no sizes for a function that it called, they are unknown and not absent.
 	for i, pair := range pairs {
 		x, sizesX := wholeGroup(pair[0])
@@ -115,7 +117,8 @@ func compareFunctions(a, b *side) []Function {
 			figures += len(classes[i])
 		}
 	}
-	tester, list := callTester{a, b, errorsAllowed(figures)}, make([]Function, len(pairs))
+	tester := callTester{a, b, allowedStandardErrors(figures)}
+	list := make([]Function, len(pairs))
 	for i, pair := range pairs {
 		x, _ := wholeGroup(pair[0])
 		y, _ := wholeGroup(pair[1])
@@ -130,12 +133,12 @@ func compareFunctions(a, b *side) []Function {
 	slices.SortFunc(list, func(x, y Function) int {
 		return cmp.Or(cmp.Compare(y.Seconds.larger(), x.Seconds.larger()), cmp.Compare(x.Name, y.Name))
 	})
-	weighCounts(list, a, b)
-	return list
+	dropMinorCounts(list, a, b)
+	c.Functions = list
 }
 
-// weighCounts keeps a changed count significant only if it is a good part of all the work, or of the time.
-func weighCounts(list []Function, a, b *side) {
+// dropMinorCounts keeps a changed count significant only if it is a good part of all the work, or of the time.
+func dropMinorCounts(list []Function, a, b *side) {
 	var count, bytes float64
 	for _, f := range list {
 		if f.Count.Noise != nil {
@@ -143,7 +146,7 @@ func weighCounts(list []Function, a, b *side) {
 		}
 	}
 	weigh := func(c *Calls) {
-		slow := matters(max(*c.Seconds.A/a.recorded(), *c.Seconds.B/b.recorded()), a, b)
+		slow := matters(max(*c.Seconds.A/a.recordedRanks(), *c.Seconds.B/b.recordedRanks()), a, b)
 		c.Count = c.Count.onlyIf(slow || math.Abs(c.Count.delta()) > materialShare*count)
 		c.Bytes = c.Bytes.onlyIf(slow || math.Abs(c.Bytes.delta()) > materialShare*bytes)
 	}

@@ -8,27 +8,56 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
-	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-type finder func(c *Comparison, a, b *side) []Cause
+// topic is something in which two runs may differ.
+type topic struct {
+	// explain returns the causes that the topic finds, and tier says how early they are named.
+	explain func(c *Comparison, a, b *side) []Cause
+	tier    int
+	// compare, if it is set, fills in the topic's field of the comparison.
+	compare func(c *Comparison, a, b *side)
+	// rewordHotspot, if it is set, may replace the message about a changed hotspot, or drop it by returning "".
+	rewordHotspot func(c *Comparison, h Hotspot, message string) string
+}
 
-// tiers go from roots to symptoms: a crowded core slows the MPI calls too, and is the thing to name.
-var tiers = [][]finder{
-	{findEnding}, {findRanks}, {findSharedCore},
-	{findWork, findGPUWork, findHotspots, findSleep, findFaults},
-	{findImbalance}, {findSlowCalls},
+// Tiers go from roots to symptoms: a shared core slows the MPI calls too, and is the thing to name.
+const (
+	endingTier = iota
+	ranksTier
+	coresTier
+	workTier
+	imbalanceTier
+	symptomTier
+)
+
+// topics returns them all. A new source of data adds one line here, and a field to Comparison.
+func topics() []topic {
+	return []topic{
+		{explain: findEnding, tier: endingTier},
+		{explain: findRanks, tier: ranksTier},
+		{explain: findSharedCore, tier: coresTier},
+		{explain: findWork, tier: workTier, compare: compareFunctions},
+		gpuTopic,
+		{explain: findHotspots, tier: workTier, compare: compareHotspots},
+		{explain: findSleep, tier: workTier},
+		{explain: findFaults, tier: workTier},
+		{explain: findImbalance, tier: imbalanceTier},
+		{explain: findSlowCalls, tier: symptomTier},
+	}
 }
 
 func causesOf(c *Comparison, a, b *side) []Cause {
 	causes := []Cause{}
-	for _, tier := range tiers {
+	for tier := range symptomTier + 1 {
 		start := len(causes)
-		for _, find := range tier {
-			causes = append(causes, find(c, a, b)...)
+		for _, t := range topics() {
+			if t.tier == tier {
+				causes = append(causes, t.explain(c, a, b)...)
+			}
 		}
-		// What pushes the way that the wall time went comes first.
+		// Within a tier, what moves the wall time furthest in the direction of its change comes first.
 		sign := math.Copysign(1, c.WallSeconds.delta())
 		slices.SortStableFunc(causes[start:], func(x, y Cause) int {
 			return cmp.Compare(sign*orZero(y.Seconds), sign*orZero(x.Seconds))
@@ -63,30 +92,30 @@ func findRanks(c *Comparison, a, b *side) []Cause {
 }
 
 func findSharedCore(_ *Comparison, a, b *side) []Cause {
-	// The least gap in squeeze, and the least growth of the other threads' CPU time.
+	// The least difference in lostShareOfCore, and the least growth of the other threads' CPU time.
 	const leastGap, leastGrowth = 0.15, 3
 	worse, better, sign := b, a, 1.0
-	if a.cores.crowded.squeeze() > b.cores.crowded.squeeze() {
+	if a.coreWaits.worstContention.lostShareOfCore() > b.coreWaits.worstContention.lostShareOfCore() {
 		worse, better, sign = a, b, -1
 	}
-	x, y := worse.cores.crowded, better.cores.crowded
+	x, y := worse.coreWaits.worstContention, better.coreWaits.worstContention
 	lost := x.lost() - y.lost()
 	// Other processes change how the same threads share a core, so the threads themselves must differ too.
 	rearranged := x.perCPU > y.perCPU+1e-6 || x.othersCPU > leastGrowth*y.othersCPU
-	if y.thread == nil || x.squeeze()-y.squeeze() < leastGap || lost < hiccup || !rearranged {
+	if y.thread == nil || x.lostShareOfCore()-y.lostShareOfCore() < leastGap || lost < oneOffDelay || !rearranged {
 		return nil
 	}
 	who := "a busy thread"
-	if x.rival.rank != x.rank {
-		who += fmt.Sprint(" of rank ", x.rival.rank.Rank)
+	if x.competitor.rank != x.rank {
+		who += fmt.Sprint(" of rank ", x.competitor.rank.Rank)
 	}
-	switch rival := x.rival; {
-	case rival.rank != x.rank && rival.thread == mpiThread(rival.rank):
-		who = fmt.Sprint("rank ", rival.rank.Rank)
-	case rival.thread.MPIHelper:
+	switch competitor := x.competitor; {
+	case competitor.rank != x.rank && competitor.thread == mpiThread(competitor.rank):
+		who = fmt.Sprint("rank ", competitor.rank.Rank)
+	case competitor.thread.MPIHelper:
 		who = "a busy thread of the MPI library"
-	case len(rival.thread.Hotspots) > 0:
-		who += fmt.Sprintf(" (in %s)", human.Shorten(rival.thread.Hotspots[0].Function, 40))
+	case len(competitor.thread.Hotspots) > 0:
+		who += fmt.Sprintf(" (in %s)", human.Shorten(competitor.thread.Hotspots[0].Function, 40))
 	}
 	how := "shares CPU %s with"
 	if len(cpuset.Set{}.Add(x.thread.AllowedCPUs)) == 1 {
@@ -96,8 +125,8 @@ func findSharedCore(_ *Comparison, a, b *side) []Cause {
 		worse.label, who, fmt.Sprintf(how, x.thread.AllowedCPUs), x.rank.Rank, human.Seconds(*x.thread.QueuedSeconds)), new(sign * lost)}}
 }
 
-// times writes a pair whose figures differ.
-func times(p Pair, write func(float64) string) string {
+// bothValues writes a pair whose figures differ.
+func bothValues(p Pair, write func(float64) string) string {
 	text := fmt.Sprintf("%s in A, %s in B", write(*p.A), write(*p.B))
 	if orZero(p.Ratio) > 0 {
 		text += fmt.Sprintf(" (%.2fx)", *p.Ratio)
@@ -120,25 +149,25 @@ func findWork(c *Comparison, a, b *side) (causes []Cause) {
 	}
 	bytes := func(n float64) string { return human.Bytes(uint64(min(n, 1e19))) }
 	for _, f := range c.Functions {
-		// The smaller amount's share of the larger one's time, which disturbances change less than a difference of times.
+		// The extra calls or bytes cost their share of the larger side's time. Disturbances change that less than a difference of times.
 		cost := func(p Pair) *float64 {
 			seconds := *f.Seconds.B
 			if p.delta() < 0 {
 				seconds = *f.Seconds.A
 			}
-			return new(seconds / b.recorded() * p.delta() / p.larger())
+			return new(seconds / b.recordedRanks() * p.delta() / p.larger())
 		}
 		switch {
 		case f.Count.Significant:
 			causes = append(causes, Cause{"mpi-calls", fmt.Sprintf("B makes %s calls of %s: %s.",
-				moreOrLess(f.Count.Pair, "more", "fewer"), f.Name, times(f.Count.Pair, count)), cost(f.Count.Pair)})
+				moreOrLess(f.Count.Pair, "more", "fewer"), f.Name, bothValues(f.Count.Pair, count)), cost(f.Count.Pair)})
 		case f.Bytes.Significant:
 			causes = append(causes, Cause{"mpi-bytes", fmt.Sprintf("B moves %s data in %s: %s.",
-				moreOrLess(f.Bytes.Pair, "more", "less"), f.Name, times(f.Bytes.Pair, bytes)), cost(f.Bytes.Pair)})
+				moreOrLess(f.Bytes.Pair, "more", "less"), f.Name, bothValues(f.Bytes.Pair, bytes)), cost(f.Bytes.Pair)})
 		default:
 			if i := slices.IndexFunc(f.Sizes, func(s Size) bool { return s.Count.Significant }); i >= 0 {
 				causes = append(causes, Cause{"mpi-sizes", fmt.Sprintf("The sizes in %s differ; messages from %s: %s.",
-					f.Name, human.Bytes(f.Sizes[i].MinBytes), times(f.Sizes[i].Count.Pair, count)), nil})
+					f.Name, human.Bytes(f.Sizes[i].MinBytes), bothValues(f.Sizes[i].Count.Pair, count)), nil})
 			}
 		}
 	}
@@ -153,22 +182,27 @@ func findHotspots(c *Comparison, a, b *side) (causes []Cause) {
 		return report.Hotspot{}
 	}
 	for _, h := range c.Hotspots {
-		// The GPU's own work says more than the wait for it.
-		if !h.SelfSeconds.Significant || h.Function == profile.WaitingForGPU && findGPUWork(c, a, b) != nil {
+		if !h.SelfSeconds.Significant {
 			continue
 		}
-		if named(a, h.Function).MaybeMPI || named(b, h.Function).MaybeMPI { // it may be waiting, and no work
+		x, y := named(a, h.Function), named(b, h.Function)
+		if x.MaybeMPI || y.MaybeMPI { // time in MPI's own code may be waiting, and no work
 			continue
 		}
 		message := fmt.Sprintf("B computes %s in %s: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"),
-			human.Shorten(h.Function, 60), times(h.SelfSeconds.Pair, human.Seconds))
-		if h.Function == profile.WaitingForGPU {
-			message = fmt.Sprintf("B waits %s for the GPU: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"), times(h.SelfSeconds.Pair, human.Seconds))
+			human.Shorten(h.Function, 60), bothValues(h.SelfSeconds.Pair, human.Seconds))
+		for _, t := range topics() {
+			if t.rewordHotspot != nil {
+				message = t.rewordHotspot(c, h, message)
+			}
+		}
+		if message == "" {
+			continue
 		}
 		if k := h.Kernel; k != nil && k.Changed {
 			message += fmt.Sprintf(" Its kernel went from (%s) to (%s).", *k.A, *k.B)
 		}
-		causes = append(causes, Cause{"hotspot", message, new(onOneRank(named(a, h.Function), named(b, h.Function), a, b))})
+		causes = append(causes, Cause{"hotspot", message, new(onOneRank(x, y, a, b))})
 	}
 	return causes
 }
@@ -202,7 +236,7 @@ func findSleep(c *Comparison, a, b *side) []Cause {
 		return nil
 	}
 	return []Cause{{"off-cpu", fmt.Sprintf("A rank of B spends %s time asleep or in I/O: %s.",
-		moreOrLess(p, "more", "less"), times(p, human.Seconds)), new(p.delta())}}
+		moreOrLess(p, "more", "less"), bothValues(p, human.Seconds)), new(p.delta())}}
 }
 
 func findFaults(c *Comparison, a, b *side) []Cause {
@@ -224,7 +258,7 @@ func findFaults(c *Comparison, a, b *side) []Cause {
 	}
 	faults := pairOf(mostOn(a, weighed(1, 1)), mostOn(b, weighed(1, 1)))
 	return []Cause{{"page-faults", fmt.Sprintf("A rank of B loses %s time to page faults: %s.", moreOrLess(cost, "more", "less"),
-		times(faults, count)), new(cost.delta())}}
+		bothValues(faults, count)), new(cost.delta())}}
 }
 
 func findImbalance(c *Comparison, a, b *side) []Cause {
@@ -253,8 +287,8 @@ func findSlowCalls(c *Comparison, a, b *side) (causes []Cause) {
 		if p := calls.SecondsPerCall; p.Significant {
 			causes = append(causes, Cause{
 				"mpi-time", fmt.Sprintf("A call of %s takes %s in B, waiting included: %s.", what,
-					moreOrLess(p.Pair, "longer", "less time"), times(p.Pair, human.Seconds)),
-				new(p.delta() * min(*calls.Count.A/a.recorded(), *calls.Count.B/b.recorded())),
+					moreOrLess(p.Pair, "longer", "less time"), bothValues(p.Pair, human.Seconds)),
+				new(p.delta() * min(*calls.Count.A/a.recordedRanks(), *calls.Count.B/b.recordedRanks())),
 			})
 		}
 	}

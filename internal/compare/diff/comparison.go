@@ -123,15 +123,6 @@ type Hotspot struct {
 	Kernel      *Setting `json:"kernel"` // nil unless both runs have a verdict; only known parts of it count as changed
 }
 
-// GPUWork compares a kernel, or the copies in one direction.
-type GPUWork struct {
-	Kind    string `json:"kind" jsonschema:"enum=kernel,enum=copy"`
-	Name    string `json:"name"` // the kernel's, or the direction
-	Calls   Pair   `json:"calls"`
-	Bytes   Pair   `json:"bytes"`
-	Seconds Change `json:"seconds"`
-}
-
 // Role says what a rank's threads do. Threads are matched by it, since their IDs differ from run to run.
 type Role string
 

@@ -16,7 +16,7 @@ const disturbedShare = 0.1
 func conclude(c *Comparison) string {
 	w := c.WallSeconds
 	switch {
-	case !c.whole():
+	case !c.allEndedWell():
 		text := c.problems() + ", so the times may not cover the same work."
 		// Where a run was stuck is worth more than the calls that it never reached.
 		stuck := func(x Cause) bool {
@@ -43,7 +43,7 @@ func conclude(c *Comparison) string {
 		if w.delta() < 0 {
 			label, slow = "A", c.A
 		}
-		if d := orZero(slow.DisturbedSeconds); d > max(disturbedShare*w.larger(), hiccup) {
+		if d := orZero(slow.DisturbedSeconds); d > max(disturbedShare*w.larger(), oneOffDelay) {
 			text += fmt.Sprintf(" %s waited up to %s for cores that other processes held.", label, human.Seconds(d))
 		}
 		return text
@@ -93,7 +93,7 @@ func outsideWall(a, b *side) string {
 		return ""
 	}
 	outside := func(s *side) float64 {
-		return (s.Sampling.BeforeInitSeconds + s.Sampling.AfterFinalizeSeconds) / s.recorded()
+		return (s.Sampling.BeforeInitSeconds + s.Sampling.AfterFinalizeSeconds) / s.recordedRanks()
 	}
 	const least = 0.2 // seconds; starting up varies by less
 	x, y := outside(a), outside(b)
@@ -143,9 +143,9 @@ func notesOn(c *Comparison, a, b *side, o Options) (notes []report.Note) {
 			"a side with --a and --b.", human.Percent(max(a.drift.wall, b.drift.wall)), source, LeastRuns)
 	}
 	for _, s := range []*side{a, b} {
-		if d := s.cores.disturbed; d == nil {
+		if d := s.coreWaits.disturbed; d == nil {
 			add("unknown-disturbance", "%s does not say how long it waited for a core, so other processes may have slowed it unseen.", s.label)
-		} else if *d > max(disturbedShare*s.wall(), hiccup) {
+		} else if *d > max(disturbedShare*s.wall(), oneOffDelay) {
 			add("disturbed", "Other processes may have cost %s up to %s of its %s, which counts as noise. A quieter machine would show more.",
 				s.label, human.Seconds(*d), human.Seconds(s.wall()))
 		}

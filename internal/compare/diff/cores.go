@@ -8,34 +8,34 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// cores splits the time that a run's MPI threads waited for a core. What the job's own
+// coreWaits splits the time that a run's MPI threads waited for a core. What the job's own
 // threads account for is a property of the run. The rest is a disturbance, and so noise.
-type cores struct {
-	// crowded is the MPI thread that lost most to the job's own threads.
-	crowded crowd
+type coreWaits struct {
+	// worstContention is the MPI thread that lost most to the job's own threads.
+	worstContention contention
 	// disturbed is the wall time that other processes may have cost, or nil if the kernel does not say.
 	disturbed *float64
 }
 
-// crowd is an MPI thread and the job's threads that are confined to its CPUs.
-type crowd struct {
-	placed
+// contention is an MPI thread and the job's threads that are confined to its CPUs.
+type contention struct {
+	rankThread
 	// share is the part of the wall time that it lost to the others.
 	share float64
 	// perCPU counts the program's threads, busy or not, for each CPU. othersCPU is the CPU time of all but itself.
 	perCPU, othersCPU float64
-	// rival is the busiest of the others. One that makes no MPI call is suspected first, and then one of its own rank.
-	rival placed
+	// competitor is the busiest of the others. One that makes no MPI call is suspected first, and then one of its own rank.
+	competitor rankThread
 }
 
-// placed is a thread with its rank.
-type placed struct {
+// rankThread is a thread with its rank.
+type rankThread struct {
 	rank   *report.Rank
 	thread *report.Thread
 }
 
 // demand is the share of its rank's wall time in which a thread ran or wanted to.
-func (p placed) demand() float64 {
+func (p rankThread) demand() float64 {
 	wall := orZero(p.rank.WallSeconds)
 	if wall <= 0 {
 		return 0
@@ -43,36 +43,37 @@ func (p placed) demand() float64 {
 	return min((orZero(p.thread.CPUSeconds)+orZero(p.thread.QueuedSeconds))/wall, 1)
 }
 
-func coresOf(r *analyze.Report) cores {
-	hosts, sets := map[string][]placed{}, map[string]cpuset.Set{}
+func coreWaitsOf(r *analyze.Report) coreWaits {
+	hosts, sets := map[string][]rankThread{}, map[string]cpuset.Set{}
 	for i := range r.Ranks {
 		rank := &r.Ranks[i]
 		for j := range rank.Threads {
 			t := &rank.Threads[j]
-			if hosts[rank.Host] = append(hosts[rank.Host], placed{rank, t}); sets[t.AllowedCPUs] == nil {
+			hosts[rank.Host] = append(hosts[rank.Host], rankThread{rank, t})
+			if sets[t.AllowedCPUs] == nil {
 				sets[t.AllowedCPUs] = cpuset.Set{}.Add(t.AllowedCPUs)
 			}
 		}
 	}
-	var c cores
-	var foreign []float64
+	var c coreWaits
+	var lostToOtherProcesses []float64
 	for i := range r.Ranks {
 		rank := &r.Ranks[i]
 		t := mpiThread(rank)
 		if t == nil || t.QueuedSeconds == nil || orZero(rank.WallSeconds) <= 0 {
 			continue
 		}
-		crowd := crowdOf(placed{rank, t}, hosts[rank.Host], sets)
-		if c.crowded.thread == nil || crowd.share > c.crowded.share {
-			c.crowded = crowd
+		contention := contentionOf(rankThread{rank, t}, hosts[rank.Host], sets)
+		if c.worstContention.thread == nil || contention.share > c.worstContention.share {
+			c.worstContention = contention
 		}
-		foreign = append(foreign, max(*t.QueuedSeconds-crowd.lost(), 0))
+		lostToOtherProcesses = append(lostToOtherProcesses, max(*t.QueuedSeconds-contention.lost(), 0))
 	}
-	if foreign != nil {
+	if lostToOtherProcesses != nil {
 		// A delay on one rank holds up its partner, so two add up. Over many ranks they overlap.
-		slices.Sort(foreign)
+		slices.Sort(lostToOtherProcesses)
 		sum := 0.0
-		for _, seconds := range foreign[max(len(foreign)-2, 0):] {
+		for _, seconds := range lostToOtherProcesses[max(len(lostToOtherProcesses)-2, 0):] {
 			sum += seconds
 		}
 		c.disturbed = new(min(sum, orZero(r.Job.WallSeconds)))
@@ -80,8 +81,9 @@ func coresOf(r *analyze.Report) cores {
 	return c
 }
 
-func crowdOf(self placed, host []placed, sets map[string]cpuset.Set) crowd {
-	c, cpus := crowd{placed: self}, sets[self.thread.AllowedCPUs]
+func contentionOf(self rankThread, host []rankThread, sets map[string]cpuset.Set) contention {
+	c := contention{rankThread: self}
+	cpus := sets[self.thread.AllowedCPUs]
 	if len(cpus) == 0 {
 		return c
 	}
@@ -90,7 +92,8 @@ func crowdOf(self placed, host []placed, sets map[string]cpuset.Set) crowd {
 		if p.thread.AllowedCPUs != self.thread.AllowedCPUs && !sets[p.thread.AllowedCPUs].Within(cpus) {
 			continue
 		}
-		if demand += p.demand(); !p.thread.MPIHelper {
+		demand += p.demand()
+		if !p.thread.MPIHelper {
 			c.perCPU += 1 / float64(len(cpus))
 		}
 		if p == self {
@@ -105,7 +108,7 @@ func crowdOf(self placed, host []placed, sets map[string]cpuset.Set) crowd {
 			score *= 1.5
 		}
 		if score > best {
-			c.rival, best = p, score
+			c.competitor, best = p, score
 		}
 	}
 	if n, wall := float64(len(cpus)), *self.rank.WallSeconds; demand > n {
@@ -119,15 +122,15 @@ func crowdOf(self placed, host []placed, sets map[string]cpuset.Set) crowd {
 }
 
 // lost is the time that the thread waited for the others.
-func (c crowd) lost() float64 {
+func (c contention) lost() float64 {
 	if c.share == 0 {
 		return 0
 	}
 	return c.share * *c.rank.WallSeconds
 }
 
-// squeeze is that as a share of the time in which the job had the core, so other processes do not change it.
-func (c crowd) squeeze() float64 {
+// lostShareOfCore is the lost time as a share of the time in which the job had the core, so other processes do not change it.
+func (c contention) lostShareOfCore() float64 {
 	if c.share == 0 {
 		return 0
 	}

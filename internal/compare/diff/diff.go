@@ -33,9 +33,9 @@ type side struct {
 	label string
 	runs  []Run
 	// unseen is of the first run that has such calls. They may be too brief to show in the others.
-	unseen *report.Unseen
-	cores  cores
-	drift  drift
+	unseen    *report.Unseen
+	coreWaits coreWaits
+	drift     drift
 }
 
 func newSide(label string, runs []Run) *side {
@@ -46,31 +46,25 @@ func newSide(label string, runs []Run) *side {
 	for _, run := range runs {
 		s.unseen = cmp.Or(s.unseen, run.Unseen)
 	}
-	s.cores = coresOf(s.Report)
+	s.coreWaits = coreWaitsOf(s.Report)
 	return s
 }
 
 func (s *side) wall() float64 { return orZero(s.Job.WallSeconds) }
 
-func (s *side) efficiency() *report.Efficiency {
-	if s.unseen != nil {
-		return nil
-	}
-	return s.Efficiency
-}
-
-// recorded is the number of ranks behind the sums.
-func (s *side) recorded() float64 { return float64(max(len(s.Ranks), 1)) }
+// recordedRanks is the number of ranks behind the sums.
+func (s *side) recordedRanks() float64 { return float64(max(len(s.Ranks), 1)) }
 
 func (s *side) describe() Side {
 	d := Side{
 		Result: s.Name, Job: s.Job.Number, Status: s.Job.Status, Ranks: s.Job.Ranks,
-		Drift: s.drift.wall, DisturbedSeconds: s.cores.disturbed,
+		Drift: s.drift.wall, DisturbedSeconds: s.coreWaits.disturbed,
 	}
 	for _, run := range s.runs {
 		d.Runs = append(d.Runs, run.Job.WallSeconds)
 		if problem := problemOf(run.Report); problem != "" && d.Problem == "" {
-			if d.Problem = problem; len(s.runs) > 1 {
+			d.Problem = problem
+			if len(s.runs) > 1 {
 				d.Problem += " in " + run.Name
 			}
 		}
@@ -96,38 +90,41 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 		WallSeconds:     compareWall(a, b),
 		InitSeconds:     pairOf(a.Job.InitSeconds, b.Job.InitSeconds),
 		FinalizeSeconds: pairOf(a.Job.FinalizeSeconds, b.Job.FinalizeSeconds),
-		Efficiency:      compareEfficiency(a.efficiency(), b.efficiency()),
-		Functions:       compareFunctions(a, b),
-		Hotspots:        compareHotspots(a, b),
-		GPU:             compareGPUs(a, b),
+		Efficiency:      compareEfficiency(a, b),
 		Threads:         compareThreads(a, b),
 		Setup:           compareSetup(a, b),
 	}
-	if a.Job.Ranks != b.Job.Ranks && a.wall() > 0 && b.wall() > 0 && c.whole() {
+	for _, t := range topics() {
+		if t.compare != nil {
+			t.compare(c, a, b)
+		}
+	}
+	if a.Job.Ranks != b.Job.Ranks && a.wall() > 0 && b.wall() > 0 && c.allEndedWell() {
 		speedup := a.wall() / b.wall()
 		c.Scaling = &Scaling{speedup, speedup * float64(a.Job.Ranks) / float64(b.Job.Ranks), speedup}
 	}
 	c.Causes = causesOf(c, a, b)
 	c.Significant = c.WallSeconds.Significant || len(c.Causes) > 0
-	c.Conclusion, c.Notes = unseenCalls(a, b)+conclude(c)+outsideWall(a, b), notesOn(c, a, b, o)
+	c.Conclusion = unseenCalls(a, b) + conclude(c) + outsideWall(a, b)
+	c.Notes = notesOn(c, a, b, o)
 	if o.FailAbove != nil {
 		c.Gate = gateOf(c, *o.FailAbove, repeated(a, b))
 		if c.Gate.Outcome == Passed {
-			c.Gate.Message += unchecked(a, b)
+			c.Gate.Message += gateCaveats(a, b)
 		}
 	}
 	return c, nil
 }
 
-// whole reports whether every run ended well.
-func (c *Comparison) whole() bool { return c.A.Problem == "" && c.B.Problem == "" }
+// allEndedWell reports whether every run ended well.
+func (c *Comparison) allEndedWell() bool { return c.A.Problem == "" && c.B.Problem == "" }
 
-func compareEfficiency(a, b *report.Efficiency) Efficiency {
-	parts := func(e *report.Efficiency) [3]*float64 {
-		if e == nil {
+func compareEfficiency(a, b *side) Efficiency {
+	parts := func(s *side) [3]*float64 {
+		if s.Efficiency == nil || s.unseen != nil {
 			return [3]*float64{}
 		}
-		return [3]*float64{&e.Parallel, &e.LoadBalance, &e.Communication}
+		return [3]*float64{&s.Efficiency.Parallel, &s.Efficiency.LoadBalance, &s.Efficiency.Communication}
 	}
 	x, y := parts(a), parts(b)
 	return Efficiency{pairOf(x[0], y[0]), pairOf(x[1], y[1]), pairOf(x[2], y[2])}
@@ -154,8 +151,8 @@ func orZero[T any](p *T) (value T) {
 	return value
 }
 
-// noted reports whether a report has a note of one of the kinds.
-func noted(r *analyze.Report, kinds ...string) bool {
+// hasNote reports whether a report has a note of one of the kinds.
+func hasNote(r *analyze.Report, kinds ...string) bool {
 	return slices.ContainsFunc(r.Notes, func(n report.Note) bool { return slices.Contains(kinds, n.Kind) })
 }
 
@@ -167,7 +164,8 @@ func join[T any, K comparable](a, b []T, key func(*T) K) [][2]*T {
 		for i := range list {
 			k := key(&list[i])
 			if _, ok := index[k]; !ok {
-				index[k], rows = len(rows), append(rows, [2]*T{})
+				index[k] = len(rows)
+				rows = append(rows, [2]*T{})
 			}
 			rows[index[k]][which] = &list[i]
 		}

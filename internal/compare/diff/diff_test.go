@@ -37,10 +37,7 @@ func TestUnseenCallsAreNoChange(t *testing.T) {
 	static := plain.report()
 	static.MPI.Functions, static.Efficiency = nil, nil
 	static.Unseen = &report.Unseen{Message: "MPI calls were not seen."}
-	c, err := Compare([]Run{{"a", plain.report()}}, []Run{{"b", static}}, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	c := compared(t, plain.report(), static, Options{})
 	if !strings.HasPrefix(c.Conclusion, "In B, MPI calls were not seen.") || c.Significant || len(c.Functions) > 0 {
 		t.Errorf("%+v", c)
 	}
@@ -49,10 +46,7 @@ func TestUnseenCallsAreNoChange(t *testing.T) {
 func TestEstimatedTimesHaveANote(t *testing.T) {
 	polling := plain.report()
 	polling.MPI.Functions[0].UntimedCalls = 1
-	c, err := Compare([]Run{{"a", plain.report()}}, []Run{{"b", polling}}, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	c := compared(t, plain.report(), polling, Options{})
 	if !slices.ContainsFunc(c.Notes, func(n report.Note) bool { return n.Kind == "estimated" }) {
 		t.Errorf("%+v", c.Notes)
 	}
@@ -80,7 +74,8 @@ func (j job) report() *analyze.Report {
 		t := report.Thread{Main: !j.pthread, MPICalls: j.messages, CPUSeconds: &cpu, QueuedSeconds: new(0.0), AllowedCPUs: string(rune('0' + rank))}
 		var others []report.Thread
 		if rank == 0 {
-			if t.QueuedSeconds = new(wall - cpu); j.busy {
+			t.QueuedSeconds = new(wall - cpu)
+			if j.busy {
 				others = append(others, report.Thread{
 					CPUSeconds: &cpu, QueuedSeconds: t.QueuedSeconds, AllowedCPUs: "0", Hotspots: []report.Share{{Function: "spin"}},
 				})
@@ -182,7 +177,7 @@ func TestNoiseOfTheWallTime(t *testing.T) {
 	if got := timelineError(ranks); !near(&got, 0.1) {
 		t.Error(got)
 	}
-	if one, many := errorsAllowed(1), errorsAllowed(100); math.Abs(one-2.576) > 1e-3 || math.Abs(many-3.891) > 1e-3 {
+	if one, many := allowedStandardErrors(1), allowedStandardErrors(100); math.Abs(one-2.576) > 1e-3 || math.Abs(many-3.891) > 1e-3 {
 		t.Error(one, many)
 	}
 }
@@ -265,7 +260,8 @@ func TestGate(t *testing.T) {
 		"other job":     {func(r *analyze.Report) { r.OtherJobs = []report.OtherJob{{Status: report.Aborted}} }, Broken},
 	} {
 		r, o := plain.report(), Options{FailAbove: new(10.0)}
-		if test.change(r); compared(t, plain.report(), r, o).Gate.Outcome != test.want {
+		test.change(r)
+		if compared(t, plain.report(), r, o).Gate.Outcome != test.want {
 			t.Errorf("%s: want %s", name, test.want)
 		}
 		if test.want == Broken && compared(t, r, plain.report(), o).Gate.Outcome != Broken {

@@ -20,9 +20,9 @@ func problemOf(r *analyze.Report) string {
 		return fmt.Sprint("exited with status ", *j.ExitCode)
 	case len(j.MissingRanks) > 0:
 		return "has no record of " + human.Ranks(j.MissingRanks)
-	case noted(r, "damaged-file"):
+	case hasNote(r, "damaged-file"):
 		return "has a damaged file"
-	case noted(r, "wrong-launcher"):
+	case hasNote(r, "wrong-launcher"):
 		return "was started by another MPI's launcher"
 	case orZero(j.WallSeconds) <= 0:
 		return "has no wall time"
@@ -48,7 +48,7 @@ func (c *Comparison) problems() string {
 
 // gateOf goes by the measured times alone. If it asked for significance, a noisy machine would let any regression through.
 func gateOf(c *Comparison, limit float64, repeats bool) *Gate {
-	if !c.whole() {
+	if !c.allEndedWell() {
 		return &Gate{limit, Broken, c.problems() + ", so the gate fails; compare two runs that ended well."}
 	}
 	const rounding = 1e-9
@@ -68,8 +68,8 @@ func gateOf(c *Comparison, limit float64, repeats bool) *Gate {
 	return &Gate{limit, TooSlow, message}
 }
 
-// unchecked says what a gate that has passed could not see.
-func unchecked(a, b *side) (text string) {
+// gateCaveats says what a gate that has passed could not see.
+func gateCaveats(a, b *side) (text string) {
 	if b.Job.ExitCode == nil {
 		text += " B's exit status was not seen, since `gprof-mpi run` was not around its launcher; check that yourself."
 	}

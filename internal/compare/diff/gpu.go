@@ -6,7 +6,20 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
+
+// GPUWork compares a kernel, or the copies in one direction.
+type GPUWork struct {
+	Kind    string `json:"kind" jsonschema:"enum=kernel,enum=copy"`
+	Name    string `json:"name"` // the kernel's, or the direction
+	Calls   Pair   `json:"calls"`
+	Bytes   Pair   `json:"bytes"`
+	Seconds Change `json:"seconds"`
+}
+
+// gpuTopic is all that a comparison knows of GPUs.
+var gpuTopic = topic{compare: compareGPUs, explain: findGPUWork, tier: workTier, rewordHotspot: rewordGPUWait}
 
 type gpuRow struct {
 	kind, name            string
@@ -24,36 +37,36 @@ func gpuRowsOf(s *side) (rows []gpuRow) {
 	return rows
 }
 
-// tracedWhole reports whether what a side does not list can be said not to have run.
-func (s *side) tracedWhole() bool {
-	return s.GPU != nil && !noted(s.Report, "no-gpu-data", "gpu-joined-late", "gpu-dropped", "gpu-stopped", "gpu-behind", "gpu-untimed", "folded-kernels")
+// fullyTraced reports whether a side lists every kernel and copy that ran.
+func (s *side) fullyTraced() bool {
+	return s.GPU != nil && !hasNote(s.Report, "no-gpu-data", "gpu-joined-late", "gpu-dropped", "gpu-stopped", "gpu-behind", "gpu-untimed", "folded-kernels")
 }
 
-func compareGPUs(a, b *side) (list []GPUWork) {
+func compareGPUs(c *Comparison, a, b *side) {
 	pairs := join(gpuRowsOf(a), gpuRowsOf(b), func(r *gpuRow) string { return r.kind + r.name })
 	for _, pair := range pairs {
 		known := cmp.Or(pair[0], pair[1])
 		for i, s := range []*side{a, b} {
-			if pair[i] == nil && s.tracedWhole() {
-				if pair[i] = (&gpuRow{calls: new(0.0), seconds: new(0.0)}); known.bytes != nil {
+			if pair[i] == nil && s.fullyTraced() {
+				pair[i] = &gpuRow{calls: new(0.0), seconds: new(0.0)}
+				if known.bytes != nil {
 					pair[i].bytes = new(0.0)
 				}
 			}
 		}
 		x, y := orZero(pair[0]), orZero(pair[1])
 		w := GPUWork{known.kind, known.name, pairOf(x.calls, y.calls), pairOf(x.bytes, y.bytes), Change{Pair: pairOf(x.seconds, y.seconds)}}
-		if a.tracedWhole() && b.tracedWhole() {
-			change := test(reading{value: *x.seconds}, reading{value: *y.seconds}, max(a.drift.compute, b.drift.compute), errorsAllowed(len(pairs)))
+		if a.fullyTraced() && b.fullyTraced() {
+			change := testDifference(measurement{value: *x.seconds}, measurement{value: *y.seconds}, max(a.drift.compute, b.drift.compute), allowedStandardErrors(len(pairs)))
 			w.Seconds = change.onlyIf(matters(perRank(w, a, b), a, b))
 		}
-		list = append(list, w)
+		c.GPU = append(c.GPU, w)
 	}
-	slices.SortStableFunc(list, func(x, y GPUWork) int { return cmp.Compare(y.Seconds.larger(), x.Seconds.larger()) })
-	return list
+	slices.SortStableFunc(c.GPU, func(x, y GPUWork) int { return cmp.Compare(y.Seconds.larger(), x.Seconds.larger()) })
 }
 
 func perRank(w GPUWork, a, b *side) float64 {
-	return orZero(w.Seconds.B)/b.recorded() - orZero(w.Seconds.A)/a.recorded()
+	return orZero(w.Seconds.B)/b.recordedRanks() - orZero(w.Seconds.A)/a.recordedRanks()
 }
 
 func findGPUWork(c *Comparison, a, b *side) (causes []Cause) {
@@ -63,11 +76,22 @@ func findGPUWork(c *Comparison, a, b *side) (causes []Cause) {
 		}
 		what := map[string]string{"kernel": "the kernel %s", "copy": "%s copies"}[w.Kind]
 		message := fmt.Sprintf("B's GPUs spend %s time in "+what+": %s.", moreOrLess(w.Seconds.Pair, "more", "less"),
-			human.Shorten(w.Name, 60), times(w.Seconds.Pair, human.Seconds))
+			human.Shorten(w.Name, 60), bothValues(w.Seconds.Pair, human.Seconds))
 		if w.Calls.delta() != 0 {
-			message += fmt.Sprintf(" The calls are %s.", times(w.Calls, count))
+			message += fmt.Sprintf(" The calls are %s.", bothValues(w.Calls, count))
 		}
 		causes = append(causes, Cause{"gpu-" + w.Kind, message, new(perRank(w, a, b))})
 	}
 	return causes
+}
+
+// rewordGPUWait gives the wait for the GPU as a cause only if the GPU's own work, which says more, has not changed.
+func rewordGPUWait(c *Comparison, h Hotspot, message string) string {
+	if h.Function != profile.WaitingForGPU {
+		return message
+	}
+	if slices.ContainsFunc(c.GPU, func(w GPUWork) bool { return w.Seconds.Significant }) {
+		return ""
+	}
+	return fmt.Sprintf("B waits %s for the GPU: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"), bothValues(h.SelfSeconds.Pair, human.Seconds))
 }

@@ -18,7 +18,8 @@ func byName(list []report.Hotspot) []report.Hotspot {
 			merged[i].SelfSeconds += h.SelfSeconds
 			merged[i].Samples += h.Samples
 		} else if h.SelfSeconds > 0 {
-			index[h.Function], merged = len(merged), append(merged, h)
+			index[h.Function] = len(merged)
+			merged = append(merged, h)
 		}
 	}
 	return merged
@@ -26,7 +27,7 @@ func byName(list []report.Hotspot) []report.Hotspot {
 
 // sampled reports whether a function that has no samples can be said to have taken no time.
 func (s *side) sampled() bool {
-	return s.Sampling != nil && !noted(s.Report, "sampling-stopped", "unsampled-time")
+	return s.Sampling != nil && !hasNote(s.Report, "sampling-stopped", "unsampled-time")
 }
 
 // figures returns a hotspot's self time, samples and rate. They are nil where they are unknown.
@@ -40,25 +41,26 @@ func figures(h *report.Hotspot, s *side) (seconds, samples, gflops *float64) {
 	return nil, nil, nil
 }
 
-func sampledReading(h report.Hotspot, s *side, sameCommand bool) reading {
-	r := reading{value: h.SelfSeconds}
+func sampledMeasurement(h report.Hotspot, s *side, sameCommand bool) measurement {
+	r := measurement{value: h.SelfSeconds}
 	if n := float64(h.Samples); n > 0 {
 		// Binomial, and one sample more or less at the ends.
 		r.stdErr = h.SelfSeconds / n * math.Sqrt(1+n*(1-n/max(float64(s.Sampling.Samples), n)))
 	}
 	// A function that spins takes up the time that other ranks lose. With one command, suspect that first.
 	if sameCommand {
-		r.excess = orZero(s.cores.disturbed)
+		r.excess = orZero(s.coreWaits.disturbed)
 	}
 	return r
 }
 
-func compareHotspots(a, b *side) []Hotspot {
+func compareHotspots(c *Comparison, a, b *side) {
 	if a.Sampling == nil && b.Sampling == nil {
-		return nil
+		return
 	}
 	pairs := join(byName(a.Hotspots), byName(b.Hotspots), func(h *report.Hotspot) string { return h.Function })
-	list, same := make([]Hotspot, len(pairs)), slices.Equal(a.Job.Command, b.Job.Command)
+	list := make([]Hotspot, len(pairs))
+	same := slices.Equal(a.Job.Command, b.Job.Command)
 	for i, pair := range pairs {
 		secondsA, samplesA, gflopsA := figures(pair[0], a)
 		secondsB, samplesB, gflopsB := figures(pair[1], b)
@@ -68,8 +70,8 @@ func compareHotspots(a, b *side) []Hotspot {
 			pairOf(samplesA, samplesB), pairOf(gflopsA, gflopsB), compareKernels(x.Kernel, y.Kernel),
 		}
 		if a.sampled() && b.sampled() {
-			change := test(sampledReading(x, a, same), sampledReading(y, b, same),
-				max(a.drift.compute, b.drift.compute), errorsAllowed(len(pairs)))
+			change := testDifference(sampledMeasurement(x, a, same), sampledMeasurement(y, b, same),
+				max(a.drift.compute, b.drift.compute), allowedStandardErrors(len(pairs)))
 			h.SelfSeconds = change.onlyIf(matters(onOneRank(x, y, a, b), a, b))
 		}
 		list[i] = h
@@ -77,12 +79,12 @@ func compareHotspots(a, b *side) []Hotspot {
 	slices.SortFunc(list, func(x, y Hotspot) int {
 		return cmp.Or(cmp.Compare(y.SelfSeconds.larger(), x.SelfSeconds.larger()), cmp.Compare(x.Function, y.Function))
 	})
-	return list
+	c.Hotspots = list
 }
 
 // onOneRank is a hotspot's change on the mean rank, or on the busiest if that is more.
 func onOneRank(x, y report.Hotspot, a, b *side) float64 {
-	mean, most := y.SelfSeconds/b.recorded()-x.SelfSeconds/a.recorded(), orZero(y.OverRanks).Max-orZero(x.OverRanks).Max
+	mean, most := y.SelfSeconds/b.recordedRanks()-x.SelfSeconds/a.recordedRanks(), orZero(y.OverRanks).Max-orZero(x.OverRanks).Max
 	if math.Abs(most) > math.Abs(mean) {
 		return most
 	}

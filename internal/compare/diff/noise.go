@@ -20,8 +20,8 @@ const (
 	driftSeconds = 10
 	lastingDrift = 0.3
 
-	// hiccup is a delay that any run may suffer once, in seconds.
-	hiccup = 0.02
+	// oneOffDelay is a delay that any run may suffer once, in seconds.
+	oneOffDelay = 0.02
 	// A difference matters if it amounts to this share of the wall time.
 	materialShare = 0.05
 	// Exact counts may differ by this share, as they do where work goes to whichever rank is free.
@@ -38,42 +38,43 @@ func driftOf(s *side, given *float64, sameCommand bool) drift {
 		return drift{*given, *given, *given}
 	}
 	scale := max(math.Sqrt(driftSeconds/max(s.wall(), driftSeconds)), lastingDrift)
-	// Waiting for a late rank drifts as that rank's computing does. Turns on a crowded core are as fickle as messages.
-	fickle, transfer := min(s.cores.crowded.share, 1), transferDrift // its queueing may be from before init
+	// Waiting for a late rank drifts as that rank's computing does. Waiting for a shared core varies as much as messages do.
+	transferShare := min(s.coreWaits.worstContention.share, 1) // its queueing may be from before init
+	transfer := transferDrift
 	if sameCommand {
 		transfer = sameCommandDrift
 	}
 	if s.Efficiency != nil {
-		fickle = max(fickle, 1-s.Efficiency.Communication)
+		transferShare = max(transferShare, 1-s.Efficiency.Communication)
 	}
-	return drift{scale * computeDrift, scale * transfer, scale * (computeDrift + fickle*(transfer-computeDrift))}
+	return drift{scale * computeDrift, scale * transfer, scale * (computeDrift + transferShare*(transfer-computeDrift))}
 }
 
-// reading is one run's figure, with what is known of its error.
-type reading struct {
+// measurement is one run's figure, with what is known of its error.
+type measurement struct {
 	value float64
 	// stdErr is its standard error, and excess the most that disturbances can have added to it.
 	stdErr, excess float64
 }
 
-// errorsAllowed returns the standard errors by which any of so many figures may differ (Bonferroni's correction).
-func errorsAllowed(figures int) float64 {
+// allowedStandardErrors returns the standard errors by which any of so many figures may differ (Bonferroni's correction).
+func allowedStandardErrors(figures int) float64 {
 	return math.Sqrt2 * math.Erfinv(1-falseAlarms/float64(max(figures, 1)))
 }
 
-// test compares two readings. Disturbances only add time, so only those of the larger can explain a gap.
-func test(a, b reading, drift, errors float64) Change {
+// testDifference compares two readings. Disturbances only add time, so only those of the larger can explain a gap.
+func testDifference(a, b measurement, drift, standardErrors float64) Change {
 	excess := max(a.excess, b.excess)
 	if a.value > b.value {
 		excess = a.excess
 	} else if b.value > a.value {
 		excess = b.excess
 	}
-	noise := excess + math.Hypot(drift*min(a.value, b.value), errors*math.Hypot(a.stdErr, b.stdErr))
-	return judged(a.value, b.value, noise)
+	noise := excess + math.Hypot(drift*min(a.value, b.value), standardErrors*math.Hypot(a.stdErr, b.stdErr))
+	return changeAgainstNoise(a.value, b.value, noise)
 }
 
-func judged(a, b, noise float64) Change {
+func changeAgainstNoise(a, b, noise float64) Change {
 	return Change{Pair: pairOf(&a, &b), Noise: &noise, Significant: math.Abs(b-a) > noise}
 }
 
@@ -85,7 +86,7 @@ func (c Change) onlyIf(matters bool) Change {
 
 // matters reports whether so many seconds on one rank are a noticeable part of the runs.
 func matters(seconds float64, a, b *side) bool {
-	return math.Abs(seconds) > max(materialShare*max(a.wall(), b.wall()), hiccup)
+	return math.Abs(seconds) > max(materialShare*max(a.wall(), b.wall()), oneOffDelay)
 }
 
 func repeated(a, b *side) bool { return min(len(a.runs), len(b.runs)) >= LeastRuns }
@@ -95,12 +96,12 @@ func compareWall(a, b *side) Change {
 		return Change{Pair: p}
 	}
 	if repeated(a, b) {
-		return judged(a.wall(), b.wall(), max(spreadOf(a.runs, b.runs), leastSpread*min(a.wall(), b.wall())))
+		return changeAgainstNoise(a.wall(), b.wall(), max(spreadOf(a.runs, b.runs), leastSpread*min(a.wall(), b.wall())))
 	}
-	read := func(s *side) reading {
-		return reading{s.wall(), timelineError(s.Ranks), orZero(s.cores.disturbed) + hiccup}
+	read := func(s *side) measurement {
+		return measurement{s.wall(), timelineError(s.Ranks), orZero(s.coreWaits.disturbed) + oneOffDelay}
 	}
-	return test(read(a), read(b), max(a.drift.wall, b.drift.wall), errorsAllowed(1))
+	return testDifference(read(a), read(b), max(a.drift.wall, b.drift.wall), allowedStandardErrors(1))
 }
 
 // timelineError estimates the standard error of a rank's time from how its MPI time varies from bin to bin.

@@ -38,9 +38,11 @@ func usageByRole(rank *report.Rank) map[Role]*Usage {
 	if rank == nil {
 		return nil
 	}
-	usage, caller := map[Role]*Usage{}, mpiThread(rank)
+	usage := map[Role]*Usage{}
+	caller := mpiThread(rank)
 	for i := range rank.Threads {
-		t, role := &rank.Threads[i], OtherThreads
+		t := &rank.Threads[i]
+		role := OtherThreads
 		switch {
 		case t == caller:
 			role = MPIThread
@@ -58,8 +60,10 @@ func usageByRole(rank *report.Rank) map[Role]*Usage {
 }
 
 func (u *Usage) add(t *report.Thread) {
-	u.Threads, u.Main = u.Threads+1, u.Main || t.Main
-	u.MPICalls, u.MPISeconds = u.MPICalls+t.MPICalls, u.MPISeconds+t.MPISeconds
+	u.Threads++
+	u.Main = u.Main || t.Main
+	u.MPICalls += t.MPICalls
+	u.MPISeconds += t.MPISeconds
 	if t.AllowedCPUs != "" {
 		u.AllowedCPUs = new(cpuset.Set{}.Add(orZero(u.AllowedCPUs)).Add(t.AllowedCPUs).String())
 	}

@@ -7,21 +7,12 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
-const unknown = "n/a"
-
-func measured[T any](value *T, write func(T) string) string {
-	if value == nil {
-		return unknown
-	}
-	return write(*value)
-}
-
-func seconds(s *float64) string { return measured(s, human.Seconds) }
+func seconds(s *float64) string { return human.Measured(s, human.Seconds) }
 
 func asIs(s string) string { return s }
 
-// short writes a count in at most 6 columns.
-func short[T uint64 | float64](count T) string {
+// shortCount writes a count in at most 6 columns.
+func shortCount[T uint64 | float64](count T) string {
 	n, unit := float64(count), 0
 	if n < 1e5 {
 		return human.Number(uint64(n))
@@ -37,9 +28,9 @@ func ratio(p diff.Pair) string {
 	case p.Ratio == nil && p.A != nil && p.B != nil && *p.B > 0:
 		return "new"
 	case p.Ratio == nil:
-		return unknown
+		return "n/a"
 	case *p.Ratio >= 100:
-		return short(*p.Ratio) + "x"
+		return shortCount(*p.Ratio) + "x"
 	}
 	return fmt.Sprintf("%.2fx", *p.Ratio)
 }

@@ -23,14 +23,16 @@ func demand(u *diff.Usage) (sum float64) {
 	return sum
 }
 
-func both(x, y *uint64) string { return measured(x, short) + "/" + measured(y, short) }
+func slashed(x, y *uint64) string {
+	return human.Measured(x, shortCount) + "/" + human.Measured(y, shortCount)
+}
 
 // threads writes those that changed most, in rank order.
 func (p *page) threads(all []diff.Threads) {
-	const most = 8
+	const limit = 8
 	change := func(t diff.Threads) float64 { return math.Abs(demand(t.B) - demand(t.A)) }
 	list := slices.SortedStableFunc(slices.Values(all), func(x, y diff.Threads) int { return cmp.Compare(change(y), change(x)) })
-	list = list[:min(len(list), most)]
+	list = list[:min(len(list), limit)]
 	var rows [][]string
 	for _, t := range all {
 		if !slices.Contains(list, t) {
@@ -40,15 +42,17 @@ func (p *page) threads(all []diff.Threads) {
 		for i, u := range []*diff.Usage{t.A, t.B} {
 			row := []string{name, "AB"[i : i+1], "none"}
 			if u != nil {
-				row = append(row[:2], human.Shorten(measured(u.AllowedCPUs, asIs), 9), seconds(u.CPUSeconds), seconds(u.QueuedSeconds),
-					both(u.VoluntarySwitches, u.InvoluntarySwitches), measured(u.Migrations, short), both(u.MinorFaults, u.MajorFaults))
+				row = append(row[:2], human.Shorten(human.Measured(u.AllowedCPUs, asIs), 9), seconds(u.CPUSeconds), seconds(u.QueuedSeconds),
+					slashed(u.VoluntarySwitches, u.InvoluntarySwitches), human.Measured(u.Migrations, shortCount), slashed(u.MinorFaults, u.MajorFaults))
 			}
-			rows, name = append(rows, row), ""
+			rows = append(rows, row)
+			name = ""
 		}
 	}
-	p.table([]string{"Thread", "", "CPUs", "ran", "queued", "switches", "moves", "faults"}, rows)
-	if p.more(len(all)-most, "thread"); rows != nil {
-		p.item(terminal.Normal, "", "By rank and role; mpi is the thread that calls MPI. Queued is waiting for a core. "+
+	p.Table([]string{"<Thread", "", "CPUs", "ran", "queued", "switches", "moves", "faults"}, rows)
+	p.more(len(all)-limit, "thread")
+	if rows != nil {
+		p.Paragraph(terminal.Normal, "By rank and role; mpi is the thread that calls MPI. Queued is waiting for a core. "+
 			"Switches are voluntary/forced, moves are migrations, and page faults are minor/major.")
 	}
 }
