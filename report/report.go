@@ -14,7 +14,7 @@ type Report struct {
 	Unseen        *Unseen      `json:"unseen,omitempty"` // absent unless there is evidence of MPI calls that were not seen
 	Job           Job          `json:"job"`
 	OtherJobs     []OtherJob   `json:"other_jobs"`
-	Notes         []Note       `json:"notes"`
+	Notes         []Note       `json:"notes"` // what the report lacks, and why
 	Findings      []Finding    `json:"findings"`
 	Culprits      []Culprit    `json:"culprits" jsonschema:"nullable"` // empty for a balanced job; nil if the waiting is not known
 	Waiting       *Waiting     `json:"waiting"`

@@ -124,7 +124,10 @@ func constrainFields(object *jsonschema.Schema, structType reflect.Type) {
 func allowNull(s *jsonschema.Schema) {
 	value := *s
 	value.Description = ""
-	*s = jsonschema.Schema{Description: cmp.Or(s.Description, "null if not known"), AnyOf: []*jsonschema.Schema{&value, {Type: "null"}}}
+	if s.Ref == "" { // a reference has the description of its type
+		s.Description = cmp.Or(s.Description, "null if not known")
+	}
+	*s = jsonschema.Schema{Description: s.Description, AnyOf: []*jsonschema.Schema{&value, {Type: "null"}}}
 }
 
 // Validator returns a function that checks a JSON document against a schema, with a library that did not make it.
