@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
 
 // ErrNoCache is the cause of the error when no folder is fit to hold the library.
@@ -18,7 +20,7 @@ var ErrNoCache = errors.New("no place to keep the profiling library")
 
 // cacheFolder creates the folder for this build in the first usable place.
 func cacheFolder() (string, error) {
-	roots := []string{os.Getenv("GPROF_MPI_CACHE")}
+	roots := []string{os.Getenv(settings.Cache.Name)}
 	if roots[0] == "" {
 		roots[0] = filepath.Join(os.TempDir(), fmt.Sprint("gprof-mpi-", os.Geteuid()))
 		if cache, err := os.UserCacheDir(); err == nil {
@@ -74,7 +76,7 @@ func prepareCache(root, dir string) error {
 // othersCanChange returns a file, link or folder through which another user could replace
 // what is at the absolute path, or "". What does not exist yet is safe as far as it goes.
 func othersCanChange(path string) string {
-	const mostLinks = 40
+	const maxLinks = 40
 	// In a user namespace, the administrator has some other number.
 	var top unix.Stat_t
 	_ = unix.Stat("/", &top)
@@ -90,10 +92,12 @@ func othersCanChange(path string) string {
 			return next
 		}
 		if target, err := os.Readlink(next); err == nil {
-			if links++; links > mostLinks {
+			links++
+			if links > maxLinks {
 				return next
 			}
-			if rest = append(strings.Split(target, "/"), rest...); filepath.IsAbs(target) {
+			rest = append(strings.Split(target, "/"), rest...)
+			if filepath.IsAbs(target) {
 				at = "/"
 			}
 			continue

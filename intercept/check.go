@@ -13,8 +13,14 @@ import (
 var _ = [1]struct{}{}[layout.CheckSend^profile.Sends|layout.CheckReceive^profile.Receives|layout.CheckCollective^profile.Meets|
 	layout.CheckBlockOut^profile.SendsBlock|layout.CheckBlockIn^profile.ReceivesBlock]
 
-func (r *Recording) readCheck(p *profile.Process, s *snapshot, tables *Tables) (err error) {
-	state := s.checking
+const checkSection = unsafe.Offsetof(segment.Check)
+
+func (r *Recording) copyCheck() (_ fill, err error) {
+	state := readOne[layout.Checking](r, checkSection+unsafe.Offsetof(segment.Check.Summary), &err)
+	return func(p *profile.Process, s *snapshot, tables *Tables) error { return r.readCheck(p, state, s, tables) }, err
+}
+
+func (r *Recording) readCheck(p *profile.Process, state *layout.Checking, s *snapshot, tables *Tables) (err error) {
 	if state.On == 0 {
 		return nil
 	}
@@ -26,7 +32,7 @@ func (r *Recording) readCheck(p *profile.Process, s *snapshot, tables *Tables) (
 		}
 	}
 	c.Unordered = s.Concurrent != 0 && callers > 1
-	for _, t := range read[layout.Datatype](r, unsafe.Offsetof(segment.Types), state.Types, layout.MaxTypes, &err) {
+	for _, t := range read[layout.Datatype](r, checkSection+unsafe.Offsetof(segment.Check.Types), state.Types, layout.MaxTypes, &err) {
 		d := profile.Datatype{Name: text(t.Name[:]), Size: t.Size, Elements: t.Elements}
 		for _, run := range t.Runs[:min(t.Length, layout.MaxRuns)] {
 			if t.Predefined == 0 {
@@ -36,7 +42,7 @@ func (r *Recording) readCheck(p *profile.Process, s *snapshot, tables *Tables) (
 		c.Types = append(c.Types, d)
 	}
 	sites := map[uint64]int{}
-	for _, a := range read[layout.Check](r, unsafe.Offsetof(segment.Checks), state.Checks, layout.MaxChecks, &err) {
+	for _, a := range read[layout.Check](r, checkSection+unsafe.Offsetof(segment.Check.Records), state.Checks, layout.MaxChecks, &err) {
 		if int(a.Function) >= len(functions()) {
 			return errors.New("a check names an unknown function")
 		}
@@ -53,7 +59,8 @@ func (r *Recording) readCheck(p *profile.Process, s *snapshot, tables *Tables) (
 			c.Arguments = append(c.Arguments, row)
 		}
 	}
-	if p.Check = c; p.Phase == profile.Finalized {
+	p.Check = c
+	if p.Phase == profile.Finalized {
 		_, c.Leaked, _ = r.requests(s, tables, &err)
 	}
 	return err

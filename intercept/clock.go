@@ -45,11 +45,11 @@ func readClock(h *layout.Header) clock {
 	return c
 }
 
-// longest is a century: more than any job, and little enough to add up.
-const longest = 100 * 365 * 24 * time.Hour
+// maxDuration is a century: more than any job, and little enough to add up.
+const maxDuration = 100 * 365 * 24 * time.Hour
 
 func (c clock) duration(t ticks) time.Duration {
-	return time.Duration(math.Round(min(float64(t)*c.nanosPerTick, float64(longest))))
+	return time.Duration(math.Round(min(float64(t)*c.nanosPerTick, float64(maxDuration))))
 }
 
 // between returns the time from start to end, or 0 if start is unset or later.

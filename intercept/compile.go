@@ -14,9 +14,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-)
 
-const compilerVariable = "GPROF_MPI_CC"
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
+)
 
 var (
 	// Vector moves of freshly stored fields stall the hot path.
@@ -24,7 +24,7 @@ var (
 	// Fortified functions differ between versions of glibc.
 	// Unwind tables let a C++ exception from a callback pass through a wrapper.
 	compileFlags = []string{
-		"-std=gnu11", "-D_GNU_SOURCE", "-O2", "-fPIC", "-fvisibility=hidden",
+		"-std=gnu11", "-I.", "-D_GNU_SOURCE", "-O2", "-fPIC", "-fvisibility=hidden",
 		"-U_FORTIFY_SOURCE", "-fno-tree-vectorize", "-fno-optimize-sibling-calls", "-fasynchronous-unwind-tables",
 	}
 	// The signal handler must not run into a lazy binding.
@@ -48,7 +48,7 @@ func compilers() ([]string, error) {
 	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 		return nil, fmt.Errorf("profiling needs an x86-64 or arm64 machine, and this is %s", runtime.GOARCH)
 	}
-	if named := os.Getenv(compilerVariable); named != "" {
+	if named := os.Getenv(settings.Compiler.Name); named != "" {
 		path, err := exec.LookPath(named)
 		if err != nil {
 			return nil, fmt.Errorf("GPROF_MPI_CC names the C compiler %s, which is not there; correct or unset it", named)
@@ -71,7 +71,7 @@ func compilers() ([]string, error) {
 
 // compileWithAny builds the library in the empty folder work, and returns its content.
 func compileWithAny(candidates []string, work string) ([]byte, error) {
-	lib, _ := fs.Sub(sources, "lib")
+	lib, _ := fs.Sub(libraryFiles, "lib")
 	if err := os.CopyFS(work, lib); err != nil {
 		return nil, cacheError(err)
 	}
@@ -124,9 +124,18 @@ func withoutVersions(path string) ([]byte, error) {
 	return library, nil
 }
 
+// compiledFiles returns the paths, within lib, of the files that the compiler is given.
+func compiledFiles() (files []string) {
+	for _, name := range embeddedFiles() {
+		if strings.HasSuffix(name, ".c") || strings.HasSuffix(name, ".S") {
+			files = append(files, strings.TrimPrefix(name, "lib/"))
+		}
+	}
+	return files
+}
+
 func compile(cc, work string, extra []string) error {
-	files, _ := fs.Glob(os.DirFS(work), "*.[cS]")
-	cmd := exec.Command(cc, slices.Concat(compileFlags, extra, files, []string{"-o", "a.so"}, linkFlags)...)
+	cmd := exec.Command(cc, slices.Concat(compileFlags, extra, compiledFiles(), []string{"-o", "a.so"}, linkFlags)...)
 	cmd.Dir = work
 	if out, err := cmd.CombinedOutput(); err != nil {
 		lines := strings.SplitAfterN(strings.TrimSpace(string(out)), "\n", 7)

@@ -12,6 +12,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
+const gpuSection = unsafe.Offsetof(segment.GPU)
+
 var gpuProblems = map[uint32]profile.GPUProblem{
 	layout.GPUCrashes: profile.GPUCrashes,
 	layout.GPUMissing: profile.GPUMissing, layout.GPUHeld: profile.GPUHeld, layout.GPUUnloadable: profile.GPUUnloadable,
@@ -27,8 +29,8 @@ var directions = [layout.CopyKinds]string{
 // AnswerGPU tells a process that has sent MessageGPU what to do. choose learns whether it was MPI that started
 // CUDA, and returns the CUPTI to load, or why there is none. With neither, nothing is traced.
 func (r *Recording) AnswerGPU(choose func(inMPI bool) (path string, problem profile.GPUProblem)) (err error) {
-	const at = unsafe.Offsetof(segment.GPU)
-	g := &read[layout.GPU](r, at, 1, 1, &err)[0]
+	const at = gpuSection + unsafe.Offsetof(segment.GPU.Summary)
+	g := readOne[layout.GPU](r, at, &err)
 	path, problem := choose(g.InMPI != 0)
 	state := []uint32{layout.GPUPassedOver}
 	if path != "" {
@@ -49,21 +51,27 @@ func (r *Recording) AnswerGPU(choose func(inMPI bool) (path string, problem prof
 	return err
 }
 
-func (r *Recording) readGPU(p *profile.Process, s *snapshot, tables *Tables) (err error) {
-	raw := s.gpu
+func (r *Recording) copyGPU() (_ fill, err error) {
+	raw := readOne[layout.GPU](r, gpuSection+unsafe.Offsetof(segment.GPU.Summary), &err)
+	return func(p *profile.Process, s *snapshot, tables *Tables) error { return r.readGPU(p, raw, s, tables) }, err
+}
+
+func (r *Recording) readGPU(p *profile.Process, raw *layout.GPU, s *snapshot, tables *Tables) (err error) {
 	g := &profile.GPU{Problem: gpuProblems[raw.State], Library: text(raw.Path[:]), Version: int(raw.Version)}
 	if g.Problem != "" {
-		g.Detail, p.GPU = text(raw.Text[:]), g
+		g.Detail = text(raw.Text[:])
+		p.GPU = g
 	}
 	// Between init and the first record, a rank may already be waiting for its first kernel.
 	if raw.State != layout.GPUTracing || raw.Records+raw.Dropped+raw.Blocked+raw.Failed+raw.Paused == 0 {
 		return nil
 	}
-	p.GPU, g.Dropped, g.Joined, g.Failed = g, raw.Dropped, raw.Joined != 0, raw.Failed != 0
-	g.Paused = raw.Paused != 0
+	p.GPU = g
+	g.Dropped = raw.Dropped
+	g.Joined, g.Failed, g.Paused = raw.Joined != 0, raw.Failed != 0, raw.Paused != 0
 	blocked := raw.BlockedLast
 	if raw.Closed == 0 {
-		blocked = stretched(raw.Blocked, s.now)
+		blocked = busyTicks(raw.Blocked, s.now)
 	}
 	g.Blocked = min(s.duration(blocked-min(raw.BlockedFirst, blocked)), p.Wall)
 	for i, w := range raw.Copies {
@@ -75,9 +83,9 @@ func (r *Recording) readGPU(p *profile.Process, s *snapshot, tables *Tables) (er
 		r.readDevice(g, int(i), raw.Opened)
 	}
 	// Names never change, so each is read once.
-	for i, k := range read[layout.Kernel](r, unsafe.Offsetof(segment.Kernels), raw.Kernels, layout.MaxKernels, &err) {
+	for i, k := range read[layout.Kernel](r, gpuSection+unsafe.Offsetof(segment.GPU.Kernels), raw.Kernels, layout.MaxKernels, &err) {
 		if i == len(r.kernelNames) {
-			at := unsafe.Offsetof(segment.KernelNames) + uintptr(min(k.Name, layout.KernelNames-1))
+			at := gpuSection + unsafe.Offsetof(segment.GPU.KernelNames) + uintptr(min(k.Name, layout.KernelNames-1))
 			rest := uint32(unsafe.Sizeof(*segment) - at)
 			r.kernelNames = append(r.kernelNames, funcname.Readable(text(read[byte](r, at, rest, layout.LongestKernel, &err))))
 		}
@@ -90,7 +98,8 @@ func (r *Recording) readGPU(p *profile.Process, s *snapshot, tables *Tables) (er
 
 func workOf(w layout.Work) profile.GPUWork {
 	work := profile.GPUWork{Calls: w.Calls, Timed: min(w.Timed, w.Calls)}
-	if nanos := func(n uint64) time.Duration { return time.Duration(min(n, uint64(longest))) }; work.Timed > 0 {
+	nanos := func(n uint64) time.Duration { return time.Duration(min(n, uint64(maxDuration))) }
+	if work.Timed > 0 {
 		work.Time, work.Min, work.Max = nanos(w.Nanos), nanos(^w.MinInverted), nanos(w.Max)
 	}
 	return work
@@ -98,8 +107,8 @@ func workOf(w layout.Work) profile.GPUWork {
 
 func (r *Recording) readDevice(g *profile.GPU, index int, opened uint64) {
 	var raw *layout.Device
-	at := unsafe.Offsetof(segment.Devices) + uintptr(index)*unsafe.Sizeof(*raw)
-	steady := r.steady(at, func(err *error) { raw = &read[layout.Device](r, at, 1, 1, err)[0] })
+	at := gpuSection + unsafe.Offsetof(segment.GPU.Devices) + uintptr(index)*unsafe.Sizeof(*raw)
+	steady := r.steady(at, func(err *error) { raw = readOne[layout.Device](r, at, err) })
 	if raw == nil || raw.Origin == 0 {
 		return
 	}
@@ -108,7 +117,8 @@ func (r *Recording) readDevice(g *profile.GPU, index int, opened uint64) {
 		d.Name, d.Bus = text(raw.Name[:]), text(raw.Bus[:])
 		d.UUID = fmt.Sprintf("GPU-%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:])
 	}
-	if steady = steady && raw.Misplaced == 0; steady {
+	steady = steady && raw.Misplaced == 0
+	if steady {
 		d.Width = time.Duration(raw.Width)
 	}
 	if steady && raw.Origin >= opened { // or else it has worked only before the end of init

@@ -12,15 +12,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
 
 //go:embed lib
-var sources embed.FS
+var libraryFiles embed.FS
+
+func embeddedFiles() (names []string) {
+	_ = fs.WalkDir(libraryFiles, "lib", func(name string, e fs.DirEntry, _ error) error { // it is in memory
+		if !e.IsDir() {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
+}
 
 const (
 	libraryName = "libgprof-mpi.so"
@@ -30,7 +43,7 @@ const (
 
 // Prebuilt reports whether Library takes the library from this executable, and so needs no compiler.
 // Releases hold one, which GPROF_MPI_CC overrides.
-func Prebuilt() bool { return prebuilt != "" && os.Getenv(compilerVariable) == "" }
+func Prebuilt() bool { return prebuilt != "" && os.Getenv(settings.Compiler.Name) == "" }
 
 // Library returns the path of the library to preload, putting it into the user's
 // cache if it is not there. If that takes a compiler, it calls compiling first.
@@ -71,11 +84,10 @@ func buildID() string {
 	}
 	var c checksum
 	buffer := make([]byte, 32<<10)
-	entries, _ := sources.ReadDir("lib")
-	for _, e := range entries {
-		content, _ := sources.Open("lib/" + e.Name()) // it is in memory
+	for _, name := range embeddedFiles() {
+		content, _ := libraryFiles.Open(name) // it is in memory
 		size, _ := io.CopyBuffer(&c, content, buffer)
-		fmt.Fprintln(&c, e.Name(), size)
+		fmt.Fprintln(&c, name, size)
 	}
 	release, _ := os.ReadFile("/etc/os-release")
 	fmt.Fprintln(&c, compileFlags, linkFlags, string(release))

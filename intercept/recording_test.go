@@ -52,7 +52,8 @@ func readBack(t *testing.T, content []byte) (*profile.Process, error) {
 	}
 	defer r.Close()
 	p, tables := &profile.Process{Size: 1}, &Tables{Node: &profile.Node{}}
-	if err = r.Read(p, tables); err == nil {
+	err = r.Read(p, tables)
+	if err == nil {
 		r.ReadTrace(p, tables)
 	}
 	return p, err

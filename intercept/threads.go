@@ -3,9 +3,13 @@
 package intercept
 
 import (
+	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // OwnThreads returns the process's ID, and the ID of each thread of Process.Threads, both as the process
@@ -30,4 +34,30 @@ func (r *Recording) AnnounceThreads(on bool) error {
 	}
 	_, err := r.memory.WriteAt(rawBytes(flag), int64(unsafe.Offsetof(segment.Header.Announce)))
 	return err
+}
+
+// usageOf returns what a thread noted as it ended, or nil.
+func usageOf(t *layout.Thread) *profile.ThreadUsage {
+	if t.Ended == 0 {
+		return nil
+	}
+	u := &t.Usage
+	usage := &profile.ThreadUsage{
+		CPU: time.Duration(u.CPUNanos), MinorFaults: u.MinorFaults, MajorFaults: u.MajorFaults,
+		VoluntarySwitches: u.VoluntarySwitches, InvoluntarySwitches: u.InvoluntarySwitches,
+	}
+	var cpus []int
+	for cpu := range 64 * len(u.Allowed) {
+		if u.Allowed[cpu/64]>>(cpu%64)&1 != 0 {
+			cpus = append(cpus, cpu)
+		}
+	}
+	usage.AllowedCPUs = strings.Join(human.Runs(cpus), ",")
+	if u.Migrations >= 0 {
+		usage.Migrations = new(uint64(u.Migrations))
+	}
+	if u.QueuedNanos >= 0 {
+		usage.Queued = new(time.Duration(u.QueuedNanos))
+	}
+	return usage
 }

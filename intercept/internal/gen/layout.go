@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"go/ast"
-	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
@@ -25,34 +25,49 @@ func snake(name string) string {
 // layoutHeader translates package layout's constants and structs to C.
 func layoutHeader() []byte {
 	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, "layout.go", layout.Source, 0)
-	if err != nil {
-		panic(err) // the compiler has accepted this source
+	var parsed []*ast.File
+	for _, text := range layout.Source() {
+		parsed = append(parsed, must(parser.ParseFile(fset, "", text, 0)))
 	}
-	info := &types.Info{Defs: map[*ast.Ident]types.Object{}}
-	pkg, err := new(types.Config).Check("layout", fset, []*ast.File{file}, info)
-	if err != nil {
-		panic(err)
-	}
+	scope := must(new(types.Config).Check("layout", fset, parsed, nil)).Scope()
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "/* %s */\n/* The meaning of each name is in intercept/internal/layout. */\n", notice)
 	b.WriteString("#pragma once\n#include <stddef.h>\n#include <stdint.h>\n\n")
 	fmt.Fprintf(&b, "#define GP_MAGIC %#xULL\n", layout.Magic())
-	ast.Inspect(file, func(n ast.Node) bool {
-		id, ok := n.(*ast.Ident)
-		if !ok || info.Defs[id] == nil || info.Defs[id].Parent() != pkg.Scope() {
-			return true
-		}
-		switch object := info.Defs[id].(type) {
+	written := map[types.Type]bool{}
+	for _, name := range scope.Names() {
+		switch object := scope.Lookup(name).(type) {
 		case *types.Const:
-			value, _ := constant.Int64Val(object.Val())
-			fmt.Fprintf(&b, "#define GP_%s (%d)\n", strings.ToUpper(snake(id.Name)), value)
+			fmt.Fprintf(&b, "#define GP_%s (%s)\n", strings.ToUpper(snake(name)), object.Val())
 		case *types.TypeName:
-			writeStruct(&b, cType(object.Type()), object.Type().Underlying().(*types.Struct))
+			writeWithParts(&b, object.Type(), written)
 		}
-		return true
-	})
+	}
 	return b.Bytes()
+}
+
+// must is for source that the compiler has accepted.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// writeWithParts writes a struct once, after those that it holds.
+func writeWithParts(b *bytes.Buffer, t types.Type, written map[types.Type]bool) {
+	if array, ok := t.(*types.Array); ok {
+		t = array.Elem()
+	}
+	s, ok := t.Underlying().(*types.Struct)
+	if !ok || written[t] {
+		return
+	}
+	written[t] = true
+	for f := range s.Fields() {
+		writeWithParts(b, f.Type(), written)
+	}
+	writeStruct(b, cType(t), s)
 }
 
 func cType(t types.Type) string {
@@ -67,10 +82,7 @@ func cType(t types.Type) string {
 
 func writeStruct(b *bytes.Buffer, name string, s *types.Struct) {
 	sizes := types.SizesFor("gc", "amd64")
-	var fields []*types.Var
-	for f := range s.Fields() {
-		fields = append(fields, f)
-	}
+	fields := slices.Collect(s.Fields())
 	var checks bytes.Buffer
 	fmt.Fprintf(b, "\n%s {\n", name)
 	for i, offset := range sizes.Offsetsof(fields) {

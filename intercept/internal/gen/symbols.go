@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
@@ -77,7 +78,7 @@ func symbols() (*bodies, []symbol) {
 func entries() []byte {
 	_, list := symbols()
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "/* %s */\n#define GP_ENTRY_SIZE %d\n#include \"entry.inc\"\n\n.macro entries base\n", notice, entrySize)
+	fmt.Fprintf(&b, "/* %s */\n#define GP_ENTRY_SIZE %d\n#include \"mpi/entry.inc\"\n\n.macro entries base\n", notice, entrySize)
 	for _, s := range list {
 		fmt.Fprintf(&b, "entry (\\base+%d), %s /* %s */\n", s.number, s.wrapper, s.name)
 	}
@@ -104,4 +105,37 @@ func functionsHeader() []byte {
 	}
 	b.WriteString("    GP_FUNCTIONS\n};\n")
 	return b.Bytes()
+}
+
+func functionTables() []byte {
+	_, list := symbols()
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "/* %s */\n#include \"mpi/functions.h\"\n", notice)
+	out.WriteString("\nconst struct gp_function gp_functions[GP_FUNCTIONS] = {\n")
+	for _, call := range calls.All() {
+		fmt.Fprintf(&out, "    {%q, %s},\n", call.Name, class(call))
+	}
+	out.WriteString("};\n\nconst uint16_t gp_symbols[GP_SYMBOLS] = {\n")
+	for line := range slices.Chunk(list, 16) {
+		out.WriteString("   ")
+		for _, s := range line {
+			fmt.Fprintf(&out, " %d,", s.number)
+		}
+		out.WriteString("\n")
+	}
+	out.WriteString("};\n")
+	return out.Bytes()
+}
+
+// class returns the value of enum gp_class in lib/mpi/functions.h.
+func class(call calls.Call) string {
+	switch {
+	case call.Kind == calls.Lifecycle:
+		return "GP_UNCOUNTED"
+	case call.Kind == calls.Local || call.Flags&calls.Asks != 0:
+		return "GP_LOCAL"
+	case !call.Rule.OnlyMeets() && call.Kind != calls.Communicator:
+		return "GP_HAS_BYTES"
+	}
+	return "GP_COUNTED"
 }

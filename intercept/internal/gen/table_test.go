@@ -83,7 +83,10 @@ func checkArguments(t *testing.T, call calls.Call, large bool, declared []string
 		t.Errorf("MPI_%s has the arguments %v, not %v", call.Name, declared, call.Args)
 		return
 	}
-	count := map[bool]string{false: "int", true: "MPI_Count"}[large]
+	count := "int"
+	if large {
+		count = "MPI_Count"
+	}
 	for i, arg := range call.Args {
 		want := map[calls.Role]string{
 			calls.Int: `(const )?int \w+`, calls.Count: count + ` \w+`, calls.Count64: `(MPI_Count|int) \w+`,

@@ -88,39 +88,39 @@ func definition(call calls.Call, large bool) string {
 	}
 	rule, forward := call.Rule, "c.next("+passed+")"
 	text, before := "struct gp_call c;\n", lines(rule.Before)
-	if rule.Quick != nil { // both ways use what Before declares
+	if rule.Quick != nil { // both paths use what Before declares
 		text += strings.Join(declaration.FindAllString(before, -1), "")
 		before = declaration.ReplaceAllString(before, "")
 	}
-	long := when("!GP_ENTER(&c)", lines(rule.Unrecorded)+"return "+forward+";\n") + before +
+	slow := when("!GP_ENTER(&c)", lines(rule.Unrecorded)+"return "+forward+";\n") + before +
 		when("unlikely(gp_checking)", lines(rule.Check)) + "gp_start(&c);\ngp_stop(&c, " + forward + ");\n" +
 		when("unlikely(gp_checking)", lines(rule.Checked))
 	ending := when("gp_succeeded(&c)", lines(rule.Success)) + lines(rule.After)
 	if rule.Quick == nil {
-		text += long + ending + "return gp_leave(&c);\n"
+		text += slow + ending + "return gp_leave(&c);\n"
 	} else {
-		short, lay := shortWay(rule.Quick, "q.route->next("+passed+")")
-		text += short + " else {\n" + indented(long) + "}\n" + ending + "gp_leave(&c);\n" + lay + "return c.result;\n"
+		fast, cacheRoute := fastPath(rule.Quick, "q.route->next("+passed+")")
+		text += fast + " else {\n" + indented(slow) + "}\n" + ending + "gp_leave(&c);\n" + cacheRoute + "return c.result;\n"
 	}
 	return "(" + declared + ")\n{\n" + indented(expand(text, call, large)) + "}\n"
 }
 
 var declaration = regexp.MustCompile(`(?m)^(struct )?gp_[a-z]+ [a-z]+;\n`)
 
-// shortWay returns the branch that a call with a route takes, and the statement that lays one.
-func shortWay(q *calls.Quick, forward string) (branch, lay string) {
+// fastPath returns the branch that a call with a route takes, and the statement that caches one.
+func fastPath(q *calls.Quick, forward string) (branch, cacheRoute string) {
 	found, leave := "GP_FIND_ROUTE(&q, "+q.Route+")", "gp_quick_leave(&q);\nreturn 0;\n"
 	text := "GP_QUICK_ENTER(&q);\n" + lines(q.Before)
 	if q.Found == "" {
 		text += "gp_quick_start(&q);\ngp_quick_stop(&q, " + forward + ");\n" + when("likely("+q.Done+")", leave)
-		lay = "gp_lay_route(&c, " + q.Route + ", " + q.Event + ");\n"
+		cacheRoute = "gp_cache_route(&c, " + q.Route + ", " + q.Event + ");\n"
 	} else {
 		found += " && gp_may_go_untimed(&q)"
 		text += "gp_untimed_begin(&q);\nq.result = " + forward + ";\nbool missed = !q.result && !" + q.Found + ";\n" +
 			when("likely(missed && gp_untimed_count(&q))", lines(q.Missed)+leave) + "gp_untimed_end(&q, missed);\n"
-		lay = "gp_pace_polls(&c, " + q.Route + ");\n"
+		cacheRoute = "gp_sample_polls(&c, " + q.Route + ");\n"
 	}
-	return "struct gp_quick q;\n" + strings.TrimSuffix(when(found, text+"gp_resume(&c, &q);\n"), "\n"), lay
+	return "struct gp_quick q;\n" + strings.TrimSuffix(when(found, text+"gp_resume(&c, &q);\n"), "\n"), cacheRoute
 }
 
 // hot names the wrappers into which all helpers are inlined. The others are
@@ -152,40 +152,17 @@ func (b *bodies) nameOf(call calls.Call, large bool) string {
 	return name
 }
 
+// ruleHeaders declare what the rules of package calls use.
+const ruleHeaders = `check/check mpi/bytes mpi/comm mpi/datatype mpi/lifecycle mpi/operands mpi/polls
+	mpi/region mpi/request mpi/trace mpi/untimed mpi/window mpi/wrapper`
+
 func wrappers() []byte {
-	b, list := symbols()
+	b, _ := symbols()
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "/* %s */\n", notice)
-	for _, h := range []string{"activity", "bind", "bytes", "check", "datatype", "lifecycle", "object", "region", "request", "trace", "untimed", "window"} {
-		fmt.Fprintf(&out, "#include \"%s.h\"\n", h)
+	for header := range strings.FieldsSeq(ruleHeaders) {
+		fmt.Fprintf(&out, "#include \"%s.h\"\n", header)
 	}
 	out.Write(b.text.Bytes())
-
-	out.WriteString("\nconst struct gp_function gp_functions[GP_FUNCTIONS] = {\n")
-	for _, call := range calls.All() {
-		fmt.Fprintf(&out, "    {%q, %s},\n", call.Name, class(call))
-	}
-	out.WriteString("};\n\nconst uint16_t gp_symbols[GP_SYMBOLS] = {\n")
-	for line := range slices.Chunk(list, 16) {
-		out.WriteString("   ")
-		for _, s := range line {
-			fmt.Fprintf(&out, " %d,", s.number)
-		}
-		out.WriteString("\n")
-	}
-	out.WriteString("};\n")
 	return out.Bytes()
-}
-
-// class returns the value of enum gp_class in lib/bind.h.
-func class(call calls.Call) string {
-	switch {
-	case call.Kind == calls.Lifecycle:
-		return "GP_UNCOUNTED"
-	case call.Kind == calls.Local || call.Flags&calls.Asks != 0:
-		return "GP_LOCAL"
-	case !call.Rule.OnlyMeets() && call.Kind != calls.Communicator:
-		return "GP_HAS_BYTES"
-	}
-	return "GP_COUNTED"
 }

@@ -1,0 +1,120 @@
+package layout
+
+// Sampling. Each live thread writes to a ring of its own, which lies behind the Segment.
+const (
+	MaxRings = 512
+	RingSize = 1 << 20
+	// RingsOffset is a multiple of every page size.
+	RingsOffset = 45 << 18
+	// A sample holds the innermost InnerStack bytes of a stack, or as many as the
+	// collector asks for; the outermost OuterStack; and windows in between.
+	InnerStack    = 20 << 10
+	MaxInnerStack = 224 << 10
+	OuterStack    = 12 << 10
+	MaxWindows    = 8
+	WindowSize    = 4 << 10
+
+	MaxRate = 1000
+	// LateSamples is how many samples after finalize are worth writing the result again.
+	LateSamples = 4
+)
+
+// Pairs of snapshots, from which the collector replays what a thread did in between.
+const (
+	MaxSpans = 32
+	// MaxPages pages of PageSize come with the first snapshot.
+	MaxPages = 8
+	PageSize = 4096
+	// SnapshotStack is the bytes of stack in a snapshot, from the red zone up.
+	SnapshotStack = 16 << 10
+)
+
+// Values of Plan.Trigger: what brings the second snapshot about.
+const (
+	TriggerNone = iota
+	TriggerPerf
+	TriggerTick
+)
+
+// Values of Pair.State. The collector makes a ready pair free.
+const (
+	PairFree = iota
+	PairBegun
+	PairReady
+)
+
+// Ring describes a queue of samples. Positions only grow.
+type Ring struct {
+	Head    uint64
+	Dropped uint64 // samples for which there was no room
+	// The collector writes the rest.
+	Tail   uint64
+	Wanted [MaxWindows]uint64 // addresses of windows, or 0
+	Inner  uint64             // bytes, if more than InnerStack
+	_      [32]byte
+}
+
+// Sample starts each record of a ring. The stack's bytes follow, part by part.
+type Sample struct {
+	Size     uint32 // of the whole record
+	Thread   uint16
+	Function uint16 // 1 + the MPI function that the thread was in, or 0
+	State    uint8
+	Blocked  uint8 // the thread was waiting for a GPU
+	// Overlaps says that an MPI call of some thread was being timed, or that this thread is MPI's.
+	Overlaps  uint8
+	Region    uint8
+	Unloads   uint32
+	CPUNanos  uint64 // used by the thread since its last sample
+	Nanos     uint64 // CLOCK_MONOTONIC
+	Ticks     uint64
+	Wrapper   uint64 // the stack below this address belongs to the MPI call
+	PC        uint64
+	Registers [32]uint64 // by DWARF number
+	Starts    [MaxWindows + 2]uint64
+	Sizes     [MaxWindows + 2]uint32
+}
+
+// Span asks for pairs that start in a piece of code. Times are in nanoseconds.
+type Span struct {
+	Start uint64
+	End   uint64
+	// Interval is the CPU time in that code for each pair, or 0 for none, and Length that of a pair.
+	Interval uint64
+	Length   uint64
+}
+
+// Plan is written by the collector.
+type Plan struct {
+	Trigger uint32
+	Count   uint32
+	Other   Span // for code in no span that seems to be hot
+	Spans   [MaxSpans]Span
+	Pages   [MaxPages]uint64 // addresses, up to the first 0
+}
+
+// Snapshot is the state of a thread on x86-64.
+type Snapshot struct {
+	PC            uint64
+	Flags         uint64
+	ThreadPointer uint64
+	Registers     [16]uint64 // as instructions number them
+	Vectors       [512]byte  // 16 of 32 bytes
+	StackStart    uint64
+	StackSize     uint64
+	Stack         [SnapshotStack]byte
+}
+
+// Pair is two snapshots of a thread that ran undisturbed for Nanos in between.
+type Pair struct {
+	State    uint32
+	Region   uint32
+	Nanos    uint64
+	Stalled  uint64 // nanoseconds that all pairs so far have cost the process
+	Unloads  uint64
+	First    Snapshot
+	Second   Snapshot
+	Captured uint64 // how many of the pages could be read
+	Pages    [MaxPages]uint64
+	Content  [MaxPages * PageSize]byte
+}

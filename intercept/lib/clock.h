@@ -1,7 +1,0 @@
-#pragma once
-#include "base.h"
-
-/* Chooses the clock, and notes it in the header. */
-void gp_clock_start(struct gp_header *h);
-/* Whether gp_read_clock needs no system call. */
-bool gp_clock_is_quick(void);

@@ -1,0 +1,5 @@
+/* It holds no code. */
+#include "mpi/checker.h"
+
+bool gp_checking;
+const struct gp_checker *gp_checker;

@@ -1,0 +1,17 @@
+#pragma once
+#include "core/base.h"
+#include "gen/functions.gen.h"
+
+/* Uncounted calls begin and end a rank. The others differ in what is lost when a Fortran call does
+ * not reach the C interface. A local call neither sends nor waits. */
+enum gp_class { GP_UNCOUNTED, GP_LOCAL, GP_COUNTED, GP_HAS_BYTES };
+
+struct gp_function {
+    char name[31];
+    uint8_t class;
+};
+
+/* gen/tables.gen.c defines these two. */
+GP_EXTERN const struct gp_function gp_functions[GP_FUNCTIONS];
+/* The symbols, in the order of their entry points. */
+GP_EXTERN const uint16_t gp_symbols[GP_SYMBOLS];

@@ -1,0 +1,97 @@
+/* Times and records a call that has a route. Takes no lock and allocates nothing: only one thread
+ * at a time is in these calls. */
+#include "mpi/quick.h"
+
+#include "mpi/datatype.h"
+#include "mpi/trace.h"
+#include "mpi/untimed.h"
+
+/* A Fortran call's frame serves for its C half too. */
+void gp_quick_enter(struct gp_quick *q, uintptr_t stack)
+{
+    if (likely(!q->binding))
+        gp_open_frame(q->route->key.function, q->route->next, stack, true);
+    else
+        gp_self.frame.callee = q->route->next;
+    gp_self.frame.expecting = false;
+    gp_self.frame.timing = true;
+}
+
+void gp_quick_leave(const struct gp_quick *q)
+{
+    if (likely(!q->binding)) {
+        gp_self.frame.stack = 0;
+        return;
+    }
+    gp_self.frame.callee = q->binding;
+    gp_self.frame.timing = false;
+}
+
+void gp_quick_start(struct gp_quick *q)
+{
+    gp_charge_if_due();
+    gp_publish_call(q);
+    q->timed = true;
+    q->start = gp_ticks();
+    if (unlikely(gp_begins_visit(q->start)) && gp_is_long_gap(q->start)) {
+        gp_after_long_gap(q->start);
+        q->start = gp_ticks();
+    }
+    gp_store(&q->route->thread->call_start, q->start);
+}
+
+void gp_quick_stop(struct gp_quick *q, int result)
+{
+    uint64_t whole = gp_sub_or_zero(gp_ticks(), q->start);
+    q->result = result;
+    q->ticks = gp_own_ticks(whole, q->before);
+    gp_add_busy(q->route->thread, whole);
+    gp_call_ends(q->route->thread, q->start, whole);
+}
+
+void gp_quick_count(const struct gp_quick *q)
+{
+    gp_add_time(q->route->row, q->ticks);
+    q->route->row->calls++;
+}
+
+static inline bool moved(const struct gp_quick *q, uint64_t bytes, int tag)
+{
+    const struct gp_route *r = q->route;
+    if (unlikely(gp_bit_length(bytes) != r->key.size) ||
+        (likely(r->lane) && unlikely(!gp_trace_quickly(r->lane, tag, q->start, q->ticks))))
+        return false;
+    struct gp_counts *row = r->row;
+    if (r->sends) {
+        row->bytes_sent += bytes;
+        row->messages_sent += r->message_sent;
+    }
+    if (r->receives) {
+        row->bytes_received += bytes;
+        row->messages_received += r->message_received;
+    }
+    gp_quick_count(q);
+    return true;
+}
+
+bool gp_quick_moved(const struct gp_quick *q, int64_t count, gp_handle type, int tag)
+{
+    const struct gp_route *r = q->route;
+    if (unlikely(q->result))
+        return false;
+    if (r->key.size != GP_SIZE_NONE)
+        return moved(q, gp_bytes(count, type), tag);
+    /* A barrier, or a message to MPI_PROC_NULL. */
+    if (r->lane && unlikely(!gp_trace_quickly(r->lane, tag, q->start, q->ticks)))
+        return false;
+    gp_quick_count(q);
+    return true;
+}
+
+bool gp_quick_received(const struct gp_quick *q, gp_word status)
+{
+    if (unlikely(q->route->source == GP_PEER_NULL))
+        return gp_quick_moved(q, 0, 0, 0);
+    return likely(!q->result) && likely(!gp_status_cancelled(status)) &&
+           moved(q, gp_status_bytes(status), gp_status_tag(status));
+}

@@ -1,0 +1,22 @@
+#pragma once
+#include <signal.h>
+
+#include "sample/sampler.h"
+
+/* As the first thread starts to be sampled. */
+void gp_pair_prepare(struct gp_sampler *s);
+
+/* These two are for the signal handler, which was entered at a time on the monotonic clock. */
+
+/* After a sample outside MPI, of some weight, begins a pair if one is due. It must come last. */
+void gp_pair_consider(struct gp_sampler *s, const void *context, uint64_t weight, uint64_t entered);
+/* Ends the pair that the thread has begun, and says whether the signal was sent for that.
+ * Info is NULL if it came from the thread's timer. */
+bool gp_pair_end(struct gp_sampler *s, const void *context, const siginfo_t *info,
+                 uint64_t entered);
+
+/* In the sampler's own thread: after its signal has changed, and as it ends. */
+void gp_pair_follow_signal(struct gp_sampler *s);
+void gp_pair_stop(struct gp_sampler *s);
+/* In a forked child: closes what was prepared. */
+void gp_pair_forget(void);

@@ -1,0 +1,38 @@
+#pragma once
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/base.h"
+
+enum { GP_RECENT_SAMPLES = 8, GP_SECOND = 1000000000 };
+
+/* A thread's part in pairs of snapshots. Times are on the monotonic clock. */
+struct gp_pairing {
+    bool begun;
+    uint64_t claimed, resumed, due, patience;
+    int64_t credit; /* towards the next pair */
+    int retries;
+    uint64_t longer; /* than asked for, after signals that came late */
+    uint64_t tick_phase;
+    uint64_t samples;
+    uintptr_t recent[GP_RECENT_SAMPLES];
+};
+
+/* The state of one sampled thread. A later thread reuses it, and its ring. */
+struct gp_sampler {
+    struct gp_ring *ring;
+    char *buffer;
+    uintptr_t deep_sp;
+    int deep_wakes;
+    int timer, signal;
+    bool taken, first;
+    uint64_t last_nanos, period_start; /* in the thread's CPU time */
+    struct gp_pairing pairing;
+};
+
+/* Has the thread's timer fire after so much more CPU time. */
+static inline void gp_set_timer(const struct gp_sampler *s, uint64_t nanos)
+{
+    struct itimerspec when = {.it_value = {(time_t)(nanos / GP_SECOND), (long)(nanos % GP_SECOND)}};
+    syscall(SYS_timer_settime, s->timer, 0, &when, NULL);
+}

@@ -1,0 +1,72 @@
+//go:build linux
+
+package intercept
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
+	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
+	"github.com/gprof-mpi/gprof-mpi/pmu/x86"
+)
+
+// pairs is the part of a Recording through which a process hands over pairs of snapshots.
+type pairs struct {
+	r    *Recording
+	plan layout.Plan // as last written
+}
+
+// Pairs returns the way by which the process hands over pairs of snapshots.
+func (r *Recording) Pairs() replay.Exchange { return &pairs{r: r} }
+
+var triggers = map[replay.Trigger]uint32{replay.ByPerf: layout.TriggerPerf, replay.ByTick: layout.TriggerTick}
+
+func (p *pairs) Ask(plan replay.Plan) {
+	span := func(s replay.Span) layout.Span {
+		return layout.Span{Start: s.Start, End: s.End, Interval: uint64(s.Interval), Length: uint64(s.Length)}
+	}
+	raw := layout.Plan{Trigger: triggers[plan.Trigger], Count: uint32(min(len(plan.Spans), layout.MaxSpans)), Other: span(plan.Other)}
+	for i := range raw.Count {
+		raw.Spans[i] = span(plan.Spans[i])
+	}
+	copy(raw.Pages[:], plan.Pages)
+	if raw != p.plan {
+		p.plan = raw
+		_, _ = p.r.memory.WriteAt(rawBytes(unsafe.Slice(&raw, 1)), int64(unsafe.Offsetof(segment.Plan))) // it only costs pairs
+	}
+}
+
+func (p *pairs) Take() (pair *replay.Pair, stalled time.Duration) {
+	const at = unsafe.Offsetof(segment.Pair)
+	var err error
+	head := read[[4]uint64](p.r, at, 1, 1, &err)[0]
+	stalled = time.Duration(min(head[unsafe.Offsetof(segment.Pair.Stalled)/8], 1<<50))
+	if uint32(head[0]) != layout.PairReady {
+		return nil, stalled
+	}
+	raw := readOne[layout.Pair](p.r, at, &err)
+	if err == nil {
+		_, err = p.r.memory.WriteAt(rawBytes([]uint32{layout.PairFree}), int64(at))
+	}
+	if err != nil || raw.Nanos == 0 || raw.Nanos > uint64(time.Second) {
+		return nil, stalled
+	}
+	pages := make([]replay.Page, min(raw.Captured, layout.MaxPages))
+	for i := range pages {
+		pages[i] = replay.Page{Address: raw.Pages[i], Data: raw.Content[i*layout.PageSize:][:layout.PageSize]}
+	}
+	return &replay.Pair{
+		First: stateOf(&raw.First), Second: stateOf(&raw.Second), Time: time.Duration(raw.Nanos),
+		Region: int(raw.Region), Unloads: uint32(raw.Unloads), Pages: pages,
+	}, stalled
+}
+
+func stateOf(s *layout.Snapshot) *x86.State {
+	state := &x86.State{
+		PC: s.PC, Flags: s.Flags, ThreadPointer: s.ThreadPointer, Registers: s.Registers,
+		StackStart: s.StackStart, Stack: s.Stack[:min(s.StackSize, layout.SnapshotStack)],
+	}
+	copy(rawBytes(state.Vectors[:]), s.Vectors[:])
+	return state
+}

@@ -1,0 +1,29 @@
+/* What the unit tests of the library share. lib_test.go links each with the files that it needs. */
+#pragma once
+#include <assert.h>
+
+#include "core/self.h"
+#include "mpi/library.h"
+
+/* Makes this process a running rank with one thread, and no collector. */
+__attribute__((constructor)) static void become_rank(void)
+{
+    static struct gp_segment segment;
+    gp_shared = &segment;
+    gp_self.thread = &segment.threads[0];
+    segment.header.state = GP_STATE_RUNNING;
+    segment.header.size = 1;
+}
+
+/* No table may ask MPI anything. */
+gp_fn gp_real(unsigned function)
+{
+    (void)function;
+    abort();
+}
+
+void *gp_find(const char *name)
+{
+    (void)name;
+    abort();
+}
