@@ -297,6 +297,21 @@ func TestASourceServesItsOwnMessage(t *testing.T) {
 	}
 }
 
+func TestAKilledSlurmJobIsNotedOnce(t *testing.T) {
+	n := newTestNode(t, t.TempDir(), slurmSource)
+	ranks := n.launch("a", 2, "SLURM_JOB_ID=7") // without a PATH, no command of Slurm's runs
+	n.checkpointAt(2 * time.Second)
+	n.prepareForKill(syscall.SIGTERM)
+	ranks[0].die()
+	ranks[1].die()
+	n.backgroundTasks.Wait()
+	stored, err := profile.Load(n.output)
+	must(t, err)
+	if got := stored.Jobs[0].Ranks[0].Node.Endings; len(got) != 1 || got[0].Allocation != "7" || got[0].Cause != "terminated" {
+		t.Errorf("endings %+v", got)
+	}
+}
+
 func TestRankZeroWaitsToPrintTheBanner(t *testing.T) {
 	t.Chdir(t.TempDir())
 	n := newTestNode(t, "", ipmSource)

@@ -93,7 +93,7 @@ func (f *function) isSteady() bool {
 	for _, r := range f.timed {
 		rate := float64(r.Mix.Instructions+r.Elsewhere) / float64(r.Time)
 		sum += rate
-		squares = squares + rate*rate
+		squares += rate * rate
 	}
 	n := float64(len(f.timed))
 	return (n*squares/(sum*sum)-1)/(n-1) <= standardError*standardError

@@ -87,3 +87,12 @@ func (s *addressSpace) find(address uint64) *codeMapping {
 	}
 	return r
 }
+
+// findOrRefresh is like find, and also looks for code that was loaded before the samples now being unwound were taken.
+func (s *addressSpace) findOrRefresh(address uint64) *codeMapping {
+	if r := s.find(address); r != nil || s.upToDate {
+		return r
+	}
+	s.refresh()
+	return s.find(address)
+}

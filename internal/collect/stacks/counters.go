@@ -152,11 +152,7 @@ func (s *Sampler) countSample(sample *intercept.Sample) {
 }
 
 func (s *Sampler) codeAddressOf(address uint64) codeAddress {
-	r := s.space.find(address)
-	if r == nil && !s.space.upToDate {
-		s.space.refresh()
-		r = s.space.find(address)
-	}
+	r := s.space.findOrRefresh(address)
 	if r == nil || r.module == nil {
 		return codeAddress{}
 	}

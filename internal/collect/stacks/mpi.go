@@ -8,7 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/symbolize"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -18,14 +20,18 @@ import (
 // we saw ends at the call site, so the report can take any other stack that leads
 // into an MPI function as proof of a call that we did not see.
 
-var (
-	// profilingName matches the second name that the standard gives each C function. Only an MPI
-	// defines these. It leaves out Fortran's PMPI_SEND, the tool interface's PMPI_T_*, and PMPIX_*.
-	profilingName = regexp.MustCompile(`^P(MPI_[A-Z][a-z]\w*?)(_c|_f|_f08)?$`)
-	// notWrapped matches the other functions that docs/reference/mpi-calls.md lists as not wrapped.
-	notWrapped = regexp.MustCompile(`^MPI_(Initialized|Finalized|Get_version|Get_library_version|Abi_.*|` +
-		`Wtime|Wtick|Aint_add|Aint_diff|.*_(c2f|f2c|c2f08|f082c|f082f|f2f08|toint|fromint))$`)
-)
+// profilingName matches the second name that the standard gives each C function. Only an MPI
+// defines these. It leaves out Fortran's PMPI_SEND, the tool interface's PMPI_T_*, and PMPIX_*.
+var profilingName = regexp.MustCompile(`^P(MPI_[A-Z][a-z]\w*?)(_c|_f|_f08)?$`)
+
+// notWrapped matches the functions that the table of calls leaves out.
+var notWrapped = sync.OnceValue(func() *regexp.Regexp {
+	var patterns []string
+	for _, o := range calls.Omissions() {
+		patterns = append(patterns, o.Pattern)
+	}
+	return regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$")
+})
 
 // mpiMessages are parts of the errors that MPICH's family and Open MPI give for a
 // call before MPI_Init. Any program that links one has its text, even if stripped.
@@ -77,7 +83,7 @@ func (t *Tree) mpiCodeOf(m *module) *mpiCode {
 func wrappedName(symbol string) string {
 	whole, _, _ := strings.Cut(symbol, ".") // compilers split off parts such as PMPI_Send.cold
 	match := profilingName.FindStringSubmatch(whole)
-	if match == nil || notWrapped.MatchString(match[1]) {
+	if match == nil || notWrapped().MatchString(match[1]) {
 		return ""
 	}
 	return match[1]

@@ -2,9 +2,6 @@ package stacks
 
 import (
 	"bytes"
-	"os"
-	"regexp"
-	"strings"
 	"testing"
 )
 
@@ -17,25 +14,6 @@ func TestWrappedName(t *testing.T) {
 		if got := wrappedName(symbol); got != want {
 			t.Errorf("%s gives %q, want %q", symbol, got, want)
 		}
-	}
-}
-
-// The manual's list is generated from the table of calls.
-func TestNotWrappedFollowsTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/reference/mpi-calls.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var listed []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `MPI_([^T].*?)` \\|").FindAllStringSubmatch(string(manual), -1) {
-		pattern := strings.ReplaceAll(row[1], `\|`, "|")
-		if strings.HasPrefix(pattern, "(") {
-			pattern = strings.Trim(pattern, "()")
-		}
-		listed = append(listed, pattern)
-	}
-	if want := "^MPI_(" + strings.Join(listed, "|") + ")$"; notWrapped.String() != want {
-		t.Errorf("notWrapped must be %s", want)
 	}
 }
 

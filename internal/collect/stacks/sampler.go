@@ -198,11 +198,7 @@ func (s *Sampler) walk(sample *intercept.Sample) (root int) {
 func (s *Sampler) walkFrom(frame unwind.Frame, memory unwind.Memory, wrapper uint64) (root int) {
 	s.stack = s.stack[:0]
 	for depth := range maxDepth {
-		r := s.space.find(frame.Address())
-		if r == nil && !s.space.upToDate {
-			s.space.refresh()
-			r = s.space.find(frame.Address())
-		}
+		r := s.space.findOrRefresh(frame.Address())
 		ownFrame := wrapper == 0 || frame.SP() > wrapper
 		if r == nil || r.module == nil {
 			if depth == 0 && ownFrame {

@@ -94,7 +94,7 @@ func (t *Table) Step(f *Frame, bias uint64, memory Memory) Outcome {
 		}
 	}
 	caller.pc, ok = caller.register(uint8(r.cie.returnRegister))
-	caller.pc = caller.pc & addressMask
+	caller.pc &= addressMask
 	caller.interrupted = r.cie.signal
 	// A walk must climb, except that a leaf function on arm64 has no frame.
 	if climbs := caller.SP() > f.SP() || caller.SP() == f.SP() && f.interrupted && caller.pc != f.pc; !ok || !climbs {
