@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/web/internal/pprofview"
 )
 
 // Site says who may see a served report.
@@ -40,7 +41,7 @@ func Handler(r *analyze.Report, s Site) (http.Handler, error) {
 	if err := writeReport(&page, r, s.Pprof != nil); err != nil {
 		return nil, err
 	}
-	return &handler{s, page.Bytes(), newPprofViews(s.Pprof)}, nil
+	return &handler{s, page.Bytes(), pprofview.Handler(s.Pprof)}, nil
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -54,7 +55,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	secret, rest, slash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	switch {
-	case !h.knows(r.Host):
+	case !h.knowsHost(r.Host):
 		http.Error(w, "This server does not go by that name. Open the address that gprof-mpi view printed.", http.StatusForbidden)
 	case subtle.ConstantTimeCompare([]byte(secret), []byte(h.Secret)) != 1:
 		http.Error(w, "Open the whole address that gprof-mpi view printed. Its secret is new at every start.", http.StatusNotFound)
@@ -74,9 +75,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// knows guards against a web page whose own name has been pointed at this machine. That takes a name,
+// knowsHost guards against a web page whose own name has been pointed at this machine. That takes a name,
 // so any IP address passes. So does any port, because a tunnel has its own.
-func (h *handler) knows(host string) bool {
+func (h *handler) knowsHost(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
 	}

@@ -16,22 +16,28 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/test/synthetic"
+	"github.com/gprof-mpi/gprof-mpi/web/internal/page"
 )
 
 const secret = "0123456789abcdef"
 
 func check(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func smallReport(t *testing.T) *analyze.Report {
+func smallProfile(t *testing.T) *profile.Profile {
 	dir := filepath.Join(t.TempDir(), "result")
-	check(t, synthetic.Write(dir, synthetic.Options{Ranks: 4, Slow: []int{2}}))
+	check(t, synthetic.Write(dir, synthetic.Options{Ranks: 8, Slow: []int{2}}))
 	p, err := profile.Load(dir)
 	check(t, err)
-	r, err := analyze.Analyze(p, analyze.Options{})
+	return p
+}
+
+func smallReport(t *testing.T) *analyze.Report {
+	r, err := analyze.Analyze(smallProfile(t), analyze.Options{})
 	check(t, err)
 	return r
 }
@@ -46,21 +52,21 @@ func ask(h http.Handler, method, host, path string) *httptest.ResponseRecorder {
 func TestGuards(t *testing.T) {
 	h, err := Handler(smallReport(t), Site{Secret: secret, Hosts: []string{"login1", ""}, Pprof: func(io.Writer) error { return errors.New("unused") }})
 	check(t, err)
-	const page = "/" + secret + "/"
+	const root = "/" + secret + "/"
 	for _, c := range []struct {
 		method, host, path string
 		status             int
 	}{
-		{"GET", "127.0.0.1:8000", page, 200}, {"GET", "localhost:9", page, 200}, {"GET", "[::1]:9", page, 200},
-		{"GET", "LOGIN1", page, 200}, {"GET", "localhost", "/" + secret, 302},
-		{"GET", "rebound.invalid", page, 403}, {"GET", "localhost.rebound.invalid:80", page, 403},
-		{"GET", "127.0.0.1.rebound.invalid", page, 403}, {"GET", "", page, 403},
+		{"GET", "127.0.0.1:8000", root, 200}, {"GET", "localhost:9", root, 200}, {"GET", "[::1]:9", root, 200},
+		{"GET", "LOGIN1", root, 200}, {"GET", "localhost", "/" + secret, 302},
+		{"GET", "rebound.invalid", root, 403}, {"GET", "localhost.rebound.invalid:80", root, 403},
+		{"GET", "127.0.0.1.rebound.invalid", root, 403}, {"GET", "", root, 403},
 		{"GET", "localhost", "/", 404}, {"GET", "localhost", "/" + secret[1:] + "/", 404}, {"GET", "localhost", "/" + secret + "0/", 404},
 		{"GET", "localhost", "/pprof/source", 404}, {"GET", "localhost", "/debug/pprof/", 404},
-		{"GET", "localhost", page + "../serve.go", 404}, {"GET", "localhost", page + "ui/main.js", 404},
-		{"GET", "localhost", page + "pprof/download", 404}, {"GET", "localhost", page + "pprof/saveconfig", 404},
-		{"GET", "localhost", page + "pprof/disasm", 404},
-		{"POST", "localhost", page, 405}, {"DELETE", "localhost", page + "pprof/source", 405},
+		{"GET", "localhost", root + "../serve.go", 404}, {"GET", "localhost", root + "ui/main.js", 404},
+		{"GET", "localhost", root + "pprof/download", 404}, {"GET", "localhost", root + "pprof/saveconfig", 404},
+		{"GET", "localhost", root + "pprof/disasm", 404},
+		{"POST", "localhost", root, 405}, {"DELETE", "localhost", root + "pprof/source", 405},
 	} {
 		reply := ask(h, c.method, c.host, c.path)
 		if shown := strings.Contains(reply.Body.String(), "Rank 2 spends"); reply.Code != c.status || shown != (c.status == 200) {
@@ -81,7 +87,7 @@ func TestWhatCannotBeServed(t *testing.T) {
 	if _, err := Handler(smallReport(t), Site{Secret: "short"}); err == nil || !strings.Contains(err.Error(), "can be guessed") {
 		t.Errorf("a short secret gives %v", err)
 	}
-	if err := Write(io.Discard, &analyze.Report{}); !errors.Is(err, errNoRows) {
+	if err := Write(io.Discard, &analyze.Report{}); !errors.Is(err, page.ErrNoRows) {
 		t.Errorf("a report without rows gives %v", err)
 	}
 }

@@ -1,7 +1,7 @@
 // Reads the page's data, and starts the report or the comparison that they describe.
-import { startDiff } from "./diff.js";
-import { startReport } from "./report.js";
-import { empty } from "./widgets.js";
+import { emptyState } from "./core/widgets.js";
+import { startDiff } from "./views/diff/diff.js";
+import { startReport } from "./views/report.js";
 
 /** @returns {Promise<Data | DiffData>} */
 async function readData() {
@@ -15,6 +15,6 @@ async function readData() {
 
 readData().then(
   (data) => ("comparison" in data ? startDiff(data) : startReport(data)),
-  (error) => document.body.append(empty("This report cannot be read.",
+  (error) => document.body.append(emptyState("This report cannot be read.",
     `The file is damaged, or the browser is from before 2023 (${error}). Copy or write the file again, or try a newer browser.`)),
 );

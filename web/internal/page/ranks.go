@@ -1,0 +1,70 @@
+package page
+
+import "math"
+
+type rankRow struct {
+	Rank, Host                    int
+	Place                         *int // which a rank has once it is through MPI_Init
+	Compute, MPI, Waiting, Caused *float64
+	Transfer                      *float64 // is given because a difference of rounded numbers would lose it
+	Memory                        *uint64
+}
+
+// addRanks gives every rank a row of its own, in a job of any size.
+func (g *gatherer) addRanks() {
+	hosts := map[string]int{}
+	for i, h := range g.report.Hosts {
+		hosts[h.Name] = i
+	}
+	g.Counters = map[string][]*uint64{}
+	for i := range g.report.Ranks {
+		r := &g.report.Ranks[i]
+		row := rankRow{Rank: r.Rank, Host: hosts[r.Host], Place: r.Place, Compute: r.ComputeSeconds, MPI: r.MPISeconds, Memory: r.PeakMemoryBytes}
+		if w := r.Waiting; w != nil {
+			row.Waiting, row.Transfer, row.Caused = &w.Seconds, &w.TransferSeconds, &w.CausedSeconds
+		}
+		g.Ranks = append(g.Ranks, row)
+		for event, count := range r.Counters {
+			if g.Counters[event] == nil {
+				g.Counters[event] = make([]*uint64, len(g.report.Ranks))
+			}
+			g.Counters[event][i] = &count
+		}
+	}
+}
+
+const maxTimelineRows = 70_000
+
+// timelineRow has its times in thousandths of a step.
+type timelineRow struct {
+	Bin                             rankBin
+	Step                            id
+	Compute, Waiting, Transfer, MPI sum
+}
+
+// thousandths gives a time in thousandths of a step. One is less than a pixel, and whole numbers take little room.
+func (g *gatherer) thousandths(seconds float64) float64 {
+	return math.Round(1000 * seconds / g.BinSeconds)
+}
+
+func (g *gatherer) addTimeline() {
+	g.Timeline = newPooled[timelineRow](g.pooling, maxTimelineRows)
+	// A sample of the waits tells how long they are in all, but not when they were.
+	split := g.report.Waiting != nil && !g.report.Waiting.Estimated
+	for i := range g.report.Ranks {
+		r := &g.report.Ranks[i]
+		t := r.Timeline
+		if t == nil {
+			continue
+		}
+		g.BinSeconds = t.BinSeconds
+		for step, inMPI := range t.MPISeconds {
+			compute := g.thousandths(t.ComputeSeconds[step])
+			v := values{compute, 0, 0, g.thousandths(inMPI)}
+			if split && t.WaitingSeconds != nil {
+				v = values{compute, g.thousandths(t.WaitingSeconds[step]), g.thousandths(inMPI - t.WaitingSeconds[step]), 0}
+			}
+			g.Timeline.add(key{int32(r.Rank), int32(step)}, v)
+		}
+	}
+}

@@ -1,0 +1,62 @@
+// Each rank's compute, waiting and transfer time, and what follows from them.
+import { largest, sum } from "./numbers.js";
+
+/** @type {Part[]} */
+export const PARTS = ["compute", "waiting", "transfer", "mpi"];
+
+/**
+ * Returns the chosen ranks' times, within the chosen region.
+ * @param {Data} data
+ * @param {Choice} choice
+ * @returns {RankTime[]}
+ */
+export function rankTimes(data, choice) {
+  const { ranks, spans } = data;
+  const spanOf = new Int32Array(ranks.rank.length).fill(-1);
+  spans.index.forEach((index, row) => {
+    if (spans.region[row] === choice.region) spanOf[index] = row;
+  });
+  /** @type {RankTime[]} */
+  const times = [];
+  ranks.rank.forEach((rank, index) => {
+    if (!choice.has[rank]) return;
+    const from = choice.region === null ? ranks : spans;
+    const row = choice.region === null ? index : spanOf[index];
+    const compute = from.compute[row] ?? 0;
+    const inMPI = from.mpi[row] ?? 0;
+    const traced = ranks.waiting[index] !== null;
+    const waiting = Math.min(from.waiting[row] ?? 0, inMPI);
+    times.push({
+      index, rank, compute, waiting, transfer: traced ? from.transfer[row] ?? 0 : 0, mpi: traced ? 0 : inMPI,
+      wall: compute + inMPI, timed: ranks.compute[index] !== null, traced,
+    });
+  });
+  return times;
+}
+
+/**
+ * @param {RankTime[]} times
+ * @returns {Parts}
+ */
+export function meanParts(times) {
+  const timed = sum(times, (time) => Number(time.timed)) || 1;
+  const mean = (/** @type {Part} */ part) => sum(times, (time) => time[part]) / timed;
+  return { compute: mean("compute"), waiting: mean("waiting"), transfer: mean("transfer"), mpi: mean("mpi") };
+}
+
+/** @param {Parts} parts */
+export function wallOf(parts) {
+  return sum(PARTS, (part) => parts[part]);
+}
+
+/**
+ * The POP metrics, as docs/reference/report.md defines them.
+ * @param {Data} data
+ * @param {RankTime[]} all
+ * @returns {report.Efficiency | null}
+ */
+export function efficiencyOf(data, all) {
+  const times = all.filter((time) => data.ranks.place[time.index] !== null);
+  const [mean, most, wall] = [meanParts(times).compute, largest(times, (time) => time.compute), largest(times, (time) => time.wall)];
+  return most > 0 ? { parallel: mean / wall, load_balance: mean / most, communication: most / wall } : null;
+}

@@ -1,0 +1,43 @@
+// Hardware counts.
+import { numbers, table, texts } from "../core/table.js";
+import { code, emptyState, ignoredFilter, panel, remark } from "../core/widgets.js";
+import { percent, whole } from "../model/format.js";
+import { sum } from "../model/numbers.js";
+import { nameRanks } from "../model/rank-list.js";
+
+/**
+ * @param {string} id
+ * @param {[string, Maybe][]} rows each event's count
+ * @param {Set<string>} scaled the events that took turns with others
+ */
+export function countsTable(id, rows, scaled = new Set()) {
+  const exact = numbers("count", "Count", (/** @type {[string, Maybe]} */ row) => row[1], whole);
+  const estimate = numbers("count", "Count", (/** @type {[string, Maybe]} */ row) => row[1], whole, { estimated: true });
+  return table({
+    id, rows, sort: "event", page: 40,
+    columns: [texts("event", "Event", (row) => row[0], "name"), { ...exact, cell: (row) => (scaled.has(row[0]) ? estimate : exact).cell(row) }],
+  });
+}
+
+/** @param {Context} context */
+export function counters({ data, choice }) {
+  const sets = data.report.counting?.sets ?? [];
+  const events = sets.flatMap((set) => set.events);
+  const indexes = data.ranks.rank.map((_, i) => i).filter((i) => choice.has[data.ranks.rank[i]]);
+  /** @type {[string, Maybe][]} */
+  const rows = Object.entries(data.counters).map(([event, counts]) =>
+    [event, indexes.some((i) => counts[i] !== null) ? sum(indexes, (i) => counts[i]) : null]);
+  const reasons = sets.map((set) => set.unavailable && `${sets.length > 1 ? `On ${nameRanks(set.ranks)}: ` : "The reason: "}${set.unavailable}. `);
+  if (rows.length === 0) {
+    return panel("counters", "Hardware counters", null, emptyState("This report has no hardware counts.", reasons,
+      "Verdicts are then estimated from the instructions that ran. ", code("gprof-mpi doctor"), " says what a machine can count."));
+  }
+  const shared = events.filter((event) => (event.running_share ?? 1) < 0.995);
+  return panel("counters", "Hardware counters", "Summed over the chosen ranks, for their whole run.",
+    countsTable("counters", rows, new Set(shared.map((event) => event.name))),
+    shared.length > 0 && remark(`Some events took turns, each for at least ${percent(Math.min(...shared.map((event) => event.running_share ?? 1)))} `,
+      "of the time. Their counts are scaled up."),
+    reasons.some(Boolean) && remark("Some ranks have no hardware counters. ", reasons),
+    events.map((event) => event.unavailable && remark(code(event.name), ` was not counted: ${event.unavailable}.`)),
+    ignoredFilter(choice, "thread", "function", "region"));
+}
