@@ -1,171 +1,115 @@
-// Package browser drives headless Chromium for tests and benchmarks.
+// Package browser drives headless Chromium through chromedp, for tests and benchmarks.
 //
-// It speaks the DevTools protocol over a pair of pipes, so no port is opened
-// that another user of the machine could reach.
+// chromedp speaks to it over pipes, so no port is opened that another user of the machine could reach.
+// It passes --no-sandbox only as root, and ends Chromium if this process dies.
 package browser
 
 import (
-	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
 )
 
-// patience bounds every wait. It allows for a very busy machine.
-const patience = time.Minute
+// timeLimit bounds every action. It allows for a very busy machine.
+const timeLimit = 2 * time.Minute
 
-// Browser is one Chromium. Its methods are safe for concurrent use.
+// Browser is a Chromium with one tab. It notes whatever a page fetches or writes to the console.
 type Browser struct {
-	cmd      *exec.Cmd
-	dir      string
-	commands *os.File
-	gone     chan struct{}
+	ctx context.Context
 
-	mu      sync.Mutex
-	lastID  int
-	replies map[int]chan message
-	pages   map[string]*Page
+	mu               sync.Mutex
+	opened, problems []string
 }
 
-type message struct {
-	ID      int             `json:"id"`
-	Session string          `json:"sessionId"`
-	Method  string          `json:"method"`
-	Params  json.RawMessage `json:"params"`
-	Result  json.RawMessage `json:"result"`
-	Error   *struct{ Message string }
-}
-
-type params map[string]any
-
-// Start starts the chromium on PATH, with an empty profile.
-func Start() (*Browser, error) {
+// Start starts the chromium on PATH, with a window of 1280 by 900 pixels. It may write to the folder home.
+func Start(home string) (*Browser, error) {
 	path, err := exec.LookPath("chromium")
 	if err != nil {
 		return nil, fmt.Errorf("%w; `make test` and `make bench` install it on Debian", err)
 	}
-	b := &Browser{gone: make(chan struct{}), replies: map[int]chan message{}, pages: map[string]*Page{}}
-	if b.dir, err = os.MkdirTemp("", "gprof-mpi-browser-"); err != nil {
-		return nil, err
-	}
-	if err := b.launch(path); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(b.dir))
-	}
-	if err := b.call("", "Browser.getVersion", nil, nil); err != nil {
-		log, _ := os.ReadFile(filepath.Join(b.dir, "log"))
-		b.Close()
-		return nil, fmt.Errorf("%w\n%s", err, log)
+	b := &Browser{}
+	// chromedp's defaults turn off background networking, syncing and extensions.
+	b.ctx, _ = chromedp.NewContext(context.Background(), chromedp.WithListener(b.note), chromedp.WithAllocatorOptions(
+		chromedp.ExecPath(path), chromedp.Env("HOME="+home, "XDG_CONFIG_HOME="+home, "XDG_CACHE_HOME="+home), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		// On a busy machine, Chromium would drop input that comes before a page's first paint.
+		chromedp.Flag("allow-pre-commit-input", true),
+		// Starting processes is much of what a test costs, so these keep them few.
+		chromedp.Flag("disable-site-isolation-trials", true),
+		chromedp.Flag("disable-features", "BackForwardCache,SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup")))
+	// The first action starts Chromium, which lives as long as that action's context. So it has no time limit.
+	if err := chromedp.Do(b.ctx, Screen(1280, 900, "light")); err != nil {
+		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil
 }
 
-func (b *Browser) launch(path string) error {
-	b.cmd = exec.Command(path, "--headless", "--remote-debugging-pipe", "--user-data-dir="+b.dir, "--disable-gpu", "--disable-quic",
-		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions",
-		"--disable-dev-shm-usage", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-		// On a busy machine, Chromium would drop input that comes before a page's first paint.
-		"--allow-pre-commit-input", "--disable-hang-monitor",
-		// Starting processes is much of what a test costs, so these keep them few.
-		"--no-startup-window", "--disable-site-isolation-trials",
-		"--disable-features=BackForwardCache,SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup")
-	if os.Geteuid() == 0 {
-		b.cmd.Args = append(b.cmd.Args, "--no-sandbox") // it refuses to start as root otherwise
-	}
-	log, err := os.Create(filepath.Join(b.dir, "log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	theirInput, commands, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer theirInput.Close()
-	replies, theirOutput, err := os.Pipe()
-	if err != nil {
-		return errors.Join(err, commands.Close())
-	}
-	defer theirOutput.Close()
-	b.cmd.Env = append(os.Environ(), "HOME="+b.dir, "TMPDIR="+b.dir, "XDG_CONFIG_HOME="+b.dir, "XDG_CACHE_HOME="+b.dir)
-	b.cmd.Stderr, b.cmd.ExtraFiles, b.commands = log, []*os.File{theirInput, theirOutput}, commands
-	b.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := b.cmd.Start(); err != nil {
-		return errors.Join(err, commands.Close(), replies.Close())
-	}
-	go b.listen(replies)
-	return nil
-}
-
-// Close ends the browser and its helpers, and removes its profile. It also ends if this process does.
-func (b *Browser) Close() {
-	_ = b.call("", "Browser.close", nil, nil) // it may leave before it answers
-	b.commands.Close()
-	select {
-	case <-b.gone:
-	case <-time.After(patience):
-	}
-	_ = syscall.Kill(-b.cmd.Process.Pid, syscall.SIGKILL)
-	_ = b.cmd.Wait()
-	os.RemoveAll(b.dir)
-}
-
-func (b *Browser) listen(replies *os.File) {
-	defer close(b.gone)
-	defer replies.Close()
-	for reader := bufio.NewReader(replies); ; {
-		text, err := reader.ReadBytes(0)
-		var m message
-		if err != nil || json.Unmarshal(text[:len(text)-1], &m) != nil {
-			return
-		}
-		b.mu.Lock()
-		reply, page := b.replies[m.ID], b.pages[m.Session]
-		delete(b.replies, m.ID)
-		b.mu.Unlock()
-		if reply != nil {
-			reply <- m
-		} else if page != nil {
-			page.note(m)
-		}
-	}
-}
-
-func (b *Browser) call(session, method string, args params, result any) error {
-	reply, request := make(chan message, 1), params{"method": method}
-	if args != nil {
-		request["params"] = args
-	}
-	if session != "" {
-		request["sessionId"] = session
-	}
+// Close ends Chromium. Its error lists the exceptions, dialogs and console messages, and the requests for what was not opened.
+func (b *Browser) Close() error {
+	err := chromedp.Cancel(b.ctx)
 	b.mu.Lock()
-	b.lastID++
-	request["id"], b.replies[b.lastID] = b.lastID, reply
-	text, err := json.Marshal(request)
-	if err == nil {
-		_, err = b.commands.Write(append(text, 0))
+	defer b.mu.Unlock()
+	if b.problems != nil {
+		return errors.Join(err, errors.New(strings.Join(b.problems, "\n")))
 	}
-	b.mu.Unlock()
-	if err != nil {
-		return fmt.Errorf("%s: %w", method, err)
-	}
-	select {
-	case m := <-reply:
-		if m.Error != nil {
-			return fmt.Errorf("%s: %s", method, m.Error.Message)
-		} else if result == nil {
-			return nil
+	return err
+}
+
+func (b *Browser) note(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		if url := e.Request.URL; !strings.HasPrefix(url, "data:") && !slices.Contains(b.opened, url) {
+			b.problems = append(b.problems, "a request for "+url)
 		}
-		return json.Unmarshal(m.Result, result)
-	case <-b.gone:
-		return fmt.Errorf("%s: Chromium has ended", method)
-	case <-time.After(patience):
-		return fmt.Errorf("%s: Chromium did not answer in %s", method, patience)
+	case *runtime.EventExceptionThrown, *runtime.EventConsoleAPICalled, *log.EventEntryAdded, *page.EventJavascriptDialogOpening:
+		details, _ := json.Marshal(e)
+		b.problems = append(b.problems, fmt.Sprintf("%T %.1000s", e, details))
 	}
+}
+
+// Run runs an action, and returns its result.
+func Run[T any](b *Browser, action chromedp.Action[T]) (T, error) {
+	ctx, cancel := context.WithTimeout(b.ctx, timeLimit)
+	defer cancel()
+	return chromedp.Run(ctx, action)
+}
+
+// Eval returns the value of a JavaScript expression, or of its promise.
+func Eval[T any](b *Browser, expression string) (T, error) {
+	return Run(b, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+}
+
+// Open loads a URL anew, even if the tab shows it already, and waits for an element that a selector fits.
+func (b *Browser) Open(url, selector string) error {
+	address, _, _ := strings.Cut(url, "#")
+	b.mu.Lock()
+	b.opened = append(b.opened, address)
+	b.mu.Unlock()
+	_, err := Run(b, chromedp.Steps(chromedp.Navigate("about:blank"), chromedp.Navigate(url), chromedp.WaitReady(selector)))
+	return err
+}
+
+// Screen sets the window's size, and the system's colour scheme: "light" or "dark".
+func Screen(width, height int64, scheme string) chromedp.Action[chromedp.Void] {
+	return chromedp.Steps(chromedp.EmulateViewport(width, height), chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		return err
+	}))
 }

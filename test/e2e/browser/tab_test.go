@@ -1,9 +1,17 @@
 package browser
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/gprof-mpi/gprof-mpi/test/browser"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
@@ -12,56 +20,61 @@ import (
 // tab is a page in Chromium. At the end of its test, the console must be empty and nothing fetched but what was opened.
 type tab struct {
 	*mpitest.Sandbox
-	page   *browser.Page
-	url    string
-	opened []string
+	chromium *browser.Browser
+	url      string
 }
 
-func newTab(s *mpitest.Sandbox, chromium *browser.Browser) *tab {
-	s.Helper()
-	page, err := chromium.NewPage()
-	if err != nil {
-		s.Fatal(err)
+func newTab(test *testing.T) *tab {
+	test.Helper()
+	s := mpitest.New(test, mpitest.OpenMPI())
+	chromium, err := browser.Start(s.TempDir())
+	if errors.Is(err, exec.ErrNotFound) {
+		s.Skip(err)
 	}
-	t := &tab{Sandbox: s, page: page}
-	s.Cleanup(func() {
-		requests, problems := page.Seen()
-		requests = slices.DeleteFunc(requests, func(url string) bool { return slices.Contains(t.opened, url) })
-		if err := page.Close(); err != nil || len(requests) > 0 || len(problems) > 0 {
-			s.Errorf("requests %q, console %q, closing: %v", requests, problems, err)
-		}
-	})
+	t := &tab{Sandbox: s, chromium: chromium}
+	t.check(err)
+	s.Cleanup(func() { t.check(chromium.Close()) })
 	return t
 }
 
 // browse opens the HTML that a command writes.
-func browse(s *mpitest.Sandbox, chromium *browser.Browser, command ...string) *tab {
-	s.Helper()
-	s.Must(slices.Concat([]string{"gprof-mpi"}, command, []string{"--format", "html", "-o", "page.html"})...)
-	t := newTab(s, chromium)
-	t.url = "file://" + s.Path("page.html")
+func (t *tab) browse(command ...string) {
+	t.Helper()
+	t.Must(slices.Concat([]string{"gprof-mpi"}, command, []string{"--format", "html", "-o", "page.html"})...)
+	t.url = "file://" + t.Path("page.html")
 	t.open("")
-	return t
 }
 
 func (t *tab) check(err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func (t *tab) load(url, ready string) {
+func (t *tab) do(action chromedp.Action[chromedp.Void]) {
 	t.Helper()
-	address, _, _ := strings.Cut(url, "#")
-	t.opened = append(t.opened, address)
-	t.check(t.page.Open(url))
-	t.check(t.page.Await(`document.readyState == "complete" && ` + first(ready)))
+	_, err := browser.Run(t.chromium, action)
+	t.check(err)
+}
+
+func eval[T any](t *tab, expression string) T {
+	t.Helper()
+	value, err := browser.Eval[T](t.chromium, expression)
+	t.check(err)
+	return value
+}
+
+// await waits until an expression is true.
+func (t *tab) await(expression string) {
+	t.Helper()
+	t.do(chromedp.Poll[chromedp.Void](expression, chromedp.WithPollingTimeout(0)))
 }
 
 // open loads the report anew, in the state that a fragment describes.
 func (t *tab) open(fragment string) {
 	t.Helper()
-	t.load(t.url+"#"+fragment, "main > *")
+	t.check(t.chromium.Open(t.url+"#"+fragment, "main > *"))
 }
 
 func first(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }
@@ -69,37 +82,39 @@ func first(selector string) string { return fmt.Sprintf("document.querySelector(
 // click clicks on the first element that a selector and a text fit. The text may be empty.
 func (t *tab) click(selector, text string) {
 	t.Helper()
-	t.check(t.page.Click(fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => [e.textContent, ''].includes(%q))", selector, text)))
+	t.do(chromedp.Click(chromedp.JSPath(fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => [e.textContent, ''].includes(%q))", selector, text))))
 }
 
-func (t *tab) press(keys ...string) {
+// press types keys. chromedp.KeyEvent would type a key's text even if the page has taken that key as a shortcut.
+func (t *tab) press(keys string) {
 	t.Helper()
-	t.check(t.page.Press(keys...))
-}
-
-// enter types into the field that has the focus.
-func (t *tab) enter(text string) {
-	t.Helper()
-	t.press(append(strings.Split(text, ""), "Enter")...)
+	for _, key := range keys {
+		events := kb.Encode(key) // down, the text if there is one, and up
+		down, up := events[0], events[len(events)-1]
+		down.Text = events[1].Text
+		t.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+			_, downErr := chromedp.Call(ctx, input.DispatchKeyEvent, *down)
+			_, upErr := chromedp.Call(ctx, input.DispatchKeyEvent, *up)
+			return errors.Join(downErr, upErr)
+		}))
+	}
 }
 
 // choose picks an option of a menu, whose list is no part of the page and cannot be clicked.
 func (t *tab) choose(selector, text string) {
 	t.Helper()
-	t.check(t.page.Eval(fmt.Sprintf(`(menu => { [...menu.options].find(o => o.textContent == %q).selected = true;
-		menu.dispatchEvent(new Event("change")); })(%s)`, text, first(selector)), nil))
+	t.value(fmt.Sprintf(`(menu => { [...menu.options].find(o => o.textContent == %q).selected = true;
+		menu.dispatchEvent(new Event("change")); })(%s)`, text, first(selector)))
 }
 
-func (t *tab) value(expression string) (text string) {
+func (t *tab) value(expression string) string {
 	t.Helper()
-	t.check(t.page.Eval("String("+expression+")", &text))
-	return text
+	return eval[string](t, "String("+expression+")")
 }
 
-func (t *tab) texts(selector string) (texts []string) {
+func (t *tab) texts(selector string) []string {
 	t.Helper()
-	t.check(t.page.Eval(fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.textContent)", selector), &texts))
-	return texts
+	return eval[[]string](t, fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.textContent)", selector))
 }
 
 func (t *tab) text(selector string) string {
@@ -123,7 +138,8 @@ func (t *tab) cell(table, name, column string) string {
 }
 
 func (t *tab) want(got, want string) {
-	if t.Helper(); got != want {
+	t.Helper()
+	if got != want {
 		t.Errorf("at %s: got %q, want %q", t.value("location.hash"), got, want)
 	}
 }
@@ -131,19 +147,19 @@ func (t *tab) want(got, want string) {
 // tour visits every view and each of its forms, and returns all their text. It is one script, so that none has to be painted.
 func (t *tab) tour() (all string) {
 	t.Helper()
-	var stops []struct{ At, Text, Fault string }
-	t.check(t.page.Eval(`[...document.querySelectorAll(".tabs a")].flatMap((view) => {
+	stops := eval[[]struct{ At, Text, Fault string }](t, `[...document.querySelectorAll(".tabs a")].flatMap((view) => {
 		const main = document.querySelector("main");
 		const visit = (link) => {
 			link.click();
 			const fault = /\b(NaN|undefined|Infinity|null)\b|\[object/.exec(main.innerHTML)?.[0] ??
 				(!main.querySelector(".panel") ? "no panel" : document.documentElement.scrollWidth > innerWidth ? "too much width" : "");
-			return {at: location.hash, text: main.textContent, fault};
+			return {At: location.hash, Text: main.textContent, Fault: fault};
 		};
 		return [visit(view), ...[...main.querySelectorAll('.switcher a[data-key^="tab,"]:not([aria-current])')].map(visit)];
-	})`, &stops))
+	})`)
 	for _, stop := range stops {
-		if all += stop.Text + "\n"; stop.Fault != "" {
+		all += stop.Text + "\n"
+		if stop.Fault != "" {
 			t.Errorf("%s has %s:\n%s", stop.At, stop.Fault, stop.Text)
 		}
 	}

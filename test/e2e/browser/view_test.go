@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/test/browser"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -71,41 +70,45 @@ func TestView(t *testing.T) {
 		{server.Host, server.Path + "pprof/graph", 501, "Install the package graphviz"},
 	} {
 		status, body := httpGet(s, server, c.host, c.path)
-		if s.WantText(body, c.text); status != c.status {
+		s.WantText(body, c.text)
+		if status != c.status {
 			t.Errorf("%s%s has the status %d, want %d", c.host, c.path, status, c.status)
 		}
 	}
 
 	busy := s.Try("gprof-mpi", "view", "result", "--addr", server.Host)
-	if s.WantText(busy.Err.String(), "address already in use; choose another address with --addr"); busy.Code() != 1 {
+	s.WantText(busy.Err.String(), "address already in use; choose another address with --addr")
+	if busy.Code() != 1 {
 		t.Error(busy)
 	}
 	job := stop()
-	if s.WantText(job.Err.String(), fmt.Sprintf("ssh -L %s:%s ", server.Port(), server.Host), server.String()); job.Code() != 0 {
+	s.WantText(job.Err.String(), fmt.Sprintf("ssh -L %s:%s ", server.Port(), server.Host), server.String())
+	if job.Code() != 0 {
 		t.Error(job)
 	}
 	for text, args := range map[string][]string{
 		"give one such as localhost:8080": {"--addr", "8080"}, "port up to 65535": {"--addr", "localhost:70000"}, "numbered from 1": {"--job", "0"},
 	} {
 		job := s.Try(append([]string{"gprof-mpi", "view", "result"}, args...)...)
-		if s.WantText(job.Err.String(), text); job.Code() != 2 {
+		s.WantText(job.Err.String(), text)
+		if job.Code() != 2 {
 			t.Error(job)
 		}
 	}
 }
 
-func browseServed(s *mpitest.Sandbox, chromium *browser.Browser) {
+func TestServedPageLinksToPprof(test *testing.T) {
+	t := newTab(test)
 	// The server's user may not be able to read the checkout, so the source is said to be in the sandbox.
-	s.Write("phases.c", s.Read(mpitest.Repository("testdata", "common/phases.c")))
-	s.Must(s.Profiling(1, s.Build("common/phases.c", "-fdebug-prefix-map="+mpitest.Repository("testdata/common")+"="+s.Dir))...)
-	server, stop := startView(s)
+	t.Write("phases.c", t.Read(mpitest.Repository("testdata", "common/phases.c")))
+	t.Must(t.Profiling(1, t.Build("common/phases.c", "-fdebug-prefix-map="+mpitest.Repository("testdata/common")+"="+t.Dir))...)
+	server, stop := startView(t.Sandbox)
 	defer stop()
-	t := newTab(s, chromium)
 	t.url = server.String()
 	t.open("view=code&function=before_init")
 	graph, source := t.value(first("a[href^='pprof/graph']")+".href"), t.value(first("a[href^='pprof/source']")+".href")
-	t.load(graph, "svg .node")
-	s.WantText(t.text("svg .node"), "before_init")
-	t.load(source, "pre")
-	s.WantText(t.text("pre"), "BURN(0.2);")
+	t.check(t.chromium.Open(graph, "svg .node"))
+	t.WantText(t.text("svg .node"), "before_init")
+	t.check(t.chromium.Open(source, "pre"))
+	t.WantText(t.text("pre"), "BURN(0.2);")
 }

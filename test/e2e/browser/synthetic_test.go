@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/gprof-mpi/gprof-mpi/test/browser"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
@@ -29,23 +32,24 @@ func (t *tab) number(text string) float64 {
 	return x
 }
 
-func browsePooledRanks(s *mpitest.Sandbox, chromium *browser.Browser) {
+func TestPooledRanks(test *testing.T) {
+	t := newTab(test)
 	const ranks, slow = 1024, 601
-	generate(s, "result", ranks, slow)
-	t := browse(s, chromium, "report", "result")
-	s.WantText(s.Read("page.html"), `type="application/gzip"`)
-	s.WantText(t.tour(), "▲ 601", "A cell adds up 8 × 8 ranks.")
+	generate(t.Sandbox, "result", ranks, slow)
+	t.browse("report", "result")
+	t.WantText(t.Read("page.html"), `type="application/gzip"`)
+	t.WantText(t.tour(), "▲ 601", "A cell adds up 8 × 8 ranks.")
 
 	// So many ranks keep only a sample of their events.
 	t.click(".tabs a", "Overview")
-	s.WantText(t.text("[data-part=waiting] b .estimate"), "≈ 33%")
+	t.WantText(t.text("[data-part=waiting] b .estimate"), "≈ 33%")
 
 	// The culprit is never pooled, so its figures are not estimates.
 	t.click("#findings a", "Compare rank 601 with the rest →")
 	t.want(t.text(".frame.more.shade-3:has(:not(.unseen))"), synthetic.SlowFunction)
 	t.click(".switcher a", "Bottom-up")
 	t.want(t.column("bottom-up", "name")[0], synthetic.SlowFunction)
-	s.WantNear("its extra time", t.number(t.cell("bottom-up", synthetic.SlowFunction, "change")), 25, 1)
+	t.WantNear("its extra time", t.number(t.cell("bottom-up", synthetic.SlowFunction, "change")), 25, 1)
 	t.want(t.text("main .estimate"), "")
 	t.click(".tabs a", "MPI")
 	t.want(t.cell("functions", "MPI_Wait", "own-calls"), t.cell("functions", "MPI_Wait", "base-calls"))
@@ -55,61 +59,60 @@ func browsePooledRanks(s *mpitest.Sandbox, chromium *browser.Browser) {
 	all := t.number(t.cell("functions", "MPI_Wait", "calls"))
 	t.choose("#filter-host", "n00001")
 	t.want(t.text("#filter-count")+t.text("[data-column=calls] .estimate"), "256 of 1,024 ranks")
-	s.WantNear("a host's calls", t.number(t.cell("functions", "MPI_Wait", "calls")), all/4, 0)
+	t.WantNear("a host's calls", t.number(t.cell("functions", "MPI_Wait", "calls")), all/4, 0)
 	t.open("view=mpi&ranks=100-110:2")
-	s.WantText(t.cell("functions", "MPI_Wait", "calls")+t.text("#functions"), "≈ ", "these figures are estimates")
-	s.WantNear("six ranks' calls", t.number(t.cell("functions", "MPI_Wait", "calls")), 6*all/ranks, 0)
+	t.WantText(t.cell("functions", "MPI_Wait", "calls")+t.text("#functions"), "≈ ", "these figures are estimates")
+	t.WantNear("six ranks' calls", t.number(t.cell("functions", "MPI_Wait", "calls")), 6*all/ranks, 0)
 
 	// One rank of 50 s beside one of 75 s, and then without it.
 	for filter, balance := range map[string]float64{"600-601": 100 * (50 + 75) / 2 / 75., "!601": 100} {
 		t.open("ranks=" + filter)
-		s.WantNear("the load balance of "+filter, t.number(strings.TrimPrefix(t.text("[data-efficiency=load_balance] b"), ">")), balance, 1.5)
+		t.WantNear("the load balance of "+filter, t.number(strings.TrimPrefix(t.text("[data-efficiency=load_balance] b"), ">")), balance, 1.5)
 	}
 }
 
-func browseByKeyboard(s *mpitest.Sandbox, chromium *browser.Browser) {
-	generate(s, "result", 8, 5)
-	t := browse(s, chromium, "report", "result")
+func TestKeyboardAndThemes(test *testing.T) {
+	t := newTab(test)
+	generate(t.Sandbox, "result", 8, 5)
+	t.browse("report", "result")
 
 	// A click ends the typing of a filter, and counts too.
-	t.press("r", "5")
+	t.press("r5")
 	t.click("#filter-compare", "")
-	t.press("r", "6")
+	t.press("r6")
 	t.click(".tabs a", "MPI")
 	t.want(t.value("location.hash"), "#ranks=6&compare=1&view=mpi")
 	t.click("#filter-clear", "")
 
-	t.press("r")
-	t.enter("4-5")
+	t.press("r4-5" + kb.Enter)
 	t.want(t.text("#filter-count"), "2 of 8 ranks")
-	t.press("0", "Escape", "3", "/")
+	t.press("0" + kb.Escape + "3/")
 	t.want(t.value("location.hash"), "#ranks=4-5&view=code")
-	t.enter("fixwall")
+	t.press("fixwall" + kb.Enter)
 	t.want(t.text(".frame[data-match=true]"), synthetic.SlowFunction)
-	s.WantNear("the time found", t.number(t.text("#matches")), 25, 1)
+	t.WantNear("the time found", t.number(t.text("#matches")), 25, 1)
 
-	t.press("Tab", "ArrowDown", "ArrowDown", "ArrowDown", "Enter")
+	t.press(kb.Tab + kb.ArrowDown + kb.ArrowDown + kb.ArrowDown + kb.Enter)
 	t.want(t.text("#zoomed .symbol")+" "+t.value("document.activeElement.textContent"), "main main")
-	t.press("Escape")
+	t.press(kb.Escape)
 	t.want(t.text("#zoomed .symbol"), "all")
-	t.check(t.page.Eval("history.back()", nil))
-	t.check(t.page.Await(first("#zoomed .symbol") + `.textContent == "main"`))
+	t.value("history.back()")
+	t.await(first("#zoomed .symbol") + `.textContent == "main"`)
 
 	t.click(".switcher a", "Bottom-up")
 	t.want(t.column("bottom-up", "name")[0], synthetic.HotFunction)
 	t.click(".twist", "")
 	t.want(t.column("bottom-up", "name")[1], "md::Verlet::run")
-	t.press("ArrowLeft")
+	t.press(kb.ArrowLeft)
 	t.want(t.text("[data-depth='1']"), "")
 
 	const background = "getComputedStyle(document.body).backgroundColor"
 	light := t.value(background)
-	t.check(t.page.Emulate(420, 800, "dark"))
-	t.check(t.page.Await(fmt.Sprintf("%s != %q", background, light)))
+	t.do(browser.Screen(420, 800, "dark"))
+	t.await(fmt.Sprintf("%s != %q", background, light))
 	t.tour()
 	t.click("#theme", "Light theme")
 	t.want(t.value(background), light)
-	t.check(t.page.Eval("localStorage.clear()", nil))
 }
 
 // patch puts values into a page's data, for what this machine cannot record at will. Objects are merged.
@@ -123,17 +126,18 @@ func (t *tab) patch(changes string) {
 	t.Write("page.html", strings.Replace(page, old, merged, 1))
 }
 
-func browseRareData(s *mpitest.Sandbox, chromium *browser.Browser) {
-	generate(s, "result", 3)
-	t := browse(s, chromium, "report", "result")
+func TestRareData(test *testing.T) {
+	t := newTab(test)
+	generate(t.Sandbox, "result", 3)
+	t.browse("report", "result")
 	t.want(fmt.Sprint(t.texts(".tabs a")), "[Overview Ranks Code MPI Kernels Run]")
 
 	const kernel = `{bound: "memory", arithmetic: "floating-point", access: "regular", gflops: %d, arithmetic_intensity: 0.25,
-		source: %q, measured: [%s], summary: "a verdict", precision: null, vector_bits: null}`
+		source: %q, measured: [%s], summary: "a verdict", evidence: [], precision: null, vector_bits: null}`
 	t.patch(`{counters: {cycles: [1000, 234, 0]}, report: {hotspots: [
 		{function: "counted", self_seconds: 2, samples: 200, counters: {"FP_ARITH_INST_RETIRED.SCALAR_DOUBLE": 6000000000},
 		 kernel: ` + fmt.Sprintf(kernel, 3, "counters", `"bound", "gflops", "arithmetic_intensity"`) + `},
-		{function: "guessed", self_seconds: 1, samples: 100, kernel: ` + fmt.Sprintf(kernel, 2, "estimate", "") + `}]}}`)
+		{function: "guessed", self_seconds: 1, samples: 100, counters: {}, kernel: ` + fmt.Sprintf(kernel, 2, "estimate", "") + `}]}}`)
 	t.open("view=kernels")
 	t.want(fmt.Sprint(t.column("kernels", "gflops"), t.column("kernels", "source")), "[3.00 ≈ 2.00] [counted estimated]")
 	t.want(fmt.Sprint(len(t.texts(".point")), len(t.texts(".point.hollow"))), "2 1")
@@ -150,29 +154,30 @@ func browseRareData(s *mpitest.Sandbox, chromium *browser.Browser) {
 	t.click(".tabs a", "MPI")
 	t.want(t.text("[data-column=waiting]"), "")
 
-	t.patch(`{report: {findings: [{kind: "idle-gpu", ranks: null, message: "Idle.", evidence: null, advice: "", saving_seconds: null}],
+	t.patch(`{report: {findings: [{kind: "idle-gpu", ranks: [], message: "Idle.", evidence: [], advice: "", saving_seconds: null}],
 		culprits: [["gpu", "spin"], ["gpu", null], ["no-core", null]].map(([cause, f], rank) => ({rank, cause, function: f, waiting_caused_seconds: 1}))}}`)
 	t.open("")
 	t.want(t.text(".finding"), "Idle GPUIdle.")
 	t.click(".tabs a", "Ranks")
-	s.WantText(t.text("#culprits"), "while it was waiting for its GPU (spin).", "while it was waiting for its GPU.", "while it was waiting for a core.")
+	t.WantText(t.text("#culprits"), "while it was waiting for its GPU (spin).", "while it was waiting for its GPU.", "while it was waiting for a core.")
 }
 
-func browseDiff(s *mpitest.Sandbox, chromium *browser.Browser) {
-	generate(s, "before", 8)
-	generate(s, "after", 8, 2)
-	t := browse(s, chromium, "diff", "before", "after")
-	s.WantNear("the ratio", t.number(strings.Trim(t.cell("figures", "Wall time", "ratio"), "▲ ×")), 1.5, 0.05)
+func TestDiff(test *testing.T) {
+	t := newTab(test)
+	generate(t.Sandbox, "before", 8)
+	generate(t.Sandbox, "after", 8, 2)
+	t.browse("diff", "before", "after")
+	t.WantNear("the ratio", t.number(strings.Trim(t.cell("figures", "Wall time", "ratio"), "▲ ×")), 1.5, 0.05)
 	t.want(t.text("header .badge"), "significant difference")
-	s.WantText(t.tour(), "Time by message size", "calls MPI")
+	t.WantText(t.tour(), "Time by message size", "calls MPI")
 
 	t.click(".tabs a", "Code")
 	t.want(fmt.Sprint(len(t.texts("#hotspots .change :is(.more, .less)"))), "1") // the others differ by noise
 	t.click(".switcher a", "Outside MPI")
 	t.want(t.text(".frame.more.shade-3:has(:not(.unseen))"), "post_force")
-	s.WantText(t.text(".frame.neutral"), synthetic.HotFunction)
+	t.WantText(t.text(".frame.neutral"), synthetic.HotFunction)
 	t.click(".switcher a", "by A")
 	t.want(t.text(".frame.more.shade-3:has(:not(.unseen))"), "")
 	t.click(".switcher a", "Bottom-up")
-	s.WantNear("the planted time", t.number(t.cell("bottom-up", synthetic.SlowFunction, "change")), 25, 1)
+	t.WantNear("the planted time", t.number(t.cell("bottom-up", synthetic.SlowFunction, "change")), 25, 1)
 }
