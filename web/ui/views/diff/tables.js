@@ -74,10 +74,10 @@ export function hotspotChanges({ comparison: { hotspots: rows }, counted, left_o
 
 /**
  * @param {(diff.Function | diff.Size)[]} rows
- * @returns {Column<typeof rows[0]>[]}
+ * @returns {Column<diff.Function | diff.Size>[]}
  */
 function callColumns(rows) {
-  /** @type {(id: KeyOf<diff.Size, diff.Pair>, title: string, format: (value: number) => string) => Column<typeof rows[0]>[]} */
+  /** @type {(id: KeyOf<diff.Size, diff.Pair>, title: string, format: (value: number) => string) => Column<diff.Function | diff.Size>[]} */
   const columns = (id, title, format) => pairColumns(id, title, (row) => row[id], format);
   return [
     ...columns("count", "Count", whole), { ...columns("bytes", "Bytes", bytes)[2], title: "Bytes B/A" },
