@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-func (p *page) mpiFunctions(r *analyze.Report) {
+func (p *page) mpiFunctions(r *report.Report) {
 	limit := len(r.MPI.Functions)
 	if p.brief() {
 		limit = p.maxRows
@@ -19,7 +18,7 @@ func (p *page) mpiFunctions(r *analyze.Report) {
 	p.functions(r, "MPI function", r.MPI.Functions, limit)
 }
 
-func (p *page) functions(r *analyze.Report, title string, list []report.Function, limit int) {
+func (p *page) functions(r *report.Report, title string, list []report.Function, limit int) {
 	var total float64
 	for _, f := range list {
 		total += f.Seconds
@@ -41,7 +40,7 @@ func (p *page) functions(r *analyze.Report, title string, list []report.Function
 }
 
 // ifComplete gives a figure that is only true if every MPI call was seen.
-func ifComplete(r *analyze.Report, figure string) string {
+func ifComplete(r *report.Report, figure string) string {
 	if r.MPI.Incomplete {
 		return "n/a"
 	}
@@ -56,7 +55,7 @@ func timeOf(t report.Totals) string {
 	return human.Seconds(t.Seconds)
 }
 
-func (p *page) callSites(r *analyze.Report) {
+func (p *page) callSites(r *report.Report) {
 	table(p, []string{"<MPI call", "time", "waiting", "calls", "<called from"}, r.MPI.CallSites, 10, func(s report.CallSite) []string {
 		place := strings.TrimPrefix(path.Base(s.Module)+"+"+s.Address, ".+")
 		if s.Line != nil {

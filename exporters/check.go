@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // check says how much --check has compared, and what it found.
-func (p *page) check(r *analyze.Report) {
+func (p *page) check(r *report.Report) {
 	c := r.Check
 	if c == nil || c.Share == nil {
 		return

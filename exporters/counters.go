@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -20,7 +19,7 @@ type counted struct {
 }
 
 // counters writes the metrics and counts of the first hotspots, and of the ranks.
-func (p *page) counters(r *analyze.Report) {
+func (p *page) counters(r *report.Report) {
 	var functions, ranks []counted
 	all := map[string]uint64{}
 	for _, h := range r.Hotspots {

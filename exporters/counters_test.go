@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -15,13 +14,13 @@ func TestCountersFitThePage(t *testing.T) {
 	m := &report.Metrics{IPC: new(1.5), GFlops: new(1e9), VectorShare: new(0.75), BytesPerSecond: new(12.5e9), ArithmeticIntensity: new(1e9)}
 	h := report.Hotspot{Function: hostile + strings.Repeat("x", 99), Samples: 1, Counters: counts, Metrics: m}
 	p := &page{view: fullReport}
-	p.counters(&analyze.Report{Report: report.Report{
+	p.counters(&report.Report{
 		Hotspots: []report.Hotspot{h, h, h}, Ranks: []report.Rank{{Counters: counts, Metrics: m}, {Rank: 1}},
 		Counting: &report.Counting{Sets: []report.EventSet{
 			{Name: new("Intel Skylake"), Ranks: []int{0}, Events: []report.CountedEvent{{RunningShare: new(0.33)}, {Name: "STALLS", Unavailable: "refused"}}},
 			{Unavailable: "no PMU", Ranks: []int{1}},
 		}},
-	}})
+	})
 	t.Log(p)
 	for line := range strings.SplitSeq(p.String(), "\n") {
 		if terminal.Width(line) > terminal.Columns || strings.Contains(line, "\x1b") {

@@ -20,7 +20,7 @@ import (
 var gpuSection = section{write: (*page).gpu, views: allViews, csvRows: gpuCSVRows, pprof: (*pprofBuilder).addGPU, timelineRow: gpuTimelineRow}
 
 // gpu writes kernels and copies as one table, the longest first.
-func (p *page) gpu(r *analyze.Report) {
+func (p *page) gpu(r *report.Report) {
 	g := r.GPU
 	if g == nil {
 		return
@@ -70,7 +70,7 @@ func busyRange(devices []report.GPUDevice) string {
 }
 
 // gpuRanks says which rank ran where, and how its time splits.
-func (p *page) gpuRanks(r *analyze.Report) {
+func (p *page) gpuRanks(r *report.Report) {
 	var devices [][]string
 	devicesOfRank := map[int][]string{}
 	for i, d := range r.GPU.Devices {

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -22,7 +21,7 @@ func withSelfTime(list []report.Hotspot) []report.Hotspot {
 func sourceLine(file string, line int) string { return fmt.Sprintf("%s:%d", path.Base(file), line) }
 
 // hotspots writes the table of functions, and what qualifies it.
-func (p *page) hotspots(r *analyze.Report) {
+func (p *page) hotspots(r *report.Report) {
 	s, list := r.Sampling, withSelfTime(r.Hotspots)
 	if s == nil {
 		return
@@ -69,7 +68,7 @@ func (p *page) hotspots(r *analyze.Report) {
 }
 
 // hotspotDetails gives the full names, callers and lines of the first hotspots.
-func (p *page) hotspotDetails(r *analyze.Report) {
+func (p *page) hotspotDetails(r *report.Report) {
 	for _, h := range firstOf(withSelfTime(r.Hotspots), 5) {
 		if h.SelfSeconds < 0.02*r.Sampling.ComputeSeconds {
 			break

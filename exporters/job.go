@@ -6,14 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // conclusion writes it with the facts of the job and the notes.
-func (p *page) conclusion(r *analyze.Report) {
+func (p *page) conclusion(r *report.Report) {
 	p.Paragraph(bold, r.Conclusion)
 	j := &r.Job
 	ranks := human.Count(j.Ranks, "rank")
@@ -43,7 +42,7 @@ func (p *page) conclusion(r *analyze.Report) {
 }
 
 // briefFindings writes the first findings that the conclusion does not give.
-func (p *page) briefFindings(r *analyze.Report) {
+func (p *page) briefFindings(r *report.Report) {
 	list := slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return strings.Contains(r.Conclusion, f.Message) })
 	for _, f := range firstOf(list, p.maxNotes) {
 		p.Item(warn, "* ", f.Message)
@@ -53,9 +52,9 @@ func (p *page) briefFindings(r *analyze.Report) {
 	}
 }
 
-func (p *page) mistakes(r *analyze.Report) { p.findings(r.Mistakes()) }
+func (p *page) mistakes(r *report.Report) { p.findings(r.Mistakes()) }
 
-func (p *page) allFindings(r *analyze.Report) { p.findings(r.Findings) }
+func (p *page) allFindings(r *report.Report) { p.findings(r.Findings) }
 
 func (p *page) findings(list []report.Finding) {
 	const limit = 10
@@ -73,7 +72,7 @@ func (p *page) findings(list []report.Finding) {
 	p.moreInJSON(len(list)-limit, "finding")
 }
 
-func (p *page) otherJobs(r *analyze.Report) {
+func (p *page) otherJobs(r *report.Report) {
 	if !p.brief() {
 		table(p, []string{"Other job", "ranks", "<status", "<command"}, r.OtherJobs, 20, func(j report.OtherJob) []string {
 			return []string{strconv.Itoa(j.Number), human.Number(j.Ranks), string(j.Status), human.Clip(human.Command(j.Command...), 48)}
@@ -84,7 +83,7 @@ func (p *page) otherJobs(r *analyze.Report) {
 	}
 }
 
-func (p *page) footer(r *analyze.Report) {
+func (p *page) footer(r *report.Report) {
 	p.Gap()
 	p.Line(faint, fmt.Sprintf("Init %s, finalize %s. Times in the MPI tables are summed over ranks.",
 		seconds(r.Job.InitSeconds), seconds(r.Job.FinalizeSeconds)))

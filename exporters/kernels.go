@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -18,7 +17,7 @@ func (p *page) verdict(s terminal.Style, h report.Hotspot) {
 }
 
 // briefKernels writes a line for each of the first hot kernels.
-func (p *page) briefKernels(r *analyze.Report) {
+func (p *page) briefKernels(r *report.Report) {
 	hot := slices.DeleteFunc(r.HotKernels(), func(h report.Hotspot) bool {
 		return h.Kernel.Bound == report.UnknownBound && h.Kernel.Arithmetic == report.UnknownArithmetic
 	})
@@ -28,7 +27,7 @@ func (p *page) briefKernels(r *analyze.Report) {
 }
 
 // kernels writes the verdicts with their evidence, and the ceilings to hold them against.
-func (p *page) kernels(r *analyze.Report) {
+func (p *page) kernels(r *report.Report) {
 	const limit, leastShare = 8, 0.02
 	list := slices.DeleteFunc(slices.Clone(firstOf(r.Hotspots, limit)), func(h report.Hotspot) bool {
 		return h.Kernel == nil || h.SelfSeconds < leastShare*r.Sampling.ComputeSeconds

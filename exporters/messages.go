@@ -7,13 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // sizes writes the first few functions that move data, by message size.
-func (p *page) sizes(r *analyze.Report) {
+func (p *page) sizes(r *report.Report) {
 	const limit = 6
 	functions := slices.DeleteFunc(slices.Clone(r.MPI.Functions), func(f report.Function) bool { return f.Sizes == nil })
 	var rows [][]string
@@ -37,7 +36,7 @@ func (p *page) sizes(r *analyze.Report) {
 }
 
 // traffic writes a matrix for a few ranks, and else the heaviest pairs.
-func (p *page) traffic(r *analyze.Report) {
+func (p *page) traffic(r *report.Report) {
 	const widestMatrix = 8
 	list, n := r.MPI.Traffic, r.Job.Ranks
 	if len(list) > n && n <= widestMatrix && len(r.Ranks) == n {
@@ -104,7 +103,7 @@ func briefCalls(list []report.Function) string {
 	return cmp.Or(strings.Join(items, ", "), "no calls")
 }
 
-func (p *page) communicators(r *analyze.Report) {
+func (p *page) communicators(r *report.Report) {
 	const limit = 10
 	comms := r.MPI.Communicators
 	for _, c := range firstOf(comms, limit) {

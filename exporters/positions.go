@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // positions says where the ranks of an unfinished job are.
-func (p *page) positions(r *analyze.Report) {
+func (p *page) positions(r *report.Report) {
 	const limit, maxFrames = 12, 8
 	if r.Positions == nil {
 		return

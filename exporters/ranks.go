@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -33,7 +32,7 @@ func signed(seconds float64) string {
 	return "+" + human.Seconds(seconds)
 }
 
-func (p *page) groups(r *analyze.Report) {
+func (p *page) groups(r *report.Report) {
 	if len(r.Ranks) <= len(r.Groups) {
 		return
 	}
@@ -50,7 +49,7 @@ func (p *page) groups(r *analyze.Report) {
 	})
 }
 
-func (p *page) ranks(r *analyze.Report) {
+func (p *page) ranks(r *report.Report) {
 	const extremes = 4
 	ranks := byComputeTime(r.Ranks)
 	if n := len(ranks); n > maxRankRows {
@@ -78,7 +77,7 @@ func (p *page) ranks(r *analyze.Report) {
 }
 
 // threads lists the threads that did something.
-func (p *page) threads(r *analyze.Report) {
+func (p *page) threads(r *report.Report) {
 	const limit, leastCPUSeconds = 32, 0.05
 	total := func(a, b *uint64) string { return human.Measured(a, func(a uint64) string { return decimal(a + *b) }) }
 	var rows [][]string
@@ -104,7 +103,7 @@ func (p *page) threads(r *analyze.Report) {
 	p.moreRows(len(rows) - limit)
 }
 
-func (p *page) balance(r *analyze.Report) {
+func (p *page) balance(r *report.Report) {
 	if len(r.Ranks) == 1 || r.Spread == nil {
 		return
 	}

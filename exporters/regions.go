@@ -1,13 +1,12 @@
 package exporters
 
 import (
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // regions writes the table of regions, and then the calls of the first few, unless the report is about one.
-func (p *page) regions(r *analyze.Report) {
+func (p *page) regions(r *report.Report) {
 	const limit, detailedRegions, callsPerRegion = 20, 6, 5
 	heading := []string{"<Region", "wall", "entries", "compute", "MPI", "waiting", "<hottest function"}
 	table(p, heading, r.Regions, limit, func(g report.Region) []string {

@@ -21,7 +21,7 @@ const (
 
 // section is a part of the text reports. A source of data may add to other outputs too, through the optional fields.
 type section struct {
-	write func(*page, *analyze.Report)
+	write func(*page, *report.Report)
 	views view
 	// csvRows returns a rank's further rows, from the column "function" on.
 	csvRows func(*report.Rank) [][]string
@@ -68,7 +68,7 @@ func render(r *analyze.Report, o Options, v view, maxRows, maxNotes int) *page {
 	p := &page{Page: terminal.Page{Color: o.Color}, view: v, maxRows: maxRows, maxNotes: maxNotes}
 	for _, s := range sections() {
 		if s.views&v != 0 {
-			s.write(p, r)
+			s.write(p, &r.Report)
 		}
 	}
 	return p

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // waited formats a part of the job's waiting, which is nil if it is not known.
-func waited(r *analyze.Report, seconds *float64) string {
+func waited(r *report.Report, seconds *float64) string {
 	return human.Measured(seconds, func(s float64) string { return estimate(s, r.Waiting != nil && r.Waiting.Estimated) })
 }
 
@@ -28,7 +27,7 @@ var kindMeanings = map[string]string{
 	"finalize":      "for the last rank to finish, outside the wall time",
 }
 
-func (p *page) waiting(r *analyze.Report) {
+func (p *page) waiting(r *report.Report) {
 	w := r.Waiting
 	if w == nil || r.Job.Ranks == 1 || p.maxRows == 1 { // a summary that must shrink so far has no room for it
 		return

@@ -62,7 +62,7 @@ func allowedStandardErrors(figures int) float64 {
 	return math.Sqrt2 * math.Erfinv(1-falseAlarms/float64(max(figures, 1)))
 }
 
-// testDifference compares two readings. Disturbances only add time, so only those of the larger can explain a gap.
+// testDifference compares two measurements. Disturbances only add time, so only those of the larger can explain a gap.
 func testDifference(a, b measurement, drift, standardErrors float64) Change {
 	excess := max(a.excess, b.excess)
 	if a.value > b.value {
