@@ -31,7 +31,7 @@ func (v *borrowedBytes) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// borrowedValue is a view of one value, with its CBOR head.
+// borrowedValue is the same for one value, with its CBOR head.
 type borrowedValue []byte
 
 // UnmarshalCBOR takes any value.

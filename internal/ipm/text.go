@@ -35,7 +35,7 @@ func safeName(name string) string {
 	return string(b)
 }
 
-// safePath makes each part of a path a word.
+// safePath makes each part of a path a safe name.
 func safePath(path string) string {
 	parts := strings.Split(path, "/")
 	for i, part := range parts {

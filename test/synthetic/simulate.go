@@ -49,7 +49,7 @@ type rankState struct {
 	neighbours [directions]int32
 	waited     [swaps / directions]time.Duration
 	reduced    [reductions]time.Duration
-	// binned is the part of busy that the timeline has.
+	// binned is the part of inMPI that the timeline has.
 	binned time.Duration
 }
 

@@ -23,7 +23,7 @@ type feature struct {
 	sampleSeconds float64
 }
 
-// spread returns by how many times its tolerance the trait varies among ranks.
+// spread returns by how many times its tolerance the feature varies among ranks.
 func (t feature) spread(ranks []*report.Rank, wall float64) float64 {
 	least, most := math.Inf(1), 0.0
 	for _, r := range ranks {
@@ -34,7 +34,7 @@ func (t feature) spread(ranks []*report.Rank, wall float64) float64 {
 	return (most - least) / (alikeWithin*wall + deviations*math.Sqrt(most*t.sampleSeconds) + 0.005)
 }
 
-// splitPoint sorts ranks by the trait, and returns where to split them so that each side varies least.
+// splitPoint sorts ranks by the feature, and returns where to split them so that each side varies least.
 func (t feature) splitPoint(ranks []*report.Rank) (best int) {
 	type valued struct {
 		*report.Rank

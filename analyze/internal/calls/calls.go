@@ -34,7 +34,7 @@ type callSums struct {
 
 type siteSum struct {
 	sum
-	lowestAddress uint64 // address
+	lowestAddress uint64
 }
 
 // nodeSums leads from a node's indexes to the sums, which spares each row the hashing of its names.

@@ -17,7 +17,7 @@ type sum struct {
 	shortest, longest              time.Duration
 	sent, received                 uint64
 	messagesSent, messagesReceived uint64
-	// unknownMPI says that some rank's MPI library was unknown, and unsized that some message's size was.
+	// unknownMPI says that some rank's MPI library was unknown, and unknownSize that some message's size was.
 	unknownMPI, unknownSize bool
 }
 

@@ -125,6 +125,9 @@ func describeMismatch(m Mismatch, job *profile.Job, names calls.CommNames) repor
 
 // findMismatches gives one finding for each kind of mistake and pair of call sites, and fills in r.Check.
 func findMismatches(r *report.Report, scope *source.Scope) (list []report.Finding) {
+	if r.Unseen != nil { // calls are paired by their order, which unseen ones put out of step
+		return nil
+	}
 	job := scope.View.Whole
 	result := compareArguments(job)
 	if result == nil {

@@ -53,7 +53,7 @@ type quotient struct {
 type countSum struct {
 	counts  map[string]uint64
 	sampled bool // the counts come from overflows
-	// countsCycles says that cycles were counted, and ticked that there were any.
+	// countsCycles says that cycles were counted, and sawCycles that there were any.
 	countsCycles, sawCycles bool
 
 	ipc, flops, bytes, intensity, stalls, vector, double quotient

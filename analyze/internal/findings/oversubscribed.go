@@ -11,7 +11,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// Sharing cores is worth a word once ranks spend this share of their time waiting for one.
+// Sharing cores is reported once ranks spend this share of their time waiting for one.
 const leastQueuedShare = 0.1
 
 // findOversubscription looks for hosts whose ranks outnumber the CPUs that they may use, and suffer from it.

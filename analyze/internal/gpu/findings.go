@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// So many ranks on a GPU are many. Two are, if they keep it that busy.
+	// A GPU counts as shared from this many ranks on, or from two if they keep it busy for this share of the time.
 	manyOnAGPU, fullGPU = 4, 0.8
 	idleGPU             = 0.25
 	// Copies matter from this share of the ranks' time on.

@@ -37,7 +37,7 @@ func (g *waitGroup) isStuck() bool {
 type Call struct {
 	*profile.OpenCall
 	Waits []Wait
-	// mayBeMet says that it has needs that are met, or may be, and busy that one is a collective, which can take any time.
+	// mayBeMet says that it has needs that are met, or may be, and inCollective that one is a collective, which can take any time.
 	mayBeMet, inCollective bool
 }
 

@@ -31,7 +31,7 @@ type analysis struct {
 	ranks   []*Rank
 	byRank  map[profile.Rank]*Rank
 	members map[side][]*Rank
-	// senders lists, by a receiver's lane without its kind, the still ranks that have sent to it.
+	// senders lists, by a receiver's lane without its kind, the stalled ranks that have sent to it.
 	senders     map[lane][]*Rank
 	collectives map[collectiveKey]*waitGroup
 	variants    map[uint64]int
@@ -119,7 +119,7 @@ func newAnalysis(job *profile.Job, lost func(*profile.Process) bool) *analysis {
 	return a
 }
 
-// backlog returns how many messages with such a tag one still rank has sent, and another has not received.
+// backlog returns how many messages with such a tag one stalled rank has sent, and another has not received.
 func backlog(from, to *Rank, comm uint64, tag int) (n int) {
 	for class := range profile.TagClasses {
 		if tag == profile.AnyTag || class == classOf(tag) {
@@ -230,7 +230,7 @@ func (a *analysis) collective(r *Rank, n profile.Need, comm profile.Comm) *waitG
 	if known {
 		return g
 	}
-	// Each takes time in the number of members, all of whom may name another root. A few show the deadlock.
+	// Each variant takes time in the number of members, and every member may name another root. A few variants show the deadlock.
 	a.variants[comm.ID]++
 	if a.variants[comm.ID] > 64 {
 		return &waitGroup{Unknown: true}

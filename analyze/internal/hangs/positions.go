@@ -19,15 +19,18 @@ const (
 	mostAwaited = 16
 	// A wait of so many seconds is worth a sentence.
 	longCall = 2.0
+
+	// A rank that is starting or ending has no open call, and is shown as in one of these.
+	initCall, finalizeCall = "MPI_Init", "MPI_Finalize"
 )
 
 // currentCall returns the call that a rank has been in for longest.
 func currentCall(r *Rank, names calls.CommNames) *report.CurrentCall {
 	switch {
 	case r.Phase == profile.Initializing:
-		return &report.CurrentCall{Name: "MPI_Init", Seconds: r.Init.Seconds()}
+		return &report.CurrentCall{Name: initCall, Seconds: r.Init.Seconds()}
 	case r.Phase == profile.Finalizing:
-		return &report.CurrentCall{Name: "MPI_Finalize", Seconds: r.Finalize.Seconds()}
+		return &report.CurrentCall{Name: finalizeCall, Seconds: r.Finalize.Seconds()}
 	case r.Phase == profile.Aborted:
 		return &report.CurrentCall{Name: "MPI_Abort"}
 	case r.Calls == nil:
@@ -132,7 +135,7 @@ func joinCalls(c *report.CurrentCall, other *report.CurrentCall) {
 	c.WaitingFor = fewOf(slices.Concat(c.WaitingFor, other.WaitingFor))
 }
 
-// positionsOf gives the report's ranks their places, and groups them, the fewest first: those are whom the others wait for.
+// positionsOf gives the report's ranks their places, and groups them, the fewest first: the others usually wait for those.
 func positionsOf(r *report.Report, ranks []*Rank, names calls.CommNames) (list []report.Position) {
 	index := map[string]int{}
 	for _, rank := range ranks {
@@ -174,8 +177,8 @@ func LongWait(r *report.Report, scope *source.Scope) string {
 		}
 		for _, other := range r.Positions {
 			for _, rank := range other.Ranks[:min(len(other.Ranks), 1<<10)] {
-				if other.Call == nil && (slices.Contains(waiting.Call.WaitingFor, rank) || waiting.Call.Name == "MPI_Finalize" && other.State != "finished" ||
-					waiting.Call.Name == "MPI_Init" && other.State == "before-init") {
+				if other.Call == nil && (slices.Contains(waiting.Call.WaitingFor, rank) || waiting.Call.Name == finalizeCall && other.State != "finished" ||
+					waiting.Call.Name == initCall && other.State == "before-init") {
 					return describeLongWait(r, waiting, rank, other)
 				}
 			}

@@ -64,7 +64,7 @@ type nodeSampleSums struct {
 	*frames.NodeFunctions
 	byNumber []*functionSum // by the node's numbers
 	byStack  []float64      // the first is for the samples without one
-	// frames holds the tallies of each location's frames, once they have been needed.
+	// frames holds the sums of each location's frames, once they have been needed.
 	frames [][]*functionSum
 }
 

@@ -21,7 +21,8 @@ type rangeScratch struct {
 	ran    []bool // by index
 }
 
-// rangeOf takes as long as the function has ranks, and not as the job has: most functions have samples on only a few.
+// rangeOf takes time in the number of ranks that ran the function, and not in the size of the job:
+// most functions have samples on only a few.
 func (scratch *rangeScratch) rangeOf(times []rankTimes, ranks []*profile.Process, sampled []int) *report.Range {
 	scratch.values = scratch.values[:0]
 	if scratch.ran == nil {

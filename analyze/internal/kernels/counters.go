@@ -31,7 +31,7 @@ func fromCounters(k *report.Kernel, m *report.Metrics) {
 	}
 	if useMeasured(k, "gflops", &k.GFlops, m.GFlops) {
 		addEvidence(k, "The counters give %s GFLOP/s.", human.TwoDigits(*m.GFlops))
-		// No count tells integer work from mere moving, nor sees the x87, so the code has the last word on those.
+		// No count tells integer work from mere moving, nor sees the x87, so there the instructions decide.
 		if *m.GFlops >= leastGFlops && k.Arithmetic != report.IntegerArithmetic {
 			countedFloats(k, m)
 		} else if k.Precision != nil && *k.Precision == precisions[profile.Extended] {

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// An efficiency below the first needs attention; above the second it needs no word.
+	// An efficiency below the first needs attention; above the second it is not mentioned.
 	goodEfficiency     = 0.8
 	veryGoodEfficiency = 0.9
 )

@@ -154,7 +154,7 @@ func Find(job *profile.Job) (*report.Unseen, *profile.Job) {
 	for _, p := range job.Ranks {
 		q := *p
 		// Events are matched by counting them, so those of every rank may be out of step.
-		q.Trace, q.Timeline, q.Check = nil, nil, nil
+		q.Trace, q.Timeline = nil, nil
 		if n := nodes[p.Node]; n != nil {
 			n.moveSamplesIntoMPI(&tables, &q)
 		}

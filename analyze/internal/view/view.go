@@ -20,9 +20,9 @@ const (
 
 // View is a job as it was within one region, or whenever it was not paused.
 type View struct {
-	// Whole is the job as it was recorded. job has the same ranks, each narrowed to the view.
+	// Whole is the job as it was recorded. Job has the same ranks, each narrowed to the view.
 	Whole, Job *profile.Job
-	// Original holds the processes of whole.
+	// Original holds the processes of Whole.
 	Original map[profile.Rank]*profile.Process
 	// RegionsOf holds the regions that each state of each rank lies in.
 	RegionsOf map[profile.Rank][][]string

@@ -20,7 +20,7 @@ const (
 	leastOwnShare = 0.02
 	// Where none stands out, all together must cause this share.
 	leastMovingShare = 0.15
-	// Nor is a delay of less than this many seconds in all more than a hiccup.
+	// Nor does a delay count if it is less than this many seconds in all.
 	leastDelay = 0.05
 
 	// Where ranks outnumber CPUs, the scheduler makes noise. The shares are then so many times as large,
@@ -41,7 +41,7 @@ func inShortDelays(c *waits.Cause) (seconds float64) {
 	return seconds
 }
 
-// significant returns the causes that are worth a word, the largest first.
+// significant returns the causes that are worth reporting, the largest first.
 func (w *Analysis) significant(x *explainer) []*waits.Cause {
 	causes := slices.Clone(w.result.Causes)
 	slices.SortFunc(causes, func(a, b *waits.Cause) int {
