@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/summary"
+	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
 	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
@@ -23,12 +23,11 @@ type runFlags struct {
 }
 
 func (f *runFlags) register(cmd *cobra.Command, defaultRanks int) {
-	defaultRate, _ := strconv.Atoi(settings.SampleRate.Default) // it is a number
 	flags, o := cmd.Flags(), &f.options
 	flags.StringVarP(&f.job.Output, "output", "o", "", "write the result to the new or empty folder `DIR`")
 	flags.IntVarP(&f.job.Ranks, "ranks", "n", defaultRanks, "start `N` ranks through the launcher of the program's MPI")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print problems only")
-	flags.IntVar(&o.SampleRate, "sample-rate", defaultRate, "sample each thread's stack `HZ` times in a second of CPU time")
+	flags.IntVar(&o.SampleRate, "sample-rate", intercept.DefaultSampleRate, "sample each thread's stack `HZ` times in a second of CPU time")
 	flags.BoolVar(&o.NoSample, "no-sample", false, "take no samples, and so find no hotspots")
 	flags.BoolVar(&o.NoReplay, "no-replay", false, "replay no hot loops, and so estimate no rates, bounds or access patterns")
 	flags.BoolVar(&o.Check, "check", false, "compare the arguments of sends, receives and collectives between ranks")

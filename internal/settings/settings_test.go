@@ -51,3 +51,12 @@ func TestEveryVariableThatIsMentionedIsInTheTable(t *testing.T) {
 		}
 	})
 }
+
+func TestCodeTakesNamesFromTheTable(t *testing.T) {
+	literal := regexp.MustCompile(`"` + Prefix + `[A-Z0-9_]*=?"`)
+	eachProductFile(t, func(path, text string) {
+		if found := literal.FindAllString(text, -1); found != nil && !strings.HasSuffix(path, ".md") {
+			t.Errorf("%s spells out %s; take the name from package settings, or in C from its generated header", path, found)
+		}
+	})
+}
