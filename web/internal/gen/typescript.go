@@ -14,7 +14,7 @@ import (
 // typeScript declares the JSON of some structs, and of all that they hold, under their Go names: report.Kernel, page.Tree.
 //
 // It is our own because the page must tell null, which is "not measured", from a number.
-// invopop/jsonschema drops the pointers that say which fields can be null.
+// invopop/jsonschema drops the pointers that say which fields can be null, and putting them back takes this same walk.
 func typeScript(roots ...reflect.Type) []byte {
 	all := declarations{}
 	for _, root := range roots {

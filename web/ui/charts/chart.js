@@ -7,20 +7,20 @@ import { trimZeros } from "../model/format.js";
 const painters = new WeakMap();
 
 /**
- * Makes room for a chart, which is drawn once its width is known.
+ * Makes the container of a chart, which is drawn once its width is known.
  * @param {(width: number) => Child} paint
  */
 export function chart(paint) {
-  const room = h("div", { class: "chart" });
-  painters.set(room, paint);
-  return room;
+  const container = h("div", { class: "chart" });
+  painters.set(container, paint);
+  return container;
 }
 
 /** Draws every chart in the page. */
 export function paintCharts() {
-  const rooms = [...document.querySelectorAll(".chart")];
-  const widths = rooms.map((room) => Math.max(room.clientWidth, 280));
-  rooms.forEach((room, i) => fill(room, painters.get(room)?.(widths[i])));
+  const containers = [...document.querySelectorAll(".chart")];
+  const widths = containers.map((container) => Math.max(container.clientWidth, 280));
+  containers.forEach((container, i) => fill(container, painters.get(container)?.(widths[i])));
 }
 
 /**
@@ -57,12 +57,12 @@ export function logarithmic(values, from, to) {
  * @param {number} n
  * @param {number} from
  * @param {number} to
- * @param {number} room the pixels that a label needs
+ * @param {number} labelWidth the pixels that a label needs
  * @returns {Scale & {band: number}}
  */
-export function bands(n, from, to, room) {
+export function bands(n, from, to, labelWidth) {
   const band = (to - from) / n;
-  const every = 2 ** Math.max(0, Math.ceil(Math.log2(room / band)));
+  const every = 2 ** Math.max(0, Math.ceil(Math.log2(labelWidth / band)));
   return { at: (i) => from + (i + 0.5) * band, ticks: Array.from({ length: Math.ceil(n / every) }, (_, i) => i * every), from, to, band };
 }
 

@@ -11,18 +11,18 @@ import { PART_NAMES, isEstimate, swatch } from "./bars.js";
 import { area, bands, bottomAxis, chart, chartImage, leftAxis, linear, rectangle } from "./chart.js";
 
 /**
- * Cuts a list into stretches of one length. An item that must not vanish in a mean gets a stretch of its own.
+ * Cuts a list into groups of one length. An item that must not vanish in a mean gets a group of its own.
  * @template T
  * @param {T[]} list
- * @param {number} most stretches, besides those
- * @param {(item: T) => boolean} unpooled
+ * @param {number} most groups, besides those
+ * @param {(item: T) => boolean} alone
  */
-function stretches(list, most, unpooled) {
+function groups(list, most, alone) {
   const length = 2 ** Math.max(0, Math.ceil(Math.log2(list.length / most)));
   /** @type {T[][]} */
   const all = [];
   list.forEach((item, i) => {
-    if (i % length === 0 || unpooled(item) || unpooled(list[i - 1])) all.push([]);
+    if (i % length === 0 || alone(item) || alone(list[i - 1])) all.push([]);
     all[all.length - 1].push(item);
   });
   return all;
@@ -48,7 +48,7 @@ export function rankChart(data, times, culprits) {
   const [top, bottom] = [18, 190];
   const unpooled = new Set(data.unpooled);
   return chart((width) => {
-    const columns = stretches(times, (width - 80) / 4, (time) => unpooled.has(time.rank))
+    const columns = groups(times, (width - 80) / 4, (time) => unpooled.has(time.rank))
       .map((group) => ({ ranks: group.map((time) => time.rank), parts: meanParts(group) }));
     const x = bands(columns.length, 70, width - 10, 56);
     const y = linear(largest(columns, (column) => wallOf(column.parts)), bottom, top);

@@ -19,7 +19,9 @@ export function filterBar(data) {
   const field = (name, label, control, resolve = (text) => text) => {
     control.id = `filter-${name}`;
     control.addEventListener("change", () => navigate({ [name]: resolve(control.value) || null }));
-    control.addEventListener("keydown", (event) => /** @type {KeyboardEvent} */ (event).key === "Escape" && (control.value = param(name) ?? ""));
+    control.addEventListener("keydown", (event) => {
+      if (/** @type {KeyboardEvent} */ (event).key === "Escape") control.value = param(name) ?? "";
+    });
     controls.set(name, control);
     return h("label", { class: "field" }, label, control);
   };
@@ -36,8 +38,8 @@ export function filterBar(data) {
   };
   const suggestions = h("datalist", { id: "functions" });
   const suggest = () => fill(suggestions, containing(functionInput.value).slice(0, 50).map((value) => h("option", { value })));
-  const typed = { type: "text", placeholder: "all", autocomplete: "off", spellcheck: "false" };
-  const functionInput = h("input", { ...typed, list: "functions", oninput: suggest, onfocus: suggest });
+  const textField = { type: "text", placeholder: "all", autocomplete: "off", spellcheck: "false" };
+  const functionInput = h("input", { ...textField, list: "functions", oninput: suggest, onfocus: suggest });
 
   const compare = h("input", { type: "checkbox", id: "filter-compare", onchange: () => navigate({ compare: compare.checked ? "1" : null }) });
   const clear = h("button", { type: "button", id: "filter-clear", onclick: clearFilter }, "Clear");
@@ -45,7 +47,7 @@ export function filterBar(data) {
   const oninput = () => (compare.disabled = clear.disabled = false);
   const chosen = h("output", { id: "filter-count" });
   const element = h("div", { class: "filter", role: "search", "aria-label": "Filter" },
-    field("ranks", "Ranks", h("input", { ...typed, placeholder: "all, or 0,4-7", title: "0,4-7 takes these ranks, and !3 all but rank 3", oninput })),
+    field("ranks", "Ranks", h("input", { ...textField, placeholder: "all, or 0,4-7", title: "0,4-7 takes these ranks, and !3 all but rank 3", oninput })),
     field("host", "Host", select(data.report.hosts.map((host) => [host.name, host.name]), 2, "All ranks ran on one host")),
     field("thread", "Thread", select(data.threads.all.map((thread) => [String(thread), threadName(thread)]), 2, "Each rank had one thread")),
     field("function", "Function", functionInput, complete), suggestions,

@@ -30,11 +30,11 @@ function functionColumn({ data, choice }, name) {
   const valueOf = timed ? (/** @type {number} */ row) => (sites[data.calls.site[row]] ? rows.seconds[row] : 0) : sampleFilter(data, everyone).secondsOf;
   const pools = poolsOf(data, everyone, rows);
   const shareOf = byRank(pools, rows.bin, valueOf);
-  const of = (/** @type {number} */ rank) => (timed || data.report.sampling ? shareOf(rank) : null);
+  const secondsOn = (/** @type {number} */ rank) => (timed || data.report.sampling ? shareOf(rank) : null);
   const offCPU = data.tree.kinds[data.tree.names.indexOf(name)] === "off-cpu";
   return {
     id: "function", title: `In ${shorten(name, 22)}`, help: timed ? "The time in its calls" : "Sampled time, with what it calls",
-    value: (row) => of(row.rank), cell: (row) => figure(of(row.rank), seconds, offCPU || pools.members(pools.binOf(row.rank)) > 1),
+    value: (row) => secondsOn(row.rank), cell: (row) => figure(secondsOn(row.rank), seconds, offCPU || pools.members(pools.binOf(row.rank)) > 1),
   };
 }
 
@@ -72,7 +72,7 @@ function culpritsRemark({ report: { culprits, waiting, job } }) {
 }
 
 /** @param {Context} context */
-function balance(context) {
+function timeByRank(context) {
   const { data, choice, rest } = context;
   const times = rankTimes(data, choice);
   const culprits = new Set(data.report.culprits.map((culprit) => culprit.rank));
@@ -82,7 +82,7 @@ function balance(context) {
   const estimated = isEstimate(data, "waiting");
   const hostOf = (/** @type {RankTime} */ row) => data.report.hosts[data.ranks.host[row.index]].name;
   /** @type {Table<RankTime>} */
-  const spec = {
+  const rankTable = {
     id: "ranks", rows: times, sort: "rank", page: 16, mark: (row) => culprits.has(row.rank) && "is-culprit", columns: [
       {
         id: "rank", title: "Rank", kind: "text", value: (row) => row.rank,
@@ -102,16 +102,16 @@ function balance(context) {
       data.ranks.rank.length > 1 && { id: "actions", title: "", kind: "text", cell: (row) => actions(row.rank) },
     ],
   };
-  const rows = sortedRows(spec);
+  const rows = sortedRows(rankTable);
   return panel("balance", "Time by rank", "Click a column's title to sort by it.", culpritsRemark(data), partsLegend(data, times),
     rows.length > 20 && rankChart(data, rows, culprits),
     others && h("div", { class: "big" }, h("small", {}, "The mean of the chosen"), stackedBar(data, meanParts(times), full),
       h("small", {}, "The mean of the rest"), stackedBar(data, others, full)),
-    table(spec, rows), unfinishedCalls(data, choice), ignoredFilter(choice, "thread"));
+    table(rankTable, rows), unfinishedCalls(data, choice), ignoredFilter(choice, "thread"));
 }
 
 /** @param {Context} context */
 export function ranksView(context) {
   const strip = SOURCES.map((source) => source.timelineStrip?.(context.data)).find(Boolean);
-  return [balance(context), timeline(context, strip), threads(context)];
+  return [timeByRank(context), timeline(context, strip), threads(context)];
 }

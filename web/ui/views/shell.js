@@ -77,8 +77,8 @@ export function startShell({ subject, version, views, draw, filter }) {
     paintCharts();
     // Someone at the keyboard carries on where they were.
     if (focused instanceof HTMLElement && !focused.isConnected) {
-      const twin = document.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
-      (twin instanceof HTMLElement ? twin : main).focus({ preventScroll: true });
+      const replacement = document.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "")}"]`);
+      (replacement instanceof HTMLElement ? replacement : main).focus({ preventScroll: true });
     }
     scrollTo(0, scrolled);
   };

@@ -24,7 +24,9 @@ export function sourceLines({ data, choice, rest }, { own, names, estimated }) {
   const add = (/** @type {Choice} */ side) => {
     const { secondsOf } = sampleFilter(data, side);
     const sums = new Float64Array(data.lines.length);
-    data.samples.line.forEach((line, row) => line >= 0 && (sums[line] += secondsOf(row) / (rest ? side.ranks.length : 1)));
+    data.samples.line.forEach((line, row) => {
+      if (line >= 0) sums[line] += secondsOf(row) / (rest ? side.ranks.length : 1);
+    });
     return sums;
   };
   const [after, before] = [add(choice), rest && add(rest)];

@@ -90,15 +90,16 @@ function callColumns(rows) {
 function sizeChanges(functions) {
   const sized = functions.filter((each) => each.sizes.length > 0);
   if (sized.length === 0) return null;
-  const of = menu("of", "Calls of", sized.map(({ name }) => [name, name]));
-  const rows = (sized.find(({ name }) => name === of.value)?.sizes ?? []).map((size) => ({ ...size, size: size.min_bytes && Math.log2(size.min_bytes) + 1 }));
+  const functionMenu = menu("of", "Calls of", sized.map(({ name }) => [name, name]));
+  const rows = (sized.find(({ name }) => name === functionMenu.value)?.sizes ?? [])
+    .map((size) => ({ ...size, size: size.min_bytes && Math.log2(size.min_bytes) + 1 }));
   const lines = /** @type {const} */ (["a", "b"]).map((side) => ({
     name: side.toUpperCase(), colour: side === "a" ? "neutral dashed" : "mpi",
     points: new Map(rows.filter((row) => row.seconds_per_call[side]).map((row) => [row.size, row.seconds_per_call[side] ?? 0])),
   })).filter((line) => line.points.size > 0);
   /** @type {Column<typeof rows[0]>[]} */
   const columns = [{ id: "size", title: "Size", kind: "text", value: (row) => row.size, cell: (row) => sizeClassName(row.size) }, ...callColumns(rows)];
-  return panel("sizes", "Time by message size", null, toolbar(of.element),
+  return panel("sizes", "Time by message size", null, toolbar(functionMenu.element),
     lines.length > 0 && [legend(lines.map((line) => [line.colour, line.name])), perCallLines(lines)], table({ id: "sizes", rows, columns, page: 65 }));
 }
 
