@@ -1,4 +1,4 @@
-/* Puts a function of ours in the place of glibc's, in the way that redirect.c has for MPI. That
+/* Puts a function of ours in the place of glibc's, in the way that mpi/redirect.c has for MPI. That
  * reaches libraries which look in libc first, as under RTLD_DEEPBIND, and leaves alone those that
  * have a function of that name themselves. Takes the loader's lock. */
 #include "core/replace.h"

@@ -36,8 +36,8 @@ static inline bool gp_frame_live(const struct gp_frame *frame, uintptr_t here)
     return frame->stack > here && ((const uintptr_t *)frame->stack)[1] == frame->canary;
 }
 
-/* What the kernel had charged to a thread at some instant, and the sums since its first. In ticks.
- */
+/* What the kernel had charged to a thread at some instant, and the sums since its first, in
+ * ticks. */
 struct gp_cpu_reading {
     uint64_t at, charged, sleeps, preemptions;
     uint64_t cpu; /* what had been charged, and an estimate of what had not yet */
@@ -67,8 +67,10 @@ struct gp_self {
     /* The outermost wrapper, for the sampler. Valid while frame.stack is not 0. */
     uintptr_t entry_stack;
     uint16_t entry_function;
-    bool has_records;     /* some record has its id, which no later thread may then take */
-    bool blocked;         /* it waits for a device, and not on MPI's behalf */
+    bool has_records; /* some record has its id, which no later thread may then take */
+    bool blocked;     /* it waits for a device, and not on MPI's behalf */
+
+    /* From here to reading, only the MPI wrappers write. */
     uint64_t ticks;       /* of all this thread's calls, to take nested ones out */
     uint64_t outer_ticks; /* its value when the outermost call began */
     uint64_t visit_start; /* when it last entered MPI after a while outside */
@@ -77,7 +79,7 @@ struct gp_self {
     struct {
         uint64_t coarse; /* the coarse clock at the last timed poll */
         bool unsettled;  /* some have not been charged their time */
-        uint8_t enlisted;
+        uint8_t registered;
         struct gp_route *routes[4]; /* on which they may have been made */
     } untimed;
     uint64_t epoch; /* the caches are valid while this equals gp_epoch */
@@ -92,6 +94,7 @@ struct gp_self {
     } types[1 << GP_TYPE_BITS];
     struct gp_entry *rows[GP_RECENT_ROWS]; /* the last that each call site used, or NULL */
     struct gp_cpu_reading reading;
+
     uintptr_t stack_low, stack_high; /* of its own stack; not all of that need be readable */
     /* Our stack for signals, if ss_sp is not NULL, and then the one that the program has named. */
     stack_t signal_stack, programs_stack;

@@ -1,5 +1,5 @@
-/* Finds the real MPI functions. A process is profiled as a rank of one MPI library, the first that
- * it initialises; calls of another go straight to it. Takes the loader's lock. */
+/* Binds an entry point to its function. A process is profiled as a rank of one MPI library, the
+ * first that it initialises; calls of another go straight to it. Takes the loader's lock. */
 #include "mpi/bind.h"
 
 #include "mpi/library.h"

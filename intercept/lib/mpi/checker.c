@@ -1,4 +1,4 @@
-/* It holds no code. */
+/* Where the source that checks arguments leaves its hooks. It holds no code. */
 #include "mpi/checker.h"
 
 bool gp_checking;

@@ -133,7 +133,7 @@ static void register_route(struct gp_route *r)
     for (size_t i = 0; i < GP_LENGTH(u->routes); i++)
         if (u->routes[i] == r)
             return;
-    struct gp_route **place = &u->routes[u->enlisted++ % GP_LENGTH(u->routes)];
+    struct gp_route **place = &u->routes[u->registered++ % GP_LENGTH(u->routes)];
     if (*place && (*place)->thread == gp_self.thread)
         (*place)->polls.left = (*place)->polls.granted = 0;
     *place = r;
