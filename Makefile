@@ -2,15 +2,18 @@
 export PATH := $(CURDIR)/.cache/go/bin:$(PATH)
 GO := env go
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-# It lists skipped tests with their reasons, and counts them.
-GOTESTSUM := $(GO) run gotest.tools/gotestsum@v1.13.0 --format pkgname
-GO_TEST := $(GOTESTSUM) -- -p 1 -timeout 60m
+# gotestsum lists skipped tests with their reasons, and counts them. The suites run one after another, and share
+# one build of gprof-mpi. They run programs that Go's cache of results knows nothing of, hence -count 1.
+GO_TEST := export GPROF_MPI_TEST_SHARED=$$(mktemp -d) && trap 'rm -rf $$GPROF_MPI_TEST_SHARED' EXIT && \
+	$(GO) run gotest.tools/gotestsum@v1.13.0 -- -count 1 -p 1 -parallel 3 -timeout 60m
 # Outside the checkout, because test jobs may run as another user.
 MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
 FUZZ_TIME ?= 20s
 UNIT = $(shell PATH="$(PATH)" go list ./... | grep -v /test/e2e/)
 PACKAGES = $(if $(SUITE),$(if $(filter unit,$(SUITE)),$(UNIT),./test/e2e/$(SUITE)),./...)
 ON_LIBC := Exact$$|Linking|Thread|Fortran|Python|Loaded|Undisturbed|Inert|SecondTool|Spawned|EarlyEnds|Collector[DH]|Descriptors|Signal|Pairs|FiveWays|HostFile|Regions
+CONCURRENT = $(sort $(dir $(shell grep -rlE --include '*.go' --exclude-dir test --exclude-dir testdata '^\s*go [a-z]|\.Go\b|parallel\.[A-Z]|"net/http"' ./*)))
+RACE_E2E := ^Test(Threads|Interrupt|CollectorDies|JobsIntoOneFolder.*|IPMBanner.*|RecordsThatCUPTI.*|LibrariesLoaded.*|PairsLeave.*|CountingShort.*|BarePreload.*)$$
 
 .PHONY: build demo dist test test-all test-dist test-sanitizers gpu-binaries test-gpu race lint fresh fuzz bench accuracy kernels
 .NOTPARALLEL:
@@ -30,10 +33,10 @@ dist:
 	scripts/dist dist
 
 # SUITE chooses one of unit, exact, timing, cluster, browser and release: make test SUITE=exact
-# The end-to-end tests run programs that Go's cache of results knows nothing of, hence -count 1.
 test:
 	@scripts/setup build && scripts/setup test
-	$(GO_TEST) -count 1 $(PACKAGES)
+	$(GO) build ./...
+	$(GO_TEST) $(PACKAGES)
 
 test-all: export GPROF_MPI_TEST_MPIS := $(MPIS)
 test-all test-dist: export GPROF_MPI_TEST_KERNEL := $(MPIS)/vmlinuz-arm64
@@ -46,13 +49,13 @@ test-all:
 test-dist: export GPROF_MPI_TEST_ARM64 := $(MPIS)/debian-arm64
 test-dist: dist
 	@scripts/setup test && scripts/setup qemu && scripts/setup arm64
-	GPROF_MPI_TEST_DIST=$(CURDIR)/dist $(GO_TEST) -count 1 -run 'OtherSystems|OnArm64' ./test/e2e/release
+	export GPROF_MPI_TEST_DIST=$(CURDIR)/dist && $(GO_TEST) -run 'OtherSystems|OnArm64' ./test/e2e/release
 	tar -xzf dist/*-linux-$$($(GO) env GOARCH).tar.gz --strip-components 1 --wildcards '*/bin/gprof-mpi'
-	GPROF_MPI_TEST_PREBUILT=$(CURDIR) $(GO_TEST) -count 1 -run '$(ON_LIBC)' ./test/e2e/...
+	export GPROF_MPI_TEST_PREBUILT=$(CURDIR) && $(GO_TEST) -run '$(ON_LIBC)' ./test/e2e/...
 
 test-sanitizers:
 	@scripts/setup build && scripts/setup test
-	GPROF_MPI_TEST_SANITIZERS=1 $(GO_TEST) -run TestSanitizers ./test/e2e/exact
+	export GPROF_MPI_TEST_SANITIZERS=1 && $(GO_TEST) -run TestSanitizers ./test/e2e/exact
 
 # What test-gpu runs. On a machine without Go, bring a checkout in which this has been made.
 gpu-binaries:
@@ -66,11 +69,12 @@ test-gpu: $(if $(shell PATH="$(PATH)"; command -v go),gpu-binaries)
 	GPROF_MPI_TEST_PREBUILT=$(CURDIR) GPROF_MPI_TEST_GPU=1 bin/e2e.test -test.v -test.run OnARealGPU
 	bin/bench -parts gpu -mpicc mpicc -mpirun mpirun -launches 7
 
-# The end-to-end tests build gprof-mpi, and so the collector, with the detector too.
-# Those left out are slow, and run nothing concurrently that the others do not.
+# The unit tests of each package that starts goroutines, and then end-to-end tests, which build gprof-mpi,
+# and so the collector, with the detector too.
 race:
 	@scripts/setup build && scripts/setup test
-	$(GO_TEST) -race -skip 'TestAGrid|NoThinnerThanLAMMPS|Tutorial|TestDiffOfPingPongs|TestIdenticalRuns|Processor|Chromium|TestMismatches|LegalPrograms' ./...
+	$(GO_TEST) -race $(CONCURRENT)
+	$(GO_TEST) -race -run '$(RACE_E2E)' ./test/e2e/exact ./test/e2e/timing ./test/e2e/cluster
 
 lint:
 	@scripts/setup build && scripts/setup lint
@@ -91,12 +95,11 @@ fuzz:
 		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) "$${file%/*}" || exit; \
 	done
 
-# Culprits in generated jobs, false alarms of diff, and students' answers. `make test` runs a few of each.
-accuracy:
-	@scripts/setup build && scripts/setup test
-	GPROF_MPI_TEST_JOBS=100 $(GO) test -count 1 -timeout 60m -v -run TestGenerated ./test/e2e/...
-	GPROF_MPI_TEST_JOBS=20 GPROF_MPI_TEST_MPIS=$(if $(wildcard $(MPIS)/impi),$(MPIS)) \
-		$(GO) test -count 1 -timeout 60m -v -run 'TestIdenticalRunsDoNotDiffer|TestTwentyStudents' ./test/e2e/...
+# All tests, with those that measure how close the figures come. It needs an idle machine.
+accuracy: export GPROF_MPI_TEST_ACCURACY := 1
+accuracy: export GOTESTSUM_FORMAT := standard-verbose
+accuracy: export GPROF_MPI_TEST_MPIS := $(if $(wildcard $(MPIS)/impi),$(MPIS))
+accuracy: test
 
 # The verdicts on kernels whose truth is measured. KEEP names a folder in which to keep the truth and the results.
 kernels: build

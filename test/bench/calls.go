@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
 
 // callCost prints the time that each tool adds to a call. Launches are interleaved, and
@@ -22,7 +24,7 @@ func (b *bench) callCost(peers []tool) error {
 	}
 	const ours = 2
 	tools := append([]tool{{name: "no tool"}, {name: "bare", preload: bare}, {name: "gprof-mpi", preload: b.library},
-		{name: "with --check", preload: b.library, env: []string{"GPROF_MPI_CHECK=on"}},
+		{name: "with --check", preload: b.library, env: []string{settings.Check.Name + "=on"}},
 		{name: "THREAD_MULTIPLE", preload: b.library, env: []string{"OMPI_MPI_THREAD_LEVEL=3"}},
 	}, peers...)
 	var loops []string
@@ -42,7 +44,8 @@ func (b *bench) callCost(peers []tool) error {
 				if _, err := fmt.Sscanf(line, "loop %s %f %f", &loop, &plain, &nanos); err != nil {
 					continue // a peer's banner
 				}
-				if times[i][loop] = append(times[i][loop], pair{plain, nanos}); !slices.Contains(loops, loop) {
+				times[i][loop] = append(times[i][loop], pair{plain, nanos})
+				if !slices.Contains(loops, loop) {
 					loops = append(loops, loop)
 				}
 			}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -19,10 +18,9 @@ func (b *bench) content() error {
 		return err
 	}
 	recorded, generated := filepath.Join(b.results, "lammps"), filepath.Join(b.results, fmt.Sprint("generated-", ranks))
-	cmd := exec.Command(b.executable, append([]string{"run", "-o", recorded, "--", b.mpirun, "--oversubscribe", "-n", fmt.Sprint(ranks)}, lammps...)...)
-	cmd.Dir, cmd.Env = b.dir, environment()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	command := append([]string{b.executable, "run", "-o", recorded, "--", b.mpirun, "--oversubscribe", "-n", fmt.Sprint(ranks)}, lammps...)
+	if _, err := execute(b.dir, nil, command...); err != nil {
+		return err
 	}
 	if err := synthetic.Write(generated, synthetic.Options{Ranks: ranks}); err != nil {
 		return err
@@ -44,7 +42,8 @@ func (b *bench) describe(dir string) error {
 	var calls, samples int
 	ranks := p.Jobs[0].Ranks
 	for _, rank := range ranks {
-		calls, samples = calls+len(rank.Calls), samples+len(rank.Samples)
+		calls += len(rank.Calls)
+		samples += len(rank.Samples)
 		rank.Trace = rank.Trace.Thinned(profile.EventsKept(2048))
 		rank.Trace.Moments = rank.Trace.Moments[:min(len(rank.Trace.Moments), timedSamples)]
 	}

@@ -14,13 +14,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-func compile(args ...string) error {
-	if out, err := exec.Command(args[0], args[1:]...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", args[0], err, out)
-	}
-	return nil
-}
-
 // buildForGPU builds saxpy and the bare tracer, and returns the CUPTI that both tracers are to use.
 // Without a GPU it builds the simulation too.
 func (b *bench) buildForGPU() (cupti string, simulated bool, err error) {
@@ -34,7 +27,9 @@ func (b *bench) buildForGPU() (cupti string, simulated bool, err error) {
 		includes = []string{"-I" + filepath.Join(nvcc, "../../include"), "-I" + filepath.Join(cupti, "../../include")}
 		steps = [][]string{{nvcc, "-ccbin", cxx, "-O2", "-arch=native", "-DOMPI_SKIP_MPICXX", "-o", at("saxpy"), "testdata/cuda/saxpy.cu"}}
 	} else {
-		cupti, simulated, includes = at("libcupti.so.13"), true, []string{"-isystem", ".cache/cuda/13/targets/x86_64-linux/include"}
+		simulated = true
+		cupti = at("libcupti.so.13")
+		includes = []string{"-isystem", ".cache/cuda/13/targets/x86_64-linux/include"}
 		if headers, _ := filepath.Glob(includes[1]); headers == nil {
 			return "", true, nil
 		}
@@ -82,9 +77,13 @@ func (b *bench) launchCost() error {
 	result := filepath.Join(b.dir, "launches")
 	tools := []tool{
 		{name: "no tool", ranks: 1}, {name: "bare CUPTI", ranks: 1, env: []string{"CUDA_INJECTION64_PATH=" + filepath.Join(b.dir, "bare.so")}},
-		{name: "gprof-mpi", ranks: 1, preload: b.library, env: []string{settings.CUPTI.Name + "=" + cupti, "GPROF_MPI_OUTPUT=" + result}},
+		{name: "gprof-mpi", ranks: 1, preload: b.library, env: []string{settings.CUPTI.Name + "=" + cupti, settings.Output.Name + "=" + result}},
 	}
-	fmt.Printf("Microseconds a launch on a %s GPU, the median of %d runs\n", map[bool]string{true: "simulated", false: "real"}[simulated], b.launches)
+	kind := "real"
+	if simulated {
+		kind = "simulated"
+	}
+	fmt.Printf("Microseconds a launch on a %s GPU, the median of %d runs\n", kind, b.launches)
 	for _, job := range []struct{ launches, nanos int }{{300_000, 0}, {10_000, 100_000}} {
 		times := make([][]float64, len(tools))
 		for range b.launches {
@@ -105,7 +104,7 @@ func (b *bench) launchCost() error {
 		}
 		var medians []float64
 		for _, list := range times {
-			medians = append(medians, slices.Sorted(slices.Values(list))[len(list)/2])
+			medians = append(medians, median(list))
 		}
 		fmt.Printf("  kernels of %3d us: no tool %.3f, bare CUPTI %.3f, gprof-mpi %.3f: %+.3f above bare CUPTI, %+.1f%% above no tool\n",
 			job.nanos/1000, medians[0], medians[1], medians[2], medians[2]-medians[1], 100*(medians[2]/medians[0]-1))

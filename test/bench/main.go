@@ -60,19 +60,22 @@ func (b *bench) run(parts, peerPaths []string) (err error) {
 		path, _ = filepath.Abs(path)
 		peers = append(peers, tool{name: strings.TrimSuffix(filepath.Base(path), ".so"), preload: path})
 	}
-	if b.executable, err = filepath.Abs(b.executable); err != nil {
+	b.executable, err = filepath.Abs(b.executable)
+	if err != nil {
 		return err
 	}
-	library, err := exec.Command(b.executable, "lib").Output()
+	library, err := execute("", nil, b.executable, "lib")
 	if err != nil {
-		return fmt.Errorf("%s lib: %w", b.executable, err)
+		return err
 	}
-	b.library = strings.TrimSpace(string(library))
-	if b.dir, err = os.MkdirTemp("", "gprof-mpi-bench-"); err != nil {
+	b.library = strings.TrimSpace(library)
+	b.dir, err = os.MkdirTemp("", "gprof-mpi-bench-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	if b.results, err = filepath.Abs(cmp.Or(b.results, b.dir)); err != nil {
+	b.results, err = filepath.Abs(cmp.Or(b.results, b.dir))
+	if err != nil {
 		return err
 	}
 	for _, part := range parts {
@@ -95,31 +98,41 @@ func (b *bench) run(parts, peerPaths []string) (err error) {
 // build compiles a file of testdata, and returns the product's path.
 func (b *bench) build(source string, flags ...string) (string, error) {
 	path := filepath.Join(b.dir, strings.TrimSuffix(filepath.Base(source), ".c"))
-	out, err := exec.Command(b.mpicc, append([]string{"-O2", "-o", path, "testdata/" + source}, flags...)...).CombinedOutput()
+	return path, compile(append([]string{b.mpicc, "-O2", "-D_GNU_SOURCE", "-o", path, "testdata/" + source}, flags...)...)
+}
+
+// compile runs a compiler in the repository's root.
+func compile(args ...string) error {
+	_, err := execute("", nil, args...)
+	return err
+}
+
+// execute runs a command in a folder, with the settings of a job and further ones, and returns its stdout.
+func execute(dir string, env []string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Minute)
+	defer cancel()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir = dir
+	cmd.Env = append(environment(), env...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", b.mpicc, err, out)
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
 	}
-	return path, nil
+	if strings.Contains(stderr.String(), "cannot be preloaded") || strings.Contains(stderr.String(), "without profiling") {
+		return "", fmt.Errorf("%s ran without its tool:\n%s", cmd, &stderr)
+	}
+	return string(out), nil
 }
 
 // launch runs a program under a tool, and returns its stdout.
 func (b *bench) launch(t tool, command ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Minute)
-	defer cancel()
-	arguments := slices.Concat([]string{"-n", fmt.Sprint(cmp.Or(t.ranks, 2)), "env", "LD_PRELOAD=" + t.preload}, command)
+	launcher := []string{b.mpirun, "-n", fmt.Sprint(cmp.Or(t.ranks, 2))}
 	if t.ranks > 2 { // it also turns binding off
-		arguments = append([]string{"--oversubscribe"}, arguments...)
+		launcher = append(launcher, "--oversubscribe")
 	}
-	cmd := exec.CommandContext(ctx, b.mpirun, arguments...)
-	cmd.Dir = b.dir
-	cmd.Env = append(environment(), t.env...)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil || strings.Contains(stderr.String(), "cannot be preloaded") || strings.Contains(stderr.String(), "without profiling") {
-		return "", fmt.Errorf("%s: %s\n%s", t.name, cmd.ProcessState, &stderr)
-	}
-	return string(out), nil
+	return execute(b.dir, t.env, slices.Concat(launcher, []string{"env", "LD_PRELOAD=" + t.preload}, command)...)
 }
 
 // environment is that of every job.

@@ -2,9 +2,10 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
 
 // pollError prints how far the time of a loop's polls is from what timing each of them gives. Both are taken as
@@ -23,18 +24,16 @@ func (b *bench) pollError() error {
 	for round := range b.launches {
 		for _, timed := range []string{"all", "some"} {
 			result := filepath.Join(b.dir, fmt.Sprint("polls-", timed, round))
-			cmd := exec.Command(b.executable, "run", "-o", result, "--", b.mpirun, "-n", "1", program, "1000000")
-			cmd.Dir, cmd.Env = b.dir, append(environment(), "GPROF_MPI_TIME_POLLS="+timed)
-			out, err := cmd.Output()
+			out, err := execute(b.dir, []string{settings.TimePolls.Name + "=" + timed}, b.executable, "run", "-o", result, "--", b.mpirun, "-n", "1", program, "1000000")
 			if err != nil {
-				return fmt.Errorf("%s: %w", cmd, err)
+				return err
 			}
 			r, err := b.readReport(result)
 			if err != nil {
 				return err
 			}
 			loops = nil
-			for line := range strings.Lines(string(out)) {
+			for line := range strings.Lines(out) {
 				var loop string
 				var calls, seconds float64
 				if _, err := fmt.Sscan(line, &loop, &calls, &seconds); err != nil {
@@ -46,7 +45,8 @@ func (b *bench) pollError() error {
 						continue
 					}
 					key := [2]string{loop, timed}
-					if ratios[key] = append(ratios[key], site.Seconds/seconds); timed == "some" {
+					ratios[key] = append(ratios[key], site.Seconds/seconds)
+					if timed == "some" {
 						untimed[loop] = append(untimed[loop], 100*float64(site.UntimedCalls)/calls)
 					}
 				}

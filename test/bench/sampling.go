@@ -2,9 +2,9 @@ package main
 
 import (
 	"fmt"
-	"math"
-	"slices"
 	"strconv"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
 
 // computeRun is what testdata/bench/compute.c prints.
@@ -30,7 +30,7 @@ func (b *bench) compute(t tool, pieces int, more ...string) (r computeRun, err e
 // in turn. Both ranks are busy, so on two cores the collector's time counts too.
 func (b *bench) samplingCost() error {
 	const pieces = 500
-	tools := []tool{{name: "without replay", preload: b.library, env: []string{"GPROF_MPI_REPLAY=off"}}, {name: "with replay", preload: b.library}}
+	tools := []tool{{name: "without replay", preload: b.library, env: []string{settings.Replay.Name + "=off"}}, {name: "with replay", preload: b.library}}
 	added, taken := make([][]float64, len(tools)), make([][]float64, len(tools))
 	for range b.launches {
 		plain, err := b.compute(tool{name: "no tool"}, pieces)
@@ -54,14 +54,8 @@ func (b *bench) samplingCost() error {
 }
 
 func summary(percents []float64) string {
-	var sum, squares float64
-	for _, p := range percents {
-		sum, squares = sum+p, squares+p*p
-	}
-	n := float64(len(percents))
-	slices.Sort(percents)
-	return fmt.Sprintf("%.2f%% (standard error %.2f, median %.2f)",
-		sum/n, math.Sqrt((squares-sum*sum/n)/(n-1)/n), percents[len(percents)/2])
+	mean, standardError := meanAndError(percents)
+	return fmt.Sprintf("%.2f%% (standard error %.2f, median %.2f)", mean, standardError, median(percents))
 }
 
 // memory prints whether a rank or its collector grows during a run of 10 minutes.

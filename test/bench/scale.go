@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -34,7 +33,8 @@ func (b *bench) scale() error {
 			var wall, cpu, peak []float64
 			var r reportRun
 			for range runs {
-				if r, err = b.report(dir, format); err != nil {
+				r, err = b.report(dir, format)
+				if err != nil {
 					return err
 				}
 				if !strings.Contains(r.start, fmt.Sprintf("Rank %d spends", slow)) {
@@ -42,9 +42,8 @@ func (b *bench) scale() error {
 				}
 				wall, cpu, peak = append(wall, r.wall), append(cpu, r.cpu), append(peak, r.peak)
 			}
-			middle := func(list []float64) float64 { return slices.Sorted(slices.Values(list))[runs/2] }
 			fmt.Printf("%8s %10.1f %7s %8.1f %8.1f %8.2f %10.1f  %s\n", human.Number(size.ranks), bytesOf(dir, "*")/float64(size.ranks)/1e3,
-				format, middle(wall), middle(cpu), middle(peak)/1e9, r.written/1e6, size.target)
+				format, median(wall), median(cpu), median(peak)/1e9, r.written/1e6, size.target)
 		}
 	}
 	return nil
@@ -64,12 +63,15 @@ func (b *bench) report(dir, format string) (r reportRun, err error) {
 	}
 	path := filepath.Join(b.dir, "report")
 	defer os.Remove(path)
-	cmd, started := exec.Command(b.executable, "report", dir, "--format", format, "-o", path), time.Now()
+	cmd := exec.Command(b.executable, "report", dir, "--format", format, "-o", path)
+	started := time.Now()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return r, fmt.Errorf("%s: %w\n%s", cmd, err, out)
 	}
-	r.wall, r.cpu = time.Since(started).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
-	r.peak, r.written = 1024*float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss), bytesOf(b.dir, "report")
+	r.wall = time.Since(started).Seconds()
+	r.cpu = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+	r.peak = 1024 * float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	r.written = bytesOf(b.dir, "report")
 	f, err := os.Open(path)
 	if err != nil {
 		return r, err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -30,11 +29,9 @@ func (b *bench) startup(peers []tool) error {
 			commands = append(commands, job(t.preload))
 		}
 		for i, command := range commands {
-			cmd := exec.Command(command[0], command[1:]...)
-			cmd.Dir, cmd.Env = b.dir, environment()
 			start := time.Now()
-			if out, err := cmd.CombinedOutput(); err != nil {
-				return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+			if _, err := execute(b.dir, nil, command...); err != nil {
+				return err
 			}
 			millis[i] = append(millis[i], 1000*time.Since(start).Seconds())
 		}

@@ -17,9 +17,9 @@ import (
 // So two jobs that are to be compared take short turns on the same cores, and meet the same changes.
 const turn = 250 * time.Millisecond
 
-// player is a job that runs only in its turns. It has a folder to itself, by which its
+// alternatingJob is a job that runs only in its turns. It has a folder to itself, by which its
 // processes are known, since a collector is not the launcher's child.
-type player struct {
+type alternatingJob struct {
 	cmd       *exec.Cmd
 	output    bytes.Buffer
 	ended     chan error
@@ -30,28 +30,30 @@ type player struct {
 
 // takeTurns runs the commands to their ends, and returns the time for which each ran.
 func takeTurns(limit time.Duration, commands ...*exec.Cmd) ([]float64, error) {
-	players := make([]*player, len(commands))
+	jobs := make([]*alternatingJob, len(commands))
 	for i, cmd := range commands {
-		players[i] = &player{cmd: cmd}
-		defer players[i].abandon()
+		jobs[i] = &alternatingJob{cmd: cmd}
+		defer jobs[i].abandon()
 	}
-	seconds := make([]float64, len(players))
-	for playing, deadline := true, time.Now().Add(limit); playing; {
+	seconds := make([]float64, len(jobs))
+	deadline := time.Now().Add(limit)
+	for unfinished := true; unfinished; {
 		if time.Now().After(deadline) {
 			return nil, fmt.Errorf("%s took over %s", commands[0], limit)
 		}
-		playing = false
-		for i, p := range players {
-			if err := p.play(); err != nil {
+		unfinished = false
+		for i, p := range jobs {
+			if err := p.takeTurn(); err != nil {
 				return nil, fmt.Errorf("%s: %w\n%s", p.cmd, err, &p.output)
 			}
-			seconds[i], playing = p.seconds, playing || !p.done
+			seconds[i] = p.seconds
+			unfinished = unfinished || !p.done
 		}
 	}
 	return seconds, nil
 }
 
-func (p *player) play() error {
+func (p *alternatingJob) takeTurn() error {
 	if p.done {
 		return nil
 	}
@@ -86,7 +88,7 @@ func (p *player) play() error {
 }
 
 // findProcesses finds the ranks and the collector.
-func (p *player) findProcesses() error {
+func (p *alternatingJob) findProcesses() error {
 	all, err := process.Processes()
 	for _, q := range all {
 		if cwd, _ := q.Cwd(); cwd == p.cmd.Dir && isRank(q) {
@@ -108,14 +110,14 @@ func isRank(p *process.Process) bool {
 	})
 }
 
-func (p *player) signal(s syscall.Signal) {
+func (p *alternatingJob) signal(s syscall.Signal) {
 	for _, q := range p.processes {
 		_ = q.SendSignal(s) // it may have ended
 	}
 }
 
 // abandon ends a job that has not finished.
-func (p *player) abandon() {
+func (p *alternatingJob) abandon() {
 	if p.ended != nil && !p.done {
 		p.signal(syscall.SIGCONT)
 		_ = p.cmd.Process.Signal(syscall.SIGTERM)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // workload is a program that we did not write. Its time grows as its size to some power.
@@ -93,7 +93,8 @@ func (b *bench) compare(w workload, plainFirst bool) (plain, profiled, estimate 
 	job := slices.Concat([]string{b.mpirun, "-n", "2"}, w.command)
 	commands := []*exec.Cmd{exec.Command(job[0], job[1:]...), exec.Command(b.executable, append([]string{"run", "-o", "result", "--"}, job...)...)}
 	for _, cmd := range commands {
-		if cmd.Dir, err = os.MkdirTemp(b.dir, w.name); err != nil {
+		cmd.Dir, err = os.MkdirTemp(b.dir, w.name)
+		if err != nil {
 			return 0, 0, 0, err
 		}
 		cmd.Env = append(environment(), "OPENBLAS_NUM_THREADS=1")
@@ -122,29 +123,34 @@ func (b *bench) compare(w workload, plainFirst bool) (plain, profiled, estimate 
 	return seconds[0], seconds[1], r.Overhead.Percent * *r.Job.WallSeconds / seconds[1], nil
 }
 
-func (b *bench) readReport(result string) (*analyze.Report, error) {
-	out, err := exec.Command(b.executable, "report", "-f", "json", result).Output()
-	if err != nil {
-		return nil, fmt.Errorf("the report of %s: %w", result, err)
+func (b *bench) readReport(result string) (r *report.Report, err error) {
+	out, err := execute(b.dir, nil, b.executable, "report", "-f", "json", result)
+	if err == nil {
+		err = json.Unmarshal([]byte(out), &r)
 	}
-	r := &analyze.Report{}
-	return r, json.Unmarshal(out, r)
+	return r, err
+}
+
+// meanAndError returns the mean and its standard error.
+func meanAndError(values []float64) (mean, standardError float64) {
+	n := float64(len(values))
+	var squares float64
+	for _, v := range values {
+		mean += v / n
+	}
+	for _, v := range values {
+		squares += (v - mean) * (v - mean)
+	}
+	return mean, math.Sqrt(squares / (n - 1) / n)
 }
 
 // confidence returns the mean, and the half-width of its 95% confidence interval by Student's t.
 func confidence(values []float64) (mean, margin float64) {
-	n := float64(len(values))
-	for _, v := range values {
-		mean += v / n
-	}
+	mean, standardError := meanAndError(values)
 	if len(values) < 2 {
 		return mean, math.Inf(1)
 	}
-	var squares float64
-	for _, v := range values {
-		squares += (v - mean) * (v - mean)
-	}
 	// By degrees of freedom, from 1. The last serves for more, and errs on the wide side.
 	t := []float64{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201, 2.179, 2.160, 2.145}
-	return mean, t[min(len(values)-1, len(t))-1] * math.Sqrt(squares/(n-1)/n)
+	return mean, t[min(len(values)-1, len(t))-1] * standardError
 }

@@ -38,7 +38,10 @@ func (m MPI) acrossHosts() MPI {
 	if m.Name == "mpich" {
 		m.Libs = []string{Repository("testdata/cluster/ucx_over_tcp.c")}
 	}
-	local := map[bool]string{true: "vader", false: "sm"}[m.Name == "openmpi"]
+	local := "sm"
+	if m.Name == "openmpi" {
+		local = "vader"
+	}
 	m.Env = append(slices.Clone(m.Env), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_btl=self,tcp,"+local, "OMPI_MCA_oob_tcp_if_include=eth0", "OMPI_MCA_btl_vader_single_copy_mechanism=none",
 		"OMPI_MCA_hwloc_base_binding_policy=none", "PRTE_MCA_hwloc_default_binding_policy=none",
@@ -80,17 +83,19 @@ func NewCluster(t *testing.T, m MPI, hosts int, options ...string) *Cluster {
 	return c
 }
 
-// In returns the cluster as a subtest uses it, with empty working folders.
-func (c *Cluster) In(t *testing.T) *Cluster {
-	s := *c.Sandbox
-	s.T, s.Env = t, slices.Clone(s.Env)
-	for host := range c.hosts {
-		files, _ := filepath.Glob(c.On(host, "work/*"))
-		for _, path := range files {
-			os.RemoveAll(path)
+// Scene runs a subtest on the same hosts, with empty working folders.
+func (c *Cluster) Scene(name string, test func(c *Cluster)) {
+	c.Subtest(name, func(s *Sandbox) {
+		for host := range c.hosts {
+			files, _ := filepath.Glob(c.On(host, "work/*"))
+			for _, path := range files {
+				os.RemoveAll(path)
+			}
 		}
-	}
-	return &Cluster{&s, c.root, c.hosts}
+		inner := &Cluster{s, c.root, c.hosts}
+		test(inner)
+		inner.WantClean()
+	})
 }
 
 // On returns the path out here of a host's work, home, tmp or shm folder, or of a file in it.
@@ -102,9 +107,7 @@ func (c *Cluster) On(host int, path string) string {
 func (c *Cluster) Hand(name string) {
 	c.Helper()
 	for host := 1; host < c.hosts; host++ {
-		if err := os.WriteFile(c.On(host, "work/"+name), []byte(c.Read(name)), 0o755); err != nil {
-			c.Fatal(err)
-		}
+		c.Check(writeExecutable(c.On(host, "work/"+name), c.Read(name)))
 	}
 }
 

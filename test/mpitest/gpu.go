@@ -22,7 +22,7 @@ func SimulateGPU(t *testing.T, release int) *Sandbox {
 	include := CUDAFolder(t, release) + "/include"
 	s := New(t, OpenMPI())
 	library := func(name, source string, more ...string) {
-		s.Compile([]string{"gcc"}, name, "cuda/"+source, append([]string{"-D_GNU_SOURCE", "-isystem", include, "-shared", "-fPIC", "-Wl,-soname," + filepath.Base(name)}, more...)...)
+		s.Compile([]string{"gcc"}, name, "cuda/"+source, append([]string{"-isystem", include, "-shared", "-fPIC", "-Wl,-soname," + filepath.Base(name)}, more...)...)
 	}
 	s.Must("mkdir", "-p", "toolkit/extras/CUPTI/lib64")
 	library("libcuda.so.1", "simulated_driver.c")
@@ -32,6 +32,7 @@ func SimulateGPU(t *testing.T, release int) *Sandbox {
 	return s
 }
 
+// BuildSAXPY builds testdata/cuda/saxpy.cu for the simulated GPU, as ./app.
 func (s *Sandbox) BuildSAXPY() {
 	s.Compile(append(slices.Clone(s.MPI.CXX), "-x", "c++"), "app", "cuda/saxpy.cu", append([]string{"-x", "none", "-rdynamic"}, s.CUDAFlags...)...)
 }

@@ -1,4 +1,8 @@
-// Package mpitest builds and runs real MPI jobs for tests and benchmarks.
+// Package mpitest builds and runs real MPI jobs, and checks their reports, for the suites in test/e2e.
+//
+// No verdict may depend on the host's speed or load. A test compares a time with the program's own clocks
+// (Sandbox.Measured), or with CPU time that the program plants; it waits for conditions (Sandbox.Await);
+// and what only an idle machine can show runs under Accuracy.
 package mpitest
 
 import (

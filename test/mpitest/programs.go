@@ -9,11 +9,52 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
+
+// compiled holds each program by the command that made it.
+var compiled sync.Map
+
+// Compile builds a file of testdata into the sandbox, and returns "./" + name. A suite runs each such command once.
+func (s *Sandbox) Compile(compiler []string, name, source string, flags ...string) string {
+	s.Helper()
+	args := slices.Concat(compiler[1:], []string{"-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-o", name, Repository("testdata", source)}, flags)
+	cmd := exec.Command(compiler[0], args...)
+	program, found := compiled.Load(cmd.String())
+	if !found {
+		cmd.Dir = s.Dir
+		if out, err := cmd.CombinedOutput(); err != nil {
+			s.Fatalf("%s: %v\n%s", cmd, err, out)
+		}
+		program = s.Read(name)
+		compiled.Store(cmd.String(), program)
+	}
+	s.Write(name, program.(string))
+	return "./" + name
+}
+
+// Build builds an MPI program of testdata as ./app.
+func (s *Sandbox) Build(source string, flags ...string) string {
+	s.Helper()
+	compiler := map[string][]string{".c": s.MPI.CC, ".cc": s.MPI.CXX, ".F90": s.MPI.FC}[filepath.Ext(source)]
+	return s.Compile(compiler, "app", source, slices.Concat(flags, s.MPI.Libs)...)
+}
+
+// BuildLibrary builds a file of testdata as a shared library that needs no MPI.
+func (s *Sandbox) BuildLibrary(name, source string, flags ...string) string {
+	s.Helper()
+	return s.Compile([]string{"gcc", "-shared", "-fPIC"}, name, source, flags...)
+}
+
+// BuildPlain builds a file of testdata as a program that does not link MPI.
+func (s *Sandbox) BuildPlain(name, source string, flags ...string) string {
+	s.Helper()
+	return s.Compile([]string{"gcc"}, name, source, flags...)
+}
 
 // BuildAwkward builds testdata/common/awkward. It binds at once, since lazy binding takes stack.
 func (s *Sandbox) BuildAwkward(compiler []string, name string, flags ...string) {
@@ -21,7 +62,7 @@ func (s *Sandbox) BuildAwkward(compiler []string, name string, flags ...string) 
 	for _, file := range []string{"stacks.c", "handlers.c", "signals.c", "process.c"} {
 		sources = append(sources, Repository("testdata/common/awkward", file))
 	}
-	s.Compile(compiler, name, "common/awkward/main.c", slices.Concat(sources, []string{"-D_GNU_SOURCE", "-Wl,-z,now", "-lm", "-lrt", "-ldl"}, flags)...)
+	s.Compile(compiler, name, "common/awkward/main.c", slices.Concat(sources, []string{"-Wl,-z,now", "-lm", "-lrt", "-ldl"}, flags)...)
 }
 
 // Course hands out the stand-in for a course's program, without DWARF, and a script without a #! line.
@@ -43,14 +84,14 @@ func Limited(options string, command ...string) []string {
 	return append([]string{"/bin/sh", "-c", "ulimit " + options + ` && exec "$@"`, "sh"}, command...)
 }
 
-// Serial builds serial.c.
+// Serial returns a Parallel sandbox with testdata/common/serial.c as ./app.
 func Serial(t *testing.T) *Sandbox {
-	s := New(t, MPICH())
-	s.Compile([]string{"gcc", "-D_GNU_SOURCE"}, "app", "common/serial.c")
-	s.Must("sh", "-c", "cp app own && mv -f own app")
+	s := Parallel(t, MPICH())
+	s.BuildPlain("app", "common/serial.c")
 	return s
 }
 
+// SerialSeconds is the CPU time that serial.c plants in each function.
 var SerialSeconds = map[string]float64{"heavy": 0.45, "light": 0.15}
 
 // AsDeveloper runs a command in the checkout as the tests' own user, whose Go cache is warm.
@@ -65,14 +106,31 @@ func AsDeveloper(t *testing.T, env []string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// OldGlibc copies glibc 2.17 into the sandbox. It returns the compiler, and the flags by which a program runs on that copy.
-func (s *Sandbox) OldGlibc(root string) (cc, link []string) {
+// OldGlibc returns the folder of glibc 2.17.
+func OldGlibc(t *testing.T) string {
+	root := Repository(".cache/glibc", runtime.GOARCH)
+	if _, err := os.Stat(root); err != nil {
+		t.Skip("it needs glibc 2.17, which `make test` installs if there is micromamba")
+	}
+	return root
+}
+
+// WantProfileOnOldGlibc profiles stub_threads.c on a copy of that glibc. It returns the compiler, and the flags
+// by which a program runs on the copy.
+func (s *Sandbox) WantProfileOnOldGlibc() (cc, link []string) {
 	s.Must("mkdir", "glibc")
 	for _, name := range []string{"ld-2.17.so", "libc.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libm.so.6"} {
-		s.Write("glibc/"+name, s.Read(filepath.Join(root, "lib64", name)))
+		s.Write("glibc/"+name, s.Read(filepath.Join(OldGlibc(s.T), "lib64", name)))
 	}
-	return []string{"env", "GOARCH=" + runtime.GOARCH, Repository("scripts/old-glibc-cc"), "-fno-lto"},
-		[]string{"-Wl,--dynamic-linker=" + s.Path("glibc/ld-2.17.so"), "-Wl,--disable-new-dtags,-rpath," + s.Path("glibc")}
+	cc = []string{"env", "GOARCH=" + runtime.GOARCH, Repository("scripts/old-glibc-cc"), "-fno-lto"}
+	link = []string{"-Wl,--dynamic-linker=" + s.Path("glibc/ld-2.17.so"), "-Wl,--disable-new-dtags,-rpath," + s.Path("glibc")}
+	s.Compile(cc, "libstub.so", "common/stub_mpi.c", "-shared", "-fPIC")
+	s.Compile(cc, "app", "common/stub_threads.c", slices.Concat(link, []string{s.Path("libstub.so"), "-ldl"})...)
+	if out := s.Output("run", "-o", "result", "./app"); out != "2.17\n" {
+		s.Errorf("the program ran on glibc %q", out)
+	}
+	s.WantStubThreads(s.Report("result"))
+	return cc, link
 }
 
 // WantStubThreads requires what testdata/common/stub_threads.c plants.
@@ -84,7 +142,8 @@ func (s *Sandbox) WantStubThreads(r *report.Report) {
 	for _, thread := range r.Ranks[0].Threads {
 		calls = append(calls, thread.MPICalls)
 	}
-	if slices.Sort(calls); !slices.Equal(calls, []uint64{3, 4}) || len(r.Hotspots) == 0 || r.Hotspots[0].Function != "work" {
+	slices.Sort(calls)
+	if !slices.Equal(calls, []uint64{3, 4}) || len(r.Hotspots) == 0 || r.Hotspots[0].Function != "work" {
 		s.Fatalf("the threads made %v calls, and the hotspots are %+v", calls, r.Hotspots)
 	}
 	s.WantNear("the time in work", r.Hotspots[0].TotalSeconds, 0.4, 0.1)
@@ -94,9 +153,7 @@ func (s *Sandbox) WantStubThreads(r *report.Report) {
 func (s *Sandbox) OffsetOfBarrier() string {
 	s.Helper()
 	library, err := elf.Open(s.MPI.Library)
-	if err != nil {
-		s.Fatal(err)
-	}
+	s.Check(err)
 	defer library.Close()
 	symbols, err := library.DynamicSymbols()
 	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == "PMPI_Barrier" })
@@ -106,6 +163,7 @@ func (s *Sandbox) OffsetOfBarrier() string {
 	return fmt.Sprint(symbols[i].Value)
 }
 
+// WantIgnoredSignalsKept requires that `run` passes on which signals are ignored and blocked.
 func (s *Sandbox) WantIgnoredSignalsKept() {
 	s.Helper()
 	const ignoring = "trap '' HUP INT QUIT USR1 PIPE TERM URG; %s grep -E '^Sig(Ign|Blk)' /proc/self/status"
@@ -123,6 +181,7 @@ func (s *Sandbox) WantIgnoredSignalsKept() {
 	}
 }
 
+// MeltInput is an example that comes with LAMMPS.
 const MeltInput = "/usr/share/lammps/examples/melt/in.melt"
 
 // PrepareHPCC makes Debian's example input fit two ranks.

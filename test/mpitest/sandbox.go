@@ -1,8 +1,6 @@
 package mpitest
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -36,50 +34,58 @@ func Repository(parts ...string) string {
 	return filepath.Join(append([]string{file, "../../.."}, parts...)...)
 }
 
-// shared holds gprof-mpi and its cache, for all tests of a package.
-var shared string
+// Accuracy says that the machine is idle, so that tests may measure how close the figures come.
+var Accuracy = os.Getenv("GPROF_MPI_TEST_ACCURACY") == "1"
 
-// Main runs a package's tests, and removes what they shared.
-func Main(m *testing.M) {
-	var err error
-	if shared, err = userFolder("gprof-mpi-shared-"); err != nil {
-		panic(err)
+// NeedAccuracy skips a test that is such a measurement.
+func NeedAccuracy(t *testing.T) {
+	t.Helper()
+	if !Accuracy {
+		t.Skip("it measures accuracy, which needs an idle machine, and runs with `make accuracy`")
 	}
-	defer os.RemoveAll(shared)
+}
+
+// shared holds gprof-mpi and its library. `make test` gives all suites the same folder.
+var shared = os.Getenv("GPROF_MPI_TEST_SHARED")
+
+// Main runs a suite.
+func Main(m *testing.M) {
+	if shared == "" {
+		var err error
+		shared, err = os.MkdirTemp("", "gprof-mpi-shared-")
+		if err != nil {
+			panic(err)
+		}
+		defer os.RemoveAll(shared)
+	}
 	m.Run()
 }
 
-func userFolder(pattern string) (string, error) {
-	dir, err := os.MkdirTemp("", pattern)
-	if err == nil && os.Geteuid() == 0 {
-		err = os.Chown(dir, nobody, nobody)
+// giveToUser makes a file that of the user who runs the jobs.
+func giveToUser(path string) error {
+	if os.Geteuid() != 0 {
+		return nil
 	}
-	return dir, err
+	return os.Chown(path, nobody, nobody)
 }
 
 var install = sync.OnceValue(func() error {
-	args := []string{"build", "-o", filepath.Join(shared, "gprof-mpi")}
-	if Race {
-		args = append(args, "-race")
+	executable := filepath.Join(shared, "gprof-mpi")
+	if _, err := os.Stat(executable); err == nil {
+		return nil
 	}
-	cmd := exec.Command("go", append(args, "./cmd/gprof-mpi")...)
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", Race), "-o", executable, "./cmd/gprof-mpi")
 	if os.Getenv(prebuilt) != "" {
 		cmd = exec.Command("cp", "bin/gprof-mpi", shared)
 	}
 	cmd.Dir = Repository()
-	// Reading the sources tells the test cache that the results depend on them.
-	_ = filepath.WalkDir(cmd.Dir, func(path string, d os.DirEntry, _ error) error {
-		if strings.HasPrefix(d.Name(), ".") && d.IsDir() {
-			return filepath.SkipDir
-		}
-		_, _ = os.Stat(path)
-		return nil
-	})
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
-	return nil
+	return giveToUser(shared)
 })
+
+var compileLibrary sync.Once
 
 // Sandbox is a folder in which an ordinary user runs commands. At the end of
 // the test, no process may be left in it.
@@ -99,11 +105,8 @@ type Sandbox struct {
 // New makes a sandbox with the settings of an MPI.
 func New(t *testing.T, m MPI) *Sandbox {
 	t.Helper()
-	if err := install(); err != nil {
-		t.Fatal(err)
-	}
-	dir, err := userFolder("gprof-mpi-test-")
-	if err != nil {
+	dir, err := os.MkdirTemp("", "gprof-mpi-test-")
+	if err := errors.Join(err, giveToUser(dir), install()); err != nil {
 		t.Fatal(err)
 	}
 	s := &Sandbox{T: t, MPI: m, Dir: dir, Executable: filepath.Join(shared, "gprof-mpi")}
@@ -112,8 +115,47 @@ func New(t *testing.T, m MPI) *Sandbox {
 		"GPROF_MPI_CACHE=" + filepath.Join(shared, "cache"), "GORACE=atexit_sleep_ms=0",
 	}, m.Env...)
 	t.Cleanup(s.clean)
-	s.Must("gprof-mpi", "lib")
+	compileLibrary.Do(func() { s.Library() })
 	return s
+}
+
+// Parallel is New for a test that may run beside others.
+func Parallel(t *testing.T, m MPI) *Sandbox {
+	t.Parallel()
+	return New(t, m)
+}
+
+// Alone is New for a test that runs beside no other, with at most as many ranks as CPUs. Each rank keeps
+// to its own CPU and never yields it: otherwise a busy neighbour gets a whole time slice for each message.
+func Alone(t *testing.T, m MPI) *Sandbox {
+	if runtime.NumCPU() < 2 {
+		t.Skip("it needs a CPU for each of 2 ranks")
+	}
+	s := New(t, m)
+	s.Env = append(s.Env, "OMPI_MCA_mpi_yield_when_idle=0", "HYDRA_BINDING=hwthread",
+		"OMPI_MCA_hwloc_base_binding_policy=hwthread", "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1")
+	return s
+}
+
+// EachMPI runs a test in a Parallel sandbox of every MPI.
+func EachMPI(t *testing.T, test func(s *Sandbox)) {
+	t.Parallel()
+	Each(t, func(t *testing.T, m MPI) { test(Parallel(t, m)) })
+}
+
+// EachMPIAlone runs a test in an Alone sandbox of every MPI.
+func EachMPIAlone(t *testing.T, test func(s *Sandbox)) {
+	Each(t, func(t *testing.T, m MPI) { test(Alone(t, m)) })
+}
+
+// Subtest runs a part of a test in the same folder. Its settings end with it.
+func (s *Sandbox) Subtest(name string, test func(s *Sandbox)) {
+	s.Run(name, func(t *testing.T) {
+		inner := *s
+		inner.T = t
+		inner.Env = slices.Clone(s.Env)
+		test(&inner)
+	})
 }
 
 // Processes returns the IDs of the processes that work in the sandbox and whose command line has the given text.
@@ -134,14 +176,42 @@ func (s *Sandbox) Processes(text string) []int {
 	return pids
 }
 
-// Eventually reports whether the condition comes true within half a minute.
+// Eventually reports whether the condition comes true within the time limit.
 func Eventually(condition func() bool) bool {
-	for deadline := time.Now().Add(30 * time.Second); !condition(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(timeLimit); !condition(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}
 	}
 	return true
+}
+
+// Await waits for a condition that has to come true.
+func (s *Sandbox) Await(what string, condition func() bool) {
+	s.Helper()
+	if !Eventually(condition) {
+		s.Fatal("waited in vain for ", what)
+	}
+}
+
+// Check ends the test at an error.
+func (s *Sandbox) Check(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+// Exists reports whether the sandbox has a file that is not empty.
+func (s *Sandbox) Exists(name string) bool {
+	info, err := os.Stat(s.Path(name))
+	return err == nil && info.Size() > 0
+}
+
+// Signal sends a signal to a process, or to a group by a negative ID.
+func (s *Sandbox) Signal(pid int, signal syscall.Signal) {
+	s.Helper()
+	s.Check(syscall.Kill(pid, signal))
 }
 
 func (s *Sandbox) clean() {
@@ -161,9 +231,14 @@ func (s *Sandbox) Path(name string) string { return filepath.Join(s.Dir, name) }
 // Write creates an executable file in the sandbox.
 func (s *Sandbox) Write(name, content string) {
 	s.Helper()
-	if err := os.WriteFile(s.Path(name), []byte(content), 0o755); err != nil {
-		s.Fatal(err)
-	}
+	s.Check(writeExecutable(s.Path(name), content))
+}
+
+func writeExecutable(path, content string) error {
+	// A child that another test forks now would hold the file open for writing, and then it cannot be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return errors.Join(os.WriteFile(path, []byte(content), 0o755), giveToUser(path))
 }
 
 // Read returns a file's content. A relative path is in the sandbox.
@@ -173,111 +248,6 @@ func (s *Sandbox) Read(path string) string {
 		path = s.Path(path)
 	}
 	data, err := os.ReadFile(path)
-	if err != nil {
-		s.Fatal(err)
-	}
+	s.Check(err)
 	return string(data)
-}
-
-// Compile builds a file of testdata into the sandbox, and returns "./" + name.
-func (s *Sandbox) Compile(compiler []string, name, source string, flags ...string) string {
-	s.Helper()
-	args := slices.Concat(compiler[1:], []string{"-O2", "-g", "-pthread", "-o", name, Repository("testdata", source)}, flags)
-	cmd := exec.Command(compiler[0], args...)
-	cmd.Dir = s.Dir
-	if out, err := cmd.CombinedOutput(); err != nil {
-		s.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
-	return "./" + name
-}
-
-// Build builds an MPI program of testdata as ./app.
-func (s *Sandbox) Build(source string, flags ...string) string {
-	s.Helper()
-	compiler := map[string][]string{".c": s.MPI.CC, ".cc": s.MPI.CXX, ".F90": s.MPI.FC}[filepath.Ext(source)]
-	return s.Compile(compiler, "app", source, slices.Concat(flags, s.MPI.Libs)...)
-}
-
-// Job is a command in a sandbox. It leads a process group of its own.
-type Job struct {
-	*exec.Cmd
-	Out, Err bytes.Buffer
-	s        *Sandbox
-}
-
-// Command prepares a command.
-func (s *Sandbox) Command(args ...string) *Job { return s.command(timeLimit, args) }
-
-func (s *Sandbox) command(limit time.Duration, args []string) *Job {
-	parent := s.Context()
-	if limit > timeLimit { // a cluster outlives its test, to be inspected
-		parent = context.WithoutCancel(parent)
-	}
-	ctx, cancel := context.WithTimeout(parent, limit)
-	s.Cleanup(cancel)
-	if s.enter != "" {
-		args = append([]string{s.enter}, args...)
-	} else if args[0] == "gprof-mpi" {
-		args = append([]string{s.Executable}, args[1:]...)
-	}
-	j := &Job{Cmd: exec.CommandContext(ctx, args[0], args[1:]...), s: s}
-	j.Dir, j.Env, j.Stdout, j.Stderr = s.Dir, s.Env, &j.Out, &j.Err
-	j.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if os.Geteuid() == 0 {
-		j.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-	}
-	j.Cancel = func() error { return syscall.Kill(-j.Process.Pid, syscall.SIGTERM) }
-	j.WaitDelay = 5 * time.Second
-	return j
-}
-
-// Begin starts the job.
-func (j *Job) Begin() *Job {
-	j.s.Helper()
-	if err := j.Start(); err != nil {
-		j.s.Fatal(err)
-	}
-	return j
-}
-
-// End waits for the job, whatever its exit status.
-func (j *Job) End() *Job {
-	j.s.Helper()
-	if err := j.Wait(); err != nil {
-		if _, exited := errors.AsType[*exec.ExitError](err); !exited {
-			j.s.Fatalf("%v\n%s", err, j)
-		}
-	}
-	if strings.Contains(j.Err.String(), "DATA RACE") {
-		j.s.Error(j)
-	}
-	return j
-}
-
-// Code returns the exit status, or -1 after a signal.
-func (j *Job) Code() int { return j.ProcessState.ExitCode() }
-
-func (j *Job) String() string {
-	return fmt.Sprintf("%s: %s\nstdout:\n%s\nstderr:\n%s", j.Cmd, j.ProcessState, &j.Out, &j.Err)
-}
-
-// Try runs a command, whatever its exit status.
-func (s *Sandbox) Try(args ...string) *Job {
-	s.Helper()
-	return s.Command(args...).Begin().End()
-}
-
-// Must runs a command that has to succeed.
-func (s *Sandbox) Must(args ...string) *Job {
-	s.Helper()
-	j := s.Try(args...)
-	if j.Code() != 0 {
-		s.Fatal(j)
-	}
-	return j
-}
-
-// EachMPI runs a test in a sandbox of every MPI.
-func EachMPI(t *testing.T, test func(s *Sandbox)) {
-	Each(t, func(t *testing.T, m MPI) { test(New(t, m)) })
 }

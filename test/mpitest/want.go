@@ -2,7 +2,6 @@ package mpitest
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
+// WantJob requires a status, and a record of every rank.
 func (s *Sandbox) WantJob(r *report.Report, status report.Status, ranks int) {
 	s.Helper()
 	if r.Job.Status != status || r.Job.Ranks != ranks || len(r.Ranks) != ranks {
@@ -25,7 +25,7 @@ func amount(n *uint64) string {
 	return strconv.FormatUint(*n, 10)
 }
 
-// Tally writes a function as testdata/tally.h does.
+// Tally writes a function as testdata/include/tally.h does.
 func Tally(f report.Function) string {
 	return fmt.Sprint(f.Name, " ", f.Calls, " ", amount(f.BytesSent), " ", amount(f.BytesReceived))
 }
@@ -35,7 +35,8 @@ func (s *Sandbox) WantFunctions(who string, got []report.Function, want ...strin
 	s.Helper()
 	var lines []string
 	for _, f := range got {
-		if lines = append(lines, Tally(f)); !slices.Contains(want, Tally(f)) {
+		lines = append(lines, Tally(f))
+		if !slices.Contains(want, Tally(f)) {
 			s.Errorf("%s: unexpected %s", who, Tally(f))
 		}
 	}
@@ -55,6 +56,7 @@ func (s *Sandbox) WantTallies(r *report.Report, extra ...string) {
 	}
 }
 
+// WantNotes requires exactly these kinds of note.
 func (s *Sandbox) WantNotes(r *report.Report, kinds ...string) {
 	s.Helper()
 	var got []string
@@ -66,6 +68,7 @@ func (s *Sandbox) WantNotes(r *report.Report, kinds ...string) {
 	}
 }
 
+// WantText requires each part in a text, whose lines count as joined.
 func (s *Sandbox) WantText(text string, parts ...string) {
 	s.Helper()
 	for _, part := range parts {
@@ -75,13 +78,21 @@ func (s *Sandbox) WantText(text string, parts ...string) {
 	}
 }
 
+// WantNear requires a figure within a tolerance.
 func (s *Sandbox) WantNear(what string, got, want, tolerance float64) {
 	s.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		s.Errorf("%s is %.4f, want %.4f within %.4f", what, got, want, tolerance)
+	s.WantBetween(what, got, want-tolerance, want+tolerance)
+}
+
+// WantBetween requires a figure within bounds.
+func (s *Sandbox) WantBetween(what string, got, least, most float64) {
+	s.Helper()
+	if !(least <= got && got <= most) {
+		s.Errorf("%s is %.4f, want %.4f to %.4f", what, got, least, most)
 	}
 }
 
+// Function returns the named function of a list.
 func (s *Sandbox) Function(list []report.Function, name string) report.Function {
 	s.Helper()
 	i := slices.IndexFunc(list, func(f report.Function) bool { return f.Name == name })
@@ -91,6 +102,7 @@ func (s *Sandbox) Function(list []report.Function, name string) report.Function 
 	return list[i]
 }
 
+// Note returns the message of the first note of a kind.
 func Note(r *report.Report, kind string) string {
 	for _, n := range r.Notes {
 		if n.Kind == kind {
@@ -100,6 +112,7 @@ func Note(r *report.Report, kind string) string {
 	return fmt.Sprint("no such note among ", r.Notes)
 }
 
+// Hotspot returns the named hotspot.
 func (s *Sandbox) Hotspot(r *report.Report, name string) report.Hotspot {
 	s.Helper()
 	i := slices.IndexFunc(r.Hotspots, func(h report.Hotspot) bool { return h.Function == name })
@@ -117,13 +130,15 @@ func (s *Sandbox) WantSelf(r *report.Report, planted map[string]float64) {
 	}
 }
 
+// WantCulprits requires exactly these culprits.
 func (s *Sandbox) WantCulprits(r *report.Report, ranks ...int) {
 	s.Helper()
 	var got []int
 	for _, c := range r.Culprits {
 		got = append(got, c.Rank)
 	}
-	if slices.Sort(got); !slices.Equal(got, ranks) {
+	slices.Sort(got)
+	if !slices.Equal(got, ranks) {
 		s.Fatalf("the culprits are %v, want %v: %+v", got, ranks, r.Culprits)
 	}
 }

@@ -1,10 +1,7 @@
 /* The six loops of the benchmark, on 2 ranks. Each batch is run twice in a row:
  * through whatever is preloaded, and straight into the MPI library. So both meet
- * the host in the same mood, and with the cores in the same places. Rank 0 prints
+ * the same load on the host, with the cores in the same places. Rank 0 prints
  * the nanoseconds that a call took in each. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>

@@ -9,14 +9,9 @@
 static int rank, flag;
 static double out[1 << 12], in[1 << 12];
 
-static void burn(double seconds)
-{
-    BURN(seconds);
-}
-
 static void *work(void *unused)
 {
-    burn(0.25);
+    BURN(0.25);
     return unused;
 }
 
@@ -47,7 +42,7 @@ int main(int argc, char **argv)
         pthread_join(thread, NULL);
     } else if (!strcmp(argv[1], "healthy")) {
         for (int i = 0; i < 8; i++) {
-            burn(0.1);
+            BURN(0.1);
             exchange(1 << 12);
         }
     }

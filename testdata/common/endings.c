@@ -2,18 +2,8 @@
  * others have entered a receive that never completes. */
 #include <signal.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "../include/tally.h"
-
-static void announce(void)
-{
-    char path[32];
-    snprintf(path, sizeof path, "ready.%d", rank);
-    FILE *f = fopen(path, "w");
-    fprintf(f, "%d\n", getpid());
-    fclose(f);
-}
 
 int main(int argc, char **argv)
 {
@@ -24,7 +14,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < 100; i++)
         MOVE(8, 8, MPI_Allreduce, MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     write_tallies();
-    announce();
+    announce(rank);
 
     if (!strcmp(how, "gate"))
         while (access("go", F_OK) != 0)
@@ -37,8 +27,7 @@ int main(int argc, char **argv)
 
     if (rank != 1 || !strcmp(how, "hang"))
         MPI_Recv(&value, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    while (access("ready.0", F_OK) != 0)
-        usleep(1000);
+    await_spinning(0);
     usleep(300000);
     if (!strcmp(how, "abort"))
         MPI_Abort(MPI_COMM_WORLD, 7);

@@ -1,8 +1,6 @@
 /* Plants time before, during and after MPI. Rank 0 spins in a barrier while
  * rank 1 computes for 0.4 s and sleeps for 0.5 s. With an argument, it never gets to MPI_Init. */
 #include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "../include/burn.h"
 
@@ -33,14 +31,19 @@ int main(int argc, char **argv)
 {
     int rank;
     before_init(argc > 1);
+    double before = thread_seconds();
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (rank == 1) {
         work();
         usleep(500000);
     }
+    double arrived = thread_seconds();
     meet();
+    double spun = thread_seconds() - arrived;
     MPI_Finalize();
     after_finalize();
+    measured(rank, "before_init", before);
+    measured(rank, "barrier", spun);
     return 0;
 }

@@ -5,9 +5,6 @@
  * With "thread", a second pthread initialises and calls MPI. Each rank then
  * computes for STEPS million steps. With "busy", another thread of rank 1 spins
  * on the CPU of the thread that calls MPI. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include <mpi.h>
 #include <pthread.h>
 #include <sched.h>

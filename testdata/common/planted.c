@@ -1,46 +1,34 @@
 /* A job with a known culprit:
  *
- *   planted PATTERN STEPS BASE EXTRA CULPRITS sleep|busy
+ *   planted PATTERN STEPS BASE EXTRA CULPRITS sleep|scaled|busy [N]
  *
  * In each step every worker takes BASE microseconds, and each rank in the bit mask
  * CULPRITS takes EXTRA more. With "turns" for the mask, the ranks take the extra by turns.
- * With a further argument N, there is an extra only in every Nth step.
- * Each rank writes to "planted.RANK" how long its extra took. */
+ * With N, there is an extra only in every Nth step. Each rank measures how long its extra took.
+ *
+ * "scaled" sleeps too, and keeps the delay well above the noise of a slow or busy host: all times
+ * grow until it is twice as long as making the communicators took, and a rare extra lasts three
+ * times as long as the steps before it. */
 #include <mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "../include/burn.h"
+#include "../include/scenes.h"
 
 #define WORLD MPI_COMM_WORLD
 #define NO_STATUS MPI_STATUS_IGNORE
 
-static int rank, size, step, busy, turns;
+static int rank, size, step, busy, scaled, turns;
 static long base, extra, culprits, every = 1;
-static double extra_seconds, out, in, all[64], large[2][1 << 13];
-static MPI_Comm part, nested, others;
+static double extra_seconds, last_extra, out, in, all[64], large[2][1 << 13];
+static MPI_Comm part, inner, others;
 
-static double now(void)
-{
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
-}
-
-static void nap(long micros)
-{
-    if (micros)
-        nanosleep(&(struct timespec){micros / 1000000, micros % 1000000 * 1000}, NULL);
-}
-
+/* A macro, so that the samples fall in the function that uses it. */
 #define SPEND(micros)                                                                              \
     if (busy)                                                                                      \
-        for (double until = thread_seconds() + 1e-6 * (double)(micros); thread_seconds() < until;) \
-            for (volatile int spins = 0; spins < 20000; spins = spins + 1)                         \
-                ;                                                                                  \
-    else                                                                                           \
-        nap(micros)
+        BURN(1e-6 * (double)(micros));                                                             \
+    else if ((micros) > 0)                                                                         \
+    nanosleep(&(struct timespec){(micros) / 1000000, (micros) % 1000000 * 1000}, NULL)
 
 static APART void usual_work(long micros)
 {
@@ -50,9 +38,11 @@ static APART void usual_work(long micros)
 
 static APART void extra_work(void)
 {
-    double start = now();
-    SPEND(extra);
-    extra_seconds += now() - start;
+    double start = wall_seconds();
+    long least = scaled && every > 1 ? (long)(3e6 * (start - last_extra)) : 0;
+    SPEND(extra > least ? extra : least);
+    last_extra = wall_seconds();
+    extra_seconds += last_extra - start;
 }
 
 static void delay(void)
@@ -67,19 +57,19 @@ static void work(void)
     usual_work(base);
 }
 
-static void barrier(void)
+SCENE(barrier)
 {
     work();
     MPI_Barrier(WORLD);
 }
 
-static void allreduce(void)
+SCENE(allreduce)
 {
     work();
     MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, WORLD);
 }
 
-static void iallreduce(void)
+SCENE(iallreduce)
 {
     MPI_Request r;
     work();
@@ -87,19 +77,19 @@ static void iallreduce(void)
     MPI_Wait(&r, NO_STATUS);
 }
 
-static void reduce(void)
+SCENE(reduce)
 {
     work();
     MPI_Reduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, 0, WORLD);
 }
 
-static void bcast(void)
+SCENE(bcast)
 {
     work();
     MPI_Bcast(&out, 1, MPI_DOUBLE, 0, WORLD);
 }
 
-static void gather_scatter(void)
+SCENE(gather_scatter)
 {
     work();
     MPI_Gather(&out, 1, MPI_DOUBLE, all, 1, MPI_DOUBLE, 0, WORLD);
@@ -107,7 +97,7 @@ static void gather_scatter(void)
 }
 
 /* The extra work lies between the two. */
-static void serial(void)
+SCENE(serial)
 {
     usual_work(base);
     MPI_Gather(&out, 1, MPI_DOUBLE, all, 1, MPI_DOUBLE, 0, WORLD);
@@ -115,7 +105,7 @@ static void serial(void)
     MPI_Scatter(all, 1, MPI_DOUBLE, &in, 1, MPI_DOUBLE, 0, WORLD);
 }
 
-static void halo(void)
+SCENE(halo)
 {
     int left = (rank + size - 1) % size, right = (rank + 1) % size;
     MPI_Request r[4];
@@ -128,7 +118,7 @@ static void halo(void)
 }
 
 /* On an open line, with messages too large to be sent eagerly, and a tag for each step. */
-static void sendrecv(void)
+SCENE(sendrecv)
 {
     int left = rank ? rank - 1 : MPI_PROC_NULL, right = rank + 1 < size ? rank + 1 : MPI_PROC_NULL;
     int n = sizeof large[0], tag = step % 30000;
@@ -148,12 +138,12 @@ static void stage(int (*send)(const void *, int, MPI_Datatype, int, int, MPI_Com
         send(&out, 1, MPI_DOUBLE, rank + 1, 0, WORLD);
 }
 
-static void pipeline(void)
+SCENE(pipeline)
 {
     stage(MPI_Send);
 }
 
-static void synchronous_pipeline(void)
+SCENE(synchronous_pipeline)
 {
     stage(MPI_Ssend);
 }
@@ -174,28 +164,28 @@ static void rounds(int wildcard)
         MPI_Recv(&in, 1, MPI_DOUBLE, wildcard ? MPI_ANY_SOURCE : worker, 1, WORLD, NO_STATUS);
 }
 
-static void master(void)
+SCENE(master)
 {
     rounds(0);
 }
 
-static void wildcard_master(void)
+SCENE(wildcard_master)
 {
     rounds(1);
 }
 
 /* The culprit's partners are as late for the world as it is. */
-static void nest(void)
+SCENE(nested)
 {
     work();
-    MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, nested);
+    MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, inner);
     MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, part);
     usual_work(base);
     MPI_Barrier(WORLD);
 }
 
 /* A wavefront: the ranks work one after another. */
-static void sweep(void)
+SCENE(sweep)
 {
     usual_work(base);
     pipeline();
@@ -204,7 +194,7 @@ static void sweep(void)
 
 /* The last rank computes more than any other, and keeps to itself. The others
  * end each step with a relay, which leaves it the time for that. */
-static void decoy(void)
+SCENE(decoy)
 {
     int last = size - 1;
     if (rank == last) {
@@ -221,35 +211,20 @@ static void decoy(void)
     MPI_Bcast(&out, 1, MPI_DOUBLE, last - 1, others);
 }
 
-static const struct {
-    const char *name;
-    void (*step)(void);
-} patterns[] = {
-    {"barrier", barrier},
-    {"allreduce", allreduce},
-    {"iallreduce", iallreduce},
-    {"reduce", reduce},
-    {"bcast", bcast},
-    {"gather-scatter", gather_scatter},
-    {"serial", serial},
-    {"halo", halo},
-    {"sendrecv", sendrecv},
-    {"pipeline", pipeline},
-    {"synchronous-pipeline", synchronous_pipeline},
-    {"sweep", sweep},
-    {"master", master},
-    {"wildcard-master", wildcard_master},
-    {"nested", nest},
-    {"decoy", decoy},
-};
+static void scale_to(double latency)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &latency, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+    measured(rank, "latency", latency);
+    double factor = 2e6 * latency / (double)(extra ? extra : base);
+    if (factor > 1) {
+        base = (long)(factor * (double)base);
+        extra = (long)(factor * (double)extra);
+    }
+}
 
 int main(int argc, char **argv)
 {
-    void (*pattern)(void) = NULL;
-    for (size_t i = 0; argc >= 7 && i < sizeof patterns / sizeof patterns[0]; i++)
-        if (!strcmp(argv[1], patterns[i].name))
-            pattern = patterns[i].step;
-    if (!pattern)
+    if (argc < 7)
         return 2;
     long steps = strtol(argv[2], NULL, 10);
     base = strtol(argv[3], NULL, 10);
@@ -259,20 +234,22 @@ int main(int argc, char **argv)
     if (argc > 7)
         every = strtol(argv[7], NULL, 10);
     busy = !strcmp(argv[6], "busy");
+    scaled = !strcmp(argv[6], "scaled");
 
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
+    double start = wall_seconds();
     MPI_Comm_split(WORLD, rank % 2, -rank, &part);
-    MPI_Comm_split(part, rank / 4, 0, &nested);
+    MPI_Comm_split(part, rank / 4, 0, &inner);
     MPI_Comm_split(WORLD, rank == size - 1, 0, &others);
+    if (scaled)
+        scale_to(wall_seconds() - start);
+    last_extra = wall_seconds();
     for (step = 0; step < steps; step++)
-        pattern();
+        if (!play(argv[1]))
+            return 2;
     MPI_Finalize();
-
-    char path[32];
-    snprintf(path, sizeof path, "planted.%d", rank);
-    FILE *f = fopen(path, "w");
-    fprintf(f, "%f\n", extra_seconds);
-    return fclose(f);
+    measured(rank, "extra", extra_seconds);
+    return 0;
 }

@@ -86,7 +86,7 @@ APART void read_the_clock(void)
 {
     struct timeval now;
     for (double until = thread_seconds() + 0.5; thread_seconds() < until;)
-        for (int i = 0; i < 100000; i++)
+        for (int i = 0; i < 500000; i++)
             gettimeofday(&now, NULL);
 }
 

@@ -2,9 +2,6 @@
  *
  * With an argument, the barriers are called at that offset in the MPI library's
  * file, where no profiler can step in. The other calls are made as usual. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include <link.h>
 #include <mpi.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Compiles only if what the library knows of CUPTI agrees with NVIDIA's headers. */
-#include "cupti_abi.h"
-#include "layout.gen.h"
+#include "gen/layout.gen.h"
+#include "gpu/cupti_abi.h"
 #include "simulation.h"
 
 #define SAME_FIELD(ours, our_field, theirs, their_field)                                           \

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../include/scenes.h"
 #include "simulation.h"
 
 static const uint64_t MICROSECOND = 1000, HOUR = 3600000000000;
@@ -27,7 +28,7 @@ static void run(const char *name)
 
 /* Queues kernels behind one that hangs, until the tracer gives way, and then one more. Prints how
  * many it has seen for certain. When all have ended and the tracer is back, 7 others run. */
-static void flood(void)
+SCENE(flood)
 {
     long seen = 0;
     for (; simulation_hooks.is_tracing(); seen++) {
@@ -50,7 +51,7 @@ static void flood(void)
 }
 
 /* One kernel before each way to end a context. */
-static void contexts(void)
+SCENE(contexts)
 {
     run("destroyed");
     cuCtxDestroy(NULL);
@@ -63,7 +64,7 @@ static void contexts(void)
 }
 
 /* Two kernels with true times, and between them three with an invalid start, end, or both. */
-static void timestamps(void)
+SCENE(timestamps)
 {
     const uint64_t invalid = 1ULL << 63;
     run("step");
@@ -77,11 +78,6 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     cudaSetDevice(0);
-    if (!strcmp(argv[1], "flood"))
-        flood();
-    else if (!strcmp(argv[1], "contexts"))
-        contexts();
-    else
-        timestamps();
+    play(argv[1]);
     return MPI_Finalize();
 }

@@ -6,13 +6,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../include/clocks.h"
+#include "../include/scenes.h"
 #include "simulation.h"
 
 static const uint64_t MS = 1000000;
 
 /* Device 0 is busy for 300 ms by three kernels of 450 ms in all, which come out of order.
  * Device 1 has 20,000 kernels of 10 us in 400 ms, and last one that has run for all that time. */
-static void overlap(void)
+SCENE(overlap)
 {
     uint64_t t = simulation_now();
     usleep(500000);
@@ -25,7 +27,7 @@ static void overlap(void)
 }
 
 /* One copy of each kind, of 1000 bytes times its number. */
-static void directions(void)
+SCENE(directions)
 {
     uint64_t t = simulation_now();
     for (int kind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD; kind <= CUPTI_ACTIVITY_MEMCPY_KIND_HTOH;
@@ -49,7 +51,7 @@ static void directions(void)
 }
 
 /* 3,000 kernels of different names, twice. */
-static void names(void)
+SCENE(names)
 {
     static char list[3000][16];
     for (int i = 0; i < 6000; i++) {
@@ -59,7 +61,7 @@ static void names(void)
 }
 
 /* A kernel by the wall clock, which a reset delivers. Then CUPTI gives up. */
-static void trouble(void)
+SCENE(trouble)
 {
     uint64_t t = (uint64_t)time(NULL) * 1000 * MS;
     kernel_record r = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -72,11 +74,12 @@ static void trouble(void)
 }
 
 /* The GPU is never without work. */
-static void endless(void)
+SCENE(endless)
 {
     for (int i = 0; i < 3000; i++) {
         uint64_t t = simulation_now();
         simulate_kernel("step", 0, t, t + 150 * MS);
+        measured(0, "launches", i + 1);
         usleep(100000);
     }
 }
@@ -98,17 +101,7 @@ int main(int argc, char **argv)
     cudaMalloc(&memory, 4096);
     MPI_Sendrecv(memory, 1, MPI_INT, MPI_PROC_NULL, 0, (char *)memory + 8, 1, MPI_INT,
                  MPI_PROC_NULL, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    static const struct {
-        const char *name;
-        void (*play)(void);
-    } scenes[] = {{"overlap", overlap},
-                  {"directions", directions},
-                  {"names", names},
-                  {"trouble", trouble},
-                  {"endless", endless}};
-    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
-        if (!strcmp(scene, scenes[i].name))
-            scenes[i].play();
+    play(scene);
     if (!strcmp(scene, "fork"))
         directions();
     MPI_Finalize();

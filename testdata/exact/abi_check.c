@@ -1,11 +1,12 @@
 /* Built with the profiler's own abi.c, to compare its constants with this mpi.h. */
 #include <dlfcn.h>
 
-#include "abi.h"
-#include "bind.h"
 #include "../include/tally.h"
+#include "mpi/abi.h"
+#include "mpi/library.h"
 
-/* These two stand in for bind.c. abi.c calls two functions, and only asks whether the others exist.
+/* These two stand in for library.c. abi.c calls two functions, and only asks whether the others
+ * exist.
  */
 void *gp_find(const char *name)
 {

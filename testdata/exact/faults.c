@@ -4,9 +4,10 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "../include/scenes.h"
+
 #define WORLD MPI_COMM_WORLD
 #define NO_STATUS MPI_STATUS_IGNORE
-#define SCENE(name) __attribute__((noinline)) static void name(void)
 
 static int rank;
 static double in[64], out[64];
@@ -277,23 +278,8 @@ SCENE(many)
 
 int main(int argc, char **argv)
 {
-#define ROW(name)                                                                                  \
-    {                                                                                              \
-#name, name                                                                                \
-    }
-    static const struct {
-        const char *name;
-        void (*play)(void);
-    } scenes[] = {ROW(types),         ROW(wildcard),   ROW(truncation),   ROW(wild_truncation),
-                  ROW(derived),       ROW(persistent), ROW(bcast_types),  ROW(gatherv),
-                  ROW(counts),        ROW(operations), ROW(functions),    ROW(lonely),
-                  ROW(roots),         ROW(world_root), ROW(no_such_root), ROW(unreceived),
-                  ROW(leak),          ROW(legal),      ROW(many),         ROW(returned),
-                  ROW(communicators), ROW(invalid)};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
-    for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
-        if (!strcmp(argv[1], scenes[i].name))
-            scenes[i].play();
+    play(argv[1]);
     return MPI_Finalize();
 }

@@ -6,9 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../include/scenes.h"
+
 #define WORLD MPI_COMM_WORLD
 #define NO_STATUS MPI_STATUS_IGNORE
-#define SCENE(name) __attribute__((noinline)) static void name(void)
 
 static int rank, x[4], large[1 << 20];
 static MPI_Request requests[3];
@@ -228,24 +229,10 @@ SCENE(live_collective)
 
 int main(int argc, char **argv)
 {
-#define ROW(name)                                                                                  \
-    {                                                                                              \
-#name, name                                                                                \
-    }
-    static const struct {
-        const char *name;
-        void (*play)(void);
-    } scenes[] = {ROW(receives),      ROW(ring),          ROW(tags),
-                  ROW(finished),      ROW(passed),        ROW(crossed),
-                  ROW(roots),         ROW(wildcards),     ROW(waitall),
-                  ROW(waitany),       ROW(ibarrier),      ROW(slow),
-                  ROW(sleeper),       ROW(live_wildcard), ROW(live_waitany),
-                  ROW(live_waitall),  ROW(live_thread),   ROW(live_collective),
-                  ROW(live_buffered), ROW(live_callback)};
     const char *scene = argc > 1 ? argv[1] : "",
-               *seat = getenv("OMPI_COMM_WORLD_RANK") ?: getenv("PMI_RANK");
+               *launcher_rank = getenv("OMPI_COMM_WORLD_RANK") ?: getenv("PMI_RANK");
     int provided;
-    if (!strcmp(scene, "unborn") && seat && *seat == '2')
+    if (!strcmp(scene, "unborn") && launcher_rank && *launcher_rank == '2')
         doze();
     /* Ranks that spin must leave the cores to the other scenes. */
     if (!strcmp(scene, "unborn") && nice(19) < 0)
@@ -256,8 +243,6 @@ int main(int argc, char **argv)
     MPI_Barrier(WORLD);
     if (nice(19) < 0)
         return 1;
-    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
-        if (!strcmp(scene, scenes[i].name))
-            scenes[i].play();
+    play(scene);
     return MPI_Finalize();
 }

@@ -1,6 +1,6 @@
 /* Makes, uses and frees as many communicators as its first argument says. Rank 1 is late, in slow,
  * for a reduction: if the second argument is "last", ten times on one more communicator, and if it
- * is "some", on ten of the many. Rank 0 prints how long it waited there, and how long all its
+ * is "some", on ten of the many. Each rank measures how long it waited there, and how long all its
  * reductions took. */
 #include <string.h>
 
@@ -67,7 +67,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < 10; i++)
         reduce(comm, !some);
     CALL(MPI_Comm_free, &comm);
-    if (rank == 0)
-        printf("%f %f\n", waited, in_reductions);
+    measured(rank, "waited", waited);
+    measured(rank, "in_reductions", in_reductions);
     return finish();
 }

@@ -1,14 +1,15 @@
 /* Waits for a persistent and a plain receive at once, with the statuses ignored, and prints the
  * outcome. In turn neither, one and the other is too small, and fails before the call or in it. */
 #include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
+
+#include "../include/clocks.h"
 
 int main(void)
 {
     int rank, class, data[2][4] = {{0}};
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    announce(rank);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     for (int i = 0; i < 6; i++) {
@@ -20,9 +21,10 @@ int main(void)
             MPI_Irecv(data[1], too_small == 2 ? 1 : 4, MPI_INT, 1, 2, MPI_COMM_WORLD, &r[1]);
         }
         MPI_Barrier(MPI_COMM_WORLD);
-        if (rank ==
-            1) { /* the one that fails comes last, so the outcome does not depend on timing */
-            usleep(before ? 0 : 20000);
+        if (rank == 1 && !before)
+            await_spinning(0);
+        /* The one that fails comes last, so the outcome does not depend on timing. */
+        if (rank == 1) {
             MPI_Send(data[0], 3, MPI_INT, 0, too_small == 1 ? 2 : 1, MPI_COMM_WORLD);
             MPI_Send(data[0], 3, MPI_INT, 0, too_small == 1 ? 1 : 2, MPI_COMM_WORLD);
         }

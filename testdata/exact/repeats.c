@@ -133,9 +133,7 @@ int main(void)
         CALL(MPI_Barrier, WORLD);
         CALL(MPI_Pcontrol, -1, name);
     }
-    char path[32];
-    snprintf(path, sizeof path, "traffic.%d", rank);
-    FILE *f = fopen(path, "w");
+    FILE *f = open_for_rank("traffic", rank, "w");
     REQUIRE(f);
     fprintf(f, "%lld %lld %lld %lld\n", messages[0], bytes[0], messages[1], bytes[1]);
     fclose(f);

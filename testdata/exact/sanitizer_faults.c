@@ -2,7 +2,7 @@
  * PLANTED_FAULT names, through the library's own primitives. */
 #include <pthread.h>
 
-#include "base.h"
+#include "core/base.h"
 
 static volatile size_t sink;
 
@@ -11,7 +11,7 @@ static void *planted_race(void *unused)
     /* The library orders the threads' starts and ends, so they must meet in between. */
     static int arrived;
     __atomic_fetch_add(&arrived, 1, __ATOMIC_RELAXED);
-    while (gp_field(arrived) < 2)
+    while (gp_load_relaxed(arrived) < 2)
         sched_yield();
     sink++;
     return unused;
@@ -29,7 +29,7 @@ __attribute__((destructor)) static void planted_fault(void)
             block[length] = 1;
         gp_free((void *)block);
     } else if (!strcmp(fault, "undefined")) {
-        sink = gp_slot(1, (unsigned)(length - strlen("undefined") + sink)); /* a shift by 64 */
+        sink = gp_hash_slot(1, (unsigned)(length - strlen("undefined") + sink)); /* a shift by 64 */
     } else {
         pthread_t threads[2];
         for (size_t i = 0; i < GP_LENGTH(threads); i++)

@@ -1,7 +1,7 @@
 /* MPI is initialised on a second thread. Four more then call it at once, and
  * complete each other's requests. Last, two wait 0.4 s side by side. */
 #include <pthread.h>
-#include <unistd.h>
+#include <stdatomic.h>
 
 #include "../include/tally.h"
 
@@ -31,10 +31,12 @@ static void *exchange(void *argument)
 
 /* The datatype is freed while this call blocks, which is legal. */
 static MPI_Datatype doomed;
+static atomic_int waiting;
 
 static void *wait_long(void *argument)
 {
     int data[4] = {0};
+    waiting++;
     if (argument)
         MPI_Ssend(data, 1, doomed, rank, 100, MPI_COMM_WORLD);
     else
@@ -67,6 +69,8 @@ static void *drive(void *unused)
     MPI_Datatype copy = doomed;
     for (long i = 0; i < 2; i++)
         pthread_create(&threads[i], NULL, wait_long, (void *)i);
+    while (waiting < 2)
+        usleep(1000);
     usleep(400000);
     CALL(MPI_Probe, rank, 100, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     CALL(MPI_Type_free, &copy);

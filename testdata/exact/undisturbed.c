@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../include/burn.h"
 #include "../include/tally.h"
 
 #define WORLD MPI_COMM_WORLD
@@ -73,17 +74,10 @@ static void keeps_errno_and_status(void)
     CALL(MPI_Pcontrol, 0);
 }
 
-static void burn(double seconds)
-{
-    for (clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC); clock() < end;)
-        for (volatile int i = 0; i < 10000; i++)
-            ;
-}
-
 static void blocks_undisturbed(void)
 {
     for (int i = 0; i < 25; i++) {
-        burn(0.004);
+        BURN(0.004);
         REQUIRE(poll(NULL, 0, 1) == 0);
         REQUIRE(select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 1000}) == 0);
         REQUIRE(nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL) == 0);
@@ -94,10 +88,10 @@ static void own_timer(void)
 {
     sigaction(SIGPROF, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART},
               NULL);
-    burn(0.05);
+    BURN(0.05);
     REQUIRE(profiling_ticks == 0);
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
-    burn(0.15);
+    BURN(0.15);
     REQUIRE(profiling_ticks == 1);
 }
 
@@ -107,7 +101,7 @@ static void children(void)
     pid_t child = fork();
     if (child == 0) {
         MPI_Comm_rank(WORLD, &ignored); /* not the parent's call */
-        burn(0.02);
+        BURN(0.02);
         _exit(7);
     }
     REQUIRE(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);

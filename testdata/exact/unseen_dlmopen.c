@@ -1,8 +1,5 @@
 /* Loads MPICH into a namespace of its own, which preloaded libraries do not reach.
  * Rank 1 computes for 0.6 s in `work`, while the others wait in a barrier. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include <dlfcn.h>
 #include <stdio.h>
 

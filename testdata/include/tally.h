@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "clocks.h"
+
 static int rank, size;
 
 static struct {
@@ -59,9 +61,7 @@ static inline void start(void)
 
 static inline void write_tallies(void)
 {
-    char path[32];
-    snprintf(path, sizeof path, "expected.%d", rank);
-    FILE *f = fopen(path, "w");
+    FILE *f = open_for_rank("expected", rank, "w");
     REQUIRE(f);
     for (int i = 0; tallies[i].name[0]; i++)
         fprintf(f, "%s %lld %lld %lld\n", tallies[i].name, tallies[i].calls, tallies[i].sent,

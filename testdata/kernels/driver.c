@@ -5,6 +5,7 @@
 //   app compare NAME BYTES OTHER_BYTES
 //       alternates between two sizes, and prints "ratio R" for each pair of slices: the time for a
 //       unit of work on the first size over that on the other.
+#include "../include/clocks.h"
 #include "kernel.h"
 
 #include <mpi.h>
@@ -51,23 +52,16 @@ static const struct kernel *find(const char *name)
     fail("no such kernel was built into this program; add it to KERNELS");
 }
 
-static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-// Reading this clock is a system call, so steps are batched until it is rare.
+// Reading a thread's CPU clock is a system call, so steps are batched until it is rare.
 static struct tally repeat(const struct kernel *kernel, double seconds)
 {
     struct tally done = {0, 0};
-    double start = cpu_seconds();
+    double start = thread_seconds();
     for (long batch = 1; done.seconds < seconds;) {
         for (long i = 0; i < batch; i++)
             done.work += kernel->step();
         double before = done.seconds;
-        done.seconds = cpu_seconds() - start;
+        done.seconds = thread_seconds() - start;
         if (done.seconds - before < clock_interval)
             batch *= 2;
     }

@@ -1,8 +1,8 @@
 /* Loops of polls whose time is known, on one rank. Link it with slow_probe.c. It prints each loop's
- * function, its calls, and the seconds in them. */
+ * function, its calls, and the seconds in them, and measures how long it was off the CPU. */
 #include <mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
+
+#include "../include/clocks.h"
 
 enum { SHORT = 200, MEDIUM = 100000, LONG = 40000000 }; /* nanoseconds */
 
@@ -84,10 +84,9 @@ LOOP(one_long_gap)
 
 int main(int argc, char **argv)
 {
-#define ROW(name)                                                                                  \
-    {                                                                                              \
-#name, name                                                                                \
-    }
+    // clang-format off
+#define ROW(name) {#name, name}
+    // clang-format on
     static const struct {
         const char *name;
         void (*run)(void);
@@ -99,7 +98,9 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     for (size_t i = 0; i < sizeof loops / sizeof loops[0]; i++) {
         probe_seconds = 0;
+        double off_cpu = wall_seconds() - thread_seconds();
         loops[i].run();
+        measured(0, loops[i].name, wall_seconds() - thread_seconds() - off_cpu);
         MPI_Barrier(MPI_COMM_WORLD);
         printf("%s %d %f\n", loops[i].name, polls, probe_seconds);
     }

@@ -1,6 +1,7 @@
 ! The same split in Fortran, under two frames of 1 MB each. Build with -fstack-arrays -fno-inline.
+! The clock is read less often than the kernel ticks; include/burn.h says why.
 #define BURN(seconds) call cpu_time(start); now = start; \
-  do while (now < start + seconds); do i = 1, 50000; x = x * 0.5d0 + 1; end do; call cpu_time(now); end do
+  do while (now < start + seconds); do i = 1, 2000000; x = x * 0.5d0 + 1; end do; call cpu_time(now); end do
 module kernels
   implicit none
   double precision, volatile :: x = 0

@@ -1,18 +1,17 @@
-/* Each kind of waiting, on 2 ranks and in a region of its own. Rank 1 is 0.15 s
- * late in each. Rank 0 writes to "waits" by how much, as rank 1 measured it. */
+/* Plays the kinds of waiting that its arguments name, on 2 ranks and in regions of their own. Rank
+ * 1 sleeps for 0.15 s once rank 0 is in its call, so rank 0 waits at least that long. It waits at
+ * most for the time that rank 1 measures around the scene. */
 #include <mpi.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "../include/burn.h"
+#include "../include/scenes.h"
 
 #define WORLD MPI_COMM_WORLD
 #define NO_STATUS MPI_STATUS_IGNORE
-enum { LARGE = 1 << 20, HUGE = 1 << 26 };
+enum { LARGE = 1 << 20, HUGE = 1 << 27 };
 
 static int rank, value, other, flag;
 static char buffer[HUGE];
-static double lateness;
 static MPI_Request request;
 static MPI_Win window;
 static MPI_Group partner;
@@ -20,10 +19,10 @@ static MPI_Group partner;
 /* Returns true on rank 1, after its delay. */
 static int late(void)
 {
-    double start = MPI_Wtime();
-    if (rank == 1)
+    if (rank == 1) {
+        await_spinning(0);
         usleep(150000);
-    lateness = MPI_Wtime() - start;
+    }
     return rank;
 }
 
@@ -47,13 +46,13 @@ static int posted(void)
     return !rank;
 }
 
-static void barrier(void)
+SCENE(barrier)
 {
     late();
     MPI_Barrier(WORLD);
 }
 
-static void split(void)
+SCENE(split)
 {
     MPI_Comm comm;
     late();
@@ -61,24 +60,24 @@ static void split(void)
     MPI_Comm_free(&comm);
 }
 
-static void bcast(void)
+SCENE(bcast)
 {
     late();
     MPI_Bcast(&value, 1, MPI_INT, 1, WORLD);
 }
 
-static void reduce(void)
+SCENE(reduce)
 {
     late();
     MPI_Reduce(&value, &other, 1, MPI_INT, MPI_SUM, 0, WORLD);
 }
 
-static void recv(void)
+SCENE(recv)
 {
     (late() ? send : receive)(0);
 }
 
-static void tags_in_another_order(void)
+SCENE(tags_in_another_order)
 {
     if (late()) {
         send(1);
@@ -89,14 +88,14 @@ static void tags_in_another_order(void)
     }
 }
 
-static void probe(void)
+SCENE(probe)
 {
     if (!late())
         MPI_Probe(MPI_ANY_SOURCE, 0, WORLD, NO_STATUS);
     (rank ? send : receive)(0);
 }
 
-static void ssend(void)
+SCENE(ssend)
 {
     if (late())
         receive(0);
@@ -104,7 +103,7 @@ static void ssend(void)
         MPI_Ssend(&value, 1, MPI_INT, 1, 0, WORLD);
 }
 
-static void large_isend(void)
+SCENE(large_isend)
 {
     if (late()) {
         MPI_Recv(buffer, LARGE, MPI_BYTE, 0, 0, WORLD, NO_STATUS);
@@ -115,7 +114,7 @@ static void large_isend(void)
 }
 
 /* Rank 0's send is over before rank 1 comes to its wait. */
-static void exchange(void)
+SCENE(exchange)
 {
     late();
     MPI_Irecv(buffer, LARGE, MPI_BYTE, 1 - rank, 0, WORLD, &request);
@@ -123,20 +122,20 @@ static void exchange(void)
     MPI_Wait(&request, NO_STATUS);
 }
 
-static void irecv(void)
+SCENE(irecv)
 {
     if (posted())
         MPI_Wait(&request, NO_STATUS);
 }
 
-static void ibarrier(void)
+SCENE(ibarrier)
 {
     late();
     MPI_Ibarrier(WORLD, &request);
     MPI_Wait(&request, NO_STATUS);
 }
 
-static void persistent(void)
+SCENE(persistent)
 {
     if (rank)
         MPI_Send_init(&value, 1, MPI_INT, 0, 0, WORLD, &request);
@@ -148,13 +147,13 @@ static void persistent(void)
     MPI_Request_free(&request);
 }
 
-static void spinning(void)
+SCENE(spinning)
 {
     for (flag = !posted(); !flag;)
         MPI_Test(&request, &flag, NO_STATUS);
 }
 
-static void sleeping(void)
+SCENE(sleeping)
 {
     for (flag = late(); !flag; usleep(1000))
         MPI_Iprobe(1, 0, WORLD, &flag, NO_STATUS);
@@ -162,14 +161,14 @@ static void sleeping(void)
 }
 
 /* No waiting: there is work between the polls. */
-static void overlap(void)
+SCENE(overlap)
 {
     for (flag = !posted(); !flag; MPI_Test(&request, &flag, NO_STATUS))
-        BURN(0.0002);
+        BURN(0.0005);
 }
 
 /* No waiting either: the work is as quick as a spin, but the loop gets on without the message. */
-static void quick_work(void)
+SCENE(quick_work)
 {
     flag = !posted();
     for (long i = 1; !flag; i++) {
@@ -181,15 +180,16 @@ static void quick_work(void)
         receive(5);
 }
 
-/* No waiting to speak of: both sides are ready, and the data takes its time. */
-static void transfer(void)
+/* No waiting: rank 1 is ready first, and the data takes its time. */
+SCENE(transfer)
 {
-    for (int i = 0; i < 4; i++)
-        MPI_Sendrecv(buffer, HUGE / 2, MPI_BYTE, 1 - rank, 0, buffer + HUGE / 2, HUGE / 2, MPI_BYTE,
-                     1 - rank, 0, WORLD, NO_STATUS);
+    if (rank == 0)
+        await_spinning(1);
+    MPI_Sendrecv(buffer, HUGE / 2, MPI_BYTE, 1 - rank, 0, buffer + HUGE / 2, HUGE / 2, MPI_BYTE,
+                 1 - rank, 0, WORLD, NO_STATUS);
 }
 
-static void fence(void)
+SCENE(fence)
 {
     MPI_Win_fence(0, window);
     late();
@@ -210,18 +210,18 @@ static void epoch(int target)
     }
 }
 
-static void late_post(void)
+SCENE(late_post)
 {
     epoch(1);
 }
 
-static void late_complete(void)
+SCENE(late_complete)
 {
     epoch(0);
 }
 
 /* Rank 1 holds the lock of rank 0's window. */
-static void lock(void)
+SCENE(lock)
 {
     if (!rank)
         receive(0);
@@ -234,25 +234,13 @@ static void lock(void)
     MPI_Win_unlock(0, window);
 }
 
-// clang-format off
-#define SCENE(name) {#name, name}
-static const struct {
-    const char *name;
-    void (*play)(void);
-} scenes[] = {
-    SCENE(barrier), SCENE(split), SCENE(bcast), SCENE(reduce), SCENE(recv), SCENE(tags_in_another_order),
-    SCENE(probe), SCENE(ssend), SCENE(large_isend), SCENE(exchange), SCENE(irecv), SCENE(ibarrier), SCENE(persistent),
-    SCENE(spinning), SCENE(sleeping), SCENE(overlap), SCENE(quick_work), SCENE(transfer),
-    SCENE(fence), SCENE(late_post), SCENE(late_complete), SCENE(lock),
-};
-// clang-format on
-
-int main(void)
+int main(int argc, char **argv)
 {
     int *memory;
     MPI_Group world;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(WORLD, &rank);
+    announce(rank);
     MPI_Comm_group(WORLD, &world);
     MPI_Group_excl(world, 1, &rank, &partner);
     MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &memory, &window);
@@ -261,18 +249,19 @@ int main(void)
     MPI_Irecv(&other, 1, MPI_INT, 1 - rank, 13, WORLD, &request);
     MPI_Cancel(&request);
     MPI_Request_free(&request);
-    FILE *f = fopen(rank ? "/dev/null" : "waits", "w");
-    for (size_t i = 0; i < sizeof scenes / sizeof scenes[0]; i++) {
+    for (int i = 1; i < argc; i++) {
+        double start = wall_seconds();
         MPI_Barrier(WORLD);
-        MPI_Pcontrol(1, scenes[i].name);
-        scenes[i].play();
-        MPI_Pcontrol(-1, scenes[i].name);
-        MPI_Bcast(&lateness, 1, MPI_DOUBLE, 1, WORLD);
-        fprintf(f, "%s %f\n", scenes[i].name, lateness);
+        MPI_Pcontrol(1, argv[i]);
+        play(argv[i]);
+        MPI_Pcontrol(-1, argv[i]);
+        measured(rank, argv[i], wall_seconds() - start);
+        MPI_Barrier(WORLD);
     }
-    fclose(f);
     MPI_Win_free(&window);
+    double start = wall_seconds();
     MPI_Barrier(WORLD);
     late();
+    measured(rank, "finalize", wall_seconds() - start);
     return MPI_Finalize();
 }

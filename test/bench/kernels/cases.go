@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -69,8 +70,8 @@ type job struct {
 	NoDWARF, Stripped bool
 }
 
-// jobs is all sets. Each set's file appends its rows in an init function.
-var jobs []job
+// jobs is all sets.
+var jobs = slices.Concat(heldOutJobs(), tuningJobs())
 
 func (j job) ranks() int { return max(1, j.Ranks) }
 

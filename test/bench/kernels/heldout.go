@@ -2,7 +2,7 @@ package main
 
 // The set "held-out" was written after the thresholds were fixed, without sight of the method or of
 // any verdict. Fitting anything to it, or changing a case because of its verdict, would spoil it.
-func init() {
+func heldOutJobs() []job {
 	var (
 		lu         = kernel{Name: "lu", Source: "lu.f90", Arithmetic: floating, Access: regular}
 		ptrans     = kernel{Name: "ptrans", Source: "ptrans.f90", Arithmetic: floating, Access: regular}
@@ -18,7 +18,7 @@ func init() {
 		floyd      = kernel{Name: "floyd", Source: "floyd.c", Arithmetic: integer, Access: regular}
 	)
 	const set = "held-out"
-	jobs = append(jobs, []job{
+	return []job{
 		{Set: set, Phases: on(lu, small), Flags: o0},
 		{Set: set, Phases: on(lu, large), Flags: native},
 		{Set: set, Phases: on(ptrans, large), Flags: o2},
@@ -37,5 +37,5 @@ func init() {
 		{Set: set, Phases: on(needleman, small), Flags: o0},
 		{Set: set, Phases: on(floyd, large), Flags: native},
 		{Set: set, Phases: []phase{{convolve, small}, {histogram, large}, {needleman, large}, {lennard, large}}, Flags: o2},
-	}...)
+	}
 }

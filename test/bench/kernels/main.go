@@ -48,7 +48,8 @@ func (b *bench) run(ctx context.Context, pattern string) error {
 		return err
 	}
 	if b.dir == "" {
-		if b.dir, err = os.MkdirTemp("", "gprof-mpi-kernels-"); err != nil {
+		b.dir, err = os.MkdirTemp("", "gprof-mpi-kernels-")
+		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(b.dir)
@@ -104,12 +105,14 @@ func (b *bench) prepare() (err error) {
 		return fmt.Errorf("%w; run this from the repository's root", err)
 	}
 	if !b.truthOnly {
-		if b.profiler, err = exec.LookPath(b.profiler); err != nil {
+		b.profiler, err = exec.LookPath(b.profiler)
+		if err != nil {
 			return fmt.Errorf("%w; run `make build`, or give -gprof-mpi", err)
 		}
 	}
 	for _, path := range []*string{&b.profiler, &b.dir, &b.openBLAS} {
-		if *path, err = filepath.Abs(*path); err != nil {
+		*path, err = filepath.Abs(*path)
+		if err != nil {
 			return err
 		}
 	}
@@ -132,7 +135,8 @@ func (b *bench) runJob(ctx context.Context, j job) ([]outcome, error) {
 		return outcomes, err
 	}
 	for i, p := range j.Phases {
-		if outcomes[i].truth, err = b.measureTruth(ctx, dir, p, j.ranks()); err != nil {
+		outcomes[i].truth, err = b.measureTruth(ctx, dir, p, j.ranks())
+		if err != nil {
 			return outcomes, err
 		}
 	}

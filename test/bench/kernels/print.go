@@ -115,7 +115,11 @@ func printScore(c criterion, outcomes []outcome) (met bool) {
 	met = 100*right >= c.target*of
 	fmt.Printf("  %-10s %2d of %2d %5.1f%%", c.name, right, of, 100*float64(right)/float64(of))
 	if c.target > 0 {
-		fmt.Printf("  target %d%%: %s", c.target, map[bool]string{true: "met", false: "MISSED"}[met])
+		verdict := "MISSED"
+		if met {
+			verdict = "met"
+		}
+		fmt.Printf("  target %d%%: %s", c.target, verdict)
 	}
 	fmt.Println()
 	return met

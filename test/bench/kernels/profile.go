@@ -43,7 +43,8 @@ func (b *bench) profile(ctx context.Context, dir string, j job, outcomes []outco
 	if err := readRates(out, outcomes); err != nil {
 		return err
 	}
-	if out, err = b.execute(ctx, dir, b.profiler, "report", result, "--format", "json"); err != nil {
+	out, err = b.execute(ctx, dir, b.profiler, "report", result, "--format", "json")
+	if err != nil {
 		return err
 	}
 	if err := os.WriteFile(result+".json", []byte(out), 0o666); err != nil {

@@ -1,7 +1,7 @@
 package main
 
 // The set "tuning" is the one that the verdicts' thresholds may be fitted to.
-func init() {
+func tuningJobs() []job {
 	var (
 		triad      = kernel{Name: "triad", Source: "triad.c", Arithmetic: floating, Access: regular}
 		dot        = kernel{Name: "dot", Source: "dot.c", Arithmetic: floating, Access: regular}
@@ -27,7 +27,7 @@ func init() {
 		sparse     = kernel{Name: "lipsum_sparse", Source: "lipsum.c", Arithmetic: integer, Access: irregular, Function: "lipsum"}
 	)
 	const set = "tuning"
-	jobs = append(jobs, []job{
+	return []job{
 		{Set: set, Phases: on(triad, large), Flags: o0},
 		{Set: set, Phases: on(triad, small), Flags: o2},
 		{Set: set, Phases: on(triad, large), Flags: native},
@@ -65,5 +65,5 @@ func init() {
 		{Set: set, Phases: on(sparse, small), Flags: o0, NoDWARF: true},
 		{Set: set, Phases: on(sparse, large), Flags: o2, NoDWARF: true},
 		{Set: set, Phases: []phase{{nbody, small}, {chase, large}, {checksum, small}, {drift, large}}, Flags: o2},
-	}...)
+	}
 }

@@ -45,6 +45,7 @@ var waysToListVariables = []struct {
 }
 
 func TestOpenMPIsOwnListOfVariables(t *testing.T) {
+	t.Parallel()
 	// With a shared file system our variables are forwarded. Without, a launch of ours brings the library first.
 	for _, shared := range []bool{true, false} {
 		options, setting := []string{mpitest.Shared}, "GPROF_MPI_SHARED=yes"
@@ -52,6 +53,7 @@ func TestOpenMPIsOwnListOfVariables(t *testing.T) {
 			options, setting = nil, "GPROF_MPI_SHARED=no"
 		}
 		t.Run(setting, func(t *testing.T) {
+			t.Parallel()
 			c := newCluster(t, mpitest.OpenMPI(), 2, options...)
 			for _, way := range waysToListVariables {
 				c.scene(way.name, func(c cluster) {
@@ -78,12 +80,12 @@ func TestOpenMPIsOwnListOfVariables(t *testing.T) {
 						c.Errorf("Open MPI warns more than without us: %s", job)
 					}
 					// Compiling takes a lock.
-					if locks, _ := filepath.Glob(c.hosts.On(1, "home/.cache/gprof-mpi/*/lock")); locks != nil && !shared {
+					if locks, _ := filepath.Glob(c.On(1, "home/.cache/gprof-mpi/*/lock")); locks != nil && !shared {
 						c.Errorf("n1 was not sent the library: %v", locks)
 					}
 					r := c.Report("result")
 					c.wantHosts(r, 1, 1)
-					c.hosts.Gather("expected.*")
+					c.Gather("expected.*")
 					c.WantTallies(r)
 				})
 			}

@@ -17,43 +17,38 @@ import (
 )
 
 // cluster is a sandbox on n0, and the way to the other hosts.
-type cluster struct {
-	*mpitest.Sandbox
-	hosts *mpitest.Cluster
-}
+type cluster struct{ *mpitest.Cluster }
 
 func newCluster(t *testing.T, m mpitest.MPI, hosts int, options ...string) cluster {
-	c := mpitest.NewCluster(t, m, hosts, options...)
-	return cluster{c.Sandbox, c}
+	return cluster{mpitest.NewCluster(t, m, hosts, options...)}
 }
 
-// scene runs a subtest on the same hosts, with empty working folders.
 func (c cluster) scene(name string, test func(c cluster)) {
-	c.Run(name, func(t *testing.T) {
-		in := c.hosts.In(t)
-		test(cluster{in.Sandbox, in})
-		in.WantClean()
-	})
+	c.Scene(name, func(inner *mpitest.Cluster) { test(cluster{inner}) })
 }
 
 // install builds a program as ./app on every host.
 func (c cluster) install(source string) string {
 	app := c.Build(source)
-	c.hosts.Hand(app)
+	c.Hand(app)
 	return app
 }
 
 // across writes a host file that gives n0, n1 and so on that many ranks, and returns the launcher's command for it.
 func (c cluster) across(slots ...int) []string {
+	option, line := "-machinefile", "n%d:%d\n"
+	if c.MPI.IsOpenMPI() {
+		option, line = "-hostfile", "n%d slots=%d\n"
+	}
 	var file strings.Builder
 	ranks := 0
 	for host, n := range slots {
-		if ranks += n; n > 0 {
-			fmt.Fprintf(&file, map[bool]string{true: "n%d slots=%d\n", false: "n%d:%d\n"}[c.MPI.IsOpenMPI()], host, n)
+		ranks += n
+		if n > 0 {
+			fmt.Fprintf(&file, line, host, n)
 		}
 	}
 	c.Write("hosts", file.String())
-	option := map[bool]string{true: "-hostfile", false: "-machinefile"}[c.MPI.IsOpenMPI()]
 	return slices.Concat(c.MPI.Launcher, []string{option, "hosts", "-np", fmt.Sprint(ranks)})
 }
 
@@ -82,11 +77,11 @@ func (c cluster) wantWhole(slots ...int) *report.Report {
 	r := c.Report("result")
 	c.wantHosts(r, slots...)
 	c.WantJob(r, report.Completed, len(r.Ranks))
-	c.hosts.Gather("expected.*")
+	c.Gather("expected.*")
 	c.WantTallies(r)
 	c.WantNotes(r)
 	for host := 1; host < len(slots); host++ {
-		if _, err := os.Stat(c.hosts.On(host, "work/result")); err == nil {
+		if _, err := os.Stat(c.On(host, "work/result")); err == nil {
 			c.Errorf("n%d still has the result folder", host)
 		}
 	}
@@ -100,20 +95,18 @@ func (c cluster) awaitCheckpoint(host, ranks int) {
 	if host > 0 {
 		command = append([]string{"ssh", fmt.Sprint("n", host)}, command...)
 	}
-	if !mpitest.Eventually(func() bool {
+	c.Await(fmt.Sprint("the calls on n", host), func() bool {
 		var r report.Report
 		return json.Unmarshal(c.Try(command...).Out.Bytes(), &r) == nil && slices.ContainsFunc(r.MPI.Functions, func(f report.Function) bool {
 			return f.Name == "MPI_Allreduce" && int(f.Calls) == 100*ranks
 		})
-	}) {
-		c.Fatalf("n%d never wrote the calls of %d ranks", host, ranks)
-	}
+	})
 }
 
-// open lets the ranks of endings.c go on to their end.
-func (c cluster) open() {
+// openGate lets the ranks of endings.c go on to their end.
+func (c cluster) openGate() {
 	c.Write("go", "")
-	c.hosts.Hand("go")
+	c.Hand("go")
 }
 
 func TestHostFileWithoutASharedFolder(t *testing.T) {
@@ -124,7 +117,7 @@ func TestHostFileWithoutASharedFolder(t *testing.T) {
 		c := newCluster(t, m, 3)
 		c.scene("the culprit, by skewed clocks", func(c cluster) {
 			c.install("common/planted.c")
-			p := mpitest.Plan{Pattern: "halo", Ranks: 10, Steps: 8, Base: 10 * time.Millisecond, Extra: 150 * time.Millisecond, Culprits: []int{8}}
+			p := mpitest.Plan{Pattern: "halo", Ranks: 10, Steps: 4, Base: 10 * time.Millisecond, Extra: 150 * time.Millisecond, Culprits: []int{8}}
 			c.Must(profiled(c.across(4, 3, 3), p.Command()...)...)
 			r := c.Report("result")
 			c.WantJob(r, report.Completed, 10)
@@ -132,14 +125,15 @@ func TestHostFileWithoutASharedFolder(t *testing.T) {
 			if len(r.Culprits) == 0 || r.Culprits[0].Rank != 8 || r.Culprits[0].Host != "n2" {
 				c.Fatalf("%+v", r.Culprits)
 			}
-			if c.hosts.Gather("planted.*"); m.IsOpenMPI() { // the others lose time slices as they spin
+			c.Gather("measured.*")
+			if m.IsOpenMPI() { // the others lose time slices as they spin
 				c.WantNear("the waiting", r.Culprits[0].WaitingCausedSeconds, c.WaitingCaused(p), 0.25*c.WaitingCaused(p))
 			}
 			if files, _ := filepath.Glob(c.Path("result/*")); len(files) > 2+2*3 {
 				c.Errorf("want two files for each host and two more: %v", files)
 			}
 			// Compiling takes a lock.
-			if locks, _ := filepath.Glob(c.hosts.On(1, "home/.cache/gprof-mpi/*/lock")); locks != nil {
+			if locks, _ := filepath.Glob(c.On(1, "home/.cache/gprof-mpi/*/lock")); locks != nil {
 				c.Errorf("n1 was not sent the library: %v", locks)
 			}
 		})
@@ -150,15 +144,18 @@ func TestHostFileWithoutASharedFolder(t *testing.T) {
 			var sizes []int
 			for _, number := range []string{"1", "2"} {
 				r := c.Report("result", "--job", number)
-				if c.WantJob(r, report.Completed, r.Job.Ranks); len(r.OtherJobs) != 1 {
+				c.WantJob(r, report.Completed, r.Job.Ranks)
+				if len(r.OtherJobs) != 1 {
 					c.Errorf("%+v", r.OtherJobs)
 				}
 				c.wantHosts(r, []int{0, 1, 1}[:1+r.Job.Ranks]...)
-				if sizes = append(sizes, r.Job.Ranks); int(c.Function(r.MPI.Functions, "MPI_Allreduce").Calls) != 100*r.Job.Ranks {
+				sizes = append(sizes, r.Job.Ranks)
+				if int(c.Function(r.MPI.Functions, "MPI_Allreduce").Calls) != 100*r.Job.Ranks {
 					c.Errorf("%+v", r.MPI.Functions)
 				}
 			}
-			if slices.Sort(sizes); !slices.Equal(sizes, []int{1, 2}) {
+			slices.Sort(sizes)
+			if !slices.Equal(sizes, []int{1, 2}) {
 				c.Error(sizes)
 			}
 		})
@@ -166,6 +163,7 @@ func TestHostFileWithoutASharedFolder(t *testing.T) {
 }
 
 func TestHostFileWithASharedFolder(t *testing.T) {
+	t.Parallel()
 	c := newCluster(t, mpitest.OpenMPI(), 3, mpitest.Shared)
 	for _, shared := range []string{"yes", "auto"} {
 		c.scene(shared, func(c cluster) {
@@ -185,27 +183,27 @@ func TestHostFileWithASharedFolder(t *testing.T) {
 }
 
 func TestFaultsOfHosts(t *testing.T) {
+	t.Parallel()
 	c := newCluster(t, mpitest.OpenMPI(), 3)
 	c.scene("a live report is partial, and a collector is killed", func(c cluster) {
 		job := c.Command(profiled(c.across(1, 1, 1), c.install("common/endings.c"), "gate")...).Begin()
 		c.awaitCheckpoint(0, 1)
 		c.WantText(mpitest.Note(c.Report("result"), "missing-ranks"), "partial", "ranks 1-2", "when the job ends")
 		c.awaitCheckpoint(1, 1)
-		c.Signal(c.hosts.Running(1, "gprof-mpi collect")[0], syscall.SIGKILL)
-		if c.open(); job.End().Code() != 0 {
+		c.Signal(c.Running(1, "gprof-mpi collect")[0], syscall.SIGKILL)
+		c.openGate()
+		if job.End().Code() != 0 {
 			c.Fatal(job)
 		}
 		r := c.Report("result")
 		c.WantJob(r, report.Completed, 3)
-		c.hosts.Gather("expected.*")
+		c.Gather("expected.*")
 		c.WantTallies(r)
 		c.WantText(mpitest.Note(r, "collector-replaced"), "rank 1 died")
 	})
 	c.scene("a host cannot make the folder", func(c cluster) {
 		c.install("common/endings.c")
-		if err := os.WriteFile(c.hosts.On(2, "work/deep"), nil, 0o644); err != nil {
-			c.Fatal(err)
-		}
+		c.Check(os.WriteFile(c.On(2, "work/deep"), nil, 0o644))
 		c.Must("mkdir", "deep")
 		c.Must(slices.Concat([]string{"gprof-mpi", "run", "-o", "deep/result", "--"}, c.across(1, 1, 1), []string{"./app"})...)
 		c.Must("mv", "deep/result", ".")
@@ -219,8 +217,8 @@ func TestFaultsOfHosts(t *testing.T) {
 		c.wantHosts(c.Report("result"), 1, 1)
 	})
 	c.scene("a secret, another tool that prints, and a missing program", func(c cluster) {
-		c.Compile([]string{"gcc"}, "tool.so", "cluster/chatty_tool.c", "-shared", "-fPIC")
-		c.hosts.Hand("tool.so")
+		c.BuildLibrary("tool.so", "cluster/chatty_tool.c")
+		c.Hand("tool.so")
 		c.Env = append(c.Env, "API_TOKEN=hunter2222")
 		c.Must(profiled(append(c.across(0, 1, 1), "-x", "LD_PRELOAD=/mnt/work/tool.so"), c.install("common/endings.c"), "finalize", "hunter2222")...)
 		if r := c.wantWhole(0, 1, 1); r.Job.Command[2] != "[hidden]" {
@@ -234,7 +232,8 @@ func TestFaultsOfHosts(t *testing.T) {
 		c.Must("ssh", "n2", "mount -t tmpfs none /mnt/bin")
 		defer c.Must("ssh", "n2", "umount /mnt/bin")
 		job := c.Must(profiled(c.across(1, 1, 2), c.install("common/endings.c"))...)
-		if c.WantText(job.Err.String(), "no record of ranks 2-3"); strings.Count(job.Err.String(), "the ranks on n2 run without profiling") != 1 {
+		c.WantText(job.Err.String(), "no record of ranks 2-3")
+		if strings.Count(job.Err.String(), "the ranks on n2 run without profiling") != 1 {
 			c.Error(job)
 		}
 		c.wantHosts(c.Report("result"), 1, 1)
@@ -260,7 +259,7 @@ func TestFaultsOfHosts(t *testing.T) {
 		}
 		c.Must("mv", "/mnt/etc/n2.pid", "/mnt/etc/n2.down")
 		for _, name := range []string{"gprof-mpi collect", "./app", "orted"} {
-			for _, pid := range c.hosts.Running(2, name) {
+			for _, pid := range c.Running(2, name) {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
 			}
 		}
@@ -286,6 +285,7 @@ func TestFaultsOfHosts(t *testing.T) {
 }
 
 func TestBarePreloadWithoutASharedFolder(t *testing.T) {
+	t.Parallel()
 	c := newCluster(t, mpitest.MPICH(), 2)
 	c.install("common/endings.c")
 	c.Must("sh", "-c", "tar c -C /mnt home | ssh n1 tar x -C /mnt")

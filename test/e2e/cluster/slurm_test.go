@@ -22,9 +22,7 @@ func (c cluster) batch(script string) string {
 // awaitIdle waits until Slurm has no job left, not even one that it is ending.
 func (c cluster) awaitIdle() {
 	c.Helper()
-	if !mpitest.Eventually(func() bool { return c.Must("squeue", "-h").Out.Len() == 0 }) {
-		c.Fatal(c.Must("squeue"))
-	}
+	c.Await("an empty queue", func() bool { return c.Must("squeue", "-h").Out.Len() == 0 })
 }
 
 // eachPMI runs a test with MPICH through pmi2, and with Open MPI through pmix.
@@ -50,7 +48,8 @@ func TestSlurmWithASharedFolder(t *testing.T) {
 				for _, batch := range []bool{false, true} {
 					c.scene(fmt.Sprintf("shared=%s batch=%v %s", shared, batch, command), func(c cluster) {
 						c.Build("common/endings.c")
-						if c.Env = append(c.Env, "GPROF_MPI_SHARED="+shared); batch {
+						c.Env = append(c.Env, "GPROF_MPI_SHARED="+shared)
+						if batch {
 							c.batch(command)
 							c.awaitIdle()
 							c.WantText(c.Read("batch.out"), "4 ranks on 2 nodes")
@@ -84,11 +83,13 @@ func TestSlurmWithASharedFolder(t *testing.T) {
 			for number := range 3 {
 				r := c.Report("result", "--job", fmt.Sprint(number+1))
 				c.WantJob(r, report.Completed, r.Job.Ranks)
-				if sizes = append(sizes, r.Job.Ranks); int(c.Function(r.MPI.Functions, "MPI_Allreduce").Calls) != 100*r.Job.Ranks || len(r.OtherJobs) != 2 {
+				sizes = append(sizes, r.Job.Ranks)
+				if int(c.Function(r.MPI.Functions, "MPI_Allreduce").Calls) != 100*r.Job.Ranks || len(r.OtherJobs) != 2 {
 					c.Errorf("%+v, %+v", r.MPI.Functions, r.OtherJobs)
 				}
 			}
-			if slices.Sort(sizes); !slices.Equal(sizes, []int{2, 3, 4}) {
+			slices.Sort(sizes)
+			if !slices.Equal(sizes, []int{2, 3, 4}) {
 				c.Error(sizes)
 			}
 		})
@@ -121,11 +122,10 @@ func TestSlurmEndsTheJob(t *testing.T) {
 				id := c.batch(command)
 				c.awaitCheckpoint(0, 4)
 				c.Must("sh", "-c", fmt.Sprintf(ending.command, id))
-				// Slurm looks at time limits every 30 s.
-				mpitest.Eventually(func() bool { return c.Must("squeue", "-h", "-t", "running").Out.Len() == 0 })
 				c.awaitIdle()
 				r := c.Report("result")
-				if c.wantHosts(r, 0, 2, 2); r.Job.EndedBy != ending.cause || r.Job.SlurmJobID != id || r.Job.Status == report.Running {
+				c.wantHosts(r, 0, 2, 2)
+				if r.Job.EndedBy != ending.cause || r.Job.SlurmJobID != id || r.Job.Status == report.Running {
 					c.Errorf("%+v\n%s", r.Job, c.Read("batch.out"))
 				}
 				c.WantText(r.Conclusion, ending.says)
@@ -152,19 +152,15 @@ func TestSlurmWithoutASharedFolder(t *testing.T) {
 			c.Must("gprof-mpi", "fetch", "result", "--", "srun", "-w", "n[1-2]")
 			c.wantHosts(c.Report("result"), 0, 2, 2)
 			c.WantText(c.Try("sh", "-c", command).Err.String(), "on n1: the output folder result is in use already")
-			if err := os.RemoveAll(c.hosts.On(2, "work/result")); err != nil {
-				c.Fatal(err)
-			}
+			c.Check(os.RemoveAll(c.On(2, "work/result")))
 			c.Must("rm", "-r", "result")
-			if err := os.Rename(c.hosts.On(1, "work/result"), c.Path("result")); err != nil {
-				c.Fatal(err)
-			}
+			c.Check(os.Rename(c.On(1, "work/result"), c.Path("result")))
 			c.wantWhole(0, 2, 2)
 		})
 		c.scene("the allocation ends with srun", func(c cluster) {
 			job := c.Must(profiled(append([]string{"srun"}, strings.Fields(spread)...), c.install("common/endings.c"))...)
 			_, advice, _ := strings.Cut(job.Err.String(), "To bring them: ")
-			if kept, _ := filepath.Glob(c.hosts.On(2, "work/result/node-n2-*")); len(kept) != 1 || advice == "" {
+			if kept, _ := filepath.Glob(c.On(2, "work/result/node-n2-*")); len(kept) != 1 || advice == "" {
 				c.Fatal(kept, job)
 			}
 			c.Must("sh", "-c", advice)

@@ -1,9 +1,7 @@
 package exact
 
 import (
-	"os"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,62 +15,61 @@ var awkwardScenes = []struct {
 	name, text string
 	status     int
 }{
-	{name: "coroutine-above-data", text: "65536 of 65536 bytes"},
-	{name: "coroutine-above-guard-page"},
-	{name: "coroutine-within-the-stack"},
-	{name: "smallest-thread"},
-	{name: "thread-above-data", text: "65536 of 65536 bytes"},
-	{name: "full-signal-stack", text: "65536 of 65536 bytes"},
-	{name: "unused-signal-stack", text: "131072 bytes are intact"},
-	{name: "recover-from-overflows"},
-	{name: "nested-handlers"},
-	{name: "disarming-signal-stack", text: "65536 of 65536 bytes"},
-	{name: "large-handler-without-signal-stack"},
-	{name: "signal-stack-by-system-call", text: "65536 of 65536 bytes"},
-	{name: "fortified-longjmp"},
-	{name: "signals-together", text: "bytes down"},
-	{name: "handler-switches-context"},
-	{name: "handler-changes-thread"},
-	{name: "handle-every-signal", text: "signal 23 came 1 times"},
-	{name: "block-every-signal", text: "signal 23 was pending"},
-	{name: "read-actions-back", text: "came 1 time"},
-	{name: "own-timers", text: "both timers fired: 1"},
-	{name: "change-ids-and-cancel"},
-	{name: "asynchronous-read"},
-	{name: "c11-thread"},
-	{name: "no-room-for-signals"},
-	{name: "every-descriptor", text: "opened "},
-	{name: "threads-that-never-allocate", text: "malloc has "},
-	{name: "lowest-descriptor-while-threads-end"},
-	{name: "floating-point-flags", text: "flags 0,"},
-	{name: "floating-point-traps"},
-	{name: "blocking-calls"},
+	{name: "coroutine_above_data", text: "65536 of 65536 bytes"},
+	{name: "coroutine_above_guard_page"},
+	{name: "coroutine_within_the_stack"},
+	{name: "smallest_thread"},
+	{name: "thread_above_data", text: "65536 of 65536 bytes"},
+	{name: "full_signal_stack", text: "65536 of 65536 bytes"},
+	{name: "unused_signal_stack", text: "131072 bytes are intact"},
+	{name: "recover_from_overflows"},
+	{name: "nested_handlers"},
+	{name: "disarming_signal_stack", text: "65536 of 65536 bytes"},
+	{name: "large_handler_without_signal_stack"},
+	{name: "signal_stack_by_system_call", text: "65536 of 65536 bytes"},
+	{name: "fortified_longjmp"},
+	{name: "signals_together", text: "bytes down"},
+	{name: "handler_switches_context"},
+	{name: "handler_changes_thread"},
+	{name: "handle_every_signal", text: "signal 23 came 1 times"},
+	{name: "block_every_signal", text: "signal 23 was pending"},
+	{name: "read_actions_back", text: "came 1 time"},
+	{name: "own_timers", text: "both timers fired: 1"},
+	{name: "change_ids_and_cancel"},
+	{name: "asynchronous_read"},
+	{name: "c11_thread"},
+	{name: "no_room_for_signals"},
+	{name: "every_descriptor", text: "opened "},
+	{name: "threads_that_never_allocate", text: "malloc has "},
+	{name: "lowest_descriptor_while_threads_end"},
+	{name: "floating_point_flags", text: "flags 0,"},
+	{name: "floating_point_traps"},
+	{name: "blocking_calls"},
 	{name: "children", text: "SigBlk"},
-	{name: "look-for-mpi", text: "a weak reference is null"},
+	{name: "look_for_mpi", text: "a weak reference is null"},
 	{name: "die", status: 3},
 }
 
 // withLimit runs a command with a soft limit on descriptors that is below the hard one, as most systems have.
-func withLimit(command ...string) []string {
-	return append([]string{"sh", "-c", `ulimit -Sn 512; exec "$@"`, "sh"}, command...)
-}
+func withLimit(command ...string) []string { return mpitest.Limited("-Sn 512", command...) }
 
 // wantAwkwardScenes runs each scene with and without gprof-mpi. The program prints its guard bytes, signal
 // state, descriptors and floating-point state, so equal output means that none has changed.
 func wantAwkwardScenes(home *mpitest.Sandbox, launcher ...string) {
 	for _, scene := range awkwardScenes {
 		home.Run(scene.name, func(t *testing.T) {
-			s := mpitest.New(t, home.MPI)
+			s := mpitest.Parallel(t, home.MPI)
 			command := slices.Concat(launcher, []string{home.Path("app"), scene.name})
 			alone := s.Try(withLimit(command...)...)
 			profiled := s.Try(withLimit(append([]string{"gprof-mpi", "run", "-o", "result", "--"}, command...)...)...)
 			if alone.Code() != scene.status || !strings.Contains(alone.Out.String(), scene.text) {
 				t.Fatalf("without gprof-mpi, want %q and status %d: %s", scene.text, scene.status, alone)
 			}
-			if profiled.Code() != scene.status || scene.status == 0 && profiled.Out.String() != alone.Out.String() {
-				t.Fatalf("without:\n%s\nwith:\n%s", alone, profiled)
+			profiled.Want(scene.status)
+			if scene.status == 0 {
+				profiled.WantOutputOf(alone)
 			}
-			// Each spends at least a quarter of a second in or around spin.
+			// Each spends at least a quarter of a second of CPU time in or around spin.
 			if seconds := s.Hotspot(s.Report("result"), "spin").SelfSeconds; seconds < 0.12 {
 				t.Errorf("spin has %.3f s of samples", seconds)
 			}
@@ -82,7 +79,7 @@ func wantAwkwardScenes(home *mpitest.Sandbox, launcher ...string) {
 
 func TestAwkwardPrograms(t *testing.T) {
 	t.Run("serial", func(t *testing.T) {
-		s := mpitest.New(t, mpitest.MPI{})
+		s := mpitest.Parallel(t, mpitest.MPI{})
 		s.BuildAwkward([]string{"gcc"}, "app", "-DSERIAL")
 		wantAwkwardScenes(s)
 	})
@@ -94,7 +91,7 @@ func TestAwkwardPrograms(t *testing.T) {
 
 // Where the hard limit is as low as the soft one, our descriptors have to lie below it.
 func TestThreeDescriptorsWhateverTheThreads(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPI{})
+	s := mpitest.Parallel(t, mpitest.MPI{})
 	s.BuildAwkward([]string{"gcc"}, "app", "-DSERIAL")
 	opened := func(command string) int {
 		count, _ := strconv.Atoi(strings.Fields(s.Must("sh", "-c", "ulimit -n 256; "+command).Out.String())[1])
@@ -107,15 +104,15 @@ func TestThreeDescriptorsWhateverTheThreads(t *testing.T) {
 
 // Go's runtime takes the signal stack that it finds for its own, and preempts by a signal.
 func TestGoProgramWithASignalStack(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPI{})
+	s := mpitest.Parallel(t, mpitest.MPI{})
 	mpitest.AsDeveloper(t, []string{"CGO_ENABLED=1"}, "go", "build", "-o", s.Path("app"), mpitest.Repository("testdata/exact/preempted/main.go"))
-	s.WantText(s.Must("gprof-mpi", "run", "-o", "result", "./app").Out.String(), "collected")
+	s.WantText(s.Output("run", "-o", "result", "./app"), "collected")
 }
 
 func TestUnderValgrind(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPI{})
+	s := mpitest.Parallel(t, mpitest.MPI{})
 	s.BuildAwkward([]string{"gcc"}, "app", "-DSERIAL")
-	for _, scene := range []string{"c11-thread", "nested-handlers"} {
+	for _, scene := range []string{"c11_thread", "nested_handlers"} {
 		s.Must("gprof-mpi", "run", "-o", scene, "valgrind", "-q", "--error-exitcode=9", "./app", scene)
 	}
 }
@@ -125,7 +122,7 @@ func TestMixedWaitallIsUnchanged(t *testing.T) {
 		s.MPI.Require(s.T, mpitest.ErrorsReturn)
 		plain := s.Must(s.MPI.Launch("2", s.Build("exact/mixed_waitall.c"))...).Out.String()
 		if !s.MPI.IsOpenMPI() {
-			// The one difference, which docs/usage.md states: MPICH from 4.1 on frees the request after the one that failed, if it is given no statuses.
+			// The one difference, which docs/reference/commands.md states: MPICH from 4.1 on frees the request after the one that failed, if it is given no statuses.
 			plain = regexp.MustCompile(`(?m)^([14]: .* and) null$`).ReplaceAllString(plain, "$1 alive")
 		}
 		if got := s.Must(s.Profiling(2, "./app")...).Out.String(); got != plain || strings.Count(got, "\n") != 6 {
@@ -143,26 +140,13 @@ func TestMixedWaitallIsUnchanged(t *testing.T) {
 
 // The library is compiled here, against this machine's glibc.
 func TestOlderGlibcThanTheLibrarys(t *testing.T) {
-	glibc := mpitest.Repository(".cache/glibc", runtime.GOARCH)
-	if _, err := os.Stat(glibc); err != nil {
-		t.Skip("it needs glibc 2.17, which `make test` installs if there is micromamba")
-	}
-	s := mpitest.New(t, mpitest.MPI{})
-	cc, link := s.OldGlibc(glibc)
-	s.Compile(cc, "libstub.so", "common/stub_mpi.c", "-shared", "-fPIC")
-	s.Compile(cc, "app", "common/stub_threads.c", slices.Concat(link, []string{s.Path("libstub.so"), "-ldl"})...)
-	if job := s.Must("gprof-mpi", "run", "-o", "result", "./app"); job.Out.String() != "2.17\n" {
-		t.Errorf("the program did not run on glibc 2.17: %s", job)
-	}
-	s.WantStubThreads(s.Report("result"))
+	s := mpitest.Parallel(t, mpitest.MPI{})
+	cc, link := s.WantProfileOnOldGlibc()
 
 	// That glibc keeps its threads in a library of their own, and installs its signal handlers at once.
 	s.BuildAwkward(cc, "awkward", append(link, "-DSERIAL")...)
-	for _, scene := range []string{"full-signal-stack", "smallest-thread", "handle-every-signal", "asynchronous-read"} {
-		alone := s.Must(withLimit("./awkward", scene)...).Out.String()
-		if profiled := s.Must(withLimit("gprof-mpi", "run", "-o", scene, "./awkward", scene)...); profiled.Out.String() != alone {
-			t.Errorf("without:\n%s\nwith:\n%s", alone, profiled)
-		}
+	for _, scene := range []string{"full_signal_stack", "smallest_thread", "handle_every_signal", "asynchronous_read"} {
+		s.Must(withLimit("gprof-mpi", "run", "-o", scene, "./awkward", scene)...).WantOutputOf(s.Must(withLimit("./awkward", scene)...))
 		s.Hotspot(s.Report(scene), "spin")
 	}
 }

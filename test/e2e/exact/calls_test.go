@@ -31,7 +31,7 @@ func TestCallsAndBytesAreExact(t *testing.T) {
 }
 
 func TestROMIOInOpenMPIIsNotCounted(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	s.Env = append(s.Env, "OMPI_MCA_io=^ompio")
 	s.WantTallies(s.Profile(2, s.Build("exact/onesided_io.c")))
 }
@@ -39,6 +39,7 @@ func TestROMIOInOpenMPIIsNotCounted(t *testing.T) {
 func TestEveryWayOfLinking(t *testing.T) {
 	for _, flags := range []string{"-no-pie -fno-pie", "-Wl,-z,now,-z,relro -fno-plt", "-fsanitize=address"} {
 		t.Run(flags, func(t *testing.T) {
+			t.Parallel()
 			for _, m := range []mpitest.MPI{mpitest.OpenMPI(), mpitest.MPICH()} {
 				s := mpitest.New(t, m)
 				s.Env = append(s.Env, "ASAN_OPTIONS=detect_leaks=0")
@@ -90,7 +91,7 @@ func TestCommunicators(t *testing.T) {
 		}
 		wantTraffic(s, r, report.Traffic{From: 0, To: 3, Messages: 1, Bytes: 20},
 			report.Traffic{From: 2, To: 0, Messages: 1, Bytes: 12}, report.Traffic{From: 3, To: 1, Messages: 1, Bytes: 12})
-		if text := s.Must("gprof-mpi", "report", "result").Out.String(); strings.Contains(text, "\x1b") {
+		if text := s.Output("report", "result"); strings.Contains(text, "\x1b") {
 			s.Errorf("a name reached the terminal unescaped:\n%s", text)
 		}
 	})
@@ -113,7 +114,8 @@ func TestThreads(t *testing.T) {
 			longest, all = max(longest, thread.MPISeconds), all+thread.MPISeconds
 		}
 		// Bytes belong to the thread that posted the receive, not to the one that waited.
-		if slices.Sort(busiest); !slices.Equal(busiest, []uint64{1240, 2440, 3640, 4840}) {
+		slices.Sort(busiest)
+		if !slices.Equal(busiest, []uint64{1240, 2440, 3640, 4840}) {
 			s.Errorf("the threads received %v", busiest)
 		}
 		// Two threads waited 0.4 s side by side, and then none was in MPI for 0.2 s.
@@ -128,7 +130,8 @@ func TestFortran(t *testing.T) {
 	for _, binding := range []string{"HEADER", "MODULE", "F08"} {
 		t.Run(binding, func(t *testing.T) {
 			mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
-				if s.MPI.Require(s.T, mpitest.Fortran); binding != "HEADER" {
+				s.MPI.Require(s.T, mpitest.Fortran)
+				if binding != "HEADER" {
 					s.MPI.Require(s.T, mpitest.FortranModules)
 				}
 				r := s.Profile(2, s.Build("exact/bindings.F90", "-D"+binding, "-fallow-argument-mismatch", "-w"))
@@ -149,7 +152,7 @@ func TestFortran(t *testing.T) {
 }
 
 func TestPython(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	s.Write("ring.py", s.Read(mpitest.Repository("testdata/exact/ring.py")))
 	r := s.Profile(2, "/usr/bin/python3", "ring.py")
 	for _, want := range []string{"MPI_Send 1 48 0", "MPI_Recv 1 0 48", "MPI_Allreduce 10 480 480"} {
@@ -162,7 +165,7 @@ func TestPython(t *testing.T) {
 func TestMPILoadedLate(t *testing.T) {
 	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
 		flags := append([]string{"-shared", "-fPIC", "-Wno-address"}, s.MPI.Libs...)
-		s.WantTallies(s.Profile(2, s.Compile([]string{"gcc"}, "loader", "exact/loader.c"),
+		s.WantTallies(s.Profile(2, s.BuildPlain("loader", "exact/loader.c"),
 			s.Compile(s.MPI.CC, "early.so", "exact/plugin.c", flags...), s.Compile(s.MPI.CC, "late.so", "exact/plugin.c", flags...)))
 	})
 }
@@ -205,4 +208,49 @@ func TestExactCountsOf128Ranks(t *testing.T) {
 	if files, _ := filepath.Glob(s.Path("result/*")); len(files) != 3 {
 		t.Errorf("want the run file and two for the node: %v", files)
 	}
+}
+
+func TestRepeatedCallsStayExact(t *testing.T) {
+	mpitest.EachMPIAlone(t, func(s *mpitest.Sandbox) {
+		r := s.Profile(2, s.Build("exact/repeats.c", "-O0"))
+		s.WantNotes(r)
+		s.WantTallies(r)
+		var traffic []report.Traffic
+		for from := range 2 {
+			to := [2]report.Traffic{{From: from, To: 0}, {From: from, To: 1}}
+			if _, err := fmt.Sscan(s.Read(fmt.Sprint("traffic.", from)), &to[0].Messages, &to[0].Bytes, &to[1].Messages, &to[1].Bytes); err != nil {
+				s.Fatal(err)
+			}
+			traffic = append(traffic, to[:]...)
+		}
+		if len(r.MPI.Traffic) != 4 || slices.ContainsFunc(traffic, func(t report.Traffic) bool { return !slices.Contains(r.MPI.Traffic, t) }) {
+			s.Errorf("traffic %v, want %v", r.MPI.Traffic, traffic)
+		}
+		for region, want := range map[string]uint64{"once": 2 * 1000, "twice": 2 * 2000} {
+			if got := s.Function(s.Report("result", "--region", region).MPI.Functions, "MPI_Barrier").Calls; got != want {
+				s.Errorf("%d barriers in the region %s, want %d", got, region, want)
+			}
+		}
+	})
+}
+
+func TestRepeatedCallsFromFortran(t *testing.T) {
+	mpitest.EachMPIAlone(t, func(s *mpitest.Sandbox) {
+		s.MPI.Require(s.T, mpitest.Fortran)
+		s.MPI.Require(s.T, mpitest.FortranModules)
+		r := s.Profile(2, s.Build("exact/repeats.F90", "-O0", "-fallow-argument-mismatch", "-w"))
+		s.WantFunctions("the job", r.MPI.Functions, "MPI_Comm_rank 2 0 0", "MPI_Irecv 40000 0 320000", "MPI_Send 40000 320000 0",
+			"MPI_Wait 40000 0 0", "MPI_Allreduce 40000 320000 320000", "MPI_Iprobe 40000 0 0")
+		if sites := r.MPI.CallSites; len(sites) != 6 || slices.ContainsFunc(sites, func(c report.CallSite) bool { return c.Module != s.Path("app") }) {
+			s.Errorf("want 6 sites in the program, not %+v", sites)
+		}
+	})
+}
+
+func TestConstantsMatchEachHeader(t *testing.T) {
+	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+		lib := mpitest.Repository("intercept/lib")
+		s.Must(s.MPI.Launch("1", s.Build("exact/abi_check.c", "-I"+lib, filepath.Join(lib, "mpi/abi.c"),
+			"-ffunction-sections", "-Wl,--gc-sections", "-fvisibility=hidden"))...)
+	})
 }

@@ -11,12 +11,12 @@ import (
 
 // buildPlugin builds NAME.so, which burns 0.2 s in a function of that name.
 func buildPlugin(s *mpitest.Sandbox, name string, flags ...string) string {
-	return s.Compile([]string{"gcc", "-shared", "-fPIC", "-DKERNEL=" + name}, name+".so", "common/kernel_plugin.c", flags...)
+	return s.BuildLibrary(name+".so", "common/kernel_plugin.c", append(flags, "-DKERNEL="+name)...)
 }
 
 func TestMoreLibrariesThanDescriptors(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
-	s.Compile([]string{"gcc"}, "app", "exact/libraries.c")
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	s.BuildPlain("app", "exact/libraries.c")
 	for _, name := range []string{"idle", "other", "first", "deleted", "replaced"} {
 		buildPlugin(s, name)
 	}
@@ -37,8 +37,8 @@ func TestPluginsThatTakeTurnsAtOnePath(t *testing.T) {
 			// With 64 descriptors, the collector keeps none for files.
 			for _, descriptors := range []string{"1024", "64"} {
 				t.Run(strings.Join([]string{how, buildID, descriptors}, "-"), func(t *testing.T) {
-					s := mpitest.New(t, mpitest.MPICH())
-					app := s.Compile([]string{"gcc"}, "app", "exact/libraries.c")
+					s := mpitest.Parallel(t, mpitest.MPICH())
+					app := s.BuildPlain("app", "exact/libraries.c")
 					one, two := buildPlugin(s, "one", "-Wl,--build-id="+buildID), buildPlugin(s, "two", "-Wl,--build-id="+buildID)
 					s.Must(mpitest.Limited("-n "+descriptors, "gprof-mpi", "run", "-o", "result", app, how, one, two, one)...)
 					r := s.Report("result")
@@ -53,7 +53,7 @@ func TestPluginsThatTakeTurnsAtOnePath(t *testing.T) {
 // Only the ranks have the limit, and so the collector: the launcher could not live with it.
 func TestMoreRanksThanDescriptors(t *testing.T) {
 	const ranks, refusal = 24, "no descriptor left for this rank; raise `ulimit -Hn`"
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	job := s.Must(s.Profiling(ranks, mpitest.Limited("-n 72", s.Build("common/endings.c"))...)...)
 	r := s.Report("result")
 	refused := strings.Count(job.Err.String(), refusal)

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -28,7 +29,8 @@ func wantWork(s *mpitest.Sandbox, g *report.GPUActivity, want ...string) {
 		got = append(got, fmt.Sprint(c.Direction, " ", c.Calls, " ", c.Bytes))
 	}
 	slices.Sort(want)
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		s.Errorf("got  %q\nwant %q", got, want)
 	}
 }
@@ -110,7 +112,7 @@ func TestOnARealGPU(t *testing.T) {
 				t.Fatalf("%v\n%s", err, out)
 			}
 			wantSAXPY(s, "", 10, 200)
-			t.Log(s.Must("gprof-mpi", "report", "result").Out.String())
+			t.Log(s.Output("report", "result"))
 			wantLateKernel(s, "")
 			// CUPTI's number for a GPU must be the driver's, also when others are hidden.
 			listed, _ := exec.Command("nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader").Output()
@@ -126,8 +128,9 @@ func TestOnARealGPU(t *testing.T) {
 func TestRecordsOfEachCUDA(t *testing.T) {
 	for _, release := range []int{12, 13} {
 		t.Run(fmt.Sprint(release), func(t *testing.T) {
+			t.Parallel()
 			s := mpitest.SimulateGPU(t, release)
-			s.Compile([]string{"gcc"}, "check.o", "cuda/layout_check.c", "-c", "-I"+mpitest.Repository("intercept/lib"), s.CUDAFlags[0], s.CUDAFlags[1])
+			s.BuildPlain("check.o", "cuda/layout_check.c", "-c", "-I"+mpitest.Repository("intercept/lib"), s.CUDAFlags[0], s.CUDAFlags[1])
 			s.BuildSAXPY()
 			r := wantSAXPY(s, "SIMULATED_GPUS=2", 4, 100)
 			s.WantNotes(r)
@@ -147,6 +150,7 @@ func TestRecordsOfEachCUDA(t *testing.T) {
 }
 
 func TestALateKernelInEveryFormat(t *testing.T) {
+	t.Parallel()
 	s := mpitest.SimulateGPU(t, 13)
 	s.BuildSAXPY()
 	s.ProfileWith("GPROF_MPI_SAMPLE_RATE=0", 2, "./app", "late", "1", "20")
@@ -157,24 +161,27 @@ func TestALateKernelInEveryFormat(t *testing.T) {
 	for _, seconds := range r.Ranks[1].Timeline.GPUSeconds {
 		busy += seconds
 	}
-	if s.WantNear("the timeline's busy time", busy, 1, 0.02); r.Hotspots[0].Function != "[waiting for the GPU]" {
+	s.WantNear("the timeline's busy time", busy, 1, 0.02)
+	if r.Hotspots[0].Function != "[waiting for the GPU]" {
 		t.Errorf("%+v", r.Hotspots[0])
 	}
 	report := func(format string) string {
-		return s.Must("gprof-mpi", "report", "result", "--format", format).Out.String()
+		return s.Output("report", "result", "--format", format)
 	}
 	s.WantText(report("text"), "GPU kernel or copy", "Simulated B", "GGGGGGGGGG", "waits for GPU")
 	s.WantText(report("csv"), ",[GPU kernel] spin,5,1.000000000,0.200000000,0.200000000,,")
 	s.WantText(report("folded"), "main;[waiting for the GPU] ")
 	s.Write("profile.pb.gz", report("pprof"))
 	top, err := exec.Command("go", "tool", "pprof", "-top", "-sample_index=gpu_time", "-unit=ms", "-tagfocus=rank=1", s.Path("profile.pb.gz")).CombinedOutput()
-	if s.WantText(strings.Join(strings.Fields(string(top)), " "), "1000ms 99.01% spin", "[GPU kernel]"); err != nil {
+	s.WantText(strings.Join(strings.Fields(string(top)), " "), "1000ms 99.01% spin", "[GPU kernel]")
+	if err != nil {
 		t.Error(err)
 	}
-	s.WantText(s.Must("gprof-mpi", "diff", "quick", "result").Out.String(), "B's GPUs spend more time in the kernel spin", "(10.00x)")
+	s.WantText(s.Output("diff", "quick", "result"), "B's GPUs spend more time in the kernel spin", "(10.00x)")
 }
 
 func TestPlantedGPURecords(t *testing.T) {
+	t.Parallel()
 	s := mpitest.SimulateGPU(t, 13)
 	app := s.Build("cuda/scenes.c", s.CUDAFlags...)
 
@@ -187,18 +194,21 @@ func TestPlantedGPURecords(t *testing.T) {
 		"device-to-device 4 26000", "host-to-host 1 9000", fmt.Sprint("peer-to-peer 1 ", 5<<32))
 
 	r := s.ProfileWith("", 1, app, "names")
-	if s.WantNotes(r, "folded-kernels"); len(r.GPU.Kernels) != 2048 || kernelOf(r.GPU, "k2046").Calls != 2 || r.GPU.Kernels[0].Calls != 2*(3000-2047) {
+	s.WantNotes(r, "folded-kernels")
+	if len(r.GPU.Kernels) != 2048 || kernelOf(r.GPU, "k2046").Calls != 2 || r.GPU.Kernels[0].Calls != 2*(3000-2047) {
 		t.Errorf("%d kernels, %+v", len(r.GPU.Kernels), r.GPU.Kernels[0])
 	}
 
 	r = s.ProfileWith("", 1, app, "outside")
 	wantWork(s, r.GPU, "before 1", "after 1", "unfinished 1")
-	if s.WantNotes(r, "gpu-untimed"); kernelOf(r.GPU, "unfinished").Seconds != nil || r.GPU.BlockedSeconds != 0 || r.GPU.Devices[0].BusyShare != nil && *r.GPU.Devices[0].BusySeconds > 0.001 {
+	s.WantNotes(r, "gpu-untimed")
+	if kernelOf(r.GPU, "unfinished").Seconds != nil || r.GPU.BlockedSeconds != 0 || r.GPU.Devices[0].BusyShare != nil && *r.GPU.Devices[0].BusySeconds > 0.001 {
 		t.Errorf("%+v", r.GPU)
 	}
 
 	r = s.ProfileWith("", 1, app, "trouble")
-	if s.WantNotes(r, "gpu-stopped"); r.GPU.KernelSeconds != 0.1 || r.GPU.Devices[0].BusyShare != nil {
+	s.WantNotes(r, "gpu-stopped")
+	if r.GPU.KernelSeconds != 0.1 || r.GPU.Devices[0].BusyShare != nil {
 		t.Errorf("%+v", r.GPU)
 	}
 	if g := s.ProfileWith("", 1, app, "fork").GPU; g == nil || len(g.Copies) != 5 {
@@ -215,9 +225,7 @@ func TestPlantedGPURecords(t *testing.T) {
 		}
 		return 0
 	}
-	if !mpitest.Eventually(func() bool { return calls() >= 5 }) {
-		t.Error("a GPU that is never idle shows nothing while it runs")
-	}
+	s.Await("kernels of a GPU that is never idle", func() bool { return calls() >= 5 })
 	for _, pid := range s.Processes("./app endless") {
 		if strings.HasPrefix(s.Read(fmt.Sprintf("/proc/%d/cmdline", pid)), "./app") {
 			s.Signal(pid, syscall.SIGKILL)
@@ -225,13 +233,13 @@ func TestPlantedGPURecords(t *testing.T) {
 	}
 	job.End()
 	s.WantText(mpitest.Note(s.Report("result"), "gpu-behind"), "latest kernels")
-	// It has launched ten in a second.
-	if r := s.Report("result"); float64(calls()) < 10*(*r.Job.WallSeconds-3) || calls() < 5 {
-		t.Errorf("%d kernels of %.1f s are kept", calls(), *r.Job.WallSeconds)
-	}
+	// It launches at most ten in a second, so this is the loss of 3 s.
+	launched := s.Measured(0, "launches")
+	s.WantBetween("the kernels kept", float64(calls()), max(launched-30, 5), launched+1)
 }
 
 func TestWithoutCUPTITheRestIsWhole(t *testing.T) {
+	t.Parallel()
 	s := mpitest.SimulateGPU(t, 13)
 	s.BuildSAXPY()
 	s.Write("broken.so", "no library")
@@ -250,7 +258,8 @@ func TestWithoutCUPTITheRestIsWhole(t *testing.T) {
 			continue
 		}
 		r := s.ProfileWith(settings, 2, "./app", "late", "0", "1")
-		if s.WantText(mpitest.Note(r, "no-gpu-data"), "ranks 0-1", want); r.GPU != nil || s.Function(r.MPI.Functions, "MPI_Barrier").Calls != 10 {
+		s.WantText(mpitest.Note(r, "no-gpu-data"), "ranks 0-1", want)
+		if r.GPU != nil || s.Function(r.MPI.Functions, "MPI_Barrier").Calls != 10 {
 			t.Errorf("%s: %+v", settings, r)
 		}
 	}
@@ -261,6 +270,7 @@ func TestWithoutCUPTITheRestIsWhole(t *testing.T) {
 }
 
 func TestOnlyProgramsWithCUDAGetCUPTI(t *testing.T) {
+	t.Parallel()
 	s := mpitest.SimulateGPU(t, 13)
 	s.Compile(s.MPI.CC, "aware.so", "cuda/aware_mpi.c", "-shared", "-fPIC")
 	aware := func(command ...string) string {
@@ -284,4 +294,52 @@ func TestOnlyProgramsWithCUDAGetCUPTI(t *testing.T) {
 	if _, err := os.Stat(s.Path("child")); err == nil {
 		t.Error("the child is recorded")
 	}
+}
+
+func TestCUPTIAtOurCap(t *testing.T) {
+	t.Parallel()
+	s := mpitest.SimulateGPU(t, 12)
+	job := s.Must(s.Profiling(1, s.Build("cuda/mishaps.c", s.CUDAFlags...), "flood")...)
+	seen, err := strconv.ParseUint(strings.TrimSpace(job.Out.String()), 10, 64)
+	if err != nil {
+		t.Fatal(job)
+	}
+	r := s.Report("result")
+	g := r.GPU
+	// The pause may have begun just before or just after the last launch.
+	if queued := kernelOf(g, "queued").Calls; queued < seen || queued > seen+1 || len(g.Kernels) != 2 || kernelOf(g, "afterwards").Calls != 7 {
+		t.Errorf("want %d queued kernels, and 7 afterwards: %+v", seen, g.Kernels)
+	}
+	if peak := *r.Ranks[0].PeakMemoryBytes; peak > 100e6 {
+		t.Errorf("the rank took %d bytes", peak)
+	}
+	if !g.Incomplete || !g.Devices[0].Estimated || r.Ranks[0].Timeline.GPUSeconds != nil {
+		t.Errorf("the gap passes for a measurement: %+v", g)
+	}
+	s.WantText(mpitest.Note(r, "gpu-stopped"), "paused", "too low")
+	s.WantText(r.Conclusion, "at least", "not all were traced")
+}
+
+func TestRecordsThatCUPTIMayLose(t *testing.T) {
+	t.Parallel()
+	s := mpitest.SimulateGPU(t, 12)
+	app := s.Build("cuda/mishaps.c", s.CUDAFlags...)
+
+	r := s.ProfileWith("", 1, app, "contexts")
+	wantWork(s, r.GPU, "destroyed 1", "released 1", "reset 1", "device_reset 1")
+	s.WantNotes(r)
+
+	r = s.ProfileWith("SIMULATED_DROPS=5", 1, app, "contexts")
+	s.WantNotes(r, "gpu-dropped")
+	if r.GPU.DroppedRecords != 5 || !r.GPU.Incomplete {
+		t.Errorf("%+v", r.GPU)
+	}
+
+	r = s.ProfileWith("", 1, app, "timestamps")
+	s.WantNotes(r, "gpu-untimed")
+	if k := kernelOf(r.GPU, "step"); k.Calls != 5 || k.UntimedCalls != 3 || r.GPU.Devices[0].BusySeconds == nil {
+		t.Fatalf("%+v", r.GPU)
+	}
+	s.WantNear("the kernels' time", r.GPU.KernelSeconds, 200e-6, 1e-9)
+	s.WantNear("the busy time", *r.GPU.Devices[0].BusySeconds, 200e-6, 1e-9)
 }

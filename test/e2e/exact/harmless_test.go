@@ -32,7 +32,7 @@ func TestErrorsOfCompletionCallsAreUnchanged(t *testing.T) {
 }
 
 func TestInertWithoutMPI(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	// No pipe, whose ends the shell holds for a moment.
 	const look = "env -C /proc/$$ ls fd; set -- /proc/$$/task/*; echo $#; grep -E '^Sig(Cgt|Blk|Ign)' /proc/self/status; " +
 		"grep -c -e memfd -e rwx /proc/$$/maps; mpirun.openmpi -n 1 echo launched; ls"
@@ -44,26 +44,23 @@ func TestInertWithoutMPI(t *testing.T) {
 }
 
 func TestSecondTool(t *testing.T) {
-	mpitest.EachMPI(t, func(home *mpitest.Sandbox) {
-		app := home.Path(home.Build("common/endings.c"))
+	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+		s.Write("both", "#!/bin/sh\nLD_PRELOAD=$LD_PRELOAD:$PWD/tool.so exec "+s.Build("common/endings.c"))
 		for _, source := range []string{"exact/other_tool.c", "exact/next_tool.c"} {
-			home.Run(source, func(t *testing.T) {
-				s := mpitest.New(t, home.MPI)
-				buildLibrary(s, s.MPI, "tool.so", source)
-				s.Write("both", "#!/bin/sh\nLD_PRELOAD=$LD_PRELOAD:$PWD/tool.so exec "+app)
-				if out := s.Must(s.Profiling(2, "./both")...).Out.String(); strings.Count(out, "the other tool saw 100") != 2 {
-					s.Errorf("the other tool printed %q", out)
-				}
-				s.WantTallies(s.Report("result"))
-			})
+			buildWithMPI(s, s.MPI, "tool.so", source)
+			if out := s.Must(s.Profiling(2, "./both")...).Out.String(); strings.Count(out, "the other tool saw 100") != 2 {
+				s.Errorf("%s printed %q", source, out)
+			}
+			s.WantTallies(s.Report("result"))
+			s.Must("rm", "-r", "result")
 		}
 	})
 }
 
 func TestUnknownMPI(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
-	s.Compile([]string{"gcc"}, "libstub.so", "common/stub_mpi.c", "-shared", "-fPIC")
-	s.Must("gprof-mpi", "run", "-o", "result", s.Compile([]string{"gcc"}, "app", "exact/stub_user.c", s.Path("libstub.so")))
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
+	s.BuildLibrary("libstub.so", "common/stub_mpi.c")
+	s.Must("gprof-mpi", "run", "-o", "result", s.BuildPlain("app", "exact/stub_user.c", s.Path("libstub.so")))
 	r := s.Report("result")
 	s.WantJob(r, report.Completed, 1)
 	s.WantFunctions("the job", r.MPI.Functions, "MPI_Send 2 null null")
@@ -84,7 +81,7 @@ func TestOnlySomeProgramsProfiled(t *testing.T) {
 }
 
 func TestSpawnedWorldIsAJobOfItsOwn(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	s.Env = append(s.Env, "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo")
 	s.Must(s.Profiling(1, s.Build("common/spawn.c"))...)
 	s.WantFunctions("the parent", s.Report("result", "--job", "1").MPI.Functions,
@@ -126,15 +123,13 @@ func TestInterrupt(t *testing.T) {
 		job := s.Command(s.Profiling(2, s.Build("common/endings.c"), "hang")...).Begin()
 		awaitReady(s, 2)
 		var live *report.Report
-		if !mpitest.Eventually(func() bool {
+		s.Await("a checkpoint that shows the hang", func() bool {
 			if s.Try("gprof-mpi", "report", "result").Code() == 0 {
 				live = s.Report("result")
 			}
 			return live != nil && len(live.Ranks) == 2 &&
 				!slices.ContainsFunc(live.Ranks, func(r report.Rank) bool { return r.Threads[0].UnfinishedCall != "MPI_Recv" })
-		}) {
-			s.Fatalf("no checkpoint showed the hang: %+v", live)
-		}
+		})
 		s.WantJob(live, report.Running, 2)
 
 		s.Signal(-job.Process.Pid, syscall.SIGINT) // as Ctrl-C does
@@ -145,8 +140,8 @@ func TestInterrupt(t *testing.T) {
 	})
 }
 
-// gated starts a job that waits, before it finalises, until the returned function is called.
-func gated(s *mpitest.Sandbox) (finish func() *mpitest.Job) {
+// startGated starts a job that waits, before it finalises, until the returned function is called.
+func startGated(s *mpitest.Sandbox) (finish func() *mpitest.Job) {
 	job := s.Command(s.Profiling(2, s.Build("common/endings.c"), "gate")...).Begin()
 	awaitReady(s, 2)
 	return func() *mpitest.Job {
@@ -168,8 +163,8 @@ func collectorPID(s *mpitest.Sandbox) int {
 }
 
 func TestCollectorDies(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
-	finish := gated(s)
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
+	finish := startGated(s)
 	s.Signal(collectorPID(s), syscall.SIGKILL)
 	s.WantText(finish().Err.String(), "had died; a new one has its records")
 	r := s.Report("result")
@@ -178,7 +173,7 @@ func TestCollectorDies(t *testing.T) {
 }
 
 func TestCollectorHangs(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	job := s.Command(append([]string{"env", "GPROF_MPI_OUTPUT=result", "LD_PRELOAD=" + s.Library()},
 		s.MPI.Launch("2", s.Build("common/endings.c"), "gate")...)...).Begin()
 	awaitReady(s, 2)
@@ -187,25 +182,21 @@ func TestCollectorHangs(t *testing.T) {
 	s.Write("go", "")
 	job.End()
 	s.Signal(collector, syscall.SIGCONT)
-	if s.WantText(job.Err.String(), "has not finished writing"); job.Code() != 0 {
-		t.Error(job)
-	}
-	mpitest.Eventually(func() bool { return s.Processes("") == nil })
+	job.Want(0, "has not finished writing")
+	s.Await("the collector's end", func() bool { return s.Processes("") == nil })
 	s.WantTallies(s.Report("result"))
 }
 
 func TestFolderBecomesUnwritable(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
-	finish := gated(s)
-	if err := os.Chmod(s.Path("result"), 0o555); err != nil {
-		t.Fatal(err)
-	}
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	finish := startGated(s)
+	s.Check(os.Chmod(s.Path("result"), 0o555))
 	s.WantText(finish().Err.String(), "cannot write the result to "+s.Path("result")+": permission denied")
 	s.Must("chmod", "u+w", "result")
 }
 
 func TestDiskIsFull(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	if s.Try("unshare", "-rm", "true").Code() != 0 {
 		t.Skip("a small file system needs user namespaces, which this machine forbids")
 	}
@@ -219,9 +210,9 @@ func TestDiskIsFull(t *testing.T) {
 }
 
 func TestRecordingCannotStart(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
-	s.Compile([]string{"gcc"}, "libstub.so", "common/stub_mpi.c", "-shared", "-fPIC")
-	s.Compile([]string{"gcc"}, "app", "exact/stub_user.c", s.Path("libstub.so"))
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
+	s.BuildLibrary("libstub.so", "common/stub_mpi.c")
+	s.BuildPlain("app", "exact/stub_user.c", s.Path("libstub.so"))
 	s.Write("alone.so", s.Read(s.Library()))
 	for script, want := range map[string]string{
 		"ulimit -f 100; LD_PRELOAD=" + s.Library() + " ./app": "raise `ulimit -f`",
@@ -232,7 +223,7 @@ func TestRecordingCannotStart(t *testing.T) {
 }
 
 func TestProgramClosesOurDescriptors(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.WantTallies(s.Profile(2, s.Build("common/endings.c"), "close"))
 }
 
@@ -240,11 +231,6 @@ func TestProgramClosesOurDescriptors(t *testing.T) {
 func awaitReady(s *mpitest.Sandbox, ranks int) {
 	s.Helper()
 	for rank := range ranks {
-		if !mpitest.Eventually(func() bool {
-			info, err := os.Stat(s.Path(fmt.Sprint("ready.", rank)))
-			return err == nil && info.Size() > 0
-		}) {
-			s.Fatalf("rank %d never got ready", rank)
-		}
+		s.Await("a rank's calls", func() bool { return s.Exists(fmt.Sprint("ready.", rank)) })
 	}
 }

@@ -17,11 +17,11 @@ func TestScripts(t *testing.T) {
 	s := mpitest.New(t, mpitest.MPICH())
 	s.Compile(mpitest.OpenMPI().CC, "for-openmpi", "common/endings.c")
 	s.Compile(mpitest.MPICH().CC, "for-mpich", "common/endings.c")
-	gcc, stub := []string{"gcc"}, mpitest.Repository("testdata/common/stub_mpi.c")
-	s.Compile(gcc, "all-static", "exact/stub_user.c", stub, "-static")
-	s.Compile(gcc, "mpi-static", "exact/stub_user.c", stub)
-	s.Compile(gcc, "libgone.so", "common/stub_mpi.c", "-shared", "-fPIC")
-	s.Compile(gcc, "needs-library", "exact/stub_user.c", "-L.", "-lgone")
+	stub := mpitest.Repository("testdata/common/stub_mpi.c")
+	s.BuildPlain("all-static", "exact/stub_user.c", stub, "-static")
+	s.BuildPlain("mpi-static", "exact/stub_user.c", stub)
+	s.BuildLibrary("libgone.so", "common/stub_mpi.c")
+	s.BuildPlain("needs-library", "exact/stub_user.c", "-L.", "-lgone")
 	cache := t.TempDir()
 	testscript.Run(t, testscript.Params{
 		Dir: "scripts",
@@ -38,18 +38,19 @@ func TestScripts(t *testing.T) {
 }
 
 func TestUnwritableFolderIsRefusedBeforehand(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Must("mkdir", "-m", "555", "locked")
 	for _, dir := range []string{"locked", "locked/result"} {
 		job := s.Try("gprof-mpi", "run", "-o", dir, "echo", "started")
-		if s.WantText(job.Err.String(), "cannot write the result to "+dir+": permission denied"); job.Code() != 125 || job.Out.Len() > 0 {
+		s.WantText(job.Err.String(), "cannot write the result to "+dir+": permission denied")
+		if job.Code() != 125 || job.Out.Len() > 0 {
 			t.Error(job)
 		}
 	}
 }
 
 func TestOneDamagedNodeFile(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	// A collector is elected by the folder's spelling, so this gives each rank its own, as two nodes would.
 	s.Write("apart", "#!/bin/sh\ntest $PMI_RANK = 0 || GPROF_MPI_OUTPUT=$GPROF_MPI_OUTPUT/\nexec "+s.Build("common/endings.c"))
 	s.Profile(2, "./apart")
@@ -57,26 +58,23 @@ func TestOneDamagedNodeFile(t *testing.T) {
 	if len(files) != 2 {
 		t.Fatal(files)
 	}
-	if err := os.Truncate(files[0], 100); err != nil {
-		t.Fatal(err)
-	}
+	s.Check(os.Truncate(files[0], 100))
 	r := s.Report("result")
 	s.WantNotes(r, "damaged-file", "missing-ranks")
-	if s.WantTallies(r); len(r.Ranks) != 1 || !strings.Contains(r.Notes[0].Message, filepath.Base(files[0])) {
+	s.WantTallies(r)
+	if len(r.Ranks) != 1 || !strings.Contains(r.Notes[0].Message, filepath.Base(files[0])) {
 		t.Errorf("%d ranks, %v", len(r.Ranks), r.Notes)
 	}
 }
 
 func TestDamagedCacheIsRebuilt(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Env = append(s.Env, "GPROF_MPI_CACHE="+s.Path("cache"))
 	// Four at once compile it once.
 	job := s.Must("sh", "-c", "for i in 1 2 3 4; do gprof-mpi lib & done; wait")
 	if paths := slices.Compact(strings.Fields(job.Out.String())); len(paths) != 1 || strings.Count(job.Err.String(), "compiling") != 1 {
 		t.Fatal(job)
 	}
-	if err := os.Truncate(s.Library(), 5000); err != nil {
-		t.Fatal(err)
-	}
+	s.Check(os.Truncate(s.Library(), 5000))
 	s.WantTallies(s.Profile(2, s.Build("common/endings.c")))
 }

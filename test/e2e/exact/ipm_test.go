@@ -49,7 +49,7 @@ func TestIPMBannerAndLogOfEachJob(t *testing.T) {
 		log := s.Read(wantLogs(s, ".", 1)[0])
 		s.WantText(log, `<func name="MPI_Allreduce" count="100" bytes="800" `, `call="MPI_Allreduce" bytes="8" `)
 		later := func(format string) string {
-			return s.Must("gprof-mpi", "report", "result", "--job", "1", "--format", format).Out.String()
+			return s.Output("report", "result", "--job", "1", "--format", format)
 		}
 		if later("ipm") != first || later("ipm-xml") != strings.ReplaceAll(log, `username="me"`, `username="unknown"`) {
 			s.Errorf("the job gave:\n%s%s\nand its result:\n%s%s", first, log, later("ipm"), later("ipm-xml"))
@@ -58,7 +58,7 @@ func TestIPMBannerAndLogOfEachJob(t *testing.T) {
 }
 
 func TestIPMUnderRunOnlyIfAsked(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	job := s.Must("gprof-mpi", "run", s.Build("common/endings.c"))
 	wantBanners(s, job.Out.String()+job.Err.String(), 0)
 	wantLogs(s, ".", 0)
@@ -73,30 +73,30 @@ func TestIPMUnderRunOnlyIfAsked(t *testing.T) {
 }
 
 func TestIPMAbortedJobPrintsNothing(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	wantBanners(s, preloaded(s, "$launch -n 2 "+s.Build("common/endings.c")+" abort").Begin().End().Out.String(), 0)
 	wantLogs(s, ".", 0)
-	wantBanners(s, s.Must("gprof-mpi", "report", "-f", "ipm").Out.String(), 1, "status : aborted")
+	wantBanners(s, s.Output("report", "-f", "ipm"), 1, "status : aborted")
 }
 
 // Each spelling of the output folder gets a collector of its own, as each node does.
 func TestIPMOnSeveralNodes(t *testing.T) {
-	t.Parallel() // it mostly waits
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Build("common/endings.c")
 	nodes := func(first, second string) string {
 		const node = "-n 1 env -u MPI_LOCALNRANKS GPROF_MPI_OUTPUT=$PWD/%s ./app"
 		return preloaded(s, fmt.Sprintf("$launch "+node+" : "+node, first, second)).Begin().End().Out.String()
 	}
 	whole := nodes("shared", "shared/.")
-	if wantBanners(s, whole, 1, "# MPI : 204 "); strings.Contains(whole, "partial") {
+	wantBanners(s, whole, 1, "# MPI : 204 ")
+	if strings.Contains(whole, "partial") {
 		t.Error(whole)
 	}
 	wantBanners(s, nodes("one", "other"), 1, "# MPI : 102 ", "there is no record of rank 1")
 }
 
 func TestIPMInAFolderThatCannotBeWritten(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Build("common/ailments.c")
 	job := preloaded(s, "mkdir logs; mkdir -m 555 course; cd course; ../app none; IPM_LOGDIR=../logs ../app none").Begin().End()
 	wantBanners(s, job.Out.String(), 1)
@@ -105,24 +105,17 @@ func TestIPMInAFolderThatCannotBeWritten(t *testing.T) {
 }
 
 func TestIPMOutputNeverHarms(t *testing.T) {
-	t.Parallel() // it mostly waits
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Build("common/endings.c")
-	check := func(job *mpitest.Job, message string) {
-		if s.WantText(job.Begin().End().Err.String(), message); job.Code() != 0 {
-			t.Error(job)
-		}
-	}
-	check(preloaded(s, "./app >&-"), "cannot write the banner to stdout (Bad file descriptor)")
-	check(preloaded(s, "mkdir -m 555 logs; IPM_LOGDIR=logs ./app >/dev/full"), "/logs: permission denied; choose another IPM_LOGDIR")
+	preloaded(s, "./app >&-").Begin().End().Want(0, "cannot write the banner to stdout (Bad file descriptor)")
+	preloaded(s, "mkdir -m 555 logs; IPM_LOGDIR=logs ./app >/dev/full").Begin().End().Want(0, "/logs: permission denied; choose another IPM_LOGDIR")
 	for message, read := range map[string]bool{"(Broken pipe)": false, "(nothing is reading it)": true} {
 		r, w, err := os.Pipe()
-		if err != nil {
-			t.Fatal(err)
-		}
+		s.Check(err)
 		if read {
 			for fd := int(w.Fd()); err == nil; {
-				if err = syscall.SetNonblock(fd, true); err == nil {
+				err = syscall.SetNonblock(fd, true)
+				if err == nil {
 					_, err = syscall.Write(fd, make([]byte, 4096))
 				}
 				_ = syscall.SetNonblock(fd, false)
@@ -132,7 +125,7 @@ func TestIPMOutputNeverHarms(t *testing.T) {
 		}
 		job := preloaded(s, "./app")
 		job.Stdout = w
-		check(job, message)
+		job.Begin().End().Want(0, message)
 		r.Close()
 		w.Close()
 	}

@@ -56,19 +56,25 @@ func TestScriptWithSeveralJobs(t *testing.T) {
 		s.Must("gprof-mpi", "run", "-o", "result", "--", "sh", "-c",
 			fmt.Sprintf("%s; %s & %s; wait", short, strings.Join(s.MPI.Launch("2", "./long"), " "), short))
 		r := s.Report("result")
-		if r.Job.Command[0] != "./long" || len(r.OtherJobs) != 2 {
-			s.Fatalf("%+v, %+v", r.Job, r.OtherJobs)
+		var programs []string
+		for _, number := range []string{"1", "2", "3"} {
+			one := s.Report("result", "--job", number)
+			s.WantJob(one, report.Completed, 2)
+			programs = append(programs, one.Job.Command[0])
+			if one.Job.Command[0] == "./app" {
+				s.WantFunctions("a short job", one.MPI.Functions, "MPI_Allreduce 200 1600 1600", "MPI_Comm_rank 2 0 0", "MPI_Comm_size 2 0 0")
+			}
+			s.WantBetween("the wall time of a job, beside the one that is shown", *one.Job.WallSeconds, 0, *r.Job.WallSeconds)
 		}
-		for _, other := range r.OtherJobs {
-			r := s.Report("result", "--job", fmt.Sprint(other.Number))
-			s.WantJob(r, report.Completed, 2)
-			s.WantFunctions("a short job", r.MPI.Functions, "MPI_Allreduce 200 1600 1600", "MPI_Comm_rank 2 0 0", "MPI_Comm_size 2 0 0")
+		slices.Sort(programs)
+		if !slices.Equal(programs, []string{"./app", "./app", "./long"}) || len(r.OtherJobs) != 2 {
+			s.Errorf("%v, %+v", programs, r.OtherJobs)
 		}
 	})
 }
 
 func TestReusedLaunchIdentityStartsANewResult(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Env = append(s.Env, "MPIEXEC_PORT_RANGE=41000:41010")
 	launch := strings.Join(s.MPI.Launch("2"), " ")
 	bare := "LD_PRELOAD=$(gprof-mpi lib) " + launch + " " + s.Build("common/endings.c")
@@ -82,18 +88,19 @@ func TestReusedLaunchIdentityStartsANewResult(t *testing.T) {
 }
 
 func TestInAnAllocationRanksStartThroughSrun(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Write("srun", "#!/bin/sh\necho \"srun $*\"; exec mpirun.mpich \"$@\"")
 	s.Env = append(s.Env, "SLURM_JOB_ID=5", "HYDRA_RMK=user", "HYDRA_LAUNCHER=fork", "PATH="+s.Dir+":/usr/bin:/bin")
-	s.WantText(s.Must("gprof-mpi", "run", "-n", "2", s.Build("common/endings.c")).Out.String(), "srun -n 2 ./app")
+	s.WantText(s.Output("run", "-n", "2", s.Build("common/endings.c")), "srun -n 2 ./app")
 	s.WantJob(s.Report(), report.Completed, 2)
 }
 
 func TestStreamsAndStatusPassThrough(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	job := s.Command("sh", "-c", `gprof-mpi run -q -- sh -c 'cat; printf "[%s]" "$@"; echo extra >&5; exit 42' - '' 'a b' -n 5>extra`)
 	job.Stdin = strings.NewReader("in\x00put")
-	if job.Begin().End(); job.Out.String() != "in\x00put[][a b][-n]" || job.Code() != 42 || s.Read("extra") != "extra\n" {
+	job.Begin().End()
+	if job.Out.String() != "in\x00put[][a b][-n]" || job.Code() != 42 || s.Read("extra") != "extra\n" {
 		t.Error(job)
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGSEGV, syscall.SIGKILL, syscall.SIGUSR1} {
@@ -106,7 +113,7 @@ func TestStreamsAndStatusPassThrough(t *testing.T) {
 }
 
 func TestEachSignalArrivesOnce(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	s.Write("count.py", `import signal
 wanted = {signal.SIGINT, signal.SIGUSR1}
 signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
@@ -125,7 +132,7 @@ print(signal.sigwait(wanted) + signal.sigwait(wanted), signal.sigtimedwait(wante
 }
 
 func TestColourOnlyOnATerminal(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	summary := s.Must(s.Profiling(4, s.Build("common/communicators.c"))...).Err.String()
 	lines := strings.Split(summary, "\n")
 	if len(lines) > 25 || slices.ContainsFunc(lines, func(l string) bool { return len(l) > 80 || strings.Contains(l, "\x1b") }) {
@@ -140,7 +147,7 @@ func TestColourOnlyOnATerminal(t *testing.T) {
 }
 
 func TestFactsOfHostAndProcess(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	r := s.Profile(2, s.Build("common/endings.c"))
 	var name unix.Utsname
 	var info unix.Sysinfo_t

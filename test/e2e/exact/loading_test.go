@@ -2,6 +2,7 @@ package exact
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -10,54 +11,46 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
-// buildLibrary builds a file of testdata as a library that links the sandbox's MPI.
-func buildLibrary(s *mpitest.Sandbox, m mpitest.MPI, name, source string, flags ...string) string {
+// buildWithMPI builds a file of testdata as a library that links an MPI.
+func buildWithMPI(s *mpitest.Sandbox, m mpitest.MPI, name, source string, flags ...string) string {
 	s.Helper()
-	return s.Compile(m.CC, name, source, slices.Concat([]string{"-shared", "-fPIC", "-D_GNU_SOURCE"}, flags, m.Libs)...)
+	return s.Compile(m.CC, name, source, slices.Concat([]string{"-shared", "-fPIC"}, flags, m.Libs)...)
 }
 
 func TestCallsThroughTheLibrarysHandle(t *testing.T) {
-	mpitest.EachMPI(t, func(home *mpitest.Sandbox) {
-		app := home.Path(home.Compile(home.MPI.CC, "app", "exact/by_handle.c", "-D_GNU_SOURCE", "-Wl,--as-needed"))
-		if strings.Contains(home.Must("ldd", app).Out.String(), "libmpi") {
-			t.Fatal("the program links MPI")
+	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+		app := s.Compile(s.MPI.CC, "app", "exact/by_handle.c", "-Wl,--as-needed")
+		if strings.Contains(s.Must("ldd", app).Out.String(), "libmpi") {
+			s.Fatal("the program links MPI")
 		}
 		for _, how := range []string{"global", "deep"} {
-			home.Run(how, func(t *testing.T) {
-				s := mpitest.New(t, home.MPI)
-				r := s.Profile(2, app, s.MPI.Library, how)
-				s.WantFunctions("the job", r.MPI.Functions, "MPI_Barrier 10 0 0", "MPI_Comm_rank 2 0 0")
-				if len(r.Culprits) != 1 || r.Culprits[0].Rank != 1 {
-					t.Errorf("rank 1 is late, but the culprits are %+v", r.Culprits)
-				}
-			})
+			r := s.Profile(2, app, s.MPI.Library, how)
+			s.WantFunctions(how, r.MPI.Functions, "MPI_Barrier 10 0 0", "MPI_Comm_rank 2 0 0")
+			s.WantCulprits(r, 1)
 		}
 	})
 }
 
 // A program built with -pg has its own function of the name by which we learn of new libraries.
 func TestPluginThatInitialisesAsItIsLoaded(t *testing.T) {
-	mpitest.EachMPI(t, func(home *mpitest.Sandbox) {
-		plugin := home.Path(buildLibrary(home, home.MPI, "plugin.so", "exact/early_plugin.c"))
-		for name, flags := range map[string][]string{"deep": {"-DBINDING=RTLD_DEEPBIND"}, "gprof": {"-pg"}} {
-			home.Run(name, func(t *testing.T) {
-				s := mpitest.New(t, home.MPI)
-				r := s.Profile(1, s.Compile([]string{"gcc"}, "app", "exact/loader.c", append(flags, "-D_GNU_SOURCE")...), plugin)
-				s.WantTallies(r)
-				s.WantSelf(r, map[string]float64{"work_in_plugin": 0.2})
-			})
+	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+		plugin := buildWithMPI(s, s.MPI, "plugin.so", "exact/early_plugin.c")
+		for _, flag := range []string{"-DBINDING=RTLD_DEEPBIND", "-pg"} {
+			r := s.Profile(1, s.BuildPlain("app", "exact/loader.c", flag), plugin)
+			s.WantTallies(r)
+			s.WantSelf(r, map[string]float64{"work_in_plugin": 0.2})
 		}
 	})
 }
 
 func TestTwoMPILibrariesInOneProcess(t *testing.T) {
-	home := mpitest.New(t, mpitest.OpenMPI())
-	open := home.Path(buildLibrary(home, mpitest.OpenMPI(), "open.so", "exact/two_mpis.c", "-DPLUGIN"))
-	mpich := home.Path(buildLibrary(home, mpitest.MPICH(), "mpich.so", "exact/two_mpis.c", "-DPLUGIN"))
-	app := home.Path(home.Compile([]string{"gcc"}, "app", "exact/two_mpis.c"))
+	home := mpitest.Parallel(t, mpitest.OpenMPI())
+	open := home.Path(buildWithMPI(home, mpitest.OpenMPI(), "open.so", "exact/two_mpis.c", "-DPLUGIN"))
+	mpich := home.Path(buildWithMPI(home, mpitest.MPICH(), "mpich.so", "exact/two_mpis.c", "-DPLUGIN"))
+	app := home.Path(home.BuildPlain("app", "exact/two_mpis.c"))
 	var stubs []string
 	for _, name := range []string{"stub1.so", "stub2.so"} {
-		stubs = append(stubs, home.Path(home.Compile([]string{"gcc"}, name, "exact/two_mpis.c", "-DSTUB", "-shared", "-fPIC")))
+		stubs = append(stubs, home.Path(home.BuildLibrary(name, "exact/two_mpis.c", "-DSTUB")))
 	}
 	for name, c := range map[string]struct {
 		args     []string
@@ -70,13 +63,11 @@ func TestTwoMPILibrariesInOneProcess(t *testing.T) {
 		"both are used":      {[]string{mpich, "3", open, "5"}, 3, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := mpitest.New(t, mpitest.OpenMPI())
+			s := mpitest.Parallel(t, mpitest.OpenMPI())
 			s.Env = append(s.Env, mpitest.MPICH().Env...)
 			s.Env = append(s.Env, "OMPI_MCA_ess_singleton_isolated=1")
 			alone := s.Must(append([]string{app}, c.args...)...)
-			if profiled := s.Must(append([]string{"gprof-mpi", "run", "-o", "result", app}, c.args...)...); profiled.Out.String() != alone.Out.String() {
-				t.Errorf("without:\n%s\nwith:\n%s", alone, profiled)
-			}
+			s.Must(append([]string{"gprof-mpi", "run", "-o", "result", app}, c.args...)...).WantOutputOf(alone)
 			r := s.Report("result")
 			s.WantFunctions("the job", r.MPI.Functions, fmt.Sprintf("MPI_Barrier %d 0 0", c.barriers))
 			if unseen := slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unseen-calls" }); unseen != c.unseen {
@@ -88,8 +79,8 @@ func TestTwoMPILibrariesInOneProcess(t *testing.T) {
 
 func TestCodeReplacedAtOneAddressKeepsItsCalls(t *testing.T) {
 	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
-		buildLibrary(s, s.MPI, "first.so", "exact/replaced.c", "-DCALLER=in_first")
-		buildLibrary(s, s.MPI, "second.so", "exact/replaced.c", "-DCALLER=in_other")
+		buildWithMPI(s, s.MPI, "first.so", "exact/replaced.c", "-DCALLER=in_first")
+		buildWithMPI(s, s.MPI, "second.so", "exact/replaced.c", "-DCALLER=in_other")
 		s.WantText(s.Must(s.Profiling(1, s.Build("exact/replaced.c"))...).Out.String(), "one address")
 		calls := map[string]uint64{}
 		for _, site := range s.Report("result").MPI.CallSites {
@@ -102,26 +93,16 @@ func TestCodeReplacedAtOneAddressKeepsItsCalls(t *testing.T) {
 }
 
 func TestFreedCommunicatorsUseUpNothing(t *testing.T) {
-	mpitest.EachMPI(t, func(home *mpitest.Sandbox) {
-		app := home.Path(home.Build("exact/many_communicators.c"))
+	mpitest.EachMPIAlone(t, func(s *mpitest.Sandbox) {
 		for which, count := range map[string]uint64{"last": 100_000, "some": 20_000} {
-			home.Run(which, func(t *testing.T) {
-				s := mpitest.New(t, home.MPI)
-				out := s.Must(s.Profiling(2, app, fmt.Sprint(count), which)...).Out.String()
-				r := s.Report("result")
-				s.WantTallies(r)
-				s.WantNotes(r)
-				var waited, inReductions float64
-				if _, err := fmt.Sscan(out, &waited, &inReductions); err != nil || waited < 0.4 {
-					t.Fatal(out, err)
-				}
-				found := *s.Function(r.Ranks[0].Functions, "MPI_Allreduce").WaitingSeconds
-				if caused := r.Ranks[1].Waiting.CausedSeconds; min(caused, found) < 0.8*waited || found > 1.2*inReductions {
-					t.Errorf("rank 0 waits %.2f s for rank 1, of %.2f s in reductions; the report has %.2f s, and %.2f s caused",
-						waited, inReductions, found, caused)
-				}
-				wantCommunicatorsToAddUp(s, r, 2*(count+10))
-			})
+			r := s.Profile(2, s.Build("exact/many_communicators.c"), fmt.Sprint(count), which)
+			s.WantTallies(r)
+			s.WantNotes(r)
+			// Rank 1 is late by 0.5 s of CPU time.
+			least := 0.8 * min(0.5, s.Measured(0, "waited"))
+			s.WantBetween(which+": the waiting", *s.Function(r.Ranks[0].Functions, "MPI_Allreduce").WaitingSeconds, least, 1.2*s.Measured(0, "in_reductions"))
+			s.WantBetween(which+": the waiting caused", r.Ranks[1].Waiting.CausedSeconds, least, math.Inf(1))
+			wantCommunicatorsToAddUp(s, r, 2*(count+10))
 		}
 	})
 }

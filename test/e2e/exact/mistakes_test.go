@@ -16,8 +16,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
-// placed turns each @name in a text into the place of the source's line that ends in a comment with that name.
-func placed(s *mpitest.Sandbox, source, text string) string {
+// withPlaces turns each @name in a text into the place of the source's line that ends in a comment with that name.
+func withPlaces(s *mpitest.Sandbox, source, text string) string {
 	lines := strings.Split(s.Read(mpitest.Repository("testdata", source)), "\n")
 	return regexp.MustCompile(`@\w+`).ReplaceAllStringFunc(text, func(mark string) string {
 		end := slices.IndexFunc(lines, func(line string) bool {
@@ -70,8 +70,8 @@ func hung(r *report.Report) bool {
 func (c scene) wantMistake(r *report.Report, source, kind, text string) {
 	c.Helper()
 	if list := r.Mistakes(); len(list) == 0 || list[0].Kind != kind ||
-		!strings.Contains(strings.Join(append([]string{list[0].Message}, list[0].Evidence...), " "), placed(c.Sandbox, source, text)) {
-		c.Errorf("%s: want %s with %q: %+v", c.dir, kind, placed(c.Sandbox, source, text), list)
+		!strings.Contains(strings.Join(append([]string{list[0].Message}, list[0].Evidence...), " "), withPlaces(c.Sandbox, source, text)) {
+		c.Errorf("%s: want %s with %q: %+v", c.dir, kind, withPlaces(c.Sandbox, source, text), list)
 	}
 }
 
@@ -99,7 +99,8 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 		waits["sleeper"] += "asleep in sleep, called by doze @doze"
 		waits["unborn"] += ", in sleep, called by doze @doze"
 	}
-	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+	mpitest.Each(t, func(t *testing.T, m mpitest.MPI) {
+		s := mpitest.New(t, m) // its jobs fill the machine
 		s.Build("exact/hangs.c", "-O1", "-fno-optimize-sibling-calls")
 		scenes := map[string]scene{}
 		for _, names := range []map[string]string{deadlocks, waits} {
@@ -115,7 +116,7 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 			scenes[name].wantMistake(r, "exact/hangs.c", "deadlock", want)
 		}
 		for name, want := range waits {
-			want = placed(s, "exact/hangs.c", want)
+			want = withPlaces(s, "exact/hangs.c", want)
 			r := scenes[name].await(func(r *report.Report) bool {
 				return strings.Contains(r.Conclusion, want) && !slices.ContainsFunc(r.Ranks[:2], func(r report.Rank) bool { return r.CurrentCall == nil || r.CurrentCall.Seconds < 3 })
 			})
@@ -128,8 +129,8 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 			fmt.Sprint(c.Name, *c.Peer, *c.Tag, c.Communicator, c.WaitingFor) != "MPI_Recv0 0MPI_COMM_WORLD[0]" {
 			s.Errorf("%+v, %+v", c, r.Findings)
 		}
-		s.WantText(strings.Join(strings.Fields(s.Must("gprof-mpi", "status", scenes["slow"].dir).Out.String()), " "),
-			"Where the ranks are 2 computing in crunch", placed(s, "exact/hangs.c", "0-1 in MPI_Barrier @slow (MPI_COMM_WORLD) for "), "waiting for rank 2")
+		s.WantText(strings.Join(strings.Fields(s.Output("status", scenes["slow"].dir)), " "),
+			"Where the ranks are 2 computing in crunch", withPlaces(s, "exact/hangs.c", "0-1 in MPI_Barrier @slow (MPI_COMM_WORLD) for "), "waiting for rank 2")
 
 		for _, c := range scenes {
 			c.interrupt()
@@ -174,7 +175,8 @@ func TestMismatches(t *testing.T) {
 		{"f", "deadlock", "deadlock", "rank 0 waits in MPI_Recv @deadlock for rank 1, which waits in MPI_Recv @deadlock for rank 0"},
 	}
 	sources := map[string]string{"c": "exact/faults.c", "f": "exact/faults.F90"}
-	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+	mpitest.Each(t, func(t *testing.T, m mpitest.MPI) {
+		s := mpitest.New(t, m) // its jobs fill the machine
 		list := faults
 		s.Compile(s.MPI.CC, "c", sources["c"], append([]string{"-O0"}, s.MPI.Libs...)...)
 		if s.MPI.Lacks[mpitest.Fortran]+s.MPI.Lacks[mpitest.FortranModules] != "" {
@@ -201,8 +203,8 @@ func TestMismatches(t *testing.T) {
 	})
 }
 
-// checked runs a job under --check, and requires that nothing is found.
-func checked(s *mpitest.Sandbox, ranks int, command ...string) *report.Report {
+// profileChecked runs a job under --check, and requires that nothing is found.
+func profileChecked(s *mpitest.Sandbox, ranks int, command ...string) *report.Report {
 	s.Helper()
 	r := s.ProfileWith("GPROF_MPI_CHECK=on", ranks, command...)
 	if r.Check == nil || len(r.Mistakes()) > 0 {
@@ -213,21 +215,22 @@ func checked(s *mpitest.Sandbox, ranks int, command ...string) *report.Report {
 
 func TestLegalProgramsHaveNoMistake(t *testing.T) {
 	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
-		if c := checked(s, 3, s.Build("exact/faults.c", "-O0"), "legal").Check; *c.Share != 1 {
+		if c := profileChecked(s, 3, s.Build("exact/faults.c", "-O0"), "legal").Check; *c.Share != 1 {
 			s.Errorf("%+v", c)
 		}
-		s.WantNotes(checked(s, 3, "./app", "communicators"), "check-stopped")
+		s.WantNotes(profileChecked(s, 3, "./app", "communicators"), "check-stopped")
 		if !s.MPI.IsOpenMPI() && s.MPI.Lacks[mpitest.ErrorsReturn] == "" && !strings.HasSuffix(s.MPI.Name, "-abi") { // the others crash at such a handle
-			checked(s, 3, "./app", "invalid")
+			profileChecked(s, 3, "./app", "invalid")
 		}
-		r := checked(s, 3, "./app", "many")
-		if s.WantNotes(r, "check-stopped"); r.Check.Operations != 60000 || r.Check.Checked != 2*16384 {
+		r := profileChecked(s, 3, "./app", "many")
+		s.WantNotes(r, "check-stopped")
+		if r.Check.Operations != 60000 || r.Check.Checked != 2*16384 {
 			s.Errorf("%+v", r.Check)
 		}
-		s.WantText(s.Must("gprof-mpi", "report", "result").Out.String(), "Checked 54% of 60,000 operations: no mistake found.")
+		s.WantText(s.Output("report", "result"), "Checked 54% of 60,000 operations: no mistake found.")
 		for source, ranks := range map[string]int{"common/pt2pt.c": 2, "common/collectives.c": 3, "common/communicators.c": 4, "exact/threads.c": 2, "exact/onesided_io.c": 2} {
 			s.Must("sh", "-c", "rm -f expected.*")
-			if r := checked(s, ranks, s.Build(source)); source != "exact/threads.c" {
+			if r := profileChecked(s, ranks, s.Build(source)); source != "exact/threads.c" {
 				s.WantTallies(r)
 			}
 		}

@@ -32,7 +32,8 @@ func socketsOf(pid int) (listening []string, others int) {
 		inode, isSocket := strings.CutPrefix(strings.TrimSuffix(target, "]"), "socket:[")
 		for line := range strings.Lines(string(table)) {
 			if f := strings.Fields(line); isSocket && len(f) > 6 && f[6] == inode {
-				if isSocket = false; f[3] == "00010000" {
+				isSocket = false
+				if f[3] == "00010000" {
 					listening = append(listening, f[7])
 				}
 			}
@@ -46,8 +47,8 @@ func socketsOf(pid int) (listening []string, others int) {
 
 func TestACollectorServesOnlyItsUserAndOpensNoPort(t *testing.T) {
 	needsTwoUsers(t)
-	s := mpitest.New(t, mpitest.OpenMPI())
-	finish := gated(s)
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
+	finish := startGated(s)
 	listening, others := socketsOf(collectorPID(s))
 	if len(listening) != 1 || others > 0 {
 		t.Fatalf("the collector listens on %v, and has %d network sockets", listening, others)
@@ -57,9 +58,7 @@ func TestACollectorServesOnlyItsUserAndOpensNoPort(t *testing.T) {
 		defer unix.Close(fd)
 		err = unix.Connect(fd, &unix.SockaddrUnix{Name: listening[0]})
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	s.Check(err)
 	// Its own user would get an answer to this within seconds.
 	_ = unix.Send(fd, []byte{intercept.MessageSync}, unix.MSG_NOSIGNAL)
 	if n, _ := unix.Read(fd, make([]byte, 100)); n > 0 {
@@ -71,19 +70,18 @@ func TestACollectorServesOnlyItsUserAndOpensNoPort(t *testing.T) {
 
 func TestARankGivesNothingToAStrangersSocket(t *testing.T) {
 	needsTwoUsers(t)
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	command := []string{"env", "LD_PRELOAD=" + s.Library(), "GPROF_MPI_OUTPUT=" + s.Path("result"), s.Build("common/endings.c")}
 	address := strings.Replace(intercept.Address(s.Path("result")), "/0/", "/65534/", 1)
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err == nil {
 		defer unix.Close(fd)
-		if err = unix.Bind(fd, &unix.SockaddrUnix{Name: address}); err == nil {
+		err = unix.Bind(fd, &unix.SockaddrUnix{Name: address})
+		if err == nil {
 			err = unix.Listen(fd, 128)
 		}
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	s.Check(err)
 	job := s.Must(command...)
 	s.WantText(job.Err.String(), "another user")
 	visits := 0
@@ -128,11 +126,12 @@ func TestJobsIntoOneFolderHaveCollectorsOfTheirOwn(t *testing.T) {
 }
 
 func TestACacheThatOthersCanChangeIsRefused(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	s.Must("sh", "-c", `mkdir -m 777 open; mkdir own; cp -R "$GPROF_MPI_CACHE" open/cache; ln -s ../open/cache own/link`)
 	for _, cache := range []string{"open/cache", "own/link"} {
 		job := s.Try("env", "GPROF_MPI_CACHE="+s.Path(cache), "gprof-mpi", "run", "echo", "started")
-		if s.WantText(job.Err.String(), "another user can change "+s.Path("open"), "set GPROF_MPI_CACHE"); job.Code() != 125 || job.Out.Len() > 0 {
+		s.WantText(job.Err.String(), "another user can change "+s.Path("open"), "set GPROF_MPI_CACHE")
+		if job.Code() != 125 || job.Out.Len() > 0 {
 			t.Error(job)
 		}
 	}
@@ -141,7 +140,7 @@ func TestACacheThatOthersCanChangeIsRefused(t *testing.T) {
 }
 
 func TestSecretsAreNotStoredAndNothingIsLeft(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	secrets := []string{"only-in-the-environment", "also-an-argument", "set-by-the-launcher"}
 	s.Env = append(s.Env, "ANYTHING="+secrets[0], "API_TOKEN="+secrets[1], "IPM_LOG=full", "IPM_REPORT=full")
 	job := s.Command(s.Profiling(2, "-x", "DB_PASSWORD="+secrets[2], s.Build("common/endings.c"), "gate", "--token", secrets[1])...).Begin()

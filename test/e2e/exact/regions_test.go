@@ -50,19 +50,19 @@ func TestNamedRegions(t *testing.T) {
 			s.Errorf("%+v", inner)
 		}
 
-		r, want[""] = s.Report("result", "--region", "outer"), 6
+		r = s.Report("result", "--region", "outer")
+		want[""] = 6
 		wantBarriers(s, r, want)
-		s.WantNear("the time in outer", *r.Job.WallSeconds, 0.1, 0.04)
+		s.WantBetween("the time in outer", *r.Job.WallSeconds, 0.1, max(s.Measured(0, "stretch"), s.Measured(1, "stretch"))+0.001)
 		if r.Job.Region != "outer" || r.Ranks[0].Threads[0].MPICalls != 6+6 || r.Sampling.ComputeSeconds > 0.05 {
 			s.Errorf("%+v, %+v, %+v", r.Job, r.Ranks[0].Threads, r.Sampling)
 		}
-		if text := s.Must("gprof-mpi", "report", "result").Out.String(); strings.Contains(text, "\033") || !strings.Contains(text, "In outer") {
+		if text := s.Output("report", "result"); strings.Contains(text, "\033") || !strings.Contains(text, "In outer") {
 			s.Error(text)
 		}
-		if job := s.Try("gprof-mpi", "report", "result", "--region", "Outer"); job.Code() != 1 || strings.Contains(job.Err.String(), "\033") {
+		job := s.Try("gprof-mpi", "report", "result", "--region", "Outer").Want(1, `no region "Outer"; choose one of`, `"outer"`)
+		if strings.Contains(job.Err.String(), "\033") {
 			s.Error(job)
-		} else {
-			s.WantText(job.Err.String(), `no region "Outer"; choose one of`, `"outer"`)
 		}
 	})
 }
@@ -72,8 +72,11 @@ func TestPauseAndResume(t *testing.T) {
 		r := s.Profile(2, s.Build("common/regions.c"), "standard")
 		wantBarriers(s, r, map[string]uint64{"": 1 + 4 + 16, "paused": 2 + 8})
 		s.WantNotes(r, "paused")
-		if *r.Job.WallSeconds > 0.1 || r.Regions[0].WallSeconds < 0.3 || r.Regions[0].Entries != 4 || r.Sampling.ComputeSeconds > 0.1 {
-			s.Errorf("%v s, %+v, %+v", *r.Job.WallSeconds, r.Regions, r.Sampling)
+		for _, rank := range r.Ranks {
+			s.WantBetween("the time that is not paused", *rank.WallSeconds, 0, s.Measured(rank.Rank, "stretch")+0.1)
+		}
+		if r.Regions[0].WallSeconds < 0.3 || r.Regions[0].Entries != 4 || r.Sampling.ComputeSeconds > 0.1 {
+			s.Errorf("%+v, %+v", r.Regions, r.Sampling)
 		}
 		if r := s.Report("result", "--region", "paused"); r.Hotspots[0].Function != "solve" {
 			s.Errorf("%+v", r.Hotspots)
@@ -86,21 +89,18 @@ func TestPauseAndResume(t *testing.T) {
 }
 
 func TestChoiceOfDialect(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	app := s.Build("common/regions.c")
 	wantBarriers(s, profileDialect(s, "off", app, "standard"), map[string]uint64{"": 31})
 	wantBarriers(s, profileDialect(s, "ipm", app, "standard"), map[string]uint64{"": 31, "ipm_noregion": 3, "stale secret": 28, "xxxxxx": 16})
 	wantBarriers(s, profileDialect(s, "standard", app, "named"), map[string]uint64{"": 23, "paused": 8})
 
 	r := profileDialect(s, "auto", app, "many")
-	if s.WantNotes(r, "folded-regions"); barriers(r.MPI.Functions) != 1000 || len(r.Regions) != 238+1 {
+	s.WantNotes(r, "folded-regions")
+	if barriers(r.MPI.Functions) != 1000 || len(r.Regions) != 238+1 {
 		t.Errorf("%d barriers in %d regions", barriers(r.MPI.Functions), len(r.Regions))
 	}
-	if job := s.Try("gprof-mpi", "run", "--pcontrol", "IPM2", "--", app); job.Code() != 2 {
-		t.Error(job)
-	} else {
-		s.WantText(job.Err.String(), `--pcontrol is "IPM2"; choose one of auto, ipm, standard, off`)
-	}
+	s.Try("gprof-mpi", "run", "--pcontrol", "IPM2", "--", app).Want(2, `--pcontrol is "IPM2"; choose one of auto, ipm, standard, off`)
 }
 
 func TestRegionsFromFortran(t *testing.T) {

@@ -76,7 +76,8 @@ func TestSanitizers(t *testing.T) {
 								t.Fatalf("%s\n%s", reports, job)
 							}
 							r := s.Report(check[2:])
-							if s.WantJob(r, report.Completed, c.ranks); c.tallies {
+							s.WantJob(r, report.Completed, c.ranks)
+							if c.tallies {
 								s.WantTallies(r)
 							}
 						}

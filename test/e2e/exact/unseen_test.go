@@ -15,7 +15,7 @@ func buildWithStaticMPICH(s *mpitest.Sandbox, flags ...string) string {
 	wrapped := strings.Fields(s.Must("mpicc.mpich", "-show").Out.String())
 	include := slices.DeleteFunc(wrapped, func(word string) bool { return !strings.HasPrefix(word, "-I") })
 	libraries := []string{"-l:libmpich.a", "-lhwloc", "-lucp", "-lucs", "-lm"}
-	return s.Compile([]string{"gcc"}, "static", "common/unseen.c", slices.Concat(flags, include, libraries)...)
+	return s.BuildPlain("static", "common/unseen.c", slices.Concat(flags, include, libraries)...)
 }
 
 // wantUnseen requires every output to tell of unseen calls on rank 0, and none to judge MPI or balance.
@@ -40,7 +40,7 @@ func wantUnseen(s *mpitest.Sandbox, r *report.Report, cause report.UnseenCause) 
 			}
 		}
 	}
-	s.WantText(s.Must("gprof-mpi", "report", "result", "-f", "csv").Out.String(), "[calls not seen]")
+	s.WantText(s.Output("report", "result", "-f", "csv"), "[calls not seen]")
 }
 
 // wantOnlyOwnHotspots requires the time in unseen calls to be in no hotspot.
@@ -57,7 +57,7 @@ func wantOnlyOwnHotspots(s *mpitest.Sandbox, r *report.Report) {
 }
 
 func TestUnseenStaticMPI(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	r := s.Profile(2, buildWithStaticMPICH(s))
 	wantUnseen(s, r, report.LinkedIn)
 	wantOnlyOwnHotspots(s, r)
@@ -65,7 +65,7 @@ func TestUnseenStaticMPI(t *testing.T) {
 }
 
 func TestUnseenStrippedStaticMPI(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	r := s.Profile(2, buildWithStaticMPICH(s, "-s"))
 	wantUnseen(s, r, report.LinkedIn)
 	if strings.Contains(r.Conclusion, "hottest") || !r.Hotspots[0].MaybeMPI {
@@ -79,7 +79,7 @@ func TestUnseenStrippedStaticMPI(t *testing.T) {
 }
 
 func TestUnseenOnOneOfTwoPrograms(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Must(s.Profiling(1, buildWithStaticMPICH(s), ":", "-n", "1", s.Build("common/unseen.c"))...)
 	r := s.Report("result")
 	s.WantJob(r, report.Completed, 2)
@@ -90,9 +90,9 @@ func TestUnseenOnOneOfTwoPrograms(t *testing.T) {
 func TestUnseenHiddenInALibrary(t *testing.T) {
 	for name, flags := range map[string][]string{"with symbols": nil, "stripped": {"-s"}} {
 		t.Run(name, func(t *testing.T) {
-			s := mpitest.New(t, mpitest.MPICH())
-			s.Compile([]string{"gcc"}, "libsolver.so", "exact/unseen_hidden.c", append(flags, "-shared", "-fPIC")...)
-			r := s.Profile(1, s.Compile([]string{"gcc"}, "app", "exact/unseen_hidden.c", "-DPROGRAM", s.Path("libsolver.so")))
+			s := mpitest.Parallel(t, mpitest.MPICH())
+			s.BuildLibrary("libsolver.so", "exact/unseen_hidden.c", flags...)
+			r := s.Profile(1, s.BuildPlain("app", "exact/unseen_hidden.c", "-DPROGRAM", s.Path("libsolver.so")))
 			wantUnseen(s, r, report.LinkedIn)
 			s.WantText(r.Conclusion, "libsolver.so")
 			for _, h := range r.Hotspots {
@@ -105,14 +105,14 @@ func TestUnseenHiddenInALibrary(t *testing.T) {
 }
 
 func TestUnseenUnderDlmopen(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
-	r := s.Profile(2, s.Compile([]string{"gcc"}, "app", "exact/unseen_dlmopen.c", "-ldl"))
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	r := s.Profile(2, s.BuildPlain("app", "exact/unseen_dlmopen.c", "-ldl"))
 	wantUnseen(s, r, report.Bypassed)
 	wantOnlyOwnHotspots(s, r)
 }
 
 func TestUnseenCallsByAddress(t *testing.T) {
-	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+	mpitest.EachMPIAlone(t, func(s *mpitest.Sandbox) {
 		r := s.Profile(2, s.Build("common/unseen.c"), s.OffsetOfBarrier())
 		wantUnseen(s, r, report.Bypassed)
 		wantOnlyOwnHotspots(s, r)
@@ -157,14 +157,14 @@ func TestUnseenIsNoFalseAlarmInFortran(t *testing.T) {
 }
 
 func TestUnseenIsNoFalseAlarmInPython(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	s.Write("app.py", s.Read(mpitest.Repository("testdata/exact/all_seen.py")))
 	wantAllSeen(s, s.Profile(1, "/usr/bin/python3", "app.py"))
 }
 
 func TestUnseenIsNoFalseAlarmWithSerialStubs(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
-	r := s.Profile(1, s.Compile([]string{"gcc"}, "app", "exact/all_seen_stubs.c"))
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	r := s.Profile(1, s.BuildPlain("app", "exact/all_seen_stubs.c"))
 	wantAllSeen(s, r)
 	// A launcher started it, so it might hold an MPI that we cannot recognise.
 	s.WantText(r.Conclusion, "No call of MPI_Init was seen")

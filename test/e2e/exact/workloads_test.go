@@ -12,7 +12,7 @@ import (
 )
 
 func TestLAMMPS(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Alone(t, mpitest.OpenMPI())
 	s.Write("in.melt", s.Read(mpitest.MeltInput))
 	s.Must("gprof-mpi", "run", "--check", "-n", "2", "--", "lmp", "-in", "in.melt", "-log", "none")
 	r := s.Report()
@@ -41,11 +41,12 @@ func wantNoNoteBut(s *mpitest.Sandbox, r *report.Report, kind string) {
 }
 
 func TestHPCC(t *testing.T) {
-	s := mpitest.New(t, mpitest.OpenMPI())
+	s := mpitest.Alone(t, mpitest.OpenMPI())
 	s.PrepareHPCC()
-	wantNoNoteBut(s, checked(s, 2, "hpcc"), "check-stopped")
+	wantNoNoteBut(s, profileChecked(s, 2, "hpcc"), "check-stopped")
 	out := s.Read("hpccoutf.txt")
-	if s.WantText(out, "Success=1", "PASSED", "MPIRandomAccess_Errors=0"); strings.Contains(out, "FAILED") {
+	s.WantText(out, "Success=1", "PASSED", "MPIRandomAccess_Errors=0")
+	if strings.Contains(out, "FAILED") {
 		t.Error(out)
 	}
 }
@@ -60,13 +61,14 @@ func TestIntelBenchmarks(t *testing.T) {
 		}
 		for benchmark, function := range map[string]string{"IMB-MPI1": "MPI_Alltoallv", "IMB-NBC": "MPI_Iallreduce", "IMB-RMA": "MPI_Put"} {
 			t.Run(benchmark, func(t *testing.T) {
-				s := mpitest.New(t, m)
+				s := mpitest.Alone(t, m)
 				program := filepath.Join(filepath.Dir(m.Launcher[0]), benchmark)
 				s.Env = append(s.Env, "GPROF_MPI_CHECK=on")
 				job := s.Must(s.Profiling(2, program, "-msglog", "2:10", "-iter", "20")...)
 				s.WantText(job.Out.String(), "All processes entering MPI_Finalize")
 				r := s.Report("result")
-				if wantNoNoteBut(s, r, "check-stopped"); *s.Function(r.MPI.Functions, function).BytesSent == 0 || len(r.Mistakes()) > 0 {
+				wantNoNoteBut(s, r, "check-stopped")
+				if *s.Function(r.MPI.Functions, function).BytesSent == 0 || len(r.Mistakes()) > 0 {
 					t.Errorf("%s moved nothing, or %+v", function, r.Mistakes())
 				}
 			})

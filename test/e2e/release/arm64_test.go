@@ -48,7 +48,8 @@ done
 // TestReleaseOnArm64 boots an emulated arm64 machine that has MPICH, the release and no compiler.
 // Its results are read here, on another kind of processor.
 func TestReleaseOnArm64(t *testing.T) {
-	dist, kernel, system := releaseFolder(t), os.Getenv("GPROF_MPI_TEST_KERNEL"), os.Getenv("GPROF_MPI_TEST_ARM64")
+	dist := releaseFolder(t)
+	kernel, system := os.Getenv("GPROF_MPI_TEST_KERNEL"), os.Getenv("GPROF_MPI_TEST_ARM64")
 	if kernel == "" || system == "" {
 		t.Skip("it needs QEMU and parts of Debian for arm64, which `make test-dist` installs")
 	}
@@ -70,9 +71,9 @@ func TestReleaseOnArm64(t *testing.T) {
 	}
 	s.BuildAwkward(cc, "root/programs/awkward", "-DSERIAL")
 	// How a signal's frame is moved depends on the processor.
-	scenes := []string{"coroutine-above-data", "full-signal-stack", "recover-from-overflows", "nested-handlers",
-		"disarming-signal-stack", "large-handler-without-signal-stack", "signal-stack-by-system-call", "own-timers",
-		"fortified-longjmp", "signals-together", "handler-switches-context", "handler-changes-thread"}
+	scenes := []string{"coroutine_above_data", "full_signal_stack", "recover_from_overflows", "nested_handlers",
+		"disarming_signal_stack", "large_handler_without_signal_stack", "signal_stack_by_system_call", "own_timers",
+		"fortified_longjmp", "signals_together", "handler_switches_context", "handler_changes_thread"}
 	s.Write("root/scenes", strings.Join(scenes, " "))
 	s.Write("root/init", guestInit)
 	s.Write("root/jobs", guestJobs)
@@ -84,14 +85,13 @@ func TestReleaseOnArm64(t *testing.T) {
 		"-nographic", "-nic", "none", "-no-reboot", "-kernel", kernel, "-initrd", s.Path("initrd"),
 		"-append", "console=ttyAMA0 quiet panic=-1").CombinedOutput()
 	parts := strings.Split(string(out), "=== ")
-	if t.Log(parts[0]); err != nil || len(parts) != 2 {
+	t.Log(parts[0])
+	if err != nil || len(parts) != 2 {
 		t.Fatalf("the guest has failed: %v", err)
 	}
 	text, _, _ := strings.Cut(parts[1], " ===")
 	left, err := base64.StdEncoding.DecodeString(text)
-	if err != nil {
-		t.Fatal(err)
-	}
+	s.Check(err)
 	s.Write("left.tar.gz", string(left))
 	s.Must("tar", "-xzf", "left.tar.gz")
 
@@ -110,7 +110,8 @@ func TestReleaseOnArm64(t *testing.T) {
 		s.WantTallies(r)
 		// Emulation makes the loader, which runs before any sample, a large part of these short jobs.
 		r.Notes = slices.DeleteFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unsampled-time" })
-		if s.WantNotes(r); r.Hosts[0].Architecture != "arm64" {
+		s.WantNotes(r)
+		if r.Hosts[0].Architecture != "arm64" {
 			t.Errorf("%s ran on %+v", name, r.Hosts[0])
 		}
 	}

@@ -2,7 +2,6 @@ package release
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"syscall"
@@ -16,7 +15,7 @@ import (
 func follow(s *mpitest.Sandbox, page string) *mpitest.Job {
 	s.Helper()
 	var script string
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(s.Read(mpitest.Repository("docs", page)), -1) {
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(s.Read(mpitest.Repository("docs/guide", page)), -1) {
 		script += block[1]
 	}
 	return s.Must("bash", "-ec", script)
@@ -31,11 +30,13 @@ func TestTheStudentsTutorial(t *testing.T) {
 	s.WantText(job.Err.String(), "Task1 is 0.", "Rank 0 comes late", "Task2 is 1: dense", "blocks of code with floating-point")
 
 	job = s.Must("gprof-mpi", "answer", "--id", "2020000048")
-	if s.WantText(job.Err.String(), "2020000048 is not in the command"); job.Out.String() != mpitest.CourseKey(2020000048) {
+	s.WantText(job.Err.String(), "2020000048 is not in the command")
+	if job.Out.String() != mpitest.CourseKey(2020000048) {
 		t.Error(job)
 	}
 	job = s.Try("gprof-mpi", "answer", "--id", "2020000000", "--function", "ipsum", "-o", "2020000000.json")
-	if s.WantText(job.Err.String(), "Task2 has no answer: no sample fell in a function ipsum"); job.Code() != 1 || s.Read("2020000000.json") != mpitest.CourseKey(2020000000) {
+	s.WantText(job.Err.String(), "Task2 has no answer: no sample fell in a function ipsum")
+	if job.Code() != 1 || s.Read("2020000000.json") != mpitest.CourseKey(2020000000) {
 		t.Error(job)
 	}
 }
@@ -58,7 +59,7 @@ func TestMakingKeysGoesOnWhereItStopped(t *testing.T) {
 	s := mpitest.Serial(t)
 	s.Write("sheet.json", `{"questions": [{"field": "Ranks", "ask": "value", "query": ".job.ranks"}]}`)
 	s.Write("ids.txt", "a\nfails\nhangs\nb\n")
-	s.Write("run.sh", "echo $1 >> runs\ntest -e mended || case $1 in fails) echo no licence; exit 3;; hangs) touch hanging; sleep 100;; esac\n"+
+	s.Write("run.sh", "echo $1 >> runs\ntest -e mended || case $1 in fails) echo no licence; exit 3;; hangs|b) echo >hanging; sleep 100;; esac\n"+
 		human.Command(s.MPI.Launch("1", s.Build("common/ailments.c"), "none")...))
 	command := []string{"gprof-mpi", "answer", "--sheet", "sheet.json", "--ids", "ids.txt", "-o", "keys"}
 	batch := func(flags ...string) *mpitest.Job {
@@ -66,18 +67,15 @@ func TestMakingKeysGoesOnWhereItStopped(t *testing.T) {
 	}
 
 	job := batch()
-	mpitest.Eventually(func() bool { _, err := os.Stat(s.Path("hanging")); return err == nil })
+	s.Await("the ID that hangs", func() bool { return s.Exists("hanging") })
 	s.WantText(batch().End().Err.String(), "another gprof-mpi is making keys")
 	_ = job.Process.Signal(syscall.SIGINT)
-	if s.WantText(job.End().Err.String(), `[1/4] {"ID": "a", "Ranks": 1}`, "no key for fails: the command failed (exit status 3): no licence", "stopped at ID hangs"); job.Code() != 1 {
-		t.Error(job)
-	}
+	job.End().Want(1, `[1/4] {"ID": "a", "Ranks": 1}`, "no key for fails: the command failed (exit status 3): no licence", "stopped at ID hangs")
 	job = batch("--timeout", "2s").End()
-	if s.WantText(job.Err.String(), "has 1 key already, and lacks 3", "longer than 2s", "no key for 2 IDs: fails, hangs"); job.Code() != 1 {
-		t.Error(job)
-	}
+	job.Want(1, "has 1 key already, and lacks 3", "longer than 2s", "no key for 3 IDs: fails, hangs, b")
 	s.Write("mended", "")
-	if job = batch().End(); job.Code() != 0 || strings.Join(strings.Fields(s.Read("runs")), " ") != "a fails hangs fails hangs b fails hangs" {
+	job = batch().End()
+	if job.Code() != 0 || strings.Join(strings.Fields(s.Read("runs")), " ") != "a fails hangs fails hangs b fails hangs b" {
 		t.Error(job, s.Read("runs"))
 	}
 	if got := s.Must("env", "LC_ALL=C", "ls", "-A", "keys").Out.String(); got != ".programs\n.sheet.json\na.json\nb.json\nfails.json\nhangs.json\n" {
@@ -92,17 +90,16 @@ func TestMakingKeysGoesOnWhereItStopped(t *testing.T) {
 	}
 }
 
-// `make accuracy` runs this, on Intel MPI too if `make test-all` has installed it.
+// This runs on Intel MPI too if `make test-all` has installed it.
 func TestTwentyStudents(t *testing.T) {
-	if os.Getenv("GPROF_MPI_TEST_JOBS") == "" {
-		t.Skip("it takes minutes, and runs with `make accuracy`")
-	}
+	mpitest.NeedAccuracy(t)
 	for _, m := range mpitest.All() {
 		if m.Name != "openmpi" && m.Name != "intel" {
 			continue
 		}
 		t.Run(m.Name, func(t *testing.T) {
-			s, right := mpitest.Course(t, m), 0
+			s := mpitest.Course(t, m)
+			right := 0
 			for id := 2020000000; id < 2020000000+20*7; id += 7 {
 				s.Must("gprof-mpi", "run", "--", "./run.sh", fmt.Sprint(id))
 				if job := s.Try("gprof-mpi", "answer", "--id", fmt.Sprint(id)); job.Out.String() == mpitest.CourseKey(id) {

@@ -70,9 +70,7 @@ func pathWithoutCompiler(s *mpitest.Sandbox) string {
 	commands, _ := filepath.Glob("/usr/bin/*")
 	for _, command := range commands {
 		if name := filepath.Base(command); !compiler.MatchString(name) {
-			if err := os.Symlink(command, s.Path("commands/"+name)); err != nil {
-				s.Fatal(err)
-			}
+			s.Check(os.Symlink(command, s.Path("commands/"+name)))
 		}
 	}
 	return s.Path("commands")
@@ -81,7 +79,7 @@ func pathWithoutCompiler(s *mpitest.Sandbox) string {
 // wantExactProfile profiles ./app, which is built from pt2pt.c, and returns what `run` said.
 func wantExactProfile(s *mpitest.Sandbox, version string) string {
 	s.Helper()
-	s.WantText(s.Must("gprof-mpi", "version").Out.String(), "gprof-mpi "+version+" ")
+	s.WantText(s.Output("version"), "gprof-mpi "+version+" ")
 	said := s.Must("gprof-mpi", "run", "-o", "result", "-n", "2", "--", "./app").Err.String()
 	r := s.Report("result")
 	s.WantJob(r, report.Completed, 2)
@@ -124,10 +122,8 @@ func wantGlibcFloor(t *testing.T, path string) {
 
 func TestRelease(t *testing.T) {
 	needCheckout(t)
-	glibc := mpitest.Repository(".cache/glibc", runtime.GOARCH)
-	if _, err := os.Stat(glibc); err != nil {
-		t.Skip("a release is linked against glibc 2.17, which `make test` installs if there is micromamba")
-	}
+	t.Parallel()
+	mpitest.OldGlibc(t) // a release is linked against it
 	const release = "v1.2.3-rc1"
 	dist := t.TempDir()
 	mpitest.AsDeveloper(t, []string{"VERSION=" + release, "GOFLAGS=-trimpath=false"}, "scripts/dist", dist, "linux/"+runtime.GOARCH)
@@ -148,7 +144,7 @@ func TestRelease(t *testing.T) {
 		s.WantText(s.Read(prefix+"/share/doc/gprof-mpi/third-party-licences.txt"), "==== github.com/spf13/cobra", "Apache License")
 		s.WantText(s.Must("bash", "-c", ". "+prefix+"/share/bash-completion/completions/gprof-mpi; complete -p gprof-mpi").Out.String(), "-F")
 
-		s.WantText(s.Must("gprof-mpi", "doctor").Out.String(), "none is needed", "has no C compiler")
+		s.WantText(s.Output("doctor"), "none is needed", "has no C compiler")
 		s.WantText(s.Try("gprof-mpi", "demo").Err.String(), "install its headers and its C compiler")
 		s.WantText(s.Try("env", "GPROF_MPI_CC=absent-cc", "gprof-mpi", "lib").Err.String(), "absent-cc, which is not there")
 
@@ -182,13 +178,7 @@ func TestRelease(t *testing.T) {
 	t.Run("on glibc 2.17", func(t *testing.T) {
 		s := mpitest.New(t, mpitest.MPICH())
 		use(s, unpack(s, archive), pathWithoutCompiler(s))
-		cc, link := s.OldGlibc(glibc)
-		s.Compile(cc, "libstub.so", "common/stub_mpi.c", "-shared", "-fPIC")
-		s.Compile(cc, "app", "common/stub_threads.c", append(link, s.Path("libstub.so"), "-ldl")...)
-		if out := s.Must("gprof-mpi", "run", "-o", "result", "./app").Out.String(); out != "2.17\n" {
-			t.Errorf("the program ran on glibc %q", out)
-		}
-		s.WantStubThreads(s.Report("result"))
+		s.WantProfileOnOldGlibc()
 	})
 
 	t.Run("checksums", func(t *testing.T) {
@@ -200,6 +190,7 @@ func TestRelease(t *testing.T) {
 
 func TestGoInstallFromGit(t *testing.T) {
 	needCheckout(t)
+	t.Parallel()
 	const module, release = "github.com/gprof-mpi/gprof-mpi", "v0.999.0"
 	s := mpitest.New(t, mpitest.MPICH())
 	s.Build("common/pt2pt.c")
@@ -225,22 +216,20 @@ func TestGoInstallFromGit(t *testing.T) {
 // TestReaderBuild runs the code of the macOS and Windows builds, compiled for this machine.
 func TestReaderBuild(t *testing.T) {
 	needCheckout(t)
+	t.Parallel()
 	s := mpitest.New(t, mpitest.MPICH())
 	mpitest.AsDeveloper(t, nil, "go", "build", "-tags", "reader", "-ldflags=-s", "-o", s.Path("reader/bin/gprof-mpi"), "./cmd/gprof-mpi")
 	use(s, s.Path("reader"), "/usr/bin:/bin")
 	mpitest.AsDeveloper(t, nil, "cp", "-R", "testdata/released/1", s.Path("result"))
 
 	s.WantJob(s.Report("result"), report.Completed, 4)
-	s.WantText(s.Must("gprof-mpi", "diff", "result", "result", "--format", "json").Out.String(), `"significant": false`)
+	s.WantText(s.Output("diff", "result", "result", "--format", "json"), `"significant": false`)
 	s.Must("mkdir", "keys", "class")
 	s.Write("keys/7.json", `{"ID": 7, "Task0": "MPI_Allreduce", "Task1": 2, "Task2": 1}`)
 	s.Must("gprof-mpi", "answer", "result", "--id", "7", "-o", "class/7.json")
-	s.WantText(s.Must("gprof-mpi", "grade", "--key", "keys", "--format", "csv", "class").Out.String(), "7,graded,3,3,")
+	s.WantText(s.Output("grade", "--key", "keys", "--format", "csv", "class"), "7,graded,3,3,")
 	for _, command := range []string{"run -n 4 -- ./app", "fetch -- ssh n1", "demo", "doctor", "lib", "answer --ids ids -o keys -- ./app {id}"} {
-		job := s.Try(strings.Fields("gprof-mpi " + command)...)
-		if s.WantText(job.Err.String(), "needs the Linux build"); job.Code() != 1 {
-			t.Error(job)
-		}
+		s.Try(strings.Fields("gprof-mpi "+command)...).Want(1, "needs the Linux build")
 	}
 }
 
@@ -260,14 +249,10 @@ func TestBuildsForOtherSystems(t *testing.T) {
 	for arch, want := range map[string]uint16{"amd64": pe.IMAGE_FILE_MACHINE_AMD64, "arm64": pe.IMAGE_FILE_MACHINE_ARM64} {
 		path := onlyFile(t, dist, "*-windows-"+arch+".zip")
 		archive, err := zip.OpenReader(path)
-		if err != nil {
-			t.Fatal(err)
-		}
+		s.Check(err)
 		defer archive.Close()
 		data, err := fs.ReadFile(archive, fmt.Sprint(strings.TrimSuffix(filepath.Base(path), ".zip"), "/bin/gprof-mpi.exe"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		s.Check(err)
 		if f, err := pe.NewFile(strings.NewReader(string(data))); err != nil || f.Machine != want {
 			t.Errorf("the build for Windows on %s is none: %v", arch, err)
 		}

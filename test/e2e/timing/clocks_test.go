@@ -14,8 +14,8 @@ import (
 
 // A tool such as libfaketime replaces libc's clock.
 func TestProgramWithAFalseClock(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
-	s.Env = append(s.Env, "LD_PRELOAD="+s.Path(s.Compile([]string{"gcc"}, "clock.so", "timing/false_clock.c", "-shared", "-fPIC")))
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	s.Env = append(s.Env, "LD_PRELOAD="+s.Path(s.BuildLibrary("clock.so", "timing/false_clock.c")))
 	began := time.Now()
 	s.Must("gprof-mpi", "run", "-o", "result", s.Build("common/polling.c"))
 	// It polls for 1.5 s of CPU time.
@@ -26,36 +26,43 @@ func TestProgramWithAFalseClock(t *testing.T) {
 
 // Reading a thread's CPU clock can take its core away, which would happen in every third call here.
 func TestShortCallsKeepTheirCore(t *testing.T) {
-	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
-		out := s.Must(s.Profiling(1, s.Build("timing/short_calls.c", "-D_GNU_SOURCE"))...).Out.String()
+	mpitest.EachMPIAlone(t, func(s *mpitest.Sandbox) {
+		out := s.Must(s.Profiling(1, s.Build("timing/short_calls.c"))...).Out.String()
 		if lost, err := strconv.Atoi(strings.TrimSpace(out)); err != nil || lost > 10 {
 			s.Errorf("of 200 calls, the rank lost its core in %s", out)
 		}
 	})
 }
 
+// Our clock starts and stops within MPI_Init and MPI_Finalize, and within the program's readings around the barrier.
 func TestTimesAgreeWithTheProgramsOwn(t *testing.T) {
-	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+	mpitest.EachMPIAlone(t, func(s *mpitest.Sandbox) {
 		summary := s.Must(s.Profiling(2, s.Build("common/imbalance.c"))...).Err.String()
 		r := s.Report("result")
-		var wall, barrier [2]float64
+		const rates = 0.001 // for the clocks' different rates
+		var useful [2]float64
+		var roomForInit float64
 		for i, rank := range r.Ranks {
-			if _, err := fmt.Sscan(s.Read(fmt.Sprint("times.", i)), &wall[i], &barrier[i]); err != nil {
-				s.Fatal(err)
+			run, barrier := s.Measured(i, "run"), s.Measured(i, "barrier")
+			s.WantBetween("wall time", *rank.WallSeconds, run-rates, s.Measured(i, "process")+rates)
+			roomForInit = max(roomForInit, s.Measured(i, "process")-*rank.WallSeconds)
+			s.WantBetween("time outside MPI", *rank.ComputeSeconds, run-barrier-rates, *rank.WallSeconds-0.6*float64(1-i))
+			useful[i] = *rank.WallSeconds - *rank.MPISeconds
+			if mpitest.Accuracy {
+				s.WantNear("wall time", *rank.WallSeconds, run, 0.05)
+				s.WantNear("MPI time", *rank.MPISeconds, barrier, 0.02)
 			}
-			s.WantNear("wall time", *rank.WallSeconds, wall[i], 0.05)
-			s.WantNear("MPI time", *rank.MPISeconds, barrier[i], 0.02)
 		}
+		s.WantBetween("the time in MPI_Init", *r.Job.InitSeconds, 0, roomForInit+rates)
 		f := s.Function(r.MPI.Functions, "MPI_Barrier")
-		s.WantNear("the shortest barrier", *f.MinSeconds, barrier[1], 0.02)
-		s.WantNear("the longest barrier", *f.MaxSeconds, barrier[0], 0.02)
-		u0, u1 := wall[0]-barrier[0], wall[1]-barrier[1]
-		s.WantNear("load balance", r.Efficiency.LoadBalance, (u0+u1)/2/u1, 0.05)
+		s.WantBetween("the shortest barrier", *f.MinSeconds, 0, s.Measured(1, "barrier")+rates)
+		s.WantBetween("the longest barrier", *f.MaxSeconds, 0.6, s.Measured(0, "barrier")+rates)
+		s.WantNear("load balance", r.Efficiency.LoadBalance, (useful[0]+useful[1])/2/useful[1], 0.001)
 		s.WantText(summary, "of that in MPI_Barrier. Rank 1 is late because it is off the CPU", "Parallel efficiency")
 	})
 }
 
-// How close the sums come is in `make bench`. This allows for a host that takes the core away.
+// How close the sums come is in `make bench`.
 func TestUntimedPolls(t *testing.T) {
 	s := mpitest.New(t, mpitest.OpenMPI())
 	probe := s.Compile(s.MPI.CC, "libprobe.so", "timing/slow_probe.c", "-shared", "-fPIC")
@@ -73,10 +80,10 @@ func TestUntimedPolls(t *testing.T) {
 		if _, err := fmt.Sscan(line, &loop, &calls, &seconds); err != nil || sites[loop].Calls != calls {
 			s.Fatalf("%d calls, want %s (%v)", sites[loop].Calls, line, err)
 		}
-		// The stand-in cannot count its own first and last instructions.
-		if got := sites[loop].Seconds; got < 0.9*seconds || got > 1.1*seconds+float64(calls)*150e-9 {
-			s.Errorf("%s: %.4f s in polls, want %.4f", loop, got, seconds)
-		}
+		// The stand-in cannot count its own first and last instructions, and the time for which a loop has lost
+		// its core may fall on either side of a poll that is not timed.
+		lost := s.Measured(0, loop)
+		s.WantBetween("the polls of "+loop, sites[loop].Seconds, 0.9*seconds-lost, 1.1*seconds+float64(calls)*150e-9+lost)
 	}
 	if s.Function(r.MPI.Functions, "MPI_Iprobe").UntimedCalls == 0 {
 		s.Error("every poll was timed")
@@ -87,11 +94,11 @@ func TestUntimedPolls(t *testing.T) {
 	if longest := *sites["one_long"].MaxSeconds; longest < 0.039 {
 		s.Errorf("the longest poll took %.4f s, want 0.04", longest)
 	}
-	if longest := *sites["one_long_gap"].MaxSeconds; longest > 0.3 {
+	if longest := *sites["one_long_gap"].MaxSeconds; longest > 0.3+s.Measured(0, "one_long_gap") {
 		s.Errorf("a gap of 0.4 s shows as a poll of %.4f s", longest)
 	}
 	s.WantNear("the rank's MPI time", *r.Ranks[0].MPISeconds, r.Ranks[0].Threads[0].MPISeconds, 1e-4)
-	s.WantText(s.Must("gprof-mpi", "report", "result").Out.String(), "~ Estimated: not every call was timed")
+	s.WantText(s.Output("report", "result"), "~ Estimated: not every call was timed")
 
 	s.Must(slices.Concat([]string{"env", "GPROF_MPI_TIME_POLLS=all", "gprof-mpi", "run", "-o", "all", "--"}, s.MPI.Launch("1", app, "20000"))...)
 	if n := s.Function(s.Report("all").MPI.Functions, "MPI_Iprobe").UntimedCalls; n != 0 {

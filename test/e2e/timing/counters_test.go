@@ -15,7 +15,7 @@ import (
 
 // countingSandbox skips the test if its user may not count at all.
 func countingSandbox(t *testing.T, m mpitest.MPI) *mpitest.Sandbox {
-	s := mpitest.New(t, m)
+	s := mpitest.Alone(t, m)
 	if level, _ := os.ReadFile("/proc/sys/kernel/perf_event_paranoid"); len(level) == 0 || level[0] > '2' {
 		t.Skipf("perf_event_paranoid is %q, which forbids counting", level)
 	}
@@ -48,7 +48,8 @@ func TestCountsGoToFunctionsAndThreads(t *testing.T) {
 	s.WantNear("the inlined one_part", seconds(s.Hotspot(r, "one_part").Counters), one, 0.15)
 	for name, faults := range map[string]float64{"fault_on_main": 64000, "fault_on_thread": 128000, "three_parts": 0} {
 		got, ok := s.Hotspot(r, name).Counters["page-faults"]
-		if s.WantNear("the faults of "+name, float64(got), faults, faults/25); !ok {
+		s.WantNear("the faults of "+name, float64(got), faults, faults/25)
+		if !ok {
 			t.Errorf("%s has no count", name)
 		}
 	}
@@ -67,7 +68,8 @@ func TestCountsGoToFunctionsAndThreads(t *testing.T) {
 	for _, rank := range r.Ranks {
 		var faults uint64
 		for _, thread := range rank.Threads {
-			if faults += thread.Counters["page-faults"]; thread.MPIHelper || thread.Counters == nil && !thread.Main {
+			faults += thread.Counters["page-faults"]
+			if thread.MPIHelper || thread.Counters == nil && !thread.Main {
 				continue
 			}
 			// The clock of perf runs on while a hypervisor has taken the core away.
@@ -83,7 +85,7 @@ func TestCountsGoToFunctionsAndThreads(t *testing.T) {
 	if other := s.Report("result", "--rank", "1"); slices.ContainsFunc(other.Hotspots, func(h report.Hotspot) bool { return seconds(h.Counters) > 0.1 }) {
 		t.Errorf("%+v", other.Hotspots)
 	}
-	s.WantText(s.Must("gprof-mpi", "report", "result").Out.String(), "all ranks", "page-faults")
+	s.WantText(s.Output("report", "result"), "all ranks", "page-faults")
 }
 
 func TestCountingShortThreadsStaysSmall(t *testing.T) {
@@ -91,9 +93,7 @@ func TestCountingShortThreadsStaysSmall(t *testing.T) {
 	s.Must(s.Profiling(1, s.Build("timing/counted.c"), "churn")...)
 	s.WantNear("the faults", float64(s.Hotspot(countedReport(s), "fault_on_main").Counters["page-faults"]), 64000, 2500)
 	p, err := profile.Load(s.Path("result"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	s.Check(err)
 	if rows, _ := p.Jobs[0].Ranks[0].Counts.Threads.MarshalBinary(); len(rows) > 20000 {
 		t.Errorf("%d bytes", len(rows))
 	}
@@ -106,10 +106,7 @@ func TestEventsThatCannotBeCounted(t *testing.T) {
 		`--events: there is no event "page-fault"; did you mean page-faults?`: {"--events", "page-fault"},
 		"--events needs sampling": {"--events", "page-faults", "--no-sample"},
 	} {
-		job := s.Try(slices.Concat([]string{"gprof-mpi", "run"}, flags, []string{"--", app, "idle"})...)
-		if s.WantText(job.Err.String(), want); job.Code() != 2 {
-			t.Error(job)
-		}
+		s.Try(slices.Concat([]string{"gprof-mpi", "run"}, flags, []string{"--", app, "idle"})...).Want(2, want)
 	}
 
 	s.Must("gprof-mpi", "run", "-o", "off", "--no-sample", "--", app, "idle")
@@ -117,9 +114,10 @@ func TestEventsThatCannotBeCounted(t *testing.T) {
 		t.Errorf("%+v", r.Counting)
 	}
 
-	s.Must(s.Compile([]string{"cc"}, "without_perf", "timing/without_perf.c"), s.Executable, "run", "-o", "forbidden", "--", app, "idle")
+	s.Must(s.BuildPlain("without_perf", "timing/without_perf.c"), s.Executable, "run", "-o", "forbidden", "--", app, "idle")
 	r := s.Report("forbidden")
-	if s.WantNotes(r, "unavailable-events"); r.Ranks[0].Counters != nil || !strings.Contains(r.Counting.Sets[0].Unavailable, "forbidden") {
+	s.WantNotes(r, "unavailable-events")
+	if r.Ranks[0].Counters != nil || !strings.Contains(r.Counting.Sets[0].Unavailable, "forbidden") {
 		t.Errorf("%+v", r.Counting)
 	}
 
@@ -148,7 +146,8 @@ func TestKnownFlops(t *testing.T) {
 			t.Fatal(job)
 		}
 		m := s.Hotspot(r, name).Metrics
-		if metrics[name] = m; m == nil {
+		metrics[name] = m
+		if m == nil {
 			t.Fatalf("%s has no metrics: %+v", name, r.Counting)
 		}
 		if m.GFlops != nil {

@@ -23,14 +23,14 @@ func wantSplit(s *mpitest.Sandbox, r *report.Report, names ...string) {
 	}
 }
 
-// marked returns the number of the line of a source that says "marks " + what.
-func marked(s *mpitest.Sandbox, source, what string) int {
+// markedLine returns the number of the line of a source that says "marks " + what.
+func markedLine(s *mpitest.Sandbox, source, what string) int {
 	before, _, _ := strings.Cut(s.Read(mpitest.Repository("testdata", source)), "marks "+what)
 	return 1 + strings.Count(before, "\n")
 }
 
-// folded returns the seconds of the folded stacks that hold the given text.
-func folded(s *mpitest.Sandbox, text string, flags ...string) (seconds float64) {
+// foldedSeconds returns the seconds of the folded stacks that hold the given text.
+func foldedSeconds(s *mpitest.Sandbox, text string, flags ...string) (seconds float64) {
 	s.Helper()
 	for line := range strings.Lines(s.Must(append([]string{"gprof-mpi", "report", "-f", "folded", "result"}, flags...)...).Out.String()) {
 		var micros float64
@@ -52,7 +52,7 @@ func wantWholeStacks(s *mpitest.Sandbox, stack string, seconds float64) {
 	if mpitest.Race {
 		learning = 0.6 * seconds
 	}
-	s.WantNear("the time with a whole stack", folded(s, stack), seconds, learning)
+	s.WantNear("the time with a whole stack", foldedSeconds(s, stack), seconds, learning)
 }
 
 func TestPlantedSplit(t *testing.T) {
@@ -66,7 +66,7 @@ func TestPlantedSplit(t *testing.T) {
 		"Fortran": {"timing/split.F90", "-fstack-arrays -fno-inline -ffree-line-length-none", "split", []string{"kernels::sixty", "kernels::thirty", "kernels::ten"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := mpitest.New(t, mpitest.MPICH())
+			s := mpitest.Parallel(t, mpitest.MPICH())
 			s.Env = append(s.Env, "OMP_WAIT_POLICY=passive")
 			app := s.Build(c.source, append(strings.Fields(c.flags), "-fomit-frame-pointer")...)
 			s.Must(s.Profiling(2, app)...)
@@ -79,7 +79,7 @@ func TestPlantedSplit(t *testing.T) {
 			// One site for both ranks, wherever each was loaded.
 			site := r.MPI.CallSites[0]
 			if site.Name != "MPI_Barrier" || site.Calls != 6 || *site.Caller != c.caller ||
-				filepath.Base(*site.File) != filepath.Base(c.source) || *site.Line != marked(s, c.source, "the barrier") {
+				filepath.Base(*site.File) != filepath.Base(c.source) || *site.Line != markedLine(s, c.source, "the barrier") {
 				t.Errorf("%+v: %s at %s:%d", site, *site.Caller, *site.File, *site.Line)
 			}
 			if name == "Fortran" {
@@ -100,14 +100,14 @@ func TestKindsOfDebugInformation(t *testing.T) {
 		"build ID":   {"-Wl,--build-id=0xabcdef01", separate + "mkdir -p d/.build-id/ab && mv app.debug d/.build-id/ab/cdef01.debug"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := mpitest.New(t, mpitest.MPICH())
+			s := mpitest.Parallel(t, mpitest.MPICH())
 			s.Env = append(s.Env, "GPROF_MPI_DEBUG_DIRS="+s.Path("d"))
 			s.Build("timing/split.c", strings.Fields(c.flags)...)
-			s.Must("sh", "-c", "cp app own && mv -f own app && "+c.script)
+			s.Must("sh", "-c", c.script)
 			r := s.Profile(2, "./app")
 			wantSplit(s, r, "sixty", "thirty", "ten")
 			for _, name := range []string{"sixty", "thirty"} {
-				if l := s.Hotspot(r, name).Lines[0]; l.File != mpitest.Repository("testdata/timing/split.c") || l.Line != marked(s, "timing/split.c", name) {
+				if l := s.Hotspot(r, name).Lines[0]; l.File != mpitest.Repository("testdata/timing/split.c") || l.Line != markedLine(s, "timing/split.c", name) {
 					t.Errorf("the hottest line of %s is %+v", name, l)
 				}
 			}
@@ -128,7 +128,7 @@ func profileScene(s *mpitest.Sandbox, args ...string) *report.Report {
 
 func TestSerialProgramWherePerfIsForbidden(t *testing.T) {
 	s := mpitest.Serial(t)
-	job := s.Must(s.Compile([]string{"gcc"}, "without-perf", "timing/without_perf.c"), "gprof-mpi", "run", "-o", "result", "./app")
+	job := s.Must(s.BuildPlain("without-perf", "timing/without_perf.c"), "gprof-mpi", "run", "-o", "result", "./app")
 	s.WantText(job.Err.String(), "never called MPI_Init", "heavy")
 	r := s.Report("result")
 	s.WantSelf(r, mpitest.SerialSeconds)
@@ -149,7 +149,8 @@ func TestStrippedAndDamagedPrograms(t *testing.T) {
 			}
 			s.Must("sh", "-c", script)
 			r := profileScene(s)
-			if s.WantSelf(r, unnamed); len(unnamed) != 2 || r.Sampling.TruncatedSamples > 1 {
+			s.WantSelf(r, unnamed)
+			if len(unnamed) != 2 || r.Sampling.TruncatedSamples > 1 {
 				t.Errorf("%v, %+v", unnamed, r.Sampling)
 			}
 		})
@@ -166,7 +167,7 @@ func TestDamagedDebugInformationCostsOnlyLines(t *testing.T) {
 
 func TestProgramReplacedDuringTheRun(t *testing.T) {
 	s := mpitest.Serial(t)
-	s.Compile([]string{"gcc", "-D_GNU_SOURCE", "-Dheavy=wrong", "-Dlight=wrong_too"}, "other", "common/serial.c")
+	s.BuildPlain("other", "common/serial.c", "-Dheavy=wrong", "-Dlight=wrong_too")
 	s.WantSelf(profileScene(s, "replace", "other", "app"), mpitest.SerialSeconds)
 }
 
@@ -175,29 +176,29 @@ func TestLibrariesLoadedAtOneAddress(t *testing.T) {
 	planted, args := map[string]float64{}, []string{"plugins"}
 	for _, name := range []string{"first", "second", "third"} {
 		planted[name] = 0.2
-		args = append(args, s.Compile([]string{"gcc"}, name+".so", "common/kernel_plugin.c", "-shared", "-fPIC", "-DKERNEL="+name))
+		args = append(args, s.BuildLibrary(name+".so", "common/kernel_plugin.c", "-DKERNEL="+name))
 	}
 	s.WantSelf(profileScene(s, args...), planted)
-	s.WantNear("the time with a whole stack", folded(s, "main;plugins;run;"), 0.6, 0.06)
+	s.WantNear("the time with a whole stack", foldedSeconds(s, "main;plugins;run;"), 0.6, 0.06)
 }
 
 func TestStacksThroughUnusualFrames(t *testing.T) {
 	for scene, stack := range map[string]string{"clock": "main;read_the_clock", "handler": "__libc_start_main;"} {
 		t.Run(scene, func(t *testing.T) {
 			s := mpitest.Serial(t)
-			if r := profileScene(s, scene); r.Sampling.TruncatedSamples > 1 || folded(s, stack) < 0.4 {
+			if r := profileScene(s, scene); r.Sampling.TruncatedSamples > 1 || foldedSeconds(s, stack) < 0.4 {
 				t.Errorf("%+v\n%s", r.Sampling, s.Must("gprof-mpi", "report", "-f", "folded"))
 			}
 		})
 	}
 	s := mpitest.Serial(t)
 	s.WantSelf(profileScene(s, "coroutine"), map[string]float64{"heavy": 0.45})
-	s.WantNear("the time without callers", folded(s, "[callers not unwound];heavy"), 0.45, 0.05)
+	s.WantNear("the time without callers", foldedSeconds(s, "[callers not unwound];heavy"), 0.45, 0.05)
 }
 
 func TestFactsOfAThreadThatHasEnded(t *testing.T) {
 	s := mpitest.Serial(t)
-	cpu := s.Must("gprof-mpi", "run", "-o", "result", "./app", "threads").Out.String()
+	cpu := s.Output("run", "-o", "result", "./app", "threads")
 	r := s.Report("result")
 	main, late := r.Ranks[0].Threads[0], r.Ranks[0].Threads[1]
 	if !main.Main || main.Hotspots[0].Function != "light" || late.Main || late.Hotspots[0].Function != "heavy" ||
@@ -230,27 +231,27 @@ func TestSerialProgramUnderTimeout(t *testing.T) {
 }
 
 func TestEveryPhaseOfARank(t *testing.T) {
-	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+	mpitest.EachMPIAlone(t, func(s *mpitest.Sandbox) {
 		r := s.Profile(2, s.Build("common/phases.c"))
 		s.WantSelf(r, map[string]float64{"before_init": 0.4, "work": 0.4, "after_finalize": 0.4})
+		before := s.Measured(0, "before_init") + s.Measured(1, "before_init")
 		// Rank 0's spinning is no compute, and stands under the call and its caller.
-		s.WantNear("the time outside MPI", r.Sampling.ComputeSeconds, 1.2, 0.12)
-		s.WantNear("the time before init", r.Sampling.BeforeInitSeconds, 0.4, 0.08)
-		if spun := folded(s, "main;meet;MPI_Barrier ", "--rank", "0"); spun < 0.2 || folded(s, "MPI_Barrier;") > 0 {
-			s.Errorf("%.3f s in the barrier", spun)
-		}
+		s.WantNear("the time outside MPI", r.Sampling.ComputeSeconds, before+0.8, 0.12)
+		s.WantNear("the time before init", r.Sampling.BeforeInitSeconds, before, 0.08)
+		s.WantNear("the spinning", foldedSeconds(s, "main;meet;MPI_Barrier ", "--rank", "0"), s.Measured(0, "barrier"), 0.05)
+		s.WantNear("the time in frames below the barrier", foldedSeconds(s, "MPI_Barrier;"), 0, 0)
 		// What rank 1 lost to other processes is off the CPU too.
 		s.WantNear("rank 1's time off the CPU", *r.Ranks[1].OffCPUSeconds, *r.Ranks[1].ComputeSeconds-0.4, 0.05)
-		s.WantNear("rank 0's time off the CPU", *r.Ranks[0].OffCPUSeconds, 0, 0.05)
+		s.WantNear("rank 0's time off the CPU", *r.Ranks[0].OffCPUSeconds, *r.Ranks[0].ComputeSeconds, 0.05)
 		if only := s.Report("result", "--rank", "0"); slices.ContainsFunc(only.Hotspots,
-			func(h report.Hotspot) bool { return h.Function == "work" }) || folded(s, "work", "--rank", "0") > 0 {
+			func(h report.Hotspot) bool { return h.Function == "work" }) || foldedSeconds(s, "work", "--rank", "0") > 0 {
 			s.Error("--rank 0 shows rank 1's work")
 		}
 	})
 }
 
 func TestOurOwnCostIsNotIdleTime(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	rank := s.Profile(1, s.Build("common/polling.c")).Ranks[0]
 	// Of 150 samples, a share has a standard error of 0.06 s.
 	if idle := *rank.WallSeconds - 1.5; *rank.OffCPUSeconds > idle+0.35 {
@@ -259,10 +260,10 @@ func TestOurOwnCostIsNotIdleTime(t *testing.T) {
 }
 
 func TestStuckBeforeInit(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	job := s.Command(s.Profiling(2, s.Build("common/phases.c"), "stuck")...).Begin()
-	mpitest.Eventually(func() bool {
-		return strings.Contains(s.Try("gprof-mpi", "report", "result").Out.String(), "The hottest function")
+	s.Await("the samples of both ranks", func() bool {
+		return strings.Contains(s.Try("gprof-mpi", "report", "result").Out.String(), "The hottest function") && len(s.Report("result").Ranks) == 2
 	})
 	s.Signal(-job.Process.Pid, syscall.SIGINT)
 	s.WantText(job.End().Err.String(), "No call of MPI_Init was seen", "The hottest function is before_init")
@@ -274,7 +275,8 @@ func TestSampleRate(t *testing.T) {
 	job := s.Must("gprof-mpi", "run", "-o", "result", "--sample-rate", "50", "./app")
 	s.WantText(job.Err.String(), "Too few samples")
 	r := s.Report("result")
-	if s.WantNear("the samples of 0.6 s", float64(r.Sampling.Samples), 30, 3); r.Sampling.Enough || strings.Contains(r.Conclusion, "hottest") {
+	s.WantNear("the samples of 0.6 s", float64(r.Sampling.Samples), 30, 3)
+	if r.Sampling.Enough || strings.Contains(r.Conclusion, "hottest") {
 		t.Errorf("%+v: %s", r.Sampling, r.Conclusion)
 	}
 

@@ -12,8 +12,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
-// kernels builds some of the benchmark's kernels, without debug information. `make kernels` scores all of them.
-func kernels(t *testing.T) *mpitest.Sandbox {
+// kernelSandbox builds some of the benchmark's kernels, without debug information. `make kernels` scores all of them.
+func kernelSandbox(t *testing.T) *mpitest.Sandbox {
 	if !replay.Possible {
 		t.Skip("replay needs an x86-64 processor")
 	}
@@ -26,19 +26,21 @@ func kernels(t *testing.T) *mpitest.Sandbox {
 	return s
 }
 
-// wantKernel requires a verdict. Under the race detector the emulator is too slow for more than the arithmetic.
+// wantKernel requires a verdict. Replay has a budget of wall time, so a slow host may leave the access unknown,
+// though never wrong; and the bound comes from a speed, which a busy neighbour changes.
 func wantKernel(s *mpitest.Sandbox, r *report.Report, function string, arithmetic report.Arithmetic, access report.Access, bound report.Bound) *report.Kernel {
 	s.Helper()
 	k := s.Hotspot(r, function).Kernel
-	if k == nil || k.Arithmetic != arithmetic || !mpitest.Race && (k.Access != access || k.Bound != bound) {
+	if k == nil || k.Arithmetic != arithmetic || k.Access != access && k.Access != report.UnknownAccess ||
+		mpitest.Accuracy && (k.Access != access || k.Bound != bound) {
 		s.Fatalf("%s is %+v, want %s, %s, %s", function, k, arithmetic, access, bound)
 	}
 	return k
 }
 
 func TestTheStudentsKernels(t *testing.T) {
-	s := kernels(t)
-	forbidding := s.Compile([]string{"cc"}, "without_perf", "timing/without_perf.c", "-DKILLS")
+	s := kernelSandbox(t)
+	forbidding := s.BuildPlain("without_perf", "timing/without_perf.c", "-DKILLS")
 	for name, command := range map[string][]string{"perf": {"gprof-mpi"}, "tick": {forbidding, s.Executable}} {
 		// As many ranks as the smallest machine has cores.
 		job := s.Must(slices.Concat(command, []string{"run", "-o", name, "--"}, s.MPI.Launch("2", "./app", "run", "1.5", "lipsum_dense", "60000"))...)
@@ -48,13 +50,13 @@ func TestTheStudentsKernels(t *testing.T) {
 		}
 		r := s.Report(name)
 		k := wantKernel(s, r, "lipsum", report.FloatingPoint, report.RegularAccess, report.ComputeBound)
-		if *k.Precision != "double" || *k.VectorBits != 0 || r.Hosts[0].Ceilings == nil || r.Replay.CPUSeconds+r.Replay.StallSeconds > 1.1 {
+		if *k.Precision != "double" || *k.VectorBits != 0 || r.Hosts[0].Ceilings == nil || mpitest.Accuracy && r.Replay.CPUSeconds+r.Replay.StallSeconds > 1.1 {
 			t.Errorf("%s: %+v, %+v", name, k, r.Replay)
 		}
-		if mpitest.Race {
+		if !mpitest.Accuracy {
 			continue
 		}
-		// Wide enough for a busy machine, and narrow enough to notice a miscount by two.
+		// Narrow enough to notice a miscount by two.
 		s.WantNear(name+": the rate over the program's own", *k.GFlops/(flops/seconds/1e9), 1.05, 0.45)
 		line := regexp.MustCompile(`(?m)^lipsum: compute-bound, scalar double precision, regular access, (about )?[\d.]+ GFLOP/s \((estimated|counted)\)$`)
 		if !line.MatchString(job.Err.String()) || !slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "unvectorised" }) {
@@ -65,14 +67,14 @@ func TestTheStudentsKernels(t *testing.T) {
 	// The same function, on its other branch, and then another on data that fit no cache.
 	r := s.Profile(1, "./app", "run", "3", "lipsum_sparse", "60000", "chase", "400000000")
 	wantKernel(s, r, "lipsum", report.IntegerArithmetic, report.IrregularAccess, report.ComputeBound)
-	if k := wantKernel(s, r, "chase", report.IntegerArithmetic, report.IrregularAccess, report.MemoryBound); !mpitest.Race {
+	if k := wantKernel(s, r, "chase", report.IntegerArithmetic, report.IrregularAccess, report.MemoryBound); mpitest.Accuracy {
 		s.WantNear("the working set in MB", float64(*k.WorkingSetBytes)/1e6, 400, 40)
-		s.WantText(s.Must("gprof-mpi", "report", "result").Out.String(), "waits for scattered", "go to scattered addresses", "At best, a core")
+		s.WantText(s.Output("report", "result"), "waits for scattered", "go to scattered addresses", "At best, a core")
 	}
 }
 
 func TestReplayCanBeTurnedOff(t *testing.T) {
-	s := kernels(t)
+	s := kernelSandbox(t)
 	s.Must("gprof-mpi", "run", "-o", "result", "--no-replay", "-n", "1", "--", "./app", "run", "0.4", "lipsum_dense", "60000")
 	r := s.Report("result")
 	k := s.Hotspot(r, "lipsum").Kernel
@@ -81,18 +83,15 @@ func TestReplayCanBeTurnedOff(t *testing.T) {
 	}
 	s.WantText(strings.Join(k.Evidence, " "), "turned off")
 
-	job := s.Try("env", "GPROF_MPI_REPLAY=no", "gprof-mpi", "run", "--", "./app")
-	if s.WantText(job.Err.String(), `GPROF_MPI_REPLAY is "no"; choose one of auto, tick, off`); job.Code() != 2 {
-		t.Error(job)
-	}
+	s.Try("env", "GPROF_MPI_REPLAY=no", "gprof-mpi", "run", "--", "./app").Want(2, `GPROF_MPI_REPLAY is "no"; choose one of auto, tick, off`)
 }
 
 func TestPairsLeaveTheProgramAlone(t *testing.T) {
 	if !replay.Possible {
 		t.Skip("replay needs an x86-64 processor")
 	}
-	s := mpitest.New(t, mpitest.MPI{})
-	app := s.Compile([]string{"cc"}, "app", "timing/replayed.c", "-D_GNU_SOURCE")
+	s := mpitest.Parallel(t, mpitest.MPI{})
+	app := s.BuildPlain("app", "timing/replayed.c")
 	for _, mode := range []string{"auto", "tick"} {
 		s.Must("env", "GPROF_MPI_REPLAY="+mode, "gprof-mpi", "run", "-o", mode, "--", app)
 		if r := s.Report(mode); r.Replay == nil || r.Replay.StallSeconds == 0 {

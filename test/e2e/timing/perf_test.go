@@ -17,7 +17,7 @@ import (
 func TestHotspotsAgreeWithPerf(t *testing.T) {
 	for _, program := range []string{"lmp -in in.melt -log none -screen none", "hpcc"} {
 		t.Run(strings.Fields(program)[0], func(t *testing.T) {
-			s := mpitest.New(t, mpitest.OpenMPI())
+			s := mpitest.Alone(t, mpitest.OpenMPI())
 			s.PrepareHPCC()
 			s.Write("in.melt", regexp.MustCompile(`(?m)^run.*`).ReplaceAllString(s.Read(mpitest.MeltInput), "run 1500"))
 			const record = "perf record -q -N -e cpu-clock:u -F 997 "
@@ -36,8 +36,9 @@ func TestHotspotsAgreeWithPerf(t *testing.T) {
 			for _, h := range r.Hotspots[:3] {
 				theirs := perfSeconds(s, h)
 				t.Logf("%s: %.3f s, and by perf %.3f s", h.Function, h.SelfSeconds, theirs)
-				// Four standard errors of a count.
-				s.WantNear(h.Function, h.SelfSeconds, theirs, 4*h.SelfSeconds/math.Sqrt(float64(h.Samples)))
+				// Four standard errors of the larger count.
+				period := h.SelfSeconds / float64(h.Samples)
+				s.WantNear(h.Function, h.SelfSeconds, theirs, 4*math.Sqrt(max(h.SelfSeconds, theirs)*period))
 			}
 		})
 	}

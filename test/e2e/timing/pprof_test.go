@@ -16,9 +16,7 @@ import (
 // pprofCommand prepares the Go tool's pprof. It is run directly, so that it can be ended.
 func pprofCommand(s *mpitest.Sandbox, args ...string) *exec.Cmd {
 	path, err := exec.Command("go", "tool", "-n", "pprof").Output()
-	if err != nil {
-		s.Fatal(err)
-	}
+	s.Check(err)
 	cmd := exec.CommandContext(s.Context(), strings.TrimSpace(string(path)), args...)
 	cmd.Dir = s.Dir
 	return cmd
@@ -40,7 +38,7 @@ func pprofValue(s *mpitest.Sandbox, ending string, args ...string) float64 {
 }
 
 func TestGoToolPprof(t *testing.T) {
-	s := mpitest.New(t, mpitest.MPICH())
+	s := mpitest.Parallel(t, mpitest.MPICH())
 	r := s.Profile(2, s.Build("common/phases.c"))
 	s.Must("gprof-mpi", "report", "result", "-f", "pprof", "-o", "all.pb.gz")
 	s.Must("gprof-mpi", "report", "result", "-f", "pprof", "-o", "rank0.pb.gz", "--rank", "0")
@@ -66,7 +64,7 @@ func TestGoToolPprof(t *testing.T) {
 	if err != nil || server.Start() != nil {
 		t.Fatal(err)
 	}
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+	t.Cleanup(func() { _ = server.Wait() }) // the test's context ends it
 	var url string
 	for lines := bufio.NewScanner(stderr); url == "" && lines.Scan(); {
 		_, url, _ = strings.Cut(lines.Text(), "Serving web UI on ")

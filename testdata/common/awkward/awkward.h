@@ -1,11 +1,13 @@
 /* Scenes that are legal, and hard on a profiler. Each prints only what must be the same with one
- * and without, and spends SPIN_SECONDS of CPU time in spin. */
+ * and without, and spends SPIN_NANOS of CPU time in spin. */
 #pragma once
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "../../include/scenes.h"
 
 #define REQUIRE(condition)                                                                         \
     do {                                                                                           \
@@ -15,16 +17,12 @@
         }                                                                                          \
     } while (0)
 
-struct scene {
-    const char *name;
-    void (*play)(void);
-};
-
-/* Each list ends with an empty scene. */
-extern const struct scene stack_scenes[], handler_scenes[], signal_scenes[], process_scenes[];
+enum { SPIN_NANOS = 250000000 };
 
 /* Computes for a few milliseconds, with integers, no calls and no stack to speak of. */
 void spin(void);
+/* The CPU time of this thread. */
+long thread_nanos(void);
 /* Calls a function until this thread has used the scene's CPU time. */
 void repeat(void (*step)(void));
 /* The same as the start of a thread: it repeats spin. */

@@ -39,7 +39,7 @@ static void spin_in_handler(int number)
     spin_at_the_edge();
 }
 
-static void full_signal_stack(void)
+SCENE(full_signal_stack)
 {
     char *memory = install_signal_stack(0);
     handle(SIGUSR1, spin_in_handler, SA_ONSTACK);
@@ -49,7 +49,7 @@ static void full_signal_stack(void)
 }
 
 /* Without a handler that uses it, the memory is the program's to use. */
-static void unused_signal_stack(void)
+SCENE(unused_signal_stack)
 {
     char *memory = install_signal_stack(0);
     repeat(spin);
@@ -85,7 +85,7 @@ static void *overflow_often(void *unused)
     return unused;
 }
 
-static void recover_from_overflows(void)
+SCENE(recover_from_overflows)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -107,7 +107,7 @@ static void raise_second(int number)
     REQUIRE(number == SIGUSR1 && raise(SIGUSR2) == 0);
 }
 
-static void nested_handlers(void)
+SCENE(nested_handlers)
 {
     install_signal_stack(0);
     handle(SIGUSR1, raise_second, SA_ONSTACK);
@@ -121,7 +121,7 @@ static void spin_while_disarmed(int number)
     spin_at_the_edge();
 }
 
-static void disarming_signal_stack(void)
+SCENE(disarming_signal_stack)
 {
     const int ss_autodisarm = INT_MIN;
     char *memory = install_signal_stack(ss_autodisarm);
@@ -140,7 +140,7 @@ static void use_a_megabyte(int number)
 }
 
 /* SA_ONSTACK means nothing without a signal stack. Python sets it on every handler. */
-static void large_handler_without_signal_stack(void)
+SCENE(large_handler_without_signal_stack)
 {
     REQUIRE(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
     handle(SIGUSR1, use_a_megabyte, SA_ONSTACK);
@@ -149,11 +149,11 @@ static void large_handler_without_signal_stack(void)
 
 /* A runtime that makes its own system calls turns the signal stack off. Only the next sample shows
  * that, so this gives it room. */
-static void signal_stack_by_system_call(void)
+SCENE(signal_stack_by_system_call)
 {
     REQUIRE(syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
     repeat(spin);
-    coroutine_above_data();
+    run_coroutine_above_data();
 }
 
 static void jump_out(int number)
@@ -169,7 +169,7 @@ static void raise_and_jump(void)
 }
 
 /* A fortified longjmp may lead down the stack only from the signal stack. */
-static void fortified_longjmp(void)
+SCENE(fortified_longjmp)
 {
     char stack[STACK];
     REQUIRE(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) == 0);
@@ -185,7 +185,7 @@ static void note_depth(int number)
 }
 
 /* The kernel stacks all their frames before any handler runs. */
-static void signals_together(void)
+SCENE(signals_together)
 {
     const int numbers[] = {SIGUSR1, SIGUSR2, SIGWINCH};
     sigset_t all, old;
@@ -222,7 +222,7 @@ static void *start_task(void *unused)
     return unused;
 }
 
-static void handler_switches_context(void)
+SCENE(handler_switches_context)
 {
     REQUIRE(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
     handle(SIGUSR1, yield, SA_ONSTACK);
@@ -232,7 +232,7 @@ static void handler_switches_context(void)
 }
 
 /* The handler returns in another thread than the one in which it began, and that has ended. */
-static void handler_changes_thread(void)
+SCENE(handler_changes_thread)
 {
     REQUIRE(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0);
     REQUIRE(signal(SIGUSR1, yield) != SIG_ERR);
@@ -240,18 +240,3 @@ static void handler_changes_thread(void)
     swapcontext(&scheduler, &task);
     repeat(spin);
 }
-
-const struct scene handler_scenes[] = {
-    {"full-signal-stack", full_signal_stack},
-    {"unused-signal-stack", unused_signal_stack},
-    {"recover-from-overflows", recover_from_overflows},
-    {"nested-handlers", nested_handlers},
-    {"disarming-signal-stack", disarming_signal_stack},
-    {"large-handler-without-signal-stack", large_handler_without_signal_stack},
-    {"signal-stack-by-system-call", signal_stack_by_system_call},
-    {"fortified-longjmp", fortified_longjmp},
-    {"signals-together", signals_together},
-    {"handler-switches-context", handler_switches_context},
-    {"handler-changes-thread", handler_changes_thread},
-    {0},
-};

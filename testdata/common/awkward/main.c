@@ -12,7 +12,7 @@
 
 #include "awkward.h"
 
-enum { SPIN_NANOS = 250000000, PATTERN = 0x5a };
+enum { STEPS_PER_READING = 16, PATTERN = 0x5a };
 
 __attribute__((noinline)) void spin(void)
 {
@@ -20,17 +20,19 @@ __attribute__((noinline)) void spin(void)
         __asm__ volatile("" : "+r"(i));
 }
 
-static long thread_nanos(void)
+long thread_nanos(void)
 {
     struct timespec t;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
     return t.tv_sec * 1000000000 + t.tv_nsec;
 }
 
+/* The clock is read less often than the kernel ticks; include/burn.h says why. */
 void repeat(void (*step)(void))
 {
     for (long until = thread_nanos() + SPIN_NANOS; thread_nanos() < until;)
-        step();
+        for (int i = 0; i < STEPS_PER_READING; i++)
+            step();
 }
 
 void *spin_in_thread(void *unused)
@@ -89,25 +91,13 @@ static void print_descriptors(void)
     printf("descriptors: %d of %d\n", open, (int)limit.rlim_cur);
 }
 
-static const struct scene *find_scene(const char *name)
-{
-    const struct scene *lists[] = {stack_scenes, handler_scenes, signal_scenes, process_scenes};
-    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++)
-        for (const struct scene *scene = lists[i]; scene->name; scene++)
-            if (!strcmp(scene->name, name))
-                return scene;
-    return NULL;
-}
-
 int main(int argc, char **argv)
 {
-    const struct scene *scene = argc == 2 ? find_scene(argv[1]) : NULL;
-    REQUIRE(scene);
 #ifndef SERIAL
     MPI_Init(NULL, NULL);
     feclearexcept(FE_ALL_EXCEPT); /* MPI's own */
 #endif
-    scene->play();
+    REQUIRE(argc == 2 && play(argv[1]));
     printf("floating point: flags %x, traps %x, rounding %x\n",
            (unsigned)fetestexcept(FE_ALL_EXCEPT), (unsigned)fegetexcept(), (unsigned)fegetround());
     fedisableexcept(FE_ALL_EXCEPT);

@@ -52,7 +52,7 @@ static void open_all(void)
         close(fds[count]);
 }
 
-static void every_descriptor(void)
+SCENE(every_descriptor)
 {
     among_idle_threads(open_all);
 }
@@ -72,7 +72,7 @@ static void count_arenas(void)
 }
 
 /* An arena takes 64 MB of address space, and a thread that never allocates has none. */
-static void threads_that_never_allocate(void)
+SCENE(threads_that_never_allocate)
 {
     among_idle_threads(count_arenas);
 }
@@ -95,7 +95,7 @@ static void *start_threads(void *unused)
     return unused;
 }
 
-static void lowest_descriptor_while_threads_end(void)
+SCENE(lowest_descriptor_while_threads_end)
 {
     pthread_t thread;
     int lowest = dup(STDOUT_FILENO);
@@ -129,19 +129,19 @@ static void spin_and_call(void)
     call_mpi();
 }
 
-static void floating_point_flags(void)
+SCENE(floating_point_flags)
 {
     fesetround(FE_UPWARD);
     repeat(spin_and_call);
 }
 
-static void floating_point_traps(void)
+SCENE(floating_point_traps)
 {
     feenableexcept(FE_ALL_EXCEPT);
     repeat(spin_and_call);
 }
 
-static void children(void)
+SCENE(children)
 {
     int status = 0;
     (void)fflush(stdout);
@@ -157,7 +157,7 @@ static void children(void)
 
 extern int mpi_init_(int *) __attribute__((weak));
 
-static void look_for_mpi(void)
+SCENE(look_for_mpi)
 {
     const char *names[] = {"MPI_Init", "PMPI_Init", "MPI_Send_c", "mpi_init_", "mpi_init_f08_"};
     for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
@@ -172,35 +172,22 @@ static void look_for_mpi(void)
     repeat(spin);
 }
 
-/* A signal that comes just as a blocking call begins would make that fail. */
-static void spin_and_sleep(void)
+/* A signal that comes just as a blocking call begins would make that fail. The calls can take as
+ * much CPU time as spin, and a chance share of the samples, so spin gets twice its usual time. */
+SCENE(blocking_calls)
 {
-    spin();
-    for (int i = 0; i < 50; i++)
-        REQUIRE(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, NULL) == 0);
-}
-
-static void blocking_calls(void)
-{
-    repeat(spin_and_sleep);
+    for (long in_spin = 0; in_spin < 2L * SPIN_NANOS;) {
+        long start = thread_nanos();
+        spin();
+        in_spin += thread_nanos() - start;
+        for (int i = 0; i < 50; i++)
+            REQUIRE(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, NULL) == 0);
+    }
 }
 
 /* The status must come through as well. */
-static void die(void)
+SCENE(die)
 {
     repeat(spin);
     exit(3);
 }
-
-const struct scene process_scenes[] = {
-    {"every-descriptor", every_descriptor},
-    {"threads-that-never-allocate", threads_that_never_allocate},
-    {"lowest-descriptor-while-threads-end", lowest_descriptor_while_threads_end},
-    {"floating-point-flags", floating_point_flags},
-    {"floating-point-traps", floating_point_traps},
-    {"blocking-calls", blocking_calls},
-    {"children", children},
-    {"look-for-mpi", look_for_mpi},
-    {"die", die},
-    {0},
-};

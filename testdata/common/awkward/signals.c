@@ -22,7 +22,7 @@ static void count(int number)
 }
 
 /* As PETSc does, whose handler ends the program. */
-static void handle_every_signal(void)
+SCENE(handle_every_signal)
 {
     for (int number = 1; number < NSIG; number++)
         (void)signal(number, count);
@@ -33,7 +33,7 @@ static void handle_every_signal(void)
             printf("signal %d came %d times\n", number, received[number]);
 }
 
-static void block_every_signal(void)
+SCENE(block_every_signal)
 {
     sigset_t all;
     struct signalfd_siginfo info;
@@ -48,7 +48,7 @@ static void block_every_signal(void)
 }
 
 /* A handler's old action is read back as it was set, and a one-shot handler goes. */
-static void read_actions_back(void)
+SCENE(read_actions_back)
 {
     struct sigaction old;
     handle(SIGUSR1, count, SA_ONSTACK | SA_RESETHAND);
@@ -82,7 +82,7 @@ static void use_registers(int number)
     received[number] = (int)(half * 2);
 }
 
-static void own_timers(void)
+SCENE(own_timers)
 {
     const struct itimerval often = {{0, 200}, {0, 200}}, never = {0};
     REQUIRE(sigaltstack(&(stack_t){.ss_sp = guarded(1 << 16), .ss_size = 1 << 16}, NULL) == 0);
@@ -107,7 +107,7 @@ static void *spin_until_cancelled(void *unused)
 }
 
 /* glibc signals every thread to change its IDs, and one to cancel it. */
-static void change_ids_and_cancel(void)
+SCENE(change_ids_and_cancel)
 {
     pthread_t thread;
     void *result = NULL;
@@ -122,7 +122,7 @@ static void change_ids_and_cancel(void)
 }
 
 /* glibc starts a thread for this without calling pthread_create. */
-static void asynchronous_read(void)
+SCENE(asynchronous_read)
 {
     char byte;
     struct aiocb request = {
@@ -139,7 +139,7 @@ static int spin_and_answer(void *unused)
     return -42;
 }
 
-static void c11_thread(void)
+SCENE(c11_thread)
 {
     thrd_t thread;
     int answer = 0;
@@ -147,26 +147,14 @@ static void c11_thread(void)
     REQUIRE(thrd_join(thread, &answer) == thrd_success && answer == -42);
 }
 #else
-static void c11_thread(void)
+SCENE(c11_thread)
 {
     repeat(spin);
 }
 #endif
 
-static void no_room_for_signals(void)
+SCENE(no_room_for_signals)
 {
     REQUIRE(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0, 0}) == 0);
     repeat(spin);
 }
-
-const struct scene signal_scenes[] = {
-    {"handle-every-signal", handle_every_signal},
-    {"block-every-signal", block_every_signal},
-    {"read-actions-back", read_actions_back},
-    {"own-timers", own_timers},
-    {"change-ids-and-cancel", change_ids_and_cancel},
-    {"asynchronous-read", asynchronous_read},
-    {"c11-thread", c11_thread},
-    {"no-room-for-signals", no_room_for_signals},
-    {0},
-};

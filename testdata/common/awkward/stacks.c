@@ -48,14 +48,19 @@ void print_guard(const char *memory)
     printf("%zu of %d bytes below the stack are intact\n", untouched(memory, BELOW), BELOW);
 }
 
-void coroutine_above_data(void)
+void run_coroutine_above_data(void)
 {
     char *memory = guarded(BELOW + STACK);
     run_coroutine(memory + BELOW);
     print_guard(memory);
 }
 
-static void coroutine_above_guard_page(void)
+SCENE(coroutine_above_data)
+{
+    run_coroutine_above_data();
+}
+
+SCENE(coroutine_above_guard_page)
 {
     char *memory = guarded(BELOW + STACK);
     mprotect(memory, BELOW, PROT_NONE);
@@ -63,7 +68,7 @@ static void coroutine_above_guard_page(void)
 }
 
 /* The coroutine's stack is a part of the thread's, with a guard page on each side. */
-static void coroutine_within_the_stack(void)
+SCENE(coroutine_within_the_stack)
 {
     size_t page = (size_t)getpagesize();
     char *room = alloca(STACK + 3 * page);
@@ -90,7 +95,7 @@ static void *find_edge_and_repeat(void *unused)
     return repeat_at_the_edge(unused);
 }
 
-static void smallest_thread(void)
+SCENE(smallest_thread)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -98,7 +103,7 @@ static void smallest_thread(void)
     run_thread(&attributes, find_edge_and_repeat);
 }
 
-static void thread_above_data(void)
+SCENE(thread_above_data)
 {
     size_t size = PTHREAD_STACK_MIN + STACK;
     char *memory = guarded(BELOW + size);
@@ -108,12 +113,3 @@ static void thread_above_data(void)
     run_thread(&attributes, repeat_at_the_edge);
     print_guard(memory);
 }
-
-const struct scene stack_scenes[] = {
-    {"coroutine-above-data", coroutine_above_data},
-    {"coroutine-above-guard-page", coroutine_above_guard_page},
-    {"coroutine-within-the-stack", coroutine_within_the_stack},
-    {"smallest-thread", smallest_thread},
-    {"thread-above-data", thread_above_data},
-    {0},
-};

@@ -13,4 +13,4 @@ void spin_at_the_edge(void);
 void print_guard(const char *memory);
 
 void run_thread(const pthread_attr_t *attributes, void *(*routine)(void *));
-void coroutine_above_data(void);
+void run_coroutine_above_data(void);
