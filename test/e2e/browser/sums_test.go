@@ -37,7 +37,11 @@ func (t *tab) wantSumsOf(result, ranks, region string) {
 	r := t.Report(args...)
 	t.open(filter.Encode())
 	t.want(t.text("[data-efficiency=load_balance] b"), human.Percent(r.Efficiency.LoadBalance))
-	t.want(t.cell("top-code", r.Hotspots[0].Function, "self"), seconds(r.Hotspots[0].SelfSeconds))
+	for _, h := range r.Hotspots[:min(len(r.Hotspots), 3)] {
+		if h.SelfSeconds > 0 {
+			t.want(t.cell("top-code", h.Function, "self"), seconds(h.SelfSeconds))
+		}
+	}
 
 	t.click(".tabs a", "Ranks")
 	t.want(fmt.Sprint(len(t.column("ranks", "rank"))), fmt.Sprint(len(r.Ranks)))
