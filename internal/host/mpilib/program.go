@@ -6,7 +6,6 @@ import (
 	"context"
 	"debug/elf"
 	"io"
-	"iter"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -39,6 +38,9 @@ type Program struct {
 
 var libraryName = regexp.MustCompile(`^lib(mpi|mpich|mpi_abi|mpi_(cray|gnu|intel|nvidia|aocc)[_0-9]*)\.so`)
 
+// dependencyLine matches "NAME => PATH (0xADDRESS)" and "NAME => not found".
+var dependencyLine = regexp.MustCompile(`(?m)^\s*(.+?) => (.*?)(?: \(0x.*)?$`)
+
 // Inspect examines the file at path without running it.
 func Inspect(path string) (p Program) {
 	defer func() {
@@ -54,9 +56,10 @@ func Inspect(path string) (p Program) {
 	loader := interpreter(f)
 	p.Static = loader == ""
 	var names []string
-	for name, found := range dependencies(loader, path) {
+	for _, match := range dependencyLine.FindAllStringSubmatch(listDependencies(loader, path), -1) {
+		name, found := match[1], match[2]
 		names = append(names, name)
-		if found == "" {
+		if found == "not found" {
 			p.Missing = append(p.Missing, name)
 		} else if p.Library == "" && libraryName.MatchString(name) {
 			p.Library = found
@@ -90,37 +93,25 @@ func interpreter(f *elf.File) string {
 	return ""
 }
 
-// dependencies asks the program's own loader, as ldd does, and yields each
-// library's name and path. The path is empty if it was not found.
-func dependencies(loader, program string) iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
-		// Anything but a loader might ignore the variable below and run the program.
-		if !strings.HasPrefix(filepath.Base(loader), "ld-linux") {
-			return
-		}
-		program, err := filepath.EvalSymlinks(program) // $ORIGIN is the real file's folder
-		if err == nil {
-			program, err = filepath.Abs(program)
-		}
-		if err != nil {
-			return
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-		defer cancel()
-		cmd := exec.CommandContext(ctx, loader, program)
-		cmd.Env = append(cmd.Environ(), "LD_TRACE_LOADED_OBJECTS=1", "LD_PRELOAD=")
-		out, _ := cmd.Output()
-		for line := range strings.Lines(string(out)) {
-			name, path, ok := strings.Cut(strings.TrimSpace(line), " => ")
-			path, _, _ = strings.Cut(path, " (0x")
-			if path == "not found" {
-				path = ""
-			}
-			if ok && !yield(name, path) {
-				return
-			}
-		}
+// listDependencies asks the program's own loader, as ldd does.
+func listDependencies(loader, program string) string {
+	// Anything but a loader might ignore the variable below and run the program.
+	if !strings.HasPrefix(filepath.Base(loader), "ld-linux") {
+		return ""
 	}
+	program, err := filepath.EvalSymlinks(program) // $ORIGIN is the real file's folder
+	if err == nil {
+		program, err = filepath.Abs(program)
+	}
+	if err != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, loader, program)
+	cmd.Env = append(cmd.Environ(), "LD_TRACE_LOADED_OBJECTS=1", "LD_PRELOAD=")
+	out, _ := cmd.Output()
+	return string(out)
 }
 
 func familyOfLibrary(path string, dependencies []string) Family {

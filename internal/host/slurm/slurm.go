@@ -128,17 +128,14 @@ func parseTime(text string) time.Time {
 }
 
 // newestJob returns the newest job that passes a test.
-func (c Client) newestJob(filter string, test func(Job) bool) (Job, bool) {
-	var jobs []Job
+func (c Client) newestJob(filter string, test func(Job) bool) (newest Job, found bool) {
 	for _, line := range c.ask("squeue", "--noheader", "--states=all", filter, "--Format="+squeueFormat) {
-		if job, ok := parseJob(line); ok && test(job) {
-			jobs = append(jobs, job)
+		job, ok := parseJob(line)
+		if ok && test(job) && cmp.Or(len(job.ID)-len(newest.ID), cmp.Compare(job.ID, newest.ID)) > 0 {
+			newest = job
 		}
 	}
-	if jobs == nil {
-		return Job{}, false
-	}
-	return slices.MaxFunc(jobs, func(a, b Job) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) }), true
+	return newest, newest.ID != ""
 }
 
 // Job returns a job, if Slurm still knows it.
