@@ -17,9 +17,10 @@ import (
 
 func recordsOf(data []byte) [][]byte {
 	var out bytes.Buffer
-	s := newSender(&out)
-	_, _ = s.Write(data)
-	s.Close()
+	_ = sendStream(&out, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
 	return slices.Collect(bytes.Lines(out.Bytes()))
 }
 

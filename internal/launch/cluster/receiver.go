@@ -3,6 +3,7 @@ package cluster
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"hash"
@@ -67,9 +68,7 @@ func (r *receiver) readLine(line []byte) {
 		return
 	}
 	r.onActivity()
-	if err := r.add(rec); err != nil && r.problem == nil {
-		r.problem = err
-	}
+	r.problem = cmp.Or(r.problem, r.add(rec))
 }
 
 func (r *receiver) add(rec record) error {
@@ -103,9 +102,7 @@ func (r *receiver) add(rec record) error {
 func (r *receiver) close() error {
 	for _, s := range r.streams {
 		s.discard()
-		if r.problem == nil {
-			r.problem = errors.New("a host's answer was cut short")
-		}
+		r.problem = cmp.Or(r.problem, errors.New("a host's answer was cut short"))
 	}
 	return r.problem
 }

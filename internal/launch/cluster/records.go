@@ -1,11 +1,12 @@
 package cluster
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
-	"hash"
 	"io"
 	"slices"
 )
@@ -25,43 +26,36 @@ const (
 	kindEnd = 'e'
 )
 
-// sender writes a stream as records.
+// sendStream sends as records what write writes, and then its checksum.
+func sendStream(to io.Writer, write func(io.Writer) error) error {
+	s := sender{to, rand.Text()[:senderSize]}
+	buffer := bufio.NewWriterSize(s, recordDataSize)
+	sum := sha256.New()
+	if err := cmp.Or(write(io.MultiWriter(buffer, sum)), buffer.Flush()); err != nil {
+		return err
+	}
+	return s.writeRecord(kindEnd, sum.Sum(nil))
+}
+
 type sender struct {
-	to      io.Writer
-	id      string
-	sum     hash.Hash
-	pending []byte
+	to io.Writer
+	id string
 }
 
-func newSender(to io.Writer) *sender {
-	return &sender{to: to, id: rand.Text()[:senderSize], sum: sha256.New()}
-}
-
-func (s *sender) writeRecord(kind byte, data []byte) error {
+func (s sender) writeRecord(kind byte, data []byte) error {
 	line := base64.RawStdEncoding.AppendEncode(append([]byte(recordMark+s.id), kind), data)
 	line = append(line, bytes.Repeat([]byte("."), recordSize-1-len(line))...)
 	_, err := s.to.Write(append(line, '\n'))
 	return err
 }
 
-func (s *sender) Write(data []byte) (int, error) {
-	s.sum.Write(data)
-	s.pending = append(s.pending, data...)
-	for len(s.pending) >= recordDataSize {
-		if err := s.writeRecord(kindData, s.pending[:recordDataSize]); err != nil {
+func (s sender) Write(data []byte) (int, error) {
+	for part := range slices.Chunk(data, recordDataSize) {
+		if err := s.writeRecord(kindData, part); err != nil {
 			return 0, err
 		}
-		s.pending = s.pending[recordDataSize:]
 	}
 	return len(data), nil
-}
-
-// Close ends the stream.
-func (s *sender) Close() error {
-	if err := s.writeRecord(kindData, s.pending); err != nil {
-		return err
-	}
-	return s.writeRecord(kindEnd, s.sum.Sum(nil))
 }
 
 type record struct {

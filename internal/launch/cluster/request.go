@@ -25,7 +25,7 @@ type request struct {
 	// Dir is the absolute path of the result, and Tags names launches. No tags stand for all.
 	Dir  string   `cbor:"2,keyasint"`
 	Tags []string `cbor:"3,keyasint,omitempty"`
-	// Marker is a name that the requesting host has just made in Dir. A host that sees it shares the folder.
+	// Marker is a folder that the requesting host has just made in Dir, to keep the replies in. A host that sees it shares Dir.
 	Marker   string   `cbor:"4,keyasint,omitempty"`
 	Settings []string `cbor:"5,keyasint,omitempty"`
 	// Build names the cache folder that the library is from.
@@ -80,9 +80,5 @@ func Serve(encodedRequest string, stderr io.Writer) error {
 	if err != nil {
 		answer.Problem = err.Error()
 	}
-	s := newSender(stderr)
-	if err := writeReply(s, answer, files); err != nil {
-		return err
-	}
-	return s.Close()
+	return sendStream(stderr, func(w io.Writer) error { return writeReply(w, answer, files) })
 }
