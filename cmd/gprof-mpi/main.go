@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/exporters"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/version"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // Exit statuses. The last three are those of env and timeout, for `run`.
@@ -74,6 +76,14 @@ exit statuses in reference/commands.md.`,
 		versionCommand(), manualCommand())
 	root.AddCommand(recordingCommands()...)
 	return root
+}
+
+func versionCommand() *cobra.Command {
+	return simple("version", "Print the version", func() error {
+		fmt.Printf("gprof-mpi %s (result format %d, %s %s/%s)\n",
+			version.String(), profile.FormatVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		return nil
+	})
 }
 
 func main() {

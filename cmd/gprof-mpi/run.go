@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/summary"
+	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/demo"
 	"github.com/gprof-mpi/gprof-mpi/intercept"
+	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
 	"github.com/gprof-mpi/gprof-mpi/internal/launch"
 	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 )
@@ -74,11 +75,22 @@ stderr, and the result to a new folder.`,
 	return cmd
 }
 
+func demoCommand() *cobra.Command {
+	var f runFlags
+	cmd := simple("demo", "Build and profile a small, deliberately imbalanced MPI program", func() error {
+		compilers := mpilib.Compilers()
+		if len(compilers) == 0 {
+			return demo.ErrNoMPI
+		}
+		return demo.WithProgram(compilers[0], func(path string) error { return f.run([]string{path}) })
+	})
+	f.register(cmd, 4)
+	return cmd
+}
+
 func (f *runFlags) run(command []string) error {
 	f.job.Say = say
 	f.job.FindLibrary = func() (string, string, error) { return findLibrary(f.quiet) }
-	f.job.Summarize = func(recorded launch.Recorded) {
-		summary.Summary{Recorded: recorded, Quiet: f.quiet, Say: say, Style: optionsFor(os.Stderr)}.PrintSafely()
-	}
+	f.job.Summarize = func(r launch.Recorded) { summary{r, f.quiet}.printSafely() }
 	return passOn(f.job.Run(command))
 }

@@ -1,6 +1,6 @@
 // Package launch starts a command under the profiler, as a shell would start it.
 //
-// Job.Run is the whole course: it plans the command (plan.go, launcher.go), makes the result folder, and runs the
+// Job.Run does all of it: it plans the command (plan.go, launcher.go), makes the result folder, and runs the
 // process (process.go, signals.go). Package cluster adds what a launcher needs that uses other hosts.
 package launch
 
@@ -114,7 +114,7 @@ func (j Job) Run(command []string) (syscall.WaitStatus, error) {
 	}
 	r.OthersAreWaiting = r.PerRank && status.ExitStatus() != 0
 	if r.PerRank && !r.OthersAreWaiting && !insideLaunch && p.placement.Family == "" {
-		ctx, stop := interruptible()
+		ctx, stop := Interruptible()
 		defer stop()
 		cluster.FetchStep(ctx, r.AbsoluteDir, executable, p.placement.Tag)
 	}
@@ -145,7 +145,7 @@ func RunInterceptedLauncher(path string, args []string) (syscall.WaitStatus, err
 // runLauncher runs the launcher at path, with the work for other hosts before and after.
 func runLauncher(path string, l *cluster.Launch) (syscall.WaitStatus, error) {
 	ignoreAsInherited()
-	ctx, stop := interruptible()
+	ctx, stop := Interruptible()
 	l.Begin(ctx)
 	interrupted := ctx.Err() != nil
 	stop()
@@ -156,7 +156,7 @@ func runLauncher(path string, l *cluster.Launch) (syscall.WaitStatus, error) {
 	if err != nil {
 		return 0, err
 	}
-	ctx, stop = interruptible()
+	ctx, stop = Interruptible()
 	defer stop()
 	l.Finish(ctx, storedExit(status))
 	return status, nil

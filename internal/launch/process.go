@@ -67,14 +67,13 @@ func (p process) run() (syscall.WaitStatus, error) {
 	if err != nil {
 		return 0, p.cannotStart(err)
 	}
-	done, relayEnded := make(chan struct{}), make(chan struct{})
+	var state *os.ProcessState
+	ended := make(chan struct{})
 	go func() {
-		relay(signals, child, done, onSIGTERM)
-		close(relayEnded)
+		state, err = child.Wait()
+		close(ended)
 	}()
-	state, err := child.Wait()
-	close(done)
-	<-relayEnded
+	relay(signals, child, ended, onSIGTERM)
 	if err != nil {
 		return 0, err
 	}

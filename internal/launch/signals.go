@@ -23,17 +23,17 @@ var relayed = []syscall.Signal{
 	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGXCPU,
 }
 
-// relay passes on the signals that were sent to us alone. It calls onSIGTERM, which must not block, for each SIGTERM.
+// relay passes on the signals that were sent to us alone, until the child has ended. It calls onSIGTERM, which must not block, for each SIGTERM.
 //
 // Ctrl-C and scancel reach the command directly, and a second SIGINT makes
 // mpirun give up its orderly end. Go does not tell who sent a signal, so a
 // witness sits beside the command: if it has the signal, the command has it too.
-func relay(signals <-chan os.Signal, child *os.Process, done <-chan struct{}, onSIGTERM func()) {
+func relay(signals <-chan os.Signal, child *os.Process, ended <-chan struct{}, onSIGTERM func()) {
 	w := newWitness()
 	defer func() { w.stop() }()
 	for {
 		select {
-		case <-done:
+		case <-ended:
 			// Slurm signals all processes at once, and the command may be the quicker.
 			for len(signals) > 0 {
 				if <-signals == syscall.SIGTERM {
@@ -112,8 +112,8 @@ func restoreDefault(s syscall.Signal) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(s), uintptr(unsafe.Pointer(&action)), 0, 8, 0, 0)
 }
 
-// interruptible returns a context that a signal cancels, so that the signal ends our own launches, and not this process.
-func interruptible() (context.Context, context.CancelFunc) {
+// Interruptible returns a context that a signal cancels, so that the signal ends our own launches, and not this process.
+func Interruptible() (context.Context, context.CancelFunc) {
 	signals := slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)
 	if len(signals) == 0 { // NotifyContext would take that for all signals
 		return context.WithCancel(context.Background())

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/host/environ"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
 	"github.com/gprof-mpi/gprof-mpi/internal/result"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
@@ -37,8 +36,7 @@ func (r *remoteRunner) fetch(ctx context.Context, hosts []host, dir string, tags
 	if err != nil {
 		return Outcome{Problem: result.Unwritable(dir, err)}
 	}
-	r.workDir = workDir
-	defer os.RemoveAll(r.workDir)
+	defer os.RemoveAll(workDir)
 	var mutex sync.Mutex
 	var arrived [][checksumPrefix]byte
 	receive := func(stream io.Reader, sum []byte) error {
@@ -46,7 +44,7 @@ func (r *remoteRunner) fetch(ctx context.Context, hosts []host, dir string, tags
 		defer mutex.Unlock()
 		isNew := false
 		answer, err := readReply(stream, func(name string, data []byte) error {
-			changed, err := r.storeFile(dir, name, data)
+			changed, err := storeFile(dir, workDir, name, data)
 			isNew = isNew || changed
 			return err
 		})
@@ -60,7 +58,7 @@ func (r *remoteRunner) fetch(ctx context.Context, hosts []host, dir string, tags
 		return err
 	}
 	visit := func(hosts []host) error {
-		req := request{Action: actionSendFiles, Dir: dir, Tags: tags, Marker: filepath.Base(r.workDir)}
+		req := request{Action: actionSendFiles, Dir: dir, Tags: tags, Marker: filepath.Base(workDir)}
 		if err := r.sendRequest(ctx, hosts, req, receive); err != nil {
 			return err
 		}
@@ -111,12 +109,12 @@ func visitOneByOne(ctx context.Context, hosts []host, visit func([]host) error) 
 }
 
 // storeFile stores a file unless it is there, and reports whether it is a collector's, and new. The result's own run file stays.
-func (r *remoteRunner) storeFile(dir, name string, data []byte) (isNew bool, err error) {
+func storeFile(dir, workDir, name string, data []byte) (isNew bool, err error) {
 	path := filepath.Join(dir, name)
 	if old, err := os.ReadFile(path); err == nil && (name == result.RunFile || bytes.Equal(old, data)) {
 		return false, nil
 	}
-	f, err := os.OpenFile(filepath.Join(r.workDir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	f, err := os.OpenFile(filepath.Join(workDir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err == nil {
 		_, err = f.Write(data)
 		err = errors.Join(err, f.Sync(), f.Close())
@@ -133,13 +131,16 @@ func (r *remoteRunner) storeFile(dir, name string, data []byte) (isNew bool, err
 
 // Fetch brings into the result at the absolute path dir what other hosts have kept of it.
 // The command is a launcher with the options that name the hosts, or one like ssh that takes a shell's command.
-func Fetch(ctx context.Context, dir, executable string, command []string) (Outcome, error) {
+func Fetch(ctx context.Context, dir string, command []string) (Outcome, error) {
 	path, err := exec.LookPath(command[0])
 	if err != nil {
 		return Outcome{}, fmt.Errorf("%s is not there; after --, give a launcher and its hosts, as in: -- mpirun -hostfile hosts", command[0])
 	}
-	env := environ.List(os.Environ())
-	r := &remoteRunner{line: parseCommandLine(launcherKindOf(path), path, command), env: env, executable: executable, mayQueue: true}
+	executable, err := os.Executable()
+	if err != nil {
+		return Outcome{}, err
+	}
+	r := &remoteRunner{line: parseCommandLine(launcherKindOf(path), path, command), env: os.Environ(), executable: executable, mayQueue: true}
 	hosts, err := r.hostsToAsk()
 	if err != nil {
 		return Outcome{}, err

@@ -43,7 +43,6 @@ func (l *Launch) sendLibrary(ctx context.Context) {
 	req.Build = filepath.Base(filepath.Dir(l.library))
 	req.Settings = []string{settings.Cache.Name + "=" + l.env.Get(settings.Cache.Name)}
 	var temporary atomic.Bool
-	l.workDir = l.dir
 	_ = l.sendRequest(ctx, hosts, req, func(stream io.Reader, _ []byte) error {
 		answer, err := readReply(stream, func(string, []byte) error { return nil })
 		if answer.Temporary {

@@ -39,8 +39,6 @@ type remoteRunner struct {
 	slurmJob string
 	// mayQueue says that the launcher may wait for its hosts for any time.
 	mayQueue bool
-	// workDir is a folder for the hosts' streams.
-	workDir string
 }
 
 // command returns the arguments, from the 0th on, that start one process on each host.
@@ -122,7 +120,7 @@ func (r *remoteRunner) sendRequest(ctx context.Context, hosts []host, req reques
 	})
 	defer silence.Stop()
 
-	replies := &receiver{dir: r.workDir, onStream: onReply, streams: map[string]*stream{}}
+	replies := &receiver{dir: filepath.Join(req.Dir, req.Marker), onStream: onReply, streams: map[string]*stream{}}
 	replies.onActivity = func() {
 		if replies.sshError != "" {
 			limit = limitAfterSSHError

@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-
-	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
 )
 
 //go:embed program/demo.c
@@ -19,22 +17,23 @@ var source []byte
 var ErrNoMPI = errors.New("there is no mpicc on PATH; install an MPI " +
 	"(apt install openmpi-bin libopenmpi-dev) or load its module")
 
-// Build compiles the program in dir and returns its path. If mpicc is empty it uses the default one.
-func Build(mpicc, dir string) (string, error) {
-	if mpicc == "" {
-		found := mpilib.Compilers()
-		if len(found) == 0 {
-			return "", ErrNoMPI
-		}
-		mpicc = found[0]
+// ErrCannotBuild says that mpicc has failed.
+var ErrCannotBuild = errors.New("cannot build an MPI program")
+
+// WithProgram compiles the program in a temporary folder, and calls use with its path.
+func WithProgram(mpicc string, use func(path string) error) error {
+	dir, err := os.MkdirTemp("", "gprof-mpi-demo-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = os.WriteFile(filepath.Join(dir, "demo.c"), source, 0o644)
 	}
-	if err := os.WriteFile(filepath.Join(dir, "demo.c"), source, 0o644); err != nil {
-		return "", fmt.Errorf("%w; set TMPDIR to a writable folder", err)
+	if err != nil {
+		return fmt.Errorf("%w; set TMPDIR to a writable folder", err)
 	}
 	cmd := exec.Command(mpicc, "-std=c99", "-O2", "-g", "-o", "demo", "demo.c")
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%s cannot build an MPI program; install its headers and its C compiler: %w\n%s", mpicc, err, out)
+		return fmt.Errorf("%s %w; install its headers and its C compiler: %w\n%s", mpicc, ErrCannotBuild, err, out)
 	}
-	return filepath.Join(dir, "demo"), nil
+	return use(filepath.Join(dir, "demo"))
 }

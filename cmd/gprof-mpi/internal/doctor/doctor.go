@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/cmd/gprof-mpi/internal/demo"
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // Level says how much a finding matters.
@@ -31,8 +33,19 @@ type Check struct {
 	Text  string
 }
 
-// Examine runs every check, and passes each to report as it ends.
-func Examine(executable string, report func(Check)) {
+// Run prints every check as it ends. It returns an error if any finds a problem.
+func Run() error {
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	problems := 0
+	report := func(c Check) {
+		fmt.Printf("%-8s %-9s %s\n", c.Level, c.Topic, human.Plain(c.Text))
+		if c.Level == Problem {
+			problems++
+		}
+	}
 	library, err := intercept.Library(executable, func() {})
 	report(compiler(err == nil))
 	if err != nil {
@@ -40,7 +53,13 @@ func Examine(executable string, report func(Check)) {
 	} else {
 		report(Check{OK, "library", library})
 	}
-	checkMPIs(report)
+	compilers := mpilib.Compilers()
+	for _, mpicc := range compilers {
+		report(checkMPI(mpicc))
+	}
+	if len(compilers) == 0 {
+		report(missingMPICC())
+	}
 	report(sharedMemory())
 	report(clock())
 	report(counters())
@@ -48,6 +67,10 @@ func Examine(executable string, report func(Check)) {
 	if err == nil {
 		report(measureCeilings(filepath.Dir(library)))
 	}
+	if problems > 0 {
+		return fmt.Errorf("found %s", human.Count(problems, "problem"))
+	}
+	return nil
 }
 
 func compiler(libraryBuilt bool) Check {
@@ -63,38 +86,27 @@ func compiler(libraryBuilt bool) Check {
 	return Check{Problem, "compiler", err.Error()}
 }
 
-func checkMPIs(report func(Check)) {
-	compilers := mpilib.Compilers()
-	for _, mpicc := range compilers {
-		report(checkMPI(mpicc))
-	}
-	if len(compilers) > 0 {
-		return
-	}
+func missingMPICC() Check {
 	if launcher := (mpilib.Program{}).Launcher(); launcher != "" {
-		report(Check{Note, "MPI", launcher + " can run programs, but " + demo.ErrNoMPI.Error()})
-	} else {
-		report(Check{Problem, "MPI", demo.ErrNoMPI.Error()})
+		return Check{Note, "MPI", launcher + " can run programs, but " + demo.ErrNoMPI.Error()}
 	}
+	return Check{Problem, "MPI", demo.ErrNoMPI.Error()}
 }
 
 // checkMPI builds a program, and sees whether `run -n` could start it.
 func checkMPI(mpicc string) Check {
-	dir, err := os.MkdirTemp("", "gprof-mpi-doctor-")
-	if err != nil {
-		return Check{Problem, "MPI", err.Error() + "; set TMPDIR to a writable folder"}
-	}
-	defer os.RemoveAll(dir)
-	path, err := demo.Build(mpicc, dir)
-	if err != nil {
-		if _, noCompiler := intercept.Compiler(); noCompiler != nil {
-			return Check{Note, "MPI", mpicc + " has no C compiler, so it is not checked, and `demo` cannot run; " +
-				"programs that are built already need none, and otherwise install gcc or load its module"}
-		}
-		return Check{Problem, "MPI", err.Error()}
-	}
-	program := mpilib.Inspect(path)
+	var program mpilib.Program
+	err := demo.WithProgram(mpicc, func(path string) error {
+		program = mpilib.Inspect(path)
+		return nil
+	})
+	_, noCompiler := intercept.Compiler()
 	switch launcher := program.Launcher(); {
+	case errors.Is(err, demo.ErrCannotBuild) && noCompiler != nil:
+		return Check{Note, "MPI", mpicc + " has no C compiler, so it is not checked, and `demo` cannot run; " +
+			"programs that are built already need none, and otherwise install gcc or load its module"}
+	case err != nil:
+		return Check{Problem, "MPI", err.Error()}
 	case len(program.Missing) > 0:
 		return Check{Problem, "MPI", fmt.Sprintf("programs from %s cannot find %s; add its folder to LD_LIBRARY_PATH",
 			mpicc, strings.Join(program.Missing, " and "))}
