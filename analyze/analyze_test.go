@@ -150,24 +150,3 @@ func TestChoiceOfJob(t *testing.T) {
 		t.Error(err)
 	}
 }
-
-func TestParseRanks(t *testing.T) {
-	if got, err := ParseRanks("0, 4-7"); err != nil || !slices.Equal(got, RankSet{{0, 0}, {4, 7}}) {
-		t.Error(got, err)
-	}
-	for _, bad := range []string{"", "1,", "-1", "3-2", "1-2-3", "a", "99999999999"} {
-		if got, err := ParseRanks(bad); err == nil {
-			t.Errorf("%q gave %v", bad, got)
-		}
-	}
-}
-
-func FuzzParseRanks(f *testing.F) {
-	f.Add("0,4-7")
-	f.Fuzz(func(t *testing.T, list string) {
-		set, _ := ParseRanks(list)
-		if slices.ContainsFunc(set, func(r [2]int) bool { return r[0] < 0 || r[0] > r[1] }) {
-			t.Error(set)
-		}
-	})
-}

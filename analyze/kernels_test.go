@@ -142,7 +142,7 @@ func TestCountersReplaceEstimates(t *testing.T) {
 		r := &report.Report{Hotspots: []report.Hotspot{{Function: "lipsum", Samples: 800, SelfSeconds: 8, Metrics: &c.metrics}}}
 		ranks := kernelJob(floats(0, 2, 2), thrice(inCache(), nil)...).Ranks
 		sums := kernels.Source.NewSums(&source.Scope{Ranks: ranks})
-		view.EachRank(ranks, func(tables *view.Reader, i int) { sums.Add(source.Rank{Process: ranks[i], Tables: tables}) })
+		view.EachBatch(ranks, func(tables *view.Reader, _ []int) { sums.Add(source.Rank{Process: ranks[0], Tables: tables}) })
 		sums.Describe(r)
 		if k := r.Hotspots[0].Kernel; k.Summary != c.summary || strings.Join(k.Measured, " ") != c.measured {
 			t.Errorf("%+v\nwant %s", k, c.summary)

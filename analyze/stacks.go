@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -53,26 +54,17 @@ func (r *Report) Stacks() iter.Seq[*Stack] {
 func (r *Report) NodeStacks() iter.Seq[*Stack] {
 	return func(yield func(*Stack) bool) {
 		var tables profile.Reader
-		for _, batch := range view.BatchesOf(r.processes()) {
-			var nodes []*profile.Node
-			sums := map[*profile.Node]*nodeStacks{}
-			for _, i := range batch {
-				p := r.processes()[i]
-				if sums[p.Node] == nil {
-					nodes = append(nodes, p.Node)
-					sums[p.Node] = newNodeStacks(p.Node)
-				}
-				sums[p.Node].add(&tables, p)
-				sums[p.Node].off += r.timeOffCPU(p)
+		for _, ranks := range stats.GroupBy(r.processes(), func(p *profile.Process) *profile.Node { return p.Node }) {
+			n := newNodeStacks(ranks[0].Node)
+			for _, p := range ranks {
+				n.add(&tables, p)
+				n.off += r.timeOffCPU(p)
 			}
-			for _, node := range nodes {
-				n := sums[node]
-				if !eachStack(&tables, &n.Process, n.off, func(s *Stack) bool {
-					s.Thread = profile.None
-					return yield(s)
-				}) {
-					return
-				}
+			if !eachStack(&tables, &n.Process, n.off, func(s *Stack) bool {
+				s.Thread = profile.None
+				return yield(s)
+			}) {
+				return
 			}
 		}
 	}
@@ -130,7 +122,7 @@ func (n *nodeStacks) add(tables *profile.Reader, p *profile.Process) {
 		sum := &n.Calls[(*rows)[i]]
 		sum.Time += c.Time
 		sum.Calls += c.Calls
-		sum.BytesSent = sum.BytesSent + c.BytesSent + c.BytesReceived
+		sum.BytesSent += c.BytesSent + c.BytesReceived
 	}
 }
 

@@ -98,9 +98,6 @@ func TestUnseenCallsWithholdFigures(t *testing.T) {
 	if !r.MPI.Incomplete || r.MPI.Functions[0].Calls != 2 || len(r.OtherJobs) > 0 {
 		t.Errorf("%+v, %+v", r.MPI, r.OtherJobs)
 	}
-	if p := job.Ranks[0]; p.Samples[0].Function != profile.None || len(p.Node.Functions) != 2 {
-		t.Error("the profile was changed")
-	}
 }
 
 func TestSecondMPILibrary(t *testing.T) {

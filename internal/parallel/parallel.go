@@ -44,64 +44,21 @@ func Each[S any](n int, do func(scratch *S, i int)) {
 // For calls do for each number below n.
 func For(n int, do func(i int)) { Each(n, func(_ *struct{}, i int) { do(i) }) }
 
-// InOrder makes n values, and uses them one after another in their order until that fails.
-// So sums come out the same on any number of cores, and only a few values exist at a time.
-func InOrder[S, T any](n int, produce func(scratch *S, i int) T, use func(T) error) error {
-	var (
-		mutex   sync.Mutex
-		turned  = sync.NewCond(&mutex)
-		ready   = map[int]T{}
-		turn    int
-		stopped bool
-		err     error
-	)
-	ahead := 4 * runtime.GOMAXPROCS(0)
-	// admit waits until a value would not be too far ahead, and reports whether it is still wanted.
-	admit := func(i int) bool {
-		mutex.Lock()
-		defer mutex.Unlock()
-		for i >= turn+ahead && !stopped {
-			turned.Wait()
-		}
-		return !stopped
+// InOrder makes n values, and uses them one after another in their order.
+// So sums come out the same on any number of cores, and each core holds only one value at a time.
+func InOrder[S, T any](n int, produce func(scratch *S, i int) T, use func(T)) {
+	turns := make([]chan struct{}, n+1) // each is closed once all values before it have been used
+	for i := range turns {
+		turns[i] = make(chan struct{})
 	}
-	// next passes the value whose turn it is to use, without the lock. Whoever takes it is the only user until it is done.
-	next := func() bool {
-		mutex.Lock()
-		value, ok := ready[turn]
-		delete(ready, turn)
-		ok = ok && !stopped
-		mutex.Unlock()
-		if ok {
-			problem := use(value)
-			mutex.Lock()
-			turn++
-			err = problem
-			stopped = stopped || problem != nil
-			mutex.Unlock()
-			turned.Broadcast()
-		}
-		return ok
-	}
+	close(turns[0])
 	Each(n, func(scratch *S, i int) {
-		panicked := true
-		defer func() {
-			if panicked {
-				mutex.Lock()
-				stopped = true
-				mutex.Unlock()
-				turned.Broadcast()
-			}
+		defer func() { // even after a panic, or the later ones would wait for ever
+			<-turns[i]
+			close(turns[i+1])
 		}()
-		if admit(i) {
-			value := produce(scratch, i)
-			mutex.Lock()
-			ready[i] = value
-			mutex.Unlock()
-			for next() { // the work is in the condition
-			}
-		}
-		panicked = false
+		value := produce(scratch, i)
+		<-turns[i]
+		use(value)
 	})
-	return err
 }

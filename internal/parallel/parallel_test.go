@@ -1,26 +1,17 @@
 package parallel
 
 import (
-	"errors"
 	"runtime"
+	"slices"
 	"testing"
 )
 
-func TestValuesAreUsedInOrderUntilOneFails(t *testing.T) {
+func TestValuesAreUsedInOrder(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
-	full, used := errors.New("full"), 0
-	err := InOrder(10000, func(_ *struct{}, i int) int { return i }, func(i int) error {
-		if i != used {
-			t.Errorf("%d came in place %d", i, used)
-		}
-		used++
-		if used == 9000 {
-			return full
-		}
-		return nil
-	})
-	if !errors.Is(err, full) || used != 9000 {
-		t.Errorf("%d were used, and then: %v", used, err)
+	var used []int
+	InOrder(10000, func(_ *struct{}, i int) int { return i }, func(i int) { used = append(used, i) })
+	if len(used) != 10000 || !slices.IsSorted(used) {
+		t.Error(used)
 	}
 }
 
@@ -31,10 +22,10 @@ func TestAPanicReachesTheCaller(t *testing.T) {
 			t.Errorf("recovered %v", fault)
 		}
 	}()
-	_ = InOrder(1000, func(_ *struct{}, i int) int {
+	InOrder(1000, func(_ *struct{}, i int) int {
 		if i == 500 {
 			panic("fault")
 		}
 		return i
-	}, func(int) error { return nil })
+	}, func(int) {})
 }

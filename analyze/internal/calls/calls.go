@@ -17,12 +17,11 @@ type callSums struct {
 	scope *source.Scope
 
 	functions ByFunction
-	sizes     map[string]sums[int]
+	sizes     map[string]map[int]*sum
 	sites     map[frames.Site]*siteSum
 	comms     map[uint64]ByFunction
 	traffic   [][]report.Traffic
-	// waited holds the waiting by the number of its place. It is nil until a rank with a trace is added.
-	waited map[int]float64
+	waited    map[int]float64 // by the number of the place
 
 	nodes map[*profile.Node]*nodeSums
 	// inComm leads from the current rank's communicator and function to their sum.
@@ -52,58 +51,53 @@ type functionAt struct {
 func newCallSums(scope *source.Scope) source.Sums {
 	return &callSums{
 		scope:     scope,
-		functions: ByFunction{}, sizes: map[string]sums[int]{}, sites: map[frames.Site]*siteSum{}, comms: map[uint64]ByFunction{},
-		traffic: [][]report.Traffic{nil}, nodes: map[*profile.Node]*nodeSums{},
+		functions: ByFunction{}, sizes: map[string]map[int]*sum{}, sites: map[frames.Site]*siteSum{}, comms: map[uint64]ByFunction{},
+		traffic: [][]report.Traffic{nil}, waited: map[int]float64{}, nodes: map[*profile.Node]*nodeSums{},
 	}
 }
 
 func (s *callSums) site(key frames.Site, address uint64) *siteSum {
-	if s.sites[key] == nil {
-		s.sites[key] = &siteSum{lowestAddress: address}
-	}
-	s.sites[key].lowestAddress = min(s.sites[key].lowestAddress, address)
-	return s.sites[key]
+	site := stats.Cached(s.sites, key, func() *siteSum { return &siteSum{lowestAddress: address} })
+	site.lowestAddress = min(site.lowestAddress, address)
+	return site
 }
 
 func (s *callSums) Add(rank source.Rank) {
 	p := rank.Process
-	functions, n := p.Node.Functions, s.nodes[p.Node]
-	if n == nil {
-		n = &nodeSums{make([]*sum, len(functions)), make([][65]*sum, len(functions)), make([][]functionAt, len(p.Node.Locations))}
-		s.nodes[p.Node] = n
-	}
+	functions := p.Node.Functions
+	n := stats.Cached(s.nodes, p.Node, func() *nodeSums {
+		return &nodeSums{make([]*sum, len(functions)), make([][65]*sum, len(functions)), make([][]functionAt, len(p.Node.Locations))}
+	})
 	s.inComm = append(s.inComm[:0], make([]*sum, len(p.Comms)*len(functions))...)
 	rows := rank.Tables.Calls(p)
 	rank.Report.Functions = s.rankFunctions(p, rows)
 	describeThreads(rank.Report.Threads, p, rows)
 	for i := range rows {
 		c := &rows[i]
+		row := sumOf(p, c)
 		if n.functions[c.Function] == nil {
-			n.functions[c.Function] = s.functions.at(functions[c.Function])
+			n.functions[c.Function] = stats.At(s.functions, functions[c.Function])
 		}
-		n.functions[c.Function].add(p, c)
+		n.functions[c.Function].add(&row)
 		if c.SizeClass >= 0 {
 			size := &n.sizes[c.Function][c.SizeClass]
 			if *size == nil {
-				*size = stats.InnerMap(s.sizes, functions[c.Function].Name).at(c.SizeClass)
+				*size = stats.At(stats.InnerMap(s.sizes, functions[c.Function].Name), c.SizeClass)
 			}
-			(*size).add(p, c)
+			(*size).add(&row)
 		}
 		if c.Site >= 0 {
-			s.siteOfRow(n, p.Node, c).add(p, c)
+			s.siteOfRow(n, p.Node, c).add(&row)
 		}
 		if c.Comm >= 0 {
 			inComm := &s.inComm[c.Comm*len(functions)+c.Function]
 			if *inComm == nil {
-				*inComm = stats.InnerMap(s.comms, p.Comms[c.Comm].ID).at(functions[c.Function])
+				*inComm = stats.At(stats.InnerMap(s.comms, p.Comms[c.Comm].ID), functions[c.Function])
 			}
-			(*inComm).add(p, c)
+			(*inComm).add(&row)
 		}
 	}
 	s.traffic[0] = sentBy(p, rows, s.traffic[0])
-	if p.Trace != nil {
-		s.addWaits(p)
-	}
 }
 
 func (s *callSums) siteOfRow(n *nodeSums, node *profile.Node, c *profile.Call) *siteSum {
@@ -117,35 +111,18 @@ func (s *callSums) siteOfRow(n *nodeSums, node *profile.Node, c *profile.Call) *
 	return found
 }
 
-func (s *callSums) addWaits(p *profile.Process) {
-	if s.waited == nil {
-		s.waited = map[int]float64{}
-	}
-	for wait := range s.scope.Waiting.Of(p) {
-		if s.scope.View.Includes(p, wait.Region) {
-			s.waited[wait.Place] += wait.MPISeconds
-		}
-	}
-}
-
 func (s *callSums) Merge(next source.Sums) {
 	other := next.(*callSums)
 	s.functions.Merge(other.functions)
 	for name, classes := range other.sizes {
-		stats.InnerMap(s.sizes, name).merge(classes)
+		addSums(stats.InnerMap(s.sizes, name), classes)
 	}
 	for key, sum := range other.sites {
-		s.site(key, sum.lowestAddress).merge(&sum.sum)
+		s.site(key, sum.lowestAddress).add(&sum.sum)
 	}
 	for id, functions := range other.comms {
 		stats.InnerMap(s.comms, id).Merge(functions)
 	}
 	s.traffic = append(s.traffic, other.traffic...)
-	if s.waited == nil {
-		s.waited = other.waited
-		return
-	}
-	for place, seconds := range other.waited {
-		s.waited[place] += seconds
-	}
+	stats.AddAll(s.waited, other.waited)
 }

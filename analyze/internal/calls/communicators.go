@@ -57,10 +57,9 @@ func communicatorsOf(job *profile.Job, ranks []*profile.Process, shown map[uint6
 			if shown[c.ID] == nil {
 				continue
 			}
-			if all[c.ID] == nil {
-				all[c.ID] = &communicator{Comm: c, number: len(all), groups: [2][]*int{make([]*int, c.Size), make([]*int, c.RemoteSize)}}
-			}
-			all[c.ID].addMember(c, rank)
+			stats.Cached(all, c.ID, func() *communicator {
+				return &communicator{Comm: c, number: len(all), groups: [2][]*int{make([]*int, c.Size), make([]*int, c.RemoteSize)}}
+			}).addMember(c, rank)
 		}
 	}
 	var chosen []*communicator

@@ -15,7 +15,7 @@ import (
 func (s *callSums) Describe(r *report.Report) {
 	var bySite map[frames.Site]float64
 	m := report.MPI{Functions: functionsOf(s.functions, s.sizes)}
-	if s.waited != nil {
+	if slices.ContainsFunc(s.scope.Ranks, func(p *profile.Process) bool { return p.Trace != nil }) {
 		byName := map[string]float64{}
 		bySite = map[frames.Site]float64{}
 		for place, key := range s.scope.Waiting.Sites() {
@@ -34,7 +34,7 @@ func (s *callSums) Describe(r *report.Report) {
 	r.MPI = m
 }
 
-func functionsOf(all ByFunction, sizes map[string]sums[int]) []report.Function {
+func functionsOf(all ByFunction, sizes map[string]map[int]*sum) []report.Function {
 	list := all.List()
 	for i := range list {
 		classes := sizes[list[i].Name]

@@ -14,14 +14,14 @@ type rankSum struct {
 	waited float64
 }
 
-// rankFunctions returns the MPI functions of one rank, the longest first.
+// rankFunctions returns the MPI functions of one rank, the longest first. It adds the rank's waiting to that of the places.
 func (s *callSums) rankFunctions(p *profile.Process, rows profile.Calls) []report.Function {
 	names := p.Node.Functions
 	s.ofRank = append(s.ofRank[:0], make([]rankSum, len(names))...)
 	s.called = s.called[:0]
 	for i := range rows {
 		own := &s.ofRank[rows[i].Function]
-		own.add(p, &rows[i])
+		own.add(new(sumOf(p, &rows[i])))
 		if !own.called {
 			own.called = true
 			s.called = append(s.called, rows[i].Function)
@@ -30,6 +30,7 @@ func (s *callSums) rankFunctions(p *profile.Process, rows profile.Calls) []repor
 	for wait := range s.scope.Waiting.Of(p) {
 		if s.scope.View.Includes(p, wait.Region) {
 			s.ofRank[wait.Function].waited += wait.MPISeconds
+			s.waited[wait.Place] += wait.MPISeconds
 		}
 	}
 	slices.SortFunc(s.called, func(a, b int) int {

@@ -21,21 +21,16 @@ type sum struct {
 	unknownMPI, unknownSize bool
 }
 
-func (s *sum) add(p *profile.Process, c *profile.Call) {
-	if c.Timed > 0 && (s.timed == 0 || c.Min < s.shortest) {
-		s.shortest = c.Min
+// sumOf returns the sum of one row of a process.
+func sumOf(p *profile.Process, c *profile.Call) sum {
+	return sum{
+		calls: c.Calls, timed: c.Timed, seconds: c.Time.Seconds(), shortest: c.Min, longest: c.Max,
+		sent: c.BytesSent, received: c.BytesReceived, messagesSent: c.MessagesSent, messagesReceived: c.MessagesReceived,
+		unknownMPI: p.ABI == "", unknownSize: c.MessagesReceived > 0 && c.SizeClass == profile.None,
 	}
-	s.longest = max(s.longest, c.Max)
-	s.calls += c.Calls
-	s.timed += c.Timed
-	s.seconds += c.Time.Seconds()
-	s.sent, s.received = s.sent+c.BytesSent, s.received+c.BytesReceived
-	s.messagesSent, s.messagesReceived = s.messagesSent+c.MessagesSent, s.messagesReceived+c.MessagesReceived
-	s.unknownMPI = s.unknownMPI || p.ABI == ""
-	s.unknownSize = s.unknownSize || c.MessagesReceived > 0 && c.SizeClass == profile.None
 }
 
-func (s *sum) merge(o *sum) {
+func (s *sum) add(o *sum) {
 	if o.timed > 0 && (s.timed == 0 || o.shortest < s.shortest) {
 		s.shortest = o.shortest
 	}
@@ -72,38 +67,22 @@ func (s *sum) totalsIn(f *functionValues) report.Totals {
 	return t
 }
 
-// sums keeps a sum for each key.
-type sums[K comparable] map[K]*sum
-
-func (m sums[K]) at(key K) *sum {
-	s := m[key]
-	if s == nil {
-		s = new(sum)
-		m[key] = s
-	}
-	return s
-}
-
-func (m sums[K]) merge(other sums[K]) {
-	for key, s := range other {
-		m.at(key).merge(s)
+func addSums[K comparable](to, from map[K]*sum) {
+	for key, s := range from {
+		stats.At(to, key).add(s)
 	}
 }
 
 // ByFunction keeps a sum for each MPI function.
-type ByFunction sums[profile.Function]
-
-func (m ByFunction) at(f profile.Function) *sum { return sums[profile.Function](m).at(f) }
+type ByFunction map[profile.Function]*sum
 
 // Add adds a row of a process.
 func (m ByFunction) Add(p *profile.Process, c *profile.Call) {
-	m.at(p.Node.Functions[c.Function]).add(p, c)
+	stats.At(m, p.Node.Functions[c.Function]).add(new(sumOf(p, c)))
 }
 
 // Merge adds all of another.
-func (m ByFunction) Merge(other ByFunction) {
-	sums[profile.Function](m).merge(sums[profile.Function](other))
-}
+func (m ByFunction) Merge(other ByFunction) { addSums(m, other) }
 
 // List returns the functions, the longest first.
 func (m ByFunction) List() []report.Function {

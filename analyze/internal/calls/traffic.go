@@ -36,9 +36,7 @@ func sentBy(p *profile.Process, rows profile.Calls, list []report.Traffic) []rep
 func joinTraffic(lists [][]report.Traffic) []report.Traffic {
 	list := slices.Concat(lists...)
 	bySender := func(a, b report.Traffic) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
-	if !slices.IsSortedFunc(list, bySender) {
-		slices.SortFunc(list, bySender)
-	}
+	slices.SortFunc(list, bySender)
 	if list == nil {
 		return []report.Traffic{}
 	}

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -85,12 +86,7 @@ type comparison struct {
 func (c *comparison) dataOf(p *profile.Process, given profile.Data) *Data {
 	d := Data{known: given.Count == 0}
 	if given.Type != profile.None && given.Count > 0 {
-		var known bool
-		d, known = c.types[&p.Check.Types[given.Type]]
-		if !known {
-			d = signatureOf(p.Check.Types, given.Type)
-			c.types[&p.Check.Types[given.Type]] = d
-		}
+		d = stats.Cached(c.types, &p.Check.Types[given.Type], func() Data { return signatureOf(p.Check.Types, given.Type) })
 		d.length = product(d.length, uint64(given.Count))
 	}
 	d.Data, d.types = given, p.Check.Types

@@ -181,11 +181,9 @@ func findMismatches(r *report.Report, scope *source.Scope) (list []report.Findin
 	return list
 }
 
-func checkNotes(r *report.Report, scope *source.Scope) []report.Note {
-	stopped := view.RankNumbers(scope.Ranks, func(p *profile.Process) bool { return p.Check != nil && p.Check.Stopped })
-	if stopped == nil || r.Check == nil {
-		return nil
-	}
-	return []report.Note{{Kind: "check-stopped", Message: fmt.Sprintf("The check covers only the earlier calls of %s, which had no room for more or made a call that cannot be followed. "+
-		"To check later ones, run fewer steps before them.", human.Ranks(stopped))}}
+func checkNotes(r *report.Report, scope *source.Scope) (notes source.Notes) {
+	notes.AddFor(scope.Ranks, "check-stopped", func(p *profile.Process) bool { return r.Check != nil && p.Check != nil && p.Check.Stopped },
+		"The check covers only the earlier calls of %s, which had no room for more or made a call that cannot be followed. "+
+			"To check later ones, run fewer steps before them.")
+	return notes
 }

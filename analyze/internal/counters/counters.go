@@ -55,12 +55,9 @@ func (s *countSums) Merge(next source.Sums) {
 	other := next.(*countSums)
 	s.counted, s.all = s.counted+other.counted, s.all+other.all
 	for key, from := range other.code {
-		if m := s.code[key]; m == nil {
-			s.code[key] = from
-		} else {
-			m.sampled, m.placed = m.sampled+from.sampled, m.placed+from.placed
-			m.merge(&from.countSum)
-		}
+		m := stats.At(s.code, key)
+		m.sampled, m.placed = m.sampled+from.sampled, m.placed+from.placed
+		m.merge(&from.countSum)
 	}
 }
 
@@ -145,16 +142,10 @@ func (c rankCounts) addCode(tables *view.Reader, code map[frames.Function]*funct
 	if len(c.opened) == 0 {
 		return
 	}
-	at := func(key frames.Function) *functionCounts {
-		if code[key] == nil {
-			code[key] = &functionCounts{}
-		}
-		return code[key]
-	}
 	names := tables.FunctionsOf(c.Node)
 	for _, s := range tables.Samples(c.Process) {
 		if s.Function == profile.None && c.opened[s.Thread] {
-			at(names.List[names.Innermost(s.Stack)]).sampled += s.CPU.Seconds()
+			stats.At(code, names.List[names.Innermost(s.Stack)]).sampled += s.CPU.Seconds()
 		}
 	}
 	counters := c.Node.Counting.Counters
@@ -171,8 +162,9 @@ func (c rankCounts) addCode(tables *view.Reader, code map[frames.Function]*funct
 	}
 	for key, amounts := range byFunction {
 		seconds := amounts[profile.None].value / float64(time.Second)
-		at(key).placed += seconds
-		at(key).addFunction(counters, totals, amounts, seconds)
+		f := stats.At(code, key)
+		f.placed += seconds
+		f.addFunction(counters, totals, amounts, seconds)
 	}
 }
 

@@ -42,7 +42,7 @@ type flopKind struct {
 	bits, precision int
 }
 
-// quotient adds up the two sides of a metric, over the stints that have both.
+// quotient adds up the two sides of a metric, over the threads and PMUs that have both.
 type quotient struct {
 	numerator, denominator amount
 	cycles                 uint64 // overflows
@@ -51,8 +51,8 @@ type quotient struct {
 
 // countSum adds up counts, of any number of threads and nodes.
 type countSum struct {
-	counts  map[string]uint64
-	sampled bool // the counts come from overflows
+	counts        map[string]uint64
+	fromOverflows bool
 	// countsCycles says that cycles were counted, and sawCycles that there were any.
 	countsCycles, sawCycles bool
 
@@ -66,7 +66,7 @@ func (m *countSum) merge(o *countSum) {
 	}
 	stats.AddAll(m.counts, o.counts)
 	stats.AddAll(m.byBits, o.byBits)
-	m.sampled = m.sampled || o.sampled
+	m.fromOverflows = m.fromOverflows || o.fromOverflows
 	m.countsCycles = m.countsCycles || o.countsCycles
 	m.sawCycles = m.sawCycles || o.sawCycles
 	theirs := o.quotients()
@@ -92,7 +92,7 @@ func (m *countSum) addTotals(counting *profile.Counting, totals profile.ThreadCo
 
 // addFunction adds one rank's overflows in a function. The totals are that rank's, by counter.
 func (m *countSum) addFunction(counters []profile.Counter, totals []profile.ThreadCount, overflows map[int]amount, seconds float64) {
-	m.sampled = true
+	m.fromOverflows = true
 	// On a hybrid, the cycles on each kind of core tell its part of the time.
 	var all float64
 	parts := map[string]float64{}
@@ -212,14 +212,14 @@ func (m *countSum) share(q quotient) *float64 {
 }
 
 func (m *countSum) value(q quotient, unit float64) *float64 {
-	if n := q.numerator.overflows; !m.divisible(q) || m.sampled && n > 0 && n < leastOverflows && q.cycles < manyCycles {
+	if n := q.numerator.overflows; !m.divisible(q) || m.fromOverflows && n > 0 && n < leastOverflows && q.cycles < manyCycles {
 		return nil
 	}
 	return new(q.numerator.value / q.denominator.value / unit)
 }
 
 func (m *countSum) divisible(q quotient) bool {
-	if m.sampled {
+	if m.fromOverflows {
 		return q.denominator.value > 0 && q.cycles >= leastCycles && q.denominator.overflows >= leastOverflows
 	}
 	return q.denominator.value > 0 && q.seconds >= leastSeconds

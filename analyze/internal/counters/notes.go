@@ -14,23 +14,20 @@ import (
 )
 
 // counterNotes says where counts are less than they seem. A machine without counters needs no note.
-func counterNotes(r *report.Report, scope *source.Scope) (notes []report.Note) {
+func counterNotes(r *report.Report, scope *source.Scope) (notes source.Notes) {
 	ranks := scope.Ranks
 	if r.Counting == nil {
 		return nil
 	}
-	note := func(kind, format string, args ...any) {
-		notes = append(notes, report.Note{Kind: kind, Message: fmt.Sprintf(format, args...)})
-	}
 	if failed := failedRequests(r.Counting); failed != nil {
-		note("unavailable-events", "Not counted: %s.", strings.Join(failed, "; "))
+		notes.Add("unavailable-events", "Not counted: %s.", strings.Join(failed, "; "))
 	}
 	if !slices.ContainsFunc(ranks, func(p *profile.Process) bool { return p.Counts != nil }) {
 		return notes
 	}
 	if r.Counting.LeftOut {
 		if slices.ContainsFunc(r.Counting.Sets[0].Events, func(e report.CountedEvent) bool { return e.Requested }) {
-			note("counters-left-out", "Counts are left out: they cover the whole run, and cannot be narrowed to a region or leave out a pause.")
+			notes.Add("counters-left-out", "Counts are left out: they cover the whole run, and cannot be narrowed to a region or leave out a pause.")
 		}
 		return notes
 	}
@@ -43,14 +40,12 @@ func counterNotes(r *report.Report, scope *source.Scope) (notes []report.Note) {
 		c := countsOf(p)
 		return c.all-c.counted > time.Second/4 && c.counted.Seconds() < wholeShare*c.all.Seconds()
 	}); partial != nil {
-		note("partial-counters", "Counts leave out some or all threads of %s: %s. Metrics are of the rest.", human.Ranks(partial), reason)
+		notes.Add("partial-counters", "Counts leave out some or all threads of %s: %s. Metrics are of the rest.", human.Ranks(partial), reason)
 	}
 	if hasMixedCores(ranks) {
-		note("mixed-counters", "The job ran on cores with different events, so each count and metric is of the cores that have its events.")
+		notes.Add("mixed-counters", "The job ran on cores with different events, so each count and metric is of the cores that have its events.")
 	}
-	if lossy := view.RankNumbers(ranks, losesOverflows); lossy != nil {
-		note("lost-overflows", "On %s, events overflowed too often to be recorded, so counts are too low. Name fewer in --events.", human.Ranks(lossy))
-	}
+	notes.AddFor(ranks, "lost-overflows", losesOverflows, "On %s, events overflowed too often to be recorded, so counts are too low. Name fewer in --events.")
 	return notes
 }
 

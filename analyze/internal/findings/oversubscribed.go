@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -26,10 +27,7 @@ func findOversubscription(r *report.Report, scope *source.Scope) []report.Findin
 		if rank.Place == nil {
 			continue
 		}
-		if hosts[rank.Host] == nil {
-			hosts[rank.Host] = &host{}
-		}
-		h, queued := hosts[rank.Host], 0.0
+		h, queued := stats.At(hosts, rank.Host), 0.0
 		for i := range rank.Threads {
 			if t := &rank.Threads[i]; t.Main || t.MPICalls > 0 {
 				h.Add(t.AllowedCPUs)

@@ -1,6 +1,7 @@
 package frames
 
 import (
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -24,21 +25,14 @@ type NodeFunctions struct {
 
 // NumberFunctions takes time in the number of locations, so its result is worth keeping.
 func NumberFunctions(node *profile.Node) *NodeFunctions {
-	c := &NodeFunctions{Node: node, List: []Function{{Name: UnknownCode}}, AtLocation: make([]int32, len(node.Locations)), FirstNamed: []int32{0}}
-	numbers, names := map[Function]int32{c.List[0]: 0}, map[string]int32{UnknownCode: 0}
+	c := &NodeFunctions{Node: node, List: []Function{{Name: UnknownCode}}, AtLocation: make([]int32, len(node.Locations))}
+	numbers, names := map[Function]int{c.List[0]: 0}, map[string]int32{}
 	for i := range c.AtLocation {
-		key := FunctionAt(node, i)
-		number, known := numbers[key]
-		if !known {
-			number = int32(len(c.List))
-			if _, taken := names[key.Name]; !taken {
-				names[key.Name] = number
-			}
-			numbers[key] = number
-			c.List = append(c.List, key)
-			c.FirstNamed = append(c.FirstNamed, names[key.Name])
-		}
-		c.AtLocation[i] = number
+		f := FunctionAt(node, i)
+		c.AtLocation[i] = int32(stats.IndexOf(&c.List, numbers, f, f))
+	}
+	for i, f := range c.List {
+		c.FirstNamed = append(c.FirstNamed, stats.Cached(names, f.Name, func() int32 { return int32(i) }))
 	}
 	return c
 }

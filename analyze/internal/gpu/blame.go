@@ -3,7 +3,6 @@ package gpu
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/findings"
@@ -40,10 +39,7 @@ func medianGPUTimes(ranks []report.Rank) map[string]float64 {
 	}
 	medians := map[string]float64{}
 	for name, list := range all {
-		if middle := (len(ranks)-1)/2 - (len(ranks) - len(list)); middle >= 0 {
-			slices.Sort(list)
-			medians[name] = list[middle]
-		}
+		medians[name] = stats.NthWithZeros(list, len(ranks), (len(ranks)-1)/2)
 	}
 	return medians
 }

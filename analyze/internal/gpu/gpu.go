@@ -74,12 +74,7 @@ type gpuSums struct {
 
 // rowOf returns the row of a list that has a name, after appending the given one if there is none.
 func rowOf[T any](s *gpuSums, list *[]T, kind, name string, fresh T) *T {
-	i, known := s.rows[[2]string{kind, name}]
-	if !known {
-		i = len(*list)
-		*list = append(*list, fresh)
-		s.rows[[2]string{kind, name}] = i
-	}
+	i := stats.IndexOf(list, s.rows, [2]string{kind, name}, fresh)
 	return &(*list)[i]
 }
 

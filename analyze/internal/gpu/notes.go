@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
@@ -38,60 +39,45 @@ func whyNoGPU(g *profile.GPU) string {
 	return fmt.Sprintf("%s (%s).", g.Problem, g.Detail)
 }
 
-func gpuNotes(r *report.Report, scope *source.Scope) (notes []report.Note) {
-	ranks := scope.Ranks
-	var problems []profile.GPUProblem
-	for _, p := range ranks {
-		if g := p.GPU; g != nil && g.Problem != "" && !slices.Contains(problems, g.Problem) {
-			alike := view.RankNumbers(ranks, func(q *profile.Process) bool { return q.GPU != nil && q.GPU.Problem == g.Problem })
-			problems = append(problems, g.Problem)
-			notes = append(notes, report.Note{Kind: "no-gpu-data", Message: fmt.Sprintf("There is no GPU data for %s: %s", human.Ranks(alike), whyNoGPU(g))})
-		}
+func gpuNotes(r *report.Report, scope *source.Scope) (notes source.Notes) {
+	untraced := slices.DeleteFunc(slices.Clone(scope.Ranks), func(p *profile.Process) bool { return p.GPU == nil || tracedGPU(p) })
+	for _, alike := range stats.GroupBy(untraced, func(p *profile.Process) profile.GPUProblem { return p.GPU.Problem }) {
+		notes.Add("no-gpu-data", "There is no GPU data for %s: %s", human.Ranks(view.RankNumbers(alike, nil)), whyNoGPU(alike[0].GPU))
 	}
 	if r.GPU == nil {
 		return notes
 	}
-	if joined := view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Joined }); joined != nil {
-		notes = append(notes, report.Note{Kind: "gpu-joined-late", Message: fmt.Sprintf(
-			"On %s, CUDA had started before profiling did, so earlier kernels and copies are missing.", human.Ranks(joined))})
+	traced := slices.DeleteFunc(slices.Clone(scope.Ranks), func(p *profile.Process) bool { return !tracedGPU(p) })
+	notes.AddFor(traced, "gpu-joined-late", func(p *profile.Process) bool { return p.GPU.Joined },
+		"On %s, CUDA had started before profiling did, so earlier kernels and copies are missing.")
+	notes.AddFor(traced, "gpu-stopped", func(p *profile.Process) bool { return p.GPU.Failed },
+		"CUPTI gave up on %s, so later kernels and copies are missing.")
+	notes.AddFor(traced, "gpu-stopped", func(p *profile.Process) bool { return p.GPU.Paused },
+		"On %s, tracing paused while CUPTI held too many records. "+
+			"An unknown number of kernels and copies are missing, so the GPU's counts and times are too low.")
+	behind := "On %s, the GPU's figures lack what CUPTI had not delivered: the latest kernels and copies, and any that are running."
+	if r.Job.Status == report.Failed {
+		behind += " If the job fails only under the profiler, try --no-gpu."
 	}
-	if failed := view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Failed }); failed != nil {
-		notes = append(notes, report.Note{Kind: "gpu-stopped", Message: fmt.Sprintf("CUPTI gave up on %s, so later kernels and copies are missing.", human.Ranks(failed))})
-	}
-	if paused := view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Paused }); paused != nil {
-		notes = append(notes, report.Note{Kind: "gpu-stopped", Message: fmt.Sprintf("On %s, tracing paused while CUPTI held too many records. "+
-			"An unknown number of kernels and copies are missing, so the GPU's counts and times are too low.", human.Ranks(paused))})
-	}
-	if early := view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && !finishedTracing(p) }); early != nil {
-		text := fmt.Sprintf("On %s, the GPU's figures lack what CUPTI had not delivered: the latest kernels and copies, and any that are running.", human.Ranks(early))
-		if r.Job.Status == report.Failed {
-			text += " If the job fails only under the profiler, try --no-gpu."
-		}
-		notes = append(notes, report.Note{Kind: "gpu-behind", Message: text})
-	}
-	if hasPauses(r) {
-		notes = append(notes, report.Note{Kind: "gpu-with-pauses", Message: "The GPU's figures, and the time waiting for it, include the pauses."})
+	notes.AddFor(traced, "gpu-behind", func(p *profile.Process) bool { return !finishedTracing(p) }, behind)
+	if slices.ContainsFunc(r.Regions, func(region report.Region) bool { return region.Name == view.PausedRegion }) {
+		notes.Add("gpu-with-pauses", "The GPU's figures, and the time waiting for it, include the pauses.")
 	}
 	if n := r.GPU.DroppedRecords; n > 0 {
-		notes = append(notes, report.Note{Kind: "gpu-dropped", Message: fmt.Sprintf("CUPTI dropped %s on %s, so the GPU's counts and times are too low.",
-			human.Count(int(min(n, 1<<62)), "record"), human.Ranks(view.RankNumbers(ranks, func(p *profile.Process) bool { return tracedGPU(p) && p.GPU.Dropped > 0 })))})
+		notes.Add("gpu-dropped", "CUPTI dropped %s on %s, so the GPU's counts and times are too low.",
+			human.Count(int(min(n, 1<<62)), "record"), human.Ranks(view.RankNumbers(traced, func(p *profile.Process) bool { return p.GPU.Dropped > 0 })))
 	}
 	if n := untimed(r.GPU); n > 0 {
-		notes = append(notes, report.Note{Kind: "gpu-untimed", Message: fmt.Sprintf(
-			"The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or which CUPTI could not time.", human.Number(n))})
+		notes.Add("gpu-untimed", "The GPU's times lack %s of its kernels and copies, which had not ended at the exit, or which CUPTI could not time.", human.Number(n))
 	}
 	if slices.ContainsFunc(r.GPU.Kernels, func(k report.GPUKernel) bool { return k.Name == otherKernels }) {
-		notes = append(notes, report.Note{Kind: "folded-kernels", Message: "A rank ran more different kernels than it lists; the others are added up as " + otherKernels + "."})
+		notes.Add("folded-kernels", "A rank ran more different kernels than it lists; the others are added up as %s.", otherKernels)
 	}
 	return notes
 }
 
 // finishedTracing reports whether a process had the chance to collect its last records.
 func finishedTracing(p *profile.Process) bool { return p.Phase == profile.Finalized || p.Exited }
-
-func hasPauses(r *report.Report) bool {
-	return slices.ContainsFunc(r.Regions, func(region report.Region) bool { return region.Name == view.PausedRegion })
-}
 
 func untimed(g *report.GPUActivity) (n uint64) {
 	for _, k := range g.Kernels {
@@ -103,7 +89,6 @@ func untimed(g *report.GPUActivity) (n uint64) {
 	return n
 }
 
-// conclusion is the conclusion's sentence.
 func conclusion(r *report.Report) string {
 	g := r.GPU
 	if g == nil || g.KernelSeconds+g.CopySeconds == 0 {

@@ -86,7 +86,6 @@ func (w *Wait) Blocker(waiter *Rank) (blocker *Rank) {
 // findStuckRanks returns the job's ranks, in its order. lost tells those whose record is too old to say where they are.
 func findStuckRanks(job *profile.Job, lost func(*profile.Process) bool) []*Rank {
 	a := newAnalysis(job, lost)
-	var check []*Rank
 	for _, r := range a.ranks {
 		r.Stuck = r.stalled && r.Stall.FreeThreads == 0
 		for _, c := range r.Calls {
@@ -107,9 +106,9 @@ func findStuckRanks(job *profile.Job, lost func(*profile.Process) bool) []*Rank 
 				g.stuck++
 			}
 		}
-		check = append(check, r)
 	}
 	// Whoever may go on frees those who wait for it. The rest keep each other stuck.
+	check := slices.Clone(a.ranks)
 	for len(check) > 0 {
 		r := check[len(check)-1]
 		check = check[:len(check)-1]

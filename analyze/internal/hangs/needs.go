@@ -3,6 +3,7 @@ package hangs
 import (
 	"slices"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -48,10 +49,7 @@ func (r *Rank) count(l lane, class int) uint32 {
 }
 
 func (r *Rank) counts(l lane) []uint32 {
-	if r.lanes[l] == nil {
-		r.lanes[l] = make([]uint32, profile.TagClasses)
-	}
-	return r.lanes[l]
+	return stats.Cached(r.lanes, l, func() []uint32 { return make([]uint32, profile.TagClasses) })
 }
 
 func newRank(p *profile.Process, lost bool) *Rank {

@@ -69,16 +69,16 @@ type nodeSampleSums struct {
 }
 
 func newSampleSums(scope *source.Scope) source.Sums {
-	return &sampleSums{scope: scope, byKey: map[frames.Function]*functionSum{}, byNode: map[*profile.Node]*nodeSampleSums{}}
+	return &sampleSums{
+		scope: scope, sampling: samplingSums{truncated: map[*profile.Node][]bool{}},
+		byKey: map[frames.Function]*functionSum{}, byNode: map[*profile.Node]*nodeSampleSums{},
+	}
 }
 
 func (sums *sampleSums) at(key frames.Function) *functionSum {
-	t := sums.byKey[key]
-	if t == nil {
-		t = &functionSum{lines: map[lineKey]float64{}, callers: map[string]float64{}}
-		sums.byKey[key] = t
-	}
-	return t
+	return stats.Cached(sums.byKey, key, func() *functionSum {
+		return &functionSum{lines: map[lineKey]float64{}, callers: map[string]float64{}}
+	})
 }
 
 func (sums *sampleSums) Add(rank source.Rank) {

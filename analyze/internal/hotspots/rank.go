@@ -9,7 +9,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// DescribeRank gives a rank, and each of its threads, the functions in which it spent most time.
+// describeRank gives a rank, and each of its threads, the functions in which it spent most time.
 func (sums *sampleSums) describeRank(r *report.Rank, code *frames.NodeFunctions, samples profile.Samples) {
 	r.Hotspots = sums.hottest(code, samples)
 	ofThread := func(a, b profile.Sample) int { return a.Thread - b.Thread }

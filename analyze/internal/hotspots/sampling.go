@@ -2,6 +2,7 @@ package hotspots
 
 import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -23,7 +24,7 @@ func (s *samplingSums) add(rank source.Rank) {
 	s.DroppedSamples += p.Lost.Samples
 	s.BeforeInitSeconds += p.BeforeInit.Seconds()
 	s.AfterFinalizeSeconds += p.AfterFinalize.Seconds()
-	truncated := s.truncatedOn(p.Node)
+	truncated := stats.Cached(s.truncated, p.Node, func() []bool { return truncatedOn(p.Node) })
 	for _, sample := range tables.Samples(p) {
 		s.Samples += sample.Count
 		if sample.Function == profile.None {
@@ -35,33 +36,19 @@ func (s *samplingSums) add(rank source.Rank) {
 	}
 	if off := view.OffCPUTime(p); off != nil {
 		rank.Report.OffCPUSeconds = new(off.Seconds())
-		s.addOffCPU(off.Seconds())
+		s.OffCPUSeconds = stats.SumOfKnown(s.OffCPUSeconds, rank.Report.OffCPUSeconds)
 	}
 }
 
 // lacksCallers reports whether a stack ends at a root that is not its thread's entry.
 func lacksCallers(root int) bool { return root == profile.Truncated || root == profile.Folded }
 
-func (s *samplingSums) truncatedOn(node *profile.Node) []bool {
-	truncated, known := s.truncated[node]
-	if !known {
-		truncated = make([]bool, len(node.Stacks))
-		for i, stack := range node.Stacks {
-			truncated[i] = lacksCallers(stack.Caller) || stack.Caller >= 0 && truncated[stack.Caller]
-		}
-		if s.truncated == nil {
-			s.truncated = map[*profile.Node][]bool{}
-		}
-		s.truncated[node] = truncated
+func truncatedOn(node *profile.Node) []bool {
+	truncated := make([]bool, len(node.Stacks))
+	for i, stack := range node.Stacks {
+		truncated[i] = lacksCallers(stack.Caller) || stack.Caller >= 0 && truncated[stack.Caller]
 	}
 	return truncated
-}
-
-func (s *samplingSums) addOffCPU(seconds float64) {
-	if s.OffCPUSeconds == nil {
-		s.OffCPUSeconds = new(0.0)
-	}
-	*s.OffCPUSeconds += seconds
 }
 
 func (s *samplingSums) merge(o *samplingSums) {
@@ -72,9 +59,7 @@ func (s *samplingSums) merge(o *samplingSums) {
 	s.ComputeSeconds += o.ComputeSeconds
 	s.BeforeInitSeconds += o.BeforeInitSeconds
 	s.AfterFinalizeSeconds += o.AfterFinalizeSeconds
-	if o.OffCPUSeconds != nil {
-		s.addOffCPU(*o.OffCPUSeconds)
-	}
+	s.OffCPUSeconds = stats.SumOfKnown(s.OffCPUSeconds, o.OffCPUSeconds)
 }
 
 // describe returns nil if no rank was sampled.

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -8,18 +9,13 @@ import (
 // Hosts lists the hosts of some ranks, in the order of their first rank.
 func Hosts(ranks []*profile.Process) []report.Host {
 	var hosts []report.Host
-	index := map[string]int{}
-	for _, p := range ranks {
-		h := &p.Node.Host
-		if _, ok := index[h.Name]; !ok {
-			index[h.Name] = len(hosts)
-			hosts = append(hosts, report.Host{
-				Name: h.Name, OS: h.OS, Kernel: h.Kernel, Architecture: h.Architecture, CPUModel: h.CPUModel,
-				PhysicalCores: h.PhysicalCores, LogicalCPUs: h.LogicalCPUs, MemoryBytes: h.MemoryBytes,
-				Ceilings: describeCeilings(p.Node.Ceilings),
-			})
-		}
-		hosts[index[h.Name]].Ranks++
+	for _, own := range stats.GroupBy(ranks, func(p *profile.Process) string { return p.Node.Host.Name }) {
+		h := &own[0].Node.Host
+		hosts = append(hosts, report.Host{
+			Name: h.Name, OS: h.OS, Kernel: h.Kernel, Architecture: h.Architecture, CPUModel: h.CPUModel, Ranks: len(own),
+			PhysicalCores: h.PhysicalCores, LogicalCPUs: h.LogicalCPUs, MemoryBytes: h.MemoryBytes,
+			Ceilings: describeCeilings(own[0].Node.Ceilings),
+		})
 	}
 	return hosts
 }

@@ -32,14 +32,16 @@ func kernelFinding(r *report.Report, scope *source.Scope, h *report.Hotspot, kin
 // whoRan returns the ranks that have samples in a function, and the most threads that any has with some.
 func whoRan(processes []*profile.Process, key frames.Function) (ranks []int, threads int) {
 	counts := make([]int, len(processes))
-	view.EachRank(processes, func(tables *view.Reader, i int) {
-		p := processes[i]
-		code := tables.FunctionsOf(p.Node)
-		number, ran := int32(slices.Index(code.List, key)), make([]bool, len(p.Threads))
-		for _, s := range tables.Samples(p) {
-			if s.Function == profile.None && !ran[s.Thread] && code.Innermost(s.Stack) == number {
-				ran[s.Thread] = true
-				counts[i]++
+	view.EachBatch(processes, func(tables *view.Reader, batch []int) {
+		for _, i := range batch {
+			p := processes[i]
+			code := tables.FunctionsOf(p.Node)
+			number, ran := int32(slices.Index(code.List, key)), make([]bool, len(p.Threads))
+			for _, s := range tables.Samples(p) {
+				if s.Function == profile.None && !ran[s.Thread] && code.Innermost(s.Stack) == number {
+					ran[s.Thread] = true
+					counts[i]++
+				}
 			}
 		}
 	})

@@ -9,6 +9,8 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -48,13 +50,6 @@ func newKernelSums(scope *source.Scope) source.Sums {
 	return &kernelSums{scope: scope, facts: map[frames.Function]*kernelFacts{}, byNode: map[*profile.Node]*nodeKernels{}}
 }
 
-func (s *kernelSums) at(key frames.Function) *kernelFacts {
-	if s.facts[key] == nil {
-		s.facts[key] = &kernelFacts{}
-	}
-	return s.facts[key]
-}
-
 func (s *kernelSums) Add(rank source.Rank) {
 	p, tables := rank.Process, rank.Tables
 	n := s.byNode[p.Node]
@@ -69,7 +64,7 @@ func (s *kernelSums) Add(rank source.Rank) {
 		}
 	}
 	for i := range p.Replays {
-		f := s.at(n.List[n.AtLocation[p.Replays[i].Location]])
+		f := stats.At(s.facts, n.List[n.AtLocation[p.Replays[i].Location]])
 		f.replays = append(f.replays, stretch{&p.Replays[i], n.machine})
 	}
 	if rank.Later == 0 {
@@ -82,7 +77,7 @@ func (s *kernelSums) addCode() {
 	for _, n := range s.nodes {
 		for i, l := range n.Locations {
 			if n.seconds[i] != 0 && l.Code != nil {
-				f := s.at(n.List[n.AtLocation[i]])
+				f := stats.At(s.facts, n.List[n.AtLocation[i]])
 				f.code.add(l.Code, n.seconds[i])
 				f.inlined = f.inlined || len(frames.WithoutHeaders(l.Frames)) > 1
 				f.problem = cmp.Or(f.problem, n.Replaying.Problem)
@@ -93,7 +88,7 @@ func (s *kernelSums) addCode() {
 
 func (s *kernelSums) Merge(next source.Sums) {
 	for key, from := range next.(*kernelSums).facts {
-		f := s.at(key)
+		f := stats.At(s.facts, key)
 		f.code.merge(&from.code)
 		f.replays = append(f.replays, from.replays...)
 		f.inlined = f.inlined || from.inlined
@@ -105,7 +100,7 @@ func (s *kernelSums) Describe(r *report.Report) {
 	r.Replay = replayOf(s.scope.Ranks)
 	for i := range r.Hotspots {
 		if h := &r.Hotspots[i]; h.Samples >= leastKernelSamples {
-			h.Kernel = s.at(frames.Function{Name: h.Function, Module: h.Module}).judge(h)
+			h.Kernel = stats.At(s.facts, frames.Function{Name: h.Function, Module: h.Module}).judge(h)
 		}
 	}
 }
@@ -170,14 +165,10 @@ func summarizeKernel(k *report.Kernel) string {
 // replayOf returns nil if replay has neither cost anything nor had a problem.
 func replayOf(ranks []*profile.Process) *report.Replay {
 	var r report.Replay
-	seen := map[*profile.Node]bool{}
-	for _, p := range ranks {
-		if cost := p.Node.Replaying; !seen[p.Node] {
-			seen[p.Node] = true
-			r.CPUSeconds += cost.CPU.Seconds()
-			r.StallSeconds += cost.Stalls.Seconds()
-			r.Problem = cmp.Or(r.Problem, cost.Problem)
-		}
+	for _, node := range view.NodesOf(ranks) {
+		r.CPUSeconds += node.Replaying.CPU.Seconds()
+		r.StallSeconds += node.Replaying.Stalls.Seconds()
+		r.Problem = cmp.Or(r.Problem, node.Replaying.Problem)
 	}
 	if r == (report.Replay{}) {
 		return nil

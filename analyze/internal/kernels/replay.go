@@ -157,11 +157,8 @@ func describeAccess(k *report.Kernel, replays []stretch) {
 		k.Access = report.IrregularAccess
 	}
 	// Each rank's estimate grows as its replays see more.
-	sizes := make([]uint64, len(replays))
-	for i, s := range replays {
-		sizes[i] = s.WorkingSet
-	}
-	k.WorkingSetBytes = new(slices.Max(sizes))
+	largest := slices.MaxFunc(replays, func(a, b stretch) int { return cmp.Compare(a.WorkingSet, b.WorkingSet) })
+	k.WorkingSetBytes = new(largest.WorkingSet)
 	addEvidence(k, "%s of its accesses go to scattered addresses, in a working set of about %s.", human.Percent(share), human.Bytes(*k.WorkingSetBytes))
 }
 

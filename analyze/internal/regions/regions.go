@@ -43,9 +43,7 @@ func (sums *regionSums) Merge(next source.Sums) {
 		s.WallSeconds = max(s.WallSeconds, from.WallSeconds)
 		*s.ComputeSeconds += *from.ComputeSeconds
 		*s.MPISeconds += *from.MPISeconds
-		if from.WaitingSeconds != nil {
-			s.WaitingSeconds = new(*cmp.Or(s.WaitingSeconds, new(0.0)) + *from.WaitingSeconds)
-		}
+		s.WaitingSeconds = stats.SumOfKnown(s.WaitingSeconds, from.WaitingSeconds)
 		s.calls.Merge(from.calls)
 		stats.AddAll(s.samples, from.samples)
 	}
@@ -78,10 +76,9 @@ func (sums *regionSums) Add(rank source.Rank) {
 	walls := map[string]float64{}
 	for i, state := range view.StatesOf(p) {
 		for _, name := range names[i] {
-			if sums.byName[name] == nil {
-				sums.byName[name] = &regionSum{report.Region{Name: name, ComputeSeconds: new(0.0), MPISeconds: new(0.0)}, calls.ByFunction{}, map[string]float64{}}
-			}
-			s := sums.byName[name]
+			s := stats.Cached(sums.byName, name, func() *regionSum {
+				return &regionSum{report.Region{Name: name, ComputeSeconds: new(0.0), MPISeconds: new(0.0)}, calls.ByFunction{}, map[string]float64{}}
+			})
 			*s.ComputeSeconds += (state.Wall - state.MPI).Seconds()
 			*s.MPISeconds += state.MPI.Seconds()
 			walls[name] += state.Wall.Seconds()

@@ -13,6 +13,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/calls"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -25,33 +26,22 @@ type rowSource struct {
 	scope  *source.Scope
 	tables profile.Reader
 
-	frames interned[breakdown.Frame]
-	lines  interned[profile.Frame]
-	sites  interned[breakdown.Site]
+	// These hold the index of each entry of the tables in Rows.
+	frames map[breakdown.Frame]int
+	lines  map[profile.Frame]int
+	sites  map[breakdown.Site]int
 	scopes map[string]int
+
 	stacks map[*profile.Node][]stackEnd
 	places map[frames.NodeSite]int
-}
-
-// interned numbers values in the order of their first use.
-type interned[V comparable] map[V]int
-
-func (m interned[V]) number(list *[]V, value V) int {
-	i, known := m[value]
-	if !known {
-		i = len(*list)
-		m[value] = i
-		*list = append(*list, value)
-	}
-	return i
 }
 
 // Of returns the rows that a report's sums are made of.
 func Of(r *report.Report, scope *source.Scope) *breakdown.Rows {
 	rows := &breakdown.Rows{Processes: scope.Ranks, Scopes: [][]string{{}}}
 	rows.Source = &rowSource{
-		Rows: rows, report: r, scope: scope, frames: interned[breakdown.Frame]{}, lines: interned[profile.Frame]{},
-		sites: interned[breakdown.Site]{}, scopes: map[string]int{"": 0},
+		Rows: rows, report: r, scope: scope, frames: map[breakdown.Frame]int{}, lines: map[profile.Frame]int{},
+		sites: map[breakdown.Site]int{}, scopes: map[string]int{"": 0},
 		stacks: map[*profile.Node][]stackEnd{}, places: map[frames.NodeSite]int{},
 	}
 	return rows
@@ -62,18 +52,14 @@ func (b *rowSource) scopesOf(p *profile.Process) (scopes []int) {
 	for _, names := range b.scope.View.RegionsOf[p.Rank] {
 		names = slices.Sorted(slices.Values(names))
 		key := strings.Join(names, "\x00") // which no C string holds
-		if _, known := b.scopes[key]; !known {
-			b.scopes[key] = len(b.Scopes)
-			b.Scopes = append(b.Scopes, names)
-		}
-		scopes = append(scopes, b.scopes[key])
+		scopes = append(scopes, stats.IndexOf(&b.Scopes, b.scopes, key, names))
 	}
 	return scopes
 }
 
 func (b *rowSource) site(node *profile.Node, function, location int) int {
 	key := frames.NodeSite{Node: node, Function: int32(function), Location: int32(location)}
-	if _, known := b.places[key]; !known {
+	return stats.Cached(b.places, key, func() int {
 		place := breakdown.Site{Name: node.Functions[function].Name}
 		if location >= 0 {
 			s := frames.SiteOf(node, function, location)
@@ -84,9 +70,8 @@ func (b *rowSource) site(node *profile.Node, function, location int) int {
 				place.Address = fmt.Sprintf("%#x", s.Address)
 			}
 		}
-		b.places[key] = b.sites.number(&b.Sites, place)
-	}
-	return b.places[key]
+		return stats.IndexOf(&b.Sites, b.sites, place, place)
+	})
 }
 
 func (b *rowSource) Calls(rank int) iter.Seq[*breakdown.Call] {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -16,7 +17,8 @@ type stackEnd struct {
 }
 
 func (b *rowSource) frame(caller int, function string, kind breakdown.Kind) int {
-	return b.frames.number(&b.Frames, breakdown.Frame{Caller: caller, Function: function, Kind: kind})
+	f := breakdown.Frame{Caller: caller, Function: function, Kind: kind}
+	return stats.IndexOf(&b.Frames, b.frames, f, f)
 }
 
 // stack names a stack as the hotspots do, so that both agree on every function's time.
@@ -40,7 +42,7 @@ func (b *rowSource) stack(node *profile.Node, stack int) stackEnd {
 		}
 		*end = stackEnd{int32(frame), profile.None, true}
 		if inlined[0].Line > 0 {
-			end.line = int32(b.lines.number(&b.Lines, inlined[0]))
+			end.line = int32(stats.IndexOf(&b.Lines, b.lines, inlined[0], inlined[0]))
 		}
 	}
 	return *end

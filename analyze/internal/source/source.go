@@ -29,7 +29,7 @@ type Source struct {
 	// Mistakes returns what is wrong with the program, whichever ranks and region the report is about.
 	Mistakes Finder
 	// Notes says what its figures lack.
-	Notes func(*report.Report, *Scope) []report.Note
+	Notes func(*report.Report, *Scope) Notes
 	// Conclusion returns its sentence for the report's conclusion, or "".
 	Conclusion func(*report.Report) string
 	// WaitingFunction is the made-up function of the samples that found a thread waiting for it. That is never called the hottest.

@@ -61,35 +61,28 @@ var rankNotes = []struct {
 // Notes says what a report lacks, and why.
 func Notes(r *report.Report, scope *source.Scope) []report.Note {
 	p, ranks := scope.Profile, scope.Ranks
-	notes := []report.Note{}
+	notes := source.Notes{}
 	if r.Unseen != nil {
 		notes = append(notes, unseen.Note(r.Unseen))
 	}
 	if len(p.Damage) > 0 {
-		notes = append(notes, report.Note{Kind: "damaged-file", Message: fmt.Sprintf(
-			"Part of the result cannot be read: %s. The rest is sound; copy the folder again from where it was made.",
-			jobs.ListDamage(p.Damage))})
+		notes.Add("damaged-file", "Part of the result cannot be read: %s. The rest is sound; copy the folder again from where it was made.",
+			jobs.ListDamage(p.Damage))
 	}
 	notes = append(notes, jobs.PartialNotes(p, r)...)
-	untraced := view.RankNumbers(ranks, func(p *profile.Process) bool { return p.Trace == nil && p.ABI != "" && p.Phase >= profile.Running })
-	if untraced != nil && (r.Waiting != nil || ranks[0].Timeline != nil) { // else the result is from before there were traces
-		notes = append(notes, report.Note{Kind: "missing-traces", Message: fmt.Sprintf(
-			"There is no trace of %s, so waiting by and for them is not known. Copy the folder's trace files with its node files.",
-			human.Ranks(untraced))})
+	if r.Waiting != nil || ranks[0].Timeline != nil { // else the result is from before there were traces
+		notes.AddFor(ranks, "missing-traces", func(p *profile.Process) bool { return p.Trace == nil && p.ABI != "" && p.Phase >= profile.Running },
+			"There is no trace of %s, so waiting by and for them is not known. Copy the folder's trace files with its node files.")
 	}
 	for _, n := range rankNotes {
-		if affected := view.RankNumbers(ranks, n.applies); affected != nil {
-			notes = append(notes, report.Note{Kind: n.kind, Message: fmt.Sprintf(n.message, human.Ranks(affected))})
-		}
+		notes.AddFor(ranks, n.kind, n.applies, n.message)
 	}
 	if s := r.Sampling; s != nil && s.Enough && s.TruncatedSamples > s.Samples/20 {
-		notes = append(notes, report.Note{Kind: "truncated-stacks", Message: fmt.Sprintf(
-			"%s of the stacks could not be followed or kept to their start, so total times are too low. Self times are unaffected.",
-			human.Percent(float64(s.TruncatedSamples)/float64(s.Samples)))})
+		notes.Add("truncated-stacks", "%s of the stacks could not be followed or kept to their start, so total times are too low. Self times are unaffected.",
+			human.Percent(float64(s.TruncatedSamples)/float64(s.Samples)))
 	}
 	if unreadable := unreadableModules(ranks); unreadable != nil {
-		notes = append(notes, report.Note{Kind: "missing-names", Message: fmt.Sprintf("Names or lines are missing for %s.",
-			strings.Join(unreadable[:min(len(unreadable), 3)], ", "))})
+		notes.Add("missing-names", "Names or lines are missing for %s.", strings.Join(unreadable[:min(len(unreadable), 3)], ", "))
 	}
 	notes = append(notes, viewNotes(r, scope)...)
 	notes = append(notes, scope.Waiting.Notes()...)
@@ -103,13 +96,8 @@ func Notes(r *report.Report, scope *source.Scope) []report.Note {
 
 func unreadableModules(ranks []*profile.Process) []string {
 	var list []string
-	seen := map[*profile.Node]bool{}
-	for _, p := range ranks {
-		if seen[p.Node] {
-			continue
-		}
-		seen[p.Node] = true
-		for _, m := range p.Node.Modules {
+	for _, node := range view.NodesOf(ranks) {
+		for _, m := range node.Modules {
 			if m.Problem != "" {
 				list = append(list, fmt.Sprintf("%s (%s)", path.Base(m.Path), m.Problem))
 			}
@@ -120,19 +108,16 @@ func unreadableModules(ranks []*profile.Process) []string {
 }
 
 // viewNotes tells what the narrowed ranks do not show.
-func viewNotes(r *report.Report, scope *source.Scope) (notes []report.Note) {
+func viewNotes(r *report.Report, scope *source.Scope) (notes source.Notes) {
 	v := scope.View
-	if behind := view.RankNumbers(scope.Ranks, func(p *profile.Process) bool {
+	notes.AddFor(scope.Ranks, "waiting-behind", func(p *profile.Process) bool {
 		wall := v.Original[p.Rank].Wall
 		return p.Trace != nil && p.Trace.Covers < wall-wall/50
-	}); behind != nil {
-		notes = append(notes, report.Note{Kind: "waiting-behind", Message: fmt.Sprintf(
-			"The waiting of %s is known only up to a little before the last observation; the rest counts as transfer.", human.Ranks(behind))})
-	}
+	}, "The waiting of %s is known only up to a little before the last observation; the rest counts as transfer.")
 	i := slices.IndexFunc(r.Regions, func(region report.Region) bool { return region.Name == view.PausedRegion })
 	if i >= 0 && v.Region == "" && scope.Narrowed {
-		notes = append(notes, report.Note{Kind: "paused", Message: fmt.Sprintf("MPI_Pcontrol(0) paused profiling for %s, which is left out; --region %s shows it.",
-			human.Seconds(r.Regions[i].WallSeconds), view.PausedRegion)})
+		notes.Add("paused", "MPI_Pcontrol(0) paused profiling for %s, which is left out; --region %s shows it.",
+			human.Seconds(r.Regions[i].WallSeconds), view.PausedRegion)
 	}
 	return notes
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -97,12 +98,9 @@ type evidence struct {
 
 // add looks at one rank, whose node n may be nil.
 func (e *evidence) add(tables *profile.Reader, p *profile.Process, n *nodeInMPI) {
-	found := p.Lost.Calls > 0
 	e.calls += p.Lost.Calls
-	if n != nil && e.addSamples(tables.Samples(p), p, n) {
-		found = true
-	}
-	if found {
+	sampled := n != nil && e.addSamples(tables.Samples(p), p, n)
+	if sampled || p.Lost.Calls > 0 {
 		e.ranks = append(e.ranks, int(p.Rank))
 	}
 }
@@ -135,10 +133,7 @@ func Find(job *profile.Job) (*report.Unseen, *profile.Job) {
 	nodes := map[*profile.Node]*nodeInMPI{}
 	var tables profile.Reader
 	for _, p := range job.Ranks {
-		if _, known := nodes[p.Node]; !known {
-			nodes[p.Node] = nodeInMPIOf(p.Node)
-		}
-		e.add(&tables, p, nodes[p.Node])
+		e.add(&tables, p, stats.Cached(nodes, p.Node, func() *nodeInMPI { return nodeInMPIOf(p.Node) }))
 	}
 	if e.ranks == nil {
 		return nil, job
@@ -250,19 +245,14 @@ func WithholdFigures(r *report.Report, ranks []*profile.Process) {
 // codeThatMayBeMPI returns the functions that are in, or called from, a stripped module with MPI linked in.
 func codeThatMayBeMPI(ranks []*profile.Process) map[frames.Function]bool {
 	doubtful := map[frames.Function]bool{}
-	done := map[*profile.Node]bool{}
-	for _, p := range ranks {
-		if done[p.Node] {
-			continue
-		}
-		done[p.Node] = true
-		within := make([]bool, len(p.Node.Stacks))
-		for i, stack := range p.Node.Stacks {
-			module := p.Node.Locations[stack.Location].Module
-			stripped := module != profile.None && p.Node.Modules[module].MPI == profile.MPIStripped
+	for _, node := range view.NodesOf(ranks) {
+		within := make([]bool, len(node.Stacks))
+		for i, stack := range node.Stacks {
+			module := node.Locations[stack.Location].Module
+			stripped := module != profile.None && node.Modules[module].MPI == profile.MPIStripped
 			within[i] = stripped || stack.Caller >= 0 && within[stack.Caller]
 			if within[i] {
-				doubtful[frames.FunctionAt(p.Node, stack.Location)] = true
+				doubtful[frames.FunctionAt(node, stack.Location)] = true
 			}
 		}
 	}

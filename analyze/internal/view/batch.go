@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -17,18 +18,11 @@ const FewRanks = 4
 
 // BatchesOf returns the indexes of the ranks in each batch, rising.
 func BatchesOf(ranks []*profile.Process) (batches [][]int) {
-	var onNode [][]int
-	numbers := map[*profile.Node]int{}
-	for i, p := range ranks {
-		number, known := numbers[p.Node]
-		if !known {
-			number = len(onNode)
-			numbers[p.Node] = number
-			onNode = append(onNode, nil)
-		}
-		onNode[number] = append(onNode[number], i)
+	all := make([]int, len(ranks))
+	for i := range all {
+		all[i] = i
 	}
-	for _, indexes := range onNode {
+	for _, indexes := range stats.GroupBy(all, func(i int) *profile.Node { return ranks[i].Node }) {
 		if last := len(batches) - 1; last >= 0 && len(batches[last]) < MinBatch {
 			batches[last] = append(batches[last], indexes...)
 		} else {
@@ -50,29 +44,21 @@ type Reader struct {
 // InBatches reads some ranks on all cores. It passes what each batch gives to merge, one at a time and in order.
 func InBatches[T any](ranks []*profile.Process, read func(r *Reader, batch []int) T, merge func(T)) {
 	batches := BatchesOf(ranks)
-	_ = parallel.InOrder(len(batches), func(r *Reader, i int) T {
+	parallel.InOrder(len(batches), func(r *Reader, i int) T {
 		r.functions = map[*profile.Node]*frames.NodeFunctions{}
 		return read(r, batches[i])
-	}, func(sums T) error {
-		merge(sums)
-		return nil
-	})
+	}, merge)
 }
 
-// EachRank calls visit for the index of each rank, on all cores.
-func EachRank(ranks []*profile.Process, visit func(r *Reader, i int)) {
+// EachBatch is InBatches for work that gives nothing to merge.
+func EachBatch(ranks []*profile.Process, visit func(r *Reader, batch []int)) {
 	InBatches(ranks, func(r *Reader, batch []int) struct{} {
-		for _, i := range batch {
-			visit(r, i)
-		}
+		visit(r, batch)
 		return struct{}{}
 	}, func(struct{}) {})
 }
 
 // FunctionsOf returns the numbered functions of a node, which all its ranks in the batch share.
 func (r *Reader) FunctionsOf(node *profile.Node) *frames.NodeFunctions {
-	if r.functions[node] == nil {
-		r.functions[node] = frames.NumberFunctions(node)
-	}
-	return r.functions[node]
+	return stats.Cached(r.functions, node, func() *frames.NodeFunctions { return frames.NumberFunctions(node) })
 }

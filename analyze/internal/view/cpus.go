@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -28,13 +29,11 @@ func (s *CPUSet) Add(list string) {
 
 // OutnumberCPUs reports whether the ranks of some host are more than the CPUs that their main threads may use.
 func OutnumberCPUs(job *profile.Job) bool {
-	ranks, sets := map[string]int{}, map[string]CPUSet{}
+	ranks, sets := map[string]int{}, map[string]*CPUSet{}
 	for _, p := range job.Ranks {
 		for _, t := range p.Threads {
 			if t.Main && t.Usage != nil && t.Usage.AllowedCPUs != "" {
-				set := sets[p.Node.Host.Name]
-				set.Add(t.Usage.AllowedCPUs)
-				sets[p.Node.Host.Name] = set
+				stats.At(sets, p.Node.Host.Name).Add(t.Usage.AllowedCPUs)
 				ranks[p.Node.Host.Name]++
 			}
 		}

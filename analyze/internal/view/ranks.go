@@ -19,6 +19,15 @@ func RankNumbers(processes []*profile.Process, test func(*profile.Process) bool)
 	return ranks
 }
 
+// NodesOf returns the nodes of some ranks, in the order of their first rank.
+func NodesOf(ranks []*profile.Process) (nodes []*profile.Node) {
+	indexes := map[*profile.Node]int{}
+	for _, p := range ranks {
+		stats.IndexOf(&nodes, indexes, p.Node, p.Node)
+	}
+	return nodes
+}
+
 // RankSeconds adds up the wall times of a job's ranks.
 func RankSeconds(job *profile.Job) (sum float64) {
 	for _, p := range job.Ranks {

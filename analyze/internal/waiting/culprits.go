@@ -102,14 +102,13 @@ func (w *Analysis) Culprits() []report.Culprit {
 	for i, cause := range causes {
 		processes[i] = cause.Process
 	}
-	view.InBatches(processes, func(tables *view.Reader, batch []int) struct{} {
+	view.EachBatch(processes, func(tables *view.Reader, batch []int) {
 		x := *all
 		x.tables, x.paths = tables, map[nodeStack]callPath{}
 		for _, i := range batch {
 			list[i] = x.culprit(causes[i])
 		}
-		return struct{}{}
-	}, func(struct{}) {})
+	})
 	return list
 }
 

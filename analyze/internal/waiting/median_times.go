@@ -35,10 +35,7 @@ func medianTimes(job *profile.Job) map[string]float64 {
 		lists, byNode := map[string][]float64{}, map[*profile.Node][]int32{}
 		for _, i := range batch {
 			code := tables.FunctionsOf(ranks[i].Node)
-			if byNode[code.Node] == nil {
-				byNode[code.Node] = ownFunctions(code)
-			}
-			own := byNode[code.Node]
+			own := stats.Cached(byNode, code.Node, func() []int32 { return ownFunctions(code) })
 			times.Reset(len(code.List) + 1)
 			for _, s := range tables.Samples(ranks[i]) {
 				if s.Function == profile.None && s.Stack >= 0 {
@@ -66,13 +63,8 @@ func medianTimes(job *profile.Job) map[string]float64 {
 		}
 	})
 	medians := map[string]float64{}
-	var values []float64
 	for name, lists := range all {
-		values = values[:0]
-		for _, list := range lists {
-			values = append(values, list...)
-		}
-		medians[name] = stats.NthWithZeros(values, len(ranks), (len(ranks)-1)/2)
+		medians[name] = stats.NthWithZeros(slices.Concat(lists...), len(ranks), (len(ranks)-1)/2)
 	}
 	return medians
 }

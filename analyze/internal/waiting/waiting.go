@@ -33,18 +33,10 @@ type Analysis struct {
 // place numbers each site when it first sees it. Once the waits are analysed it only reads, so any goroutine may call it.
 func (w *Analysis) place(p *profile.Process, e *profile.Event) int {
 	key := frames.NodeSite{Node: p.Node, Function: e.Function, Location: e.Site}
-	place, known := w.located[key]
-	if !known {
+	return stats.Cached(w.located, key, func() int {
 		s := frames.SiteOf(p.Node, int(e.Function), int(e.Site))
-		place, known = w.places[s]
-		if !known {
-			place = len(w.sites)
-			w.places[s] = place
-			w.sites = append(w.sites, s)
-		}
-		w.located[key] = place
-	}
-	return place
+		return stats.IndexOf(&w.sites, w.places, s, s)
+	})
 }
 
 func (w *Analysis) inView(p *profile.Process, e *profile.Event) bool {
