@@ -150,3 +150,12 @@ func TestChoiceOfJob(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAListThatOnlyLeavesRanksOut(t *testing.T) {
+	for list, want := range map[string][]int{"!1": {0, 2}, "!2": {0, 1}, "!1-9": {0}} {
+		set, _ := ParseRanks(list)
+		if got := analyzed(t, Options{Ranks: set}, jobOf(1, 1, 1)).Job.SelectedRanks; !slices.Equal(got, want) {
+			t.Errorf("%s gives %v, want %v", list, got, want)
+		}
+	}
+}

@@ -61,8 +61,9 @@ func (s RankSet) pick(job *profile.Job) ([]*profile.Process, error) {
 	if s == nil {
 		return job.Ranks, nil
 	}
+	onlyExcludes := len(s) > 0 && s[len(s)-1][1] == human.NoEnd // as in "!3", which names no rank that must exist
 	for _, r := range s {
-		if r[1] >= job.Size {
+		if r[1] >= job.Size && !onlyExcludes {
 			return nil, fmt.Errorf("there is no rank %d: the job has %s, numbered from 0", r[1], human.Count(job.Size, "rank"))
 		}
 	}
