@@ -36,7 +36,7 @@ func (cs Calls) MarshalBinary() ([]byte, error) {
 			int64(c.Calls), int64(c.Timed), int64(c.Time), int64(c.Min), int64(c.Max),
 			int64(c.BytesSent), int64(c.BytesReceived), int64(c.MessagesSent), int64(c.MessagesReceived), int64(c.Region),
 		})
-	}), nil
+	}), refusePlaceholder(cs, packedCall)
 }
 
 // UnmarshalBinary decodes the table.

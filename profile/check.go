@@ -80,8 +80,8 @@ func (t Arguments) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary reads the stored form.
 func (t *Arguments) UnmarshalBinary(data []byte) (err error) {
-	*t, err = decodeTable(data, 13, func(r []int64) Argument {
-		return Argument{
+	*t, err = decodeRows(nil, data, 13, func(a *Argument, r []int64) {
+		*a = Argument{
 			Part(r[0]), int(r[1]), int(r[2]), int(r[3]), Rank(r[4]), int(r[5]), int(r[6]),
 			[2]Data{{r[7], int(r[8])}, {r[9], int(r[10])}}, uint64(r[11]), r[12]&1 != 0, r[12]&2 != 0,
 		}

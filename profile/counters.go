@@ -93,8 +93,8 @@ func (cs ThreadCounts) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary decodes the table.
 func (cs *ThreadCounts) UnmarshalBinary(data []byte) (err error) {
-	*cs, err = decodeTable(data, 5, func(r []int64) ThreadCount {
-		return ThreadCount{int(r[0]), int(r[1]), uint64(r[2]), time.Duration(r[3]) * time.Microsecond, time.Duration(r[4]) * time.Microsecond}
+	*cs, err = decodeRows(nil, data, 5, func(c *ThreadCount, r []int64) {
+		*c = ThreadCount{int(r[0]), int(r[1]), uint64(r[2]), time.Duration(r[3]) * time.Microsecond, time.Duration(r[4]) * time.Microsecond}
 	})
 	return err
 }
@@ -118,7 +118,7 @@ type CodeCounts []CodeCount
 func (cs CodeCounts) MarshalBinary() ([]byte, error) {
 	return encodeTable(cs, 4, func(c CodeCount, row []int64) {
 		copy(row, []int64{int64(c.Location), int64(c.Counter), int64(c.Count), int64(c.Overflows)})
-	}), nil
+	}), refusePlaceholder(cs, packedCode)
 }
 
 // UnmarshalBinary decodes the table.

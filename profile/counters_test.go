@@ -1,9 +1,7 @@
 package profile
 
 import (
-	"errors"
 	"math"
-	"reflect"
 	"testing"
 	"time"
 )
@@ -18,20 +16,6 @@ func countedNode() *Node {
 		Code:    CodeCounts{{0, None, 7, 0}, {0, 0, 1 << 50, 3}}, Lost: 2,
 	}}}
 	return n
-}
-
-func TestCountsAreStored(t *testing.T) {
-	dir, n := t.TempDir(), countedNode()
-	if err := errors.Join(WriteRun(dir, Run{}), WriteNode(dir, "n", n)); err != nil {
-		t.Fatal(err)
-	}
-	p, err := Load(dir)
-	if err != nil || len(p.Jobs) != 1 {
-		t.Fatal(p, err)
-	}
-	if got := p.Jobs[0].Ranks[0]; !reflect.DeepEqual(got.Counts, n.Processes[0].Counts) || !reflect.DeepEqual(got.Node.Counting, n.Counting) {
-		t.Errorf("%+v, %+v", got.Counts, got.Node.Counting)
-	}
 }
 
 func TestImpossibleCounts(t *testing.T) {

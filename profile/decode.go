@@ -189,7 +189,7 @@ func (d *decoder) traces(data []byte, node *Node) error {
 		t.KeepListed(p)
 		if d.pack {
 			t.packed = copyInto(&d.kept.tables, stored.Moments)
-			t.Moments = placeholderFor(t.Moments, packedMoments)
+			t.Moments = placeholderFor(t.Moments, packedMoment)
 			t = t.Thinned(EventsKept(p.Size))
 		} else {
 			t.Moments = append(Moments(nil), t.Moments...)

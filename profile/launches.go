@@ -1,10 +1,7 @@
 package profile
 
 import (
-	"bytes"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -89,34 +86,13 @@ func (p *Profile) readLaunches(dir string) {
 
 // readAll reads the sections with a tag from the files with a prefix.
 func readAll[T any](dir, prefix, tag string) (values []T, damage []Damage) {
-	for _, name := range filesWith(dir, prefix) {
-		data, err := readFile(filepath.Join(dir, name), new(bytes.Buffer))
-		if err == nil {
-			err = decodeFile(data, func(found string, payload []byte) error {
-				if found != tag {
-					return nil
-				}
-				var value T
-				err := new(inflater).section(payload, &value)
-				if err == nil {
-					values = append(values, value)
-				}
-				return err
-			})
-		}
+	names, _ := filesWith(dir, prefix) // a folder that cannot be read has none
+	for _, name := range names {
+		sound, err := readSections[T](dir, name, tag)
+		values = append(values, sound...)
 		if err != nil {
 			damage = append(damage, Damage{name, withoutPath(err).Error()})
 		}
 	}
 	return values, damage
-}
-
-func filesWith(dir, prefix string) (names []string) {
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), prefix) && strings.HasSuffix(e.Name(), extension) {
-			names = append(names, e.Name())
-		}
-	}
-	return names
 }

@@ -28,9 +28,9 @@ func Open(dir string, progress func(done, total int)) (*Profile, error) {
 }
 
 func read(dir string, pack bool, progress func(done, total int)) (*Profile, error) {
-	names, err := nodeFiles(dir)
+	names, err := filesWith(dir, nodePrefix)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot open the result %s: %w; name the folder that `gprof-mpi run` wrote", dir, withoutPath(err))
 	}
 	p := &Profile{}
 	p.Run, err = ReadRun(dir)
@@ -65,26 +65,26 @@ func withoutPath(err error) error {
 	return err
 }
 
-func nodeFiles(dir string) ([]string, error) {
+func filesWith(dir, prefix string) (names []string, err error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the result %s: %w; name the folder that `gprof-mpi run` wrote", dir, withoutPath(err))
-	}
-	var names []string
 	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), nodePrefix) && strings.HasSuffix(e.Name(), extension) {
+		if strings.HasPrefix(e.Name(), prefix) && strings.HasSuffix(e.Name(), extension) {
 			names = append(names, e.Name())
 		}
 	}
-	return names, nil
+	return names, err
 }
 
-// readFile refuses pipes and devices, from which reading might never end.
-func readFile(path string, into *bytes.Buffer) ([]byte, error) {
+// openFile refuses pipes and devices, from which reading might never end.
+func openFile(path string) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a regular file")
 	}
-	f, err := os.Open(path)
+	return os.Open(path)
+}
+
+func readFile(path string, into *bytes.Buffer) ([]byte, error) {
+	f, err := openFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -94,20 +94,37 @@ func readFile(path string, into *bytes.Buffer) ([]byte, error) {
 	return into.Bytes(), err
 }
 
-// ReadRun reads only the run file of the result in dir.
-func ReadRun(dir string) (Run, error) {
-	var run Run
-	data, err := readFile(filepath.Join(dir, runFile), new(bytes.Buffer))
-	if err != nil {
-		return run, err
-	}
-	err = decodeFile(data, func(tag string, payload []byte) error {
-		if tag != tagRun {
+// decodeSections returns the sound sections of a file that have a tag, and the first problem.
+func decodeSections[T any](data []byte, tag string) (values []T, err error) {
+	err = decodeFile(data, func(found string, payload []byte) error {
+		if found != tag {
 			return nil
 		}
-		return new(inflater).section(payload, &run)
+		var value T
+		if err := new(inflater).section(payload, &value); err != nil {
+			return err
+		}
+		values = append(values, value)
+		return nil
 	})
-	return run, err
+	return values, err
+}
+
+func readSections[T any](dir, name, tag string) ([]T, error) {
+	data, err := readFile(filepath.Join(dir, name), new(bytes.Buffer))
+	if err != nil {
+		return nil, err
+	}
+	return decodeSections[T](data, tag)
+}
+
+// ReadRun reads only the run file of the result in dir.
+func ReadRun(dir string) (Run, error) {
+	runs, err := readSections[Run](dir, runFile, tagRun)
+	if runs == nil {
+		return Run{}, err
+	}
+	return runs[0], err
 }
 
 func traceFile(nodeFile string) string { return tracePrefix + strings.TrimPrefix(nodeFile, nodePrefix) }

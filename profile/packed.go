@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -13,17 +14,18 @@ const Packed = math.MaxInt32
 
 const absurdCount, absurdTime = 1 << 40, -1000 * time.Hour
 
-// All packed tables share these rows.
 var (
-	packedCalls = Calls{{
+	packedCall = Call{
 		Function: Packed, Site: Packed, Thread: Packed, Comm: Packed, Peer: Packed, SizeClass: Packed, Region: Packed,
 		Calls: absurdCount, Time: absurdTime, BytesSent: absurdCount, BytesReceived: absurdCount,
 		MessagesSent: absurdCount, MessagesReceived: absurdCount,
-	}}
+	}
 	// This lies outside MPI, since most readers pass over the other samples.
-	packedSamples = Samples{{Thread: Packed, Stack: Packed, Function: None, Region: Packed, Count: absurdCount, CPU: absurdTime}}
-	packedCode    = CodeCounts{{Location: Packed, Counter: Packed, Count: absurdCount}}
-	packedMoments = Moments{{At: absurdTime, Stack: Packed, CPU: absurdTime}}
+	packedSample = Sample{Thread: Packed, Stack: Packed, Function: None, Region: Packed, Count: absurdCount, CPU: absurdTime}
+	packedCode   = CodeCount{Location: Packed, Counter: Packed, Count: absurdCount}
+	packedMoment = Moment{At: absurdTime, Stack: Packed, CPU: absurdTime}
+
+	errPacked = errors.New("a table holds the row that stands for a packed one; take its rows from a profile.Reader")
 )
 
 // packed is the large tables of a process as they are stored, which is a fifth of their size as rows.
@@ -34,25 +36,34 @@ type packed struct {
 }
 
 // placeholderFor returns nil for an empty table, and else the row that stands for it.
-func placeholderFor[T any](table, placeholder []T) []T {
+// Each table has its own copy, so that a change to one cannot reach the others.
+func placeholderFor[T any](table []T, row T) []T {
 	if len(table) == 0 {
 		return nil
 	}
-	return placeholder
+	return []T{row}
 }
 
-func (p *Process) callsArePacked() bool {
-	return p.packed != nil && len(p.Calls) == 1 && p.Calls[0].Function == Packed
+func isPlaceholder[T comparable](table []T, row T) bool { return len(table) == 1 && table[0] == row }
+
+// refusePlaceholder keeps that row out of files, where it would cost the whole rank.
+func refusePlaceholder[T comparable](table []T, row T) error {
+	if slices.Contains(table, row) {
+		return errPacked
+	}
+	return nil
 }
+
+func (p *Process) callsArePacked() bool { return p.packed != nil && isPlaceholder(p.Calls, packedCall) }
 
 func (p *Process) samplesArePacked() bool {
-	return p.packed != nil && len(p.Samples) == 1 && p.Samples[0].Stack == Packed
+	return p.packed != nil && isPlaceholder(p.Samples, packedSample)
 }
 
 // pack replaces the rows of the calls and the samples by their stored forms. It keeps that of Counts.Code with them.
 func (p *Process) pack(calls, samples, code []byte) {
 	p.packed = &packed{calls: calls, samples: samples, code: code, times: p.FunctionTimes(), digest: p.Digest()}
-	p.Calls, p.Samples = placeholderFor(p.Calls, packedCalls), placeholderFor(p.Samples, packedSamples)
+	p.Calls, p.Samples = placeholderFor(p.Calls, packedCall), placeholderFor(p.Samples, packedSample)
 }
 
 // SetTables replaces the calls and the samples by copies of these, which are packed if the process is from Open.
@@ -62,7 +73,7 @@ func (p *Process) SetTables(calls Calls, samples Samples) {
 		return
 	}
 	p.Calls, p.Samples = calls, samples
-	storedCalls, _ := calls.MarshalBinary() // neither can fail
+	storedCalls, _ := calls.MarshalBinary() // these refuse only a placeholder, and writing the process will do so again
 	storedSamples, _ := samples.MarshalBinary()
 	p.pack(storedCalls, storedSamples, p.packed.code)
 }
@@ -132,7 +143,7 @@ func (r *Reader) Code(p *Process) CodeCounts {
 	switch {
 	case p.Counts == nil:
 		return nil
-	case p.packed == nil || !slices.Equal(p.Counts.Code, packedCode):
+	case p.packed == nil || !isPlaceholder(p.Counts.Code, packedCode):
 		return p.Counts.Code
 	}
 	return r.code.read(p.packed.code, decodeCode)
@@ -140,7 +151,7 @@ func (r *Reader) Code(p *Process) CodeCounts {
 
 // Moments returns the rows of t.Moments.
 func (r *Reader) Moments(t *Trace) Moments {
-	if t.packed == nil || !slices.Equal(t.Moments, packedMoments) {
+	if t.packed == nil || !isPlaceholder(t.Moments, packedMoment) {
 		return t.Moments
 	}
 	return r.moments.read(t.packed, decodeMoments)

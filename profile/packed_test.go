@@ -67,6 +67,18 @@ func TestAnOpenedNodeIsWrittenWhole(t *testing.T) {
 	}
 }
 
+func TestAPlaceholderIsNeitherStoredNorShared(t *testing.T) {
+	ranks := opened(t, store(t, node("n1", "j", 0, 0, 1))).Jobs[0].Ranks
+	ranks[0].Calls[0].Function = 0
+	if got := new(Reader).Calls(ranks[1]); got[0].Calls != 2 {
+		t.Errorf("a change to another rank gave %+v", got)
+	}
+	ranks[1].Calls = append(ranks[1].Calls, Call{})
+	if err := WriteNode(t.TempDir(), "n", ranks[1].Node); !errors.Is(err, errPacked) {
+		t.Errorf("writing it gave %v", err)
+	}
+}
+
 func deflated(plain []byte) []byte {
 	var b bytes.Buffer
 	w, _ := flate.NewWriter(&b, flate.NoCompression)

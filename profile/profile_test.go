@@ -68,9 +68,10 @@ func encoded(t testing.TB, n *Node) []byte {
 }
 
 func TestRoundTrip(t *testing.T) {
-	n := node("n1", "j", 0, 0, 1)
-	if p := load(t, store(t, n)); !reflect.DeepEqual(p.Jobs[0].Ranks, n.Processes) || p.Damage != nil || !p.Run.Started.Equal(epoch) {
-		t.Errorf("%+v", p)
+	for _, n := range []*Node{node("n1", "j", 0, 0, 1), countedNode()} {
+		if p := load(t, store(t, n)); !reflect.DeepEqual(p.Jobs[0].Ranks, n.Processes) || p.Damage != nil || !p.Run.Started.Equal(epoch) {
+			t.Errorf("%+v", p)
+		}
 	}
 }
 

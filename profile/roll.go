@@ -3,7 +3,6 @@ package profile
 import (
 	"encoding/binary"
 	"io"
-	"os"
 	"path/filepath"
 )
 
@@ -19,11 +18,7 @@ type Roll struct {
 // ReadRoll returns a node of which only Job, Allocation and Roll are set, from the start of the node file
 // with the given name in dir.
 func ReadRoll(dir, name string) (*Node, error) {
-	path := filepath.Join(dir, name)
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errTruncated
-	}
-	f, err := os.Open(path)
+	f, err := openFile(filepath.Join(dir, name))
 	if err != nil {
 		return nil, err
 	}
@@ -36,21 +31,13 @@ func ReadRoll(dir, name string) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var node *Node
-	err = decodeFile(append(heads, payload...), func(tag string, payload []byte) error {
-		var part struct {
-			Job        string      `cbor:"1,keyasint"`
-			Allocation *Allocation `cbor:"11,keyasint"`
-			Roll       Roll        `cbor:"12,keyasint"`
-		}
-		err := new(inflater).section(payload, &part)
-		if err == nil && tag == tagNode {
-			node = &Node{Job: part.Job, Allocation: part.Allocation, Roll: part.Roll}
-		}
-		return err
-	})
-	if node == nil {
+	parts, err := decodeSections[struct {
+		Job        string      `cbor:"1,keyasint"`
+		Allocation *Allocation `cbor:"11,keyasint"`
+		Roll       Roll        `cbor:"12,keyasint"`
+	}](append(heads, payload...), tagNode)
+	if parts == nil {
 		return nil, err
 	}
-	return node, nil
+	return &Node{Job: parts[0].Job, Allocation: parts[0].Allocation, Roll: parts[0].Roll}, nil
 }

@@ -23,7 +23,7 @@ func (ss Stacks) MarshalBinary() ([]byte, error) {
 
 // UnmarshalBinary decodes the table.
 func (ss *Stacks) UnmarshalBinary(data []byte) (err error) {
-	*ss, err = decodeTable(data, 2, func(r []int64) Stack { return Stack{int(r[0]), int(r[1])} })
+	*ss, err = decodeRows(nil, data, 2, func(s *Stack, r []int64) { *s = Stack{int(r[0]), int(r[1])} })
 	return err
 }
 
@@ -49,7 +49,7 @@ type Samples []Sample
 func (ss Samples) MarshalBinary() ([]byte, error) {
 	return encodeTable(ss, 6, func(s Sample, row []int64) {
 		copy(row, []int64{int64(s.Thread), int64(s.Stack), int64(s.Function), int64(s.Count), int64(s.CPU), int64(s.Region)})
-	}), nil
+	}), refusePlaceholder(ss, packedSample)
 }
 
 // UnmarshalBinary decodes the table.

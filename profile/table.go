@@ -34,12 +34,7 @@ func optionalColumn(row []int64, column int) int64 {
 	return 0
 }
 
-// decodeTable reads a table that has at least the given number of columns.
-func decodeTable[T any](data []byte, least int, build func([]int64) T) ([]T, error) {
-	return decodeRows(nil, data, least, func(row *T, cells []int64) { *row = build(cells) })
-}
-
-// decodeRows is decodeTable into the room of earlier rows.
+// decodeRows reads a table that has at least the given number of columns, into the room of earlier rows.
 func decodeRows[T any](into []T, data []byte, least int, fill func(*T, []int64)) ([]T, error) {
 	var head [2]int64
 	at := readCells(head[:], data, 0)

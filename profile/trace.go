@@ -174,7 +174,7 @@ func (ms Moments) MarshalBinary() ([]byte, error) {
 	return encodeTable(ms, 3, func(m Moment, row []int64) {
 		row[0], row[1], row[2] = int64(m.At-last), int64(m.Stack), int64(m.CPU)
 		last = m.At
-	}), nil
+	}), refusePlaceholder(ms, packedMoment)
 }
 
 // UnmarshalBinary decodes the table.

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -77,10 +78,7 @@ func writeFile(dir, name string, sections []section, publish func(from, to strin
 	if err == nil {
 		err = f.Sync()
 	}
-	if closed := f.Close(); err == nil {
-		err = closed
-	}
-	if err != nil {
+	if err := cmp.Or(err, f.Close()); err != nil {
 		return err
 	}
 	return publish(temporary, filepath.Join(dir, name))
