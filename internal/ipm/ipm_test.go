@@ -266,6 +266,11 @@ func TestReleasedResults(t *testing.T) {
 	}
 }
 
+func TestAReportOfFiguresIsRefused(t *testing.T) {
+	err := WriteBanner(io.Discard, reportOf(t, sample(), analyze.Options{FiguresOnly: true}), ForReport(nil))
+	want(t, fmt.Sprint(err), "without FiguresOnly")
+}
+
 func TestSettings(t *testing.T) {
 	for _, c := range []struct {
 		env         string

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -59,9 +58,12 @@ type part struct {
 }
 
 func jobOf(r *analyze.Report) (*job, error) {
+	if r.Detail == nil {
+		return nil, errors.New("IPM's layouts need the report's detail; analyse the profile without FiguresOnly")
+	}
 	// A report of one region has nothing outside it.
 	j := &job{Report: r, regions: []*region{{name: cmp.Or(r.Job.Region, noRegion)}}}
-	for i, p := range cmp.Or(r.Rows(), &breakdown.Rows{}).Processes {
+	for i, p := range r.Rows().Processes {
 		if r.Ranks[i].WallSeconds != nil {
 			j.addTask(p, r.Ranks[i].Counters)
 		}

@@ -1,6 +1,7 @@
 package ipm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,9 +41,7 @@ func SaveLog(cwd string, r *analyze.Report, s Settings) error {
 		if err != nil {
 			_ = f.Truncate(0)
 		}
-		if closed := f.Close(); err == nil {
-			err = closed
-		}
+		err = cmp.Or(err, f.Close())
 		if err != nil && s.file == "" {
 			os.Remove(f.Name())
 		}
