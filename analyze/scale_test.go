@@ -33,9 +33,8 @@ func readResult(t *testing.T, dir string, packed bool) *profile.Profile {
 }
 
 func reportOn(t *testing.T, dir string, packed bool, o Options) *Report {
-	r := analyzed(t, o, readResult(t, dir, packed).Jobs...)
-	r.Detail = nil // it leads back to the profile
-	return r
+	o.FiguresOnly = true // the detail would lead back to the profile
+	return analyzed(t, o, readResult(t, dir, packed).Jobs...)
 }
 
 // Without a collective, only the halos tie the hosts' clocks together.
@@ -72,12 +71,11 @@ func TestReportsDependOnNeitherPackingNorCores(t *testing.T) {
 	runtime.GOMAXPROCS(1)
 	plain := reportOn(t, dir, false, Options{})
 	runtime.GOMAXPROCS(5)
-	if !reflect.DeepEqual(reportOn(t, dir, true, Options{FiguresOnly: true}), plain) {
+	if !reflect.DeepEqual(reportOn(t, dir, true, Options{}), plain) {
 		t.Error("the reports differ")
 	}
 	for _, dir := range []string{"v1", "v1-traces", "v1-kernels"} {
 		for _, o := range []Options{{}, {Region: view.NoRegion}, {Ranks: RankSet{{1, 1}}}} {
-			o.FiguresOnly = true
 			if dir == "v1" && o.Region != "" {
 				continue
 			}

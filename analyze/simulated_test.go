@@ -11,9 +11,9 @@ import (
 // simulation plays a job through, with all its events. A send must be played before its receive.
 type simulation struct {
 	*profile.Job
-	lots  *rand.Rand
-	lanes map[lane]laneEnd
-	sent  map[lane][]time.Duration
+	random *rand.Rand
+	lanes  map[lane]laneEnd
+	sent   map[lane][]time.Duration
 }
 
 type lane struct {
@@ -38,7 +38,7 @@ func simulate(ranks int) *simulation {
 
 // work takes so long, give or take a hundredth.
 func (s *simulation) work(rank int, seconds float64) {
-	s.Ranks[rank].Wall += duration(seconds * (0.99 + 0.02*s.lots.Float64()))
+	s.Ranks[rank].Wall += duration(seconds * (0.99 + 0.02*s.random.Float64()))
 }
 
 // call returns a microsecond after the rank that it needs has come.
@@ -92,7 +92,7 @@ func (s *simulation) spread(perHost, events int) *profile.Job {
 	var rate float64
 	for rank, p := range s.Ranks {
 		if rank%perHost == 0 {
-			node, offset, rate = new(*p.Node), duration(5*s.lots.Float64()), 1+2e-4*(s.lots.Float64()-0.5)
+			node, offset, rate = new(*p.Node), duration(5*s.random.Float64()), 1+2e-4*(s.random.Float64()-0.5)
 			node.Host.Name = fmt.Sprint("n", rank/perHost)
 		}
 		for i := range p.Trace.Events {

@@ -10,9 +10,9 @@ import (
 const (
 	directions = 6
 	swaps      = 2 * directions // in a step
-	// reductions is the number of calls in a round of MPI_Allreduce.
-	reductions = 3
-	bins       = 128
+	// reductions is the number of calls in a round of MPI_Allreduce, and reduceEvery that of steps from one round to the next.
+	reductions, reduceEvery = 3, 50
+	bins                    = 128
 	// libraryEvents is the most that a rank has room for.
 	libraryEvents = 4096
 
@@ -123,7 +123,7 @@ func simulate(o Options) *job {
 				j.compute(step)
 			}
 		}
-		if !o.PointToPoint && (step+1)%o.ReduceEvery == 0 {
+		if !o.PointToPoint && (step+1)%reduceEvery == 0 {
 			j.reduce()
 		}
 	}
@@ -186,9 +186,9 @@ func (j *job) reduce() {
 	for i := range reductions {
 		sequence := j.rounds*reductions + i
 		// A round's first call weighs all the steps since the last round, and the others next to nothing.
-		kept := i == 0 && sequenceHash(sequence) < 2*j.hashLimit*float64(j.ReduceEvery)
-		soon := slices.ContainsFunc([]int{0, 1}, func(n int) bool { return sequenceHash(2*(j.rounds+1)*j.ReduceEvery+n) < j.hashLimit })
-		wanted := kept || i == reductions-1 && (soon || j.rounds == Steps/j.ReduceEvery-1 || sequenceHash(sequence+1) < 2*j.hashLimit*float64(j.ReduceEvery))
+		kept := i == 0 && sequenceHash(sequence) < 2*j.hashLimit*reduceEvery
+		soon := slices.ContainsFunc([]int{0, 1}, func(n int) bool { return sequenceHash(2*(j.rounds+1)*reduceEvery+n) < j.hashLimit })
+		wanted := kept || i == reductions-1 && (soon || j.rounds == Steps/reduceEvery-1 || sequenceHash(sequence+1) < 2*j.hashLimit*reduceEvery)
 		j.arrive(phase{swap: -1 - i, sequence: uint32(sequence), kept: kept}, wanted, entries)
 		exit := slices.Max(entries) + reducing
 		if wanted {

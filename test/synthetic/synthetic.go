@@ -38,8 +38,6 @@ type Options struct {
 	Seed    uint64
 	// Slow lists the slow ranks. Without any, the job is balanced.
 	Slow []int
-	// ReduceEvery is the number of steps from one round of MPI_Allreduce to the next. The default is 50.
-	ReduceEvery int
 	// PointToPoint leaves out all collectives.
 	PointToPoint bool
 	// AllToAll adds a message from each rank to every other.
@@ -53,9 +51,9 @@ var started = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 
 // Write makes the folder dir and writes a result into it. Equal options give equal files.
 func Write(dir string, o Options) error {
-	o.PerNode, o.ReduceEvery = cmp.Or(o.PerNode, 128), cmp.Or(o.ReduceEvery, 50)
-	if min(o.Ranks, o.PerNode, o.ReduceEvery) < 1 {
-		return errors.New("a job needs a rank, a rank on each node, and a step between its reductions")
+	o.PerNode = cmp.Or(o.PerNode, 128)
+	if min(o.Ranks, o.PerNode) < 1 {
+		return errors.New("a job needs a rank, and a rank on each node")
 	}
 	for _, rank := range o.Slow {
 		if rank < 0 || rank >= o.Ranks {

@@ -45,10 +45,7 @@ func (t feature) splitPoint(ranks []*report.Rank) (best int) {
 		list[i] = valued{r, t.of(r)}
 	}
 	slices.SortFunc(list, func(a, b valued) int {
-		if a.value != b.value {
-			return cmp.Compare(a.value, b.value)
-		}
-		return a.Rank.Rank - b.Rank.Rank
+		return cmp.Or(cmp.Compare(a.value, b.value), a.Rank.Rank-b.Rank.Rank)
 	})
 	var all, below, widest float64
 	for i, r := range list {

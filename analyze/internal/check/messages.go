@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -24,12 +25,9 @@ func recordedToEnd(p *profile.Process) bool {
 
 // distinct returns one call for each description of data.
 func distinct(calls []Call) (list []Call) {
-	seen := map[profile.Data]bool{}
+	indexes := map[profile.Data]int{}
 	for _, c := range calls {
-		if !seen[c.Data.Data] {
-			list = append(list, c)
-			seen[c.Data.Data] = true
-		}
+		stats.IndexOf(&list, indexes, c.Data.Data, c)
 	}
 	return list
 }

@@ -19,7 +19,7 @@ var finders = []source.Finder{
 // Find returns the findings, the one that could save most first.
 func Find(r *report.Report, scope *source.Scope) []report.Finding {
 	list := []report.Finding{}
-	if r.Unseen != nil && r.Job.WallSeconds != nil {
+	if r.Unseen != nil && r.Job.WallSeconds != nil { // all other findings rest on the time in MPI
 		for _, s := range scope.Sources {
 			if s.IndependentOfMPI {
 				list = append(list, findWith(s.Findings, r, scope)...)

@@ -86,10 +86,7 @@ func hostCopies(r *report.Report) (sum report.GPUCopy, ranks []int) {
 	for i := range r.Ranks {
 		for _, c := range cmp.Or(r.Ranks[i].GPU, &report.GPUActivity{}).Copies {
 			if c.Direction == "host-to-device" || c.Direction == "device-to-host" {
-				addGPUWork(&sum.GPUWork, c.GPUWork)
-				sum.Bytes += c.Bytes
-				sum.PageableBytes += c.PageableBytes
-				sum.PageableSeconds += c.PageableSeconds
+				addCopies(&sum, c)
 				ranks = append(ranks, r.Ranks[i].Rank)
 			}
 		}

@@ -66,6 +66,13 @@ func addGPUWork(w *report.GPUWork, other report.GPUWork) {
 	}
 }
 
+func addCopies(sum *report.GPUCopy, c report.GPUCopy) {
+	addGPUWork(&sum.GPUWork, c.GPUWork)
+	sum.Bytes += c.Bytes
+	sum.PageableBytes += c.PageableBytes
+	sum.PageableSeconds += c.PageableSeconds
+}
+
 // gpuSums makes a GPUActivity out of rows that may repeat their names.
 type gpuSums struct {
 	report.GPUActivity
@@ -88,11 +95,7 @@ func (s *gpuSums) addKernel(k report.GPUKernel) {
 }
 
 func (s *gpuSums) addCopy(c report.GPUCopy) {
-	row := rowOf(s, &s.Copies, "copy", c.Direction, report.GPUCopy{Direction: c.Direction})
-	addGPUWork(&row.GPUWork, c.GPUWork)
-	row.Bytes += c.Bytes
-	row.PageableBytes += c.PageableBytes
-	row.PageableSeconds += c.PageableSeconds
+	addCopies(rowOf(s, &s.Copies, "copy", c.Direction, report.GPUCopy{Direction: c.Direction}), c)
 	s.CopySeconds += gpuSeconds(&c.GPUWork)
 }
 

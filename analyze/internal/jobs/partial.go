@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
 	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/settings"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
@@ -14,12 +15,12 @@ import (
 )
 
 // PartialNotes names what the result lacks of a job, and how to get it.
-func PartialNotes(p *profile.Profile, r *report.Report) (notes []report.Note) {
+func PartialNotes(p *profile.Profile, r *report.Report) (notes source.Notes) {
 	job := p.Jobs[r.Job.Number-1]
 	if missing := r.Job.MissingRanks; len(missing) > 0 {
-		notes = append(notes, report.Note{Kind: "missing-ranks", Message: fmt.Sprintf("This report is partial: there is no record of %s. "+
+		notes.Add("missing-ranks", "This report is partial: there is no record of %s. "+
 			"Waiting for a missing rank counts as transfer, and it cannot be named as a culprit. %s",
-			human.Ranks(missing), whyMissing(job.Ranks[0].Node, r.Job.Status))})
+			human.Ranks(missing), whyMissing(job.Ranks[0].Node, r.Job.Status))
 	}
 	if ranks := r.Job.LostRanks; ranks != nil && r.Job.EndedBy == "" {
 		var hosts []string
@@ -33,14 +34,14 @@ func PartialNotes(p *profile.Profile, r *report.Report) (notes []report.Note) {
 			}
 		}
 		slices.Sort(hosts)
-		notes = append(notes, report.Note{Kind: "lost-ranks", Message: fmt.Sprintf(
+		notes.Add("lost-ranks",
 			"The record of %s on %s stops at %s: the host or its collector was lost, or could write no more. Later calls are missing.",
-			human.Ranks(ranks), human.Names(slices.Compact(hosts)), last.UTC().Format(time.RFC3339))})
+			human.Ranks(ranks), human.Names(slices.Compact(hosts)), last.UTC().Format(time.RFC3339))
 	}
 	if spawns, recorded := spawnsOf(p, job); recorded < spawns {
-		notes = append(notes, report.Note{Kind: "missing-spawned", Message: fmt.Sprintf("There is no record of %d of the %s that the job spawned. "+
+		notes.Add("missing-spawned", "There is no record of %d of the %s that the job spawned. "+
 			"Across hosts, spawned ranks are profiled only with a shared file system; if there is one, set %s=yes.",
-			spawns-recorded, human.Count(spawns, "world"), settings.Shared.Name)})
+			spawns-recorded, human.Count(spawns, "world"), settings.Shared.Name)
 	}
 	return notes
 }

@@ -2,7 +2,6 @@
 package regions
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/calls"
@@ -61,9 +60,7 @@ func (sums *regionSums) Describe(r *report.Report) {
 		}
 		list = append(list, s.Region)
 	}
-	slices.SortFunc(list, func(a, b report.Region) int {
-		return cmp.Or(cmp.Compare(b.WallSeconds, a.WallSeconds), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(list, func(a, b report.Region) int { return stats.LongestFirst(a.WallSeconds, b.WallSeconds, a.Name, b.Name) })
 	r.Regions = list
 }
 

@@ -45,10 +45,7 @@ func inShortDelays(c *waits.Cause) (seconds float64) {
 func (w *Analysis) significant(x *explainer) []*waits.Cause {
 	causes := slices.Clone(w.result.Causes)
 	slices.SortFunc(causes, func(a, b *waits.Cause) int {
-		if a.Seconds != b.Seconds {
-			return cmp.Compare(b.Seconds, a.Seconds)
-		}
-		return cmp.Compare(a.Process.Rank, b.Process.Rank)
+		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Process.Rank, b.Process.Rank))
 	})
 	ranks := len(view.RankNumbers(w.view.Job.Ranks, func(p *profile.Process) bool { return p.Trace != nil }))
 	var median float64
