@@ -25,7 +25,36 @@
 #define FMA_SD(i, r) VFMADD231SD X14, X15, r
 #define FMA_Y(i, r) VFMADD231PD Y14, Y15, r
 #define FMA_Z(i, r) VFMADD231PD Z14, Z15, r
+#define MUL_ADD_SD LOW_X(MUL_SD); HIGH_X(ADD_SD)
+#define MUL_ADD_PD LOW_X(MUL_PD); HIGH_X(ADD_PD)
 #define FOUR_ADDS ADDQ BX, AX; ADDQ BX, AX; ADDQ BX, AX; ADDQ BX, AX
+
+// REPEAT runs BODY CX times.
+#define REPEAT(BODY) PCALIGN $64; round: BODY; DECQ CX; JNZ round
+// ARGUMENTS reads a flopKernel's rounds, x and y. ROUNDS runs BODY, with the lanes in EACH register meanwhile.
+#define ARGUMENTS(MOVE, rx, ry) MOVQ rounds+0(FP), CX; MOVE x+8(FP), rx; MOVE y+16(FP), ry
+#define ROUNDS(EACH, LOAD, BODY, STORE) MOVQ lanes+24(FP), DI; EACH(LOAD); REPEAT(BODY); EACH(STORE)
+
+// WORDS points SI at the start of the argument words, and CX at its end. ADVANCE loops until the two meet.
+#define WORDS MOVQ words_base+0(FP), SI; MOVQ words_len+8(FP), CX; LEAQ (SI)(CX*8), CX
+#define ADVANCE(bytes, label) ADDQ $(bytes), SI; CMPQ SI, CX; JB label
+
+// SUM_WORDS adds up the words in the first four registers, which have the given size, and then those in a.
+#define SUM_WORDS(size, a, b, c, d) \
+	WORDS; \
+	VPXOR X0, X0, X0; VPXOR X1, X1, X1; VPXOR X2, X2, X2; VPXOR X3, X3, X3; \
+	PCALIGN $64; \
+block: \
+	VPADDQ (0*size)(SI), a, a; VPADDQ (1*size)(SI), b, b; VPADDQ (2*size)(SI), c, c; VPADDQ (3*size)(SI), d, d; \
+	ADVANCE(4*size, block); \
+	VPADDQ b, a, a; VPADDQ c, a, a; VPADDQ d, a, a
+
+// Each of these adds a register's upper half to its lower.
+#define FOLD_Z0 VEXTRACTI64X4 $1, Z0, Y1; VPADDQ Y1, Y0, Y0
+#define FOLD_Y0 VEXTRACTI128 $1, Y0, X1; VPADDQ X1, X0, X0; VZEROUPPER
+#define FOLD_X0 PSHUFD $0xee, X0, X1; PADDQ X1, X0
+
+#define FLUSH_WORDS(FLUSH) WORDS; MFENCE; line: FLUSH (SI); ADVANCE(64, line); MFENCE
 
 TEXT ·extendedFeatures(SB), NOSPLIT, $0-4
 	MOVL $7, AX
@@ -38,94 +67,41 @@ TEXT ·addChain(SB), NOSPLIT, $0-24
 	MOVQ rounds+0(FP), CX
 	MOVQ step+8(FP), BX
 	XORL AX, AX
-	PCALIGN $64
-round:
-	FOUR_ADDS; FOUR_ADDS; FOUR_ADDS; FOUR_ADDS
-	DECQ CX
-	JNZ round
+	REPEAT(FOUR_ADDS; FOUR_ADDS; FOUR_ADDS; FOUR_ADDS)
 	MOVQ AX, ret+16(FP)
 	RET
 
 TEXT ·scalarSSE2(SB), NOSPLIT, $0-32
-	MOVQ rounds+0(FP), CX
-	MOVSD x+8(FP), X14
-	MOVSD y+16(FP), X15
-	MOVQ lanes+24(FP), DI
-	EACH_X(LOAD_SD)
-	PCALIGN $64
-round:
-	LOW_X(MUL_SD)
-	HIGH_X(ADD_SD)
-	DECQ CX
-	JNZ round
-	EACH_X(STORE_SD)
+	ARGUMENTS(MOVSD, X14, X15)
+	ROUNDS(EACH_X, LOAD_SD, MUL_ADD_SD, STORE_SD)
 	RET
 
 TEXT ·vectorSSE2(SB), NOSPLIT, $0-32
-	MOVQ rounds+0(FP), CX
-	MOVSD x+8(FP), X14
-	MOVSD y+16(FP), X15
+	ARGUMENTS(MOVSD, X14, X15)
 	UNPCKLPD X14, X14
 	UNPCKLPD X15, X15
-	MOVQ lanes+24(FP), DI
-	EACH_X(LOAD_PD)
-	PCALIGN $64
-round:
-	LOW_X(MUL_PD)
-	HIGH_X(ADD_PD)
-	DECQ CX
-	JNZ round
-	EACH_X(STORE_PD)
+	ROUNDS(EACH_X, LOAD_PD, MUL_ADD_PD, STORE_PD)
 	RET
 
 TEXT ·scalarFMA(SB), NOSPLIT, $0-32
-	MOVQ rounds+0(FP), CX
-	MOVSD x+8(FP), X14
-	MOVSD y+16(FP), X15
-	MOVQ lanes+24(FP), DI
-	EACH_X(LOAD_SD)
-	PCALIGN $64
-round:
-	EACH_X(FMA_SD)
-	DECQ CX
-	JNZ round
-	EACH_X(STORE_SD)
+	ARGUMENTS(MOVSD, X14, X15)
+	ROUNDS(EACH_X, LOAD_SD, EACH_X(FMA_SD), STORE_SD)
 	RET
 
 TEXT ·vectorAVX2(SB), NOSPLIT, $0-32
-	MOVQ rounds+0(FP), CX
-	VBROADCASTSD x+8(FP), Y14
-	VBROADCASTSD y+16(FP), Y15
-	MOVQ lanes+24(FP), DI
-	EACH_Y(LOAD_V)
-	PCALIGN $64
-round:
-	EACH_Y(FMA_Y)
-	DECQ CX
-	JNZ round
-	EACH_Y(STORE_V)
+	ARGUMENTS(VBROADCASTSD, Y14, Y15)
+	ROUNDS(EACH_Y, LOAD_V, EACH_Y(FMA_Y), STORE_V)
 	VZEROUPPER
 	RET
 
 TEXT ·vectorAVX512(SB), NOSPLIT, $0-32
-	MOVQ rounds+0(FP), CX
-	VBROADCASTSD x+8(FP), Z14
-	VBROADCASTSD y+16(FP), Z15
-	MOVQ lanes+24(FP), DI
-	EACH_Z(LOAD_V)
-	PCALIGN $64
-round:
-	EACH_Z(FMA_Z)
-	DECQ CX
-	JNZ round
-	EACH_Z(STORE_V)
+	ARGUMENTS(VBROADCASTSD, Z14, Z15)
+	ROUNDS(EACH_Z, LOAD_V, EACH_Z(FMA_Z), STORE_V)
 	VZEROUPPER
 	RET
 
 TEXT ·readSSE2(SB), NOSPLIT, $0-32
-	MOVQ words_base+0(FP), SI
-	MOVQ words_len+8(FP), CX
-	LEAQ (SI)(CX*8), CX
+	WORDS
 	PXOR X0, X0
 	PXOR X1, X1
 	PXOR X2, X2
@@ -136,97 +112,33 @@ block:
 	PADDQ 16(SI), X1
 	PADDQ 32(SI), X2
 	PADDQ 48(SI), X3
-	ADDQ $64, SI
-	CMPQ SI, CX
-	JB block
+	ADVANCE(64, block)
 	PADDQ X1, X0
 	PADDQ X2, X0
 	PADDQ X3, X0
-	PSHUFD $0xee, X0, X1
-	PADDQ X1, X0
+	FOLD_X0
 	MOVQ X0, ret+24(FP)
 	RET
 
 TEXT ·readAVX2(SB), NOSPLIT, $0-32
-	MOVQ words_base+0(FP), SI
-	MOVQ words_len+8(FP), CX
-	LEAQ (SI)(CX*8), CX
-	VPXOR X0, X0, X0
-	VPXOR X1, X1, X1
-	VPXOR X2, X2, X2
-	VPXOR X3, X3, X3
-	PCALIGN $64
-block:
-	VPADDQ 0(SI), Y0, Y0
-	VPADDQ 32(SI), Y1, Y1
-	VPADDQ 64(SI), Y2, Y2
-	VPADDQ 96(SI), Y3, Y3
-	ADDQ $128, SI
-	CMPQ SI, CX
-	JB block
-	VPADDQ Y1, Y0, Y0
-	VPADDQ Y2, Y0, Y0
-	VPADDQ Y3, Y0, Y0
-	VEXTRACTI128 $1, Y0, X1
-	VPADDQ X1, X0, X0
-	VZEROUPPER
-	PSHUFD $0xee, X0, X1
-	PADDQ X1, X0
+	SUM_WORDS(32, Y0, Y1, Y2, Y3)
+	FOLD_Y0
+	FOLD_X0
 	MOVQ X0, ret+24(FP)
 	RET
 
 TEXT ·readAVX512(SB), NOSPLIT, $0-32
-	MOVQ words_base+0(FP), SI
-	MOVQ words_len+8(FP), CX
-	LEAQ (SI)(CX*8), CX
-	VPXOR X0, X0, X0
-	VPXOR X1, X1, X1
-	VPXOR X2, X2, X2
-	VPXOR X3, X3, X3
-	PCALIGN $64
-block:
-	VPADDQ 0(SI), Z0, Z0
-	VPADDQ 64(SI), Z1, Z1
-	VPADDQ 128(SI), Z2, Z2
-	VPADDQ 192(SI), Z3, Z3
-	ADDQ $256, SI
-	CMPQ SI, CX
-	JB block
-	VPADDQ Z1, Z0, Z0
-	VPADDQ Z2, Z0, Z0
-	VPADDQ Z3, Z0, Z0
-	VEXTRACTI64X4 $1, Z0, Y1
-	VPADDQ Y1, Y0, Y0
-	VEXTRACTI128 $1, Y0, X1
-	VPADDQ X1, X0, X0
-	VZEROUPPER
-	PSHUFD $0xee, X0, X1
-	PADDQ X1, X0
+	SUM_WORDS(64, Z0, Z1, Z2, Z3)
+	FOLD_Z0
+	FOLD_Y0
+	FOLD_X0
 	MOVQ X0, ret+24(FP)
 	RET
 
 TEXT ·flushOrdered(SB), NOSPLIT, $0-24
-	MOVQ words_base+0(FP), SI
-	MOVQ words_len+8(FP), CX
-	LEAQ (SI)(CX*8), CX
-	MFENCE
-line:
-	CLFLUSH (SI)
-	ADDQ $64, SI
-	CMPQ SI, CX
-	JB line
-	MFENCE
+	FLUSH_WORDS(CLFLUSH)
 	RET
 
 TEXT ·flushUnordered(SB), NOSPLIT, $0-24
-	MOVQ words_base+0(FP), SI
-	MOVQ words_len+8(FP), CX
-	LEAQ (SI)(CX*8), CX
-	MFENCE
-line:
-	CLFLUSHOPT (SI)
-	ADDQ $64, SI
-	CMPQ SI, CX
-	JB line
-	MFENCE
+	FLUSH_WORDS(CLFLUSHOPT)
 	RET

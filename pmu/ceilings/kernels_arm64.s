@@ -21,79 +21,52 @@
 #define FMA_V(r) VFMLA V30.D2, V31.D2, r
 #define FOUR_ADDS ADD R1, R2; ADD R1, R2; ADD R1, R2; ADD R1, R2
 
+// REPEAT runs BODY R0 times.
+#define REPEAT(BODY) round: BODY; SUBS $1, R0; BNE round
+// ARGUMENTS reads a flopKernel's rounds, x and y. ROUNDS runs FMA, with the lanes in EACH register meanwhile.
+#define ARGUMENTS MOVD rounds+0(FP), R0; FMOVD x+8(FP), F30; FMOVD y+16(FP), F31
+#define ROUNDS(EACH, LOAD, FMA, STORE) MOVD lanes+24(FP), R1; MOVD R1, R2; EACH(LOAD); REPEAT(EACH(FMA)); EACH(STORE)
+
+// WORDS points R0 at the start of the argument words, and R1 at its end.
+#define WORDS MOVD words_base+0(FP), R0; MOVD words_len+8(FP), R1; ADD R1<<3, R0, R1
+
+// Words are added up in registers 0 to 7, and pass through 16 to 23 on their way.
+#define LATER_SUMS(OP) OP(V1, V17); OP(V2, V18); OP(V3, V19); OP(V4, V20); OP(V5, V21); OP(V6, V22); OP(V7, V23)
+#define EACH_SUM(OP) OP(V0, V16); LATER_SUMS(OP)
+#define CLEAR(sum, loaded) VEOR sum.B16, sum.B16, sum.B16
+#define ACCUMULATE(sum, loaded) VADD loaded.D2, sum.D2, sum.D2
+#define ADD_TO_FIRST(sum, loaded) VADD sum.D2, V0.D2, V0.D2
+
 TEXT ·addChain(SB), NOSPLIT, $0-24
 	MOVD rounds+0(FP), R0
 	MOVD step+8(FP), R1
 	MOVD ZR, R2
-round:
-	FOUR_ADDS; FOUR_ADDS; FOUR_ADDS; FOUR_ADDS
-	SUBS $1, R0
-	BNE round
+	REPEAT(FOUR_ADDS; FOUR_ADDS; FOUR_ADDS; FOUR_ADDS)
 	MOVD R2, ret+16(FP)
 	RET
 
 TEXT ·scalarFMA(SB), NOSPLIT, $0-32
-	MOVD rounds+0(FP), R0
-	FMOVD x+8(FP), F30
-	FMOVD y+16(FP), F31
-	MOVD lanes+24(FP), R1
-	MOVD R1, R2
-	EACH_F(LOAD_F)
-round:
-	EACH_F(FMA_F)
-	SUBS $1, R0
-	BNE round
-	EACH_F(STORE_F)
+	ARGUMENTS
+	ROUNDS(EACH_F, LOAD_F, FMA_F, STORE_F)
 	RET
 
 TEXT ·vectorNEON(SB), NOSPLIT, $0-32
-	MOVD rounds+0(FP), R0
-	FMOVD x+8(FP), F30
-	FMOVD y+16(FP), F31
+	ARGUMENTS
 	VDUP V30.D[0], V30.D2
 	VDUP V31.D[0], V31.D2
-	MOVD lanes+24(FP), R1
-	MOVD R1, R2
-	EACH_V(LOAD_V)
-round:
-	EACH_V(FMA_V)
-	SUBS $1, R0
-	BNE round
-	EACH_V(STORE_V)
+	ROUNDS(EACH_V, LOAD_V, FMA_V, STORE_V)
 	RET
 
 TEXT ·readNEON(SB), NOSPLIT, $0-32
-	MOVD words_base+0(FP), R0
-	MOVD words_len+8(FP), R1
-	ADD R1<<3, R0, R1
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
+	WORDS
+	EACH_SUM(CLEAR)
 block:
 	VLD1.P 64(R0), [V16.D2, V17.D2, V18.D2, V19.D2]
 	VLD1.P 64(R0), [V20.D2, V21.D2, V22.D2, V23.D2]
-	VADD V16.D2, V0.D2, V0.D2
-	VADD V17.D2, V1.D2, V1.D2
-	VADD V18.D2, V2.D2, V2.D2
-	VADD V19.D2, V3.D2, V3.D2
-	VADD V20.D2, V4.D2, V4.D2
-	VADD V21.D2, V5.D2, V5.D2
-	VADD V22.D2, V6.D2, V6.D2
-	VADD V23.D2, V7.D2, V7.D2
+	EACH_SUM(ACCUMULATE)
 	CMP R1, R0
 	BLO block
-	VADD V1.D2, V0.D2, V0.D2
-	VADD V2.D2, V0.D2, V0.D2
-	VADD V3.D2, V0.D2, V0.D2
-	VADD V4.D2, V0.D2, V0.D2
-	VADD V5.D2, V0.D2, V0.D2
-	VADD V6.D2, V0.D2, V0.D2
-	VADD V7.D2, V0.D2, V0.D2
+	LATER_SUMS(ADD_TO_FIRST)
 	VMOV V0.D[0], R2
 	VMOV V0.D[1], R3
 	ADD R3, R2
@@ -101,9 +74,7 @@ block:
 	RET
 
 TEXT ·flushLines(SB), NOSPLIT, $0-24
-	MOVD words_base+0(FP), R0
-	MOVD words_len+8(FP), R1
-	ADD R1<<3, R0, R1
+	WORDS
 line:
 	DC CIVAC, R0
 	ADD $64, R0
