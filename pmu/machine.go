@@ -15,6 +15,8 @@ import (
 
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
+
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
 // processor identifies a CPU. On Arm, vendor is the implementer and model the part.
@@ -37,7 +39,8 @@ func parseProcessor(cpuinfo string) (p processor) {
 		case "cpu family":
 			p.family = int(number)
 		case "model", "CPU part":
-			p.model, numbers[int(number)] = int(number), true
+			p.model = int(number)
+			numbers[p.model] = true
 		case "flags":
 			if strings.Contains(value+" ", "avx512f ") {
 				p.vectorBits = 512
@@ -99,23 +102,6 @@ var corePMUs = sync.OnceValue(func() []corePMU {
 	return []corePMU{{"cpu", unix.PERF_TYPE_RAW, os.DirFS(perf.PMUEventBaseDir + "/cpu")}}
 })
 
-// parseRanges reads a list such as "0-3,8" as pairs of a first and a last number, all below limit.
-func parseRanges(text string, limit int) (ranges [][2]int, ok bool) {
-	for part := range strings.SplitSeq(text, ",") {
-		from, to, isRange := strings.Cut(part, "-")
-		if !isRange {
-			to = from
-		}
-		first, err1 := strconv.Atoi(from)
-		last, err2 := strconv.Atoi(to)
-		if err1 != nil || err2 != nil || first > last || last >= limit {
-			return nil, false
-		}
-		ranges = append(ranges, [2]int{first, last})
-	}
-	return ranges, true
-}
-
 // encode turns the terms of an event in sysfs, such as "event=0x3c,umask=0x1", into its configuration.
 func (c corePMU) encode(terms string) (config [3]uint64, ok bool) {
 	for term := range strings.SplitSeq(terms, ",") {
@@ -127,8 +113,8 @@ func (c corePMU) encode(terms string) (config [3]uint64, ok bool) {
 		format, _ := c.read("format/" + name)
 		field, bits, _ := strings.Cut(format, ":")
 		word := slices.Index([]string{"config", "config1", "config2"}, field)
-		ranges, valid := parseRanges(bits, 64)
-		if err != nil || word < 0 || !valid {
+		ranges, _ := human.ParseRuns(bits)
+		if err != nil || word < 0 || len(ranges) == 0 || ranges[len(ranges)-1][1] >= 64 {
 			return config, false
 		}
 		for _, r := range ranges {

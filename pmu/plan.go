@@ -105,7 +105,7 @@ func dropDependents(counters []counter) {
 // NewPlan finds out what can be counted: the events for this processor, and those of a list as for CheckEvents.
 // The plan is usable even with an error, which says what is wrong with the list.
 func NewPlan(requested string) (*Plan, error) {
-	if requested == "" {
+	if requested == "" { // then sysfs need not be read
 		return defaultPlan().with("", nil, nil)
 	}
 	return defaultPlan().with(requested, corePMUs(), tryGroup)
@@ -165,6 +165,13 @@ func (p *Plan) request(name string) (found bool) {
 		}
 	}
 	return found
+}
+
+func (p *Plan) eventsOf(b batch) (events []event) {
+	for _, i := range b.counters {
+		events = append(events, p.counters[i].event)
+	}
+	return events
 }
 
 // Empty reports whether nothing can be counted.

@@ -4,12 +4,15 @@ package pmu
 
 import (
 	"errors"
+	"maps"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	perf "github.com/hodgesds/perf-utils"
 	"golang.org/x/sys/unix"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/host/cpuset"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -27,10 +30,7 @@ var errCoreNotAllowed = errors.New("no such core is allowed")
 // addFitting adds a batch to the plan, in as few pieces as will run. Only a trial can tell:
 // the kernel accepts a group that needs the counter which the NMI watchdog or a hypervisor holds.
 func (p *Plan) addFitting(b batch, on corePMU, try trial) {
-	events := make([]event, len(b.counters))
-	for i, index := range b.counters {
-		events[i] = p.counters[index].event
-	}
+	events := p.eventsOf(b)
 	if !p.hybrid {
 		on = corePMU{}
 	}
@@ -100,12 +100,9 @@ func tryGroup(events []event, on corePMU) (r reading, err error) {
 // moveTo binds this thread to a core of one kind.
 func moveTo(c corePMU) bool {
 	list, _ := c.read("cpus")
-	ranges, _ := parseRanges(list, 1024)
-	for _, r := range ranges {
-		for cpu := r[0]; cpu <= r[1]; cpu++ {
-			if _, err := perf.LockThread(cpu); err == nil {
-				return true
-			}
+	for _, cpu := range slices.Sorted(maps.Keys(cpuset.Set{}.Add(list))) {
+		if _, err := perf.LockThread(cpu); err == nil {
+			return true
 		}
 	}
 	return false

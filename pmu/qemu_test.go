@@ -64,9 +64,7 @@ func TestKernelDriver(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	program, err := os.ReadFile(filepath.Join(dir, "init"))
-	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "initrd"), archive(program), 0o644)); err != nil {
-		t.Fatal(err)
-	}
+	must(t, errors.Join(err, os.WriteFile(filepath.Join(dir, "initrd"), archive(program), 0o644)))
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	// With this -icount, an instruction takes one cycle and one nanosecond.
@@ -141,9 +139,7 @@ func wantAlternation(t *testing.T, o outcome, name string, tolerance float64) {
 func TestGuestChoosesItsEvents(t *testing.T) {
 	inGuest(t)
 	p, err := NewPlan("inst_retired,task-clock,r80c1")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	o := measure(t, shortenPeriods(p), alternate)
 	for _, name := range []string{"cycles", "instructions", "task-clock"} {
 		wantAlternation(t, o, name, 0.1)
@@ -187,9 +183,7 @@ func TestGuestMultiplexes(t *testing.T) {
 func TestGuestWithoutLockedMemory(t *testing.T) {
 	inGuest(t)
 	p, _ := NewPlan("")
-	if err := unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{}); err != nil {
-		t.Fatal(err)
-	}
+	must(t, unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{}))
 	// 516 KiB hold 14 rings of 36, and one of 12.
 	for i := range 16 {
 		thread, err := p.Open(os.Getpid(), true)

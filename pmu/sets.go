@@ -126,12 +126,12 @@ func neoverse(backend event, arithmetic ...event) set {
 
 // genericSet has only events whose meaning is the same everywhere, or that no metric uses.
 func genericSet() set {
-	g := group{genericEvents["cycles"], genericEvents["instructions"]}
-	g[0].Name, g[0].Role, g[0].Weight = "cycles", profile.RoleCycles, 1
-	g[1].Name, g[1].Role, g[1].Weight = "instructions", profile.RoleInstructions, 1
-	misses := genericEvents["cache-misses"]
-	misses.Name = "cache-misses"
-	return set{append(g, misses)}
+	generic := func(name string, role profile.Role, weight float64) event {
+		e := genericEvents[name]
+		e.Counter = profile.Counter{Name: name, Role: role, Weight: weight}
+		return e
+	}
+	return set{{generic("cycles", profile.RoleCycles, 1), generic("instructions", profile.RoleInstructions, 1), generic("cache-misses", "", 0)}}
 }
 
 // model is a row of the table of processors.

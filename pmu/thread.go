@@ -19,9 +19,8 @@ import (
 // openDescriptors is how many descriptors all threads hold.
 var openDescriptors atomic.Int64
 
-// descriptorAllowance is how many they may hold. The rest is for what matters more: a
-// collector needs three for each rank.
-// Other threads leave a quarter to the main threads of ranks yet to come.
+// descriptorAllowance is how many they may hold. The rest is for what matters more: a collector
+// needs three for each rank. Other threads leave a quarter to the main threads of ranks yet to come.
 func descriptorAllowance(main bool) int64 {
 	var limit unix.Rlimit
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // Go has raised it as far as it can
@@ -73,11 +72,7 @@ func (t *Thread) open(tid int, main bool) error {
 		return unix.EMFILE
 	}
 	for _, b := range t.plan.batches {
-		events := make([]event, len(b.counters))
-		for i, index := range b.counters {
-			events[i] = t.plan.counters[index].event
-		}
-		fds, err := openGroup(events, tid, b.pinned)
+		fds, err := openGroup(t.plan.eventsOf(b), tid, b.pinned)
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // outcome is the totals by event, and the placed counts by event and function.
 type outcome struct {
 	totals, running, seconds map[string]float64
@@ -28,9 +35,7 @@ func measure(t *testing.T, p *Plan, work func(drain func())) outcome {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	thread, err := p.Open(unix.Gettid(), true)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer thread.Close()
 	o := outcome{totals: map[string]float64{}, running: map[string]float64{}, seconds: map[string]float64{}, placed: map[[2]string]float64{}}
 	drain := func() {
@@ -62,9 +67,7 @@ func wantNear(t *testing.T, what string, got, want, part float64) {
 func software(t *testing.T, names string) *Plan {
 	t.Helper()
 	p, err := new(Plan).with(names, nil, tryGroup)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	if p.Empty() {
 		t.Skip(p.Describe().Counters[0].Problem)
 	}
@@ -81,9 +84,7 @@ func fault(page []byte, times int) {
 
 func onePage(t *testing.T) []byte {
 	page, err := unix.Mmap(-1, 0, os.Getpagesize(), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(func() { _ = unix.Munmap(page) })
 	return page
 }
@@ -116,9 +117,7 @@ func TestRingWrapsAndCountsItsLosses(t *testing.T) {
 func TestDescriptorsAreLeftForRanks(t *testing.T) {
 	p := software(t, "page-faults,task-clock")
 	var old unix.Rlimit
-	if err := errors.Join(unix.Getrlimit(unix.RLIMIT_NOFILE, &old), unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 800, Max: old.Max})); err != nil {
-		t.Fatal(err)
-	}
+	must(t, errors.Join(unix.Getrlimit(unix.RLIMIT_NOFILE, &old), unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 800, Max: old.Max})))
 	defer func() { _ = unix.Setrlimit(unix.RLIMIT_NOFILE, &old) }()
 	// 768 are kept free. Of the other 32, a quarter is for main threads.
 	for _, c := range []struct {

@@ -23,7 +23,7 @@ func nodeBandwidth(set instructionSet, cpus []int) (int, float64) {
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(len(cpus) + 1))
 	size := min(streamBytes, nodeBytes/len(cpus)) / readBlock * readBlock
-	t := &readerGroup{spans: make([]span, len(cpus))}
+	g := &readerGroup{spans: make([]span, len(cpus))}
 	var readers sync.WaitGroup
 	for member, cpu := range cpus {
 		readers.Go(func() {
@@ -34,16 +34,16 @@ func nodeBandwidth(set instructionSet, cpus []int) (int, float64) {
 				defer buf.free()
 			}
 			if err != nil || pinErr != nil {
-				t.failed.Store(true)
+				g.failed.Store(true)
 			}
-			t.read(member, set, buf.words)
+			g.read(member, set, buf.words)
 		})
 	}
 	readers.Wait()
-	if t.best == 0 {
+	if g.best == 0 {
 		return 0, 0
 	}
-	return len(cpus), float64(size*len(cpus)) / t.best.Seconds()
+	return len(cpus), float64(size*len(cpus)) / g.best.Seconds()
 }
 
 // pin keeps the calling goroutine on one CPU until unpin, which is to be called even after an error.
@@ -79,40 +79,40 @@ type readerGroup struct {
 }
 
 // read is one member's part in all rounds.
-func (t *readerGroup) read(member int, set instructionSet, words []uint64) {
-	t.barrier(func() { t.began, t.done = time.Now(), t.failed.Load() })
-	for !t.done {
+func (g *readerGroup) read(member int, set instructionSet, words []uint64) {
+	g.barrier(func() { g.began, g.done = time.Now(), g.failed.Load() })
+	for !g.done {
 		set.flush(words)
-		t.barrier(func() {})
+		g.barrier(func() {})
 		start := time.Now()
 		set.read(words)
-		t.spans[member] = span{start, time.Now()}
-		t.barrier(t.endRound)
+		g.spans[member] = span{start, time.Now()}
+		g.barrier(g.endRound)
 	}
 }
 
 // endRound times from the first start to the last end, so that readers who took turns are not
 // credited with having shared the memory.
-func (t *readerGroup) endRound() {
-	first := slices.MinFunc(t.spans, func(a, b span) int { return a.start.Compare(b.start) })
-	last := slices.MaxFunc(t.spans, func(a, b span) int { return a.end.Compare(b.end) })
-	if took := last.end.Sub(first.start); took > 0 && (t.best == 0 || took < t.best) {
-		t.best = took
+func (g *readerGroup) endRound() {
+	first := slices.MinFunc(g.spans, func(a, b span) int { return a.start.Compare(b.start) })
+	last := slices.MaxFunc(g.spans, func(a, b span) int { return a.end.Compare(b.end) })
+	if took := last.end.Sub(first.start); took > 0 && (g.best == 0 || took < g.best) {
+		g.best = took
 	}
-	t.rounds++
-	t.done = t.rounds >= minRepetitions && time.Since(t.began) >= nodeBudget
+	g.rounds++
+	g.done = g.rounds >= minRepetitions && time.Since(g.began) >= nodeBudget
 }
 
 // barrier waits for all members, the last of whom calls decide first. It spins, because waking a
 // sleeping thread can take as long as a round.
-func (t *readerGroup) barrier(decide func()) {
-	passed := t.barriersPassed.Load()
-	if t.arrived.Add(1) == int64(len(t.spans)) {
+func (g *readerGroup) barrier(decide func()) {
+	passed := g.barriersPassed.Load()
+	if g.arrived.Add(1) == int64(len(g.spans)) {
 		decide()
-		t.arrived.Store(0)
-		t.barriersPassed.Add(1)
+		g.arrived.Store(0)
+		g.barriersPassed.Add(1)
 	}
-	for t.barriersPassed.Load() == passed {
+	for g.barriersPassed.Load() == passed {
 		continue
 	}
 }

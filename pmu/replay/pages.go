@@ -46,25 +46,25 @@ type pageHistory struct {
 var pageSeed = maphash.MakeSeed()
 
 // add takes in a replay's pages, and returns those to capture from now on.
-func (r changingPages) add(m *x86.Machine, memory io.ReaderAt) []uint64 {
+func (c changingPages) add(m *x86.Machine, memory io.ReaderAt) []uint64 {
 	// A search through a large array touches thousands of pages, once each.
 	busiest := slices.SortedFunc(m.Steering, func(a, b x86.SteeringPage) int { return cmp.Compare(b.Loads, a.Loads) })
-	if len(r) >= maxWatchedPages {
-		maps.DeleteFunc(r, func(_ uint64, h pageHistory) bool { return h.changes <= 1 })
+	if len(c) >= maxWatchedPages {
+		maps.DeleteFunc(c, func(_ uint64, h pageHistory) bool { return h.changes <= 1 })
 	}
 	var data [4096]byte
 	for _, page := range busiest[:min(len(busiest), maxWatchedPages/8)] {
-		h, seen := r[page.Address]
-		if _, err := memory.ReadAt(data[:], int64(page.Address)); err != nil || !seen && len(r) >= maxWatchedPages {
+		h, seen := c[page.Address]
+		if _, err := memory.ReadAt(data[:], int64(page.Address)); err != nil || !seen && len(c) >= maxWatchedPages {
 			continue
 		}
 		hash := maphash.Bytes(pageSeed, data[:])
 		if page.Written || seen && hash != h.hash {
 			h.changes++
 		}
-		r[page.Address] = pageHistory{hash, h.changes}
+		c[page.Address] = pageHistory{hash, h.changes}
 	}
-	pages := slices.DeleteFunc(slices.Collect(maps.Keys(r)), func(address uint64) bool { return r[address].changes == 0 })
-	slices.SortFunc(pages, func(a, b uint64) int { return cmp.Or(cmp.Compare(r[b].changes, r[a].changes), cmp.Compare(a, b)) })
+	pages := slices.DeleteFunc(slices.Collect(maps.Keys(c)), func(address uint64) bool { return c[address].changes == 0 })
+	slices.SortFunc(pages, func(a, b uint64) int { return cmp.Or(cmp.Compare(c[b].changes, c[a].changes), cmp.Compare(a, b)) })
 	return pages[:min(len(pages), maxCapturedPages)]
 }

@@ -45,12 +45,8 @@ func (n *Node) Join(pid int, memory *os.File, mode string, replan func()) *Proce
 	return p
 }
 
-// Leave closes the process's memory.
-func (p *Process) Leave() {
-	if p.memory != nil {
-		p.memory.Close()
-	}
-}
+// Leave closes the process's memory, if there is any.
+func (p *Process) Leave() { p.memory.Close() }
 
 // Count adds a sample at an address of a function. That is zero if it fell in MPI, or in code without bounds.
 func (p *Process) Count(in Function, address uint64, cpu time.Duration) {

@@ -1,8 +1,6 @@
 package x86
 
-import (
-	"math/bits"
-)
+import "math/bits"
 
 // flags holds a result, from which the zero and sign flags are read.
 type flags struct {

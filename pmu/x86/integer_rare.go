@@ -30,7 +30,7 @@ func withFlags(f func(x, y uint64, size uint) (z uint64, carry bool)) func(*Mach
 	return func(m *Machine, in *Inst) {
 		x, y, t := m.sources(in)
 		z, carry := f(x, y, in.size())
-		m.flags = (flags{z << in.shift, uint8(z), carry, false, t, t, t})
+		m.flags = flags{z << in.shift, uint8(z), carry, false, t, t, t}
 		if in.name == x86asm.TZCNT || in.name == x86asm.LZCNT {
 			m.overflowTaint = lost
 		}

@@ -155,9 +155,6 @@ func (m *Machine) Instructions(yield func(*Inst) bool) {
 	}
 }
 
-// Next returns the instruction that is about to run.
-func (m *Machine) Next() *Inst { return m.current }
-
 // Register returns an integer register.
 func (m *Machine) Register(number int) (uint64, Trust) {
 	return m.regs[number&31], m.regTaints[number&31].trust()

@@ -151,12 +151,12 @@ func (p tracee) follow(check func(in *Inst, differences []string, unknown int)) 
 	m, wants := New(), new(Wants)
 	wants.All()
 	m.Start(s, p.memory, wants)
-	for m.Next().String() != "INT" {
-		in := m.Next()
+	for m.current.String() != "INT" {
+		in := m.current
 		if stop := m.Run(1, nil, nil); stop != Running {
 			p.Fatalf("stopped (%d) at %s at %#x, after %d steps", stop, in, in.Address, m.Steps)
 		}
-		if m.Next() == in { // a string instruction
+		if m.current == in { // a string instruction
 			continue
 		}
 		for s.PC == in.Address {
@@ -164,8 +164,8 @@ func (p tracee) follow(check func(in *Inst, differences []string, unknown int)) 
 			p.wait()
 			s = p.state()
 		}
-		if s.PC != m.Next().Address {
-			p.Fatalf("%s at %#x leads to %#x, want %#x", in, in.Address, m.Next().Address, s.PC)
+		if s.PC != m.current.Address {
+			p.Fatalf("%s at %#x leads to %#x, want %#x", in, in.Address, m.current.Address, s.PC)
 		}
 		found, unknown := differences(m, in, s)
 		check(in, found, unknown)

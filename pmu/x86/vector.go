@@ -85,7 +85,7 @@ func (m *Machine) compute(in *Inst) {
 	}
 	if t < firstLoad {
 		z := &m.scratch
-		*z = (vector{})
+		*z = vector{}
 		if in.levels[3] < 3 {
 			copy(z[:16], m.vectors[in.merged][:])
 		}
@@ -134,7 +134,7 @@ func (d *decoder) classify(name string) {
 		} else if parts[3] == "S" {
 			number, size = profile.Single, 4
 		}
-		d.Work = (Work{Arithmetic: true, Number: number, Flops: 1})
+		d.Work = Work{Arithmetic: true, Number: number, Flops: 1}
 		if parts[2] == "P" {
 			d.Work.Bits, d.Work.Flops = 8*d.width, uint64(d.width/size)
 		}
