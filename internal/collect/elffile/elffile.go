@@ -68,6 +68,16 @@ func Segment(p *elf.Prog, offset, limit uint64) []byte {
 	return data
 }
 
+// LoadedAt returns what the file loads from an address on, up to a limit, or nil.
+func (f *File) LoadedAt(address, limit uint64) []byte {
+	for _, p := range f.Progs {
+		if p.Type == elf.PT_LOAD && address-p.Vaddr < p.Filesz {
+			return Segment(p, address-p.Vaddr, limit)
+		}
+	}
+	return nil
+}
+
 // Content returns the content of the section with the given name, or nil.
 func (f *File) Content(name string) (data []byte, address uint64) {
 	var err error

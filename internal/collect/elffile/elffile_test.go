@@ -9,12 +9,17 @@ import (
 	"testing"
 )
 
-// hold returns a file that is held in one of the three ways.
-func hold(t *testing.T, path, way string) *Held {
-	held, err := Hold(path)
+func must(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// hold returns a file that is held in one of the three ways.
+func hold(t *testing.T, path, way string) *Held {
+	held, err := Hold(path)
+	must(t, err)
 	t.Cleanup(held.Close)
 	if way == "mapping" {
 		held.image = mapIfRoom(held.file, held.Size())
@@ -43,13 +48,9 @@ func TestHeldFile(t *testing.T) {
 	} {
 		for _, way := range []string{"descriptor", "mapping", "path"} {
 			t.Chdir(t.TempDir())
-			if err := errors.Join(os.WriteFile("a", []byte("old"), 0o644), os.WriteFile("b", []byte("new"), 0o644), os.Link("a", "alias")); err != nil {
-				t.Fatal(err)
-			}
+			must(t, errors.Join(os.WriteFile("a", []byte("old"), 0o644), os.WriteFile("b", []byte("new"), 0o644), os.Link("a", "alias")))
 			held := hold(t, "a", way)
-			if err := c.change(); err != nil {
-				t.Fatal(err)
-			}
+			must(t, c.change())
 			content := make([]byte, 3)
 			_, err := held.ReadAt(content, 0)
 			survives := strings.Contains(c.survivors, way)
@@ -62,9 +63,7 @@ func TestHeldFile(t *testing.T) {
 
 func TestPipeIsRefusedWithoutBlocking(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pipe")
-	if err := syscall.Mkfifo(path, 0o644); err != nil {
-		t.Fatal(err)
-	}
+	must(t, syscall.Mkfifo(path, 0o644))
 	if _, err := Hold(path); err == nil {
 		t.Error("a pipe was accepted")
 	}

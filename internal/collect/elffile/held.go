@@ -87,9 +87,7 @@ func mapIfRoom(file *os.File, size int64) []byte {
 
 // Close lets go of the file, which must not be read afterwards.
 func (h *Held) Close() {
-	if h.file != nil {
-		h.file.Close()
-	}
+	h.file.Close() // it may be nil
 	if h.image != nil {
 		_ = syscall.Munmap(h.image) // it is ours, and whole
 		mappedFiles.Add(-1)

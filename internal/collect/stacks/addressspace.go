@@ -50,17 +50,17 @@ func (s *addressSpace) read(unloaded bool) {
 		return
 	}
 	for i := range mappings {
-		r := &mappings[i]
-		if r.path != vdso && (!strings.HasPrefix(r.path, "/") || strings.HasPrefix(r.path, "/memfd:")) {
+		mapping := &mappings[i]
+		if mapping.path != vdso && (!strings.HasPrefix(mapping.path, "/") || strings.HasPrefix(mapping.path, "/memfd:")) {
 			continue
 		}
-		old := s.at(r.start)
-		known := old != nil && old.file == r.file
-		r.plugin = s.mappings != nil && (!known || old.plugin)
+		old := s.at(mapping.start)
+		known := old != nil && old.file == mapping.file
+		mapping.plugin = s.mappings != nil && (!known || old.plugin)
 		if known && !unloaded {
-			r.module = old.module
+			mapping.module = old.module
 		} else {
-			r.module = s.modules.mapped(s.pid, *r)
+			mapping.module = s.modules.mapped(s.pid, *mapping)
 		}
 	}
 	s.mappings = mappings
@@ -77,21 +77,21 @@ func (s *addressSpace) at(address uint64) *codeMapping {
 
 // find is like at, and makes the mapping ready for use.
 func (s *addressSpace) find(address uint64) *codeMapping {
-	r := s.at(address)
-	if r == nil || r.module == nil || r.bias != 0 {
-		return r
+	mapping := s.at(address)
+	if mapping == nil || mapping.module == nil || mapping.bias != 0 {
+		return mapping
 	}
-	r.bias = r.start - r.module.addressOf(r.offset)
-	if r.plugin {
-		r.module.readAhead()
+	mapping.bias = mapping.start - mapping.module.addressOf(mapping.offset)
+	if mapping.plugin {
+		mapping.module.readAhead()
 	}
-	return r
+	return mapping
 }
 
 // findOrRefresh is like find, and also looks for code that was loaded before the samples now being unwound were taken.
 func (s *addressSpace) findOrRefresh(address uint64) *codeMapping {
-	if r := s.find(address); r != nil || s.upToDate {
-		return r
+	if mapping := s.find(address); mapping != nil || s.upToDate {
+		return mapping
 	}
 	s.refresh()
 	return s.find(address)

@@ -21,9 +21,10 @@ const maxAnnouncedThreads = 256
 
 // countedThread is a thread that counting was tried on.
 type countedThread struct {
-	tid      int         // as the process knows it
-	index    int         // in Process.Threads, or profile.Folded
-	counters *pmu.Thread // nil if that failed
+	tid      int                  // as the process knows it
+	index    int                  // in Process.Threads, or profile.Folded
+	counters *pmu.Thread          // nil if that failed
+	final    profile.ThreadCounts // once it has ended
 	// justStarted says that the time samples now being drained were taken before it was counted.
 	justStarted bool
 }
@@ -34,22 +35,17 @@ type counting struct {
 	live    map[int]*countedThread // by tid
 	tids    []int                  // by index
 	started int
-	ended   []endedThread
+	ended   []*countedThread
 	folded  map[int]profile.ThreadCount // by counter
 	code    codeCounts
 	summary profile.Counts // its losses are those of the threads that have ended
-}
-
-type endedThread struct {
-	countedThread
-	totals profile.ThreadCounts
 }
 
 // Count makes the sampler count a plan's events too. The main thread is counted from now on.
 func (s *Sampler) Count(plan *pmu.Plan) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.counting = &counting{plan: plan, live: map[int]*countedThread{}, folded: map[int]profile.ThreadCount{}}
+	s.counting = &counting{plan: plan, live: map[int]*countedThread{}, folded: map[int]profile.ThreadCount{}, code: newCodeCounts()}
 	if !plan.Empty() {
 		_ = s.recording.AnnounceThreads(true) // else they are found at the next drain
 		s.findThreads()
@@ -152,11 +148,11 @@ func (s *Sampler) countSample(sample *intercept.Sample) {
 }
 
 func (s *Sampler) codeAddressOf(address uint64) codeAddress {
-	r := s.space.findOrRefresh(address)
-	if r == nil || r.module == nil {
+	mapping := s.space.findOrRefresh(address)
+	if mapping == nil || mapping.module == nil {
 		return codeAddress{}
 	}
-	return codeAddress{r.module, address - r.bias}
+	return codeAddress{mapping.module, address - mapping.bias}
 }
 
 // drainCounters reads the overflows, and lets go of the threads that have ended.
@@ -186,10 +182,11 @@ func (c *counting) retire(t *countedThread) {
 		return
 	}
 	addLosses(&c.summary, t.counters)
-	if totals := t.counters.Totals(); len(c.ended) < maxAnnouncedThreads {
-		c.ended = append(c.ended, endedThread{countedThread{tid: t.tid, index: t.index}, totals})
+	t.final = t.counters.Totals()
+	if len(c.ended) < maxAnnouncedThreads {
+		c.ended = append(c.ended, t)
 	} else {
-		fold(c.folded, totals)
+		fold(c.folded, t.final)
 	}
 	t.counters.Close()
 }
@@ -252,7 +249,7 @@ func (c *counting) totals(threads []profile.Thread) *profile.Counts {
 		}
 	}
 	for _, t := range c.ended {
-		add(&t.countedThread, t.totals)
+		add(t, t.final)
 	}
 	for _, t := range c.live {
 		if t.counters != nil {

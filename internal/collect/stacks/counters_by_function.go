@@ -39,9 +39,6 @@ type overflows struct {
 }
 
 func (p *inlinedPart) add(counter int, o overflows) {
-	if p.overflows == nil {
-		p.overflows = map[int]overflows{}
-	}
 	sum := p.overflows[counter]
 	p.overflows[counter] = overflows{sum.number + o.number, sum.count + o.count}
 }
@@ -55,13 +52,14 @@ type codeCounts struct {
 	namedParts   map[codeAddress]*inlinedPart // the part of each address that has been named
 }
 
+func newCodeCounts() codeCounts {
+	return codeCounts{map[codeAddress]*compiledFunction{}, map[codeAddress]*inlinedPart{}, map[codeAddress]*inlinedPart{}}
+}
+
 func (c *codeCounts) functionOf(at codeAddress) *compiledFunction {
 	// Code without unwind rules counts as one function for each file.
 	at.address, _, _ = at.module.rules().Function(at.address)
 	if c.functions[at] == nil {
-		if c.functions == nil {
-			c.functions = map[codeAddress]*compiledFunction{}
-		}
 		c.functions[at] = &compiledFunction{parts: map[string]*inlinedPart{}}
 	}
 	return c.functions[at]
@@ -72,11 +70,8 @@ func (c *codeCounts) partAt(at codeAddress) *inlinedPart {
 	if known := c.namedParts[at]; known != nil {
 		return known
 	}
-	if c.unnamedParts == nil {
-		c.unnamedParts, c.namedParts = map[codeAddress]*inlinedPart{}, map[codeAddress]*inlinedPart{}
-	}
 	if c.unnamedParts[at] == nil && len(c.unnamedParts) < maxAddresses {
-		c.unnamedParts[at] = &inlinedPart{codeAddress: at}
+		c.unnamedParts[at] = &inlinedPart{codeAddress: at, overflows: map[int]overflows{}}
 	}
 	return c.unnamedParts[at]
 }
@@ -85,11 +80,11 @@ func (c *codeCounts) addTime(at codeAddress, cpu time.Duration, inMPI bool) {
 	if at.module == nil {
 		return
 	}
-	if r := c.functionOf(at); inMPI {
-		r.inMPI += cpu
-	} else if s := c.partAt(at); s != nil {
-		r.outsideMPI += cpu
-		s.outsideMPI += cpu
+	if function := c.functionOf(at); inMPI {
+		function.inMPI += cpu
+	} else if part := c.partAt(at); part != nil {
+		function.outsideMPI += cpu
+		part.outsideMPI += cpu
 	}
 }
 
@@ -98,15 +93,15 @@ func (c *codeCounts) addOverflow(at codeAddress, counter int, count float64) boo
 	if at.module == nil || at.module.profiler {
 		return true
 	}
-	s := c.partAt(at)
-	if s != nil {
-		s.add(counter, overflows{1, count})
+	part := c.partAt(at)
+	if part != nil {
+		part.add(counter, overflows{1, count})
 	}
-	return s != nil
+	return part != nil
 }
 
-func (r *compiledFunction) isOutsideMPI() bool {
-	return r.outsideMPI > 0 && r.inMPI <= (r.outsideMPI+r.inMPI)/maxMPIShareDivisor
+func (f *compiledFunction) isOutsideMPI() bool {
+	return f.outsideMPI > 0 && f.inMPI <= (f.outsideMPI+f.inMPI)/maxMPIShareDivisor
 }
 
 // addressesToName returns the addresses in the program's own functions.
@@ -136,18 +131,18 @@ func namesOf(addresses []codeAddress) map[codeAddress]string {
 // applyNames moves addresses into their parts.
 func (c *codeCounts) applyNames(names map[codeAddress]string) {
 	for at, name := range names {
-		s, r := c.unnamedParts[at], c.functionOf(at)
-		if p := r.parts[name]; p == nil {
-			r.parts[name] = s
+		unnamed, parts := c.unnamedParts[at], c.functionOf(at).parts
+		if part := parts[name]; part == nil {
+			parts[name] = unnamed
 		} else {
-			p.outsideMPI += s.outsideMPI
-			for counter, o := range s.overflows {
-				p.add(counter, o)
+			part.outsideMPI += unnamed.outsideMPI
+			for counter, o := range unnamed.overflows {
+				part.add(counter, o)
 			}
 		}
 		delete(c.unnamedParts, at)
 		if len(c.namedParts) < maxAddresses {
-			c.namedParts[at] = r.parts[name]
+			c.namedParts[at] = parts[name]
 		}
 	}
 }
@@ -155,9 +150,9 @@ func (c *codeCounts) applyNames(names map[codeAddress]string) {
 // rows returns the counts of the parts with most time.
 func (c *codeCounts) rows(tables *intercept.Tables) (rows profile.CodeCounts) {
 	var parts []*inlinedPart
-	for _, r := range c.functions {
-		if r.isOutsideMPI() {
-			parts = slices.AppendSeq(parts, maps.Values(r.parts))
+	for _, f := range c.functions {
+		if f.isOutsideMPI() {
+			parts = slices.AppendSeq(parts, maps.Values(f.parts))
 		}
 	}
 	slices.SortFunc(parts, func(a, b *inlinedPart) int {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
 	"github.com/gprof-mpi/gprof-mpi/pmu/arm64"
 	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
 	"github.com/gprof-mpi/gprof-mpi/pmu/x86"
@@ -36,16 +35,16 @@ func (p codeAddress) function() replay.Function {
 
 // functionAt is a replay.Locator.
 func (s *addressSpace) functionAt(address uint64) (replay.Function, uint64) {
-	r := s.find(address)
-	if r == nil {
+	mapping := s.find(address)
+	if mapping == nil {
 		return replay.Function{}, 0
 	}
-	return codeAddress{r.module, address - r.bias}.function(), r.bias
+	return codeAddress{mapping.module, address - mapping.bias}.function(), mapping.bias
 }
 
 // biasOf returns where a module is loaded.
 func (s *addressSpace) biasOf(file any) (uint64, bool) {
-	i := slices.IndexFunc(s.mappings, func(r codeMapping) bool { return r.module == file })
+	i := slices.IndexFunc(s.mappings, func(mapping codeMapping) bool { return mapping.module == file })
 	if i < 0 {
 		return 0, false
 	}
@@ -80,9 +79,9 @@ func (s *Sampler) replan() {
 func (s *Sampler) CacheFolder() string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for _, r := range s.space.mappings {
-		if r.module != nil && r.module.profiler {
-			dir := filepath.Dir(r.module.path)
+	for _, mapping := range s.space.mappings {
+		if mapping.module != nil && mapping.module.profiler {
+			dir := filepath.Dir(mapping.module.path)
 			if _, err := os.Readlink(filepath.Join(dir, "gprof-mpi")); err == nil { // a copy of the library has no such link
 				return dir
 			}
@@ -100,16 +99,11 @@ func (m *module) mixesOf(f replay.Function) instructionMixes {
 	if err != nil {
 		return nil
 	}
-	for _, p := range file.Progs {
-		if p.Type != elf.PT_LOAD || f.Start-p.Vaddr >= p.Filesz {
-			continue
-		}
-		switch bytes := elffile.Segment(p, f.Start-p.Vaddr, min(f.End-f.Start, maxFunctionBytes)); file.Machine {
-		case elf.EM_X86_64:
-			return x86.Divide(bytes)
-		case elf.EM_AARCH64:
-			return arm64.Code(bytes)
-		}
+	switch code := file.LoadedAt(f.Start, min(f.End-f.Start, maxFunctionBytes)); file.Machine {
+	case elf.EM_X86_64:
+		return x86.Divide(code)
+	case elf.EM_AARCH64:
+		return arm64.Code(code)
 	}
 	return nil
 }

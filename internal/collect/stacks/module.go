@@ -38,7 +38,6 @@ type module struct {
 	file     func() (*elffile.File, error)
 	rules    func() *unwind.Table
 	names    func() (*symbolize.Table, error)
-	stubs    func() []*elf.Section
 
 	held       *elffile.Held // nil if there is no file to read
 	fallbackID string        // stands for a build ID that the file lacks
@@ -62,22 +61,7 @@ func newModule(path string, r io.ReaderAt, problem error, debugRoots []string) *
 		withSource := !cLibrary.MatchString(filepath.Base(path))
 		return symbolize.New(f, symbolize.DebugFile(f, path, debugRoots), withSource)
 	})
-	m.stubs = sync.OnceValue(func() (sections []*elf.Section) {
-		if f, err := m.file(); err == nil {
-			sections = slices.DeleteFunc(slices.Clone(f.Sections), func(s *elf.Section) bool {
-				return !strings.HasPrefix(s.Name, ".plt")
-			})
-		}
-		return sections
-	})
 	return m
-}
-
-func (m *module) segments() []*elf.Prog {
-	if f, err := m.file(); err == nil {
-		return f.Progs
-	}
-	return nil
 }
 
 // frameData returns .eh_frame and its address.
@@ -94,18 +78,19 @@ func (m *module) frameData() ([]byte, uint64) {
 	if i < 0 {
 		return nil, 0
 	}
-	address, ok := unwind.Locate(elffile.Segment(f.Progs[i], 0, 16), f.Progs[i].Vaddr)
-	for _, p := range f.Progs {
-		if ok && p.Type == elf.PT_LOAD && address-p.Vaddr < p.Filesz {
-			return elffile.Segment(p, address-p.Vaddr, elffile.MaxSection), address
-		}
+	if address, ok := unwind.Locate(elffile.Segment(f.Progs[i], 0, 16), f.Progs[i].Vaddr); ok {
+		return f.LoadedAt(address, elffile.MaxSection), address
 	}
 	return nil, 0
 }
 
 // addressOf returns the file's own address for an offset in it, where code is mapped from.
 func (m *module) addressOf(offset uint64) uint64 {
-	for _, p := range m.segments() {
+	f, err := m.file()
+	if err != nil {
+		return offset
+	}
+	for _, p := range f.Progs {
 		if p.Type == elf.PT_LOAD && p.Flags&elf.PF_X != 0 && offset >= p.Off&^uint64(os.Getpagesize()-1) && offset < p.Off+p.Filesz {
 			return offset - p.Off + p.Vaddr
 		}
@@ -113,17 +98,11 @@ func (m *module) addressOf(offset uint64) uint64 {
 	return offset
 }
 
-func (m *module) inStub(address uint64) bool {
-	return slices.ContainsFunc(m.stubs(), func(s *elf.Section) bool { return address-s.Addr < s.Size })
-}
-
-func (m *module) inInit(address uint64) bool {
+// inSection reports whether an address is in a section whose name starts with a prefix.
+func (m *module) inSection(prefix string, address uint64) bool {
 	f, err := m.file()
-	if err != nil {
-		return false
-	}
-	s := f.Section(".init")
-	return s != nil && address-s.Addr < s.Size
+	holds := func(s *elf.Section) bool { return address-s.Addr < s.Size && strings.HasPrefix(s.Name, prefix) }
+	return err == nil && slices.ContainsFunc(f.Sections, holds)
 }
 
 func (m *module) describe() profile.Module {
@@ -150,7 +129,6 @@ func (m *module) readAhead() {
 	const largest = 32 << 20
 	if m.held != nil && m.held.Size() <= largest && unix.Access(m.path, unix.W_OK) == nil {
 		m.rules()
-		m.stubs()
 		_, _ = m.names() // framesAt reports any problem
 	}
 }
@@ -197,11 +175,11 @@ var errReplaced = errors.New("it was deleted or replaced during the run")
 
 // mapped returns the module behind a mapping of the process pid. The file is opened
 // now and held, so that replacing it later costs nothing.
-func (ms *Modules) mapped(pid int, r codeMapping) *module {
+func (ms *Modules) mapped(pid int, mapping codeMapping) *module {
 	ms.mutex.Lock()
 	defer ms.mutex.Unlock()
-	path, deleted := strings.CutSuffix(r.path, deletedSuffix)
-	if m := ms.byFile[r.file]; m != nil && !m.outdated(deleted) {
+	path, deleted := strings.CutSuffix(mapping.path, deletedSuffix)
+	if m := ms.byFile[mapping.file]; m != nil && !m.outdated(deleted) {
 		return m
 	}
 	var m *module
@@ -210,7 +188,7 @@ func (ms *Modules) mapped(pid int, r codeMapping) *module {
 	case path == vdso:
 		content, err := ownVDSO()
 		m = newModule(path, content, err, nil)
-	case target == r.path:
+	case target == mapping.path:
 		m = ms.hold(path, exe)
 	case deleted:
 		m = newModule(path, nil, errReplaced, nil)
@@ -221,7 +199,7 @@ func (ms *Modules) mapped(pid int, r codeMapping) *module {
 		// A result tells the files of one path apart by their build IDs alone.
 		m.fallbackID = fmt.Sprintf("%016x", time.Now().UnixNano())
 	}
-	ms.byFile[r.file] = m
+	ms.byFile[mapping.file] = m
 	ms.byPath[path] = append(ms.byPath[path], m)
 	return m
 }
@@ -274,10 +252,10 @@ func ownVDSO() (io.ReaderAt, error) {
 		return nil, err
 	}
 	defer memory.Close()
-	for _, r := range parseCodeMappings(procmaps.Read(os.Getpid())) {
-		if r.path == vdso {
-			image := make([]byte, r.end-r.start)
-			_, err := memory.ReadAt(image, int64(r.start))
+	for _, mapping := range parseCodeMappings(procmaps.Read(os.Getpid())) {
+		if mapping.path == vdso {
+			image := make([]byte, mapping.end-mapping.start)
+			_, err := memory.ReadAt(image, int64(mapping.start))
 			return bytes.NewReader(image), err
 		}
 	}

@@ -105,13 +105,9 @@ func exportsMPI(file *elffile.File) bool {
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 		return false
 	}
-	symbols, _ := dynamicSymbols(file) // a damaged table exports nothing
+	defer elffile.Guard(new(error))
+	symbols, _ := file.DynamicSymbols() // a damaged table exports nothing
 	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == "MPI_Init" && s.Section != elf.SHN_UNDEF })
-}
-
-func dynamicSymbols(file *elffile.File) (symbols []elf.Symbol, err error) {
-	defer elffile.Guard(&err)
-	return file.DynamicSymbols()
 }
 
 // findStrippedMPI marks the modules that have MPI linked in, but no symbols to say so.

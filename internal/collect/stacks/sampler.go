@@ -131,16 +131,16 @@ func (s *Sampler) Drain() {
 // addComputing estimates for how long in each time slice some thread ran outside
 // MPI. It errs towards threads taking turns, and so towards less idle time.
 func (s *Sampler) addComputing() {
-	for m, threads := range s.outsideMPI {
+	for slice, threads := range s.outsideMPI {
 		var all, longest time.Duration
 		for _, cpu := range threads {
 			all += cpu
 			longest = max(longest, cpu)
 		}
 		union := max(longest, min(all, timeSliceLength))
-		s.computing[m.phase] += union
-		if m.phase == profile.Running {
-			s.computingByRegion[m.region] += union
+		s.computing[slice.phase] += union
+		if slice.phase == profile.Running {
+			s.computingByRegion[slice.region] += union
 		}
 	}
 	clear(s.outsideMPI)
@@ -148,11 +148,11 @@ func (s *Sampler) addComputing() {
 
 func (s *Sampler) add(sample *intercept.Sample) {
 	if !sample.Overlaps {
-		m := timeSlice{sample.Time / timeSliceLength, sample.Phase, sample.Region}
-		if s.outsideMPI[m] == nil {
-			s.outsideMPI[m] = map[int]time.Duration{}
+		slice := timeSlice{sample.Time / timeSliceLength, sample.Phase, sample.Region}
+		if s.outsideMPI[slice] == nil {
+			s.outsideMPI[slice] = map[int]time.Duration{}
 		}
-		s.outsideMPI[m][sample.Thread] += sample.CPU
+		s.outsideMPI[slice][sample.Thread] += sample.CPU
 	}
 	root := s.walk(sample)
 	s.stack = markGPUWait(sample, s.stack)
@@ -198,21 +198,21 @@ func (s *Sampler) walk(sample *intercept.Sample) (root int) {
 func (s *Sampler) walkFrom(frame unwind.Frame, memory unwind.Memory, wrapper uint64) (root int) {
 	s.stack = s.stack[:0]
 	for depth := range maxDepth {
-		r := s.space.findOrRefresh(frame.Address())
+		mapping := s.space.findOrRefresh(frame.Address())
 		ownFrame := wrapper == 0 || frame.SP() > wrapper
-		if r == nil || r.module == nil {
+		if mapping == nil || mapping.module == nil {
 			if depth == 0 && ownFrame {
 				s.stack = append(s.stack, codeAddress{})
 			}
 			break
 		}
-		here := codeAddress{r.module, frame.Address() - r.bias}
-		outcome := r.module.rules().Step(&frame, r.bias, memory)
-		if outcome == unwind.Stuck && r.module.inInit(here.address) {
+		here := codeAddress{mapping.module, frame.Address() - mapping.bias}
+		outcome := mapping.module.rules().Step(&frame, mapping.bias, memory)
+		if outcome == unwind.Stuck && mapping.module.inSection(".init", here.address) {
 			outcome = frame.StepOutOfInit(memory)
 		}
 		// A PLT stub's time is its caller's.
-		if ownFrame && !r.module.profiler && (depth > 0 || outcome != unwind.Moved || !r.module.inStub(here.address)) {
+		if ownFrame && !mapping.module.profiler && (depth > 0 || outcome != unwind.Moved || !mapping.module.inSection(".plt", here.address)) {
 			s.stack = append(s.stack, here)
 		}
 		if outcome == unwind.AtRoot {

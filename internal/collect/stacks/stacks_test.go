@@ -29,7 +29,7 @@ const someMaps = `55d0-55e0 r--p 00000000 fe:00 17                         /bin/
 7f00-7f10 rwxp 00000000 00:00 0 
 `
 
-func TestParseRegions(t *testing.T) {
+func TestParseCodeMappings(t *testing.T) {
 	want := []codeMapping{
 		{start: 0x55e0, end: 0x55f0, offset: 0x1000, file: "fe:00 17 /my dir/app", path: "/my dir/app (deleted)"},
 		{start: 0x7f00, end: 0x7f10, file: "00:00 0 "},
@@ -39,7 +39,7 @@ func TestParseRegions(t *testing.T) {
 	}
 }
 
-func FuzzRegions(f *testing.F) {
+func FuzzCodeMappings(f *testing.F) {
 	f.Add(someMaps, uint64(0x55e8))
 	f.Fuzz(func(t *testing.T, text string, address uint64) {
 		s := addressSpace{mappings: parseCodeMappings(text)}
@@ -61,7 +61,7 @@ func FuzzModule(f *testing.F) {
 		m := newModule(os.DevNull, bytes.NewReader(content), nil, nil)
 		for offset := uint64(0); offset < 0x1800; offset += 64 {
 			address := m.addressOf(offset)
-			m.inStub(address)
+			m.inSection(".plt", address)
 			if frames, _ := m.framesAt(address); slices.ContainsFunc(frames, func(f profile.Frame) bool { return f.Function == "" }) {
 				t.Errorf("a frame at %#x has no name", address)
 			}

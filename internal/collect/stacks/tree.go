@@ -57,9 +57,9 @@ func (t *Tree) add(frames []codeAddress, root int) int {
 	}
 	stack := root
 	for i := len(frames) - 1; i >= 0; i-- {
-		b := treeEntry{stack, frames[i]}
+		entry := treeEntry{stack, frames[i]}
 		var known bool
-		stack, known = t.index[b]
+		stack, known = t.index[entry]
 		if known {
 			continue
 		}
@@ -67,8 +67,8 @@ func (t *Tree) add(frames []codeAddress, root int) int {
 			return profile.Folded
 		}
 		stack = len(t.entries)
-		t.index[b] = stack
-		t.entries = append(t.entries, b)
+		t.index[entry] = stack
+		t.entries = append(t.entries, entry)
 	}
 	return stack
 }
@@ -78,12 +78,12 @@ func (t *Tree) export(tables *intercept.Tables) {
 	t.mutex.Lock()
 	added := t.entries[len(tables.Node.Stacks):]
 	t.mutex.Unlock()
-	for _, b := range added {
+	for _, entry := range added {
 		var file profile.Module
-		if b.module != nil {
-			file = b.module.describe()
+		if entry.module != nil {
+			file = entry.module.describe()
 		}
-		tables.Node.Stacks = append(tables.Node.Stacks, profile.Stack{Caller: b.caller, Location: tables.Location(file, b.address)})
+		tables.Node.Stacks = append(tables.Node.Stacks, profile.Stack{Caller: entry.caller, Location: tables.Location(file, entry.address)})
 	}
 }
 

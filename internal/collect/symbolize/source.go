@@ -9,9 +9,8 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
-
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

@@ -6,9 +6,8 @@ import (
 	"bytes"
 	"cmp"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
-
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 

@@ -26,33 +26,30 @@ int outer(volatile int *x) {
 }
 `
 
-func compiled(t testing.TB, flags ...string) (path string, content []byte) {
-	dir := t.TempDir()
-	err := os.WriteFile(filepath.Join(dir, "a.c"), []byte(program), 0o644)
-	cmd := exec.Command("gcc", append(flags, "-O2", "-shared", "-nostdlib", "-Wl,-N", "a.c")...)
-	cmd.Dir, path = dir, filepath.Join(dir, "a.out")
-	if err == nil {
-		err = cmd.Run()
-	}
-	if err == nil {
-		content, err = os.ReadFile(path)
-	}
+func must(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func compiled(t testing.TB, flags ...string) (path string, content []byte) {
+	cmd := exec.Command("gcc", append(flags, "-O2", "-shared", "-nostdlib", "-Wl,-N", "a.c")...)
+	cmd.Dir = t.TempDir()
+	must(t, os.WriteFile(filepath.Join(cmd.Dir, "a.c"), []byte(program), 0o644))
+	must(t, cmd.Run())
+	path = filepath.Join(cmd.Dir, "a.out")
+	content, err := os.ReadFile(path)
+	must(t, err)
 	return path, content
 }
 
 func TestFramesAgreeWithAddr2line(t *testing.T) {
 	path, content := compiled(t, "-g")
 	f, err := elffile.New(bytes.NewReader(content))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	table, err := New(f, nil, true)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	text, deepest := f.Section(".text"), 0
 	for address := text.Addr; address < text.Addr+text.Size; address++ {
 		out, err := exec.Command("addr2line", "-fie", path, fmt.Sprintf("%#x", address)).Output()
@@ -80,12 +77,8 @@ func TestAnotherBuildsDebugFileIsRefused(t *testing.T) {
 	for id, wanted := range map[string]bool{"0xaabbccdd": true, "0xaabbccde": false} {
 		root := t.TempDir()
 		_, debug := compiled(t, "-g", "-Wl,--build-id="+id)
-		if err := os.MkdirAll(filepath.Join(root, ".build-id/aa"), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(filepath.Join(root, ".build-id/aa/bbccdd.debug"), debug, 0o644); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.MkdirAll(filepath.Join(root, ".build-id/aa"), 0o755))
+		must(t, os.WriteFile(filepath.Join(root, ".build-id/aa/bbccdd.debug"), debug, 0o644))
 		if found := DebugFile(f, path, []string{root}) != nil; found != wanted {
 			t.Errorf("build ID %s: found is %v", id, found)
 		}

@@ -24,7 +24,7 @@ type symbol struct {
 	table, name uint32 // an index of names, and an offset there
 }
 
-// read adds the functions of a file's full table, or else of its dynamic one. Call order after the last.
+// read adds the functions of a file's full table, or else of its dynamic one. Call sort after the last.
 func (s *symbols) read(f *elffile.File) error {
 	var first error
 	for _, kind := range []elf.SectionType{elf.SHT_SYMTAB, elf.SHT_DYNSYM} {

@@ -32,37 +32,27 @@ func (c *cursor) fixed(size uint64) uint64 {
 	return binary.LittleEndian.Uint64(word[:])
 }
 
-func (c *cursor) signed(size uint64) uint64 {
-	shift := 64 - 8*size
-	return uint64(int64(c.fixed(size)<<shift) >> shift)
-}
+func (c *cursor) signed(size uint64) uint64 { return extendSign(c.fixed(size), 8*size) }
 
 func (c *cursor) byte() byte { return byte(c.fixed(1)) }
 
-func (c *cursor) leb() (value uint64, bits uint) {
-	for {
-		b := c.byte()
-		value |= uint64(b&0x7f) << bits
-		bits += 7
-		if b < 0x80 {
-			return value, bits
-		}
-	}
-}
-
 func (c *cursor) uleb() uint64 {
-	value, _ := c.leb()
+	value, size := binary.Uvarint(c.data)
+	if size <= 0 { // it is cut short, or too large
+		size = len(c.data) + 1
+	}
+	c.take(uint64(size))
 	return value
 }
 
 // sleb returns a signed number in two's complement, as all arithmetic here wraps.
 func (c *cursor) sleb() uint64 {
-	value, bits := c.leb()
-	if bits < 64 && value>>(bits-1) != 0 {
-		value |= ^uint64(0) << bits
-	}
-	return value
+	start := c.address
+	value := c.uleb()
+	return extendSign(value, min(7*(c.address-start), 64))
 }
+
+func extendSign(value, bits uint64) uint64 { return uint64(int64(value<<(64-bits)) >> (64 - bits)) }
 
 // pointer reads a value in one of the DW_EH_PE encodings.
 func (c *cursor) pointer(encoding byte) uint64 {
