@@ -45,7 +45,7 @@ type collector struct {
 	clients        int
 	listenerClosed bool
 	ranks          map[*client]*rank
-	jobs           map[string]*job // by jobKey
+	jobs           map[string]*job // by launch
 	syncs          []syncRequest
 }
 
@@ -138,8 +138,9 @@ func (c *collector) handle(e event) {
 		}
 	case e.message == intercept.MessageDone || e.message == intercept.MessageAbort:
 		r.job.leave(r, e.message)
-	default:
-		r.job.hooks.serve(r, e.message)
+	case r.job.hooks.requests[e.message] != nil:
+		r.job.hooks.requests[e.message](r)
+		r.client.answer(e.message, "")
 	}
 }
 
@@ -155,28 +156,23 @@ func (c *collector) answerHello(e event) {
 	r := p.newRank(e.client, env)
 	c.assignJob(r)
 	r.sampler = p.startSampler(r.job.tree, e.memory, env)
-	r.job.hooks.admit(arrival{rank: r, env: env, alone: len(c.ranks) == 1})
+	r.job.admit(arrival{rank: r, env: env, alone: len(c.ranks) == 1})
 	e.client.sampler.Store(r.sampler)
 	e.client.answer(e.message, "")
 }
 
 // assignJob adds a rank to the job of its launch.
 func (c *collector) assignJob(r *rank) {
-	key := c.jobKey(r)
+	key := r.placement.Launch
+	if key == "" && c.output == "" {
+		key = r.name // started alone: a result of its own
+	}
 	if c.jobs[key] == nil {
 		c.jobs[key] = newJob(c.output, r, c.services)
 	}
 	r.job = c.jobs[key]
 	r.job.ranks = append(r.job.ranks, r)
 	c.ranks[r.client] = r
-}
-
-// jobKey is equal for the ranks that share a node file.
-func (c *collector) jobKey(r *rank) string {
-	if r.placement.Launch == "" && c.output == "" {
-		return r.name // started alone: a result of its own
-	}
-	return r.placement.Launch
 }
 
 // retireIfDead reads a dead rank's records for the last time.
@@ -203,14 +199,14 @@ func (c *collector) checkpoint() {
 		r.job.observe(r, false)
 	}
 	for _, j := range c.jobs {
-		j.schedule.checkpoint()
+		j.schedule.due = j.schedule.due || j.schedule.stale // a rank may wait for a write that changes nothing
 	}
 }
 
 func (c *collector) prepareForKill(warning os.Signal) {
 	for _, j := range c.jobs {
 		j.schedule.takeTracesNext()
-		j.hooks.ending(warning == syscall.SIGTERM)
+		j.noteEnding(warning == syscall.SIGTERM)
 	}
 	c.checkpoint()
 }
@@ -224,7 +220,7 @@ func (c *collector) flush() {
 	for key, j := range c.jobs {
 		j.flush()
 		if !slices.ContainsFunc(j.ranks, (*rank).attached) {
-			j.hooks.ending(false)
+			j.noteEnding(false)
 			delete(c.jobs, key)
 		}
 	}

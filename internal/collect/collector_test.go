@@ -90,7 +90,7 @@ func (n *testNode) launch(name string, size int, env ...string) (ranks []*fakeRa
 			placement: rankenv.Placement{Rank: i, Size: size, Launch: name, Tag: name},
 		}
 		n.assignJob(r)
-		r.job.hooks.admit(arrival{rank: r, env: env})
+		r.job.admit(arrival{rank: r, env: env})
 		ranks = append(ranks, f)
 	}
 	return ranks
@@ -279,12 +279,21 @@ func TestSyncWaitsForRunningRanksOnlySoLong(t *testing.T) {
 	n.wantStored("1 running")
 }
 
+func TestSyncDoesNotKeepTheLastRankWaiting(t *testing.T) {
+	n := newTestNode(t, t.TempDir())
+	r, run := n.launch("a", 1)[0], n.connect()
+	n.checkpointAt(2 * time.Second)
+	run.send(intercept.MessageSync)
+	r.damage = errors.New("overwritten") // so its end changes nothing in the file
+	r.finalize()
+	run.answer(intercept.MessageSync)
+	r.answer(intercept.MessageDone)
+}
+
 func TestASourceServesItsOwnMessage(t *testing.T) {
 	const message = 200
 	served := 0
-	n := newTestNode(t, t.TempDir(), func(*job) hooks {
-		return hooks{requests: map[byte]func(*rank){message: func(*rank) { served++ }}}
-	})
+	n := newTestNode(t, t.TempDir(), func(j *job) { j.hooks.requests[message] = func(*rank) { served++ } })
 	r, stranger := n.launch("a", 1)[0], n.connect()
 	stranger.send(message) // it has not said hello
 	stranger.wantNoAnswer()

@@ -13,11 +13,12 @@ import (
 
 // folder is the result folder of a job, and this node's files in it.
 type folder struct {
-	dir      string
-	ownName  bool // the collector names it, and must say where it is
-	created  bool
-	run      profile.Run
-	fileName string // the part that the node file and the file of traces share
+	dir         string
+	ownName     bool // the collector names it, and must say where it is
+	created     bool
+	run         profile.Run
+	fileName    string // the part that the node file and the file of traces share
+	tracesStale bool   // the file of traces is out of date
 }
 
 // create makes the folder unless that has been done. first is the job's first rank on this node.
@@ -38,23 +39,24 @@ func (f *folder) create(first *rank) error {
 	return err
 }
 
-// write writes the node file, and the traces if they are stale. It returns whether they still are.
-func (f *folder) write(node *profile.Node, tracesStale bool) (bool, error) {
+// write writes the node file, and the traces if they are stale.
+func (f *folder) write(node *profile.Node) error {
 	if f.fileName == "" {
 		f.fileName = result.NewName(node.Host.Name, node.Tag)
 	}
 	err := profile.WriteNode(f.dir, f.fileName, node)
 	if err != nil && f.repair(err) {
-		tracesStale = true
+		f.tracesStale = true
 		err = profile.WriteNode(f.dir, f.fileName, node)
 	}
-	if err == nil && tracesStale {
+	if err == nil && f.tracesStale {
 		err = profile.WriteTraces(f.dir, f.fileName, node)
 	}
 	if err != nil {
-		return tracesStale, result.Unwritable(f.dir, err)
+		return result.Unwritable(f.dir, err)
 	}
-	return false, nil
+	f.tracesStale = false
+	return nil
 }
 
 // repair reports whether it has removed the cause of an error in writing the node file.

@@ -15,7 +15,7 @@ type job struct {
 	*services
 	folder    folder
 	schedule  schedule
-	hooks     allHooks
+	hooks     hooks
 	tables    intercept.Tables
 	tree      *stacks.Tree
 	ranks     []*rank
@@ -32,11 +32,24 @@ func newJob(dir string, first *rank, s *services) *job {
 		schedule: schedule{started: run.Started},
 		tables:   intercept.Tables{Node: &profile.Node{Job: first.placement.Launch, Tag: first.placement.Tag}},
 		tree:     stacks.NewTree(s.modules),
+		hooks:    hooks{requests: map[byte]func(*rank){}},
 	}
 	for _, source := range s.sources {
-		j.hooks = append(j.hooks, source(j))
+		source(j)
 	}
 	return j
+}
+
+func (j *job) admit(a arrival) {
+	for _, hook := range j.hooks.admit {
+		hook(a)
+	}
+}
+
+func (j *job) noteEnding(gotSIGTERM bool) {
+	for _, hook := range j.hooks.ending {
+		hook(gotSIGTERM)
+	}
 }
 
 // observe reads a rank's records as they are now. final says that it has left or died.
@@ -45,7 +58,9 @@ func (j *job) observe(r *rank, final bool) {
 	if !r.update(final, tracesWanted) {
 		return
 	}
-	j.schedule.rankChanged(tracesWanted, final, r.last.Ended)
+	j.schedule.stale = true
+	j.schedule.tookAllTraces = j.schedule.tookAllTraces || tracesWanted && !final
+	j.folder.tracesStale = j.folder.tracesStale || tracesWanted || r.last.Ended
 	// When one rank dies the launcher kills the others, and a batch system then kills us.
 	if final && !r.left {
 		j.schedule.due = true
@@ -59,7 +74,7 @@ func (j *job) leave(r *rank, message byte) {
 	var answer finalAnswer
 	if message == intercept.MessageAbort {
 		j.observeBeforeKill()
-	} else {
+	} else if j.hooks.takeAnswer != nil {
 		answer = j.hooks.takeAnswer(r)
 	}
 	switch {
@@ -91,11 +106,12 @@ func (j *job) settled() bool { return !slices.ContainsFunc(j.ranks, (*rank).runn
 
 // flush writes the node file if that is due, and answers the ranks that wait for it.
 func (j *job) flush() {
-	if !j.schedule.mustWrite(j.settled) {
+	if mustWrite := j.schedule.due || j.schedule.stale && j.settled(); !mustWrite {
 		return
 	}
 	err := j.write()
-	j.schedule.flushed(err == nil)
+	j.schedule.due = false
+	j.schedule.stale = err != nil // so a write that failed is repeated
 	if len(j.waiting) == 0 {
 		return
 	}
@@ -125,7 +141,7 @@ func (j *job) takeNotes(writeErr error) (notes []string) {
 	return notes
 }
 
-func (j *job) write() (err error) {
+func (j *job) write() error {
 	node := j.tables.Node
 	node.Host = j.host()
 	node.Processes = nil
@@ -143,7 +159,7 @@ func (j *job) write() (err error) {
 	}
 	node.Roll = rollOf(node.Processes)
 	node.CollectorCPU = ownCPU()
-	j.schedule.tracesStale, err = j.folder.write(node, j.schedule.tracesStale)
+	err := j.folder.write(node)
 	j.schedule.postponeTraces(j.now())
 	return err
 }

@@ -1,7 +1,9 @@
 package collect
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/stacks"
@@ -57,14 +59,11 @@ func (r *rank) update(final, traceWanted bool) bool {
 		r.problem = fmt.Errorf("process %d keeps its last checkpoint, if any: %w", p.PID, err)
 		return false
 	}
-	if r.last == nil && !r.worthRecording(p) {
-		return false
-	}
 	if r.last != nil {
 		stacks.KeepSightings(p, r.last)
-		if p.Trace == nil {
-			p.Trace = r.last.Trace
-		}
+		p.Trace = cmp.Or(p.Trace, r.last.Trace)
+	} else if !r.worthRecording(p) {
+		return false
 	}
 	if r.last != nil && r.last.Ended {
 		// The result must not change after the job has returned, unless the process worked on.
@@ -74,14 +73,17 @@ func (r *rank) update(final, traceWanted bool) bool {
 		r.left = r.left && (final || p.Phase != profile.Running)
 		p.Ended = final || r.left
 	}
-	r.job.hooks.amend(r, p)
+	for _, amend := range r.job.hooks.amend {
+		amend(r, p)
+	}
 	r.last = p
 	return true
 }
 
 // worthRecording is false for the shells and other helpers that load the library and do nothing.
 func (r *rank) worthRecording(p *profile.Process) bool {
-	if p.Phase != profile.Loaded || len(p.Samples) > 0 || r.job.hooks.hasData(p) {
+	holds := func(test func(*profile.Process) bool) bool { return test(p) }
+	if p.Phase != profile.Loaded || len(p.Samples) > 0 || slices.ContainsFunc(r.job.hooks.hasData, holds) {
 		return true
 	}
 	// A rank that is stuck before init may be what the others wait for.
@@ -89,8 +91,9 @@ func (r *rank) worthRecording(p *profile.Process) bool {
 }
 
 func (r *rank) workedSinceLast(p *profile.Process) bool {
-	return p.Phase != r.last.Phase || callCount(p) != callCount(r.last) || p.Lost.Calls != r.last.Lost.Calls ||
-		sampleCount(p) >= sampleCount(r.last)+intercept.LateSamples || r.job.hooks.activityDiffers(p, r.last)
+	differs := func(count func(*profile.Process) uint64) bool { return count(p) != count(r.last) }
+	return p.Phase != r.last.Phase || differs(callCount) || p.Lost.Calls != r.last.Lost.Calls ||
+		sampleCount(p) >= sampleCount(r.last)+intercept.LateSamples || slices.ContainsFunc(r.job.hooks.activity, differs)
 }
 
 func callCount(p *profile.Process) (n uint64) {

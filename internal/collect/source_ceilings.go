@@ -9,13 +9,13 @@ import (
 // only if the first process has not begun. That one waits for our answer, and so do any others.
 func newCeilingsSource() source {
 	var measured *profile.Ceilings
-	return func(j *job) hooks {
-		return hooks{admit: func(a arrival) {
+	return func(j *job) {
+		j.hooks.admit = append(j.hooks.admit, func(a arrival) {
 			phase, _ := a.process.phase()
 			if measured == nil && a.alone && phase == profile.Loaded && samplingIsOn(a.env) {
 				measured = ceilings.Cached(a.sampler.CacheFolder())
 			}
 			j.tables.Node.Ceilings = measured
-		}}
+		})
 	}
 }

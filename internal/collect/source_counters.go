@@ -12,9 +12,9 @@ import (
 
 // countersSource starts each rank's performance counters.
 // A node's ranks share one table of events, which the first one's settings decide.
-func countersSource(*job) hooks {
+func countersSource(j *job) {
 	var plan *pmu.Plan
-	return hooks{admit: func(a arrival) {
+	j.hooks.admit = append(j.hooks.admit, func(a arrival) {
 		if !samplingIsOn(a.env) {
 			if a.env.Get("IPM_HPM") != "" && a.placement.Rank == 0 {
 				a.problem = errors.New("IPM_HPM is not counted, because sampling is off; give a sample rate above 0")
@@ -25,7 +25,7 @@ func countersSource(*job) hooks {
 			plan, a.problem = planCounters(a.env)
 		}
 		a.sampler.Count(plan)
-	}}
+	})
 }
 
 // planCounters returns a plan even with an error, which names the variables that asked for events.

@@ -20,8 +20,10 @@ func newGPUSource() source {
 			r.problem = fmt.Errorf("process %d runs without tracing of its GPU: %w", pid, err)
 		}
 	}
-	return func(*job) hooks {
-		return hooks{requests: map[byte]func(*rank){intercept.MessageGPU: choose}, activity: gpuOperations, hasData: usedGPU}
+	return func(j *job) {
+		j.hooks.requests[intercept.MessageGPU] = choose
+		j.hooks.hasData = append(j.hooks.hasData, usedGPU)
+		j.hooks.activity = append(j.hooks.activity, gpuOperations)
 	}
 }
 

@@ -42,10 +42,10 @@ type ipmOutput struct {
 	passed map[*rank]bool
 }
 
-func ipmSource(j *job) hooks {
+func ipmSource(j *job) {
 	o := &ipmOutput{job: j, env: map[*rank]ipmEnviron{}, passed: map[*rank]bool{}}
-	admit := func(a arrival) { o.env[a.rank] = ipmEnviron{a.env.Keep(bearsOnIPM)} }
-	return hooks{admit: admit, takeAnswer: o.takeAnswer}
+	j.hooks.admit = append(j.hooks.admit, func(a arrival) { o.env[a.rank] = ipmEnviron{a.env.Keep(bearsOnIPM)} })
+	j.hooks.takeAnswer = o.takeAnswer
 }
 
 // ipmEnviron holds those of a rank's variables that bear on the banner or the log.

@@ -8,11 +8,11 @@ import (
 )
 
 // slurmSource records the job's allocation. On the node of rank 0 it also asks Slurm why a job has ended early.
-func slurmSource(j *job) hooks {
+func slurmSource(j *job) {
 	var client slurm.Client
 	var ofRankZero *profile.Allocation
 	asked := false
-	admit := func(a arrival) {
+	j.hooks.admit = append(j.hooks.admit, func(a arrival) {
 		allocation := slurm.AllocationOf(a.env)
 		if a.rank == j.ranks[0] {
 			j.tables.Node.Allocation = allocation
@@ -21,15 +21,14 @@ func slurmSource(j *job) hooks {
 			client = slurm.NewClient(a.env)
 			ofRankZero = allocation
 		}
-	}
+	})
 	unfinished := func(r *rank) bool { return r.last != nil && r.last.Phase != profile.Finalized && !r.last.Exited }
-	ending := func(gotSIGTERM bool) {
+	j.hooks.ending = append(j.hooks.ending, func(gotSIGTERM bool) {
 		if ofRankZero == nil || asked || !j.folder.created || !slices.ContainsFunc(j.ranks, unfinished) {
 			return
 		}
 		asked = true
 		dir := j.folder.dir
 		j.backgroundTasks.Go(func() { client.RecordEnding(dir, ofRankZero.ID, gotSIGTERM) })
-	}
-	return hooks{admit: admit, ending: ending}
+	})
 }

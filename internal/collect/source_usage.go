@@ -14,14 +14,14 @@ import (
 )
 
 // usageSource adds what the kernel says of a rank's CPU time, memory and threads.
-func usageSource(*job) hooks {
+func usageSource(j *job) {
 	cpuBeforeHello := map[*rank]time.Duration{}
-	admit := func(a arrival) {
+	j.hooks.admit = append(j.hooks.admit, func(a arrival) {
 		if u := usageOf(a.client.pid); u != nil {
 			cpuBeforeHello[a.rank] = u.User + u.System
 		}
-	}
-	amend := func(r *rank, p *profile.Process) {
+	})
+	j.hooks.amend = append(j.hooks.amend, func(r *rank, p *profile.Process) {
 		p.Usage = usageOf(p.PID)
 		if p.Usage != nil {
 			p.Usage.Earlier = cpuBeforeHello[r]
@@ -29,8 +29,7 @@ func usageSource(*job) hooks {
 			p.Usage = r.last.Usage
 		}
 		addThreadUsage(p, r.last)
-	}
-	return hooks{admit: admit, amend: amend}
+	})
 }
 
 // procField scans the value of a "label: value" line of a file in /proc.
