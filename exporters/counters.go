@@ -64,7 +64,7 @@ func (p *page) counts(columns []counted) {
 	heading := []string{"<Event"}
 	nameWidth := 5
 	for _, name := range names {
-		nameWidth = min(max(nameWidth, terminal.Width(name)), 40)
+		nameWidth = min(max(nameWidth, human.Width(name)), 40)
 	}
 	columns = columns[:min(len(columns), (terminal.Columns-nameWidth)/13)]
 	for _, c := range columns {
@@ -113,15 +113,10 @@ func (p *page) eventSet(set report.EventSet, several bool) {
 
 // sixColumns writes three digits or so, in at most 6 columns.
 func sixColumns(x float64) string {
-	switch {
-	case x >= 99999.5:
+	if x >= 99999.5 {
 		return ">99999"
-	case x >= 99.95:
-		return fmt.Sprintf("%.0f", x)
-	case x >= 9.995:
-		return fmt.Sprintf("%.1f", x)
 	}
-	return fmt.Sprintf("%.2f", x)
+	return human.ThreeDigits(x)
 }
 
 // magnitude writes a count in full, or from a million on as "1.23 G".
@@ -129,9 +124,6 @@ func magnitude(n uint64) string {
 	if n < 1e6 {
 		return human.Number(n)
 	}
-	x, unit := float64(n)/1e6, 0
-	for ; x >= 999.5; unit++ {
-		x /= 1000
-	}
-	return sixColumns(x) + " " + "MGTPE"[unit:unit+1]
+	x, prefix := human.Scaled(float64(n))
+	return human.ThreeDigits(x) + " " + prefix
 }

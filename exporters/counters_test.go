@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -21,15 +20,7 @@ func TestCountersFitThePage(t *testing.T) {
 			{Unavailable: "no PMU", Ranks: []int{1}},
 		}},
 	})
-	t.Log(p)
-	for line := range strings.SplitSeq(p.String(), "\n") {
-		if terminal.Width(line) > terminal.Columns || strings.Contains(line, "\x1b") {
-			t.Errorf("does not fit: %q", line)
-		}
-	}
-	for _, want := range []string{"1.50 >99999 75% n/a 12.5", "256B_PACKED_DOUBLE 1.23 G", "18.4 E", "as 33% of", "No STALLS: refused.", "on rank 1: no PMU."} {
-		if !strings.Contains(strings.Join(strings.Fields(p.String()), " "), want) {
-			t.Errorf("want %q", want)
-		}
-	}
+	wantFit(t, p.String(), 24)
+	wantMatches(t, strings.Join(strings.Fields(p.String()), " "),
+		`1\.50 >99999 75% n/a 12\.5`, `256B_PACKED_DOUBLE 1\.23 G`, `18\.4 E`, `as 33% of`, `No STALLS: refused\.`, `on rank 1: no PMU\.`)
 }

@@ -12,9 +12,8 @@ import (
 
 func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
 	out := csv.NewWriter(w)
-	if err := out.Write(strings.Fields("rank host function calls seconds min_seconds max_seconds bytes_sent bytes_received untimed_calls")); err != nil {
-		return err
-	}
+	// The writer keeps its first error, which is returned at the end.
+	_ = out.Write(strings.Fields("rank host function calls seconds min_seconds max_seconds bytes_sent bytes_received untimed_calls"))
 	for _, rank := range r.Ranks {
 		var rows [][]string
 		for _, f := range rank.Functions {
@@ -33,9 +32,7 @@ func writeCSV(w io.Writer, r *analyze.Report, _ Options) error {
 			rows = append(rows, []string{"[calls not seen]", "", "", "", "", "", "", ""})
 		}
 		for _, row := range rows {
-			if err := out.Write(append([]string{strconv.Itoa(rank.Rank), human.Cell(rank.Host)}, row...)); err != nil {
-				return err
-			}
+			_ = out.Write(append([]string{strconv.Itoa(rank.Rank), human.Cell(rank.Host)}, row...))
 		}
 	}
 	out.Flush()

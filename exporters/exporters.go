@@ -58,12 +58,11 @@ func Lookup(name string) (Format, error) {
 	return Format{}, fmt.Errorf("there is no format %q; choose one of %s", name, strings.Join(names, ", "))
 }
 
+// Schema is the JSON Schema of the json format.
+//
 //go:generate go test -run TestGeneratedFilesAreFresh -update
 //go:embed report.schema.gen.json
-var schema string
-
-// Schema returns the JSON Schema of the json format.
-func Schema() string { return schema }
+var Schema string
 
 func writeJSON(w io.Writer, r *analyze.Report, _ Options) error {
 	return jsonout.WriteJSON(w, r)

@@ -3,6 +3,7 @@ package exporters
 import (
 	"encoding/csv"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -57,20 +58,26 @@ func written(t *testing.T, name string, r *analyze.Report) string {
 	return b.String()
 }
 
-func TestSummaryFitsOneScreen(t *testing.T) {
+// fittingSummary returns a report's summary, which must fit a screen.
+func fittingSummary(t *testing.T, r *analyze.Report) string {
 	var b strings.Builder
-	if err := Summary(&b, worstReport(t), Options{}); err != nil {
+	if err := Summary(&b, r, Options{}); err != nil {
 		t.Fatal(err)
 	}
-	lines := strings.Split(strings.TrimSpace(b.String()), "\n")
-	for _, line := range lines {
-		if len(line) > 80 {
-			t.Errorf("too wide: %s", line)
-		}
+	wantFit(t, b.String(), 22)
+	return b.String()
+}
+
+func wantFit(t *testing.T, text string, mostLines int) {
+	t.Helper()
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if len(lines) > mostLines || slices.ContainsFunc(lines, func(line string) bool { return len(line) > 80 || strings.Contains(line, "\x1b") }) {
+		t.Errorf("this does not fit %d lines of 80 plain characters:\n%.9000s", mostLines, text)
 	}
-	if len(lines) > 22 || !strings.HasPrefix(lines[0], "The job ended early") || !strings.Contains(b.String(), "more notes") {
-		t.Errorf("%d lines:\n%s", len(lines), &b)
-	}
+}
+
+func TestSummaryFitsOneScreen(t *testing.T) {
+	wantMatches(t, fittingSummary(t, worstReport(t)), "^The job ended early", "more notes")
 }
 
 func TestTextStaysText(t *testing.T) {
@@ -102,8 +109,6 @@ func TestEstimatedTimesAreMarked(t *testing.T) {
 	}}}
 	r := analyzed(t, &profile.Profile{Jobs: []*profile.Job{job}})
 	for format, want := range map[string]string{"csv": ",97\n", "ipm": "# estimated : the time in MPI_Test", "ipm-xml": `kind="estimated"`} {
-		if text := written(t, format, r); !strings.Contains(text, want) {
-			t.Errorf("want %q in:\n%s", want, text)
-		}
+		wantMatches(t, written(t, format, r), want)
 	}
 }

@@ -78,7 +78,10 @@ func (p *page) otherJobs(r *report.Report) {
 			return []string{strconv.Itoa(j.Number), human.Number(j.Ranks), string(j.Status), human.Clip(human.Command(j.Command...), 48)}
 		})
 	} else if len(r.OtherJobs) > 0 {
-		option := map[view]string{summary: "report --job", status: "--job"}[p.view]
+		option := "--job"
+		if p.view == summary {
+			option = "report --job"
+		}
 		p.Line(normal, fmt.Sprintf("This is job %d of %d; choose another with %s.", r.Job.Number, len(r.OtherJobs)+1, option))
 	}
 }

@@ -13,7 +13,7 @@ import (
 func (p *page) verdict(s terminal.Style, h report.Hotspot) {
 	text := human.Shorten(h.Function, 32) + ": " + h.Kernel.Summary
 	p.Line(s, text)
-	p.foldedLines += (terminal.Width(text) - 1) / terminal.Columns
+	p.foldedLines += (human.Width(text) - 1) / terminal.Columns
 }
 
 // briefKernels writes a line for each of the first hot kernels.

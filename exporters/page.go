@@ -23,11 +23,7 @@ func (p *page) brief() bool { return p.view != fullReport }
 
 // table writes a row for each of the first items, up to limit.
 func table[T any](p *page, heading []string, items []T, limit int, row func(T) []string) {
-	var rows [][]string
-	for _, item := range firstOf(items, limit) {
-		rows = append(rows, row(item))
-	}
-	p.Table(heading, rows)
+	p.Table(heading, terminal.Rows(items, limit, row))
 	p.moreRows(len(items) - limit)
 }
 

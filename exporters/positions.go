@@ -26,8 +26,10 @@ func (p *page) positions(r *report.Report) {
 	}
 	for _, at := range list {
 		p.Item(normal, fmt.Sprintf("%-14s ", human.Clip(human.List(at.Ranks), 30)), at.Doing()+callDetails(at))
-		for i := 0; len(at.Stack) > 2 && i < min(len(at.Stack), maxFrames); i++ {
-			p.Line(faint, fmt.Sprintf("%17s%s", "", human.Shorten(at.Stack[i], 62)))
+		if len(at.Stack) > 2 { // the line above has room for two frames
+			for _, frame := range firstOf(at.Stack, maxFrames) {
+				p.Line(faint, fmt.Sprintf("%17s%s", "", human.Shorten(frame, 62)))
+			}
 		}
 	}
 	p.moreInJSON(len(r.Positions)-limit, "place")

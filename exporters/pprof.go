@@ -53,10 +53,13 @@ func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
 			PeriodType:        &pprof.ValueType{Type: "cpu", Unit: "nanoseconds"},
 			TimeNanos:         r.Job.StartedAt.UnixNano(),
 			DurationNanos:     int64(r.Job.AsOf.Sub(r.Job.StartedAt)),
-			Comments:          commentsOn(r),
+			Comments:          []string{human.Command(r.Job.Command...)},
 		},
 		mappings: map[profile.Module]*pprof.Mapping{}, functions: map[[2]string]*pprof.Function{},
 		locations: map[placeKey]*pprof.Location{},
+	}
+	if r.Unseen != nil {
+		b.Comments = append(b.Comments, human.Plain(r.Unseen.Message))
 	}
 	if r.Sampling != nil {
 		b.DefaultSampleType = "cpu"
@@ -109,24 +112,29 @@ func (b *pprofBuilder) merge(s *analyze.Stack) {
 	}
 	sample, values := b.merged[string(b.key)], valuesOf(s)
 	if sample == nil {
-		sample = &pprof.Sample{Value: make([]int64, len(values))}
-		for _, place := range s.Places {
-			sample.Location = append(sample.Location, b.location(place))
-		}
+		sample = b.newSample(s)
 		b.merged[string(b.key)] = sample
-		b.Sample = append(b.Sample, sample)
 	}
 	for i, value := range values {
 		sample.Value[i] += min(value, math.MaxInt64-sample.Value[i])
 	}
 }
 
+// newSample adds a sample with the places of a stack, and values of 0.
+func (b *pprofBuilder) newSample(s *analyze.Stack) *pprof.Sample {
+	sample := &pprof.Sample{Value: make([]int64, len(b.SampleType))}
+	for _, place := range s.Places {
+		sample.Location = append(sample.Location, b.location(place))
+	}
+	b.Sample = append(b.Sample, sample)
+	return sample
+}
+
 // add adds a stack as a sample of its own, with labels.
 func (b *pprofBuilder) add(s *analyze.Stack) *pprof.Sample {
-	sample := &pprof.Sample{
-		Value: make([]int64, len(b.SampleType)),
-		Label: map[string][]string{"host": {human.Plain(s.Host)}}, NumLabel: map[string][]int64{}, NumUnit: map[string][]string{},
-	}
+	sample := b.newSample(s)
+	sample.Label = map[string][]string{"host": {human.Plain(s.Host)}}
+	sample.NumLabel, sample.NumUnit = map[string][]int64{}, map[string][]string{}
 	values := valuesOf(s)
 	copy(sample.Value, values[:])
 	// -tagfocus compares a number with numeric labels only, and a 0 survives only with a unit.
@@ -135,10 +143,6 @@ func (b *pprofBuilder) add(s *analyze.Stack) *pprof.Sample {
 			sample.NumLabel[key], sample.NumUnit[key] = []int64{int64(n)}, []string{"count"}
 		}
 	}
-	for _, place := range s.Places {
-		sample.Location = append(sample.Location, b.location(place))
-	}
-	b.Sample = append(b.Sample, sample)
 	return sample
 }
 
@@ -179,12 +183,4 @@ func (b *pprofBuilder) function(f profile.Frame) *pprof.Function {
 		b.Function = append(b.Function, b.functions[key])
 	}
 	return b.functions[key]
-}
-
-func commentsOn(r *analyze.Report) []string {
-	comments := []string{human.Command(r.Job.Command...)}
-	if r.Unseen != nil {
-		comments = append(comments, human.Plain(r.Unseen.Message))
-	}
-	return comments
 }

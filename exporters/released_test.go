@@ -1,7 +1,6 @@
-package exporters_test
+package exporters
 
 import (
-	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"encoding/xml"
@@ -14,13 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/report"
-
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/exporters"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // What testdata/released.c does.
@@ -38,32 +35,33 @@ func TestReleasedResultsOpenInEveryFormat(t *testing.T) {
 		"text": releasedText, "json": releasedJSON, "html": releasedHTML, "csv": releasedCSV,
 		"pprof": releasedPprof, "folded": releasedFolded, "ipm": releasedBanner, "ipm-xml": releasedLog,
 	}
-	runs, _ := filepath.Glob("../testdata/released/*/run.gmp")
-	if len(runs) == 0 {
-		t.Fatal("testdata/released holds no result")
-	}
-	for _, run := range runs {
-		p, err := profile.Load(filepath.Dir(run))
-		if err != nil {
-			t.Fatal(err)
-		}
-		r, err := analyze.Analyze(p, analyze.Options{})
-		if err != nil || p.Damage != nil {
-			t.Fatal(err, p.Damage)
-		}
-		for _, format := range exporters.Formats() {
-			t.Run(filepath.Base(filepath.Dir(run))+"/"+format.Name, func(t *testing.T) {
-				var out bytes.Buffer
-				if err := format.Write(&out, r, exporters.Options{}); err != nil {
-					t.Fatal(err)
-				}
+	for name, r := range storedReports(t, "../testdata/released/[0-9]*") {
+		for _, format := range Formats() {
+			t.Run(name+"/"+format.Name, func(t *testing.T) {
 				if checks[format.Name] == nil {
 					t.Fatal("this format has no check here; add one")
 				}
-				checks[format.Name](t, out.String())
+				checks[format.Name](t, written(t, format.Name, r))
 			})
 		}
 	}
+}
+
+// storedReports analyses the results whose folders match a pattern, and returns them by name.
+func storedReports(t *testing.T, pattern string) map[string]*analyze.Report {
+	dirs, _ := filepath.Glob(pattern)
+	if dirs == nil {
+		t.Fatal("there is no result in", pattern)
+	}
+	reports := map[string]*analyze.Report{}
+	for _, dir := range dirs {
+		p, err := profile.Load(dir)
+		if err != nil || p.Damage != nil {
+			t.Fatal(dir, "cannot be read whole:", err)
+		}
+		reports[filepath.Base(dir)] = analyzed(t, p)
+	}
+	return reports
 }
 
 func wantMatches(t *testing.T, text string, patterns ...string) {

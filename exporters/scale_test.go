@@ -1,7 +1,6 @@
 package exporters
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,18 +45,11 @@ func wideReport(t *testing.T, ranks int) *analyze.Report {
 func TestTextDoesNotGrowWithTheRanks(t *testing.T) {
 	for _, ranks := range []int{3, 300, 12000} {
 		r := wideReport(t, ranks)
-		var b strings.Builder
-		if err := Summary(&b, r, Options{}); err != nil || len(r.Culprits) == 0 {
-			t.Fatal(r.Culprits, err)
+		if len(r.Culprits) == 0 {
+			t.Fatal("the late ranks were not found")
 		}
-		for text, most := range map[string]int{b.String(): screenLines, written(t, "text", r): 150} {
-			lines := strings.Split(strings.TrimSpace(text), "\n")
-			for _, line := range lines {
-				if len(line) > 80 || len(lines) > most {
-					t.Fatalf("%d ranks, %d lines:\n%.9000s", ranks, len(lines), text)
-				}
-			}
-		}
+		fittingSummary(t, r)
+		wantFit(t, written(t, "text", r), 150)
 	}
 }
 
@@ -67,7 +59,7 @@ func TestStacksOfManyRanksAreAddedUp(t *testing.T) {
 	if got := written(t, "folded", r); got != "work 800000000\n" {
 		t.Errorf("%q, want %d s", got, seconds)
 	}
-	p, err := pprof.Parse(bytes.NewBufferString(written(t, "pprof", r)))
+	p, err := pprof.Parse(strings.NewReader(written(t, "pprof", r)))
 	if err != nil {
 		t.Fatal(err)
 	}

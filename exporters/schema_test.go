@@ -1,12 +1,11 @@
 package exporters
 
 import (
-	"path/filepath"
+	"maps"
 	"strings"
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/schemagen"
-	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -15,20 +14,15 @@ func TestGeneratedFilesAreFresh(t *testing.T) {
 }
 
 func TestTheSchemaAcceptsStoredResultsAndRefusesWrongReports(t *testing.T) {
-	validate := schemagen.Validator(t, Schema())
-	older, _ := filepath.Glob("../profile/testdata/v*")
-	released, _ := filepath.Glob("../testdata/released/[0-9]*")
-	var text string
-	for _, dir := range append(older, released...) {
-		p, err := profile.Load(dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		text = written(t, "json", analyzed(t, p))
-		if err := validate(text); err != nil {
-			t.Errorf("%s: %v", dir, err)
+	validate := schemagen.Validator(t, Schema)
+	reports := storedReports(t, "../profile/testdata/v*")
+	maps.Copy(reports, storedReports(t, "../testdata/released/[0-9]*"))
+	for name, r := range reports {
+		if err := validate(written(t, "json", r)); err != nil {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
+	text := written(t, "json", reports["1"])
 	// Each field in turn gets a wrong value, and the right one moves to a field of a later release, which is allowed.
 	for field, value := range map[string]string{
 		"schema_version": "2", "status": `"done"`, "bound": `"disk"`, "precision": `"quad"`, "mpi_percent": "100.5", "parallel": "1.5",

@@ -86,8 +86,7 @@ func Summary(w io.Writer, r *analyze.Report, o Options) error {
 	for {
 		p := render(r, o, summary, rows, notes)
 		if strings.Count(p.String(), "\n")+p.foldedLines <= screenLines || notes == 0 && rows == 1 {
-			_, err := io.WriteString(w, p.String())
-			return err
+			return p.Print(w)
 		}
 		// When there is much to say, tables and then notes and findings give way.
 		if rows > 2 || notes == 0 {
@@ -100,11 +99,9 @@ func Summary(w io.Writer, r *analyze.Report, o Options) error {
 
 // Status writes where the ranks of a job are, and its profile so far.
 func Status(w io.Writer, r *analyze.Report, o Options) error {
-	_, err := io.WriteString(w, render(r, o, status, briefRows, len(r.Notes)).String())
-	return err
+	return render(r, o, status, briefRows, len(r.Notes)).Print(w)
 }
 
 func writeText(w io.Writer, r *analyze.Report, o Options) error {
-	_, err := io.WriteString(w, render(r, o, fullReport, fullRows, len(r.Notes)).String())
-	return err
+	return render(r, o, fullReport, fullRows, len(r.Notes)).Print(w)
 }

@@ -106,8 +106,8 @@ func (f *answerFlags) answer(s *sheet.Sheet, args []string) error {
 		say("mind that %s is not in the command of this result (%.100s); if the program depends on the ID, run it with yours",
 			f.id, human.Command(report.Job.Command...))
 	}
-	if unanswered := answers.Unanswered(); unanswered != nil {
+	if unanswered := answers.Unanswered(); len(unanswered) > 0 {
 		return fmt.Errorf("the result does not support %s, so no answer is written", human.Count(len(unanswered), "answer"))
 	}
-	return writeString(f.output, string(answers.JSON(f.id)))
+	return writeString(f.output, answers.JSON(f.id))
 }

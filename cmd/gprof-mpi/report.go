@@ -47,7 +47,7 @@ func reportCommand() *cobra.Command {
 		},
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			if schema {
-				return writeString(output, exporters.Schema())
+				return writeString(output, exporters.Schema)
 			}
 			if format.Binary && output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
 				return fmt.Errorf("the %s format is binary; write it to a file with -o", format.Name)

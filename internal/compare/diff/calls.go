@@ -12,6 +12,7 @@ import (
 type callGroup struct {
 	report.Totals
 	messages uint64
+	sizes    []report.Size // of a function
 }
 
 // noCalls is a group that a run never called. Its zeros are measured.
@@ -86,18 +87,18 @@ func isWork(f *report.Function) bool {
 	return f != nil && (f.Sizes != nil || f.Kind == "collective" || orZero(f.BytesSent)+orZero(f.BytesReceived) > 0)
 }
 
-func wholeGroup(f *report.Function) (callGroup, []report.Size) {
+func functionGroup(f *report.Function) callGroup {
 	if f == nil {
-		return noCalls, nil
+		return noCalls
 	}
-	return callGroup{Totals: f.Totals}, f.Sizes
+	return callGroup{Totals: f.Totals, sizes: f.Sizes}
 }
 
 func sizeGroup(s *report.Size) callGroup {
 	if s == nil {
 		return noCalls
 	}
-	return callGroup{s.Totals, max(s.MessagesSent, s.MessagesReceived)}
+	return callGroup{Totals: s.Totals, messages: max(s.MessagesSent, s.MessagesReceived)}
 }
 
 func compareFunctions(c *Comparison, a, b *side) {
@@ -110,18 +111,15 @@ func compareFunctions(c *Comparison, a, b *side) {
 	figures := len(pairs)
 	// Where one run has no sizes for a function that it called, they are unknown and not absent.
 	for i, pair := range pairs {
-		x, sizesX := wholeGroup(pair[0])
-		y, sizesY := wholeGroup(pair[1])
-		if x.bytes() != nil && y.bytes() != nil {
-			classes[i] = join(sizesX, sizesY, func(s *report.Size) uint64 { return s.MinBytes })
+		if x, y := functionGroup(pair[0]), functionGroup(pair[1]); x.bytes() != nil && y.bytes() != nil {
+			classes[i] = join(x.sizes, y.sizes, func(s *report.Size) uint64 { return s.MinBytes })
 			figures += len(classes[i])
 		}
 	}
 	tester := callTester{a, b, allowedStandardErrors(figures)}
 	list := make([]Function, len(pairs))
 	for i, pair := range pairs {
-		x, _ := wholeGroup(pair[0])
-		y, _ := wholeGroup(pair[1])
+		x, y := functionGroup(pair[0]), functionGroup(pair[1])
 		f := Function{cmp.Or(pair[0], pair[1]).Name, tester.compare(x, y, isWork(pair[0]) || isWork(pair[1])), []Size{}}
 		for _, class := range classes[i] {
 			s := cmp.Or(class[0], class[1])
@@ -142,7 +140,8 @@ func dropMinorCounts(list []Function, a, b *side) {
 	var count, bytes float64
 	for _, f := range list {
 		if f.Count.Noise != nil {
-			count, bytes = count+f.Count.larger(), bytes+f.Bytes.larger()
+			count += f.Count.larger()
+			bytes += f.Bytes.larger()
 		}
 	}
 	weigh := func(c *Calls) {

@@ -66,22 +66,14 @@ func causesOf(c *Comparison, a, b *side) []Cause {
 	return causes
 }
 
-// slower returns the side with the longer wall time first, and the sign of its extra time in B.
-func slower(a, b *side) (slow, fast *side, sign float64) {
-	if a.wall() > b.wall() {
-		return a, b, -1
-	}
-	return b, a, 1
-}
-
 func findEnding(c *Comparison, a, b *side) []Cause {
-	if a.Job.Status == b.Job.Status && (c.A.Problem == "") != (c.B.Problem == "") {
+	switch {
+	case a.Job.Status != b.Job.Status:
+		return []Cause{{"status", fmt.Sprintf("The status is %s in A and %s in B.", c.A.Status, c.B.Status), nil}}
+	case (c.A.Problem == "") != (c.B.Problem == ""):
 		return []Cause{{"status", c.problems() + ".", nil}}
 	}
-	if a.Job.Status == b.Job.Status {
-		return nil
-	}
-	return []Cause{{"status", fmt.Sprintf("The status is %s in A and %s in B.", c.A.Status, c.B.Status), nil}}
+	return nil
 }
 
 func findRanks(c *Comparison, a, b *side) []Cause {
@@ -99,7 +91,7 @@ func findSharedCore(_ *Comparison, a, b *side) []Cause {
 		worse, better, sign = a, b, -1
 	}
 	x, y := worse.coreWaits.worstContention, better.coreWaits.worstContention
-	lost := x.lost() - y.lost()
+	lost := x.lost - y.lost
 	// Other processes change how the same threads share a core, so the threads themselves must differ too.
 	rearranged := x.perCPU > y.perCPU+1e-6 || x.othersCPU > leastGrowth*y.othersCPU
 	if y.thread == nil || x.lostShareOfCore()-y.lostShareOfCore() < leastGap || lost < oneOffDelay || !rearranged {
@@ -210,8 +202,9 @@ func findHotspots(c *Comparison, a, b *side) (causes []Cause) {
 // A symptom is offered for a significant change of the wall time if it amounts to this share of it.
 const explainedShare = 0.3
 
+// explains takes the seconds that the symptom adds in B.
 func explains(c *Comparison, seconds float64) bool {
-	return c.WallSeconds.Significant && seconds >= explainedShare*math.Abs(c.WallSeconds.delta())
+	return c.WallSeconds.Significant && seconds/c.WallSeconds.delta() >= explainedShare
 }
 
 // mostOn returns the largest of a figure over ranks, or nil if none has it.
@@ -232,7 +225,7 @@ func findSleep(c *Comparison, a, b *side) []Cause {
 		return new(max(*r.OffCPUSeconds-orZero(orZero(mpiThread(r)).QueuedSeconds), 0))
 	}
 	p := pairOf(mostOn(a, asleep), mostOn(b, asleep))
-	if _, _, sign := slower(a, b); !p.measured() || !explains(c, sign*p.delta()) {
+	if !p.measured() || !explains(c, p.delta()) {
 		return nil
 	}
 	return []Cause{{"off-cpu", fmt.Sprintf("A rank of B spends %s time asleep or in I/O: %s.",
@@ -253,7 +246,7 @@ func findFaults(c *Comparison, a, b *side) []Cause {
 		}
 	}
 	cost := pairOf(mostOn(a, weighed(minorSeconds, majorSeconds)), mostOn(b, weighed(minorSeconds, majorSeconds)))
-	if _, _, sign := slower(a, b); !cost.measured() || !explains(c, sign*cost.delta()) {
+	if !cost.measured() || !explains(c, cost.delta()) {
 		return nil
 	}
 	faults := pairOf(mostOn(a, weighed(1, 1)), mostOn(b, weighed(1, 1)))
@@ -262,16 +255,19 @@ func findFaults(c *Comparison, a, b *side) []Cause {
 }
 
 func findImbalance(c *Comparison, a, b *side) []Cause {
-	slow, fast, sign := slower(a, b)
-	if a.unseen != nil || b.unseen != nil || slow.Spread == nil || fast.Spread == nil || len(slow.Culprits) == 0 {
+	slow := b
+	if a.wall() > b.wall() {
+		slow = a
+	}
+	if a.unseen != nil || b.unseen != nil || a.Spread == nil || b.Spread == nil || len(slow.Culprits) == 0 {
 		return nil
 	}
 	lag := func(s *side) float64 { return s.Spread.ComputeSeconds.Max - s.Spread.ComputeSeconds.Mean }
-	if !explains(c, lag(slow)-lag(fast)) {
+	if !explains(c, lag(b)-lag(a)) {
 		return nil
 	}
 	return []Cause{{"imbalance", fmt.Sprintf("%s is less balanced: rank %d makes the others wait %s in all.",
-		slow.label, slow.Culprits[0].Rank, human.Seconds(slow.Culprits[0].WaitingCausedSeconds)), new(sign * (lag(slow) - lag(fast)))}}
+		slow.label, slow.Culprits[0].Rank, human.Seconds(slow.Culprits[0].WaitingCausedSeconds)), new(lag(b) - lag(a))}}
 }
 
 func findSlowCalls(c *Comparison, a, b *side) (causes []Cause) {

@@ -20,8 +20,8 @@ type coreWaits struct {
 // contention is an MPI thread and the job's threads that are confined to its CPUs.
 type contention struct {
 	rankThread
-	// share is the part of the wall time that it lost to the others.
-	share float64
+	// lost is the time that it waited for the others, and share that as a part of the wall time.
+	lost, share float64
 	// perCPU counts the program's threads, busy or not, for each CPU. othersCPU is the CPU time of all but itself.
 	perCPU, othersCPU float64
 	// competitor is the busiest of the others. One that makes no MPI call is suspected first, and then one of its own rank.
@@ -67,7 +67,7 @@ func coreWaitsOf(r *analyze.Report) coreWaits {
 		if c.worstContention.thread == nil || contention.share > c.worstContention.share {
 			c.worstContention = contention
 		}
-		lostToOtherProcesses = append(lostToOtherProcesses, max(*t.QueuedSeconds-contention.lost(), 0))
+		lostToOtherProcesses = append(lostToOtherProcesses, max(*t.QueuedSeconds-contention.lost, 0))
 	}
 	if lostToOtherProcesses != nil {
 		// A delay on one rank holds up its partner, so two add up. Over many ranks they overlap.
@@ -117,16 +117,9 @@ func contentionOf(self rankThread, host []rankThread, sets map[string]cpuset.Set
 		if n > 1 {
 			c.share = min(c.share, self.demand()*(1-n/demand))
 		}
+		c.lost = c.share * wall
 	}
 	return c
-}
-
-// lost is the time that the thread waited for the others.
-func (c contention) lost() float64 {
-	if c.share == 0 {
-		return 0
-	}
-	return c.share * *c.rank.WallSeconds
 }
 
 // lostShareOfCore is the lost time as a share of the time in which the job had the core, so other processes do not change it.
@@ -134,5 +127,5 @@ func (c contention) lostShareOfCore() float64 {
 	if c.share == 0 {
 		return 0
 	}
-	return c.lost() / (c.lost() + orZero(c.thread.CPUSeconds))
+	return c.lost / (c.lost + orZero(c.thread.CPUSeconds))
 }

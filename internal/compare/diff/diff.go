@@ -52,6 +52,8 @@ func newSide(label string, runs []Run) *side {
 
 func (s *side) wall() float64 { return orZero(s.Job.WallSeconds) }
 
+func sameCommand(a, b *side) bool { return slices.Equal(a.Job.Command, b.Job.Command) }
+
 // recordedRanks is the number of ranks behind the sums.
 func (s *side) recordedRanks() float64 { return float64(max(len(s.Ranks), 1)) }
 
@@ -83,8 +85,7 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 		}
 	}
 	a, b := newSide("A", runsA), newSide("B", runsB)
-	sameCommand := slices.Equal(a.Job.Command, b.Job.Command)
-	a.drift, b.drift = driftOf(a, o.Drift, sameCommand), driftOf(b, o.Drift, sameCommand)
+	a.drift, b.drift = driftOf(a, o.Drift, sameCommand(a, b)), driftOf(b, o.Drift, sameCommand(a, b))
 	c := &Comparison{
 		SchemaVersion: schemaVersion, A: a.describe(), B: b.describe(), Region: a.Job.Region,
 		WallSeconds:     compareWall(a, b),

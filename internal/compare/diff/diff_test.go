@@ -153,7 +153,7 @@ func TestAGateSaysWhatItCouldNotSee(t *testing.T) {
 }
 
 func TestNoiseOfTheWallTime(t *testing.T) {
-	// A fifth of the time is transfer: 0.35 + 0.65/5 = 0.48 of 5 s, and a hiccup.
+	// A fifth of the time is transfer: 0.35 + 0.65/5 = 0.48 of 5 s, and oneOffDelay.
 	other := plain.report()
 	other.Job.Command = []string{"./app", "-x"}
 	if c := compared(t, plain.report(), other, Options{}); !near(c.WallSeconds.Noise, 2.42) {

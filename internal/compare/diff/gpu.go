@@ -74,9 +74,11 @@ func findGPUWork(c *Comparison, a, b *side) (causes []Cause) {
 		if !w.Seconds.Significant {
 			continue
 		}
-		what := map[string]string{"kernel": "the kernel %s", "copy": "%s copies"}[w.Kind]
-		message := fmt.Sprintf("B's GPUs spend %s time in "+what+": %s.", moreOrLess(w.Seconds.Pair, "more", "less"),
-			human.Shorten(w.Name, 60), bothValues(w.Seconds.Pair, human.Seconds))
+		what := "the kernel " + human.Shorten(w.Name, 60)
+		if w.Kind == "copy" {
+			what = w.Name + " copies"
+		}
+		message := fmt.Sprintf("B's GPUs spend %s time in %s: %s.", moreOrLess(w.Seconds.Pair, "more", "less"), what, bothValues(w.Seconds.Pair, human.Seconds))
 		if w.Calls.delta() != 0 {
 			message += fmt.Sprintf(" The calls are %s.", bothValues(w.Calls, count))
 		}

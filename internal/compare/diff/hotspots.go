@@ -60,7 +60,7 @@ func compareHotspots(c *Comparison, a, b *side) {
 	}
 	pairs := join(byName(a.Hotspots), byName(b.Hotspots), func(h *report.Hotspot) string { return h.Function })
 	list := make([]Hotspot, len(pairs))
-	same := slices.Equal(a.Job.Command, b.Job.Command)
+	same := sameCommand(a, b)
 	for i, pair := range pairs {
 		secondsA, samplesA, gflopsA := figures(pair[0], a)
 		secondsB, samplesB, gflopsB := figures(pair[1], b)

@@ -98,10 +98,10 @@ func compareWall(a, b *side) Change {
 	if repeated(a, b) {
 		return changeAgainstNoise(a.wall(), b.wall(), max(spreadOf(a.runs, b.runs), leastSpread*min(a.wall(), b.wall())))
 	}
-	read := func(s *side) measurement {
+	measure := func(s *side) measurement {
 		return measurement{s.wall(), timelineError(s.Ranks), orZero(s.coreWaits.disturbed) + oneOffDelay}
 	}
-	return testDifference(read(a), read(b), max(a.drift.wall, b.drift.wall), allowedStandardErrors(1))
+	return testDifference(measure(a), measure(b), max(a.drift.wall, b.drift.wall), allowedStandardErrors(1))
 }
 
 // timelineError estimates the standard error of a rank's time from how its MPI time varies from bin to bin.

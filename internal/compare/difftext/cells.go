@@ -13,14 +13,11 @@ func asIs(s string) string { return s }
 
 // shortCount writes a count in at most 6 columns.
 func shortCount[T uint64 | float64](count T) string {
-	n, unit := float64(count), 0
-	if n < 1e5 {
-		return human.Number(uint64(n))
+	if count < 1e5 {
+		return human.Number(uint64(count))
 	}
-	for ; n >= 999.5 && unit < 6; unit++ {
-		n /= 1000
-	}
-	return human.TwoDigits(n) + " kMGTPE"[unit:unit+1]
+	x, prefix := human.Scaled(float64(count))
+	return human.TwoDigits(x) + prefix
 }
 
 func ratio(p diff.Pair) string {
@@ -33,6 +30,12 @@ func ratio(p diff.Pair) string {
 		return shortCount(*p.Ratio) + "x"
 	}
 	return fmt.Sprintf("%.2fx", *p.Ratio)
+}
+
+func markedRatio(c diff.Change) string { return ratio(c.Pair) + mark(c) }
+
+func changeCells(name string, c diff.Change) []string {
+	return []string{name, seconds(c.A), seconds(c.B), markedRatio(c), seconds(c.Noise)}
 }
 
 // mark follows a figure. It is never empty, so that figures line up.

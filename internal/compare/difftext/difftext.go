@@ -21,6 +21,12 @@ func (p *page) more(n int, noun string) {
 	}
 }
 
+// table writes a row for each of the first items, and counts the others by their noun.
+func table[T any](p *page, heading []string, items []T, limit int, noun string, row func(T) []string) {
+	p.Table(heading, terminal.Rows(items, limit, row))
+	p.more(len(items)-limit, noun)
+}
+
 // Write writes a comparison in 80 columns. A new source of data adds one line here.
 func Write(w io.Writer, c *diff.Comparison, color bool) error {
 	p := &page{terminal.Page{Color: color, Fit: true}}
@@ -37,8 +43,7 @@ func Write(w io.Writer, c *diff.Comparison, color bool) error {
 	for _, note := range c.Notes {
 		p.Item(terminal.Normal, "Note: ", note.Message)
 	}
-	_, err := io.WriteString(w, p.String())
-	return err
+	return p.Print(w)
 }
 
 func (p *page) conclusion(c *diff.Comparison) {
@@ -65,8 +70,7 @@ func (p *page) conclusion(c *diff.Comparison) {
 }
 
 func (p *page) overview(c *diff.Comparison) {
-	w := c.WallSeconds
-	rows := [][]string{{"Wall time", seconds(w.A), seconds(w.B), ratio(w.Pair) + mark(w), seconds(w.Noise)}}
+	rows := [][]string{changeCells("Wall time", c.WallSeconds)}
 	add := func(name string, pair diff.Pair, write func(float64) string) {
 		if pair.A != nil || pair.B != nil {
 			rows = append(rows, []string{name, human.Measured(pair.A, write), human.Measured(pair.B, write), ratio(pair) + " "})
@@ -102,48 +106,38 @@ func (p *page) setup(list []diff.Setting) {
 	}
 }
 
-func callCells(name string, c diff.Calls) []string {
+// callCells ends its row with the times in last.
+func callCells(name string, c diff.Calls, last diff.Pair) []string {
 	each := c.SecondsPerCall
 	return []string{
 		name, human.Measured(c.Count.A, shortCount), human.Measured(c.Count.B, shortCount) + mark(c.Count),
-		seconds(each.A), seconds(each.B), ratio(each.Pair) + mark(each),
+		seconds(each.A), seconds(each.B), markedRatio(each), seconds(last.A), seconds(last.B),
 	}
 }
 
 func (p *page) functions(list []diff.Function) {
-	const limit = 12
-	var rows [][]string
-	for _, f := range list[:min(len(list), limit)] {
-		rows = append(rows, append(callCells(f.Name, f.Calls), seconds(f.Seconds.A), seconds(f.Seconds.B)))
-	}
-	p.Table([]string{"<MPI function", "calls A", "B ", "each A", "B", "B/A ", "time A", "B"}, rows)
-	p.more(len(list)-limit, "function")
+	heading := []string{"<MPI function", "calls A", "B ", "each A", "B", "B/A ", "time A", "B"}
+	table(p, heading, list, 12, "function", func(f diff.Function) []string { return callCells(f.Name, f.Calls, f.Seconds) })
 }
 
 func (p *page) sizes(list []diff.Function) {
 	const limit = 4
 	list = slices.DeleteFunc(slices.Clone(list), func(f diff.Function) bool { return len(f.Sizes) == 0 })
 	for _, f := range list[:min(len(list), limit)] {
-		var rows [][]string
-		for _, s := range f.Sizes {
-			rows = append(rows, append(callCells("from "+human.PowerOfTwo(s.MinBytes), s.Calls), seconds(s.FastestSeconds.A), seconds(s.FastestSeconds.B)))
-		}
-		p.Table([]string{"<" + f.Name, "count A", "B ", "each A", "B", "B/A ", "best A", "B"}, rows)
+		heading := []string{"<" + f.Name, "count A", "B ", "each A", "B", "B/A ", "best A", "B"}
+		table(p, heading, f.Sizes, len(f.Sizes), "size", func(s diff.Size) []string {
+			return callCells("from "+human.PowerOfTwo(s.MinBytes), s.Calls, s.FastestSeconds)
+		})
 	}
 	p.more(len(list)-limit, "function")
 }
 
 func (p *page) hotspots(list []diff.Hotspot) {
 	const limit = 10
-	shown := list[:min(len(list), limit)]
-	var rows [][]string
-	for _, h := range shown {
-		s := h.SelfSeconds
-		rows = append(rows, []string{h.Function, seconds(s.A), seconds(s.B), ratio(s.Pair) + mark(s), seconds(s.Noise)})
-	}
-	p.Table([]string{"<Hotspot", "self A", "B", "B/A ", "noise"}, rows)
-	p.more(len(list)-limit, "hotspot")
-	for _, h := range shown {
+	table(p, []string{"<Hotspot", "self A", "B", "B/A ", "noise"}, list, limit, "hotspot", func(h diff.Hotspot) []string {
+		return changeCells(h.Function, h.SelfSeconds)
+	})
+	for _, h := range list[:min(len(list), limit)] {
 		if k := h.Kernel; k != nil && k.Changed {
 			p.Paragraph(terminal.Normal, fmt.Sprintf("The kernel of %s went from (%s) to (%s).", human.Shorten(h.Function, 60), *k.A, *k.B))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/compare/diff"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/schemagen"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
@@ -29,7 +30,7 @@ func wantFitAndValid(t *testing.T, a, b diff.Run) {
 		t.Error(err)
 	}
 	for line := range strings.SplitSeq(text.String(), "\n") {
-		if terminal.Width(line) > terminal.Columns || strings.ContainsAny(line, "\x1b\r\t") {
+		if human.Width(line) > terminal.Columns || strings.ContainsAny(line, "\x1b\r\t") {
 			t.Errorf("%q", line)
 		}
 	}

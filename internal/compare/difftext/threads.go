@@ -12,15 +12,11 @@ import (
 )
 
 // demand is the time in which some threads ran or wanted to.
-func demand(u *diff.Usage) (sum float64) {
-	if u != nil {
-		for _, s := range []*float64{u.CPUSeconds, u.QueuedSeconds} {
-			if s != nil {
-				sum += *s
-			}
-		}
+func demand(u *diff.Usage) float64 {
+	if u == nil {
+		return 0
 	}
-	return sum
+	return *cmp.Or(u.CPUSeconds, new(0.0)) + *cmp.Or(u.QueuedSeconds, new(0.0))
 }
 
 func slashed(x, y *uint64) string {

@@ -42,20 +42,13 @@ type Class struct {
 
 // Student is one ID's score.
 type Student struct {
-	ID       string   `json:"id"`
-	Status   Status   `json:"status"`
-	File     string   `json:"file,omitempty"`
-	Score    float64  `json:"score"`
-	MaxScore float64  `json:"max_score"`
-	Problem  *Problem `json:"problem,omitempty"` // why no answer could be scored
-	Answers  []Mark   `json:"answers"`
-}
-
-// Problem is what is wrong with a file. It has a line and a column, from 1, if it is in one place.
-type Problem struct {
-	Line   int    `json:"line,omitempty"`
-	Column int    `json:"column,omitempty"`
-	Cause  string `json:"cause"`
+	ID       string         `json:"id"`
+	Status   Status         `json:"status"`
+	File     string         `json:"file,omitempty"`
+	Score    float64        `json:"score"`
+	MaxScore float64        `json:"max_score"`
+	Problem  *typed.Problem `json:"problem,omitempty"` // why no answer could be scored
+	Answers  []Mark         `json:"answers"`
 }
 
 // Mark is the score for one field.
@@ -86,11 +79,11 @@ type Remark struct {
 func Grade(keyDir string, s *sheet.Sheet, paths []string) (_ *Class, err error) {
 	if s == nil {
 		s, err = SheetOf(keyDir)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	keys, err := readKeys(keyDir, s)
+	keys, err := readKeys(keyDir, cmp.Or(s, new(sheet.Sheet)).Questions)
 	if err != nil {
 		return nil, err
 	}
@@ -113,23 +106,23 @@ func Grade(keyDir string, s *sheet.Sheet, paths []string) (_ *Class, err error) 
 	}
 	byNumber := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 	for _, id := range slices.SortedFunc(maps.Keys(keys), byNumber) {
-		c.add(keys[id], s, byID[id])
+		c.add(keys[id], byID[id])
 	}
 	return c, nil
 }
 
-func (c *Class) add(k key, s *sheet.Sheet, files []*submission) {
+func (c *Class) add(k key, files []*submission) {
 	if files == nil {
 		c.Missing = append(c.Missing, k.id)
-		c.Students = append(c.Students, score(k, s, nil))
+		c.Students = append(c.Students, score(k, nil))
 		return
 	}
 	slices.SortStableFunc(files, byPrecedence)
-	student := score(k, s, files[0])
+	student := score(k, files[0])
 	duplicate := Duplicate{ID: k.id}
 	for _, f := range files {
 		duplicate.Files = append(duplicate.Files, f.path)
-		duplicate.Differ = duplicate.Differ || score(k, s, f).Score != student.Score
+		duplicate.Differ = duplicate.Differ || score(k, f).Score != student.Score
 	}
 	c.Students = append(c.Students, student)
 	if len(files) > 1 {
@@ -138,41 +131,36 @@ func (c *Class) add(k key, s *sheet.Sheet, files []*submission) {
 }
 
 // score takes a nil submission for a missing one.
-func score(k key, s *sheet.Sheet, f *submission) Student {
-	student := Student{ID: k.id, Status: Missing, Problem: &Problem{Cause: "nothing was handed in"}}
+func score(k key, f *submission) Student {
+	student := Student{ID: k.id, Status: Missing, Problem: &typed.Problem{Cause: "nothing was handed in"}}
 	var given []Field
 	if f != nil {
 		student = Student{ID: k.id, Status: Graded, File: f.path}
 		given = f.fields
-		if at, located := errors.AsType[*typed.Error](f.problem); located {
-			student.Status, student.Problem = Invalid, &Problem{at.Line, at.Column, at.Cause}
-		} else if f.problem != nil {
-			student.Status, student.Problem = Invalid, &Problem{Cause: f.problem.Error()}
+		if f.problem != nil {
+			located, _ := errors.AsType[*typed.Problem](f.problem)
+			student.Status = Invalid
+			student.Problem = cmp.Or(located, &typed.Problem{Cause: f.problem.Error()})
 		}
 	}
 	for _, wanted := range k.fields {
-		m := Mark{Field: wanted.Name, Given: fieldValue(given, wanted.Name), Expected: wanted.Value, MaxPoints: 1}
-		var tolerance float64
-		for i := 0; s != nil && i < len(s.Questions); i++ {
-			if q := s.Questions[i]; typed.Fold(q.Field) == typed.Fold(m.Field) {
-				m.MaxPoints = *cmp.Or(q.Points, &m.MaxPoints)
-				tolerance = q.Tolerance
-			}
-		}
+		question := k.questions[typed.Fold(wanted.Name)]
+		m := Mark{Field: wanted.Name, Given: fieldValue(given, wanted.Name), Expected: wanted.Value, MaxPoints: *cmp.Or(question.Points, new(1.0))}
 		switch {
 		case student.Problem != nil:
-			m.Reason = student.Problem.String()
+			m.Reason = student.Problem.Error()
 		case m.Given == nil:
 			m.Reason = m.Field + " is not answered" + unaskedField(given, k)
-		case sameAnswer(m.Given, m.Expected, tolerance):
+		case sameAnswer(m.Given, m.Expected, question.Tolerance):
 			m.Points = m.MaxPoints
-		case tolerance > 0:
-			m.Reason = fmt.Sprintf("%s is %s, not within %.3g%% of %s", m.Field, shortJSON(m.Given), 100*tolerance, shortJSON(m.Expected))
+		case question.Tolerance > 0:
+			m.Reason = fmt.Sprintf("%s is %s, not within %.3g%% of %s", m.Field, shortJSON(m.Given), 100*question.Tolerance, shortJSON(m.Expected))
 		default:
 			m.Reason = fmt.Sprintf("%s is %s, not %s", m.Field, shortJSON(m.Given), shortJSON(m.Expected))
 		}
 		student.Answers = append(student.Answers, m)
-		student.Score, student.MaxScore = addPoints(student.Score, m.Points), addPoints(student.MaxScore, m.MaxPoints)
+		student.Score = addPoints(student.Score, m.Points)
+		student.MaxScore = addPoints(student.MaxScore, m.MaxPoints)
 	}
 	return student
 }
@@ -189,10 +177,3 @@ func unaskedField(given []Field, k key) string {
 
 // addPoints keeps 0.1 + 0.2 at 0.3.
 func addPoints(a, b float64) float64 { return math.Round((a+b)*1e6) / 1e6 }
-
-func (p *Problem) String() string {
-	if p.Line == 0 {
-		return p.Cause
-	}
-	return (&typed.Error{Line: p.Line, Column: p.Column, Cause: p.Cause}).Error()
-}

@@ -45,7 +45,7 @@ func written(t *testing.T, format string, c *Class) string {
 const clean = "{\n\"ID\": @,\n\"Task0\": \"MPI_Barrier\",\n\"Task1\": 5,\n\"Task2\": 1\n}\n"
 
 func TestGeneratedFilesAreFresh(t *testing.T) {
-	schemagen.Generate(t, "grade.schema.gen.json", "gprof-mpi grade", Class{}, "internal/course/grade")
+	schemagen.Generate(t, "grade.schema.gen.json", "gprof-mpi grade", Class{}, "internal/course/grade", "internal/course/typed")
 }
 
 func TestAClassOf200(t *testing.T) {

@@ -46,7 +46,8 @@ func (c *Class) Summary() string {
 		switch s.Status {
 		case Graded:
 			graded++
-			score, maxScore = score+s.Score, maxScore+s.MaxScore
+			score += s.Score
+			maxScore += s.MaxScore
 		case Invalid:
 			invalid++
 		}
@@ -61,8 +62,7 @@ func (c *Class) Summary() string {
 
 func writeText(w io.Writer, c *Class) error {
 	var p terminal.Page
-	line := func(format string, args ...any) { p.Line(terminal.Normal, fmt.Sprintf(format, args...)) }
-	rows := [][]string{{"ID", "score", "lost because"}}
+	var rows [][]string
 	for _, s := range c.Students {
 		rows = append(rows, []string{s.ID, points(s.Score) + "/" + points(s.MaxScore), ""})
 		for i, reason := range s.reasons() {
@@ -72,17 +72,14 @@ func writeText(w io.Writer, c *Class) error {
 			rows[len(rows)-1][2] = reason
 		}
 	}
-	widths := terminal.Widths(rows)
-	for _, row := range rows {
-		line("%s", terminal.Row(row, widths, []bool{true, false, true}))
-	}
+	p.Table([]string{"<ID", "score", "<lost because"}, rows)
 	list := func(title string, n int, item func(int) string) {
 		if n > 0 {
 			p.Gap()
-			line("%s:", title)
+			p.Line(terminal.Normal, title+":")
 		}
 		for i := range n {
-			line("  %s", item(i))
+			p.Line(terminal.Normal, "  "+item(i))
 		}
 	}
 	list("Missing", len(c.Missing), func(i int) string { return c.Missing[i] })
@@ -90,9 +87,8 @@ func writeText(w io.Writer, c *Class) error {
 	list("Misnamed, and scored", len(c.Misnamed), func(i int) string { return c.Misnamed[i].File + ": " + c.Misnamed[i].Reason })
 	list("Unmatched, and not scored", len(c.Unmatched), func(i int) string { return c.Unmatched[i].File + ": " + c.Unmatched[i].Reason })
 	p.Gap()
-	line("%s", c.Summary())
-	_, err := io.WriteString(w, p.String())
-	return err
+	p.Line(terminal.Normal, c.Summary())
+	return p.Print(w)
 }
 
 func writeCSV(w io.Writer, c *Class) error {

@@ -18,7 +18,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/course/grade"
 	"github.com/gprof-mpi/gprof-mpi/internal/course/sheet"
-	"github.com/gprof-mpi/gprof-mpi/internal/course/typed"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -112,10 +111,8 @@ func (b *Batch) idsWithoutKey(ids []string) (todo []string, err error) {
 			continue
 		}
 		fields, err := grade.ReadAnswers(b.path(id))
-		for _, q := range b.Sheet.Questions {
-			if err == nil && !slices.ContainsFunc(fields, func(f grade.Field) bool { return typed.Fold(f.Name) == typed.Fold(q.Field) }) {
-				err = fmt.Errorf("it has no %s", q.Field)
-			}
+		if field := grade.FirstUnanswered(fields, b.Sheet.Questions); err == nil && field != "" {
+			err = fmt.Errorf("it has no %s", field)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s is no key to this sheet: %w; remove it, or choose another folder with -o", b.path(id), err)
@@ -157,10 +154,10 @@ func (b *Batch) makeKey(ctx context.Context, id string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if unanswered := answers.Unanswered(); unanswered != nil {
+	if unanswered := answers.Unanswered(); len(unanswered) > 0 {
 		return nil, errors.New(strings.TrimSuffix(unanswered[0].String(), "."))
 	}
-	key := answers.JSON(id)
+	key := []byte(answers.JSON(id))
 	draft := filepath.Join(scratch, "key")
 	err = recordPrograms(b.Dir, p.Jobs[report.Job.Number-1])
 	if err == nil {

@@ -1,9 +1,9 @@
 package sheet
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
@@ -108,23 +108,18 @@ func (a Answer) String() string {
 }
 
 // Unanswered returns those that have a problem.
-func (as Answers) Unanswered() (list Answers) {
-	for _, a := range as {
-		if a.Problem != nil {
-			list = append(list, a)
-		}
-	}
-	return list
+func (as Answers) Unanswered() Answers {
+	return slices.DeleteFunc(slices.Clone(as), func(a Answer) bool { return a.Problem == nil })
 }
 
 // JSON writes the file to hand in, on one line. An ID of digits is a number, unless that would lose a leading 0.
-func (as Answers) JSON(id string) []byte {
+func (as Answers) JSON(id string) string {
 	if !numericID.MatchString(id) {
 		id = jsonout.JSON(id)
 	}
-	b := bytes.NewBufferString(fmt.Sprintf("{%q: %s", IDField, id))
+	text := fmt.Sprintf("{%q: %s", IDField, id)
 	for _, a := range as {
-		fmt.Fprintf(b, ", %s: %s", jsonout.JSON(a.Field), jsonout.JSON(a.Value))
+		text += fmt.Sprintf(", %s: %s", jsonout.JSON(a.Field), jsonout.JSON(a.Value))
 	}
-	return append(b.Bytes(), "}\n"...)
+	return text + "}\n"
 }

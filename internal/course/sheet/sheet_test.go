@@ -59,10 +59,10 @@ func answered(t *testing.T, text, function string, j *profile.Job, change func(*
 	if err != nil {
 		return err.Error()
 	}
-	if unanswered := answers.Unanswered(); unanswered != nil {
+	if unanswered := answers.Unanswered(); len(unanswered) > 0 {
 		return unanswered[0].String()
 	}
-	return string(answers.JSON("2020000000"))
+	return answers.JSON("2020000000")
 }
 
 const right = `{"ID": 2020000000, "Task0": "MPI_Barrier", "Task1": 2, "Task2": 2}` + "\n"
@@ -148,7 +148,7 @@ func TestOwnQuestions(t *testing.T) {
 
 func TestIDs(t *testing.T) {
 	for id, want := range map[string]string{"42": "42", "0042": `"0042"`, "s12": `"s12"`, "1e3": `"1e3"`} {
-		if got := string(Answers{}.JSON(id)); got != `{"ID": `+want+"}\n" || CheckID(id) != nil {
+		if got := (Answers{}).JSON(id); got != `{"ID": `+want+"}\n" || CheckID(id) != nil {
 			t.Errorf("%s: %s", id, got)
 		}
 	}

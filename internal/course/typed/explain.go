@@ -75,7 +75,7 @@ var lookalikes = map[rune]struct{ name, meant string }{
 }
 
 // explain says what the writer has probably done, and how to mend it.
-func explain(text string, m mistake) *Error {
+func explain(text string, m mistake) *Problem {
 	at := m.offset
 	found, _ := utf8.DecodeRuneInString(text[at:])
 	// A string that such a quote was meant to close runs on, and the mistake shows later in the line.

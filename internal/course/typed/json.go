@@ -9,24 +9,28 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Error is a mistake at a place. Lines and columns count characters, from 1.
-type Error struct {
-	Line, Column int
-	Cause        string
+// Problem is what is wrong with a file. It has a line and a column, from 1, if it is in one place.
+type Problem struct {
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"` // in characters
+	Cause  string `json:"cause"`
 }
 
-func (e *Error) Error() string {
-	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Cause)
+func (p *Problem) Error() string {
+	if p.Line == 0 {
+		return p.Cause
+	}
+	return fmt.Sprintf("line %d, column %d: %s", p.Line, p.Column, p.Cause)
 }
 
-func errorAt(text string, offset int, format string, args ...any) *Error {
+func errorAt(text string, offset int, format string, args ...any) *Problem {
 	before := text[:offset]
-	return &Error{
+	return &Problem{
 		1 + strings.Count(before, "\n"), 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]), fmt.Sprintf(format, args...),
 	}
 }
 
-// CheckObject returns an *Error unless text is one JSON object in which no key is repeated, whatever its case and spaces.
+// CheckObject returns a *Problem unless text is one JSON object in which no key is repeated, whatever its case and spaces.
 func CheckObject(text string) error {
 	if strings.TrimSpace(text) == "" {
 		return errorAt(text, 0, "the file is empty")

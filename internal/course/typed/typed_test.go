@@ -81,7 +81,7 @@ func FuzzObject(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text := decode(data)
 		err := CheckObject(text)
-		at, located := errors.AsType[*Error](err)
+		at, located := errors.AsType[*Problem](err)
 		if err == nil && !json.Valid([]byte(text)) || err != nil && (!located || at.Line < 1 || at.Line > 1+strings.Count(text, "\n") || at.Column < 1) {
 			t.Errorf("%q: %v", text, err)
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// threeDigits writes a number with three significant digits, and never an exponent.
-func threeDigits(x float64) string {
+// ThreeDigits writes a number with three significant digits, and never an exponent.
+func ThreeDigits(x float64) string {
 	decimals := 0
 	switch {
 	case x < 9.995:
@@ -37,11 +37,11 @@ func Seconds(s float64) string {
 	case s < 999.5e-9:
 		return fmt.Sprintf("%.0f ns", s*1e9)
 	case s < 999.5e-6:
-		return threeDigits(s*1e6) + " us"
+		return ThreeDigits(s*1e6) + " us"
 	case s < 0.9995:
-		return threeDigits(s*1e3) + " ms"
+		return ThreeDigits(s*1e3) + " ms"
 	}
-	return threeDigits(s) + " s"
+	return ThreeDigits(s) + " s"
 }
 
 // Several writes durations as "0.10/0.25/1.20 s", in the unit of the largest, which is last.
@@ -62,11 +62,19 @@ func Bytes(n uint64) string {
 	if n < 1000 {
 		return fmt.Sprint(n, " B")
 	}
-	x, unit := float64(n)/1000, 0
-	for ; x >= 999.5; unit++ {
-		x /= 1000
+	x, prefix := Scaled(float64(n))
+	return ThreeDigits(x) + " " + prefix + "B"
+}
+
+// Scaled brings a number from 1000 on down to three digits, and returns it with its SI prefix, which is at most E.
+func Scaled(x float64) (_ float64, prefix string) {
+	for _, next := range []string{"k", "M", "G", "T", "P", "E"} {
+		if x >= 999.5 {
+			x /= 1000
+			prefix = next
+		}
 	}
-	return threeDigits(x) + " " + "kMGTPE"[unit:unit+1] + "B"
+	return x, prefix
 }
 
 // PowerOfTwo writes a size that is one, or 0, in binary units.

@@ -1,10 +1,26 @@
+// Package terminal lays out styled lines, wrapped text and tables.
 package terminal
 
 import (
-	"slices"
+	"io"
+	"regexp"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+)
+
+// Columns is the width of text for a terminal.
+const Columns = 80
+
+// Style is how a terminal shows a line.
+type Style string
+
+// The styles.
+const (
+	Normal Style = ""
+	Bold   Style = "1"
+	Faint  Style = "2"
+	Warn   Style = "33"
 )
 
 // Page collects lines, paragraphs and tables. All pass through Line, so no name can send the terminal a command.
@@ -15,51 +31,58 @@ type Page struct {
 	Fit bool
 }
 
-// Line writes text as one line.
-func (p *Page) Line(s Style, text string) { p.WriteString(Line(text, s, p.Color)) }
+// Print writes the page out.
+func (p *Page) Print(w io.Writer) error {
+	_, err := io.WriteString(w, p.String())
+	return err
+}
 
-// Gap writes an empty line.
-func (p *Page) Gap() { p.WriteString("\n") }
+// Line writes text as one line.
+func (p *Page) Line(s Style, text string) {
+	text = human.Plain(strings.TrimRight(text, " "))
+	if p.Color && s != Normal && text != "" {
+		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+	}
+	p.WriteString(text + "\n")
+}
+
+// Gap writes an empty line, unless the page is still empty.
+func (p *Page) Gap() {
+	if p.Len() > 0 {
+		p.WriteString("\n")
+	}
+}
 
 // Paragraph writes wrapped text.
 func (p *Page) Paragraph(s Style, text string) { p.Item(s, "", text) }
 
 // Item writes a paragraph that hangs from a label.
 func (p *Page) Item(s Style, label, text string) {
-	room := Columns - Width(label)
-	var lines []string
-	for _, line := range Wrap(text, room) {
+	indent := human.Width(label)
+	for _, line := range Wrap(text, Columns-indent) {
+		pieces := []string{line}
 		if p.Fit {
-			lines = append(lines, human.Break(line, room)...)
-		} else {
-			lines = append(lines, line)
+			pieces = human.Break(line, Columns-indent)
 		}
-	}
-	for _, line := range Hang(label, lines) {
-		p.Line(s, line)
+		for _, piece := range pieces {
+			p.Line(s, label+piece)
+			label = strings.Repeat(" ", indent)
+		}
 	}
 }
 
-// Table writes a gap, a heading and the rows, if there are any. A heading that starts with < aligns its column left.
-func (p *Page) Table(heading []string, rows [][]string) {
-	const narrowestFirstColumn = 10
-	if len(rows) == 0 {
-		return
+// unbroken matches a word, or a number with its unit.
+var unbroken = regexp.MustCompile(`[^ ]*\d (?:[mun]?s|[kMGT]?B)\b[^ ]*|[^ ]+`)
+
+// Wrap breaks text into lines of at most so many columns.
+func Wrap(text string, columns int) []string {
+	var lines []string
+	for _, word := range unbroken.FindAllString(text, -1) {
+		if last := len(lines) - 1; last >= 0 && human.Width(lines[last])+1+human.Width(word) <= columns {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
 	}
-	titles, left := make([]string, len(heading)), make([]bool, len(heading))
-	for i := range heading {
-		titles[i], left[i] = strings.CutPrefix(heading[i], "<")
-	}
-	rows = slices.Concat([][]string{titles}, rows)
-	widths := Widths(rows)
-	if excess := Width(Row(titles, widths, left)) - Columns; p.Fit && excess > 0 {
-		widths[0] = min(widths[0], max(widths[0]-excess, narrowestFirstColumn))
-	}
-	p.Gap()
-	style := Bold
-	for _, row := range rows {
-		row[0] = human.Shorten(row[0], widths[0])
-		p.Line(style, Row(row, widths, left))
-		style = Normal
-	}
+	return lines
 }

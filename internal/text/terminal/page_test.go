@@ -16,7 +16,7 @@ func TestWideAndCombiningCharactersLineUp(t *testing.T) {
 	p.Table([]string{"<name", "n"}, [][]string{{"求解求", "1"}, {"e\u0301α", "2"}})
 	p.Item(Normal, "求: ", strings.Repeat("解", 40)+" "+strings.Repeat("求", 38))
 	for _, c := range [][2]string{
-		{p.String(), "\nname    n\n求解求  1\ne\u0301α      2\n求: " + strings.Repeat("解", 38) + "\n    解解\n    " + strings.Repeat("求", 38) + "\n"},
+		{p.String(), "name    n\n求解求  1\ne\u0301α      2\n求: " + strings.Repeat("解", 38) + "\n    解解\n    " + strings.Repeat("求", 38) + "\n"},
 		{human.Clip("求解求解", 6), "求..."},
 		{human.Shorten("求解求解求解", 10), "求...求解"},
 		{human.Shorten(strings.Repeat("e\u0301", 7), 6), "e\u0301e\u0301...e\u0301"},
