@@ -2,6 +2,7 @@ package keys
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -34,4 +35,14 @@ func FuzzIDs(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAKeyWithoutAnAnswerIsNotTakenForDone(t *testing.T) {
+	b := Batch{Dir: t.TempDir(), Sheet: &sheet.Sheet{Questions: []sheet.Question{{Field: "A"}}}}
+	if err := os.WriteFile(b.path("1"), []byte(`{"ID": 1, "A": null}`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := b.idsWithoutKey([]string{"1"}); err == nil || !strings.Contains(err.Error(), "it has no A") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -42,15 +42,17 @@ func ParseRuns(list string) ([][2]int, error) {
 			*runs = append(*runs, [2]int{int(first), int(last)})
 			continue
 		}
-		if int64(len(*runs))+(last-first)/step > maxRuns {
+		count := int((last-first)/step) + 1
+		if len(*runs)+count > maxRuns {
 			return nil, fmt.Errorf("%q names more ranks than a job has; end it at the job's last rank", item)
 		}
+		*runs = slices.Grow(*runs, count)
 		for rank := first; rank <= last; rank += step {
 			*runs = append(*runs, [2]int{int(rank), int(rank)})
 		}
 	}
 	if included != nil {
-		excluded = append(excluded, complement(included)...)
+		excluded = append(complement(included), excluded...)
 	}
 	return complement(excluded), nil
 }
@@ -62,7 +64,8 @@ func notARank(item string) error {
 // complement returns the numbers from 0 on that are in none of the runs, which it sorts. The result is never nil.
 func complement(runs [][2]int) [][2]int {
 	slices.SortFunc(runs, func(a, b [2]int) int { return cmp.Compare(a[0], b[0]) })
-	gaps, next := [][2]int{}, 0
+	gaps := make([][2]int, 0, len(runs)+1)
+	next := 0
 	for _, run := range runs {
 		if run[0] > next {
 			gaps = append(gaps, [2]int{next, run[0] - 1})
