@@ -67,9 +67,17 @@ func (s RankSet) pick(job *profile.Job) ([]*profile.Process, error) {
 			return nil, fmt.Errorf("there is no rank %d: the job has %s, numbered from 0", r[1], human.Count(job.Size, "rank"))
 		}
 	}
-	picked := slices.DeleteFunc(slices.Clone(job.Ranks), func(p *profile.Process) bool {
-		return !slices.ContainsFunc(s, func(r [2]int) bool { return r[0] <= int(p.Rank) && int(p.Rank) <= r[1] })
-	})
+	// A list with a step has a range for each of its ranks, so both are walked once, in rising order.
+	ranges := slices.SortedFunc(slices.Values(s), func(a, b [2]int) int { return cmp.Compare(a[0], b[0]) })
+	var picked []*profile.Process
+	for _, p := range job.Ranks {
+		for len(ranges) > 0 && ranges[0][1] < int(p.Rank) {
+			ranges = ranges[1:]
+		}
+		if len(ranges) > 0 && ranges[0][0] <= int(p.Rank) {
+			picked = append(picked, p)
+		}
+	}
 	if len(picked) == 0 {
 		return nil, fmt.Errorf("none of those ranks was recorded; the result has %s", human.Ranks(view.RankNumbers(job.Ranks, nil)))
 	}

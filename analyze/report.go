@@ -1,6 +1,8 @@
 package analyze
 
 import (
+	"errors"
+
 	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/rows"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
@@ -15,6 +17,9 @@ type Report struct {
 	// Detail is what Rows, Stacks and NodeStacks read. It is nil with Options.FiguresOnly, and in a report that was read from JSON.
 	Detail *Detail `json:"-"`
 }
+
+// ErrNoDetail is the error of an output that needs the rows or stacks of a report without them.
+var ErrNoDetail = errors.New("a report from JSON or with FiguresOnly has no stacks or calls; analyse the result folder without that option")
 
 // Detail refers to the ranks of the profile that a report is about, and so keeps that profile in memory.
 type Detail struct{ scope *source.Scope }

@@ -3,6 +3,7 @@ package exporters
 import (
 	"encoding/csv"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -110,5 +111,21 @@ func TestEstimatedTimesAreMarked(t *testing.T) {
 	r := analyzed(t, &profile.Profile{Jobs: []*profile.Job{job}})
 	for format, want := range map[string]string{"csv": ",97\n", "ipm": "# estimated : the time in MPI_Test", "ipm-xml": `kind="estimated"`} {
 		wantMatches(t, written(t, format, r), want)
+	}
+}
+
+func TestFormatsThatNeedTheDetailRefuseAReportWithoutIt(t *testing.T) {
+	p, err := profile.Load("../testdata/released/1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := analyze.Analyze(p, analyze.Options{FiguresOnly: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, format := range Formats() {
+		if err := format.Write(io.Discard, r, Options{}); (err == nil) != format.FiguresOnly {
+			t.Errorf("%s: %v", format.Name, err)
+		}
 	}
 }

@@ -15,6 +15,9 @@ import (
 
 // writeFolded writes a line for each stack: its frames from the outermost on, and its microseconds.
 func writeFolded(w io.Writer, r *analyze.Report, _ Options) error {
+	if r.Detail == nil {
+		return analyze.ErrNoDetail
+	}
 	if r.Sampling == nil {
 		return errors.New("the job was run without sampling, so it has no stacks; run it again without --no-sample")
 	}

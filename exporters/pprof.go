@@ -43,6 +43,9 @@ func (f Format) Remark(r *analyze.Report) string {
 }
 
 func writePprof(w io.Writer, r *analyze.Report, _ Options) error {
+	if r.Detail == nil {
+		return analyze.ErrNoDetail
+	}
 	b := &pprofBuilder{
 		Profile: &pprof.Profile{
 			SampleType: []*pprof.ValueType{

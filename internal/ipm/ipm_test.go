@@ -268,7 +268,7 @@ func TestReleasedResults(t *testing.T) {
 
 func TestAReportOfFiguresIsRefused(t *testing.T) {
 	err := WriteBanner(io.Discard, reportOf(t, sample(), analyze.Options{FiguresOnly: true}), ForReport(nil))
-	want(t, fmt.Sprint(err), "without FiguresOnly")
+	want(t, fmt.Sprint(err), "with FiguresOnly")
 }
 
 func TestSettings(t *testing.T) {

@@ -59,7 +59,7 @@ type part struct {
 
 func jobOf(r *analyze.Report) (*job, error) {
 	if r.Detail == nil {
-		return nil, errors.New("IPM's layouts need the report's detail; analyse the profile without FiguresOnly")
+		return nil, analyze.ErrNoDetail
 	}
 	// A report of one region has nothing outside it.
 	j := &job{Report: r, regions: []*region{{name: cmp.Or(r.Job.Region, noRegion)}}}
