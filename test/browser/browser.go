@@ -28,10 +28,12 @@ const timeLimit = 2 * time.Minute
 
 // Browser is a Chromium with one tab. It notes whatever a page fetches or writes to the console.
 type Browser struct {
-	ctx context.Context
+	ctx  context.Context
+	kill context.CancelFunc
 
-	mu               sync.Mutex
-	opened, problems []string
+	mu       sync.Mutex
+	opened   []string
+	problems []error
 }
 
 // Start starts the chromium on PATH, with a window of 1280 by 900 pixels. It may write to the folder home.
@@ -42,7 +44,7 @@ func Start(home string) (*Browser, error) {
 	}
 	b := &Browser{}
 	// chromedp's defaults turn off background networking, syncing and extensions.
-	b.ctx, _ = chromedp.NewContext(context.Background(), chromedp.WithListener(b.note), chromedp.WithAllocatorOptions(
+	b.ctx, b.kill = chromedp.NewContext(context.Background(), chromedp.WithListener(b.note), chromedp.WithAllocatorOptions(
 		chromedp.ExecPath(path), chromedp.Env("HOME="+home, "XDG_CONFIG_HOME="+home, "XDG_CACHE_HOME="+home), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
@@ -60,13 +62,13 @@ func Start(home string) (*Browser, error) {
 
 // Close ends Chromium. Its error lists the exceptions, dialogs and console messages, and the requests for what was not opened.
 func (b *Browser) Close() error {
-	err := chromedp.Cancel(b.ctx)
+	defer b.kill() // Cancel leaves Chromium running if that does not answer
+	ctx, cancel := context.WithTimeout(b.ctx, timeLimit)
+	defer cancel()
+	err := chromedp.Cancel(ctx)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.problems != nil {
-		return errors.Join(err, errors.New(strings.Join(b.problems, "\n")))
-	}
-	return err
+	return errors.Join(append(b.problems, err)...)
 }
 
 func (b *Browser) note(event any) {
@@ -75,11 +77,11 @@ func (b *Browser) note(event any) {
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
 		if url := e.Request.URL; !strings.HasPrefix(url, "data:") && !slices.Contains(b.opened, url) {
-			b.problems = append(b.problems, "a request for "+url)
+			b.problems = append(b.problems, errors.New("a request for "+url))
 		}
 	case *runtime.EventExceptionThrown, *runtime.EventConsoleAPICalled, *log.EventEntryAdded, *page.EventJavascriptDialogOpening:
 		details, _ := json.Marshal(e)
-		b.problems = append(b.problems, fmt.Sprintf("%T %.1000s", e, details))
+		b.problems = append(b.problems, fmt.Errorf("%T %.1000s", e, details))
 	}
 }
 

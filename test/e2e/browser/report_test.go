@@ -127,9 +127,7 @@ func TestRegions(test *testing.T) {
 		t.want(t.cell("functions", "MPI_Barrier", "calls"), strconv.Itoa(2*barriers))
 	}
 	t.choose("#filter-region", "outer")
-	if text := t.tour(); !strings.Contains(text, "The filter by region does not apply here.") {
-		t.Error("the timeline does not say that it is of the whole run")
-	}
+	t.WantText(t.tour(), "The filter by region does not apply here.") // the timeline is of the whole run
 	t.click(".tabs a", "Code")
 	outer := t.texts(".frame")
 	t.choose("#filter-region", "inner")

@@ -32,8 +32,8 @@ func newTab(test *testing.T) *tab {
 		s.Skip(err)
 	}
 	t := &tab{Sandbox: s, chromium: chromium}
-	t.check(err)
-	s.Cleanup(func() { t.check(chromium.Close()) })
+	t.Check(err)
+	s.Cleanup(func() { t.Check(chromium.Close()) })
 	return t
 }
 
@@ -45,23 +45,16 @@ func (t *tab) browse(command ...string) {
 	t.open("")
 }
 
-func (t *tab) check(err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (t *tab) do(action chromedp.Action[chromedp.Void]) {
 	t.Helper()
 	_, err := browser.Run(t.chromium, action)
-	t.check(err)
+	t.Check(err)
 }
 
 func eval[T any](t *tab, expression string) T {
 	t.Helper()
 	value, err := browser.Eval[T](t.chromium, expression)
-	t.check(err)
+	t.Check(err)
 	return value
 }
 
@@ -74,7 +67,7 @@ func (t *tab) await(expression string) {
 // open loads the report anew, in the state that a fragment describes.
 func (t *tab) open(fragment string) {
 	t.Helper()
-	t.check(t.chromium.Open(t.url+"#"+fragment, "main > *"))
+	t.Check(t.chromium.Open(t.url+"#"+fragment, "main > *"))
 }
 
 func first(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }

@@ -19,9 +19,7 @@ func startView(s *mpitest.Sandbox, args ...string) (*url.URL, func() *mpitest.Jo
 	job := s.Command(append([]string{"gprof-mpi", "view"}, args...)...)
 	job.Stdout = nil
 	out, err := job.StdoutPipe()
-	if err != nil {
-		s.Fatal(err)
-	}
+	s.Check(err)
 	job.Begin()
 	line, _ := bufio.NewReader(out).ReadString('\n')
 	address, err := url.Parse(strings.TrimSpace(line))
@@ -40,9 +38,7 @@ func httpGet(s *mpitest.Sandbox, server *url.URL, host, path string) (status int
 	request, _ := http.NewRequest(http.MethodGet, "http://"+server.Host+path, nil)
 	request.Host, request.Close = host, true
 	reply, err := (&http.Transport{}).RoundTrip(request)
-	if err != nil {
-		s.Fatal(err)
-	}
+	s.Check(err)
 	defer reply.Body.Close()
 	content, _ := io.ReadAll(reply.Body)
 	return reply.StatusCode, string(content)
@@ -76,25 +72,12 @@ func TestView(t *testing.T) {
 		}
 	}
 
-	busy := s.Try("gprof-mpi", "view", "result", "--addr", server.Host)
-	s.WantText(busy.Err.String(), "address already in use; choose another address with --addr")
-	if busy.Code() != 1 {
-		t.Error(busy)
-	}
-	job := stop()
-	s.WantText(job.Err.String(), fmt.Sprintf("ssh -L %s:%s ", server.Port(), server.Host), server.String())
-	if job.Code() != 0 {
-		t.Error(job)
-	}
-	for text, args := range map[string][]string{
-		"give one such as localhost:8080": {"--addr", "8080"}, "port up to 65535": {"--addr", "localhost:70000"}, "numbered from 1": {"--job", "0"},
-	} {
-		job := s.Try(append([]string{"gprof-mpi", "view", "result"}, args...)...)
-		s.WantText(job.Err.String(), text)
-		if job.Code() != 2 {
-			t.Error(job)
-		}
-	}
+	view := func(option, value string) *mpitest.Job { return s.Try("gprof-mpi", "view", "result", option, value) }
+	view("--addr", server.Host).Want(1, "address already in use; choose another address with --addr")
+	stop().Want(0, fmt.Sprintf("ssh -L %s:%s ", server.Port(), server.Host), server.String())
+	view("--addr", "8080").Want(2, "give one such as localhost:8080")
+	view("--addr", "localhost:70000").Want(2, "port up to 65535")
+	view("--job", "0").Want(2, "numbered from 1")
 }
 
 func TestServedPageLinksToPprof(test *testing.T) {
@@ -107,8 +90,8 @@ func TestServedPageLinksToPprof(test *testing.T) {
 	t.url = server.String()
 	t.open("view=code&function=before_init")
 	graph, source := t.value(first("a[href^='pprof/graph']")+".href"), t.value(first("a[href^='pprof/source']")+".href")
-	t.check(t.chromium.Open(graph, "svg .node"))
+	t.Check(t.chromium.Open(graph, "svg .node"))
 	t.WantText(t.text("svg .node"), "before_init")
-	t.check(t.chromium.Open(source, "pre"))
+	t.Check(t.chromium.Open(source, "pre"))
 	t.WantText(t.text("pre"), "BURN(0.2);")
 }
