@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -20,8 +22,31 @@ const studentID = 2020000003
 // stored copies a result from testdata into the sandbox, and returns its name.
 func (t *tab) stored(name string) string {
 	t.Helper()
-	t.check(os.CopyFS(t.Path(name), os.DirFS(filepath.Join("testdata", name))))
+	t.Check(os.CopyFS(t.Path(name), os.DirFS(filepath.Join("testdata", name))))
 	return name
+}
+
+// anonymize copies the result of a job on one host, without that host's name, kernel and folders.
+func anonymize(s *mpitest.Sandbox, from, to string, folders *strings.Replacer) {
+	p, err := profile.Load(from)
+	s.Check(err)
+	node := p.Jobs[0].Ranks[0].Node
+	node.Host.Name, node.Host.Kernel = "node1", ""
+	for i, module := range node.Modules {
+		node.Modules[i].Path = folders.Replace(module.Path)
+	}
+	for _, location := range node.Locations {
+		for i, frame := range location.Frames {
+			location.Frames[i].File = folders.Replace(frame.File)
+		}
+	}
+	for _, process := range node.Processes {
+		if process.GPU != nil {
+			process.GPU.Library = folders.Replace(process.GPU.Library)
+		}
+	}
+	s.Check(errors.Join(os.RemoveAll(to), os.Mkdir(to, 0o777),
+		profile.WriteRun(to, p.Run), profile.WriteNode(to, "node1", node), profile.WriteTraces(to, "node1", node)))
 }
 
 func TestRecord(t *testing.T) {
@@ -30,10 +55,8 @@ func TestRecord(t *testing.T) {
 	}
 	keep := func(name string, s *mpitest.Sandbox, command ...string) {
 		s.Try(command...)
-		dir := filepath.Join("testdata", name)
-		if err := errors.Join(os.RemoveAll(dir), os.CopyFS(dir, os.DirFS(s.Path("result"))), os.RemoveAll(s.Path("result"))); err != nil {
-			t.Fatal(err)
-		}
+		anonymize(s, s.Path("result"), filepath.Join("testdata", name), strings.NewReplacer(s.Dir, "/job", mpitest.Repository(), "/source"))
+		s.Check(os.RemoveAll(s.Path("result")))
 	}
 	s := mpitest.New(t, mpitest.OpenMPI())
 	keep("lammps", s, s.Profiling(2, "lmp", "-in", mpitest.MeltInput, "-log", "none")...)
