@@ -3,6 +3,7 @@ package pprofview
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"io"
 	"net/http"
 	"os"
@@ -39,7 +40,7 @@ func startPprof(write func(io.Writer) error) (handlers map[string]http.Handler, 
 	}
 	host := pprofHost{p}
 	err = driver.PProf(&driver.Options{
-		Flagset: pprofFlags{}, Fetch: host, Sym: host, Obj: host, UI: host,
+		Flagset: pprofFlags{new(flag.FlagSet)}, Fetch: host, Sym: host, Obj: host, UI: host,
 		HTTPServer: func(args *driver.HTTPServerArgs) error {
 			handlers = args.Handlers
 			return nil
@@ -110,19 +111,13 @@ func (pprofHost) WantBrowser() bool                   { return false }
 func (pprofHost) SetAutoComplete(func(string) string) {}
 
 // pprofFlags is a command line that asks for the web views. Nothing listens on its address.
-type pprofFlags struct{}
+type pprofFlags struct{ *flag.FlagSet }
 
-func (pprofFlags) String(name, value, _ string) *string {
-	if name == "http" {
-		value = "localhost:0"
-	}
-	return &value
+func (f pprofFlags) Parse(func()) []string {
+	_ = f.Set("http", "localhost:0") // pprof has defined it by now, and it takes any text
+	return []string{"report"}
 }
 
-func (pprofFlags) Bool(_ string, value bool, _ string) *bool          { return &value }
-func (pprofFlags) Int(_ string, value int, _ string) *int             { return &value }
-func (pprofFlags) Float64(_ string, value float64, _ string) *float64 { return &value }
-func (pprofFlags) StringList(_, _, _ string) *[]*string               { return new([]*string) }
-func (pprofFlags) ExtraUsage() string                                 { return "" }
-func (pprofFlags) AddExtraUsage(string)                               {}
-func (pprofFlags) Parse(func()) []string                              { return []string{"report"} }
+func (pprofFlags) StringList(_, _, _ string) *[]*string { return new([]*string) }
+func (pprofFlags) ExtraUsage() string                   { return "" }
+func (pprofFlags) AddExtraUsage(string)                 {}
