@@ -21,6 +21,9 @@ interface Table<Row> { id: string; columns: (Column<Row> | false)[]; rows: Row[]
 /** `at` gives a value's pixel, between `from` and `to`. */
 interface Scale { at: (value: number) => number; ticks: number[]; from: number; to: number }
 
+/** A tooltip, with a name and a value in each row. */
+interface Tip { title: string; rows: ([Child, Child] | false)[] }
+
 /** A band below each rank of the timeline. `busy` has thousandths of a step, for each row of the timeline. */
 interface Strip { name: string; colour: string; busy: number[] }
 

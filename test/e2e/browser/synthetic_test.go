@@ -18,9 +18,7 @@ import (
 
 func generate(s *mpitest.Sandbox, dir string, ranks int, slow ...int) {
 	s.Helper()
-	if err := synthetic.Write(s.Path(dir), synthetic.Options{Ranks: ranks, PerNode: max(ranks/4, 1), Slow: slow}); err != nil {
-		s.Fatal(err)
-	}
+	s.Check(synthetic.Write(s.Path(dir), synthetic.Options{Ranks: ranks, PerNode: max(ranks/4, 1), Slow: slow}))
 }
 
 // number reads a figure such as "≈ +1,234 s".
@@ -28,7 +26,7 @@ func (t *tab) number(text string) float64 {
 	t.Helper()
 	digits, _, _ := strings.Cut(strings.NewReplacer("≈ ", "", ",", "", "−", "-", "%", "").Replace(text), " ")
 	x, err := strconv.ParseFloat(digits, 64)
-	t.check(err)
+	t.Check(err)
 	return x
 }
 
@@ -154,12 +152,27 @@ func TestRareData(test *testing.T) {
 	t.click(".tabs a", "MPI")
 	t.want(t.text("[data-column=waiting]"), "")
 
-	t.patch(`{report: {findings: [{kind: "idle-gpu", ranks: [], message: "Idle.", evidence: [], advice: "", saving_seconds: null}],
+	// A report on ranks without a trace still names the job's culprits.
+	t.patch(`{report: {waiting: null, findings: [{kind: "idle-gpu", ranks: [], message: "Idle.", evidence: [], advice: "", saving_seconds: null}],
 		culprits: [["gpu", "spin"], ["gpu", null], ["no-core", null]].map(([cause, f], rank) => ({rank, cause, function: f, waiting_caused_seconds: 1}))}}`)
 	t.open("")
 	t.want(t.text(".finding"), "Idle GPUIdle.")
 	t.click(".tabs a", "Ranks")
 	t.WantText(t.text("#culprits"), "while it was waiting for its GPU (spin).", "while it was waiting for its GPU.", "while it was waiting for a core.")
+}
+
+// A click lands in the middle of its element, and of three ranks, rank 1 has the middle lane.
+func TestPointingAtTheTimeline(test *testing.T) {
+	t := newTab(test)
+	generate(t.Sandbox, "result", 3)
+	t.browse("report", "result")
+	t.click(".tabs a", "Ranks")
+	t.value(`(area => { const {x, y, width, height} = area.getBoundingClientRect();
+		area.dispatchEvent(new MouseEvent("mousemove", {bubbles: true, clientX: x + width / 2, clientY: y + height / 2}));
+	})(` + first("#timeline .area.compute") + ")")
+	t.WantText(t.text(".tooltip"), "rank 1, ", "Compute")
+	t.click("#timeline .area.compute", "")
+	t.want(t.value("location.hash"), "#view=ranks&ranks=1")
 }
 
 func TestDiff(test *testing.T) {

@@ -40,8 +40,7 @@ type Communicator struct {
 	Remote [][3]int `json:"remote"`
 }
 
-func runsOf(members []*int) [][3]int {
-	runs := [][3]int{}
+func runsOf(members []*int) (runs [][3]int) {
 	for _, member := range members {
 		rank := -1
 		if member != nil {

@@ -74,12 +74,11 @@ var ErrNoRows = errors.New("a report that was read from JSON has no stacks or ca
 type gatherer struct {
 	*Data
 	pooling
-	report *analyze.Report
-	rows   *breakdown.Rows
-	// regionNumbers indexes Regions. scopeNumbers indexes Scopes, for each scope of the rows, and by a key.
-	regionNumbers map[string]int
-	scopeNumbers  []int32
-	scopeKeys     map[string]int32
+	report        *analyze.Report
+	rows          *breakdown.Rows
+	regionNumbers map[string]int   // indexes of Regions
+	scopeNumbers  []int32          // indexes of Scopes, for each scope of the rows
+	scopeKeys     map[string]int32 // the same, by the regions in a scope
 }
 
 // Gather returns the data of a report's page.
@@ -129,7 +128,7 @@ func (g *gatherer) addSummary() {
 	s.MPI = report.MPI{}
 	for _, h := range g.report.Hotspots {
 		switch {
-		case h.Kernel == nil && (h.Counters == nil || h.Samples == 0):
+		case h.Kernel == nil && (len(h.Counters) == 0 || h.Samples == 0):
 		case len(s.Hotspots) < maxKernels:
 			s.Hotspots = append(s.Hotspots, h)
 		default:

@@ -1,6 +1,7 @@
 // Scales, axes and marks for charts, which are SVG drawn at the size they are shown.
 import { fill, h, svg } from "../core/dom.js";
-import { hideTip } from "../core/tooltip.js";
+import { hideTip, showTip } from "../core/tooltip.js";
+import { navigate } from "../core/url.js";
 import { trimZeros } from "../model/format.js";
 
 /** @type {WeakMap<Element, (width: number) => Child>} */
@@ -119,27 +120,33 @@ export function stripes() {
 }
 
 /**
+ * What the pointer does on a chart.
+ * @template Item
  * @typedef {object} Pointing
- * @property {(x: number, y: number, event: MouseEvent) => void} [hover]
- * @property {(x: number, y: number) => void} [click]
+ * @property {(x: number, y: number) => Item | undefined} itemAt
+ * @property {(item: Item) => Tip | undefined} tip
+ * @property {(item: Item) => Changes} [click]
  */
 
 /**
+ * @template Item
  * @param {number} width
  * @param {number} height
  * @param {string} label for those who cannot see it
- * @param {Pointing} pointing
+ * @param {Pointing<Item>} pointing
  * @param {Child[]} content
  */
-export function chartImage(width, height, label, { hover, click }, ...content) {
-  /** @type {(act: Pointing["hover"]) => (event: MouseEvent) => void} */
-  const at = (act) => (event) => {
+export function chartImage(width, height, label, { itemAt, tip, click }, ...content) {
+  /** @type {(act: (item: Item, event: MouseEvent) => void) => (event: MouseEvent) => void} */
+  const onItem = (act) => (event) => {
+    hideTip();
     const corner = image.getBoundingClientRect();
-    if (hover) hideTip();
-    act?.(event.clientX - corner.left, event.clientY - corner.top, event);
+    const item = itemAt(event.clientX - corner.left, event.clientY - corner.top);
+    if (item !== undefined) act(item, event);
   };
   const image = svg("svg", {
-    width, height, role: "img", "aria-label": label, class: click && "clickable", onmousemove: at(hover), onclick: at(click), onmouseleave: hideTip,
+    width, height, role: "img", "aria-label": label, class: click && "clickable", onmouseleave: hideTip,
+    onmousemove: onItem((item, event) => showTip(event, tip(item))), onclick: onItem((item) => click && navigate(click(item))),
   }, content);
   return image;
 }

@@ -156,7 +156,7 @@ export function flameGraph(stacks, sources) {
     buttons.clear();
     for (const place of placed) {
       const { frame, depth, left, width } = place;
-      const tip = (/** @type {{clientX: number, clientY: number}} */ at) => showTip(at, nameOf(frame), figuresOf(stacks, frame));
+      const tip = (/** @type {{clientX: number, clientY: number}} */ at) => showTip(at, { title: nameOf(frame), rows: figuresOf(stacks, frame) });
       const button = h("button", {
         type: "button", class: `frame ${shadeOf(stacks, frame)}`, "data-key": `frame ${frame}`, tabindex: frame === zoom ? 0 : -1,
         style: { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * ROW}px` },

@@ -1,7 +1,5 @@
 // All ranks side by side, for a job with more than a table shows.
 import { svg } from "../core/dom.js";
-import { showTip } from "../core/tooltip.js";
-import { navigate } from "../core/url.js";
 import { figure } from "../core/widgets.js";
 import { seconds } from "../model/format.js";
 import { largest } from "../model/numbers.js";
@@ -33,7 +31,7 @@ function groups(list, most, alone) {
  * @param {Data} data
  * @param {Parts} parts
  * @param {boolean} [estimated] whether all of them are
- * @returns {([Child, Child] | false)[]}
+ * @returns {Tip["rows"]}
  */
 export function partsTip(data, parts, estimated = false) {
   return PARTS.map((part) => parts[part] > 0 && [[swatch(part), PART_NAMES[part]], figure(parts[part], seconds, estimated || isEstimate(data, part))]);
@@ -56,11 +54,11 @@ export function rankChart(data, times, culprits) {
       const end = PARTS.slice(0, p + 1).reduce((all, each) => all + parts[each], 0);
       return rectangle(x.at(i) - x.band / 2, y.at(end), x.band - (x.band > 6 ? 1 : 0), bottom - y.at(parts[part]));
     }).join(""));
-    const under = (/** @type {number} */ px) => columns[Math.floor((px - x.from) / x.band)];
     const title = `Rank, in the table's order${columns.length < times.length ? " (a column is the mean of several)" : ""}`;
     return chartImage(width, bottom + 44, "The time of every rank. The table below has the same figures.", {
-      hover: (px, _, event) => under(px) && showTip(event, nameRanks(under(px).ranks), partsTip(data, under(px).parts)),
-      click: (px) => under(px) && navigate({ ranks: listRanks(under(px).ranks) }),
+      itemAt: (px) => columns[Math.floor((px - x.from) / x.band)],
+      tip: ({ ranks, parts }) => ({ title: nameRanks(ranks), rows: partsTip(data, parts) }),
+      click: ({ ranks }) => ({ ranks: listRanks(ranks) }),
     },
     leftAxis(y, x, "Time", seconds), PARTS.map((part, p) => area(outlines[p], part, isEstimate(data, part))),
     columns.map(({ ranks }, i) => ranks.some((rank) => culprits.has(rank)) && svg("path", { class: "area more", d: `M${x.at(i)} 14l-6 -10h12z` })),

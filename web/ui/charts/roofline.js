@@ -1,7 +1,5 @@
 // Each kernel's rate against what one core of the machine can do.
 import { h, svg } from "../core/dom.js";
-import { showTip } from "../core/tooltip.js";
-import { navigate } from "../core/url.js";
 import { emptyState, figure, panel, remark } from "../core/widgets.js";
 import { digits, rate, shorten } from "../model/format.js";
 import { bottomAxis, chart, chartImage, leftAxis, logarithmic } from "./chart.js";
@@ -60,16 +58,14 @@ export function roofline({ data, choice }, hotspots) {
     /** @type {typeof marks} */
     const labelled = [];
     for (const mark of marks) if (labelled.every((other) => Math.abs(other.cy - mark.cy) > 14 || Math.abs(other.cx - mark.cx) > 300)) labelled.push(mark);
-    const near = (/** @type {number} */ px, /** @type {number} */ py) => marks.find(({ cx, cy }) => Math.hypot(cx - px, cy - py) < 9);
     const counted = (/** @type {report.Kernel} */ kernel) => ["gflops", "arithmetic_intensity"].every((field) => kernel.measured.includes(field));
     return chartImage(width, BOTTOM + 44, "The roofline. Each kernel's card has the same figures.", {
-      hover(px, py, event) {
-        const mark = near(px, py);
-        if (!mark) return;
-        showTip(event, mark.name, [["GFLOP/s", figure(mark.kernel.gflops, digits, !counted(mark.kernel))],
-          ["FLOP per byte", figure(mark.kernel.arithmetic_intensity, digits, !counted(mark.kernel))]]);
-      },
-      click: (px, py) => near(px, py) && navigate({ function: near(px, py)?.name ?? null }),
+      itemAt: (px, py) => marks.find(({ cx, cy }) => Math.hypot(cx - px, cy - py) < 9),
+      tip: ({ name, kernel }) => ({
+        title: name,
+        rows: [["GFLOP/s", figure(kernel.gflops, digits, !counted(kernel))], ["FLOP per byte", figure(kernel.arithmetic_intensity, digits, !counted(kernel))]],
+      }),
+      click: ({ name }) => ({ function: name }),
     },
     leftAxis(y, x, "GFLOP/s on one core (log scale)", digits), bottomAxis(x, BOTTOM, "FLOP per byte read from memory (log scale)", digits),
     ceilings && roofed && roofs(ceilings, x, y),

@@ -1,6 +1,5 @@
 // Charts over the classes of message sizes. Class c holds the sizes of c bits.
 import { svg } from "../core/dom.js";
-import { showTip } from "../core/tooltip.js";
 import { binary, seconds } from "../model/format.js";
 import { area, bands, bottomAxis, chart, chartImage, leftAxis, linear, logarithmic, rectangle } from "./chart.js";
 
@@ -30,14 +29,12 @@ function sizeChart(title, series, scale, draw) {
   const y = scale(series.flatMap((one) => [...one.points.values()]));
   return chart((width) => {
     const x = bands(Math.max(...classes) - first + 1, 76, width - 12, 56);
-    const hover = (/** @type {number} */ px, /** @type {number} */ _, /** @type {MouseEvent} */ event) => {
-      const size = first + Math.floor((px - x.from) / x.band);
-      if (!classes.includes(size)) return;
-      showTip(event, sizeClassName(size), series.map((one) => one.points.has(size) && [one.name, seconds(one.points.get(size) ?? 0)]));
-    };
-    return chartImage(width, BOTTOM + 44, `${title} by message size. The table below has the same figures.`, { hover },
-      leftAxis(y, x, title, seconds), series.map((one) => draw(one, (size) => x.at(size - first), y, x.band)),
-      bottomAxis(x, BOTTOM, "Message size, from", (i) => binary(smallestSize(first + i))));
+    return chartImage(width, BOTTOM + 44, `${title} by message size. The table below has the same figures.`, {
+      itemAt: (px) => classes.find((size) => size === first + Math.floor((px - x.from) / x.band)),
+      tip: (size) => ({ title: sizeClassName(size), rows: series.map((one) => one.points.has(size) && [one.name, seconds(one.points.get(size) ?? 0)]) }),
+    },
+    leftAxis(y, x, title, seconds), series.map((one) => draw(one, (size) => x.at(size - first), y, x.band)),
+    bottomAxis(x, BOTTOM, "Message size, from", (i) => binary(smallestSize(first + i))));
   });
 }
 

@@ -1,7 +1,5 @@
 // The ranks over time.
 import { svg } from "../core/dom.js";
-import { showTip } from "../core/tooltip.js";
-import { navigate } from "../core/url.js";
 import { emptyState, figure, ignoredFilter, panel, poolingRemark, remark } from "../core/widgets.js";
 import { seconds } from "../model/format.js";
 import { getOrCreate, largest, sum } from "../model/numbers.js";
@@ -75,17 +73,18 @@ export function timeline(context, strip) {
     }).join("")).join(""));
     const stripOutline = lanes.map(({ cells }, lane) =>
       cells.map((cell, i) => rectangle(edge(i), lane * height + barHeight + 1, edge(i + 1) - edge(i), (stripHeight * cell.busy) / step)).join("")).join("");
-    const laneAt = (/** @type {number} */ py) => lanes[Math.floor(py / height)];
     const bottom = lanes.length * height;
     return chartImage(width, bottom + 44, "Each rank's compute, waiting and transfer over time.", {
-      hover(px, py, event) {
+      itemAt(px, py) {
+        const lane = lanes[Math.floor(py / height)];
         const i = Math.floor(((px - x.from) / (x.to - x.from)) * steps);
-        const cell = laneAt(py)?.cells[i];
-        if (!cell) return;
-        showTip(event, `${nameRanks(laneAt(py).ranks)}, ${seconds(i * step)} to ${seconds((i + 1) * step)}`,
-          [...partsTip(data, cell, pools.estimated), strip !== undefined && [[swatch(strip.colour), strip.name], figure(cell.busy, seconds, pools.estimated)]]);
+        return lane && { ranks: lane.ranks, i, cell: lane.cells[i] }; // a lane's label has no cell
       },
-      click: (_, py) => laneAt(py) && navigate({ ranks: listRanks(laneAt(py).ranks) }),
+      tip: ({ ranks, i, cell }) => cell && {
+        title: `${nameRanks(ranks)}, ${seconds(i * step)} to ${seconds((i + 1) * step)}`,
+        rows: [...partsTip(data, cell, pools.estimated), !!strip && [[swatch(strip.colour), strip.name], figure(cell.busy, seconds, pools.estimated)]],
+      },
+      click: ({ ranks }) => ({ ranks: listRanks(ranks) }),
     },
     PARTS.map((part, p) => area(outlines[p], part, pools.estimated)), strip && area(stripOutline, strip.colour, pools.estimated),
     svg("g", { class: "axis", "text-anchor": "end" },

@@ -11,11 +11,11 @@ import { figure } from "./widgets.js";
  * @param {string} title
  * @param {(row: Row) => Maybe} value
  * @param {(value: number) => string} format
- * @param {{estimated?: boolean, help?: string}} more
+ * @param {{estimated?: boolean | ((row: Row) => boolean), help?: string}} more
  * @returns {Column<Row>}
  */
 export function numbers(id, title, value, format, { estimated, help } = {}) {
-  return { id, title, help, value, cell: (row) => figure(value(row), format, estimated) };
+  return { id, title, help, value, cell: (row) => figure(value(row), format, typeof estimated === "function" ? estimated(row) : estimated) };
 }
 
 /**
@@ -66,7 +66,7 @@ export function sortedRows(spec) {
  * @template Row
  * @param {Table<Row>} spec
  */
-export function headOf(spec) {
+function headOf(spec) {
   const sort = sortOf(spec);
   return h("thead", {}, h("tr", {}, spec.columns.map((column) => {
     if (!column) return null;
@@ -118,9 +118,10 @@ export function paged(parent, items, page, draw) {
 /**
  * @template Row
  * @param {Table<Row>} spec
+ * @param {(row: Row) => Child} draw
  */
-export function table(spec, rows = sortedRows(spec)) {
+export function table(spec, rows = sortedRows(spec), draw = (row) => rowOf(spec, row)) {
   const body = h("tbody");
-  const more = paged(body, rows, spec.page ?? 20, (row) => rowOf(spec, row));
+  const more = paged(body, rows, spec.page ?? 20, draw);
   return [h("div", { class: "scroller" }, h("table", { "data-table": spec.id }, headOf(spec), body)), more];
 }

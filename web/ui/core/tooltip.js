@@ -9,10 +9,11 @@ export function hideTip() {
 
 /**
  * @param {{clientX: number, clientY: number}} at
- * @param {string} title
- * @param {([Child, Child] | false)[]} rows
+ * @param {Tip | undefined} content
  */
-export function showTip({ clientX, clientY }, title, rows) {
+export function showTip({ clientX, clientY }, content) {
+  if (!content) return;
+  const { title, rows } = content;
   if (!tip.isConnected) document.body.append(tip);
   fill(tip, h("strong", {}, title), rows.map((row) => row && h("div", {}, h("span", {}, row[0]), h("span", {}, row[1]))));
   tip.hidden = false;

@@ -1,7 +1,7 @@
 // A table whose rows open into further rows.
 import { whole } from "../model/format.js";
 import { h } from "./dom.js";
-import { headOf, paged, rowOf, sortedRows } from "./table.js";
+import { rowOf, sortedRows, table } from "./table.js";
 
 /**
  * @template Row
@@ -45,7 +45,5 @@ export function treeTable(spec, childrenOf, startsOpen) {
     line.cells[0].prepend(button);
     return open ? [line, ...below()] : [line];
   };
-  const body = h("tbody");
-  const more = paged(body, sortedRows(spec), spec.page ?? 30, (row) => draw(row, 0));
-  return [h("div", { class: "scroller" }, h("table", { class: "tree", "data-table": spec.id }, headOf(spec), body)), more];
+  return table({ page: 30, ...spec }, sortedRows(spec), (row) => draw(row, 0));
 }

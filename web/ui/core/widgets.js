@@ -41,7 +41,7 @@ export function badge(text, kind = "") {
 }
 
 /**
- * Writes a figure, so that what is measured, estimated and unknown can be told unpooled.
+ * Writes a figure, so that what is measured, estimated and unknown can be told apart.
  * @param {Maybe | undefined} value
  * @param {(value: number) => string} format
  * @param {boolean} estimated

@@ -11,12 +11,10 @@ import { nameRanks } from "../model/rank-list.js";
  * @param {Set<string>} scaled the events that took turns with others
  */
 export function countsTable(id, rows, scaled = new Set()) {
-  const exact = numbers("count", "Count", (/** @type {[string, Maybe]} */ row) => row[1], whole);
-  const estimate = numbers("count", "Count", (/** @type {[string, Maybe]} */ row) => row[1], whole, { estimated: true });
-  return table({
-    id, rows, sort: "event", page: 40,
-    columns: [texts("event", "Event", (row) => row[0], "name"), { ...exact, cell: (row) => (scaled.has(row[0]) ? estimate : exact).cell(row) }],
-  });
+  /** @type {Column<[string, Maybe]>[]} */
+  const columns = [texts("event", "Event", ([event]) => event, "name"),
+    numbers("count", "Count", ([, count]) => count, whole, { estimated: ([event]) => scaled.has(event) })];
+  return table({ id, rows, columns, sort: "event", page: 40 });
 }
 
 /** @param {Context} context */

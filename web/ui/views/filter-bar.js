@@ -36,10 +36,10 @@ export function filterBar(data) {
     if (names.includes(text) || text.trim() === "") return text.trim() && text;
     return found.length === 1 ? found[0] : found.find((name) => name.toLowerCase() === text.trim().toLowerCase()) ?? text;
   };
-  const suggestions = h("datalist", { id: "functions" });
+  const suggestions = h("datalist", { id: "function-names" });
   const suggest = () => fill(suggestions, containing(functionInput.value).slice(0, 50).map((value) => h("option", { value })));
   const textField = { type: "text", placeholder: "all", autocomplete: "off", spellcheck: "false" };
-  const functionInput = h("input", { ...textField, list: "functions", oninput: suggest, onfocus: suggest });
+  const functionInput = h("input", { ...textField, list: "function-names", oninput: suggest, onfocus: suggest });
 
   const compare = h("input", { type: "checkbox", id: "filter-compare", onchange: () => navigate({ compare: compare.checked ? "1" : null }) });
   const clear = h("button", { type: "button", id: "filter-clear", onclick: clearFilter }, "Clear");

@@ -87,10 +87,7 @@ export function kernelsView(context) {
           numbers("self", "Self time", (row) => row.self_seconds, seconds),
           words("bound", "Bound by", "What holds it back"), words("arithmetic", "Arithmetic", "What it computes with"),
           words("access", "Access", "How it goes through memory"),
-          {
-            id: "gflops", title: "GFLOP/s", value: (row) => row.kernel.gflops,
-            cell: (row) => figure(row.kernel.gflops, digits, isEstimated(row.kernel, "gflops")),
-          },
+          numbers("gflops", "GFLOP/s", (row) => row.kernel.gflops, digits, { estimated: (row) => isEstimated(row.kernel, "gflops") }),
           { id: "source", title: "Source", kind: "text", cell: (row) => source(row.kernel) },
         ],
       }),

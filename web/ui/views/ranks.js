@@ -30,12 +30,11 @@ function functionColumn({ data, choice }, name) {
   const valueOf = timed ? (/** @type {number} */ row) => (sites[data.calls.site[row]] ? rows.seconds[row] : 0) : sampleFilter(data, everyone).secondsOf;
   const pools = poolsOf(data, everyone, rows);
   const shareOf = byRank(pools, rows.bin, valueOf);
-  const secondsOn = (/** @type {number} */ rank) => (timed || data.report.sampling ? shareOf(rank) : null);
   const offCPU = data.tree.kinds[data.tree.names.indexOf(name)] === "off-cpu";
-  return {
-    id: "function", title: `In ${shorten(name, 22)}`, help: timed ? "The time in its calls" : "Sampled time, with what it calls",
-    value: (row) => secondsOn(row.rank), cell: (row) => figure(secondsOn(row.rank), seconds, offCPU || pools.members(pools.binOf(row.rank)) > 1),
-  };
+  return numbers("function", `In ${shorten(name, 22)}`, (row) => (timed || data.report.sampling ? shareOf(row.rank) : null), seconds, {
+    help: timed ? "The time in its calls" : "Sampled time, with what it calls",
+    estimated: (row) => offCPU || pools.members(pools.binOf(row.rank)) > 1,
+  });
 }
 
 /** @param {number} rank */
@@ -61,7 +60,8 @@ function causeOf(culprit) {
 
 /** @param {Data} data */
 function culpritsRemark({ report: { culprits, waiting, job } }) {
-  if (!waiting) return remark("Waiting is not known for this run, so no rank can be named as its cause.");
+  // The culprits are those of the whole job, and the waiting is that of the ranks in the report.
+  if (!waiting && culprits.length === 0) return remark("Waiting is not known for this run, so no rank can be named as its cause.");
   if (culprits.length === 0) return job.ranks > 1 && remark("No rank makes the others wait enough to be named a culprit.");
   const most = 3;
   return h("div", { class: "culprits", id: "culprits" },

@@ -59,9 +59,8 @@ export function hotspotChanges({ comparison: { hotspots: rows }, counted, left_o
   /** @typedef {diff.Hotspot} Row */
   const self = (/** @type {Row} */ row) => row.self_seconds;
   /** @type {(side: "a" | "b", title: string, exact: string[]) => Column<Row>} */
-  const rate = (side, title, exact) => (
-    { id: `gflops-${side}`, title, value: (row) => row.gflops[side], cell: (row) => figure(row.gflops[side], digits, !exact.includes(row.function)) }
-  );
+  const rate = (side, title, exact) =>
+    numbers(`gflops-${side}`, title, (row) => row.gflops[side], digits, { estimated: (row) => !exact.includes(row.function) });
   /** @type {Column<Row>[]} */
   const columns = [texts("name", "Function", (row) => row.function, "name"), ...pairColumns("self", "Self time", self, seconds),
     numbers("noise", "Noise", (row) => self(row).noise, seconds, { estimated: true, help: "How large a change had to be" }),

@@ -24,8 +24,7 @@ function timeColumns({ data, choice }, rows, estimated) {
   const all = sum(rows, (row) => row.seconds) || 1;
   const known = knowsWaiting(choice);
   return [
-    { id: "seconds", title: "Time", value: (row) => row.seconds,
-      cell: (row) => figure(row.seconds, seconds, estimated || data.untimed.includes(data.sites[row.key].name)) },
+    numbers("seconds", "Time", (row) => row.seconds, seconds, { estimated: (row) => estimated || data.untimed.includes(data.sites[row.key].name) }),
     !data.report.unseen && numbers("share", "Share", (row) => row.seconds / all, percent, { estimated, help: "Of the time in this table" }),
     { id: "bar", title: "", kind: "bar", cell: (row) => stackedBar(data, partsOf(row, known), rows[0].seconds, estimated) },
     known && numbers("waiting", "Waiting", (row) => Math.min(row.waiting, row.seconds), seconds, { estimated: estimated || isEstimate(data, "waiting") }),

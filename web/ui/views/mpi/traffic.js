@@ -3,8 +3,6 @@ import { legend } from "../../charts/bars.js";
 import { area, bands, bottomAxis, chart, chartImage, leftAxis, rectangle } from "../../charts/chart.js";
 import { h, svg } from "../../core/dom.js";
 import { numbers, table } from "../../core/table.js";
-import { showTip } from "../../core/tooltip.js";
-import { navigate } from "../../core/url.js";
 import { emptyState, figure, panel, poolingRemark, remark, switcher, toolbar } from "../../core/widgets.js";
 import { chosenSites } from "../../model/calls.js";
 import { bytes, whole } from "../../model/format.js";
@@ -79,19 +77,14 @@ function heatMap({ data, choice }, flows, { width: binWidth, estimated }, measur
     for (const cell of cells.values()) {
       outlines[shadeOf(cell[measure])] += rectangle(x.from + cell.to * x.band, y.from + cell.from * y.band, x.band - gap, y.band - gap);
     }
-    const under = (/** @type {number} */ px, /** @type {number} */ py) =>
-      px >= x.from && px < x.to && cells.get(Math.floor((py - y.from) / y.band) * columns.cells + Math.floor((px - x.from) / x.band));
     return chartImage(width, y.to + 44, "Messages from each rank to each other. The table has the same figures.", {
-      hover(px, py, event) {
-        const cell = under(px, py);
-        if (!cell) return;
-        showTip(event, `From ${rows.name(cell.from)} to ${columns.name(cell.to)}`,
-          [["Bytes", figure(cell.bytes, bytes, estimated)], ["Messages", figure(cell.messages, whole, estimated)]]);
-      },
-      click(px, py) {
-        const cell = under(px, py);
-        if (cell) navigate({ ranks: rows.name(cell.from) });
-      },
+      itemAt: (px, py) =>
+        (px >= x.from && px < x.to ? cells.get(Math.floor((py - y.from) / y.band) * columns.cells + Math.floor((px - x.from) / x.band)) : undefined),
+      tip: (cell) => ({
+        title: `From ${rows.name(cell.from)} to ${columns.name(cell.to)}`,
+        rows: [["Bytes", figure(cell.bytes, bytes, estimated)], ["Messages", figure(cell.messages, whole, estimated)]],
+      }),
+      click: (cell) => ({ ranks: rows.name(cell.from) }),
     },
     svg("path", { class: "field-of-cells", d: rectangle(x.from, y.from, x.to - x.from, y.to - y.from) }),
     outlines.map((outline, shade) => area(outline, `transfer heat-${shade}`, estimated)),

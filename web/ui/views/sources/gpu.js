@@ -4,7 +4,7 @@ import { timeline } from "../../charts/timeline.js";
 import { h } from "../../core/dom.js";
 import { numbers, table, texts } from "../../core/table.js";
 import { link } from "../../core/url.js";
-import { badge, emptyState, figure, ignoredFilter, leftOutRemark, panel, poolingRemark, remark } from "../../core/widgets.js";
+import { badge, emptyState, ignoredFilter, leftOutRemark, panel, poolingRemark, remark } from "../../core/widgets.js";
 import { bytes, percent, rate, seconds, titleCase, whole } from "../../model/format.js";
 import { getOrCreate, largest, sum } from "../../model/numbers.js";
 import { poolsOf } from "../../model/pools.js";
@@ -106,7 +106,7 @@ function deviceList(choice, devices) {
       id: "gpu-devices", rows, sort: "host", page: 10, columns: [
         texts("host", "Host", (row) => row.host), texts("name", "GPU", deviceName, "name"),
         { id: "ranks", title: "Used by", kind: "text", cell: (row) => link({ ranks: listRanks(row.ranks), host: null }, nameRanks(row.ranks)) },
-        { id: "busy", title: "Busy", value: (row) => row.busy_share, cell: (row) => figure(row.busy_share, percent, row.estimated) },
+        numbers("busy", "Busy", (row) => row.busy_share, percent, { estimated: (row) => row.estimated }),
         { id: "bar", title: "", kind: "bar", cell: (row) => bar(row.busy_share ?? 0, "gpu", row.estimated) },
       ],
     }), rows.some((row) => row.estimated && row.ranks.length > 1) && remark("For a shared device, it is the sum of its ranks' shares, which can overlap."));
