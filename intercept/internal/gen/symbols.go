@@ -113,7 +113,7 @@ func functionTables() []byte {
 	fmt.Fprintf(&out, "/* %s */\n#include \"mpi/functions.h\"\n", notice)
 	out.WriteString("\nconst struct gp_function gp_functions[GP_FUNCTIONS] = {\n")
 	for _, call := range calls.All() {
-		fmt.Fprintf(&out, "    {%q, %s},\n", call.Name, class(call))
+		fmt.Fprintf(&out, "    {%q, %s, %s},\n", call.Name, traits(call), class(call))
 	}
 	out.WriteString("};\n\nconst uint16_t gp_symbols[GP_SYMBOLS] = {\n")
 	for line := range slices.Chunk(list, 16) {
@@ -125,6 +125,17 @@ func functionTables() []byte {
 	}
 	out.WriteString("};\n")
 	return out.Bytes()
+}
+
+// traits returns the value of gp_function.traits in lib/mpi/functions.h.
+func traits(call calls.Call) string {
+	switch {
+	case call.Kind == calls.IO:
+		return "GP_FILE_IO"
+	case strings.HasPrefix(call.Rule.Success, "gp_reduce_scatter("):
+		return "GP_SCATTERS_RESULT"
+	}
+	return "0"
 }
 
 // class returns the value of enum gp_class in lib/mpi/functions.h.

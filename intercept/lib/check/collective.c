@@ -3,7 +3,6 @@
  * Takes the locks of records.c and signature.c, and may allocate for a new type or peer. */
 #include "check/check.h"
 #include "mpi/peer.h"
-#include "mpi/symbols.h"
 
 enum { USER_OPERATION = 255 };
 
@@ -31,8 +30,8 @@ GP_SLOW void gp_check_alike(struct gp_call *c, int root, gp_handle op, int64_t c
     bool idle = c->view.object && c->view.inter && root == gp_mpi.proc_null;
     struct gp_check r = collective(root, idle ? 0 : op);
     /* The groups of MPI_Reduce_scatter_block may differ in size, and so in their counts. */
-    if (c->view.object && !idle &&
-        !(c->view.inter && strstr(gp_functions[c->key.function].name, "scatter"))) {
+    bool scatters = gp_functions[c->key.function].traits & GP_SCATTERS_RESULT;
+    if (c->view.object && !idle && !(c->view.inter && scatters)) {
         r.count = count;
         r.type = gp_signature(count, type);
     }

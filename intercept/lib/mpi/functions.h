@@ -6,9 +6,12 @@
  * not reach the C interface. A local call neither sends nor waits. */
 enum gp_class { GP_UNCOUNTED, GP_LOCAL, GP_COUNTED, GP_HAS_BYTES };
 
+/* Bits of gp_function.traits. */
+enum { GP_FILE_IO = 1, GP_SCATTERS_RESULT = 2 };
+
 struct gp_function {
-    char name[31];
-    uint8_t class;
+    char name[30];
+    uint8_t traits, class;
 };
 
 /* gen/tables.gen.c defines these two. */

@@ -60,7 +60,7 @@ bool gp_is_internal(unsigned number, uintptr_t site, gp_fn outer, unsigned outer
     uint64_t key = gp_hash(gp_hash(where, number), c.outer) << 1;
     uint64_t *cached = &verdicts[gp_hash_slot(key, 10)], verdict = gp_load(cached);
     if ((verdict | 1) != (key | 1)) {
-        c.in_io = gp_has_prefix(gp_functions[outer_function].name, "File_");
+        c.in_io = gp_functions[outer_function].traits & GP_FILE_IO;
         c.same_function = GP_FUNCTION_OF(number) == outer_function;
         gp_each_image(classify_caller, &c);
         verdict = key | c.internal;
