@@ -131,6 +131,12 @@ static bool detect_mpi(const struct gp_image *image, void *found_mpi)
     return false;
 }
 
+void gp_note_redirect_failure(void)
+{
+    if (gp_load(&failed) && gp_shared)
+        gp_count_loss(GP_LOST_SYMBOLS);
+}
+
 void gp_redirect_loaded(size_t first)
 {
     bool had_mpi = gp_first_library(), found_mpi = false;
@@ -138,6 +144,7 @@ void gp_redirect_loaded(size_t first)
     if (had_mpi || found_mpi) {
         gp_each_image_from(had_mpi ? first : 0, redirect_definitions, NULL);
         gp_each_image_from(had_mpi ? first : 0, redirect_references, NULL);
+        gp_note_redirect_failure();
     }
 }
 
@@ -153,12 +160,6 @@ void gp_forget_unloaded(void)
                 }
         gp_add(&gp_epoch, 1);
     }
-}
-
-void gp_note_redirect_failure(void)
-{
-    if (gp_load(&failed))
-        gp_count_loss(GP_LOST_SYMBOLS);
 }
 
 static int compare_symbols(const void *a, const void *b)

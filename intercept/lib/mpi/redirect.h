@@ -9,7 +9,7 @@ GP_EXTERN gp_fn gp_next[GP_NUMBERS];
 /* Takes the objects from an index in the loader's list on. Meeting one again changes nothing. */
 void gp_redirect_loaded(size_t first);
 void gp_forget_unloaded(void);
-/* While recording: counts a loss if the system has forbidden a change. */
+/* Counts a loss if the system has forbidden a change, once there is a segment to count it in. */
 void gp_note_redirect_failure(void);
 
 /* Gives the function that an entry point stands for, and returns the object that defines it. */

@@ -16,10 +16,7 @@ static GP_SLOW bool prepare(unsigned symbol, gp_fn *next)
     enum gp_binding binding = gp_bind(symbol, next);
     if (binding == GP_MISSED && gp_shared)
         gp_count_loss(GP_LOST_CALLS);
-    if (binding != GP_PROFILED || !gp_attach())
-        return false;
-    gp_note_redirect_failure();
-    return true;
+    return binding == GP_PROFILED && gp_attach();
 }
 
 /* Finds the real function, and says whether this thread records. */
