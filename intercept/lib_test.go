@@ -71,9 +71,11 @@ func TestLibrary(t *testing.T) {
 	// From an archive, a program gets only the files that it needs, and so no constructor.
 	archive := filepath.Join(work, "library.a")
 	mustRun(t, "ar", slices.AppendSeq([]string{"rcs", archive}, maps.Values(objects))...)
-	for _, name := range []string{"map", "call_table", "comm_table", "sample_ring", "trace"} {
+	stub := filepath.Join(work, "stub.so")
+	gcc(t, "-shared", "../testdata/stub_mpi.c", "-o", stub)
+	for _, name := range []string{"map", "call_table", "comm_table", "redirect", "sample_ring", "trace"} {
 		t.Run(name, func(t *testing.T) {
-			gcc(t, "../testdata/"+name+".c", archive, "-o", filepath.Join(work, name))
+			gcc(t, "../testdata/"+name+".c", archive, "-Wl,--no-as-needed", stub, "-o", filepath.Join(work, name))
 			mustRun(t, filepath.Join(work, name))
 		})
 	}
