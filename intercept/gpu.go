@@ -32,23 +32,23 @@ func (r *Recording) AnswerGPU(choose func(inMPI bool) (path string, problem prof
 	const at = gpuSection + unsafe.Offsetof(segment.GPU.Summary)
 	g := readOne[layout.GPU](r, at, &err)
 	path, problem := choose(g.InMPI != 0)
-	state := []uint32{layout.GPUPassedOver}
+	state := uint32(layout.GPUPassedOver)
 	if path != "" {
-		state[0] = layout.GPUFound
+		state = layout.GPUFound
 	}
 	for s, p := range gpuProblems {
 		if p == problem {
-			state[0] = s
+			state = s
 		}
 	}
 	copy(g.Path[:len(g.Path)-1], path)
 	if err == nil {
-		_, err = r.memory.WriteAt(g.Path[:], int64(at+unsafe.Offsetof(g.Path)))
+		err = writeOne(r, at+unsafe.Offsetof(g.Path), g.Path)
 	}
-	if err == nil {
-		_, err = r.memory.WriteAt(rawBytes(state), int64(at+unsafe.Offsetof(g.State)))
+	if err != nil {
+		return err
 	}
-	return err
+	return writeOne(r, at+unsafe.Offsetof(g.State), state)
 }
 
 func (r *Recording) copyGPU() (_ fill, err error) {

@@ -27,8 +27,8 @@ func (r *Recording) ReadTrace(p *profile.Process, tables *Tables) {
 	var threshold uint64
 	var events []layout.Event
 	if p.ABI == "" || p.Phase < profile.Running || !r.steady(at, func(err *error) {
-		count := read[uint32](r, at+unsafe.Offsetof(segment.Trace.Count), 1, 1, err)[0]
-		threshold = read[uint64](r, at+unsafe.Offsetof(segment.Trace.Threshold), 1, 1, err)[0]
+		count := *readOne[uint32](r, at+unsafe.Offsetof(segment.Trace.Count), err)
+		threshold = *readOne[uint64](r, at+unsafe.Offsetof(segment.Trace.Threshold), err)
 		events = read[layout.Event](r, at+unsafe.Offsetof(segment.Trace.Events), count, layout.MaxEvents, err)
 	}) {
 		return

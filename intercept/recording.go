@@ -59,6 +59,11 @@ func readOne[T any](r *Recording, offset uintptr, err *error) *T {
 	return &read[T](r, offset, 1, 1, err)[0]
 }
 
+func writeOne[T any](r *Recording, offset uintptr, value T) error {
+	_, err := r.memory.WriteAt(rawBytes([]T{value}), int64(offset))
+	return err
+}
+
 func (r *Recording) header() (h *layout.Header, err error) {
 	h = readOne[layout.Header](r, 0, &err)
 	if err == nil && (h.Magic != layout.Magic() || h.State > layout.StateAborted) {
@@ -84,9 +89,9 @@ var phases = [...]profile.Phase{
 func (r *Recording) steady(offset uintptr, take func(err *error)) bool {
 	for range 3 {
 		var err error
-		before := read[uint32](r, offset, 1, 1, &err)[0]
+		before := *readOne[uint32](r, offset, &err)
 		take(&err)
-		if after := read[uint32](r, offset, 1, 1, &err)[0]; err == nil && before == after && before%2 == 0 {
+		if after := *readOne[uint32](r, offset, &err); err == nil && before == after && before%2 == 0 {
 			return true
 		}
 		time.Sleep(time.Millisecond)

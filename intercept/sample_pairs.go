@@ -33,21 +33,21 @@ func (p *pairs) Ask(plan replay.Plan) {
 	copy(raw.Pages[:], plan.Pages)
 	if raw != p.plan {
 		p.plan = raw
-		_, _ = p.r.memory.WriteAt(rawBytes(unsafe.Slice(&raw, 1)), int64(unsafe.Offsetof(segment.Plan))) // it only costs pairs
+		_ = writeOne(p.r, unsafe.Offsetof(segment.Plan), raw) // it only costs pairs
 	}
 }
 
 func (p *pairs) Take() (pair *replay.Pair, stalled time.Duration) {
 	const at = unsafe.Offsetof(segment.Pair)
 	var err error
-	head := read[[4]uint64](p.r, at, 1, 1, &err)[0]
+	head := readOne[[4]uint64](p.r, at, &err)
 	stalled = time.Duration(min(head[unsafe.Offsetof(segment.Pair.Stalled)/8], 1<<50))
 	if uint32(head[0]) != layout.PairReady {
 		return nil, stalled
 	}
 	raw := readOne[layout.Pair](p.r, at, &err)
 	if err == nil {
-		_, err = p.r.memory.WriteAt(rawBytes([]uint32{layout.PairFree}), int64(at))
+		err = writeOne(p.r, at, uint32(layout.PairFree))
 	}
 	if err != nil || raw.Nanos == 0 || raw.Nanos > uint64(time.Second) {
 		return nil, stalled

@@ -28,12 +28,11 @@ func (r *Recording) OwnThreads() (pid int, tids []int, err error) {
 
 // AnnounceThreads says whether each new thread is to send MessageWake.
 func (r *Recording) AnnounceThreads(on bool) error {
-	flag := []uint32{0}
+	var flag uint32
 	if on {
-		flag[0] = 1
+		flag = 1
 	}
-	_, err := r.memory.WriteAt(rawBytes(flag), int64(unsafe.Offsetof(segment.Header.Announce)))
-	return err
+	return writeOne(r, unsafe.Offsetof(segment.Header.Announce), flag)
 }
 
 // usageOf returns what a thread noted as it ended, or nil.

@@ -98,8 +98,7 @@ static uint64_t launch_hash(void)
 }
 
 /* One collector serves one user, one build, one destination and one launch. intercept.Address
- * computes the same name, up to the launch. It is kept, since the program may change its directory.
- */
+ * computes the same name, up to the launch. It is kept, as the program may change directory. */
 static const struct sockaddr_un *collector_address(socklen_t *size)
 {
     static struct sockaddr_un address;
@@ -209,10 +208,7 @@ enum gp_answer gp_channel_ask(const struct gp_descriptor *channel, char message,
     if (!gp_descriptor_valid(channel) || !send_message(channel->fd, message, fds))
         return GP_GONE;
     uint64_t deadline = gp_monotonic() + (uint64_t)timeout_ms * 1000000;
-    for (uint64_t now; (now = gp_monotonic()) < deadline;) {
-        struct pollfd p = {.fd = channel->fd, .events = POLLIN};
-        if (poll(&p, 1, (int)((deadline - now) / 1000000) + 1) <= 0)
-            continue;
+    while (gp_await(channel->fd, POLLIN, deadline)) {
         char answer[GP_MAX_TEXT];
         ssize_t n = recv(channel->fd, answer, sizeof answer, 0);
         if (n == 0 || (n < 0 && errno != EAGAIN && errno != EINTR))

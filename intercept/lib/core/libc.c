@@ -32,7 +32,7 @@ static void *start_thread(void *data)
 }
 
 /* Returns the size of the stack that a thread will get. If glibc is to allocate one of a given
- * size, *roomier asks for more, because our thread-local storage is taken out of it. */
+ * size, *enlarged asks for more, because our thread-local storage is taken out of it. */
 static size_t plan_stack(const pthread_attr_t *attributes, pthread_attr_t *enlarged)
 {
     void *low = NULL;
@@ -176,8 +176,7 @@ void gp_libc_redirect(void)
     };
     gp_libc_resolve();
     gp_replace_in_glibc(list, GP_LENGTH(list));
-    /* A tool that keeps the handlers itself, as Java's libjsig does, must be given the real ones.
-     */
+    /* A tool that keeps the handlers itself, as Java's libjsig does, must get the real ones. */
     if (list[0].replaced)
         gp_handlers_start();
 }

@@ -7,9 +7,8 @@
 #include "core/site.h"
 #include "core/source.h"
 
-/* This is the visit of the first object, so that all of it runs under the loader's lock. Loads are
- * looked at only where all objects are relocated, which after dlclose another thread's may not be.
- */
+/* This is the visit of the first object, so that all of it runs under the loader's lock. After
+ * dlclose it ignores loads, because another thread's objects may not be relocated yet. */
 static bool catch_up(const struct gp_image *image, void *with_loads)
 {
     static unsigned long long loads, unloads;

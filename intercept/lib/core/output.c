@@ -55,10 +55,9 @@ static uint64_t stall_deadline(void)
     return gp_monotonic() + (uint64_t)STALL_MS * 1000000;
 }
 
-/* Returns poll's events, or 0 at the deadline. */
-static int await_room(int fd, uint64_t deadline)
+int gp_await(int fd, short events, uint64_t deadline)
 {
-    struct pollfd p = {.fd = fd, .events = POLLOUT};
+    struct pollfd p = {.fd = fd, .events = events};
     for (uint64_t now; (now = gp_monotonic()) < deadline;)
         if (poll(&p, 1, (int)((deadline - now) / 1000000) + 1) > 0)
             return p.revents;
@@ -84,7 +83,7 @@ static int write_output(int fd, const char *text, size_t length)
     sigset_t old;
     hold_signals(&old);
     while (length && !error) {
-        if (!await_room(to, deadline)) {
+        if (!gp_await(to, POLLOUT, deadline)) {
             error = ETIMEDOUT;
             break;
         }
@@ -116,7 +115,7 @@ static int flush_stdout(void)
         !gp_stat(STDOUT_FILENO, &s)) {
         error = EBADF;
     } else if (pending && (pending <= PIPE_BUF || S_ISREG(s.st_mode))) {
-        int events = await_room(STDOUT_FILENO, stall_deadline());
+        int events = gp_await(STDOUT_FILENO, POLLOUT, stall_deadline());
         sigset_t old;
         hold_signals(&old);
         if (!events)

@@ -5,6 +5,8 @@ enum { GP_MAX_TEXT = 2048 };
 
 /* In our constructor. */
 void gp_note_closed_streams(void);
+/* Returns poll's events, or 0 once the monotonic clock has reached the deadline. */
+int gp_await(int fd, short events, uint64_t deadline);
 /* Writes one line to stderr. */
 void gp_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Tells the user of a problem, once for each node. */

@@ -36,8 +36,7 @@ static inline bool gp_frame_live(const struct gp_frame *frame, uintptr_t here)
     return frame->stack > here && ((const uintptr_t *)frame->stack)[1] == frame->canary;
 }
 
-/* What the kernel had charged to a thread at some instant, and the sums since its first, in
- * ticks. */
+/* In ticks: what the kernel had charged to a thread at some instant, and sums since the first. */
 struct gp_cpu_reading {
     uint64_t at, charged, sleeps, preemptions;
     uint64_t cpu; /* what had been charged, and an estimate of what had not yet */

@@ -32,8 +32,7 @@ struct gp_source {
     void (*thread_begins)(bool is_new);
     void (*thread_ends)(void);
 
-    /* The life of a rank. The last comes before its records are handed over, at finalize or abort.
-     */
+    /* The life of a rank. At finalize or abort, flush precedes the handing over of records. */
     void (*initializing)(void);
     void (*wall_time_begins)(void);
     void (*wall_time_ends)(void);

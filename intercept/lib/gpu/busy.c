@@ -67,7 +67,7 @@ static void merge(struct gp_device *d, struct history *h, uint64_t start, uint64
     add_to_bins(d, from, end, false);
 
     struct span_of_work joined = {first < after ? gp_min(start, h->spans[first].start) : start,
-                                  from > end ? from : end};
+                                  gp_max(from, end)};
     memmove(h->spans + first + 1, h->spans + after, (h->count - after) * sizeof joined);
     h->spans[first] = joined;
     h->count = h->count + 1 - (after - first);
@@ -102,7 +102,7 @@ void gp_gpu_was_busy(uint32_t device, uint64_t start, uint64_t end)
         d->misplaced++;
         return;
     }
-    start = start > origin ? start : origin;
+    start = gp_max(start, origin);
     end = gp_min(end, gp_load(&g->closed) ?: UINT64_MAX);
     if (h->count == MAX_SPANS)
         forget_half(h);

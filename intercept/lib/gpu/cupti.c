@@ -31,8 +31,9 @@ enum {
     X(GetCallbackName)                                                                             \
     X(EnableCallback)                                                                              \
     X(ActivityRegisterCallbacks)                                                                   \
-    X(ActivityRegisterTimestampCallback) X(ActivityEnable) X(ActivityDisable) X(ActivityFlushAll)  \
-        X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords)
+    X(ActivityRegisterTimestampCallback)                                                           \
+    X(ActivityEnable) X(ActivityDisable) X(ActivityFlushAll) X(ActivityGetNextRecord)              \
+        X(ActivityGetNumDroppedRecords)
 
 static struct {
 #define DECLARE(name) gp_fn name;
@@ -185,8 +186,7 @@ void gp_cupti_flush(bool force)
     count_dropped();
 }
 
-/* A function of the runtime calls one of the driver. The one that started CUDA is seen only to end.
- */
+/* Calls nest: the runtime calls the driver. The one that started CUDA is seen only to end. */
 static void on_call(void *unused, uint32_t domain, uint32_t id, const struct gp_cupti_call *call)
 {
     GP_KEEP_ERRNO;

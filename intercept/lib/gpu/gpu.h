@@ -10,8 +10,7 @@ uint32_t gp_cupti_start(void);
 void gp_cupti_try(const char *path);
 /* Whether it holds so many buffers that they should not wait for the next flush. */
 bool gp_cupti_crowded(void);
-/* Sleeps for less than a second. Returns true, and at once, if CUPTI has taken more than its cap.
- */
+/* Sleeps for less than a second. Returns true, and at once, if CUPTI has passed its cap. */
 bool gp_cupti_await_overflow(long nanos);
 /* Turn tracing off, and on again. For one thread at a time, and not inside CUPTI's callbacks. */
 void gp_cupti_pause(void);

@@ -50,8 +50,8 @@ static void add(struct gp_work *w, uint32_t device, uint64_t start, uint64_t end
     if (w && timed) {
         uint64_t nanos = end - start;
         w->nanos += nanos;
-        w->max = nanos > w->max ? nanos : w->max;
-        w->min_inverted = ~nanos > w->min_inverted ? ~nanos : w->min_inverted;
+        w->max = gp_max(w->max, nanos);
+        w->min_inverted = gp_max(w->min_inverted, ~nanos);
     }
     if (w) {
         w->calls++;

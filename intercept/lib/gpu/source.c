@@ -14,7 +14,7 @@
 enum { MILLISECOND = 1000000, LOCK_WAIT_MS = 2000 };
 
 static const char variable[] = "CUDA_INJECTION64_PATH";
-static pid_t requesting_pid; /* a forked child is not, until it records by itself */
+static pid_t requesting_pid; /* so that a forked child stays out until it records by itself */
 static bool has_other_tool, started, stopped;
 static gp_mutex flushing;
 
@@ -107,17 +107,10 @@ static void name_devices(void)
     }
 }
 
-static void sleep_ms(long ms)
-{
-    struct timespec t = {ms / 1000, ms % 1000 * MILLISECOND};
-    while (nanosleep(&t, &t) != 0 && errno == EINTR)
-        ;
-}
-
 /* The lock is not waited for without end: a signal handler may call exit. */
 static bool lock_flushing(void)
 {
-    for (int ms = 0; __atomic_exchange_n(&flushing, 1, __ATOMIC_ACQUIRE); ms++, sleep_ms(1))
+    for (int ms = 0; __atomic_exchange_n(&flushing, 1, __ATOMIC_ACQUIRE); ms++, usleep(1000))
         if (ms == LOCK_WAIT_MS)
             return false;
     return true;

@@ -27,31 +27,27 @@ void gp_group_world_ranks(gp_handle group, int first, int count, int32_t *world)
     gp_free(ranks);
 }
 
-static void translate(gp_handle group, int first, int count, int32_t *world)
+static void translate(gp_fn get_group, gp_handle owner, int first, int count, int32_t *world)
 {
+    GP_KEEP_ERRNO;
+    gp_handle group = 0;
+    get_group(owner, &group);
     gp_group_world_ranks(group, first, count, world);
     GP_PMPI(Group_free)((gp_word)&group);
 }
 
 void gp_world_ranks(gp_handle comm, bool remote, int first, int count, int32_t *world)
 {
-    GP_KEEP_ERRNO;
-    gp_handle group = 0;
-    (remote ? GP_PMPI(Comm_remote_group) : GP_PMPI(Comm_group))(comm, &group);
-    translate(group, first, count, world);
+    translate(remote ? GP_PMPI(Comm_remote_group) : GP_PMPI(Comm_group), comm, first, count, world);
 }
 
 static GP_SLOW void learn(struct gp_object *object, int32_t *table, int first, int count,
                           int32_t *world)
 {
-    GP_KEEP_ERRNO;
-    if (object->link.kind == GP_WIN) {
-        gp_handle group = 0;
-        GP_PMPI(Win_get_group)(object->link.handle, &group);
-        translate(group, first, count, world);
-    } else {
+    if (object->link.kind == GP_WIN)
+        translate(GP_PMPI(Win_get_group), object->link.handle, first, count, world);
+    else
         gp_world_ranks(object->link.handle, object->view.inter, first, count, world);
-    }
     for (int i = 0; table && i < count; i++)
         gp_store(&table[first + i], world[i] + BIAS);
 }

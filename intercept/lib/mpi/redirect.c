@@ -150,16 +150,16 @@ void gp_redirect_loaded(size_t first)
 
 void gp_forget_unloaded(void)
 {
-    if (gp_providers_check()) {
-        for (unsigned copy = 0; copy < GP_COPIES; copy++)
-            for (int place = 0; place < GP_SYMBOLS; place++)
-                if (copies[copy].functions[place] &&
-                    !gp_providers[copies[copy].providers[place]].loaded) {
-                    copies[copy].functions[place] = 0;
-                    gp_store(&gp_next[copy << GP_SYMBOL_BITS | gp_symbols[place]], NULL);
-                }
-        gp_add(&gp_epoch, 1);
-    }
+    if (!gp_providers_check())
+        return;
+    for (unsigned copy = 0; copy < GP_COPIES; copy++)
+        for (int place = 0; place < GP_SYMBOLS; place++)
+            if (copies[copy].functions[place] &&
+                !gp_providers[copies[copy].providers[place]].loaded) {
+                copies[copy].functions[place] = 0;
+                gp_store(&gp_next[copy << GP_SYMBOL_BITS | gp_symbols[place]], NULL);
+            }
+    gp_add(&gp_epoch, 1);
 }
 
 static int compare_symbols(const void *a, const void *b)

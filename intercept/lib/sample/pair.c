@@ -251,8 +251,7 @@ static int64_t earn(const struct gp_sampler *s, struct gp_span span, uint64_t we
     return 0;
 }
 
-/* Pairs are evenly spread over a thread's time, but not so evenly as to lock onto a loop's period.
- */
+/* Pairs are spread evenly over a thread's time, with jitter so as not to lock onto a loop. */
 static bool is_due(struct gp_pairing *p, int64_t earned, uint64_t chance)
 {
     if (p->samples == 1)
