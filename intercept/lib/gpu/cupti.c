@@ -32,8 +32,11 @@ enum {
     X(EnableCallback)                                                                              \
     X(ActivityRegisterCallbacks)                                                                   \
     X(ActivityRegisterTimestampCallback)                                                           \
-    X(ActivityEnable) X(ActivityDisable) X(ActivityFlushAll) X(ActivityGetNextRecord)              \
-        X(ActivityGetNumDroppedRecords)
+    X(ActivityEnable)                                                                              \
+    X(ActivityDisable)                                                                             \
+    X(ActivityFlushAll)                                                                            \
+    X(ActivityGetNextRecord)                                                                       \
+    X(ActivityGetNumDroppedRecords)
 
 static struct {
 #define DECLARE(name) gp_fn name;
