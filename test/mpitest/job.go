@@ -79,11 +79,11 @@ func (j *Job) Want(status int, parts ...string) *Job {
 	return j
 }
 
-// WantOutputOf requires the same stdout as another job's.
-func (j *Job) WantOutputOf(unprofiled *Job) {
+// WantOutput requires exactly this on stdout.
+func (j *Job) WantOutput(text string) {
 	j.s.Helper()
-	if j.Out.String() != unprofiled.Out.String() {
-		j.s.Errorf("without:\n%s\nwith:\n%s", unprofiled, j)
+	if j.Out.String() != text {
+		j.s.Errorf("want the output:\n%s\nfrom %s", text, j)
 	}
 }
 

@@ -1,6 +1,7 @@
 package mpitest
 
 import (
+	"cmp"
 	"debug/elf"
 	"fmt"
 	"os"
@@ -8,53 +9,14 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
-	"sync"
 	"testing"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
-
-// compiled holds each program by the command that made it.
-var compiled sync.Map
-
-// Compile builds a file of testdata into the sandbox, and returns "./" + name. A suite runs each such command once.
-func (s *Sandbox) Compile(compiler []string, name, source string, flags ...string) string {
-	s.Helper()
-	args := slices.Concat(compiler[1:], []string{"-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-o", name, Repository("testdata", source)}, flags)
-	cmd := exec.Command(compiler[0], args...)
-	program, found := compiled.Load(cmd.String())
-	if !found {
-		cmd.Dir = s.Dir
-		if out, err := cmd.CombinedOutput(); err != nil {
-			s.Fatalf("%s: %v\n%s", cmd, err, out)
-		}
-		program = s.Read(name)
-		compiled.Store(cmd.String(), program)
-	}
-	s.Write(name, program.(string))
-	return "./" + name
-}
-
-// Build builds an MPI program of testdata as ./app.
-func (s *Sandbox) Build(source string, flags ...string) string {
-	s.Helper()
-	compiler := map[string][]string{".c": s.MPI.CC, ".cc": s.MPI.CXX, ".F90": s.MPI.FC}[filepath.Ext(source)]
-	return s.Compile(compiler, "app", source, slices.Concat(flags, s.MPI.Libs)...)
-}
-
-// BuildLibrary builds a file of testdata as a shared library that needs no MPI.
-func (s *Sandbox) BuildLibrary(name, source string, flags ...string) string {
-	s.Helper()
-	return s.Compile([]string{"gcc", "-shared", "-fPIC"}, name, source, flags...)
-}
-
-// BuildPlain builds a file of testdata as a program that does not link MPI.
-func (s *Sandbox) BuildPlain(name, source string, flags ...string) string {
-	s.Helper()
-	return s.Compile([]string{"gcc"}, name, source, flags...)
-}
 
 // BuildAwkward builds testdata/common/awkward. It binds at once, since lazy binding takes stack.
 func (s *Sandbox) BuildAwkward(compiler []string, name string, flags ...string) {
@@ -126,9 +88,7 @@ func (s *Sandbox) WantProfileOnOldGlibc() (cc, link []string) {
 	link = []string{"-Wl,--dynamic-linker=" + s.Path("glibc/ld-2.17.so"), "-Wl,--disable-new-dtags,-rpath," + s.Path("glibc")}
 	s.Compile(cc, "libstub.so", "common/stub_mpi.c", "-shared", "-fPIC")
 	s.Compile(cc, "app", "common/stub_threads.c", slices.Concat(link, []string{s.Path("libstub.so"), "-ldl"})...)
-	if out := s.Output("run", "-o", "result", "./app"); out != "2.17\n" {
-		s.Errorf("the program ran on glibc %q", out)
-	}
+	s.Must("gprof-mpi", "run", "-o", "result", "./app").WantOutput("2.17\n")
 	s.WantStubThreads(s.Report("result"))
 	return cc, link
 }
@@ -188,4 +148,70 @@ const MeltInput = "/usr/share/lammps/examples/melt/in.melt"
 func (s *Sandbox) PrepareHPCC() {
 	input := s.Read("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 	s.Write("hpccinf.txt", strings.Replace(input, "2            Ps", "1            Ps", 1))
+}
+
+// Plan is one run of testdata/common/planted.c.
+type Plan struct {
+	Pattern      string
+	Ranks, Steps int
+	// Every is the number of steps from one extra to the next. 0 means 1.
+	Every       int
+	Base, Extra time.Duration
+	Culprits    []int
+	// Turns has the ranks take the extra by turns.
+	Turns bool
+	// Mode is "sleep", "busy" or, by default, "scaled".
+	Mode string
+}
+
+// Command returns the program's command line.
+func (p Plan) Command() []string {
+	mask := 0
+	for _, rank := range p.Culprits {
+		mask |= 1 << rank
+	}
+	who := strconv.Itoa(mask)
+	if p.Turns {
+		who = "turns"
+	}
+	return strings.Fields(fmt.Sprintln("./app", p.Pattern, p.Steps, p.Base.Microseconds(), p.Extra.Microseconds(), who,
+		cmp.Or(p.Mode, "scaled"), max(p.Every, 1)))
+}
+
+// WaitingCaused returns the waiting that a lone culprit causes: every other rank loses all of its extra time.
+// The decoy keeps to itself, and loses none.
+func (s *Sandbox) WaitingCaused(p Plan) float64 {
+	if p.Pattern == "decoy" {
+		p.Ranks--
+	}
+	return float64(p.Ranks-1) * s.Measured(p.Culprits[0], "extra")
+}
+
+// CUDAFolder returns where scripts/setup has put NVIDIA's headers and CUPTI.
+func CUDAFolder(t *testing.T, release int) string {
+	root := Repository(".cache/cuda", fmt.Sprint(release))
+	if _, err := os.Stat(root + "/done"); err != nil {
+		t.Skipf("NVIDIA's headers of CUDA %d are missing; `make test` installs them on x86-64 if there is micromamba", release)
+	}
+	return root + "/targets/x86_64-linux"
+}
+
+// SimulateGPU returns a sandbox with a driver and a CUPTI that are built with those headers.
+func SimulateGPU(t *testing.T, release int) *Sandbox {
+	include := CUDAFolder(t, release) + "/include"
+	s := New(t, OpenMPI())
+	library := func(name, source string, more ...string) {
+		s.Compile([]string{"gcc"}, name, "cuda/"+source, append([]string{"-isystem", include, "-shared", "-fPIC", "-Wl,-soname," + filepath.Base(name)}, more...)...)
+	}
+	s.Must("mkdir", "-p", "toolkit/extras/CUPTI/lib64")
+	library("libcuda.so.1", "simulated_driver.c")
+	library(fmt.Sprint("toolkit/extras/CUPTI/lib64/libcupti.so.", release), "simulated_cupti.c", "./libcuda.so.1")
+	s.Env = append(s.Env, "CUDA_HOME="+s.Path("toolkit"), "LD_LIBRARY_PATH="+s.Dir)
+	s.CUDAFlags = []string{"-isystem", include, "./libcuda.so.1"}
+	return s
+}
+
+// BuildSAXPY builds testdata/cuda/saxpy.cu for the simulated GPU, as ./app.
+func (s *Sandbox) BuildSAXPY() {
+	s.Compile(append(slices.Clone(s.MPI.CXX), "-x", "c++"), "app", "cuda/saxpy.cu", append([]string{"-x", "none", "-rdynamic"}, s.CUDAFlags...)...)
 }

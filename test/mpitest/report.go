@@ -31,9 +31,7 @@ func (s *Sandbox) Profile(ranks int, command ...string) *report.Report {
 	s.Helper()
 	s.Must("rm", "-rf", "result")
 	s.Must(s.Profiling(ranks, command...)...)
-	r := s.Report("result")
-	s.WantJob(r, report.Completed, ranks)
-	return r
+	return s.Completed(ranks, "result")
 }
 
 var schema = sync.OnceValue(func() *jsonschema.Schema {

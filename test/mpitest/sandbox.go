@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -50,6 +51,10 @@ var shared = os.Getenv("GPROF_MPI_TEST_SHARED")
 
 // Main runs a suite.
 func Main(m *testing.M) {
+	// A script's background job ignores Ctrl-C. With a handler here, our jobs do not inherit that.
+	if signal.Ignored(os.Interrupt) {
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
 	if shared == "" {
 		var err error
 		shared, err = os.MkdirTemp("", "gprof-mpi-shared-")
@@ -209,9 +214,9 @@ func (s *Sandbox) Exists(name string) bool {
 }
 
 // Signal sends a signal to a process, or to a group by a negative ID.
-func (s *Sandbox) Signal(pid int, signal syscall.Signal) {
+func (s *Sandbox) Signal(pid int, number syscall.Signal) {
 	s.Helper()
-	s.Check(syscall.Kill(pid, signal))
+	s.Check(syscall.Kill(pid, number))
 }
 
 func (s *Sandbox) clean() {
@@ -250,4 +255,44 @@ func (s *Sandbox) Read(path string) string {
 	data, err := os.ReadFile(path)
 	s.Check(err)
 	return string(data)
+}
+
+// compiled holds each program by the command that made it.
+var compiled sync.Map
+
+// Compile builds a file of testdata into the sandbox, and returns "./" + name. A suite runs each such command once.
+func (s *Sandbox) Compile(compiler []string, name, source string, flags ...string) string {
+	s.Helper()
+	args := slices.Concat(compiler[1:], []string{"-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-o", name, Repository("testdata", source)}, flags)
+	cmd := exec.Command(compiler[0], args...)
+	program, found := compiled.Load(cmd.String())
+	if !found {
+		cmd.Dir = s.Dir
+		if out, err := cmd.CombinedOutput(); err != nil {
+			s.Fatalf("%s: %v\n%s", cmd, err, out)
+		}
+		program = s.Read(name)
+		compiled.Store(cmd.String(), program)
+	}
+	s.Write(name, program.(string))
+	return "./" + name
+}
+
+// Build builds an MPI program of testdata as ./app.
+func (s *Sandbox) Build(source string, flags ...string) string {
+	s.Helper()
+	compiler := map[string][]string{".c": s.MPI.CC, ".cc": s.MPI.CXX, ".F90": s.MPI.FC}[filepath.Ext(source)]
+	return s.Compile(compiler, "app", source, slices.Concat(flags, s.MPI.Libs)...)
+}
+
+// BuildLibrary builds a file of testdata as a shared library that needs no MPI.
+func (s *Sandbox) BuildLibrary(name, source string, flags ...string) string {
+	s.Helper()
+	return s.Compile([]string{"gcc", "-shared", "-fPIC"}, name, source, flags...)
+}
+
+// BuildPlain builds a file of testdata as a program that does not link MPI.
+func (s *Sandbox) BuildPlain(name, source string, flags ...string) string {
+	s.Helper()
+	return s.Compile([]string{"gcc"}, name, source, flags...)
 }

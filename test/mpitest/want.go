@@ -18,6 +18,14 @@ func (s *Sandbox) WantJob(r *report.Report, status report.Status, ranks int) {
 	}
 }
 
+// Completed returns the report of a job that must have completed on all its ranks.
+func (s *Sandbox) Completed(ranks int, args ...string) *report.Report {
+	s.Helper()
+	r := s.Report(args...)
+	s.WantJob(r, report.Completed, ranks)
+	return r
+}
+
 func amount(n *uint64) string {
 	if n == nil {
 		return "null"

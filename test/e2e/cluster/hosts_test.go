@@ -119,8 +119,7 @@ func TestHostFileWithoutASharedFolder(t *testing.T) {
 			c.install("common/planted.c")
 			p := mpitest.Plan{Pattern: "halo", Ranks: 10, Steps: 4, Base: 10 * time.Millisecond, Extra: 150 * time.Millisecond, Culprits: []int{8}}
 			c.Must(profiled(c.across(4, 3, 3), p.Command()...)...)
-			r := c.Report("result")
-			c.WantJob(r, report.Completed, 10)
+			r := c.Completed(10, "result")
 			c.wantHosts(r, 4, 3, 3)
 			if len(r.Culprits) == 0 || r.Culprits[0].Rank != 8 || r.Culprits[0].Host != "n2" {
 				c.Fatalf("%+v", r.Culprits)
@@ -192,11 +191,8 @@ func TestFaultsOfHosts(t *testing.T) {
 		c.awaitCheckpoint(1, 1)
 		c.Signal(c.Running(1, "gprof-mpi collect")[0], syscall.SIGKILL)
 		c.openGate()
-		if job.End().Code() != 0 {
-			c.Fatal(job)
-		}
-		r := c.Report("result")
-		c.WantJob(r, report.Completed, 3)
+		job.End().Want(0)
+		r := c.Completed(3, "result")
 		c.Gather("expected.*")
 		c.WantTallies(r)
 		c.WantText(mpitest.Note(r, "collector-replaced"), "rank 1 died")

@@ -103,9 +103,7 @@ func TestSlurmAssignment(t *testing.T) {
 		for _, id := range []int{2020000000, 2020000013} {
 			c.Must("gprof-mpi", "run", "--", "./run.sh", fmt.Sprint(id))
 			c.wantHosts(c.Report(), 0, 4, 4)
-			if job := c.Try("gprof-mpi", "answer", "--id", fmt.Sprint(id)); job.Out.String() != mpitest.CourseKey(id) {
-				c.Errorf("want %s%s", mpitest.CourseKey(id), job)
-			}
+			c.Try("gprof-mpi", "answer", "--id", fmt.Sprint(id)).WantOutput(mpitest.CourseKey(id))
 		}
 	})
 }

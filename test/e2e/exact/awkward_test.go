@@ -67,7 +67,7 @@ func wantAwkwardScenes(home *mpitest.Sandbox, launcher ...string) {
 			}
 			profiled.Want(scene.status)
 			if scene.status == 0 {
-				profiled.WantOutputOf(alone)
+				profiled.WantOutput(alone.Out.String())
 			}
 			// Each spends at least a quarter of a second of CPU time in or around spin.
 			if seconds := s.Hotspot(s.Report("result"), "spin").SelfSeconds; seconds < 0.12 {
@@ -97,7 +97,7 @@ func TestThreeDescriptorsWhateverTheThreads(t *testing.T) {
 		count, _ := strconv.Atoi(strings.Fields(s.Must("sh", "-c", "ulimit -n 256; "+command).Out.String())[1])
 		return count
 	}
-	if alone, profiled := opened("./app every-descriptor"), opened("gprof-mpi run ./app every-descriptor"); alone < 200 || profiled < alone-3 {
+	if alone, profiled := opened("./app every_descriptor"), opened("gprof-mpi run ./app every_descriptor"); alone < 200 || profiled < alone-3 {
 		t.Errorf("it opens %d files alone, and %d under gprof-mpi", alone, profiled)
 	}
 }
@@ -146,7 +146,7 @@ func TestOlderGlibcThanTheLibrarys(t *testing.T) {
 	// That glibc keeps its threads in a library of their own, and installs its signal handlers at once.
 	s.BuildAwkward(cc, "awkward", append(link, "-DSERIAL")...)
 	for _, scene := range []string{"full_signal_stack", "smallest_thread", "handle_every_signal", "asynchronous_read"} {
-		s.Must(withLimit("gprof-mpi", "run", "-o", scene, "./awkward", scene)...).WantOutputOf(s.Must(withLimit("./awkward", scene)...))
+		s.Must(withLimit("gprof-mpi", "run", "-o", scene, "./awkward", scene)...).WantOutput(s.Must(withLimit("./awkward", scene)...).Out.String())
 		s.Hotspot(s.Report(scene), "spin")
 	}
 }

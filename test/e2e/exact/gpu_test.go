@@ -106,11 +106,8 @@ func TestOnARealGPU(t *testing.T) {
 				}
 			}
 			s.Env = append(s.Env, "LD_LIBRARY_PATH="+strings.Join(append(folders, os.Getenv("LD_LIBRARY_PATH")), ":"))
-			build := exec.Command(nvcc, "-ccbin", "mpicxx", "-O2", "-arch=native", "-DOMPI_SKIP_MPICXX", "-cudart", runtime,
+			mpitest.AsDeveloper(t, nil, nvcc, "-ccbin", "mpicxx", "-O2", "-arch=native", "-DOMPI_SKIP_MPICXX", "-cudart", runtime,
 				"-o", s.Path("app"), mpitest.Repository("testdata/cuda/saxpy.cu"))
-			if out, err := build.CombinedOutput(); err != nil {
-				t.Fatalf("%v\n%s", err, out)
-			}
 			wantSAXPY(s, "", 10, 200)
 			t.Log(s.Output("report", "result"))
 			wantLateKernel(s, "")
@@ -172,11 +169,8 @@ func TestALateKernelInEveryFormat(t *testing.T) {
 	s.WantText(report("csv"), ",[GPU kernel] spin,5,1.000000000,0.200000000,0.200000000,,")
 	s.WantText(report("folded"), "main;[waiting for the GPU] ")
 	s.Write("profile.pb.gz", report("pprof"))
-	top, err := exec.Command("go", "tool", "pprof", "-top", "-sample_index=gpu_time", "-unit=ms", "-tagfocus=rank=1", s.Path("profile.pb.gz")).CombinedOutput()
-	s.WantText(strings.Join(strings.Fields(string(top)), " "), "1000ms 99.01% spin", "[GPU kernel]")
-	if err != nil {
-		t.Error(err)
-	}
+	top := mpitest.AsDeveloper(t, nil, "go", "tool", "pprof", "-top", "-sample_index=gpu_time", "-unit=ms", "-tagfocus=rank=1", s.Path("profile.pb.gz"))
+	s.WantText(strings.Join(strings.Fields(top), " "), "1000ms 99.01% spin", "[GPU kernel]")
 	s.WantText(s.Output("diff", "quick", "result"), "B's GPUs spend more time in the kernel spin", "(10.00x)")
 }
 
@@ -286,9 +280,7 @@ func TestOnlyProgramsWithCUDAGetCUPTI(t *testing.T) {
 	// The driver would call us in any process that has the variable.
 	s.Must("rm", "-r", "result")
 	s.Write("peek", "#!/bin/sh\ngrep -ac CUDA_INJECTION /proc/$PPID/environ; exec ./app late 0 1\n")
-	if out := s.Must(s.Profiling(1, "./peek")...).Out.String(); out != "0\n" {
-		t.Errorf("the launcher is traced: %q", out)
-	}
+	s.Must(s.Profiling(1, "./peek")...).WantOutput("0\n")
 	// A rank's child that has dropped the preload still inherits it.
 	s.Must("env", "CUDA_INJECTION64_PATH="+s.Library(), "GPROF_MPI_OUTPUT=child", "./app", "late", "0", "1")
 	if _, err := os.Stat(s.Path("child")); err == nil {

@@ -61,8 +61,7 @@ func TestUnknownMPI(t *testing.T) {
 	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	s.BuildLibrary("libstub.so", "common/stub_mpi.c")
 	s.Must("gprof-mpi", "run", "-o", "result", s.BuildPlain("app", "exact/stub_user.c", s.Path("libstub.so")))
-	r := s.Report("result")
-	s.WantJob(r, report.Completed, 1)
+	r := s.Completed(1, "result")
 	s.WantFunctions("the job", r.MPI.Functions, "MPI_Send 2 null null")
 	s.WantNotes(r, "unknown-mpi")
 }
@@ -146,10 +145,7 @@ func startGated(s *mpitest.Sandbox) (finish func() *mpitest.Job) {
 	awaitReady(s, 2)
 	return func() *mpitest.Job {
 		s.Write("go", "")
-		if job.End().Code() != 0 {
-			s.Fatal(job)
-		}
-		return job
+		return job.End().Want(0)
 	}
 }
 
@@ -167,9 +163,7 @@ func TestCollectorDies(t *testing.T) {
 	finish := startGated(s)
 	s.Signal(collectorPID(s), syscall.SIGKILL)
 	s.WantText(finish().Err.String(), "had died; a new one has its records")
-	r := s.Report("result")
-	s.WantJob(r, report.Completed, 2)
-	s.WantTallies(r)
+	s.WantTallies(s.Completed(2, "result"))
 }
 
 func TestCollectorHangs(t *testing.T) {

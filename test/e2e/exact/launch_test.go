@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
 
-	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -38,8 +38,7 @@ func TestFiveWaysToStart(t *testing.T) {
 			if strings.Count(job.Err.String(), way.tells) == 0 || strings.Count(job.Err.String(), "gprof-mpi report") != 1 {
 				s.Errorf("want %q, and one word on where the result is:\n%s", way.tells, job)
 			}
-			r := s.Report("copy")
-			s.WantJob(r, report.Completed, way.ranks)
+			r := s.Completed(way.ranks, "copy")
 			s.WantTallies(r)
 			if !slices.Equal(r.Job.Command, []string{"./app"}) || len(r.OtherJobs) > 0 {
 				s.Errorf("%s: %+v, %+v", way.script, r.Job, r.OtherJobs)
@@ -58,8 +57,7 @@ func TestScriptWithSeveralJobs(t *testing.T) {
 		r := s.Report("result")
 		var programs []string
 		for _, number := range []string{"1", "2", "3"} {
-			one := s.Report("result", "--job", number)
-			s.WantJob(one, report.Completed, 2)
+			one := s.Completed(2, "result", "--job", number)
 			programs = append(programs, one.Job.Command[0])
 			if one.Job.Command[0] == "./app" {
 				s.WantFunctions("a short job", one.MPI.Functions, "MPI_Allreduce 200 1600 1600", "MPI_Comm_rank 2 0 0", "MPI_Comm_size 2 0 0")
@@ -92,17 +90,15 @@ func TestInAnAllocationRanksStartThroughSrun(t *testing.T) {
 	s.Write("srun", "#!/bin/sh\necho \"srun $*\"; exec mpirun.mpich \"$@\"")
 	s.Env = append(s.Env, "SLURM_JOB_ID=5", "HYDRA_RMK=user", "HYDRA_LAUNCHER=fork", "PATH="+s.Dir+":/usr/bin:/bin")
 	s.WantText(s.Output("run", "-n", "2", s.Build("common/endings.c")), "srun -n 2 ./app")
-	s.WantJob(s.Report(), report.Completed, 2)
+	s.Completed(2)
 }
 
 func TestStreamsAndStatusPassThrough(t *testing.T) {
 	s := mpitest.Parallel(t, mpitest.OpenMPI())
 	job := s.Command("sh", "-c", `gprof-mpi run -q -- sh -c 'cat; printf "[%s]" "$@"; echo extra >&5; exit 42' - '' 'a b' -n 5>extra`)
 	job.Stdin = strings.NewReader("in\x00put")
-	job.Begin().End()
-	if job.Out.String() != "in\x00put[][a b][-n]" || job.Code() != 42 || s.Read("extra") != "extra\n" {
-		t.Error(job)
-	}
+	job.Begin().End().Want(42).WantOutput("in\x00put[][a b][-n]")
+	s.Must("cat", "extra").WantOutput("extra\n")
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGSEGV, syscall.SIGKILL, syscall.SIGUSR1} {
 		job := s.Try("gprof-mpi", "run", "sh", "-c", fmt.Sprintf("ulimit -c 0; kill -%d $$", signal))
 		if got := job.ProcessState.Sys().(syscall.WaitStatus); !got.Signaled() || got.Signal() != signal {
@@ -125,9 +121,7 @@ print(signal.sigwait(wanted) + signal.sigwait(wanted), signal.sigtimedwait(wante
 		awaitReady(s, 1)
 		s.Signal(toGroup*job.Process.Pid, syscall.SIGINT)
 		s.Signal(toGroup*job.Process.Pid, syscall.SIGUSR1)
-		if out := job.End().Out.String(); job.Code() != 0 || out != "12 None\n" {
-			t.Errorf("group %d: %s", toGroup, job)
-		}
+		job.End().Want(0).WantOutput("12 None\n")
 	}
 }
 
@@ -161,4 +155,67 @@ func TestFactsOfHostAndProcess(t *testing.T) {
 	if rank := r.Ranks[1]; fmt.Sprintln(rank.PID) != s.Read("ready.1") || *rank.PeakMemoryBytes < 1<<20 {
 		t.Errorf("%+v", rank)
 	}
+}
+
+// TestScripts runs the commands in scripts/, beside programs for both of Debian's MPIs.
+func TestScripts(t *testing.T) {
+	s := mpitest.New(t, mpitest.MPICH())
+	s.Compile(mpitest.OpenMPI().CC, "for-openmpi", "common/endings.c")
+	s.Compile(mpitest.MPICH().CC, "for-mpich", "common/endings.c")
+	stub := mpitest.Repository("testdata/common/stub_mpi.c")
+	s.BuildPlain("all-static", "exact/stub_user.c", stub, "-static")
+	s.BuildPlain("mpi-static", "exact/stub_user.c", stub)
+	s.BuildLibrary("libgone.so", "common/stub_mpi.c")
+	s.BuildPlain("needs-library", "exact/stub_user.c", "-L.", "-lgone")
+	cache := t.TempDir()
+	testscript.Run(t, testscript.Params{
+		Dir: "scripts",
+		Setup: func(e *testscript.Env) error {
+			// The scripts run as the tests' own user, who may not be the cache's.
+			e.Vars = slices.Concat(s.Env, mpitest.OpenMPI().Env, []string{
+				"WORK=" + e.WorkDir, "PROGRAMS=" + s.Dir, "BIN=" + filepath.Dir(s.Executable),
+				"GPROF_MPI_CACHE=" + cache, "HOME=" + e.WorkDir, "TMPDIR=" + e.WorkDir,
+				"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+			})
+			return nil
+		},
+	})
+}
+
+func TestUnwritableFolderIsRefusedBeforehand(t *testing.T) {
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	s.Must("mkdir", "-m", "555", "locked")
+	for _, dir := range []string{"locked", "locked/result"} {
+		s.Try("gprof-mpi", "run", "-o", dir, "echo", "started").Want(125, "cannot write the result to "+dir+": permission denied").WantOutput("")
+	}
+}
+
+func TestOneDamagedNodeFile(t *testing.T) {
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	// A collector is elected by the folder's spelling, so this gives each rank its own, as two nodes would.
+	s.Write("apart", "#!/bin/sh\ntest $PMI_RANK = 0 || GPROF_MPI_OUTPUT=$GPROF_MPI_OUTPUT/\nexec "+s.Build("common/endings.c"))
+	s.Profile(2, "./apart")
+	files, _ := filepath.Glob(s.Path("result/node-*"))
+	if len(files) != 2 {
+		t.Fatal(files)
+	}
+	s.Check(os.Truncate(files[0], 100))
+	r := s.Report("result")
+	s.WantNotes(r, "damaged-file", "missing-ranks")
+	s.WantTallies(r)
+	if len(r.Ranks) != 1 || !strings.Contains(r.Notes[0].Message, filepath.Base(files[0])) {
+		t.Errorf("%d ranks, %v", len(r.Ranks), r.Notes)
+	}
+}
+
+func TestDamagedCacheIsRebuilt(t *testing.T) {
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	s.Env = append(s.Env, "GPROF_MPI_CACHE="+s.Path("cache"))
+	// Four at once compile it once.
+	job := s.Must("sh", "-c", "for i in 1 2 3 4; do gprof-mpi lib & done; wait")
+	if paths := slices.Compact(strings.Fields(job.Out.String())); len(paths) != 1 || strings.Count(job.Err.String(), "compiling") != 1 {
+		t.Fatal(job)
+	}
+	s.Check(os.Truncate(s.Library(), 5000))
+	s.WantTallies(s.Profile(2, s.Build("common/endings.c")))
 }

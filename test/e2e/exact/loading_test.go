@@ -67,7 +67,7 @@ func TestTwoMPILibrariesInOneProcess(t *testing.T) {
 			s.Env = append(s.Env, mpitest.MPICH().Env...)
 			s.Env = append(s.Env, "OMPI_MCA_ess_singleton_isolated=1")
 			alone := s.Must(append([]string{app}, c.args...)...)
-			s.Must(append([]string{"gprof-mpi", "run", "-o", "result", app}, c.args...)...).WantOutputOf(alone)
+			s.Must(append([]string{"gprof-mpi", "run", "-o", "result", app}, c.args...)...).WantOutput(alone.Out.String())
 			r := s.Report("result")
 			s.WantFunctions("the job", r.MPI.Functions, fmt.Sprintf("MPI_Barrier %d 0 0", c.barriers))
 			if unseen := slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unseen-calls" }); unseen != c.unseen {

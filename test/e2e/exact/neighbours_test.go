@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -54,11 +53,9 @@ func TestACollectorServesOnlyItsUserAndOpensNoPort(t *testing.T) {
 		t.Fatalf("the collector listens on %v, and has %d network sockets", listening, others)
 	}
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err == nil {
-		defer unix.Close(fd)
-		err = unix.Connect(fd, &unix.SockaddrUnix{Name: listening[0]})
-	}
 	s.Check(err)
+	defer unix.Close(fd)
+	s.Check(unix.Connect(fd, &unix.SockaddrUnix{Name: listening[0]}))
 	// Its own user would get an answer to this within seconds.
 	_ = unix.Send(fd, []byte{intercept.MessageSync}, unix.MSG_NOSIGNAL)
 	if n, _ := unix.Read(fd, make([]byte, 100)); n > 0 {
@@ -74,16 +71,11 @@ func TestARankGivesNothingToAStrangersSocket(t *testing.T) {
 	command := []string{"env", "LD_PRELOAD=" + s.Library(), "GPROF_MPI_OUTPUT=" + s.Path("result"), s.Build("common/endings.c")}
 	address := strings.Replace(intercept.Address(s.Path("result")), "/0/", "/65534/", 1)
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
-	if err == nil {
-		defer unix.Close(fd)
-		err = unix.Bind(fd, &unix.SockaddrUnix{Name: address})
-		if err == nil {
-			err = unix.Listen(fd, 128)
-		}
-	}
 	s.Check(err)
-	job := s.Must(command...)
-	s.WantText(job.Err.String(), "another user")
+	defer unix.Close(fd)
+	s.Check(unix.Bind(fd, &unix.SockaddrUnix{Name: address}))
+	s.Check(unix.Listen(fd, 128))
+	s.Must(command...).Want(0, "another user")
 	visits := 0
 	for ; ; visits++ {
 		peer, _, err := unix.Accept4(fd, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
@@ -118,9 +110,7 @@ func TestJobsIntoOneFolderHaveCollectorsOfTheirOwn(t *testing.T) {
 			job.End()
 		}
 		for _, number := range []string{"1", "2"} {
-			r := s.Report("result", "--job", number)
-			s.WantJob(r, report.Completed, 2)
-			s.WantTallies(r)
+			s.WantTallies(s.Completed(2, "result", "--job", number))
 		}
 	})
 }
@@ -130,10 +120,7 @@ func TestACacheThatOthersCanChangeIsRefused(t *testing.T) {
 	s.Must("sh", "-c", `mkdir -m 777 open; mkdir own; cp -R "$GPROF_MPI_CACHE" open/cache; ln -s ../open/cache own/link`)
 	for _, cache := range []string{"open/cache", "own/link"} {
 		job := s.Try("env", "GPROF_MPI_CACHE="+s.Path(cache), "gprof-mpi", "run", "echo", "started")
-		s.WantText(job.Err.String(), "another user can change "+s.Path("open"), "set GPROF_MPI_CACHE")
-		if job.Code() != 125 || job.Out.Len() > 0 {
-			t.Error(job)
-		}
+		job.Want(125, "another user can change "+s.Path("open"), "set GPROF_MPI_CACHE").WantOutput("")
 	}
 	s.Must("chmod", "+t", "open") // as /tmp is
 	s.Must("env", "GPROF_MPI_CACHE="+s.Path("own/link"), "gprof-mpi", "lib")

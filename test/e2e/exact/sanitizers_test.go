@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -75,8 +74,7 @@ func TestSanitizers(t *testing.T) {
 							if reports != "" || job.Code() != 0 {
 								t.Fatalf("%s\n%s", reports, job)
 							}
-							r := s.Report(check[2:])
-							s.WantJob(r, report.Completed, c.ranks)
+							r := s.Completed(c.ranks, check[2:])
 							if c.tallies {
 								s.WantTallies(r)
 							}

@@ -81,8 +81,7 @@ func TestUnseenStrippedStaticMPI(t *testing.T) {
 func TestUnseenOnOneOfTwoPrograms(t *testing.T) {
 	s := mpitest.Parallel(t, mpitest.MPICH())
 	s.Must(s.Profiling(1, buildWithStaticMPICH(s), ":", "-n", "1", s.Build("common/unseen.c"))...)
-	r := s.Report("result")
-	s.WantJob(r, report.Completed, 2)
+	r := s.Completed(2, "result")
 	wantUnseen(s, r, report.LinkedIn)
 	s.WantText(r.Conclusion, "not seen on rank 0:")
 }

@@ -105,8 +105,7 @@ func TestReleaseOnArm64(t *testing.T) {
 	}
 	for name, ranks := range programs {
 		s.Must("sh", "-c", "cp "+name+"/expected.* .")
-		r := s.Report(name + "/result")
-		s.WantJob(r, report.Completed, ranks)
+		r := s.Completed(ranks, name+"/result")
 		s.WantTallies(r)
 		// Emulation makes the loader, which runs before any sample, a large part of these short jobs.
 		r.Notes = slices.DeleteFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unsampled-time" })

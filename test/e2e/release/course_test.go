@@ -30,15 +30,10 @@ func TestTheStudentsTutorial(t *testing.T) {
 	s.WantText(job.Err.String(), "Task1 is 0.", "Rank 0 comes late", "Task2 is 1: dense", "blocks of code with floating-point")
 
 	job = s.Must("gprof-mpi", "answer", "--id", "2020000048")
-	s.WantText(job.Err.String(), "2020000048 is not in the command")
-	if job.Out.String() != mpitest.CourseKey(2020000048) {
-		t.Error(job)
-	}
+	job.Want(0, "2020000048 is not in the command").WantOutput(mpitest.CourseKey(2020000048))
 	job = s.Try("gprof-mpi", "answer", "--id", "2020000000", "--function", "ipsum", "-o", "2020000000.json")
-	s.WantText(job.Err.String(), "Task2 has no answer: no sample fell in a function ipsum")
-	if job.Code() != 1 || s.Read("2020000000.json") != mpitest.CourseKey(2020000000) {
-		t.Error(job)
-	}
+	job.Want(1, "Task2 has no answer: no sample fell in a function ipsum")
+	s.Must("cat", "2020000000.json").WantOutput(mpitest.CourseKey(2020000000))
 }
 
 func TestTheAssistantsTutorial(t *testing.T) {
@@ -71,16 +66,13 @@ func TestMakingKeysGoesOnWhereItStopped(t *testing.T) {
 	s.WantText(batch().End().Err.String(), "another gprof-mpi is making keys")
 	_ = job.Process.Signal(syscall.SIGINT)
 	job.End().Want(1, `[1/4] {"ID": "a", "Ranks": 1}`, "no key for fails: the command failed (exit status 3): no licence", "stopped at ID hangs")
-	job = batch("--timeout", "2s").End()
-	job.Want(1, "has 1 key already, and lacks 3", "longer than 2s", "no key for 3 IDs: fails, hangs, b")
+	batch("--timeout", "2s").End().Want(1, "has 1 key already, and lacks 3", "longer than 2s", "no key for 3 IDs: fails, hangs, b")
 	s.Write("mended", "")
 	job = batch().End()
 	if job.Code() != 0 || strings.Join(strings.Fields(s.Read("runs")), " ") != "a fails hangs fails hangs b fails hangs b" {
 		t.Error(job, s.Read("runs"))
 	}
-	if got := s.Must("env", "LC_ALL=C", "ls", "-A", "keys").Out.String(); got != ".programs\n.sheet.json\na.json\nb.json\nfails.json\nhangs.json\n" {
-		t.Error(got)
-	}
+	s.Must("env", "LC_ALL=C", "ls", "-A", "keys").WantOutput(".programs\n.sheet.json\na.json\nb.json\nfails.json\nhangs.json\n")
 	s.Build("common/ailments.c", "-O1")
 	s.WantText(batch().End().Err.String(), "app has changed since the keys in keys were made")
 

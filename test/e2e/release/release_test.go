@@ -15,7 +15,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -81,8 +80,7 @@ func wantExactProfile(s *mpitest.Sandbox, version string) string {
 	s.Helper()
 	s.WantText(s.Output("version"), "gprof-mpi "+version+" ")
 	said := s.Must("gprof-mpi", "run", "-o", "result", "-n", "2", "--", "./app").Err.String()
-	r := s.Report("result")
-	s.WantJob(r, report.Completed, 2)
+	r := s.Completed(2, "result")
 	s.WantTallies(r)
 	s.WantNotes(r)
 	return said
@@ -164,9 +162,7 @@ func TestRelease(t *testing.T) {
 			`printf 'Package: libc6\nStatus: install ok installed\nVersion: 2.17-1\nArchitecture: %s\n' "$0" >status`, runtime.GOARCH)
 		dpkg := []string{"dpkg", "--root", s.Path("root"), "--log", s.Path("log"), "--force-not-root,bad-path", "--path-include", "*"}
 		s.Must(append(dpkg, "--install", "package.deb")...)
-		if out := s.Must(append(dpkg, "--verify", "gprof-mpi")...).Out.String(); out != "" {
-			t.Error(out)
-		}
+		s.Must(append(dpkg, "--verify", "gprof-mpi")...).WantOutput("")
 		use(s, s.Path("root/usr"), pathWithoutCompiler(s))
 		wantExactProfile(s, release)
 		s.WantText(s.Must("zcat", "root/usr/share/man/man1/gprof-mpi-answer.1.gz").Out.String(), "KEY_DIR/<ID>.json")
@@ -222,7 +218,7 @@ func TestReaderBuild(t *testing.T) {
 	use(s, s.Path("reader"), "/usr/bin:/bin")
 	mpitest.AsDeveloper(t, nil, "cp", "-R", "testdata/released/1", s.Path("result"))
 
-	s.WantJob(s.Report("result"), report.Completed, 4)
+	s.Completed(4, "result")
 	s.WantText(s.Output("diff", "result", "result", "--format", "json"), `"significant": false`)
 	s.Must("mkdir", "keys", "class")
 	s.Write("keys/7.json", `{"ID": 7, "Task0": "MPI_Allreduce", "Task1": 2, "Task2": 1}`)

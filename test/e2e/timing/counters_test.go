@@ -121,8 +121,7 @@ func TestEventsThatCannotBeCounted(t *testing.T) {
 		t.Errorf("%+v", r.Counting)
 	}
 
-	job := s.Must("env", "LD_PRELOAD="+s.Library(), "GPROF_MPI_OUTPUT="+filepath.Join(s.Dir, "result"), "GPROF_MPI_EVENTS=nonsense,page-faults", app, "idle")
-	s.WantText(job.Err.String(), `GPROF_MPI_EVENTS: there is no event "nonsense"`)
+	s.Must("env", "LD_PRELOAD="+s.Library(), "GPROF_MPI_OUTPUT="+filepath.Join(s.Dir, "result"), "GPROF_MPI_EVENTS=nonsense,page-faults", app, "idle").Want(0, `GPROF_MPI_EVENTS: there is no event "nonsense"`)
 	r = countedReport(s)
 	if _, zero := r.Ranks[0].Counters["nonsense"]; zero || r.Ranks[0].Counters["page-faults"] == 0 {
 		t.Error(r.Ranks[0].Counters)

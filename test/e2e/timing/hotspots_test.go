@@ -2,9 +2,12 @@ package timing
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -121,15 +124,12 @@ func TestKindsOfDebugInformation(t *testing.T) {
 func profileScene(s *mpitest.Sandbox, args ...string) *report.Report {
 	s.Helper()
 	s.Must(append([]string{"gprof-mpi", "run", "-o", "result", "./app"}, args...)...)
-	r := s.Report("result")
-	s.WantJob(r, report.Completed, 1)
-	return r
+	return s.Completed(1, "result")
 }
 
 func TestSerialProgramWherePerfIsForbidden(t *testing.T) {
 	s := mpitest.Serial(t)
-	job := s.Must(s.BuildPlain("without-perf", "timing/without_perf.c"), "gprof-mpi", "run", "-o", "result", "./app")
-	s.WantText(job.Err.String(), "never called MPI_Init", "heavy")
+	s.Must(s.BuildPlain("without-perf", "timing/without_perf.c"), "gprof-mpi", "run", "-o", "result", "./app").Want(0, "never called MPI_Init", "heavy")
 	r := s.Report("result")
 	s.WantSelf(r, mpitest.SerialSeconds)
 	s.WantNear("the total of main", s.Hotspot(r, "main").TotalSeconds, 0.6, 0.05)
@@ -272,8 +272,7 @@ func TestStuckBeforeInit(t *testing.T) {
 
 func TestSampleRate(t *testing.T) {
 	s := mpitest.Serial(t)
-	job := s.Must("gprof-mpi", "run", "-o", "result", "--sample-rate", "50", "./app")
-	s.WantText(job.Err.String(), "Too few samples")
+	s.Must("gprof-mpi", "run", "-o", "result", "--sample-rate", "50", "./app").Want(0, "Too few samples")
 	r := s.Report("result")
 	s.WantNear("the samples of 0.6 s", float64(r.Sampling.Samples), 30, 3)
 	if r.Sampling.Enough || strings.Contains(r.Conclusion, "hottest") {
@@ -293,4 +292,62 @@ func TestSamplingOnOldKernels(t *testing.T) {
 	s := mpitest.Serial(t)
 	s.Must("setarch", "--uname-2.6", "gprof-mpi", "run", "-o", "result", "./app")
 	s.WantSelf(s.Report("result"), mpitest.SerialSeconds)
+}
+
+// TestHotspotsAgreeWithPerf samples one run with both tools.
+func TestHotspotsAgreeWithPerf(t *testing.T) {
+	for _, program := range []string{"lmp -in in.melt -log none -screen none", "hpcc"} {
+		t.Run(strings.Fields(program)[0], func(t *testing.T) {
+			s := mpitest.Alone(t, mpitest.OpenMPI())
+			s.PrepareHPCC()
+			s.Write("in.melt", regexp.MustCompile(`(?m)^run.*`).ReplaceAllString(s.Read(mpitest.MeltInput), "run 1500"))
+			const record = "perf record -q -N -e cpu-clock:u -F 997 "
+			withPerf := s.Try("sh", "-c", record+"-o probe true").Code() == 0
+			if withPerf {
+				program = record + "-o perf.$OMPI_COMM_WORLD_RANK " + program
+			}
+			r := s.Profile(2, "sh", "-c", "exec "+program)
+			if whole := 1 - float64(r.Sampling.TruncatedSamples)/float64(r.Sampling.Samples); whole < 0.99 {
+				t.Errorf("%.1f%% of the stacks reach their thread's entry", 100*whole)
+			}
+			t.Logf("%d of %d stacks are truncated", r.Sampling.TruncatedSamples, r.Sampling.Samples)
+			if !withPerf {
+				t.Skip("the stacks are whole, but perf is missing or forbidden here")
+			}
+			for _, h := range r.Hotspots[:3] {
+				theirs := perfSeconds(s, h)
+				t.Logf("%s: %.3f s, and by perf %.3f s", h.Function, h.SelfSeconds, theirs)
+				// Four standard errors of the larger count.
+				period := h.SelfSeconds / float64(h.Samples)
+				s.WantNear(h.Function, h.SelfSeconds, theirs, 4*math.Sqrt(max(h.SelfSeconds, theirs)*period))
+			}
+		})
+	}
+}
+
+// perfSeconds adds up perf's samples in a function. Where that has no name,
+// binutils tells its extent.
+func perfSeconds(s *mpitest.Sandbox, h report.Hotspot) (seconds float64) {
+	var start, end uint64
+	if _, offset, nameless := strings.Cut(h.Function, "+0x"); nameless {
+		frames := s.Must("readelf", "--debug-dump=frames", "--debug-dump=no-follow-links", h.Module).Out.String()
+		_, extent, _ := strings.Cut(frames, fmt.Sprintf("pc=%016s..", offset))
+		if _, err := fmt.Sscanf(offset+" "+extent, "%x %x", &start, &end); err != nil {
+			s.Fatalf("readelf knows no function at %s: %v", h.Function, err)
+		}
+	}
+	for _, file := range []string{"perf.0", "perf.1"} {
+		report := s.Must("perf", "report", "-i", file, "--stdio", "--dsos", filepath.Base(h.Module), "-F", "period,sym")
+		for line := range strings.Lines(report.Out.String()) {
+			var nanos float64
+			var name string
+			if _, err := fmt.Sscanf(strings.TrimSpace(line), "%f [.] %s", &nanos, &name); err != nil {
+				continue
+			}
+			if address, _ := strconv.ParseUint(name, 0, 64); name == h.Function || address >= start && address < end {
+				seconds += nanos / 1e9
+			}
+		}
+	}
+	return seconds
 }

@@ -21,9 +21,7 @@ func plant(s *mpitest.Sandbox, p mpitest.Plan) *report.Report {
 	}
 	s.Must("rm", "-rf", "result")
 	s.Must(slices.Concat([]string{"taskset", "-c", cpus}, s.Profiling(p.Ranks, p.Command()...))...)
-	r := s.Report("result")
-	s.WantJob(r, report.Completed, p.Ranks)
-	return r
+	return s.Completed(p.Ranks, "result")
 }
 
 var families = [][]string{

@@ -15,9 +15,7 @@ import (
 
 // pprofCommand prepares the Go tool's pprof. It is run directly, so that it can be ended.
 func pprofCommand(s *mpitest.Sandbox, args ...string) *exec.Cmd {
-	path, err := exec.Command("go", "tool", "-n", "pprof").Output()
-	s.Check(err)
-	cmd := exec.CommandContext(s.Context(), strings.TrimSpace(string(path)), args...)
+	cmd := exec.CommandContext(s.Context(), mpitest.AsDeveloper(s.T, nil, "go", "tool", "-n", "pprof"), args...)
 	cmd.Dir = s.Dir
 	return cmd
 }

@@ -266,5 +266,5 @@ func TestDemo(t *testing.T) {
 	job := s.Must("gprof-mpi", "demo")
 	s.WantText(job.Out.String(), "rank 2 of 4 has four times the work")
 	s.WantText(job.Err.String(), "MPI_Allreduce", "Rank 2 spends", " in smooth, ")
-	s.WantJob(s.Report(), report.Completed, 4)
+	s.Completed(4)
 }
