@@ -59,6 +59,7 @@ func wantAwkwardScenes(home *mpitest.Sandbox, launcher ...string) {
 	for _, scene := range awkwardScenes {
 		home.Run(scene.name, func(t *testing.T) {
 			s := mpitest.Parallel(t, home.MPI)
+			s.Env = append(s.Env, "OMPI_MCA_mpi_yield_when_idle=0") // there is one rank
 			command := slices.Concat(launcher, []string{home.Path("app"), scene.name})
 			alone := s.Try(withLimit(command...)...)
 			profiled := s.Try(withLimit(append([]string{"gprof-mpi", "run", "-o", "result", "--"}, command...)...)...)

@@ -17,15 +17,13 @@
         }                                                                                          \
     } while (0)
 
-enum { SPIN_NANOS = 250000000 };
-
 /* Computes for a few milliseconds, with integers, no calls and no stack to speak of. */
 void spin(void);
-/* The CPU time of this thread. */
-long thread_nanos(void);
 /* Calls a function until this thread has used the scene's CPU time. */
 void repeat(void (*step)(void));
-/* The same as the start of a thread: it repeats spin. */
+/* For a step that may take as long as spin, which must still get its time. It checks errno too. */
+void alternate_with_spin(void (*step)(void));
+/* The start of a thread that repeats spin. */
 void *spin_in_thread(void *unused);
 
 /* Memory that holds a pattern. It says how many bytes at its start still do. */

@@ -1,5 +1,6 @@
 /* Plays the scene that its argument names, and then prints the state of the process.
  * With -DSERIAL it has no MPI, and so starts with one thread. */
+#include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 
 #include "awkward.h"
 
-enum { STEPS_PER_READING = 16, PATTERN = 0x5a };
+enum { SPIN_NANOS = 250000000, STEPS_PER_READING = 16, PATTERN = 0x5a };
 
 __attribute__((noinline)) void spin(void)
 {
@@ -20,7 +21,7 @@ __attribute__((noinline)) void spin(void)
         __asm__ volatile("" : "+r"(i));
 }
 
-long thread_nanos(void)
+static long thread_nanos(void)
 {
     struct timespec t;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
@@ -33,6 +34,20 @@ void repeat(void (*step)(void))
     for (long until = thread_nanos() + SPIN_NANOS; thread_nanos() < until;)
         for (int i = 0; i < STEPS_PER_READING; i++)
             step();
+}
+
+/* Spin gets twice its usual time, since its share of the samples is now a matter of chance. */
+void alternate_with_spin(void (*step)(void))
+{
+    long start = thread_nanos();
+    for (int i = 0; i < STEPS_PER_READING; i++)
+        spin();
+    for (long n = 2L * SPIN_NANOS * STEPS_PER_READING / (thread_nanos() - start); n > 0; n--) {
+        errno = EDOM;
+        spin();
+        REQUIRE(errno == EDOM);
+        step();
+    }
 }
 
 void *spin_in_thread(void *unused)

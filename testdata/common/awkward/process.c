@@ -1,6 +1,5 @@
 /* Relies on its descriptors, its memory, its errno and its floating-point state. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
 #include <malloc.h>
@@ -121,24 +120,16 @@ static void call_mpi(void)
 #endif
 }
 
-static void spin_and_call(void)
-{
-    errno = EDOM;
-    spin();
-    REQUIRE(errno == EDOM);
-    call_mpi();
-}
-
 SCENE(floating_point_flags)
 {
     fesetround(FE_UPWARD);
-    repeat(spin_and_call);
+    alternate_with_spin(call_mpi);
 }
 
 SCENE(floating_point_traps)
 {
     feenableexcept(FE_ALL_EXCEPT);
-    repeat(spin_and_call);
+    alternate_with_spin(call_mpi);
 }
 
 SCENE(children)
@@ -172,17 +163,16 @@ SCENE(look_for_mpi)
     repeat(spin);
 }
 
-/* A signal that comes just as a blocking call begins would make that fail. The calls can take as
- * much CPU time as spin, and a chance share of the samples, so spin gets twice its usual time. */
+static void sleep_briefly(void)
+{
+    for (int i = 0; i < 50; i++)
+        REQUIRE(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, NULL) == 0);
+}
+
+/* A signal that comes just as a blocking call begins would make that fail. */
 SCENE(blocking_calls)
 {
-    for (long in_spin = 0; in_spin < 2L * SPIN_NANOS;) {
-        long start = thread_nanos();
-        spin();
-        in_spin += thread_nanos() - start;
-        for (int i = 0; i < 50; i++)
-            REQUIRE(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, NULL) == 0);
-    }
+    alternate_with_spin(sleep_briefly);
 }
 
 /* The status must come through as well. */
