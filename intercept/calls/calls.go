@@ -47,11 +47,11 @@ type Rule struct {
 	Checked    string // runs after a call with a Check, whatever it returned
 	Success    string // runs if the call succeeded, which vouches for its arguments
 	After      string // runs whatever the call returned
-	// Quick is nil unless the call can take a route, as lib/route.h describes.
+	// Quick is nil unless the call can take a route, as lib/mpi/route.h describes.
 	Quick *Quick
 }
 
-// Quick is the C code of a wrapper's short way. It may use the variables that Rule.Before declares.
+// Quick is the C code of a wrapper's fast path. It may use the variables that Rule.Before declares.
 type Quick struct {
 	Route  string // the communicator and the peer
 	Before string
@@ -147,7 +147,7 @@ func (r Rule) checks(code, status string) Rule {
 	return r
 }
 
-// quick returns the rule with a short way.
+// quick returns the rule with a fast path.
 func (r Rule) quick(q Quick) Rule {
 	r.Quick = &q
 	return r

@@ -6,22 +6,22 @@ import (
 	"strings"
 )
 
-// patternOf says who must wait for whom in a collective operation.
-func patternOf(name string) string {
-	switch name {
-	case "Bcast", "Scatter", "Scatterv":
-		return "FROM_ROOT"
-	case "Reduce", "Gather", "Gatherv":
-		return "TO_ROOT"
-	}
-	if name == "Scan" || name == "Exscan" || strings.HasPrefix(name, "Neighbor") {
-		return "LOOSE"
-	}
-	return "ALL"
+// pattern says who must wait for whom in a collective operation.
+type pattern struct {
+	// meeting names it in C, and before is the code that notes the members.
+	meeting, before string
 }
 
+var (
+	amongAll        = pattern{"ALL", "gp_among(&c, $comm)"}
+	fromRoot        = pattern{"FROM_ROOT", "gp_to(&c, GP_COMM, $comm, $root)"}
+	toRoot          = pattern{"TO_ROOT", fromRoot.before}
+	inRankOrder     = pattern{"LOOSE", amongAll.before}
+	amongNeighbours = pattern{"LOOSE", "gp_among_neighbours(&c, $comm)"}
+)
+
 // checkOf returns the code that records a collective's arguments. That of blocks takes the same as the rule of their bytes.
-func checkOf(name, args, bytes string) string {
+func checkOf(p pattern, args, bytes string) string {
 	root, op := "GP_NO_ROOT", "0"
 	if strings.Contains(args, "root") {
 		root = "$root"
@@ -30,9 +30,9 @@ func checkOf(name, args, bytes string) string {
 		op = "$op"
 	}
 	switch varied := strings.Contains(args, "counts"); {
-	case name == "Barrier" || strings.HasPrefix(name, "Neighbor"):
+	case bytes == "" || p == amongNeighbours:
 		return ""
-	case name == "Reduce_scatter":
+	case varied && op != "0":
 		return "gp_check_reduce_scatter(&c, $op, gp_varied($recvcounts, $type))"
 	case strings.Contains(args, " count "):
 		return fmt.Sprintf("gp_check_alike(&c, %s, %s, $count, $type)", root, op)
@@ -41,39 +41,23 @@ func checkOf(name, args, bytes string) string {
 	}
 }
 
-// quickOf returns the short way of the collectives that programs repeat most, or nil.
-func quickOf(name string) *Quick {
-	q := &Quick{Route: "$comm, 0", Done: "gp_quick_moved(&q, $count, $type, GP_COMM)", Event: "c.flow.kind"}
-	switch name {
-	case "Allreduce":
-	case "Bcast", "Reduce":
-		q.Route = "$comm, $root"
-	case "Barrier":
-		q.Done = "gp_quick_moved(&q, 0, 0, GP_COMM)"
-	default:
-		return nil
+// quick gives a fast path to the blocking form of a collective that programs repeat often.
+func (t table) quick(root, count, datatype string) table {
+	t[0].Rule.Quick = &Quick{
+		Route: "$comm, " + root, Done: fmt.Sprintf("gp_quick_moved(&q, %s, %s, GP_COMM)", count, datatype), Event: "c.flow.kind",
 	}
-	return q
+	return t
 }
 
 // collective gives the blocking, non-blocking and persistent forms of one operation.
-func collective(name, args, bytes string) table {
-	rule := Rule{Before: "gp_among(&c, $comm)", Check: checkOf(name, args, bytes), Success: bytes}
-	switch {
-	case strings.Contains(args, "root"):
-		rule.Before = "gp_to(&c, GP_COMM, $comm, $root)"
-	case strings.HasPrefix(name, "Neighbor"):
-		rule.Before = "gp_among_neighbours(&c, $comm)"
-	}
-	rule = rule.meets(patternOf(name), "COMM")
-	blocking := rule
-	blocking.Quick = quickOf(name)
+func collective(name string, p pattern, args, bytes string) table {
+	rule := Rule{Before: p.before, Check: checkOf(p, args, bytes), Success: bytes}.meets(p.meeting, "COMM")
 	flags := Large
 	if bytes == "" {
 		flags = 0
 	}
 	return slices.Concat(
-		rows(Collective, flags, name, args, blocking),
+		rows(Collective, flags, name, args, rule),
 		rows(Collective, flags, "I"+strings.ToLower(name), args+" request", rule.then(started)).with(ReturnsEarly),
 		rows(Collective, flags|Extension, name+"_init", args+" info request", rule.then(prepared)),
 	)
@@ -97,31 +81,32 @@ func collectives() table {
 	nearGather := func(in string) string { return "gp_neighbour_allgather(&c, " + sent + ", " + in + ")" }
 	nearAll := func(out, in string) string { return "gp_neighbour_alltoall(&c, " + out + ", " + in + ")" }
 	return slices.Concat(
-		collective("Barrier", "comm", "").with(Synchronises, "Barrier", "Ibarrier"),
-		collective("Bcast", "buf count type root comm", "gp_bcast(&c, $count, $type, $root)").with(OneToAll),
-		collective("Gather", sendEven+recvEven+"root comm", gather(wanted)),
-		collective("Gatherv", sendEven+recvV+"root comm", gather(wantedV)),
-		collective("Scatter", sendEven+recvEven+"root comm", scatter(sent)).with(OneToAll),
-		collective("Scatterv", sendV+recvEven+"root comm", scatter(sentV)).with(OneToAll),
-		collective("Allgather", sendEven+recvEven+"comm", allgather(wanted)).with(SynchronisesWithData, "Allgather"),
-		collective("Allgatherv", sendEven+recvV+"comm", allgather(wantedV)),
-		collective("Alltoall", sendEven+recvEven+"comm", alltoall(sent, wanted)).
+		collective("Barrier", amongAll, "comm", "").quick("0", "0", "0").with(Synchronises, "Barrier", "Ibarrier"),
+		collective("Bcast", fromRoot, "buf count type root comm", "gp_bcast(&c, $count, $type, $root)").
+			quick("$root", "$count", "$type").with(OneToAll),
+		collective("Gather", toRoot, sendEven+recvEven+"root comm", gather(wanted)),
+		collective("Gatherv", toRoot, sendEven+recvV+"root comm", gather(wantedV)),
+		collective("Scatter", fromRoot, sendEven+recvEven+"root comm", scatter(sent)).with(OneToAll),
+		collective("Scatterv", fromRoot, sendV+recvEven+"root comm", scatter(sentV)).with(OneToAll),
+		collective("Allgather", amongAll, sendEven+recvEven+"comm", allgather(wanted)).with(SynchronisesWithData, "Allgather"),
+		collective("Allgatherv", amongAll, sendEven+recvV+"comm", allgather(wantedV)),
+		collective("Alltoall", amongAll, sendEven+recvEven+"comm", alltoall(sent, wanted)).
 			with(SynchronisesWithData, "Alltoall").with(ManyTransfers, "Alltoall", "Ialltoall"),
-		collective("Alltoallv", sendV+recvV+"comm", alltoall(sentV, wantedV)),
-		collective("Alltoallw", sendW+recvW+"comm", alltoall(sentW, wantedW)),
-		collective("Reduce", reduction+"root comm", "gp_reduce(&c, $count, $type, $root)"),
-		collective("Allreduce", reduction+"comm", "gp_allreduce(&c, $count, $type)").
-			with(SynchronisesWithData, "Allreduce", "Iallreduce"),
-		collective("Scan", reduction+"comm", "gp_allreduce(&c, $count, $type)"),
-		collective("Exscan", reduction+"comm", "gp_exscan(&c, $count, $type)"),
-		collective("Reduce_scatter_block", reduction+"comm", "gp_reduce_scatter(&c, gp_even($count, $type))"),
-		collective("Reduce_scatter", "sendbuf recvbuf recvcounts type op comm",
-			"gp_reduce_scatter(&c, gp_varied($recvcounts, $type))"),
-		collective("Neighbor_allgather", sendEven+recvEven+"comm", nearGather(wanted)),
-		collective("Neighbor_allgatherv", sendEven+recvV+"comm", nearGather(wantedV)),
-		collective("Neighbor_alltoall", sendEven+recvEven+"comm", nearAll(sent, wanted)).
+		collective("Alltoallv", amongAll, sendV+recvV+"comm", alltoall(sentV, wantedV)),
+		collective("Alltoallw", amongAll, sendW+recvW+"comm", alltoall(sentW, wantedW)),
+		collective("Reduce", toRoot, reduction+"root comm", "gp_reduce(&c, $count, $type, $root)").quick("$root", "$count", "$type"),
+		collective("Allreduce", amongAll, reduction+"comm", "gp_allreduce(&c, $count, $type)").
+			quick("0", "$count", "$type").with(SynchronisesWithData, "Allreduce", "Iallreduce"),
+		collective("Scan", inRankOrder, reduction+"comm", "gp_allreduce(&c, $count, $type)"),
+		collective("Exscan", inRankOrder, reduction+"comm", "gp_exscan(&c, $count, $type)"),
+		collective("Reduce_scatter_block", amongAll, reduction+"comm", "gp_reduce_scatter(&c, gp_even($count, $type))").with(ScattersResult),
+		collective("Reduce_scatter", amongAll, "sendbuf recvbuf recvcounts type op comm",
+			"gp_reduce_scatter(&c, gp_varied($recvcounts, $type))").with(ScattersResult),
+		collective("Neighbor_allgather", amongNeighbours, sendEven+recvEven+"comm", nearGather(wanted)),
+		collective("Neighbor_allgatherv", amongNeighbours, sendEven+recvV+"comm", nearGather(wantedV)),
+		collective("Neighbor_alltoall", amongNeighbours, sendEven+recvEven+"comm", nearAll(sent, wanted)).
 			with(ManyTransfers, "Neighbor_alltoall", "Ineighbor_alltoall"),
-		collective("Neighbor_alltoallv", sendV+recvV+"comm", nearAll(sentV, wantedV)),
-		collective("Neighbor_alltoallw", sendW+recvW+"comm", nearAll(sentW, wantedW)),
+		collective("Neighbor_alltoallv", amongNeighbours, sendV+recvV+"comm", nearAll(sentV, wantedV)),
+		collective("Neighbor_alltoallw", amongNeighbours, sendW+recvW+"comm", nearAll(sentW, wantedW)),
 	)
 }

@@ -132,7 +132,7 @@ func traits(call calls.Call) string {
 	switch {
 	case call.Kind == calls.IO:
 		return "GP_FILE_IO"
-	case strings.HasPrefix(call.Rule.Success, "gp_reduce_scatter("):
+	case call.Traits.Has(calls.ScattersResult):
 		return "GP_SCATTERS_RESULT"
 	}
 	return "0"
