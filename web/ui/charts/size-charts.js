@@ -8,7 +8,7 @@ import { area, bands, bottomAxis, chart, chartImage, leftAxis, linear, logarithm
 const [TOP, BOTTOM] = [12, 220];
 
 /** @param {number} size a class */
-export function smallestSize(size) {
+function smallestSize(size) {
   return size === 0 ? 0 : 2 ** (size - 1);
 }
 

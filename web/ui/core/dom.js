@@ -6,7 +6,7 @@
  * Escapes what would not be seen, or would reorder the text around it.
  * @param {string} text
  */
-export function escapeInvisible(text) {
+function escapeInvisible(text) {
   return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => {
     const code = /** @type {number} */ (character.codePointAt(0)).toString(16);
     return code.length <= 2 ? `\\x${code.padStart(2, "0")}` : `\\u${code.padStart(4, "0")}`;
