@@ -79,7 +79,7 @@ func (s RankSet) pick(job *profile.Job) ([]*profile.Process, error) {
 		}
 	}
 	if len(picked) == 0 {
-		return nil, fmt.Errorf("none of those ranks was recorded; the result has %s", human.Ranks(view.RankNumbers(job.Ranks, nil)))
+		return nil, fmt.Errorf("the list chooses none of the recorded ranks; the result has %s", human.Ranks(view.RankNumbers(job.Ranks, nil)))
 	}
 	return picked, nil
 }

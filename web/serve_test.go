@@ -16,7 +16,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/test/synthetic"
-	"github.com/gprof-mpi/gprof-mpi/web/internal/page"
 )
 
 const secret = "0123456789abcdef"
@@ -87,7 +86,7 @@ func TestWhatCannotBeServed(t *testing.T) {
 	if _, err := Handler(smallReport(t), Site{Secret: "short"}); err == nil || !strings.Contains(err.Error(), "can be guessed") {
 		t.Errorf("a short secret gives %v", err)
 	}
-	if err := Write(io.Discard, &analyze.Report{}); !errors.Is(err, page.ErrNoRows) {
+	if err := Write(io.Discard, &analyze.Report{}); !errors.Is(err, analyze.ErrNoDetail) {
 		t.Errorf("a report without rows gives %v", err)
 	}
 }

@@ -72,7 +72,7 @@ func reportCommand() *cobra.Command {
 	flags.StringVarP(&formatName, "format", "f", "text", "the output's `FORMAT`")
 	flags.StringVarP(&output, "output", "o", "", "write to `FILE` instead of stdout")
 	flags.IntVar(&options.Job, "job", 0, "report on job `N`, from 1 (default: the one with the most rank-seconds)")
-	flags.StringVar(&ranks, "rank", "", "report on the ranks in `LIST` only, such as 0,4-7")
+	flags.StringVar(&ranks, "rank", "", "report on the ranks in `LIST` only, such as 0,4-7 or 0-62:2 or !3")
 	flags.StringVar(&options.Region, "region", "", "report on the MPI_Pcontrol region `NAME` only")
 	flags.BoolVar(&schema, "schema", false, schemaHelp)
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp))

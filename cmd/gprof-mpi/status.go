@@ -42,7 +42,7 @@ so it works on any machine that sees that. Without DIR, it takes the newest here
 	}
 	cmd.Flags().StringVarP(&format, "format", "f", "text", "the output's `FORMAT`: text or json")
 	cmd.Flags().IntVar(&options.Job, "job", 0, "show job `N`, from 1 (default: the largest that is running)")
-	cmd.Flags().StringVar(&ranks, "rank", "", "show the ranks in `LIST` only, such as 0,4-7")
+	cmd.Flags().StringVar(&ranks, "rank", "", "show the ranks in `LIST` only, such as 0,4-7 or 0-62:2 or !3")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }

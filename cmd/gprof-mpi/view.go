@@ -60,7 +60,7 @@ To get a file instead, use report --format html -o report.html.`,
 	flags := cmd.Flags()
 	flags.StringVar(&address, "addr", "127.0.0.1:0", "listen on `HOST:PORT`; port 0 is any that is free")
 	flags.IntVar(&options.Job, "job", 0, "show job `N`, from 1 (default: the one with the most rank-seconds)")
-	flags.StringVar(&ranks, "rank", "", "show the ranks in `LIST` only, such as 0,4-7")
+	flags.StringVar(&ranks, "rank", "", "show the ranks in `LIST` only, such as 0,4-7 or 0-62:2 or !3")
 	flags.StringVar(&options.Region, "region", "", "show the MPI_Pcontrol region `NAME` only")
 	return cmd
 }

@@ -12,6 +12,7 @@ func newSources() []source {
 		usageSource,
 		newCeilingsSource(),
 		countersSource,
+		settingsSource,
 		newGPUSource(),
 		slurmSource,
 		ipmSource,

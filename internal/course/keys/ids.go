@@ -47,7 +47,7 @@ func parseIDs(text string) (ids []string, err error) {
 			continue
 		}
 		if err := sheet.CheckID(id); err != nil {
-			return nil, fmt.Errorf("line %d: %w; put one ID on each line, and nothing else", i+1, err)
+			return nil, fmt.Errorf("line %d: %w; put one ID on each line, and nothing else, in a UTF-8 file", i+1, err)
 		}
 		if seen[folded] != "" {
 			return nil, fmt.Errorf("line %d: %s differs from %s only in letter case, which grading ignores; keep one", i+1, id, seen[folded])

@@ -91,7 +91,7 @@ func explain(text string, m mistake) *Problem {
 	case m.place == endOfFile:
 		return errorAt(text, at, "the file ends too soon; a closing quote or } is missing")
 	case found == utf8.RuneError || found == 0 || strings.HasPrefix(text, "PK\x03") || strings.HasPrefix(text, `{\rtf`):
-		return errorAt(text, at, "this is not plain text in UTF-8 or UTF-16; save it as such")
+		return errorAt(text, at, "this is not plain text in UTF-8; save it as plain text, with the encoding UTF-8")
 	case m.place == inString && found == '\\':
 		return errorAt(text, at, `a lone backslash; JSON needs \\`)
 	case m.place == inString:

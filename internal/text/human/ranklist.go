@@ -58,7 +58,7 @@ func ParseRuns(list string) ([][2]int, error) {
 }
 
 func notARank(item string) error {
-	return fmt.Errorf("%q is not a rank or a rising range; write a list such as 0,4-7", item)
+	return fmt.Errorf("%q is not a rank, a rising range or one with a step above 0; write a list such as 0,4-7 or 0-62:2,!8", item)
 }
 
 // complement returns the numbers from 0 on that are in none of the runs, which it sorts. The result is never nil.

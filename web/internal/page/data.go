@@ -5,7 +5,6 @@
 package page
 
 import (
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -67,9 +66,6 @@ type Data struct {
 	LeftOut map[string]int `json:"left_out"`
 }
 
-// ErrNoRows is the error for a report that did not come from an analysis.
-var ErrNoRows = errors.New("a report that was read from JSON has no stacks or calls; analyse the result folder instead")
-
 // gatherer fills in a page's data.
 type gatherer struct {
 	*Data
@@ -85,7 +81,7 @@ type gatherer struct {
 func Gather(r *analyze.Report) (*Data, error) {
 	g := &gatherer{report: r, rows: r.Rows(), pooling: pooling{r.Job.Ranks, namedRanks(r)}}
 	if g.rows == nil {
-		return nil, ErrNoRows
+		return nil, analyze.ErrNoDetail
 	}
 	g.Data = &Data{
 		Version: version.String(), Command: human.Command(r.Job.Command...), LeftOut: map[string]int{},

@@ -37,7 +37,7 @@ func GatherDiff(c *diff.Comparison, sides [2]*analyze.Report) (*DiffData, error)
 	for side, r := range sides {
 		rows := r.Rows()
 		if rows == nil {
-			return nil, ErrNoRows
+			return nil, analyze.ErrNoDetail
 		}
 		self := selfSeconds(r, rows)
 		for i, index := range joined.addLargest(rows.Frames, self, len(self)) {
