@@ -20,7 +20,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// What testdata/released.c does.
+// What testdata/released/released.c does.
 const (
 	ranks, steps  = 4, 10
 	culprit       = 2
