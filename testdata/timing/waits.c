@@ -253,7 +253,8 @@ int main(int argc, char **argv)
         double start = wall_seconds();
         MPI_Barrier(WORLD);
         MPI_Pcontrol(1, argv[i]);
-        play(argv[i]);
+        if (!play(argv[i]))
+            MPI_Abort(WORLD, 2);
         MPI_Pcontrol(-1, argv[i]);
         measured(rank, argv[i], wall_seconds() - start);
         MPI_Barrier(WORLD);

@@ -72,7 +72,7 @@ func (b *bench) recipe(root string, j job) (files []string, commands [][]string)
 	if j.needsOpenBLAS() {
 		link = append(link, b.openBLAS, "-Wl,-rpath,"+filepath.Dir(b.openBLAS))
 	}
-	files = []string{"kernel.h", "driver.c", "data.c"}
+	files = []string{"kernel.h", "../include/clocks.h", "driver.c", "data.c"}
 	rows, linker := "-DKERNELS=", "mpicc"
 	var objects []string
 	for _, p := range j.Phases {

@@ -125,7 +125,6 @@ func TestOnARealGPU(t *testing.T) {
 func TestRecordsOfEachCUDA(t *testing.T) {
 	for _, release := range []int{12, 13} {
 		t.Run(fmt.Sprint(release), func(t *testing.T) {
-			t.Parallel()
 			s := mpitest.SimulateGPU(t, release)
 			s.BuildPlain("check.o", "cuda/layout_check.c", "-c", "-I"+mpitest.Repository("intercept/lib"), s.CUDAFlags[0], s.CUDAFlags[1])
 			s.BuildSAXPY()
@@ -147,7 +146,6 @@ func TestRecordsOfEachCUDA(t *testing.T) {
 }
 
 func TestALateKernelInEveryFormat(t *testing.T) {
-	t.Parallel()
 	s := mpitest.SimulateGPU(t, 13)
 	s.BuildSAXPY()
 	s.ProfileWith("GPROF_MPI_SAMPLE_RATE=0", 2, "./app", "late", "1", "20")

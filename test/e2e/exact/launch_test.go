@@ -72,7 +72,7 @@ func TestScriptWithSeveralJobs(t *testing.T) {
 }
 
 func TestReusedLaunchIdentityStartsANewResult(t *testing.T) {
-	s := mpitest.Parallel(t, mpitest.MPICH())
+	s := mpitest.New(t, mpitest.MPICH()) // no other job may take the port in between
 	s.Env = append(s.Env, "MPIEXEC_PORT_RANGE=41000:41010")
 	launch := strings.Join(s.MPI.Launch("2"), " ")
 	bare := "LD_PRELOAD=$(gprof-mpi lib) " + launch + " " + s.Build("common/endings.c")
@@ -128,7 +128,8 @@ print(signal.sigwait(wanted) + signal.sigwait(wanted), signal.sigtimedwait(wante
 func TestColourOnlyOnATerminal(t *testing.T) {
 	s := mpitest.Parallel(t, mpitest.MPICH())
 	summary := s.Must(s.Profiling(4, s.Build("common/communicators.c"))...).Err.String()
-	lines := strings.Split(summary, "\n")
+	isProgress := func(l string) bool { return strings.HasPrefix(l, "gprof-mpi: ") && strings.HasSuffix(l, "%") } // only on a slow host
+	lines := slices.DeleteFunc(strings.Split(summary, "\n"), isProgress)
 	if len(lines) > 25 || slices.ContainsFunc(lines, func(l string) bool { return len(l) > 80 || strings.Contains(l, "\x1b") }) {
 		t.Errorf("the summary is not one plain screen:\n%s", summary)
 	}

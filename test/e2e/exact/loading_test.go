@@ -18,7 +18,7 @@ func buildWithMPI(s *mpitest.Sandbox, m mpitest.MPI, name, source string, flags 
 }
 
 func TestCallsThroughTheLibrarysHandle(t *testing.T) {
-	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
+	mpitest.EachMPIAlone(t, func(s *mpitest.Sandbox) {
 		app := s.Compile(s.MPI.CC, "app", "exact/by_handle.c", "-Wl,--as-needed")
 		if strings.Contains(s.Must("ldd", app).Out.String(), "libmpi") {
 			s.Fatal("the program links MPI")

@@ -40,7 +40,7 @@ func TestTimesAgreeWithTheProgramsOwn(t *testing.T) {
 		summary := s.Must(s.Profiling(2, s.Build("common/imbalance.c"))...).Err.String()
 		r := s.Report("result")
 		const rates = 0.001 // for the clocks' different rates
-		var useful [2]float64
+		var useful, ownUseful [2]float64
 		var roomForInit float64
 		for i, rank := range r.Ranks {
 			run, barrier := s.Measured(i, "run"), s.Measured(i, "barrier")
@@ -48,6 +48,7 @@ func TestTimesAgreeWithTheProgramsOwn(t *testing.T) {
 			roomForInit = max(roomForInit, s.Measured(i, "process")-*rank.WallSeconds)
 			s.WantBetween("time outside MPI", *rank.ComputeSeconds, run-barrier-rates, *rank.WallSeconds-0.6*float64(1-i))
 			useful[i] = *rank.WallSeconds - *rank.MPISeconds
+			ownUseful[i] = run - barrier
 			if mpitest.Accuracy {
 				s.WantNear("wall time", *rank.WallSeconds, run, 0.05)
 				s.WantNear("MPI time", *rank.MPISeconds, barrier, 0.02)
@@ -58,6 +59,11 @@ func TestTimesAgreeWithTheProgramsOwn(t *testing.T) {
 		s.WantBetween("the shortest barrier", *f.MinSeconds, 0, s.Measured(1, "barrier")+rates)
 		s.WantBetween("the longest barrier", *f.MaxSeconds, 0.6, s.Measured(0, "barrier")+rates)
 		s.WantNear("load balance", r.Efficiency.LoadBalance, (useful[0]+useful[1])/2/useful[1], 0.001)
+		if mpitest.Accuracy {
+			s.WantNear("the shortest barrier", *f.MinSeconds, s.Measured(1, "barrier"), 0.02)
+			s.WantNear("the longest barrier", *f.MaxSeconds, s.Measured(0, "barrier"), 0.02)
+			s.WantNear("load balance", r.Efficiency.LoadBalance, (ownUseful[0]+ownUseful[1])/2/ownUseful[1], 0.05)
+		}
 		s.WantText(summary, "of that in MPI_Barrier. Rank 1 is late because it is off the CPU", "Parallel efficiency")
 	})
 }

@@ -52,8 +52,8 @@ func foldedSeconds(s *mpitest.Sandbox, text string, flags ...string) (seconds fl
 func wantWholeStacks(s *mpitest.Sandbox, stack string, seconds float64) {
 	s.Helper()
 	learning := 0.2
-	if mpitest.Race {
-		learning = 0.6 * seconds
+	if mpitest.Race || !mpitest.Accuracy { // it lasts until the collector gets a core
+		learning = max(learning, 0.6*seconds)
 	}
 	s.WantNear("the time with a whole stack", foldedSeconds(s, stack), seconds, learning)
 }

@@ -41,6 +41,7 @@ func wantKernel(s *mpitest.Sandbox, r *report.Report, function string, arithmeti
 func TestTheStudentsKernels(t *testing.T) {
 	s := kernelSandbox(t)
 	forbidding := s.BuildPlain("without_perf", "timing/without_perf.c", "-DKILLS")
+	var kernels []*report.Kernel
 	for name, command := range map[string][]string{"perf": {"gprof-mpi"}, "tick": {forbidding, s.Executable}} {
 		// As many ranks as the smallest machine has cores.
 		job := s.Must(slices.Concat(command, []string{"run", "-o", name, "--"}, s.MPI.Launch("2", "./app", "run", "1.5", "lipsum_dense", "60000"))...)
@@ -50,6 +51,7 @@ func TestTheStudentsKernels(t *testing.T) {
 		}
 		r := s.Report(name)
 		k := wantKernel(s, r, "lipsum", report.FloatingPoint, report.RegularAccess, report.ComputeBound)
+		kernels = append(kernels, k)
 		if *k.Precision != "double" || *k.VectorBits != 0 || r.Hosts[0].Ceilings == nil || mpitest.Accuracy && r.Replay.CPUSeconds+r.Replay.StallSeconds > 1.1 {
 			t.Errorf("%s: %+v, %+v", name, k, r.Replay)
 		}
@@ -66,9 +68,13 @@ func TestTheStudentsKernels(t *testing.T) {
 
 	// The same function, on its other branch, and then another on data that fit no cache.
 	r := s.Profile(1, "./app", "run", "3", "lipsum_sparse", "60000", "chase", "400000000")
-	wantKernel(s, r, "lipsum", report.IntegerArithmetic, report.IrregularAccess, report.ComputeBound)
-	if k := wantKernel(s, r, "chase", report.IntegerArithmetic, report.IrregularAccess, report.MemoryBound); mpitest.Accuracy {
-		s.WantNear("the working set in MB", float64(*k.WorkingSetBytes)/1e6, 400, 40)
+	sparse := wantKernel(s, r, "lipsum", report.IntegerArithmetic, report.IrregularAccess, report.ComputeBound)
+	chase := wantKernel(s, r, "chase", report.IntegerArithmetic, report.IrregularAccess, report.MemoryBound)
+	if !slices.ContainsFunc(append(kernels, sparse, chase), func(k *report.Kernel) bool { return k.Access != report.UnknownAccess }) {
+		t.Error("replay found the access of none of the four kernels")
+	}
+	if mpitest.Accuracy {
+		s.WantNear("the working set in MB", float64(*chase.WorkingSetBytes)/1e6, 400, 40)
 		s.WantText(s.Output("report", "result"), "waits for scattered", "go to scattered addresses", "At best, a core")
 	}
 }

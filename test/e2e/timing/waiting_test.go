@@ -192,7 +192,7 @@ func TestClocksThatDifferAndDrift(t *testing.T) {
 		r := &analysis.Report
 		s.WantCulprits(r, p.Culprits...)
 		s.WantNear(p.Pattern+": caused", r.Waiting.CausedSeconds, want, 0.1*want)
-		if e := r.Waiting.ClockErrorSeconds; e <= 0 || e > 0.002+s.Measured(0, "latency") {
+		if e := r.Waiting.ClockErrorSeconds; e <= 0 || e > 0.002+s.Measured(0, "latency") || mpitest.Accuracy && e > 0.002 {
 			t.Errorf("%s: the clocks' error is %v s", p.Pattern, e)
 		}
 		if i := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "slow-host" }); i >= 0 != (len(p.Culprits) == 2) {
