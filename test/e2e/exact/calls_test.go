@@ -188,6 +188,8 @@ func TestFullTablesKeepTotals(t *testing.T) {
 	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
 		r := s.Profile(1, s.Build("exact/overflow.c"))
 		s.WantTallies(r)
+		// Its threads are short, so how much of their time is sampled depends on the host.
+		r.Notes = slices.DeleteFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unsampled-time" })
 		s.WantNotes(r, "folded-peers", "folded-calls")
 		var byThread, byFunction uint64
 		for _, thread := range r.Ranks[0].Threads {

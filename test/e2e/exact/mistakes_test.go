@@ -56,11 +56,14 @@ func (c scene) await(test func(*report.Report) bool) (r *report.Report) {
 	return r
 }
 
-// interrupt does what Ctrl-C does. A launcher that is ending anyway can hang at that, and gets a second signal.
-func (c scene) interrupt() {
-	_ = syscall.Kill(-c.Process.Pid, syscall.SIGINT)
+// interrupt does what Ctrl-C does.
+func (c scene) interrupt() { _ = syscall.Kill(-c.Process.Pid, syscall.SIGINT) }
+
+// End waits for a job whose ranks have ended or are ending. A launcher can hang at that, and then gets another signal.
+func (c scene) End() *mpitest.Job {
 	again := time.AfterFunc(20*time.Second, func() { _ = c.Process.Signal(syscall.SIGTERM) })
-	c.Cleanup(func() { again.Stop() })
+	defer again.Stop()
+	return c.Job.End()
 }
 
 func hung(r *report.Report) bool {

@@ -97,7 +97,8 @@ func TestUntimedPolls(t *testing.T) {
 	if medium := sites["some_medium"]; medium.UntimedCalls > medium.Calls/4 {
 		s.Errorf("%d polls went untimed where one in 1,000 is long", medium.UntimedCalls)
 	}
-	if longest := *sites["one_long"].MaxSeconds; longest < 0.039 {
+	// A poll that is not timed is measured by the kernel's tick, of up to 10 ms.
+	if longest := *sites["one_long"].MaxSeconds; longest < 0.03 || mpitest.Accuracy && longest < 0.039 {
 		s.Errorf("the longest poll took %.4f s, want 0.04", longest)
 	}
 	if longest := *sites["one_long_gap"].MaxSeconds; longest > 0.3+s.Measured(0, "one_long_gap") {
