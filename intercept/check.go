@@ -41,16 +41,12 @@ func (r *Recording) readCheck(p *profile.Process, state *layout.Checking, s *sna
 		}
 		c.Types = append(c.Types, d)
 	}
-	sites := map[uint64]int{}
 	for _, a := range read[layout.Check](r, checkSection+unsafe.Offsetof(segment.Check.Records), state.Checks, layout.MaxChecks, &err) {
 		if int(a.Function) >= len(functions()) {
 			return errors.New("a check names an unknown function")
 		}
-		if _, known := sites[a.Site]; !known {
-			sites[a.Site] = tables.site(s.modules, a.Site-1)
-		}
 		row := profile.Argument{
-			Part: profile.Part(a.Kind), Function: tables.Function(int(a.Function)), Site: sites[a.Site], Comm: int(a.Comm),
+			Part: profile.Part(a.Kind), Function: tables.Function(int(a.Function)), Site: s.site(tables, a.Site, a.Function), Comm: int(a.Comm),
 			Peer: profile.Rank(a.Peer), Tag: int(a.Tag), Op: int(a.Op), Repeat: a.Repeat,
 			Data:  [2]profile.Data{{Count: a.Count, Type: int(a.Type) - 1}, {Count: a.Count2, Type: int(a.Type2) - 1}},
 			Loose: a.Flags&layout.CheckLoose != 0, Last: a.Flags&layout.CheckLast != 0,

@@ -18,9 +18,11 @@ import (
 
 // mayUse says which other parts of the library each part may use, besides core.
 var mayUse = map[string][]string{
-	"sample": {"mpi"},          // a sample names the MPI function that it fell in
-	"check":  {"mpi"},          // it reads the arguments of calls
-	"gen":    {"mpi", "check"}, // the wrappers
+	"path":   {"python"},        // a call path has Python's frames
+	"mpi":    {"path"},          // a call's site names its path
+	"sample": {"mpi", "python"}, // a sample names the MPI function that it fell in, and has Python's frames
+	"check":  {"mpi"},           // it reads the arguments of calls
+	"gen":    {"mpi", "check"},  // the wrappers
 }
 
 // generatedFor assigns the generated constants and tables to the part that they describe.

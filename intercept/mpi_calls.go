@@ -22,7 +22,7 @@ func (s *snapshot) readCalls(p *profile.Process, entries []layout.Entry, totals 
 			return nil, errors.New("a row names an unknown function or thread")
 		}
 		call := s.callWith(counts)
-		call.Function, call.Site = tables.Function(int(key.Function)), tables.site(s.modules, key.Site-1)
+		call.Function, call.Site = tables.Function(int(key.Function)), s.site(tables, key.Site, key.Function)
 		call.Thread, call.Comm, call.Peer = int(key.Thread), commIndex(key.Comm), profile.Rank(key.Peer)
 		call.Region = int(key.Region)
 		call.SizeClass = sizeClass(int(key.Size))

@@ -68,9 +68,9 @@ type codePlace struct {
 func (d *decoder) at(t ticks) time.Duration { return d.between(d.InitEnd, t) }
 
 func (d *decoder) placeOf(key *layout.Key) *codePlace {
-	place := &d.places[key.Site%uint64(len(d.places))]
+	place := &d.places[(key.Site+key.Site>>layout.AddressBits)%uint64(len(d.places))]
 	if place.address != key.Site || place.number != key.Function+1 {
-		*place = codePlace{key.Site, key.Function + 1, int32(d.tables.Function(int(key.Function))), int32(d.tables.site(d.modules, key.Site-1))}
+		*place = codePlace{key.Site, key.Function + 1, int32(d.tables.Function(int(key.Function))), int32(d.site(d.tables, key.Site, key.Function))}
 	}
 	return place
 }

@@ -25,11 +25,13 @@ type Recording struct {
 	nextWindow  [layout.MaxRings]uint8
 	kernelNames []string
 	events      eventState
+	sites       map[siteKey]int // indexes of locations in the tables that it is read into
+	codes       pythonCodes
 }
 
 // Open takes over the descriptor that came with MessageHello.
 func Open(memory *os.File) (*Recording, error) {
-	r := &Recording{memory: memory}
+	r := &Recording{memory: memory, sites: map[siteKey]int{}, codes: pythonCodes{byNumber: map[uint32]*pythonCode{}}}
 	if _, err := r.header(); err != nil {
 		memory.Close()
 		return nil, err
@@ -126,16 +128,17 @@ type fill func(p *profile.Process, s *snapshot, tables *Tables) error
 type snapshot struct {
 	*layout.Header
 	clock
-	threads []layout.Thread
-	regions []layout.Region
-	comms   []layout.Comm
-	modules []layout.Module
+	recording *Recording
+	threads   []layout.Thread
+	regions   []layout.Region
+	comms     []layout.Comm
+	modules   []layout.Module
 }
 
 // snapshot reads the header, the clock and the threads together, so that they agree on which calls are open.
 func (r *Recording) snapshot() (*snapshot, error) {
 	h, err := r.header()
-	s := &snapshot{Header: h, clock: readClock(h)}
+	s := &snapshot{Header: h, clock: readClock(h), recording: r}
 	s.threads = read[layout.Thread](r, unsafe.Offsetof(segment.Threads), h.Threads, layout.MaxThreads, &err)
 	s.regions = read[layout.Region](r, unsafe.Offsetof(segment.Regions), h.Regions, layout.MaxRegions, &err)
 	s.comms = read[layout.Comm](r, unsafe.Offsetof(segment.Comms), h.Comms, layout.MaxComms, &err)

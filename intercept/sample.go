@@ -65,12 +65,25 @@ type Sample struct {
 	Unloads   uint32
 	PC        uint64
 	Registers [32]uint64 // by DWARF number
+	// Python holds the interpreter's frames, innermost first. Their heights count from the stack pointer.
+	Python []PythonFrame
+	// PythonCut says that there are further ones.
+	PythonCut bool
 
-	raw   layout.Sample
-	stack []byte
-	used  int // windows that Word has read from, as a mask
+	raw       layout.Sample
+	rawPython []layout.PythonFrame
+	stack     []byte
+	used      int // windows that Word has read from, as a mask
 	// missed is the address at which Word last failed.
 	missed uint64
+}
+
+// FunctionName returns that of the MPI function that the thread was in, or "".
+func (s *Sample) FunctionName() string {
+	if s.Function == profile.None {
+		return ""
+	}
+	return functions()[s.Function].Name
 }
 
 // Word returns the word of the stack at an address, if the sample holds it.
@@ -98,6 +111,8 @@ func (s *Sample) parse(data []byte) int {
 	for _, part := range r.Sizes {
 		size += int(part)
 	}
+	stackEnd := size
+	size += int(r.PythonFrames) * int(unsafe.Sizeof(layout.PythonFrame{}))
 	if size != int(r.Size) || size > len(data) || r.State > layout.StateAborted || int(r.Function) > len(functions()) ||
 		r.Thread >= layout.MaxThreads || r.CPUNanos > uint64(24*time.Hour) {
 		return 0
@@ -106,8 +121,9 @@ func (s *Sample) parse(data []byte) int {
 		Thread: int(r.Thread), Phase: phases[r.State], Time: time.Duration(r.Nanos), Ticks: r.Ticks, Region: int(r.Region),
 		CPU: time.Duration(r.CPUNanos), Function: int(r.Function) - 1, Wrapper: r.Wrapper,
 		Overlaps: r.Overlaps != 0, Blocked: r.Blocked != 0, Unloads: r.Unloads, PC: r.PC, Registers: r.Registers,
-		raw: *r, stack: data[head:size],
+		PythonCut: r.PythonCut != 0, raw: *r, stack: data[head:stackEnd],
 	}
+	s.rawPython = cutValues[layout.PythonFrame](new(data[stackEnd:]), int(r.PythonFrames))
 	return size
 }
 
@@ -142,6 +158,7 @@ func (r *Recording) drainRing(i int, ring *layout.Ring, buffer *[]byte, visit fu
 	}
 	var s Sample
 	for n := s.parse(data); n > 0; n = s.parse(data) {
+		s.Python = r.pythonFrames(s.rawPython)
 		visit(&s)
 		r.widenCapture(i, ring, &s)
 		data = data[n:]

@@ -48,7 +48,7 @@ func (r *Recording) requests(s *snapshot, tables *Tables, err *error) (byHandle 
 			continue
 		}
 		n := profile.Need{
-			Function: tables.Function(int(q.Key.Function)), Site: tables.site(s.modules, q.Key.Site-1), Comm: commIndex(q.Key.Comm), Peer: profile.Rank(q.Key.Peer),
+			Function: tables.Function(int(q.Key.Function)), Site: s.site(tables, q.Key.Site, q.Key.Function), Comm: commIndex(q.Key.Comm), Peer: profile.Rank(q.Key.Peer),
 		}
 		switch f := q.Flow; {
 		case n.Comm < 0:

@@ -4,12 +4,11 @@ package intercept
 
 import (
 	"cmp"
-	"encoding/hex"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
-	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -25,16 +24,20 @@ var functions = sync.OnceValue(func() (list []profile.Function) {
 // It is not safe for concurrent use.
 type Tables struct {
 	Node *profile.Node
+	// Complete, if not nil, turns the path of a call of an MPI function into its places, of which there is at least one.
+	Complete func(path *Path, function string) []Place
 
 	functions map[profile.Function]int
 	modules   map[profile.Module]int
 	locations map[[2]uint64]int
+	steps     map[profile.Stack]int // the entries of Node.Paths
+	pathEnds  map[int]int           // the location that stands for each path
 	kernels   map[string]int
-	paths     map[string]string
+	files     map[string]string
 }
 
 // intern returns the index in table of the value that key stands for.
-func intern[K comparable, T any](index *map[K]int, table *[]T, key K, value T) int {
+func intern[K comparable, T any, S ~[]T](index *map[K]int, table *S, key K, value T) int {
 	i, ok := (*index)[key]
 	if !ok {
 		if *index == nil {
@@ -46,7 +49,7 @@ func intern[K comparable, T any](index *map[K]int, table *[]T, key K, value T) i
 	return i
 }
 
-// Continue makes empty tables begin with the functions, modules and locations of another node.
+// Continue makes empty tables begin with the functions, modules, locations and paths of another node.
 func (t *Tables) Continue(earlier *profile.Node) {
 	t.functions, t.modules, t.locations = map[profile.Function]int{}, map[profile.Module]int{}, map[[2]uint64]int{}
 	for i, f := range earlier.Functions {
@@ -55,9 +58,18 @@ func (t *Tables) Continue(earlier *profile.Node) {
 	for i, m := range earlier.Modules {
 		t.modules[profile.Module{Path: m.Path, BuildID: m.BuildID}] = i
 	}
+	t.steps, t.pathEnds = map[profile.Stack]int{}, map[int]int{}
 	for i, l := range earlier.Locations {
-		t.locations[[2]uint64{uint64(l.Module), l.Address}] = i
+		if l.Path == 0 {
+			t.locations[[2]uint64{uint64(l.Module), l.Address}] = i
+		} else {
+			t.pathEnds[l.Path] = i
+		}
 	}
+	for i, step := range earlier.Paths {
+		t.steps[step] = i
+	}
+	t.Node.Paths = earlier.Paths
 	t.Node.Functions, t.Node.Modules, t.Node.Locations = earlier.Functions, earlier.Modules, earlier.Locations
 }
 
@@ -75,25 +87,28 @@ func (t *Tables) Location(module profile.Module, address uint64) int {
 	return intern(&t.locations, &t.Node.Locations, [2]uint64{uint64(l.Module), address}, l)
 }
 
-// resolved returns a path without links, as the kernel gives it for samples. One that is gone stays as it is.
-func (t *Tables) resolved(path string) string {
-	if _, known := t.paths[path]; !known && path != "" {
-		if t.paths == nil {
-			t.paths = map[string]string{}
-		}
-		target, _ := filepath.EvalSymlinks(path)
-		t.paths[path] = cmp.Or(target, filepath.Clean(path))
+// pathLocation returns the index of the location that stands for some places, given innermost first.
+func (t *Tables) pathLocation(places []Place, cut bool) int {
+	path := profile.None
+	if cut {
+		path = profile.Truncated
 	}
-	return t.paths[path]
+	for _, place := range slices.Backward(places) {
+		step := profile.Stack{Caller: path, Location: t.Location(place.Module, place.Address)}
+		path = intern(&t.steps, &t.Node.Paths, step, step)
+	}
+	end := t.Node.Locations[t.Node.Paths[path].Location]
+	return intern(&t.pathEnds, &t.Node.Locations, path+1, profile.Location{Module: end.Module, Address: end.Address, Path: path + 1})
 }
 
-// site takes the load address out of an address in a process.
-func (t *Tables) site(modules []layout.Module, address uint64) int {
-	for i := range modules {
-		if m := &modules[i]; address >= m.Start && address < m.End {
-			id := m.BuildID[:min(m.BuildIDSize, uint64(len(m.BuildID)))]
-			return t.Location(profile.Module{Path: t.resolved(text(m.Path[:])), BuildID: hex.EncodeToString(id)}, address-m.Bias)
+// resolved returns a path without links, as the kernel gives it for samples. One that is gone stays as it is.
+func (t *Tables) resolved(path string) string {
+	if _, known := t.files[path]; !known && path != "" {
+		if t.files == nil {
+			t.files = map[string]string{}
 		}
+		target, _ := filepath.EvalSymlinks(path)
+		t.files[path] = cmp.Or(target, filepath.Clean(path))
 	}
-	return t.Location(profile.Module{}, address)
+	return t.files[path]
 }

@@ -241,4 +241,6 @@ type Lost struct {
 	Regions uint64 `cbor:"9,keyasint,omitempty"`
 	// Calls went to another MPI library than the one that is profiled.
 	Calls uint64 `cbor:"10,keyasint,omitempty"`
+	// Python says that it ran an interpreter whose frames could not be read.
+	Python bool `cbor:"11,keyasint,omitempty"`
 }

@@ -79,7 +79,9 @@ type Node struct {
 	// CollectorCPU is what the collector had used when it wrote the file, or 0 if that is not known.
 	CollectorCPU time.Duration `cbor:"14,keyasint,omitempty"`
 	// TracesCut says that the disk had no room for all of the traces, which so end early or are missing.
-	TracesCut bool       `cbor:"15,keyasint,omitempty"`
+	TracesCut bool `cbor:"15,keyasint,omitempty"`
+	// Paths is the tree of the ways to MPI calls.
+	Paths     Stacks     `cbor:"16,keyasint,omitempty"`
 	Processes []*Process `cbor:"-"`
 	// Load sets these from other files: the Launch with the node's Tag, if any, and the Endings of its Allocation.
 	Launch  *Launch  `cbor:"-"`
@@ -104,48 +106,4 @@ type Function struct {
 	Name string `cbor:"1,keyasint"`
 	// Kind is its chapter of the standard, such as "collective".
 	Kind string `cbor:"2,keyasint"`
-}
-
-// Module is an executable or a shared library.
-type Module struct {
-	Path    string `cbor:"1,keyasint"`
-	BuildID string `cbor:"2,keyasint,omitempty"`
-	// Problem says why the file's names could not be read, if so.
-	Problem string `cbor:"3,keyasint,omitempty"`
-	// MPI is empty unless the file was found to hold an MPI's code.
-	MPI ModuleMPI `cbor:"4,keyasint,omitempty"`
-}
-
-// ModuleMPI says in what way a module holds an MPI's code.
-type ModuleMPI string
-
-// The ways.
-const (
-	MPILibrary  ModuleMPI = "library"   // it is a shared library that exports MPI's functions
-	MPILinkedIn ModuleMPI = "linked-in" // it is an executable, or hides them, so its calls cannot be seen
-	MPIStripped ModuleMPI = "stripped"  // the same, and no symbols tell MPI's code from the rest
-)
-
-// Location is a place in the code, independent of where its module was loaded.
-type Location struct {
-	// Module indexes Node.Modules, or is None for code that belongs to no known file.
-	Module int `cbor:"1,keyasint"`
-	// Address is a virtual address as the ELF file gives it. For a call it lies
-	// within the call instruction.
-	Address uint64 `cbor:"2,keyasint"`
-	// Frames says what is there: any inlined functions, innermost first, and
-	// then the function that holds them. It is empty if nothing is known.
-	Frames []Frame `cbor:"3,keyasint,omitempty"`
-	// Code describes the instructions that run whenever this one does, if a sample outside MPI fell here and they can be read.
-	Code *Mix `cbor:"4,keyasint,omitempty"`
-	// MPIFunction is the wrapped function, such as MPI_Send, in whose code it lies, if Module holds an MPI.
-	MPIFunction string `cbor:"5,keyasint,omitempty"`
-}
-
-// Frame is a place in the source. File and Line are zero without debug information.
-type Frame struct {
-	// Function is demangled, and has no parameter list.
-	Function string `cbor:"1,keyasint"`
-	File     string `cbor:"2,keyasint,omitempty"`
-	Line     int    `cbor:"3,keyasint,omitempty"`
 }

@@ -28,10 +28,15 @@ func (n *Node) checkValid() error {
 		if !within(l.Module, None, len(n.Modules)) {
 			return errors.New("a location names a module that is not listed")
 		}
+		if !within(l.Path, 0, len(n.Paths)+1) {
+			return errors.New("a location names a path that is not listed")
+		}
 	}
-	for i, s := range n.Stacks {
-		if !within(s.Caller, Truncated, i) || !within(s.Location, 0, len(n.Locations)) {
-			return errors.New("a stack is impossible")
+	for _, tree := range []Stacks{n.Stacks, n.Paths} {
+		for i, s := range tree {
+			if !within(s.Caller, Truncated, i) || !within(s.Location, 0, len(n.Locations)) {
+				return errors.New("a stack is impossible")
+			}
 		}
 	}
 	return n.checkKernels()

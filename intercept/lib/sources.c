@@ -3,6 +3,8 @@
 
 /* X(name) stands for the gp_name_source that name/source.c defines. */
 #define SOURCES(X)                                                                                 \
+    X(python)                                                                                      \
+    X(path)                                                                                        \
     X(mpi)                                                                                         \
     X(sample)                                                                                      \
     X(gpu)                                                                                         \

@@ -41,7 +41,7 @@ func newJob(dir string, first *rank, s *services) *job {
 		tree:     stacks.NewTree(s.modules),
 		hooks:    hooks{requests: map[byte]func(*rank){}},
 	}
-	j.traces.tables = &j.tables
+	j.traces.tables, j.tables.Complete = &j.tables, j.tree.Complete
 	for _, source := range s.sources {
 		source(j)
 	}

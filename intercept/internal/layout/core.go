@@ -135,7 +135,8 @@ type Thread struct {
 	CallTag      int32
 	CallSource   int32 // of a call that also sends
 	CallSendTag  int32
-	CallRequests int32 // how many are in its Awaited
+	CallRequests int32  // how many are in its Awaited
+	PythonState  uint64 // the address of its PyThreadState, when that was last looked for
 	Polls        Polls
 	Usage        Usage
 }
@@ -147,7 +148,7 @@ const (
 	CountsInHeader
 )
 
-// Module is an object from which MPI was called. Its addresses have the tag of its call sites.
+// Module is an object on the way to an MPI call. Its addresses have the tag of its call sites.
 type Module struct {
 	Bias        uint64
 	Start       uint64

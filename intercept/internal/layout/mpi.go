@@ -4,9 +4,10 @@ package layout
 const (
 	MaxFunctions = 512
 	MaxComms     = 8192 // live ones, and some that were freed
-	MaxEntries   = 16384
-	// MaxDetailed is the number of entries after which new ones omit the peer.
-	MaxDetailed = 12288
+	MaxEntries   = 32768
+	// MaxWithPaths is the number of entries after which new ones omit the call path, and MaxDetailed the peer too.
+	MaxWithPaths = 16384
+	MaxDetailed  = 28672
 )
 
 // The trace, the timeline and the regions.

@@ -5,7 +5,7 @@ const (
 	MaxRings = 512
 	RingSize = 1 << 20
 	// RingsOffset is a multiple of every page size.
-	RingsOffset = 62 << 18
+	RingsOffset = 88 << 18
 	// A sample holds the innermost InnerStack bytes of a stack, or as many as the
 	// collector asks for; the outermost OuterStack; and windows in between.
 	InnerStack    = 20 << 10
@@ -54,7 +54,7 @@ type Ring struct {
 	_      [32]byte
 }
 
-// Sample starts each record of a ring. The stack's bytes follow, part by part.
+// Sample starts each record of a ring. The stack's bytes follow, part by part, and then its PythonFrames.
 type Sample struct {
 	Size     uint32 // of the whole record
 	Thread   uint16
@@ -62,17 +62,19 @@ type Sample struct {
 	State    uint8
 	Blocked  uint8 // the thread was waiting for a GPU
 	// Overlaps says that an MPI call of some thread was being timed, or that this thread is MPI's.
-	Overlaps  uint8
-	Region    uint8
-	Unloads   uint32
-	CPUNanos  uint64 // used by the thread since its last sample
-	Nanos     uint64 // CLOCK_MONOTONIC
-	Ticks     uint64
-	Wrapper   uint64 // the stack below this address belongs to the MPI call
-	PC        uint64
-	Registers [32]uint64 // by DWARF number
-	Starts    [MaxWindows + 2]uint64
-	Sizes     [MaxWindows + 2]uint32
+	Overlaps     uint8
+	Region       uint8
+	Unloads      uint32
+	CPUNanos     uint64 // used by the thread since its last sample
+	Nanos        uint64 // CLOCK_MONOTONIC
+	Ticks        uint64
+	Wrapper      uint64 // the stack below this address belongs to the MPI call
+	PC           uint64
+	Registers    [32]uint64 // by DWARF number
+	Starts       [MaxWindows + 2]uint64
+	Sizes        [MaxWindows + 2]uint32
+	PythonFrames uint32
+	PythonCut    uint32 // there are further ones
 }
 
 // Span asks for pairs that start in a piece of code. Times are in nanoseconds.

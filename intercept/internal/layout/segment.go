@@ -26,4 +26,7 @@ type Segment struct {
 	Requests [MaxRequests]Request
 	Check    CheckSection
 	Events   EventRing
+	Paths    Catalog
+	Python   PythonLayout
+	Codes    Catalog
 }

@@ -58,7 +58,7 @@ static const char *create_segment(void)
 {
     if (!file_may_reach(sizeof *gp_shared)) {
         errno = EFBIG;
-        return "raise `ulimit -f` to 32768 or more: the shared memory exceeds it";
+        return "raise `ulimit -f` to 65536 or more: the shared memory exceeds it";
     }
     void *p = MAP_FAILED;
     if (gp_descriptor_take(&memory, (int)syscall(SYS_memfd_create, "gprof-mpi", MEMFD_CLOEXEC)) &&

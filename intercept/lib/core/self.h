@@ -64,6 +64,7 @@ struct gp_self {
     uint32_t symbol; /* first, for mpi/entry.inc */
     uint16_t id;     /* in gp_shared->threads */
     struct gp_thread *thread;
+    struct gp_paths *paths; /* NULL before its first MPI call */
     struct gp_frame frame;
     /* The outermost wrapper, for the sampler. Valid while frame.stack is not 0. */
     uintptr_t entry_stack;

@@ -1,15 +1,16 @@
-/* Lists the files from which MPI is called. The list changes under the loader's lock, and is read
+/* Lists the files on the way to MPI calls. The list changes under the loader's lock, and is read
  * without one. A file that is loaded again in the same place gets its old entry back. */
 #include "core/site.h"
 
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "core/catalog.h"
 #include "core/image.h"
 #include "core/self.h"
 
 /* The tag of a site in no listed file. */
-static const uintptr_t unlisted = (uintptr_t)-1 << GP_ADDRESS_BITS;
+static const uintptr_t unlisted = (uintptr_t)(GP_PATH_TAG - 1) << GP_ADDRESS_BITS;
 
 bool gp_sites_may_clash;
 
@@ -107,6 +108,13 @@ GP_SLOW uintptr_t gp_tagged_site(uintptr_t address)
         if (address >= gp_shared->modules[i].start && address < gp_shared->modules[i].end)
             return address | unlisted;
     return address;
+}
+
+uintptr_t gp_without_path(uintptr_t site)
+{
+    uint16_t number = gp_path_of(site);
+    const struct gp_path *path = gp_catalog_content(&gp_shared->paths, number);
+    return number ? path->site : site;
 }
 
 /* The program is listed now, before it can be deleted. */

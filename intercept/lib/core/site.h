@@ -1,25 +1,32 @@
 #pragma once
 #include "core/base.h"
 
-/* A call site is a return address. Where its code lies in the place of some that was unloaded, a
- * tag in the bits above the address tells the two apart. */
-enum { GP_ADDRESS_BITS = 48 };
-
+/* A call site is a return address with a tag in the bits above it. The tag names the call path.
+ * Without one, it tells code that lies in the place of some that was unloaded from that. */
 static inline uintptr_t gp_address_of(uintptr_t site)
 {
     return site & (((uintptr_t)1 << GP_ADDRESS_BITS) - 1);
 }
 
-static inline bool gp_same_address(uintptr_t a, uintptr_t b)
+/* Returns the number of a site's path, or 0. */
+static inline uint16_t gp_path_of(uintptr_t site)
 {
-    return (a ^ b) << (64 - GP_ADDRESS_BITS) == 0;
+    return site >> GP_ADDRESS_BITS & GP_PATH_TAG ? (site >> GP_ADDRESS_BITS) - GP_PATH_TAG : 0;
 }
 
-/* Whether any code that has called MPI has been unloaded. */
+uintptr_t gp_without_path(uintptr_t site);
+
+/* Makes a key of an address of code, which changes whenever any code is unloaded. */
+static inline uintptr_t gp_until_unload(uintptr_t address)
+{
+    return address + ((uintptr_t)gp_load_relaxed(gp_shared->header.unloads) << GP_ADDRESS_BITS);
+}
+
+/* Whether any code on the way to an MPI call has been unloaded. */
 GP_EXTERN bool gp_sites_may_clash;
 uintptr_t gp_tagged_site(uintptr_t address);
 
-/* Turns a return address into a site. */
+/* Turns a return address into a site without a path. */
 static inline void gp_tag_site(uintptr_t *site)
 {
     if (unlikely(gp_load_relaxed(gp_sites_may_clash)))

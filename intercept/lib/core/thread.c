@@ -178,7 +178,7 @@ void gp_thread_register(void)
         return;
     GP_KEEP_ERRNO;
     bool needs_stack = gp_use_signal_stacks && !gp_self.signal_stack.ss_sp;
-    if (needs_stack)
+    if (!gp_self.stack_high)
         find_stack();
     register_thread(needs_stack ? gp_signal_stack_map() : NULL, false, false);
 }

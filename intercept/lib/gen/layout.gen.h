@@ -4,11 +4,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x208991b439944ce5ULL
+#define GP_MAGIC 0x870dca8e8cb1e75bULL
 #define GP_ABI_MPICH (2)
 #define GP_ABI_OPENMPI (1)
 #define GP_ABI_STANDARD (3)
 #define GP_ABI_UNKNOWN (0)
+#define GP_ADDRESS_BITS (48)
 
 struct gp_awaited {
     uint64_t handles[64];
@@ -37,6 +38,23 @@ _Static_assert(sizeof(struct gp_bookmark) == 32, "layout");
 
 #define GP_BUSY_BITS (12)
 #define GP_BUSY_SHIFT (4)
+
+struct gp_catalog {
+    uint32_t count;
+    uint32_t used;
+    uint32_t starts[32768];
+    uint16_t slots[65536];
+    uint64_t words[262144];
+};
+_Static_assert(offsetof(struct gp_catalog, count) == 0, "layout");
+_Static_assert(offsetof(struct gp_catalog, used) == 4, "layout");
+_Static_assert(offsetof(struct gp_catalog, starts) == 8, "layout");
+_Static_assert(offsetof(struct gp_catalog, slots) == 131080, "layout");
+_Static_assert(offsetof(struct gp_catalog, words) == 262152, "layout");
+_Static_assert(sizeof(struct gp_catalog) == 2359304, "layout");
+
+#define GP_CATALOG_SLOTS (65536)
+#define GP_CATALOG_WORDS (262144)
 
 struct gp_check {
     uint64_t site;
@@ -624,16 +642,21 @@ _Static_assert(sizeof(struct gp_lane) == 160, "layout");
 #define GP_MAX_BINS (128)
 #define GP_MAX_CHECKS (16384)
 #define GP_MAX_COMMS (8192)
-#define GP_MAX_DETAILED (12288)
+#define GP_MAX_DETAILED (28672)
 #define GP_MAX_DEVICES (16)
-#define GP_MAX_ENTRIES (16384)
+#define GP_MAX_ENTRIES (32768)
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_INNER_STACK (229376)
 #define GP_MAX_KERNELS (2048)
 #define GP_MAX_LANES (16384)
 #define GP_MAX_MODULES (1024)
 #define GP_MAX_PAGES (8)
+#define GP_MAX_PATH_FRAMES (128)
+#define GP_MAX_PYTHON_FRAMES (256)
+#define GP_MAX_PYTHON_LINES (32768)
+#define GP_MAX_PYTHON_TEXT (1024)
 #define GP_MAX_RATE (1000)
+#define GP_MAX_RECORDS (32768)
 #define GP_MAX_REGIONS (256)
 #define GP_MAX_REQUESTS (4096)
 #define GP_MAX_RINGS (512)
@@ -642,6 +665,7 @@ _Static_assert(sizeof(struct gp_lane) == 160, "layout");
 #define GP_MAX_THREADS (1024)
 #define GP_MAX_TYPES (1024)
 #define GP_MAX_WINDOWS (8)
+#define GP_MAX_WITH_PATHS (16384)
 #define GP_MERGED_COMMS (2)
 #define GP_MESSAGE_ABORT (65)
 #define GP_MESSAGE_BANNER (66)
@@ -740,6 +764,29 @@ _Static_assert(sizeof(struct gp_pair) == 67000, "layout");
 #define GP_PAIR_BEGUN (1)
 #define GP_PAIR_FREE (0)
 #define GP_PAIR_READY (2)
+
+struct gp_path {
+    uint64_t site;
+    uint16_t native;
+    uint16_t frames;
+    uint32_t cut;
+};
+_Static_assert(offsetof(struct gp_path, site) == 0, "layout");
+_Static_assert(offsetof(struct gp_path, native) == 8, "layout");
+_Static_assert(offsetof(struct gp_path, frames) == 10, "layout");
+_Static_assert(offsetof(struct gp_path, cut) == 12, "layout");
+_Static_assert(sizeof(struct gp_path) == 16, "layout");
+
+
+struct gp_path_frame {
+    uint64_t site;
+    uint64_t height;
+};
+_Static_assert(offsetof(struct gp_path_frame, site) == 0, "layout");
+_Static_assert(offsetof(struct gp_path_frame, height) == 8, "layout");
+_Static_assert(sizeof(struct gp_path_frame) == 16, "layout");
+
+#define GP_PATH_TAG (32768)
 #define GP_PCONTROL_AUTO (0)
 #define GP_PCONTROL_IPM (1)
 #define GP_PCONTROL_OFF (3)
@@ -796,6 +843,88 @@ _Static_assert(offsetof(struct gp_polls, count) == 56, "layout");
 _Static_assert(offsetof(struct gp_polls, flags) == 60, "layout");
 _Static_assert(sizeof(struct gp_polls) == 64, "layout");
 
+
+struct gp_python_code {
+    uint32_t first_line;
+    uint32_t name_size;
+    uint32_t file_size;
+    uint32_t lines_size;
+    uint32_t name_width;
+    uint32_t file_width;
+};
+_Static_assert(offsetof(struct gp_python_code, first_line) == 0, "layout");
+_Static_assert(offsetof(struct gp_python_code, name_size) == 4, "layout");
+_Static_assert(offsetof(struct gp_python_code, file_size) == 8, "layout");
+_Static_assert(offsetof(struct gp_python_code, lines_size) == 12, "layout");
+_Static_assert(offsetof(struct gp_python_code, name_width) == 16, "layout");
+_Static_assert(offsetof(struct gp_python_code, file_width) == 20, "layout");
+_Static_assert(sizeof(struct gp_python_code) == 24, "layout");
+
+
+struct gp_python_frame {
+    uint32_t code;
+    uint32_t instruction;
+    uint64_t height;
+};
+_Static_assert(offsetof(struct gp_python_frame, code) == 0, "layout");
+_Static_assert(offsetof(struct gp_python_frame, instruction) == 4, "layout");
+_Static_assert(offsetof(struct gp_python_frame, height) == 8, "layout");
+_Static_assert(sizeof(struct gp_python_frame) == 16, "layout");
+
+
+struct gp_python_layout {
+    uint8_t minor;
+    uint8_t free_threaded;
+    uint8_t header;
+    uint8_t thread_id;
+    uint8_t thread_frame;
+    uint8_t thread_cframe;
+    uint8_t cframe_frame;
+    uint8_t cframe_back;
+    uint8_t frame_back;
+    uint8_t frame_code;
+    uint8_t frame_instruction;
+    uint8_t frame_is_entry;
+    uint8_t frame_owner;
+    uint8_t frame_copy;
+    uint8_t code_file;
+    uint8_t code_name;
+    uint8_t code_first_line;
+    uint8_t code_lines;
+    uint8_t code_bytecode;
+    uint8_t code_copies;
+    uint8_t text_ascii;
+    uint8_t text_other;
+    uint8_t text_kind_bit;
+    uint8_t padding23;
+};
+_Static_assert(offsetof(struct gp_python_layout, minor) == 0, "layout");
+_Static_assert(offsetof(struct gp_python_layout, free_threaded) == 1, "layout");
+_Static_assert(offsetof(struct gp_python_layout, header) == 2, "layout");
+_Static_assert(offsetof(struct gp_python_layout, thread_id) == 3, "layout");
+_Static_assert(offsetof(struct gp_python_layout, thread_frame) == 4, "layout");
+_Static_assert(offsetof(struct gp_python_layout, thread_cframe) == 5, "layout");
+_Static_assert(offsetof(struct gp_python_layout, cframe_frame) == 6, "layout");
+_Static_assert(offsetof(struct gp_python_layout, cframe_back) == 7, "layout");
+_Static_assert(offsetof(struct gp_python_layout, frame_back) == 8, "layout");
+_Static_assert(offsetof(struct gp_python_layout, frame_code) == 9, "layout");
+_Static_assert(offsetof(struct gp_python_layout, frame_instruction) == 10, "layout");
+_Static_assert(offsetof(struct gp_python_layout, frame_is_entry) == 11, "layout");
+_Static_assert(offsetof(struct gp_python_layout, frame_owner) == 12, "layout");
+_Static_assert(offsetof(struct gp_python_layout, frame_copy) == 13, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_file) == 14, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_name) == 15, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_first_line) == 16, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_lines) == 17, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_bytecode) == 18, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_copies) == 19, "layout");
+_Static_assert(offsetof(struct gp_python_layout, text_ascii) == 20, "layout");
+_Static_assert(offsetof(struct gp_python_layout, text_other) == 21, "layout");
+_Static_assert(offsetof(struct gp_python_layout, text_kind_bit) == 22, "layout");
+_Static_assert(offsetof(struct gp_python_layout, padding23) == 23, "layout");
+_Static_assert(sizeof(struct gp_python_layout) == 24, "layout");
+
+#define GP_RECORD_HEAD (2)
 
 struct gp_region {
     uint64_t entries;
@@ -860,7 +989,7 @@ _Static_assert(offsetof(struct gp_ring, padding5) == 96, "layout");
 _Static_assert(sizeof(struct gp_ring) == 128, "layout");
 
 #define GP_RING_SIZE (1048576)
-#define GP_RINGS_OFFSET (16252928)
+#define GP_RINGS_OFFSET (23068672)
 
 struct gp_sample {
     uint32_t size;
@@ -879,6 +1008,8 @@ struct gp_sample {
     uint64_t registers[32];
     uint64_t starts[10];
     uint32_t sizes[10];
+    uint32_t python_frames;
+    uint32_t python_cut;
 };
 _Static_assert(offsetof(struct gp_sample, size) == 0, "layout");
 _Static_assert(offsetof(struct gp_sample, thread) == 4, "layout");
@@ -896,7 +1027,9 @@ _Static_assert(offsetof(struct gp_sample, pc) == 48, "layout");
 _Static_assert(offsetof(struct gp_sample, registers) == 56, "layout");
 _Static_assert(offsetof(struct gp_sample, starts) == 312, "layout");
 _Static_assert(offsetof(struct gp_sample, sizes) == 392, "layout");
-_Static_assert(sizeof(struct gp_sample) == 432, "layout");
+_Static_assert(offsetof(struct gp_sample, python_frames) == 432, "layout");
+_Static_assert(offsetof(struct gp_sample, python_cut) == 436, "layout");
+_Static_assert(sizeof(struct gp_sample) == 440, "layout");
 
 
 struct gp_usage {
@@ -939,6 +1072,7 @@ struct gp_thread {
     int32_t call_source;
     int32_t call_send_tag;
     int32_t call_requests;
+    uint64_t python_state;
     struct gp_polls polls;
     struct gp_usage usage;
 };
@@ -958,9 +1092,10 @@ _Static_assert(offsetof(struct gp_thread, call_tag) == 64, "layout");
 _Static_assert(offsetof(struct gp_thread, call_source) == 68, "layout");
 _Static_assert(offsetof(struct gp_thread, call_send_tag) == 72, "layout");
 _Static_assert(offsetof(struct gp_thread, call_requests) == 76, "layout");
-_Static_assert(offsetof(struct gp_thread, polls) == 80, "layout");
-_Static_assert(offsetof(struct gp_thread, usage) == 144, "layout");
-_Static_assert(sizeof(struct gp_thread) == 336, "layout");
+_Static_assert(offsetof(struct gp_thread, python_state) == 80, "layout");
+_Static_assert(offsetof(struct gp_thread, polls) == 88, "layout");
+_Static_assert(offsetof(struct gp_thread, usage) == 152, "layout");
+_Static_assert(sizeof(struct gp_thread) == 344, "layout");
 
 
 struct gp_timeline {
@@ -980,7 +1115,7 @@ struct gp_segment {
     struct gp_header header;
     struct gp_thread threads[1024];
     struct gp_counts totals[512];
-    struct gp_entry entries[16384];
+    struct gp_entry entries[32768];
     struct gp_comm comms[8192];
     struct gp_module modules[1024];
     struct gp_ring rings[512];
@@ -994,25 +1129,31 @@ struct gp_segment {
     struct gp_request requests[4096];
     struct gp_check_section check;
     struct gp_event_ring events;
+    struct gp_catalog paths;
+    struct gp_python_layout python;
+    struct gp_catalog codes;
 };
 _Static_assert(offsetof(struct gp_segment, header) == 0, "layout");
 _Static_assert(offsetof(struct gp_segment, threads) == 704, "layout");
-_Static_assert(offsetof(struct gp_segment, totals) == 344768, "layout");
-_Static_assert(offsetof(struct gp_segment, entries) == 381632, "layout");
-_Static_assert(offsetof(struct gp_segment, comms) == 2478784, "layout");
-_Static_assert(offsetof(struct gp_segment, modules) == 3855040, "layout");
-_Static_assert(offsetof(struct gp_segment, rings) == 4903616, "layout");
-_Static_assert(offsetof(struct gp_segment, timeline) == 4969152, "layout");
-_Static_assert(offsetof(struct gp_segment, regions) == 4970192, "layout");
-_Static_assert(offsetof(struct gp_segment, plan) == 5002960, "layout");
-_Static_assert(offsetof(struct gp_segment, pair) == 5004088, "layout");
-_Static_assert(offsetof(struct gp_segment, gpu) == 5071088, "layout");
-_Static_assert(offsetof(struct gp_segment, awaited) == 5601008, "layout");
-_Static_assert(offsetof(struct gp_segment, lanes) == 6125296, "layout");
-_Static_assert(offsetof(struct gp_segment, requests) == 8746736, "layout");
-_Static_assert(offsetof(struct gp_segment, check) == 9369328, "layout");
-_Static_assert(offsetof(struct gp_segment, events) == 10573576, "layout");
-_Static_assert(sizeof(struct gp_segment) == 14768520, "layout");
+_Static_assert(offsetof(struct gp_segment, totals) == 352960, "layout");
+_Static_assert(offsetof(struct gp_segment, entries) == 389824, "layout");
+_Static_assert(offsetof(struct gp_segment, comms) == 4584128, "layout");
+_Static_assert(offsetof(struct gp_segment, modules) == 5960384, "layout");
+_Static_assert(offsetof(struct gp_segment, rings) == 7008960, "layout");
+_Static_assert(offsetof(struct gp_segment, timeline) == 7074496, "layout");
+_Static_assert(offsetof(struct gp_segment, regions) == 7075536, "layout");
+_Static_assert(offsetof(struct gp_segment, plan) == 7108304, "layout");
+_Static_assert(offsetof(struct gp_segment, pair) == 7109432, "layout");
+_Static_assert(offsetof(struct gp_segment, gpu) == 7176432, "layout");
+_Static_assert(offsetof(struct gp_segment, awaited) == 7706352, "layout");
+_Static_assert(offsetof(struct gp_segment, lanes) == 8230640, "layout");
+_Static_assert(offsetof(struct gp_segment, requests) == 10852080, "layout");
+_Static_assert(offsetof(struct gp_segment, check) == 11474672, "layout");
+_Static_assert(offsetof(struct gp_segment, events) == 12678920, "layout");
+_Static_assert(offsetof(struct gp_segment, paths) == 16873864, "layout");
+_Static_assert(offsetof(struct gp_segment, python) == 19233168, "layout");
+_Static_assert(offsetof(struct gp_segment, codes) == 19233192, "layout");
+_Static_assert(sizeof(struct gp_segment) == 21592496, "layout");
 
 #define GP_SIZE_NONE (255)
 #define GP_SLOT_COMM (12)

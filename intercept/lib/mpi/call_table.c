@@ -1,5 +1,5 @@
 /* The call table. Each row has one writing thread, so the usual update takes
- * no lock and no atomic operation. When rows run short, new ones omit the peer;
+ * no lock and no atomic operation. When rows run short, new ones omit the path, and then the peer;
  * when they run out, calls go to one shared total for each function.
  * Only a new row takes a lock. */
 #include "mpi/call_table.h"
@@ -7,7 +7,7 @@
 #include "core/self.h"
 #include "core/site.h"
 
-enum { INDEX_BITS = 15, INDEX_MASK = (1 << INDEX_BITS) - 1 };
+enum { INDEX_BITS = 16, INDEX_MASK = (1 << INDEX_BITS) - 1 };
 _Static_assert(2 * GP_MAX_ENTRIES <= 1 << INDEX_BITS, "a new index is half empty");
 
 /* An open-addressed index of the rows: 1 + row, or 0. It is read without the lock, and a reader
@@ -182,16 +182,21 @@ void gp_table_merge(const struct gp_comm_set *comms, uint16_t into)
     gp_unlock(&lock);
 }
 
+static struct gp_entry *row_within(struct words w, uint32_t limit)
+{
+    return find_row(w) ?: new_row(w, limit);
+}
+
 /* Returns a row for a key that has none, or NULL. */
 static GP_SLOW struct gp_entry *other_row(const struct gp_key *key, int32_t peer, uint64_t size)
 {
     if (gp_self.id == GP_MAX_THREADS - 1) /* it stands for many writers */
         return NULL;
-    struct gp_entry *row = new_row(words_of(key, peer, size), GP_MAX_DETAILED);
-    struct words folded = words_of(key, peer >= 0 ? GP_PEER_FOLDED : peer, size);
-    if (!row)
-        row = find_row(folded);
-    return row ? row : new_row(folded, GP_MAX_ENTRIES);
+    struct gp_key plain = *key;
+    plain.site = gp_without_path(key->site);
+    return new_row(words_of(key, peer, size), GP_MAX_WITH_PATHS)
+               ?: row_within(words_of(&plain, peer, size), GP_MAX_DETAILED)
+               ?: row_within(words_of(&plain, peer >= 0 ? GP_PEER_FOLDED : peer, size), GP_MAX_ENTRIES);
 }
 
 static void raise_to(uint64_t *place, uint64_t value)
@@ -219,13 +224,18 @@ static GP_SLOW void add_to_total(const struct gp_key *key, const struct gp_moved
     gp_add(&gp_shared->threads[key->thread].folded_ticks, ticks);
 }
 
+static inline struct gp_entry **recent_row(uintptr_t site)
+{
+    return &gp_self.rows[(site + (site >> GP_ADDRESS_BITS)) % GP_RECENT_ROWS];
+}
+
 static inline __attribute__((always_inline)) void add(const struct gp_key *key, int32_t peer,
                                                       const struct gp_moved *moved, bool call,
                                                       bool timed, uint64_t ticks)
 {
     uint64_t size = gp_size_class(moved);
     struct words w = words_of(key, peer, size);
-    struct gp_entry **recent = &gp_self.rows[(w.site + !call) % GP_RECENT_ROWS], *entry = *recent;
+    struct gp_entry **recent = recent_row(w.site + !call), *entry = *recent;
     if (unlikely(!entry || !has_key(entry, w))) {
         entry = find_row(w);
         if (unlikely(!entry))
@@ -262,7 +272,7 @@ void gp_record_bytes(const struct gp_key *key, int32_t peer, const struct gp_mov
 
 struct gp_counts *gp_last_row(const struct gp_key *key, const struct gp_moved *moved)
 {
-    struct gp_entry *entry = gp_self.rows[key->site % GP_RECENT_ROWS];
+    struct gp_entry *entry = *recent_row(key->site);
     return entry && has_key(entry, words_of(key, key->peer, gp_size_class(moved))) ? &entry->counts
                                                                                    : NULL;
 }

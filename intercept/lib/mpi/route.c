@@ -1,11 +1,10 @@
-/* Finds and caches routes. Takes no lock and allocates nothing: only one thread at a time is in
- * these calls. */
+/* Finds and caches routes. Routes need no lock: only one thread at a time is in these calls. */
 #include "mpi/route.h"
 
-#include "core/site.h"
 #include "mpi/checker.h"
 #include "mpi/lane.h"
 #include "mpi/symbols.h"
+#include "path/path.h"
 
 struct gp_route gp_routes[1 << GP_ROUTE_BITS];
 
@@ -32,9 +31,13 @@ bool gp_find_route(struct gp_quick *q, uintptr_t site, uintptr_t stack, gp_handl
             return false;
         site = frame->site;
         q->binding = frame->callee;
+    } else if (likely(gp_self.paths)) {
+        site = gp_site_of(site, stack);
+    } else {
+        return false;
     }
     const struct gp_route *r = q->route = slot_of(site, comm, rank);
-    return likely(gp_same_address(r->key.site, site)) && likely(r->comm == comm) &&
+    return likely(r->key.site == site) && likely(r->comm == comm) &&
            likely(r->symbol_and_rank == symbol_and_rank(gp_self.symbol, rank)) &&
            likely(r->thread == gp_self.thread) && likely(r->epoch == gp_load(&gp_epoch)) &&
            likely(r->key.region == gp_load_relaxed(gp_shared->header.region));
@@ -73,7 +76,7 @@ GP_SLOW struct gp_route *gp_cache_route(const struct gp_call *c, gp_handle comm,
     struct gp_lane *lane = traced ? gp_lane_in_use(c->key.comm, event, c->key.peer) : NULL;
     if (!row || (traced && !lane))
         return NULL;
-    struct gp_route *r = slot_of(gp_address_of(c->key.site), comm, rank);
+    struct gp_route *r = slot_of(c->key.site, comm, rank);
     if (r->row != row)
         r->polls = (struct gp_poll_sampling){0};
     r->key.site = c->key.site;
@@ -105,7 +108,7 @@ GP_SLOW struct gp_route *gp_cache_route(const struct gp_call *c, gp_handle comm,
 
 struct gp_route *gp_polling_route(const struct gp_call *c, gp_handle comm, int rank)
 {
-    struct gp_route *r = slot_of(gp_address_of(c->key.site), comm, rank);
+    struct gp_route *r = slot_of(c->key.site, comm, rank);
     if (c->clock != GP_COUNTS_IN_THREAD)
         return NULL;
     bool same = r->key.site == c->key.site && r->comm == comm && r->thread == gp_self.thread &&

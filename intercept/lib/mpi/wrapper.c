@@ -1,9 +1,9 @@
 /* The slow path through a wrapper: decides whether a call is the program's own, times it and
- * records it. Only the first call of a thread, a function or a kind takes a lock or allocates. */
+ * records it. Only the first call of a thread, a path, a function or a kind takes a lock or
+ * allocates. */
 #include "mpi/wrapper.h"
 
 #include "core/attach.h"
-#include "core/site.h"
 #include "mpi/bind.h"
 #include "mpi/neighbours.h"
 #include "mpi/operands.h"
@@ -11,6 +11,7 @@
 #include "mpi/region.h"
 #include "mpi/trace_quick.h"
 #include "mpi/untimed.h"
+#include "path/path.h"
 
 static GP_SLOW bool prepare(unsigned symbol, gp_fn *next)
 {
@@ -63,6 +64,7 @@ static GP_SLOW bool enter_nested(struct gp_call *c, unsigned symbol, uintptr_t s
     struct gp_frame *frame = &gp_self.frame;
     if (!gp_frame_live(frame, stack)) {
         abandon();
+        c->key.site = gp_site_of(c->key.site, stack);
         return true;
     }
     c->outer = *frame;
@@ -72,7 +74,10 @@ static GP_SLOW bool enter_nested(struct gp_call *c, unsigned symbol, uintptr_t s
         c->key.site = frame->site;
         return true;
     }
-    return !gp_is_internal(symbol, c->key.site, frame->callee, frame->function);
+    if (gp_is_internal(symbol, c->key.site, frame->callee, frame->function))
+        return false;
+    c->key.site = gp_site_of(c->key.site, stack);
+    return true;
 }
 
 /* Sets c to a call about which nothing more is known yet. */
@@ -106,9 +111,10 @@ bool gp_enter(struct gp_call *c, uintptr_t site, uintptr_t stack)
     if (!ready(symbol, &c->next))
         return false;
     init_call(c, symbol, site);
-    if (unlikely(gp_self.frame.stack) && !enter_nested(c, symbol, stack))
+    if (likely(!gp_self.frame.stack))
+        c->key.site = gp_site_of(site, stack);
+    else if (!enter_nested(c, symbol, stack))
         return false;
-    gp_tag_site(&c->key.site);
     if (likely(c->outermost))
         gp_charge_if_due();
     gp_open_frame(GP_FUNCTION_OF(symbol), c->next, stack, !gp_self.frame.stack);
@@ -262,7 +268,6 @@ static void record_fortran(uint16_t function, uintptr_t site, uint64_t ticks, bo
     gp_self.ticks += ticks;
     if (!gp_self.frame.timing && gp_load(&gp_shared->header.state) == GP_STATE_RUNNING)
         gp_add_busy(gp_self.thread, ticks);
-    gp_tag_site(&site);
     struct gp_key key = key_of(function, site);
     gp_record(&key, &(struct gp_moved){0}, ticks, timed);
     if (!gp_self.frame.timing)
@@ -290,6 +295,7 @@ int gp_fortran(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_wo
     if (outer.expecting && outer.function == function) /* one binding calls another */
         return next(ARGUMENTS);
 
+    site = gp_site_of(site, stack);
     gp_open_frame(function, next, stack, !gp_self.frame.stack);
     gp_self.frame.site = site;
     gp_self.frame.expecting = true;

@@ -1,6 +1,6 @@
 /* Copies a thread's registers and stack, inside a signal handler. Unwinding is
  * left to the collector, because here it would need the loader's locks.
- * Only readable pages of the thread's own stack are read, and only system calls are made. */
+ * Only readable pages are read, and only system calls are made. */
 #include "sample/capture.h"
 
 #include <ucontext.h>
@@ -10,6 +10,7 @@
 #include "core/self.h"
 #include "core/system.h"
 #include "mpi/symbols.h"
+#include "python/frames.h"
 
 /* Returns the stack pointer. */
 static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *context)
@@ -136,6 +137,12 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
             sample.sizes[i] = (uint32_t)gp_readable_size(sample.starts[i], sample.sizes[i]);
         sample.size += sample.sizes[i];
     }
+    struct gp_python_stack python;
+    python.readable = (struct gp_readable){0};
+    gp_read_python(&python, sp);
+    sample.python_frames = python.count;
+    sample.python_cut = python.cut;
+    sample.size += python.count * sizeof python.frames[0];
 
     uint64_t head = s->ring->head, used = head - gp_load(&s->ring->tail);
     if (used > GP_RING_SIZE - sample.size) {
@@ -146,6 +153,7 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
     for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
         if (sample.sizes[i])
             head = append(s, head, (const char *)sample.starts[i], sample.sizes[i]);
+    head = append(s, head, (const char *)python.frames, python.count * sizeof python.frames[0]);
     gp_store(&s->ring->head, head);
 
     /* Waking the collector costs more than many samples, so it is done when the ring has

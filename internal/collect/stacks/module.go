@@ -5,7 +5,7 @@
 package stacks
 
 import (
-	"bytes"
+	"cmp"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -16,14 +16,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/collect/branches"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/symbolize"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/unwind"
-	"github.com/gprof-mpi/gprof-mpi/internal/host/procmaps"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -33,11 +32,19 @@ var cLibrary = regexp.MustCompile(`^(lib(c|m|mvec|pthread)[.-](so|2)|ld-)`)
 
 // module is a file of code. Its parts are read when first needed.
 type module struct {
-	path     string
-	profiler bool // it is our own library
+	path        string
+	profiler    bool // it is our own library
+	cLibrary    bool
+	interpreter bool
+	script      *script // nil unless it is a file of Python
+
 	file     func() (*elffile.File, error)
 	rules    func() *unwind.Table
 	names    func() (*symbolize.Table, error)
+	branches func() *branches.File // nil if the file cannot be read
+	// evaluators returns the parts of CPython's function that runs bytecode.
+	evaluators  func() []symbolize.Symbol
+	unsureJumps sync.Map // see noteJumps
 
 	held       *elffile.Held // nil if there is no file to read
 	fallbackID string        // stands for a build ID that the file lacks
@@ -46,6 +53,7 @@ type module struct {
 // newModule describes the file at path, whose content is r unless there is a problem.
 func newModule(path string, r io.ReaderAt, problem error, debugRoots []string) *module {
 	m := &module{path: path, profiler: filepath.Base(path) == "libgprof-mpi.so"}
+	m.cLibrary, m.interpreter = cLibrary.MatchString(filepath.Base(path)), isInterpreter(path)
 	m.file = sync.OnceValues(func() (*elffile.File, error) {
 		if problem != nil {
 			return nil, problem
@@ -58,8 +66,21 @@ func newModule(path string, r io.ReaderAt, problem error, debugRoots []string) *
 		if err != nil {
 			return nil, err
 		}
-		withSource := !cLibrary.MatchString(filepath.Base(path))
-		return symbolize.New(f, symbolize.DebugFile(f, path, debugRoots), withSource)
+		return symbolize.New(f, symbolize.Search{Path: path, Roots: debugRoots}, !m.cLibrary && !m.interpreter)
+	})
+	m.branches = sync.OnceValue(func() *branches.File {
+		if f, err := m.file(); err == nil {
+			return branches.Read(f)
+		}
+		return nil
+	})
+	m.evaluators = sync.OnceValue(func() []symbolize.Symbol {
+		const name = "_PyEval_EvalFrameDefault"
+		if m.exports(name) {
+			names, _ := m.names() // framesAt reports the problem
+			return names.WithPrefix(name)
+		}
+		return nil
 	})
 	return m
 }
@@ -135,9 +156,13 @@ func (m *module) readAhead() {
 
 // framesAt names an address. A function without a name is called after its start.
 func (m *module) framesAt(address uint64) (frames []profile.Frame, problem error) {
+	if m.script != nil {
+		return m.script.framesAt(address), nil
+	}
 	names, problem := m.names()
 	if names != nil {
-		frames = names.Frames(address)
+		frames = m.withoutUnsureLine(names.Frames(address), address)
+		problem = cmp.Or(problem, names.Missing())
 	}
 	if frames == nil {
 		if start, _, ok := m.rules().Function(address); ok {
@@ -145,119 +170,4 @@ func (m *module) framesAt(address uint64) (frames []profile.Frame, problem error
 		}
 	}
 	return frames, problem
-}
-
-// Modules holds the files that a node's processes have mapped, each once.
-type Modules struct {
-	debugRoots []string
-
-	mutex  sync.Mutex
-	byFile map[string]*module // the latest, by device, inode and path
-	byPath map[string][]*module
-
-	// unwinding guards the modules' rules, and buffer.
-	unwinding sync.Mutex
-	buffer    []byte
-}
-
-// NewModules returns an empty set, which looks for debug files under the given folders.
-func NewModules(debugRoots []string) *Modules {
-	return &Modules{debugRoots: debugRoots, byFile: map[string]*module{}, byPath: map[string][]*module{}}
-}
-
-const (
-	vdso = "[vdso]"
-	// deletedSuffix follows the path of a mapped file that has lost its name.
-	deletedSuffix = " (deleted)"
-)
-
-var errReplaced = errors.New("it was deleted or replaced during the run")
-
-// mapped returns the module behind a mapping of the process pid. The file is opened
-// now and held, so that replacing it later costs nothing.
-func (ms *Modules) mapped(pid int, mapping codeMapping) *module {
-	ms.mutex.Lock()
-	defer ms.mutex.Unlock()
-	path, deleted := strings.CutSuffix(mapping.path, deletedSuffix)
-	if m := ms.byFile[mapping.file]; m != nil && !m.outdated(deleted) {
-		return m
-	}
-	var m *module
-	exe := fmt.Sprintf("/proc/%d/exe", pid)
-	switch target, _ := os.Readlink(exe); {
-	case path == vdso:
-		content, err := ownVDSO()
-		m = newModule(path, content, err, nil)
-	case target == mapping.path:
-		m = ms.hold(path, exe)
-	case deleted:
-		m = newModule(path, nil, errReplaced, nil)
-	default:
-		m = ms.hold(path, path)
-	}
-	if len(ms.byPath[path]) > 0 {
-		// A result tells the files of one path apart by their build IDs alone.
-		m.fallbackID = fmt.Sprintf("%016x", time.Now().UnixNano())
-	}
-	ms.byFile[mapping.file] = m
-	ms.byPath[path] = append(ms.byPath[path], m)
-	return m
-}
-
-// hold returns a new module for the file at path, which it opens as source.
-func (ms *Modules) hold(path, source string) *module {
-	held, err := elffile.Hold(source)
-	m := newModule(path, held, err, ms.debugRoots)
-	m.held = held
-	return m
-}
-
-// lookup returns the module that a result's entry stands for.
-func (ms *Modules) lookup(wanted profile.Module) *module {
-	ms.mutex.Lock()
-	candidates := slices.Clone(ms.byPath[wanted.Path])
-	ms.mutex.Unlock()
-	// Copies of one build may have taken turns at the path, and not all are still readable.
-	var unreadable *module
-	for _, m := range candidates {
-		if m.describe().BuildID != wanted.BuildID {
-			continue
-		}
-		if _, err := m.names(); err == nil {
-			return m
-		}
-		unreadable = m
-	}
-	if unreadable != nil {
-		return unreadable
-	}
-
-	// MPI was called from a library in which no sample fell.
-	m := ms.hold(wanted.Path, wanted.Path)
-	if m.held != nil && m.describe().BuildID != wanted.BuildID {
-		m.held.Close()
-		m = newModule(wanted.Path, nil, errReplaced, nil)
-	}
-	m.fallbackID = wanted.BuildID
-	ms.mutex.Lock()
-	defer ms.mutex.Unlock()
-	ms.byPath[wanted.Path] = append(ms.byPath[wanted.Path], m)
-	return m
-}
-
-// ownVDSO copies our own vDSO. Every process of a kernel has the same one.
-func ownVDSO() (io.ReaderAt, error) {
-	memory, err := os.Open("/proc/self/mem")
-	if err != nil {
-		return nil, err
-	}
-	defer memory.Close()
-	for _, mapping := range parseCodeMappings(procmaps.Read(os.Getpid())) {
-		if mapping.path == vdso {
-			image := make([]byte, mapping.end-mapping.start)
-			_, err := memory.ReadAt(image, int64(mapping.start))
-			return bytes.NewReader(image), err
-		}
-	}
-	return nil, os.ErrNotExist
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"debug/elf"
 	"io"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -120,7 +119,7 @@ func (t *Tree) findStrippedMPI(node *profile.Node) {
 		listed := &node.Modules[i]
 		m := t.modules.lookup(*listed)
 		code := t.mpiCodeOf(m)
-		if code.kind != "" || code.searched || m.profiler || cLibrary.MatchString(filepath.Base(m.path)) {
+		if code.kind != "" || code.searched || m.profiler || m.cLibrary {
 			continue
 		}
 		code.searched = true

@@ -2,13 +2,14 @@ package stacks
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept"
-	"github.com/gprof-mpi/gprof-mpi/internal/collect/unwind"
 	"github.com/gprof-mpi/gprof-mpi/pmu/replay"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -22,7 +23,6 @@ const (
 	fastDrains     = 3
 
 	timeSliceLength = 40 * time.Millisecond
-	maxDepth        = 1024
 	// maxRows bounds a process's table, in the same two steps as maxStacks.
 	maxRows = 1 << 15
 )
@@ -49,8 +49,11 @@ type Sampler struct {
 	timer     *time.Timer
 	space     addressSpace
 	unloads   uint32
-	stack     []codeAddress
-	rows      map[rowKey]rowValue
+	// A walk gives the native frames, and the stack pointer of each above the first. Stack is made from them.
+	native, merged, stack []codeAddress
+	heights               []uint64
+	python                pythonSamples
+	rows                  map[rowKey]rowValue
 
 	fastDrainsLeft int
 	// outsideMPI holds each thread's time outside MPI since the last drain, and computing their union so far.
@@ -74,6 +77,8 @@ func Start(pid int, recording *intercept.Recording, tree *Tree, memory *os.File,
 		rows: map[rowKey]rowValue{}, outsideMPI: map[timeSlice]map[int]time.Duration{}, computingByRegion: map[int]time.Duration{},
 		pairs: recording.Pairs(), latest: map[int]sighting{},
 	}
+	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	tree.addProgram(strings.TrimSuffix(program, deletedSuffix))
 	s.replay = tree.replays.Join(pid, memory, replayMode, s.replan)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -181,50 +186,6 @@ func (s *Sampler) add(sample *intercept.Sample) {
 	s.rows[key] = rowValue{row.count + 1, row.cpu + sample.CPU}
 }
 
-// walk sets s.stack to a sample's stack, and returns what lies beyond its outermost frame.
-func (s *Sampler) walk(sample *intercept.Sample) (root int) {
-	if sample.Unloads != s.unloads {
-		s.unloads = sample.Unloads
-		s.space.refreshAfterUnload()
-	}
-	var wrapper uint64
-	if sample.Function != profile.None {
-		wrapper = sample.Wrapper
-	}
-	return s.walkFrom(unwind.Innermost(sample.PC, sample.Registers), sample, wrapper)
-}
-
-// walkFrom leaves out the frames at or below the address of an MPI call's wrapper.
-func (s *Sampler) walkFrom(frame unwind.Frame, memory unwind.Memory, wrapper uint64) (root int) {
-	s.stack = s.stack[:0]
-	for depth := range maxDepth {
-		mapping := s.space.findOrRefresh(frame.Address())
-		ownFrame := wrapper == 0 || frame.SP() > wrapper
-		if mapping == nil || mapping.module == nil {
-			if depth == 0 && ownFrame {
-				s.stack = append(s.stack, codeAddress{})
-			}
-			break
-		}
-		here := codeAddress{mapping.module, frame.Address() - mapping.bias}
-		outcome := mapping.module.rules().Step(&frame, mapping.bias, memory)
-		if outcome == unwind.Stuck && mapping.module.inSection(".init", here.address) {
-			outcome = frame.StepOutOfInit(memory)
-		}
-		// A PLT stub's time is its caller's.
-		if ownFrame && !mapping.module.profiler && (depth > 0 || outcome != unwind.Moved || !mapping.module.inSection(".plt", here.address)) {
-			s.stack = append(s.stack, here)
-		}
-		if outcome == unwind.AtRoot {
-			return profile.None
-		}
-		if outcome == unwind.Stuck {
-			break
-		}
-	}
-	return profile.Truncated
-}
-
 // Fill adds the samples that have been drained to p, which has been read since.
 func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	s.mutex.Lock()
@@ -245,6 +206,7 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	for i := range p.Regions {
 		p.Regions[i].Computing = s.computingByRegion[i]
 	}
+	p.Lost.Python = s.python.unread()
 	s.fillSightings(p, monotonicNow())
 	s.mutex.Unlock()
 

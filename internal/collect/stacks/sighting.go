@@ -1,8 +1,10 @@
 package stacks
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/unwind"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -27,14 +30,27 @@ type sighting struct {
 // liveMemory reads another process, which goes on undisturbed.
 type liveMemory int
 
+func (pid liveMemory) ReadAt(into []byte, address int64) (int, error) {
+	if len(into) == 0 {
+		return 0, nil
+	}
+	local := unix.Iovec{Base: &into[0]}
+	local.SetLen(len(into))
+	n, err := unix.ProcessVMReadv(int(pid), []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}}, 0)
+	if n < len(into) {
+		return max(n, 0), cmp.Or(err, io.ErrUnexpectedEOF)
+	}
+	return n, nil
+}
+
 func (pid liveMemory) Word(address uint64) (uint64, bool) {
 	var word [8]byte
-	n, _ := unix.ProcessVMReadv(int(pid), []unix.Iovec{{Base: &word[0], Len: 8}}, []unix.RemoteIovec{{Base: uintptr(address), Len: 8}}, 0)
-	return binary.NativeEndian.Uint64(word[:]), n == len(word)
+	_, err := pid.ReadAt(word[:], int64(address))
+	return binary.NativeEndian.Uint64(word[:]), err == nil
 }
 
 // sleepingStack returns the stack of a thread that is in a system call. Yama may forbid that.
-func (s *Sampler) sleepingStack(tid int) (stack int, ok bool) {
+func (s *Sampler) sleepingStack(thread, tid int) (stack int, ok bool) {
 	state := func() string {
 		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/syscall", s.space.pid, tid))
 		return string(data)
@@ -50,6 +66,11 @@ func (s *Sampler) sleepingStack(tid int) (stack int, ok bool) {
 	defer s.tree.modules.unwinding.Unlock()
 	s.space.upToDate = false
 	root := s.walkFrom(unwind.Asleep(pc, sp), liveMemory(s.space.pid), 0)
+	var python []intercept.PythonFrame
+	if s.recording != nil {
+		python = s.recording.SleepingPython(thread, liveMemory(s.space.pid))
+	}
+	s.complete(python, "")
 	if state() != before {
 		return 0, false
 	}
@@ -82,7 +103,7 @@ func (s *Sampler) fillSightings(p *profile.Process, now time.Duration) {
 		if p.Ended || t.Sighting != nil && age < maybeAsleepAfter && !last.inMPI {
 			continue
 		}
-		if stack, ok := s.sleepingStack(t.TID); ok {
+		if stack, ok := s.sleepingStack(i, t.TID); ok {
 			t.Sighting = &profile.Sighting{Stack: stack, Asleep: true}
 		}
 	}

@@ -27,23 +27,25 @@ type treeEntry struct {
 type Tree struct {
 	modules *Modules
 
-	mutex   sync.Mutex
-	entries []treeEntry
-	index   map[treeEntry]int
+	mutex    sync.Mutex
+	entries  []treeEntry
+	index    map[treeEntry]int
+	programs []string // the executables of its processes, but for interpreters
 
 	replays *replay.Node
 
 	// These belong to the goroutine that fills the tables.
-	named int // locations that have their frames
-	mixes map[replay.Function]instructionMixes
-	mpi   map[*module]*mpiCode
+	named  int          // locations that have their frames
+	judged map[int]bool // modules that have their kind
+	mixes  map[replay.Function]instructionMixes
+	mpi    map[*module]*mpiCode
 }
 
 // NewTree returns an empty tree.
 func NewTree(modules *Modules) *Tree {
 	return &Tree{
 		modules: modules, index: map[treeEntry]int{}, replays: replay.NewNode(),
-		mixes: map[replay.Function]instructionMixes{}, mpi: map[*module]*mpiCode{},
+		judged: map[int]bool{}, mixes: map[replay.Function]instructionMixes{}, mpi: map[*module]*mpiCode{},
 	}
 }
 
@@ -85,11 +87,8 @@ func (t *Tree) export(tables *intercept.Tables) {
 	added := t.entries[len(tables.Node.Stacks):]
 	t.mutex.Unlock()
 	for _, entry := range added {
-		var file profile.Module
-		if entry.module != nil {
-			file = entry.module.describe()
-		}
-		tables.Node.Stacks = append(tables.Node.Stacks, profile.Stack{Caller: entry.caller, Location: tables.Location(file, entry.address)})
+		place := entry.place()
+		tables.Node.Stacks = append(tables.Node.Stacks, profile.Stack{Caller: entry.caller, Location: tables.Location(place.Module, place.Address)})
 	}
 }
 
@@ -104,6 +103,9 @@ func (t *Tree) Name(node *profile.Node) {
 		}
 		file := &node.Modules[l.Module]
 		m := t.modules.lookup(*file)
+		if !t.judged[l.Module] {
+			t.judged[l.Module], file.Kind = true, t.kindOf(m)
+		}
 		var problem error
 		l.Frames, problem = m.framesAt(l.Address)
 		if problem != nil {

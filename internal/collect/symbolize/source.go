@@ -1,81 +1,67 @@
 package symbolize
 
 import (
-	"cmp"
 	"debug/dwarf"
+	"debug/elf"
 	"errors"
-	"path"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
-	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
-	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// source is a file's DWARF. Each compilation unit is read when first needed.
+// source is a file's DWARF. Each unit is read when first needed.
 type source struct {
-	data  *dwarf.Data
-	units spans[*unit]
+	data      *dwarf.Data
+	units     []*unit // in the order of their offsets
+	byAddress spans[*unit]
+
+	// shared is what dwz has moved to another file, or nil, and sharedStrings that file's .debug_str.
+	shared        *source
+	sharedStrings []byte
+	split         splitFiles
+	// missing is the name of a file that was needed and not found.
+	missing string
 }
 
-type unit struct {
-	entry     *dwarf.Entry
-	read      bool
-	files     []string
-	lines     spans[line]
-	functions spans[*scope]
+// level is a function at an address, and the line that it has reached.
+type level struct {
+	description
+	line
+	// copyAt is an address in a copy of the function that is not inlined, or 0.
+	copyAt uint64
 }
 
-type line struct {
-	file   string
-	number int
-}
-
-// scope is a function, or an inlined call within one.
-type scope struct {
-	offset  dwarf.Offset
-	call    line // where it is inlined
-	inlined spans[*scope]
-}
-
-// spans maps ranges of addresses that do not overlap to values.
-type spans[T any] []span[T]
-
-type span[T any] struct {
-	start, end uint64
-	value      T
-}
-
-func (s *spans[T]) add(ranges [][2]uint64, value T) {
-	for _, r := range ranges {
-		if r[0] > 0 && r[1] > r[0] { // the linker moves discarded code to address 0
-			*s = append(*s, span[T]{r[0], r[1], value})
-		}
-	}
-}
-
-func (s spans[T]) sort() {
-	slices.SortStableFunc(s, func(a, b span[T]) int { return cmp.Compare(a.start, b.start) })
-}
-
-func (s spans[T]) at(address uint64) (value T) {
-	if i := sort.Search(len(s), func(i int) bool { return s[i].start > address }) - 1; i >= 0 && address < s[i].end {
-		return s[i].value
-	}
-	return value
-}
-
-// readSource returns nil if the file has no DWARF.
-func readSource(f *elffile.File) (_ *source, err error) {
+// readSource returns nil if the file at a path has no DWARF.
+func readSource(f *elffile.File, path string, search Search) (_ *source, err error) {
 	defer elffile.Guard(&err)
+	s, err := readUnits(f)
+	if s == nil {
+		return nil, err
+	}
+	s.split = splitFiles{file: f, program: search.Path}
+	shared, name := search.sharedFile(f, path)
+	if shared == nil {
+		s.missing = name
+		return s, err
+	}
+	s.shared, _ = readUnits(shared) // it may hold only strings
+	s.sharedStrings, _ = shared.Content(".debug_str")
+	return s, err
+}
+
+func isDebugSection(s *elf.Section) bool {
+	return strings.HasPrefix(s.Name, ".debug_") || strings.HasPrefix(s.Name, ".zdebug_")
+}
+
+func readUnits(f *elffile.File) (*source, error) {
 	if f.Section(".debug_info") == nil && f.Section(".zdebug_info") == nil {
 		return nil, nil
 	}
 	var size uint64
 	for _, s := range f.Sections {
-		if strings.HasPrefix(s.Name, ".debug_") || strings.HasPrefix(s.Name, ".zdebug_") {
+		if isDebugSection(s) {
 			s.Open() // learns the size of a .zdebug section
 			size += min(s.Size, elffile.MaxSection+1)
 		}
@@ -83,150 +69,67 @@ func readSource(f *elffile.File) (_ *source, err error) {
 	if size > elffile.MaxSection {
 		return nil, errors.New("its debug information exceeds 1 GiB")
 	}
-	s := &source{}
-	s.data, err = f.DWARF()
+	data, err := f.DWARF()
 	if err != nil {
 		return nil, err
 	}
-	for r, last := s.data.Reader(), dwarf.Offset(0); ; r.SkipChildren() {
-		entry, err := r.Next()
-		if entry == nil || entry.Offset <= last && entry.Tag != 0 { // a sibling link must lead on
-			s.units.sort()
+	return listUnits(data)
+}
+
+// listUnits returns those before any error.
+func listUnits(data *dwarf.Data) (*source, error) {
+	s := &source{data: data}
+	for r, last := data.Reader(), dwarf.Offset(0); ; r.SkipChildren() {
+		top, err := r.Next()
+		if top == nil || top.Offset <= last && top.Tag != 0 { // a sibling link must lead on
+			s.byAddress.sort()
 			return s, err
 		}
-		last = max(last, entry.Offset)
-		if entry.Tag == dwarf.TagCompileUnit || entry.Tag == dwarf.TagSkeletonUnit {
-			ranges, _ := s.data.Ranges(entry)
-			s.units.add(ranges, &unit{entry: entry})
+		last = max(last, top.Offset)
+		if top.Tag == dwarf.TagCompileUnit || top.Tag == dwarf.TagSkeletonUnit || top.Tag == dwarf.TagPartialUnit {
+			u := &unit{source: s, top: top}
+			ranges, _ := data.Ranges(top)
+			s.units = append(s.units, u)
+			s.byAddress.add(ranges, u)
 		}
 	}
 }
 
-// frames returns linkage names where DWARF has them.
-func (s *source) frames(address uint64) (frames []profile.Frame, err error) {
-	defer elffile.Guard(&err)
+// entryAt returns the zero entry if there is none.
+func (s *source) entryAt(offset dwarf.Offset) entry {
 	if s == nil {
+		return entry{}
+	}
+	i := sort.Search(len(s.units), func(i int) bool { return s.units[i].top.Offset > offset }) - 1
+	r := s.data.Reader()
+	r.Seek(offset)
+	if found, _ := r.Next(); found != nil && i >= 0 {
+		return entry{found, s.units[i]}
+	}
+	return entry{}
+}
+
+// levels returns the functions at an address, innermost first.
+func (s *source) levels(address uint64) (levels []level, err error) {
+	defer elffile.Guard(&err)
+	if s == nil || s.byAddress.at(address) == nil {
 		return nil, nil
 	}
-	u := s.units.at(address)
-	if u == nil {
-		return nil, nil
-	}
-	if !u.read {
-		u.read = true
-		s.readLines(u)
-		s.readScopes(u)
-	}
+	u := s.byAddress.at(address)
+	position := u.readLines().at(address)
+	u = u.withEntries()
 	var scopes []*scope
-	for inner := u.functions.at(address); inner != nil; inner = inner.inlined.at(address) {
+	for inner := u.readTree().functions.at(address); inner != nil; inner = inner.inlined.at(address) {
 		scopes = append(scopes, inner)
 	}
-	position := u.lines.at(address)
 	if scopes == nil {
-		return []profile.Frame{{File: position.file, Line: position.number}}, nil
+		return []level{{line: position}}, nil
 	}
 	for _, sc := range slices.Backward(scopes) {
-		frames = append(frames, profile.Frame{Function: s.nameOf(sc.offset), File: position.file, Line: position.number})
+		e := u.source.entryAt(sc.offset)
+		origin, _ := e.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
+		levels = append(levels, level{describe(e, 0), position, u.tree.copies[origin]})
 		position = sc.call
 	}
-	return frames, nil
-}
-
-func (s *source) readLines(u *unit) {
-	r, _ := s.data.LineReader(u.entry)
-	if r == nil {
-		return
-	}
-	folder, _ := u.entry.Val(dwarf.AttrCompDir).(string)
-	names := map[*dwarf.LineFile]string{nil: ""}
-	nameOf := func(f *dwarf.LineFile) string {
-		if _, ok := names[f]; !ok {
-			names[f] = path.Clean(f.Name)
-			if !path.IsAbs(f.Name) && path.IsAbs(folder) {
-				names[f] = path.Join(folder, f.Name)
-			}
-		}
-		return names[f]
-	}
-	var row dwarf.LineEntry
-	for previous := (dwarf.LineEntry{EndSequence: true}); r.Next(&row) == nil; previous = row {
-		if !previous.EndSequence {
-			u.lines.add([][2]uint64{{previous.Address, row.Address}}, line{nameOf(previous.File), previous.Line})
-		}
-	}
-	u.lines.sort()
-	for _, f := range r.Files() {
-		u.files = append(u.files, nameOf(f))
-	}
-}
-
-func (s *source) readScopes(u *unit) {
-	const deepest = 512
-	r := s.data.Reader()
-	r.Seek(u.entry.Offset)
-	var all []*scope
-	// For each open entry, the scope that its children are in.
-	for open := []*scope{nil}; len(open) < deepest; {
-		entry, _ := r.Next()
-		if entry == nil || len(open) == 1 && entry.Offset != u.entry.Offset {
-			break
-		}
-		current := open[len(open)-1]
-		if entry.Tag == 0 {
-			open = open[:len(open)-1]
-			continue
-		}
-		if entry.Tag == dwarf.TagSubprogram || entry.Tag == dwarf.TagInlinedSubroutine && current != nil {
-			current = s.addScope(u, current, entry)
-			all = append(all, current)
-		}
-		if entry.Children {
-			open = append(open, current)
-		}
-	}
-	u.functions.sort()
-	for _, sc := range all {
-		sc.inlined.sort()
-	}
-}
-
-func (s *source) addScope(u *unit, parent *scope, entry *dwarf.Entry) *scope {
-	sc := &scope{offset: entry.Offset}
-	ranges, _ := s.data.Ranges(entry)
-	if entry.Tag == dwarf.TagSubprogram {
-		u.functions.add(ranges, sc)
-		return sc
-	}
-	number, _ := entry.Val(dwarf.AttrCallLine).(int64)
-	if file, ok := entry.Val(dwarf.AttrCallFile).(int64); ok && file >= 0 && file < int64(len(u.files)) {
-		sc.call = line{u.files[file], int(number)}
-	}
-	parent.inlined.add(ranges, sc)
-	return sc
-}
-
-// nameOf follows an entry's links to its declaration. A linkage name is
-// preferred if it says more than the plain one.
-func (s *source) nameOf(offset dwarf.Offset) string {
-	const mipsLinkageName = dwarf.Attr(0x2007)
-	var plain string
-	r := s.data.Reader()
-	for range 8 {
-		r.Seek(offset)
-		entry, _ := r.Next()
-		if entry == nil {
-			break
-		}
-		if name, _ := cmp.Or(entry.Val(dwarf.AttrLinkageName), entry.Val(mipsLinkageName)).(string); funcname.IsQualified(name) {
-			return name
-		}
-		name, _ := entry.Val(dwarf.AttrName).(string)
-		plain = cmp.Or(plain, name)
-		var linked bool
-		offset, linked = cmp.Or(entry.Val(dwarf.AttrAbstractOrigin), entry.Val(dwarf.AttrSpecification)).(dwarf.Offset)
-		if !linked {
-			break
-		}
-	}
-	return plain
+	return levels, nil
 }

@@ -5,6 +5,7 @@ package symbolize
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
@@ -13,14 +14,17 @@ import (
 
 // Table holds the names of one file.
 type Table struct {
-	symbols symbols
-	source  *source // nil without DWARF
+	symbols    symbols
+	source     *source // nil without DWARF
+	withSource bool
 }
 
-// New reads the names of a file and of its separate debug file, which may be nil.
-// With an error, the table still has whatever could be read.
-func New(file, debug *elffile.File, withSource bool) (*Table, error) {
-	t := &Table{}
+// New reads the names of a file and of its debug files. With an error, the table still has whatever could be read.
+// Without source, it reads only symbols, and does not tell namesakes apart.
+func New(file *elffile.File, search Search, withSource bool) (*Table, error) {
+	t := &Table{withSource: withSource}
+	debug, debugPath := search.debugFile(file)
+	paths := map[*elffile.File]string{debug: debugPath, file: search.Path}
 	var problems []error
 	for _, f := range []*elffile.File{debug, file} {
 		if f == nil {
@@ -29,7 +33,7 @@ func New(file, debug *elffile.File, withSource bool) (*Table, error) {
 		problems = append(problems, t.symbols.read(f))
 		if withSource && t.source == nil {
 			var err error
-			t.source, err = readSource(f)
+			t.source, err = readSource(f, paths[f], search)
 			problems = append(problems, err)
 		}
 	}
@@ -43,40 +47,70 @@ func (t *Table) Function(address uint64) (start, end uint64, ok bool) {
 	return s.start, s.start + s.size, s.size > 0
 }
 
+// SymbolAt returns the symbol that covers an address, or "". It may be called from any goroutine.
+func (t *Table) SymbolAt(address uint64) string {
+	_, name := t.symbols.at(address)
+	return name
+}
+
 // Symbol is one name of a function, as the file spells it.
 type Symbol struct {
 	Name        string
 	Start, Size uint64
 }
 
-// WithPrefix returns the symbols of the file's functions that start with a prefix.
+// WithPrefix returns the symbols of the file's functions that start with a prefix. It may be called from any goroutine.
 func (t *Table) WithPrefix(prefix string) (list []Symbol) {
 	wanted := []byte(prefix)
 	for _, f := range t.symbols.functions {
-		if text := t.symbols.names[f.table][f.name:]; bytes.HasPrefix(text, wanted) {
-			name, _, _ := bytes.Cut(text, []byte{0})
-			list = append(list, Symbol{string(name), f.start, f.size})
+		if bytes.HasPrefix(t.symbols.names[f.table][f.name:], wanted) {
+			list = append(list, Symbol{string(t.symbols.nameOf(f)), f.start, f.size})
 		}
 	}
 	return list
 }
 
-// Frames returns what is at an address, innermost first, or nil.
-func (t *Table) Frames(address uint64) []profile.Frame {
-	frames, _ := t.source.frames(address) // damaged DWARF leaves the symbol
-	_, symbol := t.symbols.at(address)
-	if frames == nil {
-		frames = []profile.Frame{{}}
+// Missing says which of the debug files that Frames has needed was not found, if any.
+func (t *Table) Missing() error {
+	if t.source == nil || t.source.missing == "" {
+		return nil
 	}
-	// DWARF gives only the last part of the name of a function that is local to its file.
-	if outer := &frames[len(frames)-1]; outer.Function == "" || funcname.IsQualified(symbol) {
-		outer.Function = symbol
-		if symbol == "" {
-			return nil
+	return fmt.Errorf("its debug file %s is missing or from another build", t.source.missing)
+}
+
+// Frames returns what is at an address, innermost first, or nil.
+func (t *Table) Frames(address uint64) (frames []profile.Frame) {
+	levels, _ := t.source.levels(address) // damaged DWARF leaves the symbol
+	if levels == nil {
+		levels = []level{{}}
+	}
+	levels[len(levels)-1].copyAt = address
+	for _, l := range levels {
+		// An inlined function without a name leaves its time to the line that called it.
+		if f := t.frameOf(l); f.Function != "" {
+			frames = append(frames, f)
 		}
 	}
-	for i := range frames {
-		frames[i].Function = funcname.Readable(cmp.Or(frames[i].Function, "(inlined)"))
-	}
 	return frames
+}
+
+// frameOf adds to what DWARF says of a function what the symbol of one of its copies does.
+func (t *Table) frameOf(l level) profile.Frame {
+	f := profile.Frame{Function: l.name, File: l.file, Line: l.number, Declared: l.declared}
+	if l.final {
+		return f
+	}
+	// DWARF gives only the last part of the name of a function that is local to its file.
+	found, symbol := t.symbols.at(l.copyAt)
+	if f.Function == "" || funcname.IsQualified(symbol) {
+		f.Function, f.Declared.Scope, f.Declared.Number = symbol, "", ""
+	}
+	if f.Function == "" {
+		return f
+	}
+	f.Function, f.Declared.Parameters = funcname.Readable(f.Function), funcname.Parameters(f.Function)
+	if t.withSource && symbol != "" {
+		t.symbols.noteNamesakes(found, &f.Declared)
+	}
+	return f
 }

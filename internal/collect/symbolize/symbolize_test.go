@@ -48,7 +48,7 @@ func TestFramesAgreeWithAddr2line(t *testing.T) {
 	path, content := compiled(t, "-g")
 	f, err := elffile.New(bytes.NewReader(content))
 	must(t, err)
-	table, err := New(f, nil, true)
+	table, err := New(f, Search{}, true)
 	must(t, err)
 	text, deepest := f.Section(".text"), 0
 	for address := text.Addr; address < text.Addr+text.Size; address++ {
@@ -79,8 +79,8 @@ func TestAnotherBuildsDebugFileIsRefused(t *testing.T) {
 		_, debug := compiled(t, "-g", "-Wl,--build-id="+id)
 		must(t, os.MkdirAll(filepath.Join(root, ".build-id/aa"), 0o755))
 		must(t, os.WriteFile(filepath.Join(root, ".build-id/aa/bbccdd.debug"), debug, 0o644))
-		if found := DebugFile(f, path, []string{root}) != nil; found != wanted {
-			t.Errorf("build ID %s: found is %v", id, found)
+		if found, _ := (Search{path, []string{root}}).debugFile(f); (found != nil) != wanted {
+			t.Errorf("build ID %s: found is %v", id, found != nil)
 		}
 	}
 }
@@ -95,7 +95,7 @@ func FuzzFile(f *testing.F) {
 		if err != nil {
 			return
 		}
-		table, _ := New(file, nil, true)
+		table, _ := New(file, Search{}, true)
 		for address := uint64(0x100); address < 0x400; address += 8 {
 			for _, frame := range table.Frames(address) {
 				if frame.Function == "" {

@@ -17,11 +17,15 @@ import (
 type symbols struct {
 	functions []symbol
 	names     [][]byte // string tables
+	// files holds the symbols that name a source file.
+	files     []symbol
+	namesakes namesakes
 }
 
 type symbol struct {
 	start, size uint64
 	table, name uint32 // an index of names, and an offset there
+	file        int32  // 1 + an index of files, for a function that is local to one
 }
 
 // read adds the functions of a file's full table, or else of its dynamic one. Call sort after the last.
@@ -56,15 +60,31 @@ func (s *symbols) readSection(f *elffile.File, section *elf.Section) (err error)
 		return err
 	}
 	s.functions = slices.Grow(s.functions, len(entries)/elf.Sym64Size)
+	var file int32
 	for e := range slices.Chunk(entries, elf.Sym64Size) {
-		found := symbol{f.ByteOrder.Uint64(e[8:]), f.ByteOrder.Uint64(e[16:]), uint32(len(s.names)), f.ByteOrder.Uint32(e)}
+		found := symbol{start: f.ByteOrder.Uint64(e[8:]), size: f.ByteOrder.Uint64(e[16:]), table: uint32(len(s.names)), name: f.ByteOrder.Uint32(e)}
 		defined := elf.SectionIndex(f.ByteOrder.Uint16(e[6:])) != elf.SHN_UNDEF
-		if elf.ST_TYPE(e[4]) == elf.STT_FUNC && defined && found.size > 0 && int(found.name) < len(names) && names[found.name] != 0 {
+		named := int(found.name) < len(names) && names[found.name] != 0
+		switch kind := elf.ST_TYPE(e[4]); {
+		case kind == elf.STT_FILE && named:
+			s.files = append(s.files, found)
+			file = int32(len(s.files))
+		case kind == elf.STT_FILE: // the linker's own, before the functions that it has hidden
+			file = 0
+		case kind == elf.STT_FUNC && defined && found.size > 0 && named:
+			if elf.ST_BIND(e[4]) == elf.STB_LOCAL && elf.ST_VISIBILITY(e[5]) == elf.STV_DEFAULT {
+				found.file = file
+			}
 			s.functions = append(s.functions, found)
 		}
 	}
 	s.names = append(s.names, names)
 	return nil
+}
+
+func (s *symbols) nameOf(f symbol) []byte {
+	name, _, _ := bytes.Cut(s.names[f.table][f.name:], []byte{0})
+	return name
 }
 
 func (s *symbols) sort() {
@@ -78,8 +98,7 @@ func (s *symbols) at(address uint64) (found symbol, name string) {
 		if f.start != s.functions[after-1].start {
 			break
 		}
-		text, _, _ := bytes.Cut(s.names[f.table][f.name:], []byte{0})
-		if alias := string(text); address-f.start < f.size && (name == "" || isPlainerName(alias, name)) {
+		if alias := string(s.nameOf(f)); address-f.start < f.size && (name == "" || isPlainerName(alias, name)) {
 			found, name = f, alias
 		}
 	}

@@ -13,9 +13,15 @@ var (
 	// Compilers add these to the parts and copies of a function, OpenMP regions among them.
 	cloneSuffix = regexp.MustCompile(
 		`(\.(cold|part|isra|constprop|lto_priv|llvm|localalias|_omp_fn|omp_outlined\w*|\d+))+$`)
-	gnuModule   = regexp.MustCompile(`^__(\w+?)_MOD_(\w+)$`)
-	intelModule = regexp.MustCompile(`^([a-z]\w*?)_mp_(\w+)_$`)
-	flangModule = regexp.MustCompile(`^_QM([a-z0-9_]+)P([a-z0-9_]+)$`)
+	// Each matches a Fortran procedure after its module, submodules and hosts, as GNU's, Intel's or LLVM's compiler writes it.
+	gnuModule   = regexp.MustCompile(`^__([\w.]+?)_MOD_(\w+)$`)
+	intelModule = regexp.MustCompile(`^([a-z][\w.]*?)_(?:mp|IP)_(\w+)_$`)
+	flangModule = regexp.MustCompile(`^_Q[MF]((?:[a-z0-9_]+[SF])*[a-z0-9_]+)P([a-z0-9_]+)$`)
+	flangScopes = strings.NewReplacer("S", "::", "F", "::")
+	otherScopes = strings.NewReplacer(".", "::", "_IP_", "::")
+
+	// GCC numbers nested functions, and the static ones that link-time optimisation brings together.
+	numbered = regexp.MustCompile(`^[^.]+(?:\.lto_priv)?\.(\d+)`)
 )
 
 // longestName bounds the work of demangling, and what a result stores.
@@ -28,23 +34,46 @@ func IsQualified(symbol string) bool {
 
 // Readable turns a symbol into the name that its source has, without parameters.
 func Readable(symbol string) string {
-	symbol = symbol[:min(len(symbol), longestName)]
-	unversioned, _, _ := strings.Cut(symbol, "@")
-	if trimmed := cloneSuffix.ReplaceAllString(unversioned, ""); trimmed != "" {
-		symbol = trimmed
+	symbol = Original(symbol)
+	if parts := flangModule.FindStringSubmatch(symbol); parts != nil {
+		return flangScopes.Replace(parts[1]) + "::" + parts[2]
 	}
-	for _, module := range []*regexp.Regexp{gnuModule, intelModule, flangModule} {
+	for _, module := range []*regexp.Regexp{gnuModule, intelModule} {
 		if parts := module.FindStringSubmatch(symbol); parts != nil {
-			return parts[1] + "::" + parts[2]
+			return otherScopes.Replace(parts[1] + "::" + parts[2])
 		}
 	}
-	return demangled(symbol)
+	return demangled(symbol, demangle.NoParams)
 }
 
-func demangled(symbol string) (name string) {
+// Original returns the symbol of the function that a compiler has made a part or a copy of.
+func Original(symbol string) string {
+	symbol = symbol[:min(len(symbol), longestName)]
+	unversioned, _, _ := strings.Cut(symbol, "@")
+	return cmp.Or(cloneSuffix.ReplaceAllString(unversioned, ""), symbol)
+}
+
+// Parameters returns those of a C++ symbol, as in "(int, double) const", or "".
+func Parameters(symbol string) string {
+	symbol = Original(symbol)
+	if _, rest, found := strings.Cut(demangled(symbol), demangled(symbol, demangle.NoParams)+"("); found {
+		return "(" + rest
+	}
+	return ""
+}
+
+// Number returns what tells a symbol from others of its name in the same file, or "".
+func Number(symbol string) string {
+	if parts := numbered.FindStringSubmatch(symbol); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+func demangled(symbol string, options ...demangle.Option) (name string) {
 	defer func() {
 		_ = recover() // a hostile name stays as it is
 		name = cmp.Or(name, symbol)
 	}()
-	return demangle.Filter(symbol, demangle.NoParams, demangle.NoEnclosingParams, demangle.MaxLength(10))
+	return demangle.Filter(symbol, append(options, demangle.NoEnclosingParams, demangle.MaxLength(10))...)
 }

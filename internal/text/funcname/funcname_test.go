@@ -11,6 +11,9 @@ func TestReadable(t *testing.T) {
 		"kernels_mp_sixty_":              "kernels::sixty",
 		"_QMkernelsPsixty":               "kernels::sixty",
 		"__libc_start_main@@GLIBC_2.34":  "__libc_start_main",
+		"__grid.impl_MOD_sweep":          "grid::impl::sweep",
+		"_QMgridSimplFhostPinner":        "grid::impl::host::inner",
+		"grid_mp_host_IP_inner_":         "grid::host::inner",
 		"dgemm_":                         "dgemm_",
 		"_Znot a name":                   "_Znot a name",
 		"_ZZ4mainENKUlvE_clEv":           "main::{lambda()#1}::operator()",
@@ -25,7 +28,7 @@ func TestReadable(t *testing.T) {
 func FuzzReadable(f *testing.F) {
 	f.Add("_ZN6solver4GridIdE5sweepEi.cold")
 	f.Fuzz(func(t *testing.T, symbol string) {
-		if name := Readable(symbol); len(name) > longestName+2 || name == "" && symbol != "" {
+		if name := Readable(symbol); len(name) > 2*longestName || name == "" && symbol != "" {
 			t.Errorf("%d bytes", len(name))
 		}
 	})

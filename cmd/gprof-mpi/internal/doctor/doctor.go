@@ -127,8 +127,8 @@ func sharedMemory() Check {
 	}
 	unix.Close(fd)
 	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && limit.Cur < 8<<20 {
-		return Check{Problem, "memory", "the limit on file sizes also limits shared memory; raise `ulimit -f` to 16384 or more"}
+	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && limit.Cur < 24<<20 {
+		return Check{Problem, "memory", "the limit on file sizes also limits shared memory; raise `ulimit -f` to 65536 or more"}
 	}
 	return Check{OK, "memory", "ranks can share their records with the collector"}
 }

@@ -1,0 +1,123 @@
+/* Follows the frames of the calling thread. A signal can find them half made, so any pointer may be
+ * garbage. Safe in a signal handler: takes no lock, allocates nothing and writes nothing of the
+ * interpreter's. */
+#include "python/frames.h"
+
+#include <pthread.h>
+
+#include "core/self.h"
+#include "python/code.h"
+#include "python/interpreter.h"
+
+/* No layout has a field of a frame, or of the C frame of a call of the interpreter, beyond these.
+ */
+enum { OLD_FRAME_SIZE = 108, FRAME_SIZE = 80, CFRAME_SIZE = 24 };
+
+static bool is_own_state(const struct gp_python_layout *l, struct gp_readable *r, uintptr_t state)
+{
+    return gp_is_structure(r, state, l->thread_id + sizeof state) &&
+           GP_FIELD(uintptr_t, state, l->thread_id) == pthread_self();
+}
+
+/* The interpreter keeps each thread's PyThreadState under a key of pthread's. Where it notes that
+ * key differs between releases, so we look for it. glibc allows asking for any key. */
+static uintptr_t thread_state(const struct gp_python_layout *l, struct gp_readable *r)
+{
+    enum { KEYS = 128 };
+    static pthread_key_t known;
+    uintptr_t state = (uintptr_t)pthread_getspecific(gp_load(&known));
+    if (likely(state && state == gp_self.thread->python_state && is_own_state(l, r, state)))
+        return state;
+    *r = (struct gp_readable){0}; /* other keys lead anywhere */
+    for (pthread_key_t key = 0; key < KEYS; key++) {
+        state = (uintptr_t)pthread_getspecific(key);
+        if (is_own_state(l, r, state)) {
+            gp_store(&known, key);
+            return gp_self.thread->python_state = state;
+        }
+    }
+    return gp_self.thread->python_state = 0;
+}
+
+/* Without the global lock, each thread may run a copy of the bytecode. */
+static uintptr_t bytecode_of(const struct gp_python_layout *l, struct gp_readable *r,
+                             uintptr_t frame, uintptr_t code)
+{
+    uint32_t copy = l->frame_copy ? GP_FIELD(uint32_t, frame, l->frame_copy) : 0;
+    if (!copy)
+        return code + l->code_bytecode;
+    uintptr_t entry = GP_FIELD(uintptr_t, code, l->code_copies) + (1 + (size_t)copy) * sizeof code;
+    return gp_is_structure(r, entry, sizeof entry) ? GP_FIELD(uintptr_t, entry, 0) : 0;
+}
+
+/* A frame that has not started is at its first instruction. */
+static uint32_t instruction_of(const struct gp_python_layout *l, struct gp_readable *r,
+                               uintptr_t frame, uintptr_t code)
+{
+    if (l->code_bytecode)
+        return (uint32_t)gp_sub_or_zero(GP_FIELD(uintptr_t, frame, l->frame_instruction),
+                                        bytecode_of(l, r, frame, code));
+    int32_t index = GP_FIELD(int32_t, frame, l->frame_instruction);
+    return index < 0 ? 0 : (uint32_t)index * (l->minor == 9 ? 1 : 2);
+}
+
+static bool add_frame(struct gp_python_stack *s, const struct gp_python_layout *l, uintptr_t frame)
+{
+    enum { TAG = 3 }; /* since 3.14, the low bits say how the reference is counted */
+    uintptr_t code = GP_FIELD(uintptr_t, frame, l->frame_code) & ~(uintptr_t)TAG;
+    struct gp_python_frame *f = &s->frames[s->count];
+    if (s->count == GP_MAX_PYTHON_FRAMES || !gp_number_code(l, &s->readable, code, &f->code))
+        return false;
+    f->instruction = instruction_of(l, &s->readable, frame, code);
+    f->height = 0;
+    s->count++;
+    return true;
+}
+
+/* The frames since the last such call are run by the native frame that holds an address. */
+static void set_heights(struct gp_python_stack *s, uintptr_t address, uintptr_t base)
+{
+    if (!gp_on_own_stack(address) || !gp_on_own_stack(base))
+        return;
+    for (uint32_t i = s->count; i > 0 && !s->frames[i - 1].height; i--)
+        s->frames[i - 1].height = gp_max(gp_sub_or_zero(address, base), 1);
+}
+
+static uintptr_t field_of_cframe(struct gp_readable *r, uintptr_t cframe, size_t offset)
+{
+    return gp_is_structure(r, cframe, CFRAME_SIZE) ? GP_FIELD(uintptr_t, cframe, offset) : 0;
+}
+
+/* Each call of the interpreter from C leaves a mark on the native stack: since 3.12 a frame of its
+ * own, and in 3.10 and 3.11 a CFrame. */
+void gp_read_python(struct gp_python_stack *s, uintptr_t base)
+{
+    enum { OWNED_BY_C = 3 };
+    const struct gp_python_layout *l = gp_python_layout();
+    struct gp_readable *r = &s->readable;
+    s->count = 0;
+    s->cut = false;
+    uintptr_t state = l ? thread_state(l, r) : 0;
+    if (!state)
+        return;
+    uintptr_t cframe = l->thread_cframe ? GP_FIELD(uintptr_t, state, l->thread_cframe) : 0;
+    uintptr_t frame = l->thread_frame ? GP_FIELD(uintptr_t, state, l->thread_frame)
+                                      : field_of_cframe(r, cframe, l->cframe_frame);
+    for (int steps = 0; frame; steps++) {
+        s->cut = steps == 2 * GP_MAX_PYTHON_FRAMES ||
+                 !gp_is_structure(r, frame, l->code_bytecode ? FRAME_SIZE : OLD_FRAME_SIZE);
+        if (s->cut)
+            return;
+        if (l->frame_owner && GP_FIELD(uint8_t, frame, l->frame_owner) >= OWNED_BY_C) {
+            set_heights(s, frame, base);
+        } else if (!add_frame(s, l, frame)) {
+            s->cut = true;
+            return;
+        } else if (l->frame_is_entry ? GP_FIELD(uint8_t, frame, l->frame_is_entry)
+                                     : l->minor == 10) {
+            set_heights(s, cframe, base);
+            cframe = field_of_cframe(r, cframe, l->cframe_back);
+        }
+        frame = GP_FIELD(uintptr_t, frame, l->frame_back);
+    }
+}

@@ -1,0 +1,74 @@
+package stacks
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// kindOf says what a module is to the programs of a job.
+func (t *Tree) kindOf(m *module) profile.ModuleKind {
+	t.mutex.Lock()
+	programs := t.programs
+	t.mutex.Unlock()
+	switch {
+	case m.script != nil:
+		return profile.Script
+	case m.interpreter:
+		return profile.Interpreter
+	case m.cLibrary || m.path == vdso || isInstalledApart(m.path, programs):
+		return profile.Installed
+	}
+	return ""
+}
+
+// addProgram notes the executable of one of the job's processes.
+func (t *Tree) addProgram(path string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if path != "" && !isInterpreter(path) && !slices.Contains(t.programs, path) {
+		t.programs = append(t.programs, path)
+	}
+}
+
+const systemPrefix = "/usr"
+
+// prefixOf returns the folder into which a library was installed for others to build with, or "".
+// That is the one above its folder lib, if it also has headers or is a Python environment.
+func prefixOf(library string) string {
+	parts := strings.Split(library, "/")
+	for i, part := range parts {
+		if part != "lib" && part != "lib64" {
+			continue
+		}
+		prefix := strings.Join(parts[:i], "/")
+		if prefix == "" || prefix == systemPrefix {
+			return systemPrefix
+		}
+		for _, mark := range []string{"include", "conda-meta", "pyvenv.cfg"} {
+			if _, err := os.Stat(filepath.Join(prefix, mark)); err == nil {
+				return prefix
+			}
+		}
+	}
+	return ""
+}
+
+// isInstalledApart reports whether a library lies in another prefix than the programs do.
+// The libraries that come with a program, as LAMMPS's does, are its own code.
+func isInstalledApart(library string, programs []string) bool {
+	prefix := prefixOf(library)
+	inPrefix := func(program string) bool {
+		if prefix == systemPrefix { // /usr/local and /usr/src are no part of it
+			return strings.HasPrefix(program, "/usr/bin/") || strings.HasPrefix(program, "/usr/lib")
+		}
+		return strings.HasPrefix(program, prefix+"/")
+	}
+	if strings.Contains(library, "/site-packages/") || strings.Contains(library, "/dist-packages/") {
+		return true
+	}
+	return prefix != "" && !slices.Contains(programs, library) && !slices.ContainsFunc(programs, inPrefix)
+}
