@@ -23,7 +23,9 @@ type Stack struct {
 	// Samples and CPU come from sampling, and OffCPU is estimated from it.
 	Samples     uint64
 	CPU, OffCPU time.Duration
-	// These are exact. Their stacks hold the MPI function and its call site only.
+	// InMPI marks samples in an MPI call, or in a thread of MPI's own.
+	InMPI bool
+	// These are exact. Their stacks hold the MPI function and the way to it.
 	MPI          time.Duration
 	Calls, Bytes uint64
 }
@@ -141,7 +143,7 @@ func (s *Stack) addLocation(node *profile.Node, location int) {
 }
 
 func (s *Stack) addSampled(p *profile.Process, sample profile.Sample) {
-	s.Samples, s.CPU = sample.Count, sample.CPU
+	s.Samples, s.CPU, s.InMPI = sample.Count, sample.CPU, sample.Function != profile.None
 	if p.Threads[sample.Thread].Helper {
 		s.addName(frames.MPIThread)
 		return
@@ -151,11 +153,28 @@ func (s *Stack) addSampled(p *profile.Process, sample profile.Sample) {
 	} else if sample.Stack < 0 {
 		s.addName(frames.UnknownCode)
 	}
-	stack := sample.Stack
-	for ; stack >= 0; stack = p.Node.Stacks[stack].Caller {
-		s.addLocation(p.Node, p.Node.Stacks[stack].Location)
+	s.addCallers(p.Node, p.Node.Stacks, sample.Stack)
+}
+
+// addCallers adds an entry of a node's Stacks or Paths.
+func (s *Stack) addCallers(node *profile.Node, tree profile.Stacks, entry int) {
+	for ; entry >= 0; entry = tree[entry].Caller {
+		s.addLocation(node, tree[entry].Location)
 	}
-	s.addName(frames.RootName(stack))
+	s.addName(frames.RootName(entry))
+}
+
+func (s *Stack) addSite(node *profile.Node, site int) {
+	if site >= 0 && node.Locations[site].Path > 0 {
+		s.addCallers(node, node.Paths, node.Locations[site].Path-1)
+		return
+	}
+	if site >= 0 {
+		s.addLocation(node, site)
+	}
+	if site < 0 || node.Paths != nil { // earlier releases kept none
+		s.addName(frames.FoldedCallers)
+	}
 }
 
 func eachStack(tables *profile.Reader, p *profile.Process, off time.Duration, yield func(*Stack) bool) bool {
@@ -174,11 +193,7 @@ func eachStack(tables *profile.Reader, p *profile.Process, off time.Duration, yi
 		begin(c.Thread)
 		s.MPI, s.Calls, s.Bytes = c.Time, c.Calls, c.BytesSent+c.BytesReceived
 		s.addName(p.Node.Functions[c.Function].Name)
-		if c.Site >= 0 {
-			s.addLocation(p.Node, c.Site)
-		} else {
-			s.addName(frames.FoldedCallers)
-		}
+		s.addSite(p.Node, c.Site)
 		if !yield(s) {
 			return false
 		}

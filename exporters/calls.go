@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -55,15 +56,52 @@ func timeOf(t report.Totals) string {
 	return human.Seconds(t.Seconds)
 }
 
-func (p *page) callSites(r *report.Report) {
-	table(p, []string{"<MPI call", "time", "waiting", "calls", "<called from"}, r.MPI.CallSites, 10, func(s report.CallSite) []string {
-		place := strings.TrimPrefix(path.Base(s.Module)+"+"+s.Address, ".+")
-		if s.Line != nil {
-			place = sourceLine(*s.File, *s.Line)
+// callPaths adds up the paths that differ only within libraries, or before their last few functions.
+func (p *page) callPaths(r *report.Report) {
+	var rows []report.CallPath
+	indexes := map[[2]string]int{}
+	for _, c := range r.MPI.CallPaths {
+		key := [2]string{c.Name, calledFrom(c)}
+		i, listed := indexes[key]
+		if !listed {
+			indexes[key], rows = len(rows), append(rows, c)
+			continue
 		}
-		if s.Caller != nil && !strings.Contains(*s.Caller, "+0x") {
-			place = human.Shorten(*s.Caller, 28) + " at " + place
+		sum := &rows[i]
+		sum.Calls, sum.UntimedCalls, sum.Seconds = sum.Calls+c.Calls, sum.UntimedCalls+c.UntimedCalls, sum.Seconds+c.Seconds
+		if c.WaitingSeconds != nil && sum.WaitingSeconds != nil {
+			sum.WaitingSeconds = new(*sum.WaitingSeconds + *c.WaitingSeconds)
 		}
-		return []string{s.Name, timeOf(s.Totals), waited(r, s.WaitingSeconds), human.Number(s.Calls), human.Shorten(place, 56)}
-	})
+	}
+	slices.SortStableFunc(rows, func(a, b report.CallPath) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	const limit = 10
+	var cells [][]string
+	for _, c := range firstOf(rows, limit) {
+		cells = append(cells, []string{c.Name, timeOf(c.Totals), waited(r, c.WaitingSeconds), human.Number(c.Calls), calledFrom(c)})
+	}
+	p.TableWithText([]string{"<MPI call", "time", "waiting", "calls", "<called from"}, cells)
+	p.moreRows(len(rows) - limit)
+}
+
+// calledFrom writes the user's own frame, what it has called, and its callers.
+func calledFrom(c report.CallPath) string {
+	const mostCallers = 2
+	text := strings.TrimPrefix(path.Base(c.Module)+"+"+c.Address, ".+")
+	if c.Line != nil {
+		text = report.SourceLine(*c.File, *c.Line)
+	}
+	if c.Caller == nil {
+		return text
+	}
+	if !strings.Contains(*c.Caller, "+0x") {
+		text = funcname.WithoutPlace(*c.Caller) + " at " + text
+	}
+	if c.Through != "" {
+		text += ", through " + c.Through
+	}
+	callers := slices.Compact(slices.Clone(c.Path[:max(slices.Index(c.Path, *c.Caller), 0)]))
+	for _, caller := range slices.Backward(callers[max(len(callers)-mostCallers, 0):]) {
+		text += " < " + caller
+	}
+	return text
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
-	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -51,7 +50,7 @@ func (p *page) metrics(title string, list []counted, limit int) {
 	table(p, heading, list, limit, func(c counted) []string {
 		m := c.metrics
 		return []string{
-			human.Shorten(c.name, 22), human.Measured(m.IPC, sixColumns), human.Measured(m.GFlops, sixColumns),
+			c.name, human.Measured(m.IPC, sixColumns), human.Measured(m.GFlops, sixColumns),
 			human.Measured(m.VectorShare, human.Percent), human.Measured(m.MemoryBoundShare, human.Percent),
 			human.Measured(m.BytesPerSecond, func(b float64) string { return sixColumns(b / 1e9) }), human.Measured(m.ArithmeticIntensity, sixColumns),
 		}
@@ -66,9 +65,9 @@ func (p *page) counts(columns []counted) {
 	for _, name := range names {
 		nameWidth = min(max(nameWidth, human.Width(name)), 40)
 	}
-	columns = columns[:min(len(columns), (terminal.Columns-nameWidth)/13)]
+	columns = columns[:min(len(columns), max(p.Width()-nameWidth, 13)/13)]
 	for _, c := range columns {
-		heading = append(heading, human.Shorten(c.name, (terminal.Columns-nameWidth)/len(columns)-2))
+		heading = append(heading, p.Shorten(c.name, p.Width()-max((p.Width()-nameWidth)/len(columns)-2, 10)))
 	}
 	table(p, heading, names, 48, func(name string) []string {
 		row := []string{human.Clip(name, nameWidth)}

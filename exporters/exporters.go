@@ -11,6 +11,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze"
 	"github.com/gprof-mpi/gprof-mpi/internal/ipm"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/jsonout"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/web"
 )
 
@@ -18,11 +19,16 @@ import (
 type Options struct {
 	// Color allows terminal colours in text.
 	Color bool
+	// Columns is the width of the terminal, to which names are shortened. It is 80 if it is 0.
+	Columns int
 	// Getenv gives the variables of IPM that the ipm formats follow. If it is nil, none is set.
 	Getenv func(name string) string
 	// From and To choose a span of the run, in a format that is Timed. A To of 0 stands for its end.
 	From, To time.Duration
 }
+
+// Unlimited is the Columns of a pipe or a file, in which no name is shortened.
+const Unlimited = terminal.Unlimited
 
 // Format is one way to write a report.
 type Format struct {

@@ -32,7 +32,7 @@ func (p *page) gpu(r *report.Report) {
 	}
 	var rows []row
 	for _, k := range g.Kernels {
-		rows = append(rows, row{human.Shorten(k.Name, 30), k.GPUWork, "", ""})
+		rows = append(rows, row{k.Name, k.GPUWork, "", ""})
 	}
 	for _, c := range g.Copies {
 		at := slices.IndexFunc(rows, func(r row) bool { return r.Seconds == nil || c.Seconds != nil && *r.Seconds < *c.Seconds })

@@ -18,7 +18,17 @@ func withSelfTime(list []report.Hotspot) []report.Hotspot {
 	return list
 }
 
-func sourceLine(file string, line int) string { return fmt.Sprintf("%s:%d", path.Base(file), line) }
+// ownHotspots writes the user's functions together with the libraries that they call, if those take much of the time.
+func (p *page) ownHotspots(r *report.Report) {
+	heading := []string{"<Own code, with libraries", "time", "share", "<hottest line", "<mostly through"}
+	table(p, heading, r.OwnHotspots(), p.maxRows, func(h report.Hotspot) []string {
+		place, line := h.OwnPlace(), ""
+		if place.Line != nil {
+			line = report.SourceLine(*place.File, *place.Line)
+		}
+		return []string{h.Function, human.Seconds(h.Own.Seconds), human.Percent(h.Own.Seconds / r.Sampling.ComputeSeconds), line, place.Through}
+	})
+}
 
 // hotspots writes the table of functions, and what qualifies it.
 func (p *page) hotspots(r *report.Report) {
@@ -30,23 +40,23 @@ func (p *page) hotspots(r *report.Report) {
 	if len(r.Ranks) == 1 {
 		heading[4] = "share"
 	}
-	// Without debug information, the names get the column of the lines.
-	nameWidth := 24
-	shown := firstOf(list, p.maxRows)
+	shown, limit := firstOf(list, p.maxRows), p.maxRows
 	if !slices.ContainsFunc(shown, func(h report.Hotspot) bool { return h.Lines != nil }) {
 		heading[3] = ""
-		nameWidth = 38
 	}
-	table(p, heading, list, p.maxRows, func(h report.Hotspot) []string {
+	if p.brief() && r.OwnHotspots() != nil { // there is room for one of the two tables
+		limit = 0
+	}
+	table(p, heading, list, limit, func(h report.Hotspot) []string {
 		var line string
 		if len(h.Lines) > 0 {
-			line = human.Shorten(sourceLine(h.Lines[0].File, h.Lines[0].Line), 14)
+			line = report.SourceLine(h.Lines[0].File, h.Lines[0].Line)
 		}
 		last := human.Percent(h.SelfSeconds / cmp.Or(s.ComputeSeconds, 1))
 		if len(r.Ranks) > 1 {
 			last = human.Several(h.OverRanks.Min, h.OverRanks.Mean, h.OverRanks.Max)
 		}
-		return []string{human.Shorten(h.Function, nameWidth), human.Seconds(h.SelfSeconds), human.Seconds(h.TotalSeconds), line, last}
+		return []string{h.Function, human.Seconds(h.SelfSeconds), human.Seconds(h.TotalSeconds), line, last}
 	})
 	if slices.ContainsFunc(shown, func(h report.Hotspot) bool { return h.MaybeMPI }) {
 		p.Line(warn, "Some of these may be MPI's own code.")
@@ -83,10 +93,15 @@ func (p *page) hotspotDetails(r *report.Report) {
 			p.Line(normal, fmt.Sprintf("  %8s  on rank %d, the most", human.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))
 		}
 		for _, c := range h.Callers {
-			p.Line(normal, fmt.Sprintf("  %8s  called from %s", human.Seconds(c.Seconds), human.Shorten(c.Function, 56)))
+			p.Line(normal, fmt.Sprintf("  %8s  called from %s", human.Seconds(c.Seconds), p.Shorten(c.Function, 24)))
+		}
+		for _, from := range h.ReachedFrom {
+			if from.Seconds >= h.SelfSeconds/10 {
+				p.Item(normal, fmt.Sprintf("  %8s  ", human.Seconds(from.Seconds)), "under "+from.Place())
+			}
 		}
 		for _, l := range h.Lines {
-			p.Line(normal, fmt.Sprintf("  %8s  at %s", human.Seconds(l.Seconds), sourceLine(l.File, l.Line)))
+			p.Line(normal, fmt.Sprintf("  %8s  at %s", human.Seconds(l.Seconds), report.SourceLine(l.File, l.Line)))
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
-	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -26,7 +25,7 @@ func (p *page) conclusion(r *report.Report) {
 	} else if j.ExitCode != nil && *j.ExitCode != 0 {
 		facts += fmt.Sprint(", exit status ", *j.ExitCode)
 	}
-	p.Line(normal, human.Clip(human.Command(j.Command...), terminal.Columns-len(facts))+facts)
+	p.Line(normal, human.Clip(human.Command(j.Command...), max(p.Width()-len(facts), 16))+facts)
 	if j.SelectedRanks != nil {
 		p.Paragraph(warn, fmt.Sprintf("Only %s.", human.Ranks(j.SelectedRanks)))
 	}
@@ -41,14 +40,20 @@ func (p *page) conclusion(r *report.Report) {
 	}
 }
 
-// briefFindings writes the first findings that the conclusion does not give.
+// briefFindings writes the first findings that the conclusion does not give, and any that could save much.
 func (p *page) briefFindings(r *report.Report) {
+	const weightyShare = 0.05
 	list := slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return strings.Contains(r.Conclusion, f.Message) })
-	for _, f := range firstOf(list, p.maxNotes) {
-		p.Item(warn, "* ", f.Message)
+	hidden := 0
+	for i, f := range list {
+		if weighty := f.SavingSeconds != nil && *f.SavingSeconds >= weightyShare**r.Job.WallSeconds; weighty || i < p.maxNotes {
+			p.Item(warn, "* ", f.Message)
+		} else {
+			hidden++
+		}
 	}
-	if len(list) > p.maxNotes {
-		p.Line(warn, fmt.Sprintf("The full report has %s.", human.Count(len(list)-p.maxNotes, "more finding")))
+	if hidden > 0 {
+		p.Line(warn, fmt.Sprintf("The full report has %s.", human.Count(hidden, "more finding")))
 	}
 }
 
@@ -94,7 +99,7 @@ func (p *page) footer(r *report.Report) {
 		p.Paragraph(faint, overhead(o))
 	}
 	if r.Job.MPILibrary != "" {
-		p.Line(faint, human.Clip(r.Job.MPILibrary, terminal.Columns))
+		p.Line(faint, human.Clip(r.Job.MPILibrary, p.Width()))
 	}
 }
 

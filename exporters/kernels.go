@@ -11,16 +11,19 @@ import (
 
 // verdict writes a kernel's line whole, so that grep finds it, even if a terminal must fold it.
 func (p *page) verdict(s terminal.Style, h report.Hotspot) {
-	text := human.Shorten(h.Function, 32) + ": " + h.Kernel.Summary
+	text := p.ShortenNames(h.Subject()) + ": " + h.Kernel.Summary
 	p.Line(s, text)
-	p.foldedLines += (human.Width(text) - 1) / terminal.Columns
+	p.foldedLines += (human.Width(text) - 1) / p.Width()
+}
+
+// isEmptyVerdict reports whether a verdict would tell nothing to act on. What a library computes with is no such thing.
+func isEmptyVerdict(h report.Hotspot) bool {
+	return h.Kernel == nil || h.Kernel.Bound == report.UnknownBound && (h.Kernel.Arithmetic == report.UnknownArithmetic || len(h.ReachedFrom) > 0)
 }
 
 // briefKernels writes a line for each of the first hot kernels.
 func (p *page) briefKernels(r *report.Report) {
-	hot := slices.DeleteFunc(r.HotKernels(), func(h report.Hotspot) bool {
-		return h.Kernel.Bound == report.UnknownBound && h.Kernel.Arithmetic == report.UnknownArithmetic
-	})
+	hot := slices.DeleteFunc(r.HotKernels(), isEmptyVerdict)
 	for _, h := range firstOf(hot, p.maxRows) {
 		p.verdict(normal, h)
 	}
@@ -28,9 +31,10 @@ func (p *page) briefKernels(r *report.Report) {
 
 // kernels writes the verdicts with their evidence, and the ceilings to hold them against.
 func (p *page) kernels(r *report.Report) {
-	const limit, leastShare = 8, 0.02
+	const limit, leastShare, leastShareWithoutBound = 8, 0.02, 0.1
 	list := slices.DeleteFunc(slices.Clone(firstOf(r.Hotspots, limit)), func(h report.Hotspot) bool {
-		return h.Kernel == nil || h.SelfSeconds < leastShare*r.Sampling.ComputeSeconds
+		return isEmptyVerdict(h) || h.SelfSeconds < leastShare*r.Sampling.ComputeSeconds ||
+			h.Kernel.Bound == report.UnknownBound && h.SelfSeconds < leastShareWithoutBound*r.Sampling.ComputeSeconds
 	})
 	for _, h := range list {
 		p.Gap()

@@ -19,6 +19,10 @@ type page struct {
 	foldedLines int
 }
 
+func newPage(o Options, v view) *page {
+	return &page{Page: terminal.Page{Color: o.Color, Columns: o.Columns}, view: v}
+}
+
 func (p *page) brief() bool { return p.view != fullReport }
 
 // table writes a row for each of the first items, up to limit.

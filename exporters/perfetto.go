@@ -259,6 +259,9 @@ func (x *perfettoExport) site(index int) siteNames {
 		if s.Line > 0 {
 			place += fmt.Sprintf(" at %s:%d", s.File, s.Line)
 		}
+		if s.Through != "" {
+			place += ", through " + s.Through
+		}
 		x.sites = append(x.sites, siteNames{human.Plain(s.Name), human.Plain(place)})
 	}
 	return x.sites[index]

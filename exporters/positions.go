@@ -3,6 +3,7 @@ package exporters
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -26,9 +27,12 @@ func (p *page) positions(r *report.Report) {
 	}
 	for _, at := range list {
 		p.Item(normal, fmt.Sprintf("%-14s ", human.Clip(human.List(at.Ranks), 30)), at.Doing()+callDetails(at))
+		if at.Call != nil && len(at.Call.Path) > 1 {
+			p.Item(faint, strings.Repeat(" ", 17), strings.Join(at.Call.Path[max(len(at.Call.Path)-maxFrames, 0):], " > "))
+		}
 		if len(at.Stack) > 2 { // the line above has room for two frames
 			for _, frame := range firstOf(at.Stack, maxFrames) {
-				p.Line(faint, fmt.Sprintf("%17s%s", "", human.Shorten(frame, 62)))
+				p.Line(faint, fmt.Sprintf("%17s%s", "", p.Shorten(frame, 18)))
 			}
 		}
 	}

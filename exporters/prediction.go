@@ -17,7 +17,7 @@ var PredictionSchema string
 
 // Prediction writes one as text.
 func Prediction(w io.Writer, r *report.Prediction, o Options) error {
-	p := &page{Page: terminal.Page{Color: o.Color}, view: fullReport}
+	p := newPage(o, fullReport)
 	p.Paragraph(bold, r.Conclusion)
 	p.Gap()
 	p.Line(normal, "As it ran: "+human.Seconds(r.WallSeconds))
@@ -51,6 +51,6 @@ func (p *page) pathTable(title string, path []report.PathShare) {
 		title += " (estimated)"
 	}
 	p.Table([]string{"<" + title, "time", "share"}, terminal.Rows(path, rows, func(s report.PathShare) []string {
-		return []string{human.Shorten(s.Function, 56), estimate(s.Seconds, s.Estimated), human.Percent(s.Seconds / total)}
+		return []string{s.Function, estimate(s.Seconds, s.Estimated), human.Percent(s.Seconds / total)}
 	}))
 }

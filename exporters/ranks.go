@@ -44,7 +44,7 @@ func (p *page) groups(r *report.Report) {
 		}
 		return []string{
 			human.Clip(human.List(g.Ranks), 22), human.Number(len(g.Ranks)), human.Seconds(g.ComputeSeconds), human.Seconds(g.MPISeconds),
-			waited(r, g.WaitingSeconds), human.Shorten(*cmp.Or(mostly, new("")), 20),
+			waited(r, g.WaitingSeconds), *cmp.Or(mostly, new("")),
 		}
 	})
 }

@@ -12,10 +12,10 @@ func (p *page) regions(r *report.Report) {
 	table(p, heading, r.Regions, limit, func(g report.Region) []string {
 		var hottest string
 		if len(g.Hotspots) > 0 {
-			hottest = human.Shorten(g.Hotspots[0].Function, 16)
+			hottest = g.Hotspots[0].Function
 		}
 		return []string{
-			human.Clip(g.Name, 18), human.Seconds(g.WallSeconds), human.Number(g.Entries),
+			g.Name, human.Seconds(g.WallSeconds), human.Number(g.Entries),
 			seconds(g.ComputeSeconds), seconds(g.MPISeconds), waited(r, g.WaitingSeconds), hottest,
 		}
 	})
@@ -23,6 +23,6 @@ func (p *page) regions(r *report.Report) {
 		return
 	}
 	for _, g := range firstOf(r.Regions, detailedRegions) {
-		p.functions(r, "In "+human.Clip(g.Name, 22), g.Functions, callsPerRegion)
+		p.functions(r, "In "+g.Name, g.Functions, callsPerRegion)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
-	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -45,6 +44,7 @@ func sections() []section {
 		{write: (*page).criticalPath, views: fullReport},
 		{write: (*page).balance, views: fullReport},
 		gpuSection,
+		{write: (*page).ownHotspots, views: allViews},
 		{write: (*page).hotspots, views: allViews},
 		{write: (*page).hotspotDetails, views: fullReport},
 		{write: (*page).briefKernels, views: summary},
@@ -52,7 +52,7 @@ func sections() []section {
 		{write: (*page).balance, views: summary | status},
 		{write: (*page).waiting, views: summary},
 		{write: (*page).counters, views: fullReport},
-		{write: (*page).callSites, views: fullReport},
+		{write: (*page).callPaths, views: fullReport},
 		{write: (*page).groups, views: fullReport},
 		{write: (*page).ranks, views: fullReport},
 		{write: (*page).threads, views: fullReport},
@@ -66,7 +66,8 @@ func sections() []section {
 }
 
 func render(r *analyze.Report, o Options, v view, maxRows, maxNotes int) *page {
-	p := &page{Page: terminal.Page{Color: o.Color}, view: v, maxRows: maxRows, maxNotes: maxNotes}
+	p := newPage(o, v)
+	p.maxRows, p.maxNotes = maxRows, maxNotes
 	for _, s := range sections() {
 		if s.views&v != 0 {
 			s.write(p, &r.Report)
@@ -80,7 +81,7 @@ const briefRows, fullRows = 5, 15
 // screenLines is what a summary may take, so that its caller can add a line and a prompt.
 const screenLines = 22
 
-// Summary writes the part of a report that fits a screen of 80 by 24.
+// Summary writes the part of a report that fits a screen of 24 lines, unless its weighty findings take more.
 func Summary(w io.Writer, r *analyze.Report, o Options) error {
 	rows := briefRows
 	notes := min(max(len(r.Notes), len(r.Findings)), screenLines)

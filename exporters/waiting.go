@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -56,14 +57,16 @@ func (p *page) waiting(r *report.Report) {
 	table(p, []string{"<Waiting", "time", "<"}, w.Kinds, len(w.Kinds), func(k report.KindShare) []string {
 		return []string{k.Kind, estimate(k.Seconds, w.Estimated), kindMeanings[k.Kind]}
 	})
-	table(p, []string{"Culprit", "caused", "<extra time in", "<others wait most in"}, r.Culprits, 10, func(c report.Culprit) []string {
+	const mostCulprits = 10
+	p.TableWithText([]string{"Culprit", "caused", "<extra time in", "<others wait most in"}, terminal.Rows(r.Culprits, mostCulprits, func(c report.Culprit) []string {
 		var site string
 		if len(c.WaitedIn) > 0 {
 			site = c.WaitedIn[0].String()
 		}
 		return []string{
 			strconv.Itoa(c.Rank), estimate(c.WaitingCausedSeconds, c.Estimated),
-			human.Shorten(*cmp.Or(c.Function, new("["+string(c.Cause)+"]")), 24), human.Shorten(site, 36),
+			p.Shorten(*cmp.Or(c.Function, new("["+string(c.Cause)+"]")), p.Width()*3/5), site,
 		}
-	})
+	}))
+	p.moreRows(len(r.Culprits) - mostCulprits)
 }

@@ -57,7 +57,7 @@ type Frame struct {
 	Function string `cbor:"1,keyasint"`
 	File     string `cbor:"2,keyasint,omitempty"`
 	Line     int    `cbor:"3,keyasint,omitempty"`
-	// Of this, Load and Open leave only the file and line.
+	// Of this, Load and Open leave only File, Line and Installed.
 	Declared Declaration `cbor:"4,keyasint,omitzero"`
 }
 
@@ -78,4 +78,6 @@ type Declaration struct {
 	Repeated   bool `cbor:"8,keyasint,omitempty"`
 	// Anonymous marks a lambda, whose name always shows its line.
 	Anonymous bool `cbor:"9,keyasint,omitempty"`
+	// Installed says that its file is a header of a library that was installed apart from the program.
+	Installed bool `cbor:"10,keyasint,omitempty"`
 }

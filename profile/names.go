@@ -92,7 +92,8 @@ func rename(nodes []*Node, names map[function]string) {
 			if renamed[&l.Frames[0]] == nil {
 				frames := slices.Clone(l.Frames)
 				for j, f := range frames {
-					frames[j].Function, frames[j].Declared = names[functionOf(n, l, &f)], Declaration{File: f.Declared.File, Line: f.Declared.Line}
+					frames[j].Function = names[functionOf(n, l, &f)]
+					frames[j].Declared = Declaration{File: f.Declared.File, Line: f.Declared.Line, Installed: f.Declared.Installed}
 				}
 				renamed[&l.Frames[0]] = frames
 			}
@@ -221,7 +222,7 @@ func fullName(copies []function, shown traits) string {
 		shown |= 1 << byFile
 	}
 	place := cmp.Or(part(" at ", byPath), part(" at ", byFolder), part(" at ", byFile))
-	if strings.HasSuffix(place, " "+values[byModule]) { // a file of Python is its own module
+	if place != "" && values[byFile] == values[byModule] { // a file of Python is its own module
 		shown &^= 1 << byModule
 	}
 	name := copies[0].name + part("", byParameters) + part("#", byNumber) + place + part("", byLine) + part("", byColumn) + part(" in ", byModule)

@@ -4,6 +4,7 @@ package report
 type MPI struct {
 	Functions     []Function     `json:"functions"`
 	CallSites     []CallSite     `json:"call_sites"`
+	CallPaths     []CallPath     `json:"call_paths"`
 	Communicators []Communicator `json:"communicators" jsonschema:"nullable"`
 	Traffic       []Traffic      `json:"traffic" jsonschema:"nullable"`
 	Incomplete    bool           `json:"incomplete,omitempty"` // there were other calls, which were not seen
@@ -58,6 +59,18 @@ type CallSite struct {
 	Line    *int    `json:"line"`
 	Module  string  `json:"module,omitempty"`
 	Address string  `json:"address" jsonschema:"pattern=^0x[0-9a-f]+$"` // in the module's ELF file, within the call instruction
+	Totals
+	WaitingSeconds *float64 `json:"waiting_seconds,omitempty"`
+}
+
+// CallPath is the calls of one MPI function that came by one way. Its path ends with the function that called MPI.
+type CallPath struct {
+	Name string `json:"name"`
+	Origin
+	// These place the user's own frame, if its line is not known.
+	Module  string `json:"module,omitempty"`
+	Address string `json:"address,omitempty" jsonschema:"pattern=^0x[0-9a-f]+$"`
+	Partial bool   `json:"partial,omitempty"` // there are further callers, which are not known
 	Totals
 	WaitingSeconds *float64 `json:"waiting_seconds,omitempty"`
 }

@@ -5,10 +5,8 @@ import "time"
 // CurrentCall is an MPI call that had not returned at the last observation. Ranks are world ranks.
 // It has a peer, root, tag and communicator if the call, or the request that it waits for, has them.
 type CurrentCall struct {
-	Name         string  `json:"name"`
-	Caller       *string `json:"caller"`
-	File         *string `json:"file"`
-	Line         *int    `json:"line"`
+	Name string `json:"name"`
+	Origin
 	Seconds      float64 `json:"seconds"`                                // for how long it has lasted
 	Peer         *int    `json:"peer,omitempty" jsonschema:"minimum=-1"` // -1 for any
 	Root         *int    `json:"root,omitempty"`

@@ -1,5 +1,11 @@
 package report
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
 // Sampling says what the hotspots rest on. Its sums are over ranks.
 type Sampling struct {
 	RateHz               int      `json:"rate_hz"`
@@ -14,9 +20,9 @@ type Sampling struct {
 	OffCPUSeconds        *float64 `json:"off_cpu_seconds"` // neither in MPI nor on a CPU; estimated from the samples
 }
 
-// Hotspot is a function's sampled CPU time outside MPI. All but its total is about its self time.
+// Hotspot is a function's sampled CPU time outside MPI. All but its total and its own time is about its self time.
 type Hotspot struct {
-	Function     string  `json:"function"` // demangled, without parameters
+	Function     string  `json:"function"` // demangled, and different for different functions
 	Module       string  `json:"module,omitempty"`
 	SelfSeconds  float64 `json:"self_seconds"`  // summed over ranks and threads
 	TotalSeconds float64 `json:"total_seconds"` // the same, with what it calls
@@ -24,12 +30,70 @@ type Hotspot struct {
 	OverRanks    *Range  `json:"over_ranks,omitempty"`
 	Lines        []Line  `json:"lines,omitempty"`
 	Callers      []Share `json:"callers"`
-	Kernel       *Kernel `json:"kernel"` // nil for a function with too little self time
+	// Absent unless it is the user's own frame of some samples.
+	Own *OwnTime `json:"own,omitempty"`
+	// The user's lines from which most of its self time came, if it is not the user's.
+	ReachedFrom []Reach `json:"reached_from,omitempty"`
+	Kernel      *Kernel `json:"kernel"` // nil for a function with too little self time
 	// It cannot be told from the code of an MPI that is linked into a stripped file, and has no kernel.
 	MaybeMPI bool `json:"maybe_mpi,omitempty"`
 
 	Counters map[string]uint64 `json:"counters"` // in user mode, by event; one that is unavailable is absent
 	Metrics  *Metrics          `json:"metrics"`
+}
+
+// OwnTime is a function's self time together with that of the libraries which it calls.
+type OwnTime struct {
+	Seconds float64 `json:"seconds"`
+	Lines   []Line  `json:"lines,omitempty"`
+	Through []Share `json:"through"` // the libraries' part, by what it has called
+}
+
+// Reach is the time of a library's function that came from one place.
+type Reach struct {
+	Origin
+	Seconds float64 `json:"seconds"`
+}
+
+// OwnHotspots returns the user's functions by their own time, if libraries take so much that self times would not lead to them.
+func (r *Report) OwnHotspots() (list []Hotspot) {
+	const leastShare = 0.3
+	var inLibraries float64
+	for _, h := range r.Hotspots {
+		if h.Own != nil {
+			list = append(list, h)
+			inLibraries += max(h.Own.Seconds-h.SelfSeconds, 0)
+		}
+	}
+	if list == nil || inLibraries < leastShare*r.Sampling.ComputeSeconds {
+		return nil
+	}
+	slices.SortStableFunc(list, func(a, b Hotspot) int { return cmp.Compare(b.Own.Seconds, a.Own.Seconds) })
+	return list
+}
+
+// OwnPlace returns its hottest line, and the library that has most of its own time, if one has.
+func (h *Hotspot) OwnPlace() Origin {
+	o := Origin{Caller: &h.Function}
+	if len(h.Own.Lines) > 0 {
+		o.File, o.Line = &h.Own.Lines[0].File, &h.Own.Lines[0].Line
+	}
+	if len(h.Own.Through) > 0 && h.Own.Through[0].Seconds > h.Own.Seconds/2 {
+		o.Through = h.Own.Through[0].Function
+	}
+	return o
+}
+
+// Subject names a library's function together with the user's line that has most of its time, and any other by its name.
+func (h *Hotspot) Subject() string {
+	if len(h.ReachedFrom) == 0 || h.ReachedFrom[0].Seconds <= h.SelfSeconds/2 {
+		return h.Function
+	}
+	from, name := h.ReachedFrom[0], h.Function
+	if strings.Contains(name, "+0x") {
+		name = "code under " + from.Through
+	}
+	return name + ", called from " + FunctionAt(*from.Caller, from.File, from.Line)
 }
 
 // Line is the time on one line of source.

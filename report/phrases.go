@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
@@ -11,22 +10,11 @@ import (
 
 // These phrases name the parts of a report alike in findings and in the text formats.
 
-// Where writes "MPI_Barrier at main.c:41", or as much of that as is known.
-func Where(name string, caller, file *string, line *int) string {
-	switch {
-	case line != nil:
-		return fmt.Sprintf("%s at %s:%d", name, human.Shorten(path.Base(*file), 32), *line)
-	case caller != nil && !strings.Contains(*caller, "+0x"):
-		return fmt.Sprintf("%s in %s", name, human.Shorten(*caller, 32))
-	}
-	return name
-}
-
 // String writes the site as "MPI_Barrier at main.c:41", or as much of that as is known.
-func (s SiteShare) String() string { return Where(s.Name, s.Caller, s.File, s.Line) }
+func (s SiteShare) String() string { return s.Where(s.Name) }
 
 // String writes the call as "MPI_Recv at main.c:41", or as much of that as is known.
-func (c *CurrentCall) String() string { return Where(c.Name, c.Caller, c.File, c.Line) }
+func (c *CurrentCall) String() string { return c.Where(c.Name) }
 
 // Details writes with whom a call communicates, as in "peer 1, tag 0, MPI_COMM_WORLD".
 func (c *CurrentCall) Details() string {
@@ -44,7 +32,7 @@ func (c *CurrentCall) Details() string {
 		}
 	}
 	if c.Communicator != "" {
-		parts = append(parts, human.Shorten(c.Communicator, 40))
+		parts = append(parts, c.Communicator)
 	}
 	return strings.Join(parts, ", ")
 }
@@ -64,9 +52,8 @@ func (p *Position) Doing() string {
 	}
 	place := p.Stack[0]
 	if len(p.Stack) > 1 && !strings.Contains(place, " at ") {
-		place = human.Shorten(place, 32) + ", called by " + p.Stack[1]
+		place = place + ", called by " + p.Stack[1]
 	}
-	place = human.Shorten(place, 96)
 	switch {
 	case p.StackAgeSeconds >= FreshSample.Seconds() && p.State != "asleep":
 		return fmt.Sprintf("%s, and was last seen %s earlier in %s", state, human.Seconds(p.StackAgeSeconds), place)

@@ -25,12 +25,19 @@ type Culprit struct {
 
 	Extra ExtraTime `json:"extra"`
 
-	// In which it did its extra computing, whatever the cause. If the cause is gpu, this may name a kernel or copies,
+	// The innermost of the user's functions that covers most of its extra computing, whatever the cause. If the cause is gpu, this may name a kernel or copies,
 	// and the two times are then on the device.
 	Function              *string  `json:"function"`
 	CallPath              []string `json:"call_path,omitempty"` // leads to the function, outermost first
 	FunctionSeconds       *float64 `json:"function_seconds"`
 	MedianFunctionSeconds *float64 `json:"median_function_seconds"`
+	FunctionShare         *float64 `json:"function_share,omitempty" jsonschema:"maximum=1"` // of the extra time
+	// The function's line with most of that, and the library's function that has most of it. Absent if it lies in functions that this one calls.
+	File    *string `json:"file,omitempty"`
+	Line    *int    `json:"line,omitempty"`
+	Through string  `json:"through,omitempty"`
+	// The functions with most of the extra computing, if none has most of it by itself.
+	Parts []Share `json:"parts,omitempty"`
 
 	LateFor  *SiteShare  `json:"late_for" jsonschema:"nonnull"` // the call for which it came late most
 	WaitedIn []SiteShare `json:"waited_in"`                     // where the others waited
@@ -52,9 +59,7 @@ func (e ExtraTime) Seconds() float64 {
 // SiteShare is the waiting that goes with one call site.
 type SiteShare struct {
 	Name    string  `json:"name"`
-	Caller  *string `json:"caller"`
-	File    *string `json:"file"`
-	Line    *int    `json:"line"`
+	Origin          // its path is the one with most of the waiting
 	Seconds float64 `json:"seconds"`
 }
 

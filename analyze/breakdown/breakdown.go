@@ -31,13 +31,15 @@ type Source interface {
 	Spans(rank int) []Span
 }
 
-// Site is a place from which an MPI function is called. What is not known is zero.
+// Site is the user's own frame behind calls of an MPI function. What is not known is zero.
 type Site struct {
 	Name   string `json:"name"`
 	Caller string `json:"caller"`
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Module string `json:"module"`
+	// Through is what the frame has called, if a library lies between it and MPI.
+	Through string `json:"through"`
 	// Address is given where Line is not.
 	Address string `json:"address"`
 }

@@ -154,7 +154,7 @@ func writeComparison(path, format string, c *diff.Comparison, a, b []diff.Run) e
 	return writeTo(path, func(w io.Writer, o exporters.Options) error {
 		switch format {
 		case "text":
-			return difftext.Write(w, c, o.Color)
+			return difftext.Write(w, c, o.Color, o.Columns)
 		case "html":
 			return web.WriteDiff(w, c, reportOf(c.A, a), reportOf(c.B, b))
 		}

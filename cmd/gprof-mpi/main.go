@@ -114,8 +114,13 @@ func say(format string, args ...any) {
 }
 
 func optionsFor(f *os.File) exporters.Options {
+	columns := exporters.Unlimited
+	if width, _, err := term.GetSize(int(f.Fd())); err == nil {
+		columns = width
+	}
 	return exporters.Options{
-		Color:  os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())) && allowColor(f),
-		Getenv: os.Getenv,
+		Columns: columns,
+		Color:   os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(f.Fd())) && allowColor(f),
+		Getenv:  os.Getenv,
 	}
 }

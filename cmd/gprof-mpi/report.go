@@ -18,6 +18,7 @@ func reportCommand() *cobra.Command {
 		formatName, output, ranks string
 		schema                    bool
 		span                      spanFlags
+		topDown                   topDownFlags
 		format                    exporters.Format
 		options                   analyze.Options
 		completions               []cobra.Completion
@@ -38,7 +39,7 @@ func reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(checkChoice(cmd, &options, ranks), span.check(cmd, format), checkPageOutput(format.Name, output))
+			return cmp.Or(checkChoice(cmd, &options, ranks), span.check(cmd, format), topDown.check(cmd, format), checkPageOutput(format.Name, output))
 		},
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			if schema {
@@ -47,15 +48,18 @@ func reportCommand() *cobra.Command {
 			if format.Binary && output == "" && term.IsTerminal(int(os.Stdout.Fd())) {
 				return fmt.Errorf("the %s format is binary; write it to a file with -o", format.Name)
 			}
-			options.FiguresOnly = format.FiguresOnly
+			options.FiguresOnly = format.FiguresOnly && !topDown.chosen()
 			report, err := readReport(args, options)
 			if err != nil {
 				return err
 			}
-			if format.Name != "text" {
+			if format.Name != "text" || topDown.chosen() {
 				for _, note := range report.Notes {
 					say("%s", note.Message)
 				}
+			}
+			if topDown.chosen() {
+				return topDown.write(output, report)
 			}
 			if format.Check != nil {
 				remark, err := format.Check(report, span.apply(exporters.Options{}))
@@ -77,6 +81,8 @@ func reportCommand() *cobra.Command {
 	flags.StringVar(&options.Region, "region", "", "report on the MPI_Pcontrol region `NAME` only")
 	flags.Float64Var(&span.from, "from", 0, "with perfetto, begin at `SECONDS` after MPI_Init")
 	flags.Float64Var(&span.to, "to", 0, "with perfetto, end at `SECONDS` after MPI_Init (default: the run's end)")
+	flags.BoolVar(&topDown.tree, "tree", false, "print the time by call path, from the outermost function down")
+	flags.StringVar(&topDown.function, "source", "", "print the source of `FUNCTION` with the time of each line")
 	flags.BoolVar(&schema, "schema", false, schemaHelp)
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp))
 	return cmd

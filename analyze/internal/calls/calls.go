@@ -1,4 +1,4 @@
-// Package calls adds up the MPI calls: by function, size, call site, communicator and pair of ranks.
+// Package calls adds up the MPI calls: by function, size, call site, call path, communicator and pair of ranks.
 package calls
 
 import (
@@ -19,6 +19,7 @@ type callSums struct {
 	functions ByFunction
 	sizes     map[string]map[int]*sum
 	sites     map[frames.Site]*siteSum
+	paths     map[frames.CallPath]*sum
 	comms     map[uint64]ByFunction
 	traffic   [][]report.Traffic
 	waited    map[int]float64 // by the number of the place
@@ -45,14 +46,15 @@ type nodeSums struct {
 
 type functionAt struct {
 	function int
-	*siteSum
+	site     *siteSum
+	path     *sum
 }
 
 func newCallSums(scope *source.Scope) source.Sums {
 	return &callSums{
 		scope:     scope,
 		functions: ByFunction{}, sizes: map[string]map[int]*sum{}, sites: map[frames.Site]*siteSum{}, comms: map[uint64]ByFunction{},
-		traffic: [][]report.Traffic{nil}, waited: map[int]float64{}, nodes: map[*profile.Node]*nodeSums{},
+		paths: map[frames.CallPath]*sum{}, traffic: [][]report.Traffic{nil}, waited: map[int]float64{}, nodes: map[*profile.Node]*nodeSums{},
 	}
 }
 
@@ -87,7 +89,9 @@ func (s *callSums) Add(rank source.Rank) {
 			(*size).add(&row)
 		}
 		if c.Site >= 0 {
-			s.siteOfRow(n, p.Node, c).add(&row)
+			at := s.siteOfRow(n, p.Node, c)
+			at.site.add(&row)
+			at.path.add(&row)
 		}
 		if c.Comm >= 0 {
 			inComm := &s.inComm[c.Comm*len(functions)+c.Function]
@@ -100,14 +104,15 @@ func (s *callSums) Add(rank source.Rank) {
 	s.traffic[0] = sentBy(p, rows, s.traffic[0])
 }
 
-func (s *callSums) siteOfRow(n *nodeSums, node *profile.Node, c *profile.Call) *siteSum {
+func (s *callSums) siteOfRow(n *nodeSums, node *profile.Node, c *profile.Call) functionAt {
 	for _, known := range n.sites[c.Site] {
 		if known.function == c.Function {
-			return known.siteSum
+			return known
 		}
 	}
-	found := s.site(frames.SiteOf(node, c.Function, c.Site), node.Locations[c.Site].Address)
-	n.sites[c.Site] = append(n.sites[c.Site], functionAt{c.Function, found})
+	site := s.site(frames.SiteOf(node, c.Function, c.Site), node.Locations[c.Site].Address)
+	found := functionAt{c.Function, site, stats.At(s.paths, frames.CallPathOf(node, c.Function, c.Site))}
+	n.sites[c.Site] = append(n.sites[c.Site], found)
 	return found
 }
 
@@ -120,6 +125,7 @@ func (s *callSums) Merge(next source.Sums) {
 	for key, sum := range other.sites {
 		s.site(key, sum.lowestAddress).add(&sum.sum)
 	}
+	addSums(s.paths, other.paths)
 	for id, functions := range other.comms {
 		stats.InnerMap(s.comms, id).Merge(functions)
 	}

@@ -14,19 +14,21 @@ import (
 
 func (s *callSums) Describe(r *report.Report) {
 	var bySite map[frames.Site]float64
+	var byPath map[frames.CallPath]float64
 	m := report.MPI{Functions: functionsOf(s.functions, s.sizes)}
 	if slices.ContainsFunc(s.scope.Ranks, func(p *profile.Process) bool { return p.Trace != nil }) {
 		byName := map[string]float64{}
-		bySite = map[frames.Site]float64{}
+		bySite, byPath = map[frames.Site]float64{}, map[frames.CallPath]float64{}
 		for place, key := range s.scope.Waiting.Sites() {
-			bySite[key] = s.waited[place]
+			bySite[key.Site] += s.waited[place]
+			byPath[key.Path] += s.waited[place]
 			byName[key.Function] += s.waited[place]
 		}
 		for i := range m.Functions {
 			m.Functions[i].WaitingSeconds = new(min(byName[m.Functions[i].Name], m.Functions[i].Seconds))
 		}
 	}
-	m.CallSites = callSitesOf(s.sites, bySite)
+	m.CallSites, m.CallPaths = callSitesOf(s.sites, bySite), callPathsOf(s.paths, byPath)
 	if slices.ContainsFunc(s.scope.Ranks, func(p *profile.Process) bool { return p.ABI != "" }) {
 		m.Communicators = communicatorsOf(s.scope.View.Job, s.scope.Ranks, s.comms)
 		m.Traffic = joinTraffic(s.traffic)
@@ -74,6 +76,28 @@ func callSitesOf(sites map[frames.Site]*siteSum, waited map[frames.Site]float64)
 	slices.SortFunc(list, func(a, b report.CallSite) int {
 		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds),
 			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Module, b.Module), cmp.Compare(a.Address, b.Address))
+	})
+	return list
+}
+
+func callPathsOf(paths map[frames.CallPath]*sum, waited map[frames.CallPath]float64) []report.CallPath {
+	list := make([]report.CallPath, 0, len(paths))
+	for key, s := range paths {
+		c := report.CallPath{Name: key.Function, Origin: key.Origin(), Partial: key.Partial, Totals: s.totals()}
+		c.Path = key.Names()
+		if c.Line == nil {
+			c.Module, c.Address = key.Module, fmt.Sprintf("%#x", key.Address)
+		}
+		if waited != nil {
+			c.WaitingSeconds = new(min(waited[key], c.Seconds))
+		}
+		list = append(list, c)
+	}
+	slices.SortFunc(list, func(a, b report.CallPath) int {
+		if order := cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Name, b.Name), slices.Compare(a.Path, b.Path)); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.Place(), b.Place()), cmp.Compare(a.Module, b.Module), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Calls, b.Calls))
 	})
 	return list
 }

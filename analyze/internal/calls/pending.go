@@ -35,7 +35,7 @@ func CommNamesOf(r *report.Report) CommNames {
 func At(p *profile.Process, function, location int) *report.CurrentCall {
 	c := &report.CurrentCall{Name: p.Node.Functions[function].Name}
 	if location >= 0 {
-		c.Caller, c.File, c.Line = frames.SiteOf(p.Node, function, location).Position()
+		c.Origin = frames.CallPathOf(p.Node, function, location).Origin()
 	}
 	return c
 }

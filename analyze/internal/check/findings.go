@@ -84,7 +84,7 @@ func describeRoots(m Mismatch, job *profile.Job, comm string) report.Finding {
 }
 
 func describeMismatch(m Mismatch, job *profile.Job, names calls.CommNames) report.Finding {
-	a, b, comm := m.A, m.B, human.Shorten(names.Of(m.A.Process, m.A.Comm), 40)
+	a, b, comm := m.A, m.B, names.Of(m.A.Process, m.A.Comm)
 	both := func(verb string, value func(Call) string) string {
 		return fmt.Sprintf("On %s, rank %d %s %s in %s, but rank %d %s %s in %s.", comm, a.Rank, verb, value(a), siteOfCall(a), b.Rank, verb, value(b), siteOfCall(b))
 	}

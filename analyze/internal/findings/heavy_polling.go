@@ -44,13 +44,13 @@ func findHeavyPolling(r *report.Report, scope *source.Scope) []report.Finding {
 		return nil
 	}
 	evidence := []string{fmt.Sprintf("There are %s to %s.", human.Count(polls, "poll"), human.Count(others, "other MPI call"))}
-	if i := slices.IndexFunc(r.MPI.CallSites, func(s report.CallSite) bool { return calls.TraitsOf(s.Name).Has(calls.Polls) }); i >= 0 {
-		s := &r.MPI.CallSites[i]
+	if i := slices.IndexFunc(r.MPI.CallPaths, func(s report.CallPath) bool { return calls.TraitsOf(s.Name).Has(calls.Polls) }); i >= 0 {
+		s := &r.MPI.CallPaths[i]
 		took := human.Seconds(s.Seconds)
 		if s.UntimedCalls > 0 {
 			took = "an estimated " + took
 		}
-		evidence = append(evidence, fmt.Sprintf("%s takes %s.", report.Where(s.Name, s.Caller, s.File, s.Line), took))
+		evidence = append(evidence, fmt.Sprintf("%s takes %s.", s.Where(s.Name), took))
 	}
 	if waited > seconds/2 {
 		evidence = append(evidence, "Most are in loops that only wait, so polling less frees the core but saves little time.")

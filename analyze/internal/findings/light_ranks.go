@@ -32,7 +32,7 @@ func findLightRanks(r *report.Report, scope *source.Scope) []report.Finding {
 	if *saving < leastGain**r.Job.WallSeconds {
 		return nil
 	}
-	function := human.Shorten(light.Function, 48)
+	function := light.Function
 	return []report.Finding{{
 		Kind: LightRanks, Ranks: light.Ranks, SavingSeconds: saving,
 		Message: fmt.Sprintf("Most ranks keep %s waiting, since they have more work in %s.", human.Ranks(light.Ranks), function),

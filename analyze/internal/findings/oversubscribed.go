@@ -57,7 +57,7 @@ func findOversubscription(r *report.Report, scope *source.Scope) []report.Findin
 		queued += h.queued
 		if f.Message == "" {
 			f.Message = fmt.Sprintf("There are more ranks than cores: %d share %s on %s, so all times are longer than they would be.",
-				len(h.ranks), human.Count(len(h.CPUs), "CPU"), human.Shorten(name, 32))
+				len(h.ranks), human.Count(len(h.CPUs), "CPU"), name)
 		}
 	}
 	if f.Ranks == nil {

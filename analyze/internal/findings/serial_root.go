@@ -24,7 +24,7 @@ func findSerialRoot(r *report.Report, scope *source.Scope) (list []report.Findin
 		serial := min(c.LateFor.Seconds/float64(max(len(r.Ranks)-1, 1)), *r.Job.WallSeconds)
 		var in string
 		if c.Function != nil {
-			in = " in " + human.Shorten(*c.Function, 48)
+			in = " in " + *c.Function
 		}
 		list = append(list, report.Finding{
 			Kind: "serial-root", Ranks: []int{c.Rank},

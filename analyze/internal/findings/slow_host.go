@@ -54,7 +54,7 @@ func findSlowHosts(r *report.Report, scope *source.Scope) (list []report.Finding
 		list = append(list, report.Finding{
 			Kind: "slow-host", Ranks: ranks, Evidence: evidence,
 			Message: fmt.Sprintf("The ranks on %s take %.1fx as long as those on the other hosts, and cost the job %s of waiting.",
-				human.Shorten(host.Name, 32), own/usual, formatSeconds(caused[host.Name], r.Waiting.Estimated)),
+				host.Name, own/usual, formatSeconds(caused[host.Name], r.Waiting.Estimated)),
 			Advice: "Run again without this host. If the same ranks are slow elsewhere, they have more work; " +
 				"if not, check the host for other processes, throttling or slower parts.",
 		})

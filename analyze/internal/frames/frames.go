@@ -1,10 +1,9 @@
-// Package frames names the code at a profile's locations: functions, call sites, and which libraries are the system's.
+// Package frames names the code at a profile's locations: functions, call sites, and which frames are the user's own.
 package frames
 
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -48,12 +47,7 @@ func WithoutHeaders(frames []profile.Frame) []profile.Frame {
 }
 
 func inSystemHeader(file string) bool {
-	for _, mark := range []string{"/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/", "/ompi/mpi/cxx/", "/mpicxx.h"} {
-		if strings.Contains(file, mark) {
-			return true
-		}
-	}
-	return false
+	return strings.Contains(file, "/usr/include/") || containsAny(file, runtimeHeaders)
 }
 
 // IsOpenMPRuntime tells the libraries that stand between a parallel region and its caller.
@@ -65,10 +59,10 @@ func IsOpenMPRuntime(module string) bool {
 // IsSystemLibrary tells the libraries whose functions say less about a program than their callers do.
 func IsSystemLibrary(module string) bool {
 	name := path.Base(module)
-	return IsOpenMPRuntime(module) || slices.ContainsFunc([]string{
+	return IsOpenMPRuntime(module) || startsWithAny(name, []string{
 		"libc.", "libc-", "libm.", "libm-", "libmvec.", "libpthread", "libstdc++.", "libc++.", "libgcc_s.", "libgfortran.",
 		"ld-linux", "[vdso]", "libmpi", "libopen-pal.",
-	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
 }
 
 // RootName names what lies beyond a stack's outermost frame, if anything does.

@@ -1,6 +1,8 @@
 package frames
 
 import (
+	"slices"
+
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -21,11 +23,15 @@ type NodeFunctions struct {
 	AtLocation []int32
 	// FirstNamed holds, for each function, the number of the first one with the same name.
 	FirstNamed []int32
+	Own        *OwnFrames
+
+	within map[string][]bool
 }
 
 // NumberFunctions takes time in the number of locations, so its result is worth keeping.
 func NumberFunctions(node *profile.Node) *NodeFunctions {
 	c := &NodeFunctions{Node: node, List: []Function{{Name: UnknownCode}}, AtLocation: make([]int32, len(node.Locations))}
+	c.Own, c.within = NewOwnFrames(node), map[string][]bool{}
 	numbers, names := map[Function]int{c.List[0]: 0}, map[string]int32{}
 	for i := range c.AtLocation {
 		f := FunctionAt(node, i)
@@ -43,4 +49,16 @@ func (c *NodeFunctions) Innermost(stack int) int32 {
 		return 0
 	}
 	return c.AtLocation[c.Stacks[stack].Location]
+}
+
+// StacksWithin says of each stack whether a function is on it.
+func (c *NodeFunctions) StacksWithin(function string) []bool {
+	return stats.Cached(c.within, function, func() []bool {
+		within := make([]bool, len(c.Stacks))
+		for i, s := range c.Stacks {
+			within[i] = s.Caller >= 0 && within[s.Caller] ||
+				slices.ContainsFunc(At(c.Node, s.Location), func(f profile.Frame) bool { return f.Function == function })
+		}
+		return within
+	})
 }

@@ -14,10 +14,14 @@ type Site struct {
 
 // SiteOf takes indexes of the node's Functions and Locations.
 func SiteOf(node *profile.Node, function, location int) Site {
+	return siteAt(node, function, location, WithoutHeaders(At(node, location))[0])
+}
+
+func siteAt(node *profile.Node, function, location int, caller profile.Frame) Site {
 	l := &node.Locations[location]
 	key := Site{Function: node.Functions[function].Name, Module: ModuleOf(node, location)}
 	if len(l.Frames) > 0 {
-		key.Caller = WithoutHeaders(l.Frames)[0]
+		key.Caller = profile.Frame{Function: caller.Function, File: caller.File, Line: caller.Line}
 	}
 	if key.Caller.Line <= 0 {
 		key.Address = l.Address

@@ -99,7 +99,7 @@ func conclusion(r *report.Report) string {
 	}
 	text := fmt.Sprintf("On the GPU, kernels take %s", human.Seconds(g.KernelSeconds))
 	if len(g.Kernels) > 1 {
-		text += fmt.Sprintf(", %s of that in %s", human.Percent(gpuSeconds(&g.Kernels[0].GPUWork)/cmp.Or(g.KernelSeconds, 1)), human.Shorten(g.Kernels[0].Name, 40))
+		text += fmt.Sprintf(", %s of that in %s", human.Percent(gpuSeconds(&g.Kernels[0].GPUWork)/cmp.Or(g.KernelSeconds, 1)), g.Kernels[0].Name)
 	}
 	if len(g.Copies) > 0 {
 		text += fmt.Sprintf(", and copies %s", human.Seconds(g.CopySeconds))

@@ -3,7 +3,6 @@ package hangs
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -64,24 +63,30 @@ func fewOf(ranks []int) []int {
 	return ranks[:min(len(ranks), mostAwaited)]
 }
 
-// stackOf writes a stack from the program's innermost function on, after the function of the system that this has called.
+// stackOf writes a stack from the user's own frame outwards, after what that frame has called.
 func stackOf(node *profile.Node, stack int) (lines []string) {
 	const most = 32
-	for own := false; stack >= 0 && len(lines) < most; stack = node.Stacks[stack].Caller {
-		location := node.Stacks[stack].Location
-		inlined := frames.WithoutHeaders(frames.At(node, location))
-		system := frames.IsSystemLibrary(frames.ModuleOf(node, location))
-		if system && !own {
-			lines = []string{inlined[len(inlined)-1].Function}
-			continue
-		}
-		own = true
-		for _, f := range inlined {
-			if line := f.Function; f.Line > 0 {
-				lines = append(lines, fmt.Sprintf("%s at %s:%d", line, path.Base(f.File), f.Line))
-			} else if !system && line != "_start" {
-				lines = append(lines, line)
-			}
+	steps, _ := frames.StepsOf(node, node.Stacks, stack)
+	own := frames.OwnStep(steps)
+	if own < 0 {
+		return nil
+	}
+	if steps[own].Standing == frames.Runtime {
+		return []string{steps[own].Function}
+	}
+	// What is inlined from headers counts as its caller.
+	if i := slices.IndexFunc(steps[own:], func(s frames.Step) bool { return s.Location != steps[own].Location }); i >= 0 {
+		lines = append(lines, frames.EntryName(node, steps[own+i]))
+	}
+	for _, step := range slices.Backward(steps[:own+1]) {
+		switch {
+		case step.Standing == frames.Runtime || len(lines) == most:
+		case step.Line > 0 && report.EndsWithFile(step.Function, step.File):
+			lines = append(lines, fmt.Sprintf("%s:%d", step.Function, step.Line))
+		case step.Line > 0:
+			lines = append(lines, step.Function+" at "+report.SourceLine(step.File, step.Line))
+		default:
+			lines = append(lines, step.Function)
 		}
 	}
 	return lines
@@ -150,7 +155,7 @@ func positionsOf(r *report.Report, ranks []*Rank, names calls.CommNames) (list [
 		r.Ranks[i].CurrentCall, r.Ranks[i].Stack = at.Call, at.Stack
 		key := at.State
 		if at.Call != nil {
-			key += at.Call.String()
+			key += at.Call.String() + strings.Join(at.Call.Path, "\n")
 			at.Call = new(*at.Call) // joinCalls must not change the rank's own
 		}
 		for _, line := range at.Stack { // ranks in one loop are at different lines

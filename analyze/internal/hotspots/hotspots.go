@@ -36,6 +36,8 @@ type functionSum struct {
 	samples     uint64
 	lines       map[lineKey]float64
 	callers     map[string]float64
+	own         *ownSum // nil unless it is the own frame of some stack
+	origins     map[origin]float64
 	ranks       []rankTimes // of each batch
 	lastStack   int         // so that a recursive function counts once in each
 }
@@ -77,7 +79,7 @@ func newSampleSums(scope *source.Scope) source.Sums {
 
 func (sums *sampleSums) at(key frames.Function) *functionSum {
 	return stats.Cached(sums.byKey, key, func() *functionSum {
-		return &functionSum{lines: map[lineKey]float64{}, callers: map[string]float64{}}
+		return &functionSum{lines: map[lineKey]float64{}, callers: map[string]float64{}, origins: map[origin]float64{}}
 	})
 }
 
@@ -145,6 +147,7 @@ func (sums *sampleSums) addStack(n *nodeSampleSums, stack int, seconds float64) 
 	sums.stacks++
 	number := n.Innermost(stack)
 	leaf, name, called := n.byNumber[number], n.List[number].Name, false
+	sums.addOwn(n, stack, leaf, seconds)
 	leaf.total += seconds
 	leaf.lastStack = sums.stacks
 	for depth := 0; stack >= 0; stack = n.Stacks[stack].Caller {
@@ -184,6 +187,7 @@ func (sums *sampleSums) Merge(next source.Sums) {
 		t.ranks = append(t.ranks, from.ranks...)
 		stats.AddAll(t.lines, from.lines)
 		stats.AddAll(t.callers, from.callers)
+		t.mergeOwn(from)
 	}
 }
 
@@ -224,9 +228,18 @@ func (t *functionSum) describe(key frames.Function) report.Hotspot {
 		Function: key.Name, Module: key.Module, SelfSeconds: t.self, TotalSeconds: max(t.total, t.self),
 		Samples: t.samples, Callers: stats.TopShares(t.callers, mostCallers),
 	}
-	byPlace := func(a, b lineKey) int { return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line)) }
-	for _, l := range stats.TopKeys(t.lines, mostLines, byPlace) {
-		h.Lines = append(h.Lines, report.Line{File: l.file, Line: l.line, Seconds: t.lines[l]})
-	}
+	h.Lines = topLines(t.lines)
+	t.describeOwn(&h)
 	return h
+}
+
+func byPlace(a, b lineKey) int {
+	return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line))
+}
+
+func topLines(seconds map[lineKey]float64) (lines []report.Line) {
+	for _, l := range stats.TopKeys(seconds, mostLines, byPlace) {
+		lines = append(lines, report.Line{File: l.file, Line: l.line, Seconds: seconds[l]})
+	}
+	return lines
 }

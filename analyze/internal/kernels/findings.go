@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/findings"
@@ -15,11 +16,15 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// kernelFinding is about a hot kernel of the program's own, of whose time a share might be saved.
+// kernelFinding is about a hot kernel, of whose time a share might be saved.
 func kernelFinding(r *report.Report, scope *source.Scope, h *report.Hotspot, kind, fault, advice string, share float64) report.Finding {
-	key, name := frames.Function{Name: h.Function, Module: h.Module}, human.Shorten(h.Function, 32)
-	if len(h.Lines) > 0 {
-		name = report.Where(name, nil, &h.Lines[0].File, &h.Lines[0].Line)
+	key, name := frames.Function{Name: h.Function, Module: h.Module}, h.Subject()
+	if name != h.Function {
+		name = findings.Capitalise("the library's " + name + ",")
+	} else if len(h.Lines) > 0 && strings.Contains(name, " at ") {
+		name = report.FunctionAt(name, &h.Lines[0].File, &h.Lines[0].Line)
+	} else if len(h.Lines) > 0 {
+		name += " at " + report.SourceLine(h.Lines[0].File, h.Lines[0].Line)
 	}
 	secondsOn := whoRan(scope.Ranks, key)
 	label := map[report.Source]string{report.FromEstimate: " (estimated)"}[h.Kernel.Source]
@@ -90,6 +95,7 @@ func findSlowKernels(r *report.Report, scope *source.Scope) (list []report.Findi
 			list = append(list, kernelFinding(r, scope, &h, "memory-bound", "mostly waits for memory",
 				"Use each value more while it is in cache: make the innermost loop run along memory, block or fuse loops, or store "+
 					"less. If the node's bandwidth is used up, spread the ranks over more nodes.", avoidable**k.MemoryBoundShare))
+		case len(h.ReachedFrom) > 0: // the user does not compile it
 		case k.Bound == report.ComputeBound && k.Access != report.IrregularAccess && k.VectorShare != nil && *k.VectorShare < 1-dominant &&
 			k.Precision != nil && *k.Precision != precisions[profile.Extended] && hasBandwidthToSpare(r, k):
 			list = append(list, kernelFinding(r, scope, &h, "unvectorised", "is not vectorised",

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -24,10 +23,10 @@ func Conclusion(p *report.Prediction) string {
 func describeChanges(c *report.Changes) string {
 	var parts []string
 	for _, function := range c.Balance {
-		parts = append(parts, "balancing "+human.Shorten(function, 48))
+		parts = append(parts, "balancing "+function)
 	}
 	for _, s := range c.SpeedUp {
-		parts = append(parts, fmt.Sprintf("making %s %g times as fast", human.Shorten(s.Function, 48), s.Factor))
+		parts = append(parts, fmt.Sprintf("making %s %g times as fast", s.Function, s.Factor))
 	}
 	if c.IdealNetwork {
 		parts = append(parts, "an ideal network")

@@ -8,7 +8,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/predict"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
-	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -61,7 +60,7 @@ func Outlook(r *report.Report, scope *source.Scope) string {
 		return ""
 	}
 	return fmt.Sprintf("Balancing %s would make the run about %s shorter.%s For other changes, try `gprof-mpi predict`.",
-		human.Shorten(*c.Function, 32), wholePercent(gain), nextLimit(p))
+		*c.Function, wholePercent(gain), nextLimit(p))
 }
 
 func wholePercent(share float64) string { return fmt.Sprintf("%.0f%%", min(100*share, 99)) }
@@ -79,7 +78,7 @@ func nextLimit(p *report.Prediction) string {
 	case top.Seconds < leastShare*p.PredictedSeconds || !predict.IsFunction(top.Function):
 		return ""
 	case changed:
-		return fmt.Sprintf(" Then %s still limits it.", human.Shorten(top.Function, 32))
+		return fmt.Sprintf(" Then %s still limits it.", top.Function)
 	}
-	return fmt.Sprintf(" Then %s limits it.", human.Shorten(top.Function, 32))
+	return fmt.Sprintf(" Then %s limits it.", top.Function)
 }

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
-	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -95,54 +92,12 @@ func sampledFunctions(g *graph.Graph, wanted []string) map[string]bool {
 
 // fullName also takes a name as a table has shortened it, if that fits one function.
 func fullName(name string, known map[string]bool) (string, error) {
-	names := slices.Sorted(maps.Keys(known))
-	fitting := []string{name}
-	if _, exact := known[name]; !exact {
-		fitting = slices.DeleteFunc(slices.Clone(names), func(full string) bool { return !isShortFor(name, full) })
-	}
-	switch {
-	case len(fitting) == 1 && known[fitting[0]]:
-		return fitting[0], nil
-	case len(fitting) == 1:
-		return "", fmt.Errorf("%s ran only in threads that call no MPI, beside those that do; name a function of a thread that calls MPI", name)
-	case len(fitting) > 1:
-		return "", fmt.Errorf("%q fits several functions; give one in full: %s", name, human.Names(fitting))
-	case slices.ContainsFunc(calls.All(), func(c calls.Call) bool { return "MPI_"+c.Name == name }):
+	if slices.ContainsFunc(calls.All(), func(c calls.Call) bool { return "MPI_"+c.Name == name }) && !known[name] {
 		return "", fmt.Errorf("%s is a function of MPI; name one of the program's, or use --ideal-network", name)
 	}
-	advice := "`gprof-mpi report` lists the hotspots"
-	if near := nearNames(name, names); len(near) > 0 {
-		advice = "did you mean " + strings.Join(near, " or ") + "?"
+	full, err := frames.FindName(name, known)
+	if err == nil && !known[full] {
+		return "", fmt.Errorf("%s ran only in threads that call no MPI, beside those that do; name a function of a thread that calls MPI", name)
 	}
-	return "", fmt.Errorf("no sample outside MPI fell in a function %q; %s", name, advice)
-}
-
-// isShortFor reports whether a table of some width shows a function under a name.
-func isShortFor(name, full string) bool {
-	const widest = 96
-	for columns := human.Width(name); columns <= widest && columns < human.Width(full) && name != ""; columns++ {
-		if human.Shorten(full, columns) == name {
-			return true
-		}
-	}
-	return false
-}
-
-// nearNames returns a few that differ from a name by a slip of the hand, or hold it.
-func nearNames(name string, names []string) []string {
-	const most, longestCompared = 3, 200
-	name = strings.ToLower(name)
-	distances := map[string]int{}
-	for _, other := range names {
-		lower := strings.ToLower(other)
-		if len(name) >= 3 && strings.Contains(lower, name) {
-			distances[other] = min(len(lower)-len(name), 3)
-		} else if max(len(name), len(lower)) <= longestCompared && human.Distance(name, lower) <= min(len(name)/2, 2) {
-			distances[other] = human.Distance(name, lower)
-		}
-	}
-	near := slices.SortedFunc(maps.Keys(distances), func(a, b string) int {
-		return cmp.Or(distances[a]-distances[b], len(a)-len(b), strings.Compare(a, b))
-	})
-	return near[:min(len(near), most)]
+	return full, err
 }

@@ -75,7 +75,7 @@ func (t *pathTally) add(a activity, length time.Duration) {
 }
 
 func (t *pathTally) seconds() map[string]float64 {
-	byPath, paths := t.gaps.Seconds(), t.plan.r.work.Paths
+	byPath := t.gaps.Seconds()
 	byName := maps.Clone(t.byName)
 	for _, id := range slices.Sorted(maps.Keys(byPath)) {
 		seconds := byPath[id]
@@ -84,7 +84,7 @@ func (t *pathTally) seconds() map[string]float64 {
 				seconds *= t.after[i] / t.before[i]
 			}
 		}
-		byName[cmp.Or(paths[id].Function, [...]string{frames.UnknownCode, asleepName, noCoreName}[min(id, work.NoCore)])] += seconds
+		byName[cmp.Or(t.plan.r.work.OwnFunction(id), [...]string{frames.UnknownCode, asleepName, noCoreName}[min(id, work.NoCore)])] += seconds
 	}
 	for i, pc := range t.plan.pieces {
 		if t.before[i] == 0 { // the path meets only the shares that balancing gave out
@@ -167,7 +167,7 @@ func (p *plan) estimated(anchor int32, run time.Duration) map[string]float64 {
 // workByFunction divides a line's work in the whole run by its samples, with the changes of the plan.
 func (p *plan) workByFunction(index int32) map[string]float64 {
 	line := &p.r.g.Lines[index]
-	node, sets := line.Process.Node, stackSets(line.Process.Node, p.functions)
+	ownFrames, sets := frames.NewOwnFrames(line.Process.Node), stackSets(line.Process.Node, p.functions)
 	byName, own := map[string]float64{}, lineSamples{}
 	var tables profile.Reader
 	samples := slices.DeleteFunc(slices.Clone(tables.Samples(line.Process)), func(s profile.Sample) bool {
@@ -183,7 +183,7 @@ func (p *plan) workByFunction(index int32) map[string]float64 {
 		if s.Stack >= 0 {
 			seconds *= p.factorOn(index, sets[s.Stack])
 		}
-		byName[ownFunction(node, s.Stack)] += seconds
+		byName[cmp.Or(ownFrames.Of(s.Stack).Function, frames.UnknownCode)] += seconds
 	}
 	if own.count == 0 {
 		byName[frames.UnknownCode] = own.running.Seconds()
@@ -225,17 +225,6 @@ func offCPUNameOf(g *graph.Graph, line *graph.Line) string {
 		return noCoreName
 	}
 	return offCPUName
-}
-
-// ownFunction names a stack as package work does: by its innermost function outside the system's libraries.
-func ownFunction(node *profile.Node, stack int) string {
-	for ; stack >= 0; stack = node.Stacks[stack].Caller {
-		location := node.Stacks[stack].Location
-		if name := frames.FunctionAt(node, location); !frames.IsSystemLibrary(name.Module) && name.Name != "" && name.Name != "_start" {
-			return name.Name
-		}
-	}
-	return frames.UnknownCode
 }
 
 // sharesOf scales times to a total, and puts the largest first.

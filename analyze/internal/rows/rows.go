@@ -62,8 +62,8 @@ func (b *rowSource) site(node *profile.Node, function, location int) int {
 	return stats.Cached(b.places, key, func() int {
 		place := breakdown.Site{Name: node.Functions[function].Name}
 		if location >= 0 {
-			s := frames.SiteOf(node, function, location)
-			place.Caller, place.Module = s.Caller.Function, s.Module
+			s := frames.CallPathOf(node, function, location)
+			place.Caller, place.Module, place.Through = s.Caller.Function, s.Module, s.Through
 			if s.Caller.Line > 0 {
 				place.File, place.Line = s.Caller.File, s.Caller.Line
 			} else {

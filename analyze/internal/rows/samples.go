@@ -14,6 +14,7 @@ import (
 type stackEnd struct {
 	frame, line int32
 	known       bool
+	inPython    bool // the line is Python's
 }
 
 func (b *rowSource) frame(caller int, function string, kind breakdown.Kind) int {
@@ -35,14 +36,19 @@ func (b *rowSource) stack(node *profile.Node, stack int) stackEnd {
 	}
 	end := &b.stacks[node][stack]
 	if !end.known {
-		frame := int(b.stack(node, node.Stacks[stack].Caller).frame)
+		caller := b.stack(node, node.Stacks[stack].Caller)
+		frame := int(caller.frame)
 		inlined := frames.WithoutHeaders(frames.At(node, node.Stacks[stack].Location))
 		for _, f := range slices.Backward(inlined) {
 			frame = b.frame(frame, f.Function, breakdown.Code)
 		}
-		*end = stackEnd{int32(frame), profile.None, true}
+		*end = stackEnd{int32(frame), profile.None, true, false}
 		if inlined[0].Line > 0 {
 			end.line = int32(stats.IndexOf(&b.Lines, b.lines, inlined[0], inlined[0]))
+			module := node.Locations[node.Stacks[stack].Location].Module
+			end.inPython = module != profile.None && node.Modules[module].Kind == profile.Script
+		} else if caller.inPython { // time in NumPy shows under the line that called it
+			end.line, end.inPython = caller.line, true
 		}
 	}
 	return *end

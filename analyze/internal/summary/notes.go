@@ -45,6 +45,8 @@ var rankNotes = []struct {
 		"On %s, some Fortran calls bypassed MPI's C interface, so their bytes are not counted."},
 	{"sampling-stopped", func(p *profile.Process) bool { return p.Lost.Signal },
 		"Sampling stopped on %s because the program uses SIGURG itself, so the hotspots are incomplete."},
+	{"unknown-python", func(p *profile.Process) bool { return p.Lost.Python },
+		"The Python interpreter of %s is not one that gprof-mpi knows, so only native frames are shown. CPython 3.9 to 3.14 get Python's functions and lines."},
 	{"collector-replaced", func(p *profile.Process) bool { return p.Resumed },
 		"The collector of %s died during the job. Calls, bytes and times are whole; hotspots, counters and kernels are of the last part only, " +
 			"and the trace may lack calls after its death."},

@@ -181,7 +181,7 @@ func (n *nodeInMPI) moveSamplesIntoMPI(tables *profile.Reader, p *profile.Proces
 
 func (e *evidence) describe() *report.Unseen {
 	u := &report.Unseen{Ranks: e.ranks, Module: e.module.Path, Samples: e.samples, Functions: stats.TopShares(e.seconds, len(e.seconds)), Calls: e.calls}
-	file := human.Shorten(path.Base(u.Module), 32)
+	file := path.Base(u.Module)
 	var sampled string
 	if u.Samples > 0 {
 		sampled = fmt.Sprintf("%s fell in %s", human.Count(u.Samples, "sample"), u.Functions[0].Function)

@@ -1,11 +1,9 @@
 package waiting
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
-	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -22,12 +20,12 @@ func (x *explainer) explain(c *report.Culprit, r *rank, tables *view.Reader) {
 		c.Extra = partsOf(paths, total)
 		x.findNaps(&c.Extra, r, x.roomForNaps(r))
 		x.findUnsampledWork(&c.Extra, r)
-		x.nameFunction(c, r, paths, tables)
+		x.nameFunction(c, r, x.ownPathsOf(paths), tables)
 	}
 	// Windows may hold too few samples, or too little of the delay.
 	net := x.excessOf(r).Net
 	unexplained := c.Extra.UnknownSeconds >= c.Extra.Seconds()/2 && net >= c.Extra.Seconds()/2
-	if r.byTotals > 0 || !x.graph.Complete && unexplained && net > 0 && c.Function == nil {
+	if r.byTotals > 0 || !x.graph.Complete && unexplained && net > 0 && c.Function == nil && c.Parts == nil {
 		x.explainByTotals(c, r, tables)
 	}
 	switch extra := &c.Extra; {
@@ -35,7 +33,7 @@ func (x *explainer) explain(c *report.Culprit, r *rank, tables *view.Reader) {
 		c.Cause = report.NoCore
 	case extra.OffCPUSeconds > extra.ComputingSeconds+extra.UnknownSeconds:
 		c.Cause = report.OffCPU
-	case c.Function != nil:
+	case c.Function != nil || c.Parts != nil:
 		c.Cause = report.Computing
 	default:
 		c.Cause = report.UnknownCause
@@ -116,30 +114,4 @@ func hasSamplesEnough(extra report.ExtraTime, p *profile.Process) bool {
 	computing := extra.ComputingSeconds
 	notable := leastComputingShare * min(extra.Seconds(), p.Computing.Seconds())
 	return computing*float64(p.SampleRate) >= fewestExtraSamples && computing >= max(notable, extra.UnknownSeconds)
-}
-
-// nameFunction names the one with the most extra time, if there are samples enough to believe that.
-func (x *explainer) nameFunction(c *report.Culprit, r *rank, paths pathTimes, tables *view.Reader) {
-	p := r.narrowed
-	if !hasSamplesEnough(c.Extra, p) {
-		return
-	}
-	functions := map[string]float64{}
-	for _, path := range paths.inOrder() {
-		if path > work.NoCore {
-			functions[x.work.Paths[path].Function] += paths[path]
-		}
-	}
-	top := stats.TopKeys(functions, 1, cmp.Compare)
-	if len(top) == 0 || functions[top[0]] <= 0 {
-		return
-	}
-	ways := pathTimes{}
-	for path, seconds := range paths {
-		if x.work.Paths[path].Function == top[0] {
-			ways[path] = seconds
-		}
-	}
-	c.Function, c.CallPath = &top[0], x.work.Names(stats.TopKeys(ways, 1, cmp.Compare)[0])
-	c.FunctionSeconds, c.MedianFunctionSeconds = new(timesByFunction(p, tables)[top[0]]), new(x.medians()[top[0]])
 }

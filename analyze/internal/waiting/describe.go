@@ -2,8 +2,10 @@ package waiting
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -63,15 +65,18 @@ func (w *Analysis) describeCulprit(r *rank, usualSite func() int32, missed func(
 	return c
 }
 
-// siteShares lists the sites that have at least so many seconds.
+// siteShares lists the user's own places that have at least so many seconds, whatever the ways to them.
 func (w *Analysis) siteShares(seconds map[int32]float64, least float64) []report.SiteShare {
-	list := []report.SiteShare{}
-	for _, site := range stats.TopKeys(seconds, len(seconds), cmp.Compare) {
-		if seconds[site] >= least {
-			s := report.SiteShare{Name: w.sites[site].Function, Seconds: seconds[site]}
-			s.Caller, s.File, s.Line = w.sites[site].Position()
-			list = append(list, s)
-		}
+	type place struct {
+		frames.Site
+		through string
 	}
-	return list
+	list, indexes := []report.SiteShare{}, map[place]int{}
+	for _, site := range stats.TopKeys(seconds, len(seconds), cmp.Compare) {
+		path := w.sites[site].Path
+		i := stats.IndexOf(&list, indexes, place{path.Site, path.Through}, report.SiteShare{Name: path.Function, Origin: path.Origin()})
+		list[i].Seconds += seconds[site]
+	}
+	slices.SortStableFunc(list, func(a, b report.SiteShare) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	return slices.DeleteFunc(list, func(s report.SiteShare) bool { return s.Seconds < least })
 }

@@ -38,6 +38,7 @@ func (t pathTimes) subtract(seconds float64, mix pathTimes) {
 // explainer finds out what culprits did in their extra time. Any goroutine may use it.
 type explainer struct {
 	*Analysis
+	ordinary []*rank // never empty
 	// usualAt is what ordinary ranks do in the gaps at each place when they have no excess, and usual what one does in the whole run.
 	// Neither has the lack of a core, which is excused in them.
 	usualAt map[int32]pathTimes
@@ -48,10 +49,23 @@ type explainer struct {
 	medians func() map[string]float64
 	// usualUnsampled returns the same for the seconds of CPU time that are in no sample.
 	usualUnsampled func() float64
+	// lessUsualRun returns what the ordinary ranks do in the whole run, in the mean and negated.
+	lessUsualRun func() ownPaths
+
+	mutex         sync.Mutex
+	mediansWithin map[string]float64
 }
 
 func (w *Analysis) newExplainer() *explainer {
-	x := &explainer{Analysis: w, usualAt: map[int32]pathTimes{}}
+	ordinary := w.ordinaryRanks()
+	x := &explainer{Analysis: w, ordinary: ordinary, usualAt: map[int32]pathTimes{}, mediansWithin: map[string]float64{}}
+	x.lessUsualRun = sync.OnceValue(func() ownPaths {
+		usual, tables := ownPaths{}, new(view.Reader)
+		for _, r := range ordinary {
+			usual.addRun(r.narrowed, tables, -1/float64(len(ordinary)))
+		}
+		return usual
+	})
 	x.medians = sync.OnceValue(func() map[string]float64 { return medianTimes(w.view.Job) })
 	x.usualUnsampled = sync.OnceValue(func() float64 {
 		var all []float64
@@ -61,7 +75,6 @@ func (w *Analysis) newExplainer() *explainer {
 		return stats.NthWithZeros(all, len(all), (len(all)-1)/2)
 	})
 	x.hasSleep = slices.ContainsFunc(w.graph.Calls, func(c graph.Call) bool { return c.Has(graph.Slept) && !c.Has(graph.Closing) })
-	ordinary := w.ordinaryRanks()
 	byPlace, all := map[int32]*work.Tally{}, w.work.NewTally()
 	for _, r := range ordinary {
 		w.eachGap(r, func(id graph.CallID) {

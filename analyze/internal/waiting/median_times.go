@@ -9,51 +9,46 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// ownFunctions returns the number of each stack's innermost function outside the system's libraries, plus 1, or else 0.
-func ownFunctions(code *frames.NodeFunctions) []int32 {
-	system := make([]bool, len(code.List))
-	for i, key := range code.List {
-		system[i] = frames.IsSystemLibrary(key.Module)
-	}
-	own := make([]int32, len(code.Stacks))
-	for i, s := range code.Stacks {
-		if number := code.AtLocation[s.Location]; !system[number] {
-			own[i] = code.FirstNamed[number] + 1
-		} else if s.Caller >= 0 {
-			own[i] = own[s.Caller]
-		}
+func sampledRanks(job *profile.Job) []*profile.Process {
+	return slices.DeleteFunc(slices.Clone(job.Ranks), func(p *profile.Process) bool { return p.SampleRate == 0 })
+}
+
+// ownFunctions numbers the functions of a node's own frames.
+type ownFunctions struct {
+	names   []string
+	byStack []int32 // the first is for the samples without one
+}
+
+func numberOwnFunctions(code *frames.NodeFunctions) *ownFunctions {
+	own, numbers := &ownFunctions{byStack: make([]int32, len(code.Stacks)+1)}, map[string]int{}
+	for i := range own.byStack {
+		name := code.Own.Of(i - 1).Function
+		own.byStack[i] = int32(stats.IndexOf(&own.names, numbers, name, name))
 	}
 	return own
 }
 
 // medianTimes returns the lower median over the sampled ranks of what timesByFunction gives.
 func medianTimes(job *profile.Job) map[string]float64 {
-	ranks := slices.DeleteFunc(slices.Clone(job.Ranks), func(p *profile.Process) bool { return p.SampleRate == 0 })
+	ranks := sampledRanks(job)
 	all := map[string][][]float64{}
 	view.InBatches(ranks, func(tables *view.Reader, batch []int) map[string][]float64 {
 		var times stats.SparseSum
-		lists, byNode := map[string][]float64{}, map[*profile.Node][]int32{}
+		lists, byNode := map[string][]float64{}, map[*profile.Node]*ownFunctions{}
 		for _, i := range batch {
-			code := tables.FunctionsOf(ranks[i].Node)
-			own := stats.Cached(byNode, code.Node, func() []int32 { return ownFunctions(code) })
-			times.Reset(len(code.List) + 1)
+			own := stats.Cached(byNode, ranks[i].Node, func() *ownFunctions { return numberOwnFunctions(tables.FunctionsOf(ranks[i].Node)) })
+			times.Reset(len(own.names))
 			for _, s := range tables.Samples(ranks[i]) {
-				if s.Function == profile.None && s.Stack >= 0 {
-					times.Add(own[s.Stack], s.CPU.Seconds())
-				} else if s.Function == profile.None {
-					times.Add(0, s.CPU.Seconds())
+				if s.Function == profile.None {
+					times.Add(own.byStack[max(s.Stack, -1)+1], s.CPU.Seconds())
 				}
 			}
 			for _, number := range times.Numbers {
-				var name string
-				if number > 0 {
-					name = code.List[number-1].Name
-				}
-				list := lists[name]
+				list := lists[own.names[number]]
 				if len(list) == cap(list) && len(list) >= view.FewRanks {
 					list = slices.Grow(list, len(batch)-len(list))
 				}
-				lists[name] = append(list, times.Seconds[number])
+				lists[own.names[number]] = append(list, times.Seconds[number])
 			}
 		}
 		return lists
@@ -69,17 +64,40 @@ func medianTimes(job *profile.Job) map[string]float64 {
 	return medians
 }
 
-// timesByFunction returns a rank's CPU time in each of the program's functions, with that in the system's libraries that it calls.
+// timesByFunction returns a rank's CPU time in each of the user's functions, with that in the libraries that it calls.
 func timesByFunction(p *profile.Process, tables *view.Reader) map[string]float64 {
-	code, seconds := tables.FunctionsOf(p.Node), map[string]float64{}
+	own, seconds := tables.FunctionsOf(p.Node).Own, map[string]float64{}
 	for _, s := range tables.Samples(p) {
-		stack := s.Stack
-		for stack >= 0 && frames.IsSystemLibrary(code.List[code.Innermost(stack)].Module) {
-			stack = code.Stacks[stack].Caller
-		}
-		if s.Function == profile.None && stack >= 0 {
-			seconds[code.List[code.Innermost(stack)].Name] += s.CPU.Seconds()
+		if name := own.Of(s.Stack).Function; s.Function == profile.None && name != "" {
+			seconds[name] += s.CPU.Seconds()
 		}
 	}
 	return seconds
+}
+
+// timeWithin returns a rank's CPU time outside MPI in a function and all that it calls.
+func timeWithin(p *profile.Process, function string, tables *view.Reader) (seconds float64) {
+	within := tables.FunctionsOf(p.Node).StacksWithin(function)
+	for _, s := range tables.Samples(p) {
+		if s.Function == profile.None && s.Stack >= 0 && within[s.Stack] {
+			seconds += s.CPU.Seconds()
+		}
+	}
+	return seconds
+}
+
+// medianWithin returns the lower median of that over the sampled ranks.
+func (x *explainer) medianWithin(function string) float64 {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	return stats.Cached(x.mediansWithin, function, func() float64 {
+		ranks := sampledRanks(x.view.Job)
+		all := make([]float64, len(ranks))
+		view.EachBatch(ranks, func(tables *view.Reader, batch []int) {
+			for _, i := range batch {
+				all[i] = timeWithin(ranks[i], function, tables)
+			}
+		})
+		return stats.NthWithZeros(all, len(all), (len(all)-1)/2)
+	})
 }

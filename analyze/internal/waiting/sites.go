@@ -6,8 +6,14 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
+// Site is a place from which an MPI function is called, and the way there.
+type Site struct {
+	frames.Site
+	Path frames.CallPath
+}
+
 // Sites returns the call sites of the whole job's traces. It must not be changed.
-func (w *Analysis) Sites() []frames.Site {
+func (w *Analysis) Sites() []Site {
 	if w == nil {
 		return nil
 	}
@@ -18,7 +24,7 @@ func (w *Analysis) Sites() []frames.Site {
 func (w *Analysis) numberSites() {
 	g := w.graph
 	w.siteOf = make([]int32, len(g.Calls))
-	numbers := map[frames.Site]int{}
+	numbers := map[Site]int{}
 	byNode := map[*profile.Node]map[uint64]int{}
 	for i := range g.Lines {
 		line := &g.Lines[i]
@@ -36,12 +42,13 @@ func (w *Analysis) numberSites() {
 }
 
 // siteAt allows for the end of a trace, which is no call of the program's, and for a site that was dropped for room.
-func siteAt(node *profile.Node, function, location int) frames.Site {
+func siteAt(node *profile.Node, function, location int) Site {
 	if function < 0 {
-		return frames.Site{}
+		return Site{}
 	}
 	if location < 0 {
-		return frames.Site{Function: node.Functions[function].Name}
+		site := frames.Site{Function: node.Functions[function].Name}
+		return Site{site, frames.CallPath{Site: site}}
 	}
-	return frames.SiteOf(node, function, location)
+	return Site{frames.SiteOf(node, function, location), frames.CallPathOf(node, function, location)}
 }

@@ -2,6 +2,7 @@ package waiting
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
@@ -82,7 +83,7 @@ func (x *explainer) explainByTotals(c *report.Culprit, r *rank, tables *view.Rea
 	const anyFunction = work.NoCore + 1
 	c.Extra = partsOf(pathTimes{anyFunction: running, work.NoCore: noCore, work.Unknown: net - running - noCore}, net)
 	x.findNaps(&c.Extra, r, net)
-	if hasSamplesEnough(c.Extra, r.narrowed) && len(top) > 0 {
-		c.Function, c.FunctionSeconds, c.MedianFunctionSeconds = &top[0], new(own[top[0]]), new(medians[top[0]])
-	}
+	extra := maps.Clone(x.lessUsualRun())
+	extra.addRun(r.narrowed, tables, 1)
+	x.nameFunction(c, r, extra, tables)
 }

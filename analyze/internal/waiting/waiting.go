@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
@@ -23,7 +22,7 @@ type Analysis struct {
 	work  *work.Work
 	view  *view.View
 
-	sites  []frames.Site
+	sites  []Site
 	siteOf []int32         // of each call
 	totals []delays.Totals // of each line
 	// ranks holds those that are in the graph, and inOrder the same as a list.

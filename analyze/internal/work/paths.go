@@ -18,28 +18,40 @@ const (
 	NoCore
 )
 
-// Path is a function and the way to it. Time in the system's libraries goes to the program's function that called them.
+// Path is a function and the way to it. Time in the system's libraries goes to the function that called them.
 type Path struct {
 	// Caller is an earlier path, or Unknown for the outermost function.
 	Caller PathID
 	// Function is empty for Unknown, Asleep and NoCore.
 	Function string
+	// Own is the path that ends with this one's own frame, whose standing it has.
+	Own      PathID
+	standing frames.Standing
 }
 
-// Names returns the functions of a path, outermost first.
-func (w *Work) Names(path PathID) (names []string) {
-	for ; path > NoCore; path = w.Paths[path].Caller {
+// OwnFunction returns the function of a path's own frame.
+func (w *Work) OwnFunction(path PathID) string { return w.Paths[w.Paths[path].Own].Function }
+
+// OwnNames returns the user's functions on a path, outermost first.
+func (w *Work) OwnNames(path PathID) (names []string) {
+	standing := w.Paths[path].standing
+	for path = w.Paths[path].Own; path > NoCore && w.Paths[path].standing == standing; path = w.Paths[w.Paths[path].Caller].Own {
 		names = append(names, w.Paths[path].Function)
 	}
 	slices.Reverse(names)
-	return names
+	return slices.Compact(names)
 }
 
 // pathTable numbers the paths of all nodes' stacks as it meets them.
 type pathTable struct {
 	list    []Path
-	numbers map[Path]int
+	numbers map[pathKey]PathID
 	ofStack map[nodeStack]PathID
+}
+
+type pathKey struct {
+	caller   PathID
+	function string
 }
 
 type nodeStack struct {
@@ -48,7 +60,7 @@ type nodeStack struct {
 }
 
 func newPathTable() *pathTable {
-	return &pathTable{list: make([]Path, NoCore+1), numbers: map[Path]int{}, ofStack: map[nodeStack]PathID{}}
+	return &pathTable{list: make([]Path, NoCore+1), numbers: map[pathKey]PathID{}, ofStack: map[nodeStack]PathID{}}
 }
 
 func (t *pathTable) of(node *profile.Node, stack int) PathID {
@@ -60,12 +72,23 @@ func (t *pathTable) of(node *profile.Node, stack int) PathID {
 		if frames.IsSystemLibrary(frames.ModuleOf(node, location)) {
 			return path
 		}
-		for _, f := range slices.Backward(frames.WithoutHeaders(frames.At(node, location))) {
-			if f.Function != t.list[path].Function && f.Function != "_start" && f.Function != "" {
-				inner := Path{path, f.Function}
-				path = PathID(stats.IndexOf(&t.list, t.numbers, inner, inner))
+		steps := frames.AppendSteps(nil, node, location)
+		for _, step := range steps[:len(frames.WithoutHeaders(frames.At(node, location)))] {
+			if step.Function != t.list[path].Function && step.Function != "_start" && step.Function != "" {
+				path = t.callee(path, step)
 			}
 		}
 		return path
+	})
+}
+
+func (t *pathTable) callee(caller PathID, step frames.Step) PathID {
+	return stats.Cached(t.numbers, pathKey{caller, step.Function}, func() PathID {
+		id, path := PathID(len(t.list)), Path{caller, step.Function, t.list[caller].Own, t.list[caller].standing}
+		if step.Standing >= path.standing {
+			path.Own, path.standing = id, step.Standing
+		}
+		t.list = append(t.list, path)
+		return id
 	})
 }

@@ -1,13 +1,15 @@
 package work
 
 import (
+	"slices"
+
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
-// siteTable numbers call sites from 1, equally on all nodes.
+// siteTable numbers call sites from 1, with the ways to them, equally on all nodes.
 type siteTable struct {
 	numbers map[siteAddress]int32
 	byNode  map[*profile.Node][]int32 // by location
@@ -16,6 +18,7 @@ type siteTable struct {
 type siteAddress struct {
 	module  string
 	address uint64
+	caller  int32 // its number, or 0
 }
 
 // numberPlaces returns the place of each call, and the number of places.
@@ -49,8 +52,18 @@ func (t *siteTable) number(node *profile.Node, known []int32, location int32) in
 		return 0
 	}
 	if known[location] == 0 {
-		address := siteAddress{frames.ModuleOf(node, int(location)), node.Locations[location].Address}
-		known[location] = stats.Cached(t.numbers, address, func() int32 { return int32(len(t.numbers) + 1) })
+		locations := []int{int(location)}
+		for path := node.Locations[location].Path - 1; path >= 0 && node.Paths[path].Caller >= 0; {
+			path = node.Paths[path].Caller
+			locations = append(locations, node.Paths[path].Location)
+		}
+		met := map[int]bool{} // the depth of a recursion changes no code
+		for _, l := range slices.Backward(locations) {
+			if !met[l] {
+				address := siteAddress{frames.ModuleOf(node, l), node.Locations[l].Address, known[location]}
+				met[l], known[location] = true, stats.Cached(t.numbers, address, func() int32 { return int32(len(t.numbers) + 1) })
+			}
+		}
 	}
 	return known[location]
 }

@@ -131,7 +131,7 @@ func TestPartsAddUpToTheGap(t *testing.T) {
 	var sum float64
 	for path, seconds := range tally.Seconds() {
 		sum += seconds
-		if names := w.Names(path); path != Asleep && (len(names) != 2 || names[0] != "main" || !slices.Contains(functions[1:], names[1])) {
+		if names := w.OwnNames(path); path != Asleep && (len(names) != 2 || names[0] != "main" || !slices.Contains(functions[1:], names[1])) {
 			t.Errorf("a path is %q", names)
 		}
 	}

@@ -11,15 +11,12 @@ import (
 
 // kindOf says what a module is to the programs of a job.
 func (t *Tree) kindOf(m *module) profile.ModuleKind {
-	t.mutex.Lock()
-	programs := t.programs
-	t.mutex.Unlock()
 	switch {
 	case m.script != nil:
 		return profile.Script
 	case m.interpreter:
 		return profile.Interpreter
-	case m.cLibrary || m.path == vdso || isInstalledApart(m.path, programs):
+	case m.cLibrary || m.path == vdso || isInstalledApart(m.path, t.programsSoFar()):
 		return profile.Installed
 	}
 	return ""
@@ -71,4 +68,27 @@ func isInstalledApart(library string, programs []string) bool {
 		return true
 	}
 	return prefix != "" && !slices.Contains(programs, library) && !slices.ContainsFunc(programs, inPrefix)
+}
+
+// isInstalledHeader reports whether a file of source lies in the folder include of the system, or beside an installed library that the job has loaded.
+func (t *Tree) isInstalledHeader(file string) bool {
+	prefix, _, found := strings.Cut(file, "/include/")
+	if !found {
+		return false
+	}
+	installed, known := t.headerPrefixes[prefix]
+	if !known {
+		programs, within := t.programsSoFar(), func(path string) bool { return strings.HasPrefix(path, prefix+"/") }
+		installed = strings.HasPrefix(file, "/usr/include/") || strings.HasPrefix(file, "/usr/lib") ||
+			!slices.ContainsFunc(programs, within) &&
+				slices.ContainsFunc(t.modules.allMapped(), func(m *module) bool { return within(m.path) && isInstalledApart(m.path, programs) })
+		t.headerPrefixes[prefix] = installed
+	}
+	return installed
+}
+
+func (t *Tree) programsSoFar() []string {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.programs
 }

@@ -35,17 +35,18 @@ type Tree struct {
 	replays *replay.Node
 
 	// These belong to the goroutine that fills the tables.
-	named  int          // locations that have their frames
-	judged map[int]bool // modules that have their kind
-	mixes  map[replay.Function]instructionMixes
-	mpi    map[*module]*mpiCode
+	named          int             // locations that have their frames
+	judged         map[int]bool    // modules that have their kind
+	headerPrefixes map[string]bool // whether each is installed
+	mixes          map[replay.Function]instructionMixes
+	mpi            map[*module]*mpiCode
 }
 
 // NewTree returns an empty tree.
 func NewTree(modules *Modules) *Tree {
 	return &Tree{
 		modules: modules, index: map[treeEntry]int{}, replays: replay.NewNode(),
-		judged: map[int]bool{}, mixes: map[replay.Function]instructionMixes{}, mpi: map[*module]*mpiCode{},
+		headerPrefixes: map[string]bool{}, judged: map[int]bool{}, mixes: map[replay.Function]instructionMixes{}, mpi: map[*module]*mpiCode{},
 	}
 }
 
@@ -108,6 +109,9 @@ func (t *Tree) Name(node *profile.Node) {
 		}
 		var problem error
 		l.Frames, problem = m.framesAt(l.Address)
+		for i := range l.Frames {
+			l.Frames[i].Declared.Installed = t.isInstalledHeader(l.Frames[i].Declared.File)
+		}
 		if problem != nil {
 			file.Problem = problem.Error()
 		}

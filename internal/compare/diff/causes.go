@@ -107,7 +107,7 @@ func findSharedCore(_ *Comparison, a, b *side) []Cause {
 	case competitor.thread.MPIHelper:
 		who = "a busy thread of the MPI library"
 	case len(competitor.thread.Hotspots) > 0:
-		who += fmt.Sprintf(" (in %s)", human.Shorten(competitor.thread.Hotspots[0].Function, 40))
+		who += fmt.Sprintf(" (in %s)", competitor.thread.Hotspots[0].Function)
 	}
 	how := "shares CPU %s with"
 	if len(cpuset.Set{}.Add(x.thread.AllowedCPUs)) == 1 {
@@ -182,7 +182,7 @@ func findHotspots(c *Comparison, a, b *side) (causes []Cause) {
 			continue
 		}
 		message := fmt.Sprintf("B computes %s in %s: %s.", moreOrLess(h.SelfSeconds.Pair, "longer", "less"),
-			human.Shorten(h.Function, 60), bothValues(h.SelfSeconds.Pair, human.Seconds))
+			h.Function, bothValues(h.SelfSeconds.Pair, human.Seconds))
 		for _, t := range topics() {
 			if t.rewordHotspot != nil {
 				message = t.rewordHotspot(c, h, message)

@@ -74,7 +74,7 @@ func findGPUWork(c *Comparison, a, b *side) (causes []Cause) {
 		if !w.Seconds.Significant {
 			continue
 		}
-		what := "the kernel " + human.Shorten(w.Name, 60)
+		what := "the kernel " + w.Name
 		if w.Kind == "copy" {
 			what = w.Name + " copies"
 		}

@@ -58,6 +58,7 @@ func compareHotspots(c *Comparison, a, b *side) {
 	if a.Sampling == nil && b.Sampling == nil {
 		return
 	}
+	a.takeNamesOf(b)
 	pairs := join(byName(a.Hotspots), byName(b.Hotspots), func(h *report.Hotspot) string { return h.Function })
 	list := make([]Hotspot, len(pairs))
 	same := sameCommand(a, b)

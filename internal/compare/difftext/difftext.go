@@ -27,9 +27,9 @@ func table[T any](p *page, heading []string, items []T, limit int, noun string, 
 	p.more(len(items)-limit, noun)
 }
 
-// Write writes a comparison in 80 columns. A new source of data adds one line here.
-func Write(w io.Writer, c *diff.Comparison, color bool) error {
-	p := &page{terminal.Page{Color: color, Fit: true}}
+// Write writes a comparison, for a page of so many columns. A new source of data adds one line here.
+func Write(w io.Writer, c *diff.Comparison, color bool, columns int) error {
+	p := &page{terminal.Page{Color: color, Columns: columns, Fit: true}}
 	p.conclusion(c)
 	p.overview(c)
 	p.setup(c.Setup)
@@ -139,7 +139,7 @@ func (p *page) hotspots(list []diff.Hotspot) {
 	})
 	for _, h := range list[:min(len(list), limit)] {
 		if k := h.Kernel; k != nil && k.Changed {
-			p.Paragraph(terminal.Normal, fmt.Sprintf("The kernel of %s went from (%s) to (%s).", human.Shorten(h.Function, 60), *k.A, *k.B))
+			p.Paragraph(terminal.Normal, fmt.Sprintf("The kernel of %s went from (%s) to (%s).", h.Function, *k.A, *k.B))
 		}
 	}
 }

@@ -21,7 +21,7 @@ func wantFitAndValid(t *testing.T, a, b diff.Run) {
 	c, err := diff.Compare([]diff.Run{a}, []diff.Run{b}, diff.Options{FailAbove: new(5.0)})
 	var text strings.Builder
 	if err == nil {
-		err = Write(&text, c, false)
+		err = Write(&text, c, false, 0)
 	}
 	if err != nil {
 		t.Fatal(err)

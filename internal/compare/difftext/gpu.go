@@ -7,7 +7,7 @@ import (
 
 func (p *page) gpu(list []diff.GPUWork) {
 	table(p, []string{"<GPU kernel or copy", "calls A", "B", "time A", "B", "B/A "}, list, 12, "row", func(w diff.GPUWork) []string {
-		name := human.Shorten(w.Name, 28)
+		name := w.Name
 		if w.Kind == "copy" {
 			name = "copy " + name
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -175,15 +176,6 @@ func hotspot(r *analyze.Report, _ *Question, a *Answer) (any, error) {
 	return top.Function, nil
 }
 
-// isNamed lets a name leave out its namespace, module, template arguments and Fortran's underscore.
-func isNamed(function, name string) bool {
-	bare := function
-	if at := strings.IndexByte(function, '<'); at > 0 && strings.HasSuffix(function, ">") {
-		bare = function[:at]
-	}
-	return function == name || bare == name || bare == name+"_" || strings.HasSuffix(bare, "::"+name)
-}
-
 // hottestWithin returns the function that takes most of the time within a named one, with its share. That is often the named one itself.
 func hottestWithin(r *analyze.Report, name string) (work *report.Hotspot, share float64) {
 	type key struct{ function, module string }
@@ -197,7 +189,7 @@ func hottestWithin(r *analyze.Report, name string) (work *report.Hotspot, share 
 	var all float64
 	for s := range r.Stacks() {
 		within := slices.ContainsFunc(s.Places, func(p analyze.Place) bool {
-			return slices.ContainsFunc(p.Frames, func(f profile.Frame) bool { return isNamed(f.Function, name) })
+			return slices.ContainsFunc(p.Frames, func(f profile.Frame) bool { return funcname.IsNamed(f.Function, name) })
 		})
 		if !within || s.CPU == 0 {
 			continue
@@ -233,7 +225,7 @@ func kernel(r *analyze.Report, q *Question, a *Answer) (any, error) {
 		return nil, fmt.Errorf("the time of %s is spread over several functions, of which %s has the most; --function picks one", q.Function, h.Function)
 	case h.Kernel == nil:
 		return nil, fmt.Errorf("%s has too few samples (%d) for a verdict; it must compute for longer", h.Function, h.Samples)
-	case !isNamed(h.Function, q.Function):
+	case !funcname.IsNamed(h.Function, q.Function):
 		a.addEvidence("%s spends %s of its time in %s.", q.Function, human.Percent(share), h.Function)
 	}
 	a.addEvidence("%s: %s.", h.Function, h.Kernel.Summary)

@@ -1,6 +1,7 @@
 package human
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -20,12 +21,22 @@ func Break(text string, columns int) []string {
 	return strings.Split(widths.Wrap(Plain(text), columns), "\n")
 }
 
-// Shorten fits a function's name into so many columns. Template arguments go first, and then its middle.
+var (
+	outerScopes = regexp.MustCompile(`(?:(?:\w+|\(anonymous namespace\))::)+(\w+::)`)
+	anyScopes   = regexp.MustCompile(`(?:(?:\w+(?:<>)?|\(anonymous namespace\))::)+`)
+)
+
+// omissions leave out more and more of a function's name, what says least first.
+var omissions = []func(string) string{
+	func(name string) string { return outerScopes.ReplaceAllString(name, "$1") },
+	func(name string) string { return withoutArguments(name, '<', '>') },
+	func(name string) string { return anyScopes.ReplaceAllString(name, "") },
+	func(name string) string { return withoutArguments(name, '(', ')') },
+}
+
+// Shorten fits a function's name into so many columns. Namespaces and arguments go first, and then its middle.
 func Shorten(name string, columns int) string {
-	name = Plain(name)
-	if Width(name) > columns && strings.Count(name, "<") == strings.Count(name, ">") {
-		name = withoutTemplateArguments(name)
-	}
+	name = withOmissions(Plain(name), columns)
 	if Width(name) <= columns {
 		return name
 	}
@@ -33,19 +44,62 @@ func Shorten(name string, columns int) string {
 	return head + widths.TruncatePrefix(name, columns-Width(head), "...")
 }
 
-func withoutTemplateArguments(name string) string {
+func withOmissions(name string, columns int) string {
+	for _, omit := range omissions {
+		if Width(name) > columns {
+			name = omit(name)
+		}
+	}
+	return name
+}
+
+// withoutArguments empties the brackets that follow an identifier. So Python's <module> and a line in parentheses stay.
+func withoutArguments(name string, open, closing byte) string {
+	var kept strings.Builder
+	for i := 0; i < len(name); i++ {
+		kept.WriteByte(name[i])
+		if name[i] == open && i > 0 && (isIdentifier(name[i-1]) || name[i-1] == '>') {
+			i = max(i, closingOf(name, i, open, closing)-1)
+		}
+	}
+	return kept.String()
+}
+
+func isIdentifier(c byte) bool {
+	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+}
+
+// closingOf returns the index of the bracket that closes the one at an index, or -1.
+func closingOf(text string, at int, open, closing byte) int {
 	depth := 0
-	return strings.Map(func(r rune) rune {
-		if r == '>' {
+	for i := at; i < len(text); i++ {
+		switch text[i] {
+		case open:
+			depth++
+		case closing:
 			depth--
 		}
-		inside := depth > 0
-		if r == '<' {
-			depth++
+		if depth == 0 {
+			return i
 		}
-		if inside {
-			return -1
+	}
+	return -1
+}
+
+// ShortenNames leaves namespaces and arguments out of those names in a text that take over so many columns.
+func ShortenNames(text string, columns int) string {
+	var result strings.Builder
+	for start, i := 0, 0; i <= len(text); i++ {
+		switch {
+		case i == len(text) || text[i] == ' ' && !strings.HasSuffix(text[:i], "(anonymous"):
+			result.WriteString(withOmissions(text[start:i], columns) + text[i:min(i+1, len(text))])
+			start = i + 1
+		case i == start || !isIdentifier(text[i-1]) && text[i-1] != '>':
+		case text[i] == '<':
+			i = max(i, closingOf(text, i, '<', '>'))
+		case text[i] == '(':
+			i = max(i, closingOf(text, i, '(', ')'))
 		}
-		return r
-	}, name)
+	}
+	return result.String()
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
-// Columns is the width of text for a terminal.
+// Columns is the width of text where nothing gives another.
 const Columns = 80
+
+// Unlimited is the width of a pipe or a file. Its paragraphs are wrapped, and nothing is shortened.
+const Unlimited = -1
 
 // Style is how a terminal shows a line.
 type Style string
@@ -27,8 +30,43 @@ const (
 type Page struct {
 	strings.Builder
 	Color bool
-	// Fit keeps within Columns by breaking long words, and by shortening a table's first column.
+	// Columns is the terminal's width, or Unlimited, or 0 for the usual one.
+	Columns int
+	// Fit breaks the words that are too long for a terminal's line.
 	Fit bool
+}
+
+// Width returns the columns that the page is laid out for.
+func (p *Page) Width() int {
+	const narrowest = 40
+	if p.Columns <= 0 {
+		return Columns
+	}
+	return max(p.Columns, narrowest)
+}
+
+// Clip cuts the end of a text that does not fit a terminal's line beside so many other columns.
+func (p *Page) Clip(text string, others int) string {
+	if p.Columns == Unlimited {
+		return text
+	}
+	return human.Clip(text, p.Width()-others)
+}
+
+// Shorten does the same for a function's name.
+func (p *Page) Shorten(name string, others int) string {
+	if p.Columns == Unlimited {
+		return name
+	}
+	return human.Shorten(name, p.Width()-others)
+}
+
+// ShortenNames shortens the functions in a sentence that would take most of a terminal's line.
+func (p *Page) ShortenNames(text string) string {
+	if p.Columns == Unlimited {
+		return text
+	}
+	return human.ShortenNames(text, p.Width()*3/5)
 }
 
 // Print writes the page out.
@@ -58,11 +96,12 @@ func (p *Page) Paragraph(s Style, text string) { p.Item(s, "", text) }
 
 // Item writes a paragraph that hangs from a label.
 func (p *Page) Item(s Style, label, text string) {
+	const widest = 120 // longer lines are hard to read
 	indent := human.Width(label)
-	for _, line := range Wrap(text, Columns-indent) {
+	for _, line := range Wrap(p.ShortenNames(text), min(p.Width(), widest)-indent) {
 		pieces := []string{line}
-		if p.Fit {
-			pieces = human.Break(line, Columns-indent)
+		if p.Fit && p.Columns != Unlimited {
+			pieces = human.Break(line, p.Width()-indent)
 		}
 		for _, piece := range pieces {
 			p.Line(s, label+piece)

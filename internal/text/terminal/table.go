@@ -7,6 +7,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
+const separator = "  "
+
 // Rows returns a row for each of the first items, up to limit.
 func Rows[T any](items []T, limit int, row func(T) []string) (rows [][]string) {
 	for _, item := range items[:min(len(items), limit)] {
@@ -16,9 +18,8 @@ func Rows[T any](items []T, limit int, row func(T) []string) (rows [][]string) {
 }
 
 // Table writes a gap, a heading and the rows, if there are any. A row may end early.
-// Columns are aligned right, but left if their heading starts with <.
+// Columns are aligned right, but left if their heading starts with <. Those are shortened to fit a terminal, the widest first.
 func (p *Page) Table(heading []string, rows [][]string) {
-	const separator, narrowestFirstColumn = "  ", 10
 	if len(rows) == 0 {
 		return
 	}
@@ -36,7 +37,7 @@ func (p *Page) Table(heading []string, rows [][]string) {
 	line := func(cells []string) string {
 		padded := make([]string, len(cells))
 		for i, cell := range cells {
-			cell = human.Shorten(cell, widths[i])
+			cell = shortened(cell, widths[i])
 			if padding := strings.Repeat(" ", widths[i]-human.Width(cell)); left[i] {
 				padded[i] = cell + padding
 			} else {
@@ -45,12 +46,63 @@ func (p *Page) Table(heading []string, rows [][]string) {
 		}
 		return strings.Join(padded, separator)
 	}
-	if excess := human.Width(line(titles)) - Columns; p.Fit && excess > 0 {
-		widths[0] = min(widths[0], max(widths[0]-excess, narrowestFirstColumn))
+	if p.Columns != Unlimited {
+		narrow(widths, left, human.Width(line(titles))-p.Width())
 	}
 	p.Gap()
 	p.Line(Bold, line(titles))
 	for _, row := range rows[1:] {
 		p.Line(Normal, line(row))
+	}
+}
+
+// TableWithText is Table for a last column of phrases. In a terminal those go on in further lines, and are not cut.
+func (p *Page) TableWithText(heading []string, rows [][]string) {
+	const narrowest = 24
+	last, room := len(heading)-1, p.Width()
+	for i, title := range heading[:last] {
+		width := human.Width(strings.TrimPrefix(title, "<"))
+		for _, row := range rows {
+			width = max(width, human.Width(row[i]))
+		}
+		room -= width + len(separator)
+	}
+	var folded [][]string
+	for _, row := range rows {
+		if p.Columns == Unlimited || row[last] == "" {
+			folded = append(folded, row)
+			continue
+		}
+		cells := slices.Clone(row[:last])
+		for _, line := range Wrap(human.ShortenNames(row[last], max(room, narrowest)), max(room, narrowest)) {
+			folded, cells = append(folded, append(cells, line)), make([]string, last)
+		}
+	}
+	p.Table(heading, folded)
+}
+
+// shortened keeps a cell's indentation.
+func shortened(cell string, columns int) string {
+	name := strings.TrimLeft(cell, " ")
+	if indent := len(cell) - len(name); indent < columns/2 {
+		return cell[:indent] + human.Shorten(name, columns-indent)
+	}
+	return human.Shorten(cell, columns)
+}
+
+// narrow takes some columns off those that may lose any.
+func narrow(widths []int, may []bool, excess int) {
+	const narrowest = 10
+	for ; excess > 0; excess-- {
+		widest := -1
+		for i, width := range widths {
+			if may[i] && width > narrowest && (widest < 0 || width > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			return
+		}
+		widths[widest]--
 	}
 }

@@ -124,10 +124,18 @@ func namedRanks(r *analyze.Report) map[int32]bool {
 
 // addSummary starts from a copy of the whole report, so that whatever a report gains reaches the page.
 func (g *gatherer) addSummary() {
-	const maxKernels = 200
+	const maxKernels, longestNameInText = 200, 80
 	s := g.report.Report
 	s.Ranks, s.Regions, s.Groups, s.Hotspots = nil, nil, nil, nil
 	s.MPI = report.MPI{}
+	s.Conclusion, s.Findings = human.ShortenNames(s.Conclusion, longestNameInText), slices.Clone(s.Findings)
+	for i := range s.Findings {
+		f := &s.Findings[i]
+		f.Message, f.Evidence = human.ShortenNames(f.Message, longestNameInText), slices.Clone(f.Evidence)
+		for j, line := range f.Evidence {
+			f.Evidence[j] = human.ShortenNames(line, longestNameInText)
+		}
+	}
 	for _, h := range g.report.Hotspots {
 		switch {
 		case h.Kernel == nil && (len(h.Counters) == 0 || h.Samples == 0):

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
@@ -40,6 +41,12 @@ func GatherDiff(c *diff.Comparison, sides [2]*analyze.Report) (*DiffData, error)
 			return nil, analyze.ErrNoDetail
 		}
 		self := selfSeconds(r, rows)
+		if side == 0 {
+			renames := diff.Renames(r.Hotspots, sides[1].Hotspots)
+			for i, f := range rows.Frames {
+				rows.Frames[i].Function = cmp.Or(renames[f.Function], f.Function)
+			}
+		}
 		for i, index := range joined.addLargest(rows.Frames, self, len(self)) {
 			selfOfSide[side][index] += self[i]
 		}

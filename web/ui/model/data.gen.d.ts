@@ -7,6 +7,7 @@ declare namespace breakdown {
     file: string;
     line: number;
     module: string;
+    through: string;
     address: string;
   }
 }
@@ -579,6 +580,28 @@ declare namespace report {
 }
 
 declare namespace report {
+  interface CallPath {
+    name: string;
+    caller: string | null;
+    file: string | null;
+    line: number | null;
+    through?: string;
+    path?: Array<string>;
+    module?: string;
+    address?: string;
+    partial?: boolean;
+    calls: number;
+    seconds: number;
+    min_seconds: number | null;
+    max_seconds: number | null;
+    bytes_sent: number | null;
+    bytes_received: number | null;
+    untimed_calls?: number;
+    waiting_seconds?: number;
+  }
+}
+
+declare namespace report {
   interface CallSite {
     name: string;
     caller: string | null;
@@ -669,6 +692,11 @@ declare namespace report {
     call_path?: Array<string>;
     function_seconds: number | null;
     median_function_seconds: number | null;
+    function_share?: number;
+    file?: string;
+    line?: number;
+    through?: string;
+    parts?: Array<report.Share>;
     late_for: report.SiteShare | null;
     waited_in: Array<report.SiteShare>;
   }
@@ -680,6 +708,8 @@ declare namespace report {
     caller: string | null;
     file: string | null;
     line: number | null;
+    through?: string;
+    path?: Array<string>;
     seconds: number;
     peer?: number;
     root?: number;
@@ -834,6 +864,8 @@ declare namespace report {
     over_ranks?: report.Range;
     lines?: Array<report.Line>;
     callers: Array<report.Share>;
+    own?: report.OwnTime;
+    reached_from?: Array<report.Reach>;
     kernel: report.Kernel | null;
     maybe_mpi?: boolean;
     counters: Record<string, number>;
@@ -910,6 +942,7 @@ declare namespace report {
   interface MPI {
     functions: Array<report.Function>;
     call_sites: Array<report.CallSite>;
+    call_paths: Array<report.CallPath>;
     communicators: Array<report.Communicator>;
     traffic: Array<report.Traffic>;
     incomplete?: boolean;
@@ -952,6 +985,14 @@ declare namespace report {
     wrapper_seconds: number;
     sampling_seconds: number;
     collector_seconds: number;
+  }
+}
+
+declare namespace report {
+  interface OwnTime {
+    seconds: number;
+    lines?: Array<report.Line>;
+    through: Array<report.Share>;
   }
 }
 
@@ -1008,6 +1049,17 @@ declare namespace report {
     gpu?: report.GPUActivity;
     current_call: report.CurrentCall | null;
     stack?: Array<string>;
+  }
+}
+
+declare namespace report {
+  interface Reach {
+    caller: string | null;
+    file: string | null;
+    line: number | null;
+    through?: string;
+    path?: Array<string>;
+    seconds: number;
   }
 }
 
@@ -1091,6 +1143,8 @@ declare namespace report {
     caller: string | null;
     file: string | null;
     line: number | null;
+    through?: string;
+    path?: Array<string>;
     seconds: number;
   }
 }

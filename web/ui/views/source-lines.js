@@ -47,7 +47,8 @@ export function sourceLines({ data, choice, rest }, { own, names, estimated }) {
     : [numbers("own", "Self", (row) => row.own, seconds, { estimated }), numbers("share", "Share", (row) => row.own / own.sum, percent, { estimated }),
       { id: "bar", title: "", kind: "bar", cell: (row) => bar(row.own / full, "compute", estimated) }];
   return [
-    remark("Only code that was compiled with -g has lines. An optimiser can move time to a neighbouring line."),
+    remark("Only Python, and code that was compiled with -g, has lines. A line of Python includes the native code that it calls. "
+      + "An optimiser can move time to a neighbouring line."),
     table({
       id: "lines", rows, sort: rest ? "-change" : "-own", page: 30, columns: [
         { id: "line", title: "Line", kind: "text", value: (row) => `${row.file}:${row.line}`, cell: (row) => sourceLocation(row.file, row.line) },

@@ -32,8 +32,9 @@ export function nameCriticalPath(detail) {
 }
 
 /** @param {breakdown.Site} site */
-function placeOf({ caller, file, line }) {
-  return [caller, line > 0 && `${file.slice(file.lastIndexOf("/") + 1)}:${line}`].filter(Boolean).join(" at ");
+function placeOf({ caller, file, line, through }) {
+  const place = [caller, line > 0 && `${file.slice(file.lastIndexOf("/") + 1)}:${line}`].filter(Boolean).join(" at ");
+  return through ? `${place}, through ${through}` : place;
 }
 
 /**

@@ -109,15 +109,20 @@ function functionsAndSites(context) {
   const about = rest ? `The chosen ${nameRanks(choice.ranks)} and the rest, as a mean over the ranks of each.` : "Summed over ranks and threads.";
   /** @type {Column<{key: number}>} */
   const name = { id: "name", title: "Function", kind: "name", value: (row) => sites[row.key].name, cell: (row) => functionLink(sites[row.key].name) };
+  /** @type {Column<{key: number}>} */
+  const through = {
+    id: "through", title: "Through", kind: "name", value: (row) => sites[row.key].through,
+    cell: (row) => h("span", { class: "symbol", title: sites[row.key].through }, sites[row.key].through),
+  };
   return [
     panel("functions", "MPI functions", [inSpan ? counted : `Every call is counted${timed}. `, about],
       callTable(context, "functions", (site) => firstSite.get(sites[site].name) ?? site, [name]),
       data.report.waiting && choice.thread !== null && remark("Waiting is not known by thread.")),
-    panel("sites", "Call sites", ["Where in the program the calls are made. ", sites.every((site) => site.line === 0) && "Compile with -g to get lines."],
+    panel("sites", "Call sites", ["Where in the program's own code the calls come from. ", sites.every((site) => site.line === 0) && "Compile with -g to get lines."],
       callTable(context, "sites", (site) => site, [{ ...name, kind: "text" }, {
         id: "caller", title: "Called from", kind: "name", value: (row) => sites[row.key].caller,
         cell: (row) => (sites[row.key].caller ? functionLink(sites[row.key].caller) : figure(null, whole)),
-      }, { id: "place", title: "At", kind: "text", cell: (row) => siteName(sites[row.key]) }])),
+      }, { id: "place", title: "At", kind: "text", cell: (row) => siteName(sites[row.key]) }, ...(sites.some((site) => site.through) ? [through] : [])])),
   ];
 }
 

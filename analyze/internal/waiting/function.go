@@ -1,0 +1,180 @@
+package waiting
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
+	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// ownPaths is time by the user's functions on a stack, outermost first and joined by NULs. It is in any unit, and may be negative.
+type ownPaths map[string]float64
+
+func namesIn(path string) []string { return strings.Split(path, "\x00") }
+
+func innermostOf(path string) string { return path[strings.LastIndexByte(path, 0)+1:] }
+
+func (x *explainer) ownPathsOf(paths pathTimes) ownPaths {
+	own := ownPaths{}
+	for _, path := range paths.inOrder() {
+		if path > work.NoCore {
+			own[strings.Join(x.work.OwnNames(path), "\x00")] += paths[path]
+		}
+	}
+	return own
+}
+
+// addRun adds a rank's samples outside MPI, times a factor.
+func (own ownPaths) addRun(p *profile.Process, tables *view.Reader, factor float64) {
+	for _, s := range tables.Samples(p) {
+		if s.Function != profile.None {
+			continue
+		}
+		steps, _ := frames.StepsOf(p.Node, p.Node.Stacks, s.Stack)
+		last := frames.OwnStep(steps)
+		if last < 0 || steps[last].Standing == frames.Runtime {
+			continue
+		}
+		var names []string
+		for _, step := range steps[:last+1] {
+			if step.Standing == steps[last].Standing {
+				names = append(names, step.Function)
+			}
+		}
+		own[strings.Join(slices.Compact(names), "\x00")] += factor * s.CPU.Seconds()
+	}
+}
+
+// cover is the function that explains some extra time.
+type cover struct {
+	path  []string // leads to it; nil if no function covers most
+	share float64
+	// itself says that most of that is in the function itself, and the libraries that it calls.
+	itself bool
+	// parts holds the share of each function by itself.
+	parts map[string]float64
+}
+
+// coverOf finds the innermost function that covers over half, with all that it calls.
+// It must also be clearly ahead of any other, so that chance does not choose between two equal halves.
+func coverOf(extra ownPaths) (c cover) {
+	const most, clearly = 0.5, 1.25
+	paths := slices.Sorted(maps.Keys(extra))
+	c.parts = map[string]float64{}
+	var total float64
+	for _, path := range paths {
+		c.parts[innermostOf(path)] += extra[path]
+		total += extra[path]
+	}
+	top := stats.TopKeys(c.parts, 1, cmp.Compare)
+	if len(top) == 0 || c.parts[top[0]] <= 0 {
+		return cover{}
+	}
+	total = max(total, c.parts[top[0]]) // the rank may also lack what others do
+	for name := range c.parts {
+		c.parts[name] /= total
+	}
+	judged := map[string]bool{}
+	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(extra[b], extra[a]) })
+	for _, path := range paths[:min(len(paths), 16)] {
+		names := namesIn(path)
+		for i, name := range slices.Backward(names) {
+			if judged[name] {
+				continue
+			}
+			judged[name] = true
+			within, rival := extra.within(name, paths)
+			// A function that another path has led to may lie further in.
+			if within > most*total && within > clearly*rival && (c.path == nil || slices.Contains(names[:i], c.path[len(c.path)-1]) && within/total < c.share) {
+				c.path, c.share, c.itself = names[:i+1], min(within/total, 1), c.parts[name] > most*within/total
+			}
+		}
+	}
+	return c
+}
+
+// within returns the time in a function with all that it calls, and the most that any one function has outside it.
+func (own ownPaths) within(function string, paths []string) (inside, rival float64) {
+	others := map[string]float64{}
+	for _, path := range paths {
+		if strings.Contains("\x00"+path+"\x00", "\x00"+function+"\x00") {
+			inside += own[path]
+		} else {
+			others[innermostOf(path)] += own[path]
+		}
+	}
+	for _, time := range others {
+		rival = max(rival, time)
+	}
+	return inside, rival
+}
+
+// nameFunction names the function that explains a culprit's extra computing, if there are samples enough to believe that.
+func (x *explainer) nameFunction(c *report.Culprit, r *rank, extra ownPaths, tables *view.Reader) {
+	const mostParts, leastPart = 3, 0.1
+	p := r.narrowed
+	if !hasSamplesEnough(c.Extra, p) {
+		return
+	}
+	found, computing := coverOf(extra), c.Extra.ComputingSeconds
+	if !found.itself {
+		for _, name := range stats.TopKeys(found.parts, mostParts, cmp.Compare) {
+			if found.parts[name] >= leastPart || c.Parts == nil {
+				c.Parts = append(c.Parts, report.Share{Function: name, Seconds: found.parts[name] * computing})
+			}
+		}
+	}
+	if found.path == nil {
+		return
+	}
+	name := found.path[len(found.path)-1]
+	c.Function, c.CallPath, c.FunctionShare = &name, found.path, new(found.share*computing/c.Extra.Seconds())
+	if found.itself {
+		c.FunctionSeconds, c.MedianFunctionSeconds = new(timesByFunction(p, tables)[name]), new(x.medians()[name])
+		x.findLine(c, p, tables)
+	} else {
+		c.FunctionSeconds, c.MedianFunctionSeconds = new(timeWithin(p, name, tables)), new(x.medianWithin(name))
+	}
+}
+
+// findLine gives a culprit the line of its function in which it most exceeds an ordinary rank, and the library that has most of that.
+func (x *explainer) findLine(c *report.Culprit, p *profile.Process, tables *view.Reader) {
+	type line struct {
+		file   string
+		number int
+	}
+	lines, through := map[line]float64{}, map[string]float64{}
+	add := func(p *profile.Process, factor float64) (total float64) {
+		own := tables.FunctionsOf(p.Node).Own
+		for _, s := range tables.Samples(p) {
+			if f := own.Of(s.Stack); s.Function == profile.None && f.Function == *c.Function {
+				lines[line{f.File, f.Line}] += factor * s.CPU.Seconds()
+				total += factor * s.CPU.Seconds()
+				if f.Entry != nil && f.Entry.Standing > frames.Runtime {
+					through[own.Through(f)] += factor * s.CPU.Seconds()
+				}
+			}
+		}
+		return total
+	}
+	excess := add(p, 1)
+	// A rank that is late only at times may not exceed in all.
+	if *c.FunctionSeconds > 1.5**c.MedianFunctionSeconds && x.ordinary[0].narrowed != p {
+		excess += add(x.ordinary[0].narrowed, -1)
+	}
+	delete(lines, line{})
+	byPlace := func(a, b line) int { return cmp.Or(cmp.Compare(a.file, b.file), a.number-b.number) }
+	if top := stats.TopKeys(lines, 1, byPlace); len(top) > 0 && top[0].number > 0 && lines[top[0]] > 0 {
+		c.File, c.Line = &top[0].file, &top[0].number
+	}
+	if top := stats.TopKeys(through, 1, cmp.Compare); len(top) > 0 && excess > 0 && through[top[0]] > excess/2 {
+		c.Through = top[0]
+	}
+}
