@@ -8,6 +8,7 @@ GO_TEST := export GPROF_MPI_TEST_SHARED=$$(mktemp -d) && trap 'rm -rf $$GPROF_MP
 	$(GO) run gotest.tools/gotestsum@v1.13.0 -- -count 1 -p 1 -parallel 3 -timeout 60m
 # Outside the checkout, because test jobs may run as another user.
 MPIS ?= /var/tmp/gprof-mpi-mpis-$(shell id -u)
+export GPROF_MPI_TEST_PYTHONS ?= $(MPIS)/pythons
 FUZZ_TIME ?= 20s
 UNIT = $(shell PATH="$(PATH)" go list ./... | grep -v /test/e2e/)
 PACKAGES = $(if $(SUITE),$(if $(filter unit,$(SUITE)),$(UNIT),./test/e2e/$(SUITE)),./...)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -35,8 +36,11 @@ func (p *page) functions(r *report.Report, title string, list []report.Function,
 	if r.MPI.Incomplete && len(list) > 0 {
 		p.Line(warn, "Incomplete: these are only the calls that were seen.")
 	}
-	if slices.ContainsFunc(firstOf(list, limit), func(f report.Function) bool { return f.UntimedCalls > 0 }) {
+	untimed := slices.DeleteFunc(slices.Clone(firstOf(list, limit)), func(f report.Function) bool { return f.UntimedCalls == 0 })
+	if slices.ContainsFunc(untimed, func(f report.Function) bool { return calls.TraitsOf(f.Name).Has(calls.Polls) }) {
 		p.Line(faint, "~ Estimated: not every call was timed, as in a hot loop of polls.")
+	} else if len(untimed) > 0 {
+		p.Line(faint, "~ Estimated: not every call was timed, as when it had nothing to do.")
 	}
 }
 

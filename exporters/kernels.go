@@ -16,26 +16,29 @@ func (p *page) verdict(s terminal.Style, h report.Hotspot) {
 	p.foldedLines += (human.Width(text) - 1) / p.Width()
 }
 
-// isEmptyVerdict reports whether a verdict would tell nothing to act on. What a library computes with is no such thing.
-func isEmptyVerdict(h report.Hotspot) bool {
-	return h.Kernel == nil || h.Kernel.Bound == report.UnknownBound && (h.Kernel.Arithmetic == report.UnknownArithmetic || len(h.ReachedFrom) > 0)
+// withVerdicts returns the hotspots whose verdicts tell something. Without a bound, that is only what the user's main kernel computes with.
+func withVerdicts(r *report.Report, list []report.Hotspot) []report.Hotspot {
+	const leastShare, mainShare = 0.02, 1.0 / 3
+	return slices.DeleteFunc(slices.Clone(list), func(h report.Hotspot) bool {
+		share := h.SelfSeconds / r.Sampling.ComputeSeconds
+		if h.Kernel == nil || share < leastShare {
+			return true
+		}
+		return h.Kernel.Bound == report.UnknownBound && (h.Kernel.Arithmetic == report.UnknownArithmetic || h.ReachedFrom != nil || share < mainShare)
+	})
 }
 
 // briefKernels writes a line for each of the first hot kernels.
 func (p *page) briefKernels(r *report.Report) {
-	hot := slices.DeleteFunc(r.HotKernels(), isEmptyVerdict)
-	for _, h := range firstOf(hot, p.maxRows) {
+	for _, h := range firstOf(withVerdicts(r, r.HotKernels()), p.maxRows) {
 		p.verdict(normal, h)
 	}
 }
 
 // kernels writes the verdicts with their evidence, and the ceilings to hold them against.
 func (p *page) kernels(r *report.Report) {
-	const limit, leastShare, leastShareWithoutBound = 8, 0.02, 0.1
-	list := slices.DeleteFunc(slices.Clone(firstOf(r.Hotspots, limit)), func(h report.Hotspot) bool {
-		return isEmptyVerdict(h) || h.SelfSeconds < leastShare*r.Sampling.ComputeSeconds ||
-			h.Kernel.Bound == report.UnknownBound && h.SelfSeconds < leastShareWithoutBound*r.Sampling.ComputeSeconds
-	})
+	const limit = 8
+	list := withVerdicts(r, firstOf(r.Hotspots, limit))
 	for _, h := range list {
 		p.Gap()
 		p.verdict(bold, h)

@@ -30,7 +30,7 @@ type Hotspot struct {
 	OverRanks    *Range  `json:"over_ranks,omitempty"`
 	Lines        []Line  `json:"lines,omitempty"`
 	Callers      []Share `json:"callers"`
-	// Absent unless it is the user's own frame of some samples.
+	// Absent unless it is the user's own frame of some samples in a library.
 	Own *OwnTime `json:"own,omitempty"`
 	// The user's lines from which most of its self time came, if it is not the user's.
 	ReachedFrom []Reach `json:"reached_from,omitempty"`
@@ -60,12 +60,15 @@ func (r *Report) OwnHotspots() (list []Hotspot) {
 	const leastShare = 0.3
 	var inLibraries float64
 	for _, h := range r.Hotspots {
+		if h.Own == nil && h.ReachedFrom == nil && h.SelfSeconds > 0 {
+			h.Own = &OwnTime{Seconds: h.SelfSeconds, Lines: h.Lines}
+		}
 		if h.Own != nil {
 			list = append(list, h)
 			inLibraries += max(h.Own.Seconds-h.SelfSeconds, 0)
 		}
 	}
-	if list == nil || inLibraries < leastShare*r.Sampling.ComputeSeconds {
+	if inLibraries == 0 || inLibraries < leastShare*r.Sampling.ComputeSeconds {
 		return nil
 	}
 	slices.SortStableFunc(list, func(a, b Hotspot) int { return cmp.Compare(b.Own.Seconds, a.Own.Seconds) })

@@ -7,17 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
-// FindName returns the one key of a map that a user can mean by a name. That may lack what tells it from others, or be as a table has shortened it.
-func FindName(name string, known map[string]bool) (string, error) {
+// FindName returns the one key of a map that a user can mean by a name. That may be as a table has shortened it, or any other that fits.
+func FindName(name string, known map[string]bool, fits func(function, name string) bool) (string, error) {
 	if _, exact := known[name]; exact {
 		return name, nil
 	}
 	names := slices.Sorted(maps.Keys(known))
-	fitting := slices.DeleteFunc(slices.Clone(names), func(full string) bool { return !funcname.IsNamed(full, name) && !isShortFor(name, full) })
+	fitting := slices.DeleteFunc(slices.Clone(names), func(full string) bool { return !fits(full, name) && !isShortFor(name, full) })
 	switch {
 	case len(fitting) == 1:
 		return fitting[0], nil

@@ -58,7 +58,7 @@ func (t *functionSum) mergeOwn(from *functionSum) {
 }
 
 func (t *functionSum) describeOwn(h *report.Hotspot) {
-	if t.own != nil {
+	if t.own != nil && len(t.own.through) > 0 {
 		h.Own = &report.OwnTime{Seconds: t.own.seconds, Lines: topLines(t.own.lines), Through: stats.TopShares(t.own.through, mostCallers)}
 	}
 	inOrder := func(a, b origin) int {

@@ -10,6 +10,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -90,12 +91,12 @@ func sampledFunctions(g *graph.Graph, wanted []string) map[string]bool {
 	return known
 }
 
-// fullName also takes a name as a table has shortened it, if that fits one function.
+// fullName also takes a name without its parameters and place, or as a table has shortened it, if that fits one function.
 func fullName(name string, known map[string]bool) (string, error) {
 	if slices.ContainsFunc(calls.All(), func(c calls.Call) bool { return "MPI_"+c.Name == name }) && !known[name] {
 		return "", fmt.Errorf("%s is a function of MPI; name one of the program's, or use --ideal-network", name)
 	}
-	full, err := frames.FindName(name, known)
+	full, err := frames.FindName(name, known, func(function, name string) bool { return funcname.Bare(function) == name })
 	if err == nil && !known[full] {
 		return "", fmt.Errorf("%s ran only in threads that call no MPI, beside those that do; name a function of a thread that calls MPI", name)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -34,7 +35,7 @@ func List(ranks []*profile.Process, name string) (*Listing, error) {
 			known[step.Function] = known[step.Function] || step.Location != profile.None
 		}
 	})
-	function, err := frames.FindName(name, known)
+	function, err := frames.FindName(name, known, funcname.IsNamed)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,7 @@
 
 struct gp_interpreter gp_interpreter;
 
-/* These are the same in all releases of one minor version. A test holds them against the headers.
- */
+/* These are the same in all releases of one minor version. They come from its headers. */
 /* clang-format off */
 static const struct gp_python_layout layouts[] = {
     {.minor = 9, .thread_id = 176, .thread_frame = 24,

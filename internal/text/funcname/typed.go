@@ -11,12 +11,19 @@ var place = regexp.MustCompile(`(#[0-9,]+)?( at [^<>()]+| in [^ <>()]+)?$`)
 // WithoutPlace returns a function's name without its file, line or module.
 func WithoutPlace(function string) string { return place.ReplaceAllString(function, "") }
 
+// Bare returns it without its parameters too.
+func Bare(function string) string {
+	name := strings.TrimSuffix(WithoutPlace(function), " const")
+	if strings.HasSuffix(name, "operator()") {
+		return name
+	}
+	return withoutLast(name, '(', ')')
+}
+
 // IsNamed reports whether a user may call a function by a name. That can leave out its place, parameters and template arguments,
 // its namespace, module or class, and Fortran's underscore.
 func IsNamed(function, name string) bool {
-	placeless := WithoutPlace(function)
-	plain := withoutLast(strings.TrimSuffix(placeless, " const"), '(', ')')
-	for _, form := range []string{function, placeless, plain, withoutLast(plain, '<', '>')} {
+	for _, form := range []string{function, WithoutPlace(function), Bare(function), withoutLast(Bare(function), '<', '>')} {
 		if form == name || form == name+"_" || strings.HasSuffix(form, "::"+name) || strings.HasSuffix(form, "."+name) && !strings.Contains(form, " ") {
 			return name != ""
 		}

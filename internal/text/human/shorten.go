@@ -87,12 +87,17 @@ func closingOf(text string, at int, open, closing byte) int {
 }
 
 // ShortenNames leaves namespaces and arguments out of those names in a text that take over so many columns.
+// One that is still far too long loses its middle.
 func ShortenNames(text string, columns int) string {
 	var result strings.Builder
 	for start, i := 0, 0; i <= len(text); i++ {
 		switch {
 		case i == len(text) || text[i] == ' ' && !strings.HasSuffix(text[:i], "(anonymous"):
-			result.WriteString(withOmissions(text[start:i], columns) + text[i:min(i+1, len(text))])
+			word := withOmissions(text[start:i], columns)
+			if Width(word) > columns*3/2 && !strings.Contains(word, "/") { // a path must stay whole to be of use
+				word = Shorten(word, columns)
+			}
+			result.WriteString(word + text[i:min(i+1, len(text))])
 			start = i + 1
 		case i == start || !isIdentifier(text[i-1]) && text[i-1] != '>':
 		case text[i] == '<':
