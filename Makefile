@@ -12,7 +12,7 @@ export GPROF_MPI_TEST_PYTHONS ?= $(MPIS)/pythons
 FUZZ_TIME ?= 20s
 UNIT = $(shell PATH="$(PATH)" go list ./... | grep -v /test/e2e/)
 PACKAGES = $(if $(SUITE),$(if $(filter unit,$(SUITE)),$(UNIT),./test/e2e/$(SUITE)),./...)
-ON_LIBC := Exact$$|Linking|Thread|Fortran|Python|Loaded|Undisturbed|Inert|SecondTool|Spawned|EarlyEnds|Collector[DH]|Descriptors|Signal|Pairs|FiveWays|HostFile|Regions
+ON_LIBC := Exact$$|CallPaths|Linking|Thread|Fortran|Python|Loaded|Undisturbed|Inert|SecondTool|Spawned|EarlyEnds|Collector[DH]|Descriptors|Signal|Pairs|FiveWays|HostFile|Regions
 CONCURRENT = $(sort $(dir $(shell grep -rlE --include '*.go' --exclude-dir test --exclude-dir testdata '^\s*go [a-z]|\.Go\b|parallel\.[A-Z]|"net/http"' ./*)))
 # These repeat the same concurrent code on many inputs, which takes minutes under the detector.
 SLOW_UNDER_RACE := ^Test(WaitingIsThatOf|EachPattern|WindowsName|PredictionsFromWindows|DeadlocksOfMany|AGridWithSkewed|ReportsDependOn|AnyEvents|ARareDelay|TheSavingOf)
@@ -85,6 +85,7 @@ lint:
 	$(GO) run $(GOLANGCI_LINT) run
 	scripts/lint-c
 	npm run --silent lint
+	git ls-files '*.py' | xargs pyflakes3
 	shellcheck scripts/* .ci/run
 
 # Fails if a generated file, go.mod or go.sum is out of date.

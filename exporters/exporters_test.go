@@ -152,3 +152,30 @@ func TestASavingOfNothingIsLeftOut(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestNamesAreWholeInAPipeAndInAWideTerminal(t *testing.T) {
+	r := worstReport(t)
+	for columns, whole := range map[int]bool{Unlimited: true, 400: true, 80: false, 40: false} {
+		var b strings.Builder
+		if err := Summary(&b, r, Options{Columns: columns}); err != nil {
+			t.Fatal(err)
+		}
+		// It stands in the conclusion and in the table.
+		if got := strings.Count(b.String(), strings.Repeat("x", 200)); (got == 2) != whole || got == 1 {
+			t.Errorf("in %d columns, the name is whole %d times", columns, got)
+		}
+	}
+}
+
+func TestNoWeightyFindingIsHidden(t *testing.T) {
+	r := worstReport(t)
+	r.Findings = nil
+	for i := range 30 { // the run took 60 s
+		r.Findings = append(r.Findings, report.Finding{Message: fmt.Sprintf("Finding %d.", i), SavingSeconds: new(30.5 - float64(i))})
+	}
+	var b strings.Builder
+	if err := Summary(&b, r, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	wantMatches(t, b.String(), `Finding 0\.`, `Finding 27\.\nThe full report has 2 more findings`)
+}

@@ -53,7 +53,7 @@ func read(dir string, pack bool, progress func(done, total int)) (*Profile, erro
 			p.Damage = append(p.Damage, Damage{names[i], withoutPath(problem).Error()})
 		}
 	}
-	nameApart(nodes)
+	NameApart(nodes)
 	p.Jobs = groupIntoJobs(nodes)
 	p.readLaunches(dir)
 	return p, nil

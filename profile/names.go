@@ -45,8 +45,8 @@ func (m *Module) isInPackages() bool {
 	return strings.Contains(m.Path, "/site-packages/") || strings.Contains(m.Path, "/dist-packages/") || strings.HasPrefix(m.Path, "<__array_function__")
 }
 
-// nameApart gives different functions of one launch different names.
-func nameApart(nodes []*Node) {
+// NameApart gives different functions of one launch different names. Load and Open have done so.
+func NameApart(nodes []*Node) {
 	byLaunch := map[string][]*Node{}
 	for _, n := range nodes {
 		byLaunch[n.Job] = append(byLaunch[n.Job], n)

@@ -57,22 +57,29 @@ func (b *bench) workloads() error {
 		{"LAMMPS", "in.melt", lammps, func(steps int) string { return melt(10, steps) }, 5000, 1},
 		{"hpcc", "hpccinf.txt", []string{"hpcc"}, hpcc, 2000, 3},
 	} {
-		if err := b.grow(&w); err != nil {
+		if err := b.addedTo(w); err != nil {
 			return err
 		}
-		var added, estimated, seconds []float64
-		for i := range b.pairs {
-			plain, profiled, estimate, err := b.compare(w, i%2 == 0)
-			if err != nil {
-				return err
-			}
-			added, estimated, seconds = append(added, 100*(profiled/plain-1)), append(estimated, estimate), append(seconds, plain)
-		}
-		mean, margin := confidence(added)
-		estimate, _ := confidence(estimated)
-		fmt.Printf("  %-6s %+.2f%% ± %.2f, at size %d, in runs of %.0f to %.0f s; the reports estimate %.2f%%; each pair: %+.2f\n",
-			w.name, mean, margin, w.size, slices.Min(seconds), slices.Max(seconds), estimate, added)
 	}
+	return nil
+}
+
+func (b *bench) addedTo(w workload) error {
+	if err := b.grow(&w); err != nil {
+		return err
+	}
+	var added, estimated, seconds []float64
+	for i := range b.pairs {
+		plain, profiled, estimate, err := b.compare(w, i%2 == 0)
+		if err != nil {
+			return err
+		}
+		added, estimated, seconds = append(added, 100*(profiled/plain-1)), append(estimated, estimate), append(seconds, plain)
+	}
+	mean, margin := confidence(added)
+	estimate, _ := confidence(estimated)
+	fmt.Printf("  %-6s %+.2f%% ± %.2f, at size %d, in runs of %.0f to %.0f s; the reports estimate %.2f%%; each pair: %+.2f\n",
+		w.name, mean, margin, w.size, slices.Min(seconds), slices.Max(seconds), estimate, added)
 	return nil
 }
 

@@ -32,6 +32,12 @@ func withPlaces(s *mpitest.Sandbox, source, text string) string {
 	})
 }
 
+// sleepersShow is false under Yama, where the collector cannot look at a sleeping thread.
+func sleepersShow() bool {
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	return len(scope) == 0 || scope[0] == '0'
+}
+
 // scene is a job of 3 ranks, with its own result.
 type scene struct {
 	*mpitest.Job
@@ -109,8 +115,7 @@ func TestDeadlocksAndMereWaiting(t *testing.T) {
 		"live_wildcard": "", "live_waitany": "", "live_waitall": "", "live_thread": "other threads could still call MPI", "live_collective": "no deadlock can be proven",
 		"live_buffered": "", "live_callback": "",
 	}
-	// Under Yama, the collector cannot look at a sleeping thread.
-	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) == 0 || scope[0] == '0' {
+	if sleepersShow() {
 		waits["sleeper"] += "asleep in sleep, called by doze @doze"
 		waits["unborn"] += ", in sleep, called by doze @doze"
 	}

@@ -1,0 +1,139 @@
+package exact
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gprof-mpi/gprof-mpi/report"
+	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
+)
+
+// callsByPath leaves out main and play, which start nearly every path.
+func callsByPath(r *report.Report) map[string]uint64 {
+	calls := map[string]uint64{}
+	for _, p := range r.MPI.CallPaths {
+		path := slices.DeleteFunc(slices.Clone(p.Path), func(name string) bool { return name == "main" || name == "play" })
+		if p.Partial {
+			path = slices.Concat([]string{"..."}, slices.Compact(path))
+		}
+		calls[strings.Join(append(path, p.Name), " ")] += p.Calls
+	}
+	return calls
+}
+
+func wantPaths(s *mpitest.Sandbox, r *report.Report, want map[string]uint64) {
+	s.Helper()
+	if got := callsByPath(r); !maps.Equal(got, want) {
+		s.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
+// wantPlaces takes the places of paths.c as "MPI_Barrier in meet @meet".
+func wantPlaces(s *mpitest.Sandbox, r *report.Report, want ...string) {
+	s.Helper()
+	var got []string
+	for _, p := range r.MPI.CallPaths {
+		got = append(got, p.Name+" in "+p.Place())
+	}
+	for _, place := range want {
+		before, rest, _ := strings.Cut(place, "@")
+		mark, after, _ := strings.Cut(rest, ",")
+		file := "paths.c"
+		if strings.HasPrefix(mark, "library_") {
+			file = "paths_library.c"
+		}
+		place = fmt.Sprintf("%s(%s:%d)%s", before, file, s.LineOf("exact/"+file, mark), strings.TrimSuffix(","+after, ","))
+		if !slices.Contains(got, place) {
+			s.Errorf("%q is not among %q", place, got)
+		}
+	}
+}
+
+func TestCallPaths(t *testing.T) {
+	for _, flags := range []string{"-O2", "-O0", "-O2 -fno-plt", "-O2 -no-pie -fno-pie -fno-omit-frame-pointer"} {
+		t.Run(flags, func(t *testing.T) {
+			s := mpitest.Parallel(t, mpitest.MPICH())
+			app := s.Build("exact/paths.c", append(strings.Fields(flags), s.InstallLibrary("opt/lib")...)...)
+			for _, settings := range []string{"", "GPROF_MPI_SAMPLE_RATE=0"} {
+				r := s.ProfileWith(settings, 1, app, "by_turns", "arrays", "recursion", "threads", "tails", "libraries")
+				wantPaths(s, r, map[string]uint64{
+					"by_turns left meet MPI_Barrier": 200, "by_turns right meet MPI_Barrier": 100,
+					"arrays shallow sized meet MPI_Barrier": 400, "arrays deep sized meet MPI_Barrier": 800,
+					"recursion descend descend descend meet MPI_Barrier": 1, "... descend meet MPI_Barrier": 1,
+					"worker left meet MPI_Barrier": 5,
+					"tails jumps MPI_Barrier":      1, "tails jumps_on jumps MPI_Barrier": 1, "tails jumps_to_library library_sum MPI_Allreduce": 1,
+					"tails jumps_either_way MPI_Barrier": 2, "tails jumps_either_way MPI_Comm_size": 3,
+					"libraries library_sum MPI_Allreduce": 1, "libraries library_jump MPI_Barrier": 1, "libraries library_each left meet MPI_Barrier": 1,
+				})
+				wantPlaces(s, r, "MPI_Barrier in meet @meet", "MPI_Barrier in jumps @jumps",
+					"MPI_Barrier in jumps_either_way @first_way", "MPI_Comm_size in jumps_either_way @second_way",
+					"MPI_Allreduce in jumps_to_library @jumps_to_library, through library_sum",
+					"MPI_Allreduce in libraries @sum, through library_sum", "MPI_Barrier in libraries @jump, through library_jump")
+				for _, site := range r.MPI.CallSites {
+					if !slices.Contains([]string{"meet", "jumps", "jumps_either_way", "library_sum", "library_jump"}, *site.Caller) {
+						s.Errorf("%s calls no %s", *site.Caller, site.Name)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestALibraryBesideTheProgramIsItsOwn(t *testing.T) {
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
+	for _, folder := range []string{"lib", "build"} {
+		r := s.Profile(1, s.Build("exact/paths.c", s.InstallLibrary(folder)...), "libraries")
+		wantPlaces(s, r, "MPI_Allreduce in library_sum @library_sum", "MPI_Barrier in library_jump @library_jump")
+	}
+}
+
+func TestMorePathsThanAreKept(t *testing.T) {
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	r := s.Profile(1, s.Build("exact/paths.c", s.InstallLibrary("opt/lib")...), "too_many")
+	calls := callsByPath(r)
+	whole := calls["too_many "+strings.Repeat("branch ", 17)+"meet MPI_Barrier"]
+	if len(calls) != 2 || whole < 1000 || whole+calls["... meet MPI_Barrier"] != 1<<16 || len(r.MPI.CallSites) != 1 {
+		s.Errorf("%v", calls)
+	}
+}
+
+func TestPythonsFramesUnderStress(t *testing.T) {
+	const functions = 300
+	mpitest.EachPython(t, func(t *testing.T, python string) {
+		s := mpitest.Parallel(t, mpitest.MPICH())
+		r := s.ProfileWith("GPROF_MPI_SAMPLE_RATE=1000", 1, python, s.Script("exact/restless.py"), fmt.Sprint(functions))
+		got := map[string]uint64{}
+		for _, p := range r.MPI.CallPaths {
+			if p.Name == "MPI_Barrier" && slices.Contains(p.Path, "churn") && p.Line != nil {
+				got[report.FunctionAt(*p.Caller, p.File, p.Line)] += p.Calls
+			}
+		}
+		for _, thread := range []string{"main", "thread0", "thread1", "thread2"} {
+			for n := range functions {
+				if place := fmt.Sprintf("%s_%d (%[1]s.py:%[3]d)", thread, n, n%7+2); got[place] != 1 {
+					s.Fatalf("%s has %d calls, among %d places", place, got[place], len(got))
+				}
+			}
+		}
+		s.Hotspot(r, "churn")
+	})
+}
+
+func TestStatusOfAPythonJob(t *testing.T) {
+	mpitest.EachPython(t, func(t *testing.T, python string) {
+		s := mpitest.New(t, mpitest.MPICH()) // its waiting ranks fill the machine
+		s.Write("app", fmt.Sprintf("#!/bin/sh\nexec %s %s\n", python, s.Script("exact/stuck.py")))
+		want := fmt.Sprintf("in MPI_Barrier in gather (stuck.py:%d), through _ctypes", s.LineOf("exact/stuck.py", "gather"))
+		wantAsleep := fmt.Sprintf("doze at stuck.py:%d", s.LineOf("exact/stuck.py", "doze"))
+		job := play(s, "app", "stuck")
+		job.await(func(r *report.Report) bool {
+			call := r.Ranks[0].CurrentCall
+			return call != nil && "in "+call.String() == want && (slices.Contains(r.Ranks[1].Stack, wantAsleep) || !sleepersShow())
+		})
+		job.interrupt()
+		job.End()
+	})
+}
