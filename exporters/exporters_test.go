@@ -161,7 +161,7 @@ func TestNamesAreWholeInAPipeAndInAWideTerminal(t *testing.T) {
 			t.Fatal(err)
 		}
 		// It stands in the conclusion and in the table.
-		if got := strings.Count(b.String(), strings.Repeat("x", 200)); (got == 2) != whole || got == 1 {
+		if got := strings.Count(b.String(), strings.Repeat("x", 200)); (got >= 2) != whole || got == 1 {
 			t.Errorf("in %d columns, the name is whole %d times", columns, got)
 		}
 	}

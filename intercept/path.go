@@ -37,8 +37,10 @@ type siteKey struct {
 // site returns the location of a call of the function with a number.
 func (s *snapshot) site(tables *Tables, site uint64, function uint16) int {
 	key := siteKey{site, function}
-	if location, known := s.recording.sites[key]; known {
-		return location
+	for _, sites := range []map[siteKey]int{s.recording.sites, s.unplaced} {
+		if location, known := sites[key]; known {
+			return location
+		}
 	}
 	path := s.pathOf(site, tables)
 	places := path.Native
@@ -50,7 +52,9 @@ func (s *snapshot) site(tables *Tables, site uint64, function uint16) int {
 		location = tables.pathLocation(places, path.PythonCut || path.Cut && path.Python == nil) // whole Python frames say all that matters
 	}
 	// A file that is missing may have been listed since the snapshot.
-	if !slices.ContainsFunc(path.Native, func(p Place) bool { return p.Module.Path == "" }) {
+	if slices.ContainsFunc(path.Native, func(p Place) bool { return p.Module.Path == "" }) {
+		s.unplaced[key] = location
+	} else {
 		s.recording.sites[key] = location
 	}
 	return location

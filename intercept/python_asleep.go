@@ -68,8 +68,9 @@ func (in interpreter) instruction(frame, code uint64) uint32 {
 func (r *Recording) SleepingPython(thread int, memory io.ReaderAt) (frames []PythonFrame) {
 	const ownedByC, tagBits = 3, 3
 	in := interpreter{r.pythonLayout(), memory}
-	state := readOne[layout.Thread](r, unsafe.Offsetof(segment.Threads)+uintptr(thread)*unsafe.Sizeof(layout.Thread{}), new(error)).PythonState
-	if state == 0 || in.Minor == 0 {
+	t := readOne[layout.Thread](r, unsafe.Offsetof(segment.Threads)+uintptr(thread)*unsafe.Sizeof(layout.Thread{}), new(error))
+	state := t.PythonState
+	if state == 0 || in.Minor == 0 || in.word(state, in.ThreadID) != t.PythonOwner {
 		return nil
 	}
 	frame := in.word(state, in.ThreadFrame)

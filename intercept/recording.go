@@ -129,6 +129,7 @@ type snapshot struct {
 	*layout.Header
 	clock
 	recording *Recording
+	unplaced  map[siteKey]int // the sites with a frame in none of its modules
 	threads   []layout.Thread
 	regions   []layout.Region
 	comms     []layout.Comm
@@ -138,7 +139,7 @@ type snapshot struct {
 // snapshot reads the header, the clock and the threads together, so that they agree on which calls are open.
 func (r *Recording) snapshot() (*snapshot, error) {
 	h, err := r.header()
-	s := &snapshot{Header: h, clock: readClock(h), recording: r}
+	s := &snapshot{Header: h, clock: readClock(h), recording: r, unplaced: map[siteKey]int{}}
 	s.threads = read[layout.Thread](r, unsafe.Offsetof(segment.Threads), h.Threads, layout.MaxThreads, &err)
 	s.regions = read[layout.Region](r, unsafe.Offsetof(segment.Regions), h.Regions, layout.MaxRegions, &err)
 	s.comms = read[layout.Comm](r, unsafe.Offsetof(segment.Comms), h.Comms, layout.MaxComms, &err)

@@ -17,10 +17,15 @@ type ModuleKind string
 
 // The kinds.
 const (
-	Installed   ModuleKind = "installed"   // a shared library that was installed apart from the program
-	Interpreter ModuleKind = "interpreter" // Python's executable or library
-	Script      ModuleKind = "script"      // a file of Python, whose addresses are hashes of its frames
+	Installed      ModuleKind = "installed"       // a shared library that was installed apart from the program
+	Interpreter    ModuleKind = "interpreter"     // Python's executable or library
+	Script         ModuleKind = "script"          // a file of the program's Python
+	PackageScript  ModuleKind = "package-script"  // one of an installed package or command
+	StandardScript ModuleKind = "standard-script" // one of Python's own library
 )
+
+// IsPython tells a file of Python, whose addresses are hashes of its frames.
+func (k ModuleKind) IsPython() bool { return k == Script || k == PackageScript || k == StandardScript }
 
 // ModuleMPI says in what way a module holds an MPI's code.
 type ModuleMPI string

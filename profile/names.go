@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 )
 
 // function is one function as some module knows it.
@@ -21,28 +20,9 @@ func functionOf(n *Node, l *Location, f *Frame) function {
 	key := function{name: f.Function, Declaration: f.Declared}
 	if l.Module != None {
 		m := &n.Modules[l.Module]
-		key.module, key.yields = path.Base(m.Path), m.Kind == Installed || m.Kind == Interpreter || m.IsInstalledScript()
+		key.module, key.yields = path.Base(m.Path), m.Kind != "" && m.Kind != Script
 	}
 	return key
-}
-
-// IsInstalledScript tells the files of Python's own library, and of the packages and commands that were installed with it.
-func (m *Module) IsInstalledScript() bool {
-	if m.Kind != Script {
-		return false
-	}
-	isCommand := path.Base(path.Dir(m.Path)) == "bin" && path.Ext(m.Path) == ""
-	return isCommand || m.IsStandardScript() || m.isInPackages()
-}
-
-// IsStandardScript tells the files of Python's own library.
-func (m *Module) IsStandardScript() bool {
-	inLibrary := strings.Contains(m.Path, "/lib/python3") || strings.Contains(m.Path, "/lib64/python3")
-	return m.Kind == Script && (strings.HasPrefix(m.Path, "<frozen ") || inLibrary && !m.isInPackages())
-}
-
-func (m *Module) isInPackages() bool {
-	return strings.Contains(m.Path, "/site-packages/") || strings.Contains(m.Path, "/dist-packages/") || strings.HasPrefix(m.Path, "<__array_function__")
 }
 
 // NameApart gives different functions of one launch different names. Load and Open have done so.
@@ -191,7 +171,9 @@ func qualify(namesakes []function, shown traits, t trait, names map[function]str
 	for _, f := range namesakes {
 		groups[t.of(&f)] = append(groups[t.of(&f)], f)
 	}
-	if known := len(groups) - min(len(groups[""]), 1); known < 2 {
+	// Modules that are built from one line of source have copies of one function.
+	oneSource := t == byModule && !slices.ContainsFunc(namesakes, func(f function) bool { return f.Line == 0 })
+	if known := len(groups) - min(len(groups[""]), 1); known < 2 || oneSource {
 		qualify(namesakes, shown, t+1, names)
 		return
 	}

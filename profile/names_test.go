@@ -17,6 +17,7 @@ func TestNamesakes(t *testing.T) {
 		want   []string
 	}{
 		"one program in two folders": {[]copyIn{{0, at("/a.c", 1)}, {1, at("/a.c", 1)}}, []string{"f", "f"}},
+		"one header in two modules":  {[]copyIn{{0, at("/a.h", 1)}, {3, at("/a.h", 1)}}, []string{"f", "f"}},
 		"a part without DWARF":       {[]copyIn{{0, at("/a.c", 1)}, {0, Declaration{}}}, []string{"f", "f"}},
 		"a library's":                {[]copyIn{{0, Declaration{}}, {2, at("/x.c", 1)}}, []string{"f", "f in libx.so"}},
 		"two of the program's":       {[]copyIn{{0, Declaration{}}, {3, Declaration{}}}, []string{"f in app", "f in libown.so"}},

@@ -68,7 +68,7 @@ func (r *Report) OwnHotspots() (list []Hotspot) {
 			inLibraries += max(h.Own.Seconds-h.SelfSeconds, 0)
 		}
 	}
-	if inLibraries == 0 || inLibraries < leastShare*r.Sampling.ComputeSeconds {
+	if inLibraries == 0 || !r.Sampling.Enough || inLibraries < leastShare*r.Sampling.ComputeSeconds {
 		return nil
 	}
 	slices.SortStableFunc(list, func(a, b Hotspot) int { return cmp.Compare(b.Own.Seconds, a.Own.Seconds) })

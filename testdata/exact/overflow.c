@@ -4,7 +4,7 @@
 
 #include "../include/tally.h"
 
-enum { COMMUNICATORS = 1100, SIZES = 10, THREADS = 1100 };
+enum { COMMUNICATORS = 1700, SIZES = 10, THREADS = 1100 };
 
 static void *call_once(void *unused)
 {

@@ -62,6 +62,16 @@ def forever():
         sum(chain(10))
 
 
+def twins():
+    """Functions that differ in one letter and their first line."""
+    for line in range(64):
+        for letter in "abcdefghijklmnop":
+            names = {"mpi": mpi, "SELF": SELF}
+            exec(compile("\n" * line + f"def {letter}flux(): mpi.MPI_Barrier(SELF)", "twins.py", "exec"), names)
+            names[f"{letter}flux"]()
+
+
+twins()
 count = int(sys.argv[1])
 threads = [threading.Thread(target=churn, args=(f"thread{i}", count)) for i in range(3)]
 for thread in threads:

@@ -2,6 +2,8 @@
 package calls
 
 import (
+	"maps"
+
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
@@ -20,6 +22,7 @@ type callSums struct {
 	sizes     map[string]map[int]*sum
 	sites     map[frames.Site]*siteSum
 	paths     map[frames.CallPath]*sum
+	pathless  map[frames.Site]frames.CallPath // that of the rows that have only a site
 	comms     map[uint64]ByFunction
 	traffic   [][]report.Traffic
 	waited    map[int]float64 // by the number of the place
@@ -54,7 +57,7 @@ func newCallSums(scope *source.Scope) source.Sums {
 	return &callSums{
 		scope:     scope,
 		functions: ByFunction{}, sizes: map[string]map[int]*sum{}, sites: map[frames.Site]*siteSum{}, comms: map[uint64]ByFunction{},
-		paths: map[frames.CallPath]*sum{}, traffic: [][]report.Traffic{nil}, waited: map[int]float64{}, nodes: map[*profile.Node]*nodeSums{},
+		pathless: map[frames.Site]frames.CallPath{}, paths: map[frames.CallPath]*sum{}, traffic: [][]report.Traffic{nil}, waited: map[int]float64{}, nodes: map[*profile.Node]*nodeSums{},
 	}
 }
 
@@ -110,8 +113,11 @@ func (s *callSums) siteOfRow(n *nodeSums, node *profile.Node, c *profile.Call) f
 			return known
 		}
 	}
-	site := s.site(frames.SiteOf(node, c.Function, c.Site), node.Locations[c.Site].Address)
-	found := functionAt{c.Function, site, stats.At(s.paths, frames.CallPathOf(node, c.Function, c.Site))}
+	site, path := frames.SiteOf(node, c.Function, c.Site), frames.CallPathOf(node, c.Function, c.Site)
+	if node.Locations[c.Site].Path == 0 {
+		s.pathless[site] = path
+	}
+	found := functionAt{c.Function, s.site(site, node.Locations[c.Site].Address), stats.At(s.paths, path)}
 	n.sites[c.Site] = append(n.sites[c.Site], found)
 	return found
 }
@@ -126,6 +132,7 @@ func (s *callSums) Merge(next source.Sums) {
 		s.site(key, sum.lowestAddress).add(&sum.sum)
 	}
 	addSums(s.paths, other.paths)
+	maps.Copy(s.pathless, other.pathless)
 	for id, functions := range other.comms {
 		stats.InnerMap(s.comms, id).Merge(functions)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waiting"
 	calltable "github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -21,7 +22,7 @@ func (s *callSums) Describe(r *report.Report) {
 		bySite, byPath = map[frames.Site]float64{}, map[frames.CallPath]float64{}
 		for place, key := range s.scope.Waiting.Sites() {
 			bySite[key.Site] += s.waited[place]
-			byPath[key.Path] += s.waited[place]
+			s.addToPath(byPath, key, s.waited[place])
 			byName[key.Function] += s.waited[place]
 		}
 		for i := range m.Functions {
@@ -34,6 +35,19 @@ func (s *callSums) Describe(r *report.Report) {
 		m.Traffic = joinTraffic(s.traffic)
 	}
 	r.MPI = m
+}
+
+// addToPath allows for a full table. The trace then still has a call's path, while its time is in a row without one.
+func (s *callSums) addToPath(waited map[frames.CallPath]float64, at waiting.Site, seconds float64) {
+	var room float64
+	if row := s.paths[at.Path]; row != nil {
+		room = max(row.seconds-waited[at.Path], 0)
+	}
+	if pathless, full := s.pathless[at.Site]; full && seconds > room {
+		waited[pathless] += seconds - room
+		seconds = room
+	}
+	waited[at.Path] += seconds
 }
 
 func functionsOf(all ByFunction, sizes map[string]map[int]*sum) []report.Function {

@@ -102,7 +102,7 @@ func describeCover(c *report.Culprit) string {
 	case c.Cause == report.OnGPU || c.FunctionShare == nil && parts == nil:
 		return ""
 	case c.FunctionShare == nil:
-		return fmt.Sprintf(" No one function covers most of its extra time: %s.", strings.Join(parts, ", "))
+		return fmt.Sprintf(" No one function of the program covers most of its extra time: %s.", strings.Join(parts, ", "))
 	}
 	text := fmt.Sprintf(" %s covers %s of its extra time", *c.Function, human.Percent(*c.FunctionShare))
 	if parts != nil {

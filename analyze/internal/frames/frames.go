@@ -60,7 +60,7 @@ func IsOpenMPRuntime(module string) bool {
 func IsSystemLibrary(module string) bool {
 	name := path.Base(module)
 	return IsOpenMPRuntime(module) || startsWithAny(name, []string{
-		"libc.", "libc-", "libm.", "libm-", "libmvec.", "libpthread", "libstdc++.", "libc++.", "libgcc_s.", "libgfortran.",
+		"libc.", "libc-", "libm.", "libm-", "libmvec.", "libpthread", "libstdc++.", "libc++.", "libgcc_s.", "libgfortran.", "libffi.",
 		"ld-linux", "[vdso]", "libmpi", "libopen-pal.",
 	})
 }

@@ -46,9 +46,9 @@ func standingOfModule(node *profile.Node, location int) Standing {
 		return Library
 	}
 	switch m := &node.Modules[index]; {
-	case m.Kind == profile.Interpreter || m.IsStandardScript() || IsSystemLibrary(m.Path) || strings.Contains(m.Path, "/lib-dynload/"):
+	case m.Kind == profile.Interpreter || m.Kind == profile.StandardScript || IsSystemLibrary(m.Path) || strings.Contains(m.Path, "/lib-dynload/"):
 		return Runtime
-	case m.IsInstalledScript():
+	case m.Kind == profile.PackageScript:
 		return PythonPackage
 	case m.Kind == profile.Installed:
 		return Library
@@ -115,7 +115,7 @@ func OwnStep(steps []Step) int {
 // That is the Python package of a native extension, and the library of a function without a name.
 func EntryName(node *profile.Node, entry Step) string {
 	module := ModuleOf(node, entry.Location)
-	if module == "" || node.Modules[node.Locations[entry.Location].Module].Kind == profile.Script {
+	if module == "" || node.Modules[node.Locations[entry.Location].Module].Kind.IsPython() {
 		return entry.Function
 	}
 	for _, folder := range []string{"/site-packages/", "/dist-packages/", "/lib-dynload/"} {

@@ -46,7 +46,7 @@ func (b *rowSource) stack(node *profile.Node, stack int) stackEnd {
 		if inlined[0].Line > 0 {
 			end.line = int32(stats.IndexOf(&b.Lines, b.lines, inlined[0], inlined[0]))
 			module := node.Locations[node.Stacks[stack].Location].Module
-			end.inPython = module != profile.None && node.Modules[module].Kind == profile.Script
+			end.inPython = module != profile.None && node.Modules[module].Kind.IsPython()
 		} else if caller.inPython { // time in NumPy shows under the line that called it
 			end.line, end.inPython = caller.line, true
 		}

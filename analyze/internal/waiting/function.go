@@ -17,6 +17,9 @@ import (
 // ownPaths is time by the user's functions on a stack, outermost first and joined by NULs. It is in any unit, and may be negative.
 type ownPaths map[string]float64
 
+// inRuntime is the path of the time that has no frame outside the runtime. It is never a culprit's function.
+const inRuntime = "[the runtime]"
+
 func namesIn(path string) []string { return strings.Split(path, "\x00") }
 
 func innermostOf(path string) string { return path[strings.LastIndexByte(path, 0)+1:] }
@@ -25,7 +28,7 @@ func (x *explainer) ownPathsOf(paths pathTimes) ownPaths {
 	own := ownPaths{}
 	for _, path := range paths.inOrder() {
 		if path > work.NoCore {
-			own[strings.Join(x.work.OwnNames(path), "\x00")] += paths[path]
+			own[cmp.Or(strings.Join(x.work.OwnNames(path), "\x00"), inRuntime)] += paths[path]
 		}
 	}
 	return own
@@ -40,6 +43,7 @@ func (own ownPaths) addRun(p *profile.Process, tables *view.Reader, factor float
 		steps, _ := frames.StepsOf(p.Node, p.Node.Stacks, s.Stack)
 		last := frames.OwnStep(steps)
 		if last < 0 || steps[last].Standing == frames.Runtime {
+			own[inRuntime] += factor * s.CPU.Seconds()
 			continue
 		}
 		var names []string
@@ -86,7 +90,7 @@ func coverOf(extra ownPaths) (c cover) {
 	for _, path := range paths[:min(len(paths), 16)] {
 		names := namesIn(path)
 		for i, name := range slices.Backward(names) {
-			if judged[name] {
+			if judged[name] || name == inRuntime {
 				continue
 			}
 			judged[name] = true

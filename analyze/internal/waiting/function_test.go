@@ -21,11 +21,12 @@ func TestTheInnermostFunctionThatCoversMost(t *testing.T) {
 		"threads of their own":   {map[string]float64{"a": 1, "b": 1, "c": 1}, "", 0, false},
 		"it lacks other work":    {map[string]float64{"main a": 5, "main b": -4}, "main a", 1, true},
 		"a helper under another": {map[string]float64{"main a": 6, "main a helper": 2, "main b helper": 2}, "main a", 0.8, true},
+		"in the runtime":         {map[string]float64{"main a": 1, "[the+runtime]": 9}, "", 0, false},
 		"no extra time":          {map[string]float64{"main a": -1}, "", 0, false},
 	} {
 		extra := ownPaths{}
 		for path, seconds := range c.extra {
-			extra[strings.ReplaceAll(path, " ", "\x00")] = seconds
+			extra[strings.NewReplacer(" ", "\x00", "+", " ").Replace(path)] = seconds
 		}
 		if got := coverOf(extra); strings.Join(got.path, " ") != c.path || math.Abs(got.share-c.share) > 1e-9 || got.itself != c.itself {
 			t.Errorf("%s: %+v", name, got)

@@ -24,7 +24,7 @@ type Path struct {
 	Caller PathID
 	// Function is empty for Unknown, Asleep and NoCore.
 	Function string
-	// Own is the path that ends with this one's own frame, whose standing it has.
+	// Own is the path that ends with this one's own frame, whose standing it has. It is Unknown if there is none.
 	Own      PathID
 	standing frames.Standing
 }
@@ -85,7 +85,7 @@ func (t *pathTable) of(node *profile.Node, stack int) PathID {
 func (t *pathTable) callee(caller PathID, step frames.Step) PathID {
 	return stats.Cached(t.numbers, pathKey{caller, step.Function}, func() PathID {
 		id, path := PathID(len(t.list)), Path{caller, step.Function, t.list[caller].Own, t.list[caller].standing}
-		if step.Standing >= path.standing {
+		if step.Standing > frames.Runtime && step.Standing >= path.standing {
 			path.Own, path.standing = id, step.Standing
 		}
 		t.list = append(t.list, path)

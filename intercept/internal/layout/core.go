@@ -137,6 +137,7 @@ type Thread struct {
 	CallSendTag  int32
 	CallRequests int32  // how many are in its Awaited
 	PythonState  uint64 // the address of its PyThreadState, when that was last looked for
+	PythonOwner  uint64 // its pthread_t, which a state that is still its own holds
 	Polls        Polls
 	Usage        Usage
 }

@@ -15,8 +15,11 @@ static inline const void *gp_catalog_content(const struct gp_catalog *catalog, u
     return &catalog->words[gp_load(&catalog->starts[number % GP_MAX_RECORDS]) % GP_CATALOG_WORDS];
 }
 
-/* A quicker step than gp_hash, for the many words of one record. */
+/* A quicker step than gp_hash, for the many words of one record. The hash must be mixed already, or
+ * 0: the bits of a plain number could cancel those of the word. */
 static inline uint64_t gp_hash_word(uint64_t hash, uint64_t word)
 {
-    return ((hash << 29 | hash >> 35) ^ word) * 0x9e3779b97f4a7c15U;
+    unsigned __int128 product =
+        (unsigned __int128)(hash ^ word ^ 0xbf58476d1ce4e5b9U) * 0x9e3779b97f4a7c15U;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
 }

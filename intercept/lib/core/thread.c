@@ -137,6 +137,7 @@ static void register_thread(char *signal_stack, bool helper, bool is_new)
     gp_self.thread = listed ? &gp_shared->threads[id] : &gp_self.overflow;
     gp_self.thread->tid = (uint32_t)syscall(SYS_gettid);
     gp_self.thread->helper = helper;
+    gp_self.thread->python_state = 0; /* an earlier thread may have had the record */
     pthread_once(&once, create_key);
     bool will_see_end = have_key && pthread_setspecific(key, &key) == 0;
     if (signal_stack && will_see_end && gp_use_signal_stacks)

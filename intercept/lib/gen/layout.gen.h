@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x870dca8e8cb1e75bULL
+#define GP_MAGIC 0x9240a232eb7f0cb8ULL
 #define GP_ABI_MPICH (2)
 #define GP_ABI_OPENMPI (1)
 #define GP_ABI_STANDARD (3)
@@ -1073,6 +1073,7 @@ struct gp_thread {
     int32_t call_send_tag;
     int32_t call_requests;
     uint64_t python_state;
+    uint64_t python_owner;
     struct gp_polls polls;
     struct gp_usage usage;
 };
@@ -1093,9 +1094,10 @@ _Static_assert(offsetof(struct gp_thread, call_source) == 68, "layout");
 _Static_assert(offsetof(struct gp_thread, call_send_tag) == 72, "layout");
 _Static_assert(offsetof(struct gp_thread, call_requests) == 76, "layout");
 _Static_assert(offsetof(struct gp_thread, python_state) == 80, "layout");
-_Static_assert(offsetof(struct gp_thread, polls) == 88, "layout");
-_Static_assert(offsetof(struct gp_thread, usage) == 152, "layout");
-_Static_assert(sizeof(struct gp_thread) == 344, "layout");
+_Static_assert(offsetof(struct gp_thread, python_owner) == 88, "layout");
+_Static_assert(offsetof(struct gp_thread, polls) == 96, "layout");
+_Static_assert(offsetof(struct gp_thread, usage) == 160, "layout");
+_Static_assert(sizeof(struct gp_thread) == 352, "layout");
 
 
 struct gp_timeline {
@@ -1135,25 +1137,25 @@ struct gp_segment {
 };
 _Static_assert(offsetof(struct gp_segment, header) == 0, "layout");
 _Static_assert(offsetof(struct gp_segment, threads) == 704, "layout");
-_Static_assert(offsetof(struct gp_segment, totals) == 352960, "layout");
-_Static_assert(offsetof(struct gp_segment, entries) == 389824, "layout");
-_Static_assert(offsetof(struct gp_segment, comms) == 4584128, "layout");
-_Static_assert(offsetof(struct gp_segment, modules) == 5960384, "layout");
-_Static_assert(offsetof(struct gp_segment, rings) == 7008960, "layout");
-_Static_assert(offsetof(struct gp_segment, timeline) == 7074496, "layout");
-_Static_assert(offsetof(struct gp_segment, regions) == 7075536, "layout");
-_Static_assert(offsetof(struct gp_segment, plan) == 7108304, "layout");
-_Static_assert(offsetof(struct gp_segment, pair) == 7109432, "layout");
-_Static_assert(offsetof(struct gp_segment, gpu) == 7176432, "layout");
-_Static_assert(offsetof(struct gp_segment, awaited) == 7706352, "layout");
-_Static_assert(offsetof(struct gp_segment, lanes) == 8230640, "layout");
-_Static_assert(offsetof(struct gp_segment, requests) == 10852080, "layout");
-_Static_assert(offsetof(struct gp_segment, check) == 11474672, "layout");
-_Static_assert(offsetof(struct gp_segment, events) == 12678920, "layout");
-_Static_assert(offsetof(struct gp_segment, paths) == 16873864, "layout");
-_Static_assert(offsetof(struct gp_segment, python) == 19233168, "layout");
-_Static_assert(offsetof(struct gp_segment, codes) == 19233192, "layout");
-_Static_assert(sizeof(struct gp_segment) == 21592496, "layout");
+_Static_assert(offsetof(struct gp_segment, totals) == 361152, "layout");
+_Static_assert(offsetof(struct gp_segment, entries) == 398016, "layout");
+_Static_assert(offsetof(struct gp_segment, comms) == 4592320, "layout");
+_Static_assert(offsetof(struct gp_segment, modules) == 5968576, "layout");
+_Static_assert(offsetof(struct gp_segment, rings) == 7017152, "layout");
+_Static_assert(offsetof(struct gp_segment, timeline) == 7082688, "layout");
+_Static_assert(offsetof(struct gp_segment, regions) == 7083728, "layout");
+_Static_assert(offsetof(struct gp_segment, plan) == 7116496, "layout");
+_Static_assert(offsetof(struct gp_segment, pair) == 7117624, "layout");
+_Static_assert(offsetof(struct gp_segment, gpu) == 7184624, "layout");
+_Static_assert(offsetof(struct gp_segment, awaited) == 7714544, "layout");
+_Static_assert(offsetof(struct gp_segment, lanes) == 8238832, "layout");
+_Static_assert(offsetof(struct gp_segment, requests) == 10860272, "layout");
+_Static_assert(offsetof(struct gp_segment, check) == 11482864, "layout");
+_Static_assert(offsetof(struct gp_segment, events) == 12687112, "layout");
+_Static_assert(offsetof(struct gp_segment, paths) == 16882056, "layout");
+_Static_assert(offsetof(struct gp_segment, python) == 19241360, "layout");
+_Static_assert(offsetof(struct gp_segment, codes) == 19241384, "layout");
+_Static_assert(sizeof(struct gp_segment) == 21600688, "layout");
 
 #define GP_SIZE_NONE (255)
 #define GP_SLOT_COMM (12)

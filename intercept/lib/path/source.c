@@ -52,37 +52,72 @@ static bool may_be_in_python(const struct gp_walk *w)
     return w->cut;
 }
 
-static void learn_path(struct gp_known_path *p, struct gp_walk *w, uintptr_t return_address,
-                       uintptr_t stack)
+static struct gp_known_path *learn_path(struct gp_paths *paths, uintptr_t return_address,
+                                        uintptr_t stack)
 {
+    struct gp_walk *w = &paths->walk;
     uintptr_t key = gp_until_unload(return_address);
-    p->key = 0;
     gp_walk(w, stack);
-    p->site = site_of_walk(w, return_address);
-    p->in_python = gp_path_of(p->site) && may_be_in_python(w);
-    if (w->word_count > GP_KNOWN_WORDS)
-        return;
-    p->stack = stack;
-    p->word_count = w->word_count;
+    if (paths->known_count == GP_KNOWN_PATHS ||
+        paths->word_count + w->word_count > GP_KNOWN_WORDS) {
+        memset(paths->slots, 0, sizeof paths->slots);
+        paths->known_count = paths->word_count = 0;
+    }
+    struct gp_stack_word *words = &paths->words[paths->word_count];
     for (uint32_t i = 0; i < w->word_count; i++)
-        p->words[i] = w->words[i];
-    gp_store(&p->key, key);
+        words[i] = w->words[i];
+    paths->word_count += w->word_count;
+    struct gp_known_path *p = &paths->known[paths->known_count++];
+    *p = (struct gp_known_path){.key = key,
+                                .stack = stack,
+                                .site = site_of_walk(w, return_address),
+                                .words = words,
+                                .words_end = words + w->word_count};
+    p->in_python = gp_path_of(p->site) && may_be_in_python(w);
+    return p;
 }
 
-/* The thread is in a call from the interpreter, so its frames are whole and stay as they are. Pages
- * that it has found readable in earlier calls are not asked about again. */
+/* Returns the call's path, and puts it first in its slot. Beyond a few there, a walk is quicker. */
+static const struct gp_known_path *find_path(struct gp_paths *paths, uintptr_t return_address,
+                                             uintptr_t stack)
+{
+    enum { MOST_TRIED = 8 };
+    struct gp_known_path **slot = gp_path_slot(paths, return_address, stack), **link = slot,
+                         *p = NULL;
+    for (int tried = 0; *link && !p && tried < MOST_TRIED; tried++) {
+        if (gp_is_known_path(*link, return_address, stack)) {
+            p = *link;
+            *link = p->next;
+        } else {
+            link = &(*link)->next;
+        }
+    }
+    if (!p)
+        p = learn_path(paths, return_address, stack);
+    p->next = *slot;
+    return *slot = p;
+}
+
+/* The thread is in a call from the interpreter, so its frames are whole, and keep their code alive.
+ * Pages that it has found readable in earlier calls are not asked about again. But the main thread
+ * frees the other threads' states as the interpreter ends, whatever those are doing. */
 static uintptr_t with_python(struct gp_python_stack *python, uintptr_t site, uintptr_t stack)
 {
+    if (gp_self.thread->tid != gp_shared->header.pid)
+        python->pages_of_frames = (struct gp_readable){0};
     gp_read_python(python, stack);
     if (!python->count)
         return site;
-    uint64_t hash = site;
+    uint64_t hash = gp_hash(0, site);
     for (const struct gp_python_frame *f = python->frames; f < python->frames + python->count; f++)
         hash = gp_hash_word(hash, (uint64_t)f->code << 32 | f->instruction);
     struct gp_path head = {gp_without_path(site), gp_path_of(site), (uint16_t)python->count,
                            python->cut};
     return site_in_catalog(hash, &head, python->frames);
 }
+
+/* A later destructor of the thread may still call MPI, and nothing would unmap its paths again. */
+static GP_THREAD_LOCAL bool has_ended;
 
 static struct gp_paths *map_paths(void)
 {
@@ -94,7 +129,7 @@ static struct gp_paths *map_paths(void)
 
 GP_SLOW uintptr_t gp_find_site(uintptr_t return_address, uintptr_t stack)
 {
-    if (!gp_self.paths)
+    if (!gp_self.paths && !has_ended)
         gp_self.paths = map_paths();
     struct gp_paths *paths = gp_self.paths;
     if (!paths || paths->busy) {
@@ -103,9 +138,7 @@ GP_SLOW uintptr_t gp_find_site(uintptr_t return_address, uintptr_t stack)
     }
     paths->busy = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    struct gp_known_path *p = gp_path_slot(return_address, stack);
-    if (!p->in_python || !gp_is_known_path(p, return_address, stack))
-        learn_path(p, &paths->walk, return_address, stack);
+    const struct gp_known_path *p = find_path(paths, return_address, stack);
     uintptr_t site = p->in_python ? with_python(&paths->python, p->site, stack) : p->site;
     gp_store(&paths->busy, false);
     return site;
@@ -114,6 +147,7 @@ GP_SLOW uintptr_t gp_find_site(uintptr_t return_address, uintptr_t stack)
 static void unmap_paths(void)
 {
     struct gp_paths *paths = gp_self.paths;
+    has_ended = true;
     gp_store(&gp_self.paths, NULL);
     if (paths)
         munmap(paths, sizeof *paths);

@@ -43,11 +43,12 @@ static struct content bytes_at(const struct gp_python_layout *l, struct gp_reada
 static uint64_t hash_of(struct content c, uint32_t most)
 {
     typedef uint64_t __attribute__((aligned(1))) word;
-    uint64_t hash = c.size;
+    uint64_t hash = gp_hash_word(0, c.size);
     if (c.size < sizeof(word)) {
+        uint64_t bytes = 0;
         for (uint32_t i = 0; i < c.size; i++)
-            hash = hash << 8 | GP_FIELD(uint8_t, c.start, i);
-        return hash;
+            bytes = bytes << 8 | GP_FIELD(uint8_t, c.start, i);
+        return gp_hash_word(hash, bytes);
     }
     for (uint32_t i = 0; i + sizeof(word) < c.size && i < most; i += sizeof(word))
         hash = gp_hash_word(hash, GP_FIELD(word, c.start, i));
@@ -73,7 +74,7 @@ bool gp_number_code(const struct gp_python_layout *l, struct gp_readable *r, uin
     struct content file = text_at(l, r, GP_FIELD(uintptr_t, code, l->code_file));
     struct content lines = bytes_at(l, r, GP_FIELD(uintptr_t, code, l->code_lines));
     uint32_t first_line = GP_FIELD(uint32_t, code, l->code_first_line);
-    uint64_t hash = gp_hash_word(first_line, hash_of(name, GP_MAX_PYTHON_TEXT));
+    uint64_t hash = gp_hash_word(hash_of(name, GP_MAX_PYTHON_TEXT), first_line);
     hash = gp_hash_word(hash, hash_of(file, GP_MAX_PYTHON_TEXT));
     hash = gp_hash_word(hash, hash_of(lines, HASHED_LINES));
 

@@ -8,6 +8,7 @@
 #include "core/self.h"
 #include "python/code.h"
 #include "python/interpreter.h"
+#include "python/keys.h"
 
 /* No layout has a field of a frame, or of the C frame of a call of the interpreter, beyond these.
  */
@@ -20,23 +21,26 @@ static bool is_own_state(const struct gp_python_layout *l, struct gp_readable *r
 }
 
 /* The interpreter keeps each thread's PyThreadState under a key of pthread's. Where it notes that
- * key differs between releases, so we look for it. glibc allows asking for any key. */
+ * key differs between releases, so we look for it. */
 static uintptr_t thread_state(const struct gp_python_layout *l, struct gp_readable *r)
 {
-    enum { KEYS = 128 };
     static pthread_key_t known;
-    uintptr_t state = (uintptr_t)pthread_getspecific(gp_load(&known));
-    if (likely(state && state == gp_self.thread->python_state && is_own_state(l, r, state)))
+    struct gp_thread *t = gp_self.thread;
+    uintptr_t state = gp_peek_at_key(gp_load(&known));
+    if (likely(state && state == t->python_state && is_own_state(l, r, state)))
         return state;
-    *r = (struct gp_readable){0}; /* other keys lead anywhere */
-    for (pthread_key_t key = 0; key < KEYS; key++) {
-        state = (uintptr_t)pthread_getspecific(key);
-        if (is_own_state(l, r, state)) {
+    t->python_owner = pthread_self();
+    for (pthread_key_t key = 0; key < GP_PEEKED_KEYS; key++) {
+        state = gp_peek_at_key(key);
+        /* Other keys lead anywhere, so no page is trusted. */
+        if (state &&
+            gp_readable_size(state, l->thread_id + sizeof state) == l->thread_id + sizeof state &&
+            is_own_state(l, r, state)) {
             gp_store(&known, key);
-            return gp_self.thread->python_state = state;
+            return t->python_state = state;
         }
     }
-    return gp_self.thread->python_state = 0;
+    return t->python_state = 0;
 }
 
 /* Without the global lock, each thread may run a copy of the bytecode. */
@@ -66,9 +70,9 @@ static bool add_frame(struct gp_python_stack *s, const struct gp_python_layout *
     enum { TAG = 3 }; /* since 3.14, the low bits say how the reference is counted */
     uintptr_t code = GP_FIELD(uintptr_t, frame, l->frame_code) & ~(uintptr_t)TAG;
     struct gp_python_frame *f = &s->frames[s->count];
-    if (s->count == GP_MAX_PYTHON_FRAMES || !gp_number_code(l, &s->readable, code, &f->code))
+    if (s->count == GP_MAX_PYTHON_FRAMES || !gp_number_code(l, &s->pages_of_code, code, &f->code))
         return false;
-    f->instruction = instruction_of(l, &s->readable, frame, code);
+    f->instruction = instruction_of(l, &s->pages_of_frames, frame, code);
     f->height = 0;
     s->count++;
     return true;
@@ -94,7 +98,7 @@ void gp_read_python(struct gp_python_stack *s, uintptr_t base)
 {
     enum { OWNED_BY_C = 3 };
     const struct gp_python_layout *l = gp_python_layout();
-    struct gp_readable *r = &s->readable;
+    struct gp_readable *r = &s->pages_of_frames;
     s->count = 0;
     s->cut = false;
     uintptr_t state = l ? thread_state(l, r) : 0;

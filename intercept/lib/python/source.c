@@ -4,6 +4,7 @@
 
 #include "core/image.h"
 #include "python/interpreter.h"
+#include "python/keys.h"
 
 struct gp_interpreter gp_interpreter;
 
@@ -74,10 +75,12 @@ static bool find_code_type(const struct gp_image *image, void *unused)
     return gp_interpreter.code_type != 0;
 }
 
-static void tell_collector(void)
+static void start_reading(void)
 {
-    if (gp_shared && gp_python_layout())
-        gp_shared->python = *gp_python_layout();
+    if (!gp_shared || !gp_python_layout())
+        return;
+    gp_find_keys();
+    gp_shared->python = *gp_python_layout();
 }
 
 static bool find_interpreter(const struct gp_image *image, void *unused)
@@ -93,7 +96,7 @@ static bool find_interpreter(const struct gp_image *image, void *unused)
     for (const struct gp_python_layout *l = layouts; l < layouts + GP_LENGTH(layouts); l++)
         if (l->minor == minor && l->free_threaded == free_threaded)
             gp_store(&gp_interpreter.layout, l);
-    tell_collector();
+    start_reading();
     return true;
 }
 
@@ -120,5 +123,5 @@ static void objects_unloaded(void)
 const struct gp_source gp_python_source = {
     .objects_loaded = objects_loaded,
     .objects_unloaded = objects_unloaded,
-    .recording_starts = tell_collector,
+    .recording_starts = start_reading,
 };

@@ -138,7 +138,7 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
         sample.size += sample.sizes[i];
     }
     struct gp_python_stack python;
-    python.readable = (struct gp_readable){0};
+    python.pages_of_frames = python.pages_of_code = (struct gp_readable){0};
     gp_read_python(&python, sp);
     sample.python_frames = python.count;
     sample.python_cut = python.cut;

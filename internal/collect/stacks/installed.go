@@ -13,13 +13,31 @@ import (
 func (t *Tree) kindOf(m *module) profile.ModuleKind {
 	switch {
 	case m.script != nil:
-		return profile.Script
+		return kindOfScript(m.path)
 	case m.interpreter:
 		return profile.Interpreter
 	case m.cLibrary || m.path == vdso || isInstalledApart(m.path, t.programsSoFar()):
 		return profile.Installed
 	}
 	return ""
+}
+
+func isInPackages(path string) bool {
+	return strings.Contains(path, "/site-packages/") || strings.Contains(path, "/dist-packages/")
+}
+
+func kindOfScript(path string) profile.ModuleKind {
+	switch folder := filepath.Dir(path); {
+	case isInPackages(path) || strings.HasPrefix(path, "<__array_function__"): // NumPy compiles those at run time
+		return profile.PackageScript
+	case strings.HasPrefix(path, "<frozen ") || strings.Contains(path, "/lib/python3") || strings.Contains(path, "/lib64/python3"):
+		return profile.StandardScript
+	case filepath.Base(folder) == "bin": // the commands of packages lie beside those
+		if pythons, _ := filepath.Glob(filepath.Join(folder, "../lib*/python3*")); pythons != nil {
+			return profile.PackageScript
+		}
+	}
+	return profile.Script
 }
 
 // addProgram notes the executable of one of the job's processes.
@@ -64,10 +82,7 @@ func isInstalledApart(library string, programs []string) bool {
 		}
 		return strings.HasPrefix(program, prefix+"/")
 	}
-	if strings.Contains(library, "/site-packages/") || strings.Contains(library, "/dist-packages/") {
-		return true
-	}
-	return prefix != "" && !slices.Contains(programs, library) && !slices.ContainsFunc(programs, inPrefix)
+	return isInPackages(library) || prefix != "" && !slices.Contains(programs, library) && !slices.ContainsFunc(programs, inPrefix)
 }
 
 // isInstalledHeader reports whether a file of source lies in the folder include of the system, or beside an installed library that the job has loaded.

@@ -66,7 +66,7 @@ func (t *Tree) mpiCodeOf(m *module) *mpiCode {
 		return code
 	}
 	code.kind = profile.MPILinkedIn
-	if file, err := m.file(); err == nil && exportsMPI(file) {
+	if exportsMPI(m) {
 		code.kind = profile.MPILibrary
 	}
 	for _, symbol := range symbols {
@@ -99,14 +99,10 @@ func (c *mpiCode) functionAt(address uint64) string {
 }
 
 // exportsMPI reports whether other files call a file's MPI through the loader, where we can step in.
-func exportsMPI(file *elffile.File) bool {
+func exportsMPI(m *module) bool {
+	file, err := m.file()
 	// An executable's own calls never go through the loader, whatever it exports.
-	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return false
-	}
-	defer elffile.Guard(new(error))
-	symbols, _ := file.DynamicSymbols() // a damaged table exports nothing
-	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == "MPI_Init" && s.Section != elf.SHN_UNDEF })
+	return err == nil && !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) && m.exports("MPI_Init")
 }
 
 // findStrippedMPI marks the modules that have MPI linked in, but no symbols to say so.
@@ -124,7 +120,7 @@ func (t *Tree) findStrippedMPI(node *profile.Node) {
 		}
 		code.searched = true
 		file, err := m.file()
-		if err == nil && holdsMPIMessage(file) && !exportsMPI(file) {
+		if err == nil && holdsMPIMessage(file) && !exportsMPI(m) {
 			code.kind = profile.MPIStripped
 			listed.MPI = code.kind
 		}

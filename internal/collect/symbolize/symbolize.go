@@ -80,8 +80,8 @@ func (t *Table) Missing() error {
 
 // Frames returns what is at an address, innermost first, or nil.
 func (t *Table) Frames(address uint64) (frames []profile.Frame) {
-	levels, _ := t.source.levels(address) // damaged DWARF leaves the symbol
-	if levels == nil {
+	levels, damage := t.source.levels(address)
+	if levels == nil || damage != nil { // that leaves the symbol
 		levels = []level{{}}
 	}
 	levels[len(levels)-1].copyAt = address

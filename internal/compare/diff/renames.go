@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -36,13 +38,28 @@ func Renames(a, b []report.Hotspot) map[string]string {
 				return cmp.Or(x.Lines[0].Line-y.Lines[0].Line, cmp.Compare(x.Function, y.Function))
 			})
 		}
+		together := movedTogether(group[0], group[1])
 		for i, x := range group[0] {
-			if y := group[1][i]; !known[1][x.Function] && !known[0][y.Function] {
+			if y := group[1][i]; x.Function != y.Function && (together || !known[1][x.Function] && !known[0][y.Function]) {
 				renames[x.Function] = y.Function
 			}
 		}
 	}
 	return renames
+}
+
+// movedTogether reports whether the lines in the names of several functions all differ by as much. One may then have taken another's name.
+func movedTogether(a, b []*report.Hotspot) bool {
+	lineOf := func(h *report.Hotspot) int {
+		line, _ := strconv.Atoi(h.Function[strings.LastIndexByte(h.Function, ':')+1:]) // 0 if it has none
+		return line
+	}
+	for i := range a {
+		if lineOf(a[i]) == 0 || lineOf(b[i])-lineOf(a[i]) != lineOf(b[0])-lineOf(a[0]) {
+			return false
+		}
+	}
+	return len(a) > 1
 }
 
 // takeNamesOf gives a side's hotspots the names that they have on the other. The report that it came from stays as it is.

@@ -3,6 +3,7 @@ package human
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
 )
@@ -65,6 +66,8 @@ func withoutArguments(name string, open, closing byte) string {
 	return kept.String()
 }
 
+func isASCII(r rune) bool { return r < utf8.RuneSelf }
+
 func isIdentifier(c byte) bool {
 	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
 }
@@ -94,7 +97,8 @@ func ShortenNames(text string, columns int) string {
 		switch {
 		case i == len(text) || text[i] == ' ' && !strings.HasSuffix(text[:i], "(anonymous"):
 			word := withOmissions(text[start:i], columns)
-			if Width(word) > columns*3/2 && !strings.Contains(word, "/") { // a path must stay whole to be of use
+			// A path must stay whole to be of use, and some scripts put no spaces between words.
+			if Width(word) > columns*3/2 && !strings.Contains(word, "/") && strings.ContainsFunc(word, isASCII) {
 				word = Shorten(word, columns)
 			}
 			result.WriteString(word + text[i:min(i+1, len(text))])

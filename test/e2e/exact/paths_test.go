@@ -105,8 +105,11 @@ func TestPythonsFramesUnderStress(t *testing.T) {
 	mpitest.EachPython(t, func(t *testing.T, python string) {
 		s := mpitest.Parallel(t, mpitest.MPICH())
 		r := s.ProfileWith("GPROF_MPI_SAMPLE_RATE=1000", 1, python, s.Script("exact/restless.py"), fmt.Sprint(functions))
-		got := map[string]uint64{}
+		got, twins := map[string]uint64{}, 0
 		for _, p := range r.MPI.CallPaths {
+			if slices.Contains(p.Path, "twins") && p.Calls == 1 {
+				twins++
+			}
 			if p.Name == "MPI_Barrier" && slices.Contains(p.Path, "churn") && p.Line != nil {
 				got[report.FunctionAt(*p.Caller, p.File, p.Line)] += p.Calls
 			}
@@ -118,6 +121,9 @@ func TestPythonsFramesUnderStress(t *testing.T) {
 				}
 			}
 		}
+		if twins != 64*16 {
+			s.Errorf("%d of the twins are told apart", twins)
+		}
 		s.Hotspot(r, "churn")
 	})
 }
@@ -126,12 +132,12 @@ func TestStatusOfAPythonJob(t *testing.T) {
 	mpitest.EachPython(t, func(t *testing.T, python string) {
 		s := mpitest.New(t, mpitest.MPICH()) // its waiting ranks fill the machine
 		s.Write("app", fmt.Sprintf("#!/bin/sh\nexec %s %s\n", python, s.Script("exact/stuck.py")))
-		want := fmt.Sprintf("in MPI_Barrier in gather (stuck.py:%d), through _ctypes", s.LineOf("exact/stuck.py", "gather"))
+		want := fmt.Sprintf("gather (stuck.py:%d)", s.LineOf("exact/stuck.py", "gather"))
 		wantAsleep := fmt.Sprintf("doze at stuck.py:%d", s.LineOf("exact/stuck.py", "doze"))
 		job := play(s, "app", "stuck")
 		job.await(func(r *report.Report) bool {
 			call := r.Ranks[0].CurrentCall
-			return call != nil && "in "+call.String() == want && (slices.Contains(r.Ranks[1].Stack, wantAsleep) || !sleepersShow())
+			return call != nil && call.Place() == want && (slices.Contains(r.Ranks[1].Stack, wantAsleep) || !sleepersShow())
 		})
 		job.interrupt()
 		job.End()
