@@ -93,6 +93,29 @@ func FuzzScribble(f *testing.F) {
 	})
 }
 
+// FuzzPath stands for one that writes over a path, its Python frames or their code.
+func FuzzPath(f *testing.F) {
+	native := append(rawBytes([]layout.Path{{Site: 0x6101, Frames: 1}}), rawBytes([]layout.PathFrame{{Site: 0x6101}})...)
+	python := append(rawBytes([]layout.Path{{Site: 0x6101, Native: 1, Frames: 1}}), rawBytes([]layout.PythonFrame{{Code: 1}})...)
+	code := append(rawBytes([]layout.PythonCode{{NameSize: 1, FileSize: 2, LinesSize: 1, NameWidth: 1, FileWidth: 2}}), "fa\x00\x80"...)
+	f.Add(native, python, code)
+	put := func(c *layout.Catalog, number int, content []byte) {
+		start := 1024 * number
+		c.Starts[number], c.Words[start-1] = uint32(start), uint64(len(content))
+		copy(rawBytes(c.Words[start:]), content)
+	}
+	f.Fuzz(func(t *testing.T, native, python, code []byte) {
+		s := planted()
+		s.Entries[0].Key.Site |= (layout.PathTag + 2) << layout.AddressBits
+		put(&s.Paths, 1, native)
+		put(&s.Paths, 2, python)
+		put(&s.Codes, 1, code)
+		if p, err := readBack(t, bytesOf(s)); err != nil || p.Calls[0].Calls != 3 {
+			t.Errorf("a damaged path has cost the calls: %v", err)
+		}
+	})
+}
+
 func FuzzSample(f *testing.F) {
 	record := layout.Sample{Starts: [10]uint64{0x1000}, Sizes: [10]uint32{8}}
 	record.Size = uint32(unsafe.Sizeof(record)) + 8

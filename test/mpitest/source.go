@@ -21,15 +21,6 @@ func (s *Sandbox) LineOf(source, mark string) int {
 	return i + 1
 }
 
-// InstallLibrary builds exact/paths_library.c into a folder, and returns the flags that link it.
-// If that is called lib, it gets the folder include beside it that marks an installation.
-func (s *Sandbox) InstallLibrary(folder string) []string {
-	s.Helper()
-	s.Must("mkdir", "-p", folder, filepath.Join(folder, "../include"))
-	s.Compile(s.MPI.CC, filepath.Join(folder, "libsums.so"), "exact/paths_library.c", append([]string{"-shared", "-fPIC"}, s.MPI.Libs...)...)
-	return []string{"-L" + folder, "-lsums", "-Wl,-rpath,$ORIGIN/" + folder}
-}
-
 // CondaPython returns the path of a Python that scripts/setup has installed, such as "3.13t".
 func CondaPython(t *testing.T, version string) string {
 	python := filepath.Join(os.Getenv("GPROF_MPI_TEST_PYTHONS"), version, "bin/python")

@@ -1,4 +1,4 @@
-/* Calls MPI by ways that are hard to tell apart. paths_test.go has the calls that each way makes.
+/* Calls MPI by ways that are hard to tell apart. test/mpitest/paths.go has the calls that each way makes.
  */
 #include <mpi.h>
 #include <pthread.h>

@@ -18,8 +18,8 @@ template <class Body> APART void for_all(Body body)
 
 APART void advect(double seconds)
 {
-    for_all([=] { BURN(seconds); }); /* advect */
-    for_all([] { BURN(0.02); });     /* diffuse */
+    for_all([=] { BURN(seconds){} }); /* advect */
+    for_all([] { BURN(0.02){} });     /* diffuse */
 }
 
 SCENE(lambdas)

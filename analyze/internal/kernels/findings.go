@@ -19,11 +19,13 @@ import (
 // kernelFinding is about a hot kernel, of whose time a share might be saved.
 func kernelFinding(r *report.Report, scope *source.Scope, h *report.Hotspot, kind, fault, advice string, share float64) report.Finding {
 	key, name := frames.Function{Name: h.Function, Module: h.Module}, h.Subject()
-	if name != h.Function {
-		name = findings.Capitalise("the library's " + name + ",")
-	} else if len(h.Lines) > 0 && strings.Contains(name, " at ") {
+	switch {
+	case name != h.Function:
+		name = "The library's " + name + ","
+	case len(h.Lines) == 0:
+	case strings.Contains(name, " at "):
 		name = report.FunctionAt(name, &h.Lines[0].File, &h.Lines[0].Line)
-	} else if len(h.Lines) > 0 {
+	default:
 		name += " at " + report.SourceLine(h.Lines[0].File, h.Lines[0].Line)
 	}
 	secondsOn := whoRan(scope.Ranks, key)

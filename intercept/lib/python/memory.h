@@ -32,4 +32,4 @@ static inline bool gp_is_structure(struct gp_readable *r, uintptr_t address, siz
 }
 
 /* Reads a field once, whatever another thread does to it. */
-#define GP_FIELD(type, address, offset) (*(const volatile type *)((address) + (offset)))
+#define GP_FIELD(type, address, offset) (*(const volatile __typeof__(type) *)((address) + (offset)))

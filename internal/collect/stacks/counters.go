@@ -142,7 +142,7 @@ func (s *Sampler) countSample(sample *intercept.Sample) {
 	case t == nil || t.justStarted || t.counters == nil || t.counters.TotalsOnly():
 	case sample.Function != profile.None:
 		c.code.addTime(s.codeAddressOf(sample.PC), sample.CPU, true)
-	case len(s.stack) > 0:
+	case len(s.stack) > 0 && (s.stack[0].module == nil || s.stack[0].module.script == nil): // an overflow does not tell a Python frame
 		c.code.addTime(s.stack[0], sample.CPU, false)
 	}
 }

@@ -62,6 +62,7 @@ func FuzzModule(f *testing.F) {
 		for offset := uint64(0); offset < 0x1800; offset += 64 {
 			address := m.addressOf(offset)
 			m.inSection(".plt", address)
+			NewModules(nil).withTailCalls(nil, []codeAddress{{m, address + 32}, {m, address}}, "MPI_Send")
 			if frames, _ := m.framesAt(address); slices.ContainsFunc(frames, func(f profile.Frame) bool { return f.Function == "" }) {
 				t.Errorf("a frame at %#x has no name", address)
 			}

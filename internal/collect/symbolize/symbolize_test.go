@@ -105,3 +105,22 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSplitFiles(f *testing.F) {
+	path, content := compiled(f, "-g", "-gsplit-dwarf")
+	split, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.dwo"))
+	seed, err := os.ReadFile(split[0])
+	must(f, err)
+	f.Add(seed)
+	file, err := elffile.New(bytes.NewReader(content))
+	must(f, err)
+	f.Fuzz(func(t *testing.T, content []byte) {
+		for _, name := range []string{split[0], path + ".dwp"} {
+			must(t, os.WriteFile(name, content, 0o644))
+		}
+		table, _ := New(file, Search{Path: path}, true)
+		if frames := table.Frames(file.Section(".text").Addr); len(frames) == 0 {
+			t.Error("the symbol is lost")
+		}
+	})
+}

@@ -191,3 +191,13 @@ func TestUnseenCalls(test *testing.T) {
 		t.WantText(t.text("main"), "MPI calls were not seen on rank")
 	}
 }
+
+func TestCallSitesAreTheUsersOwn(test *testing.T) {
+	t := newTab(test)
+	t.Must(t.Profiling(1, t.Build("exact/paths.c", t.InstallLibrary("opt/lib")...), "libraries")...)
+	t.browse("report", "result")
+	t.open("view=mpi")
+	t.want(t.cell("sites", "MPI_Allreduce", "caller"), "libraries")
+	t.want(t.cell("sites", "MPI_Allreduce", "place"), fmt.Sprint("paths.c:", t.LineOf("exact/paths.c", "sum")))
+	t.want(t.cell("sites", "MPI_Allreduce", "through"), "library_sum")
+}

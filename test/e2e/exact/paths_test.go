@@ -2,7 +2,6 @@ package exact
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,26 +9,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
-
-// callsByPath leaves out main and play, which start nearly every path.
-func callsByPath(r *report.Report) map[string]uint64 {
-	calls := map[string]uint64{}
-	for _, p := range r.MPI.CallPaths {
-		path := slices.DeleteFunc(slices.Clone(p.Path), func(name string) bool { return name == "main" || name == "play" })
-		if p.Partial {
-			path = slices.Concat([]string{"..."}, slices.Compact(path))
-		}
-		calls[strings.Join(append(path, p.Name), " ")] += p.Calls
-	}
-	return calls
-}
-
-func wantPaths(s *mpitest.Sandbox, r *report.Report, want map[string]uint64) {
-	s.Helper()
-	if got := callsByPath(r); !maps.Equal(got, want) {
-		s.Errorf("got  %v\nwant %v", got, want)
-	}
-}
 
 // wantPlaces takes the places of paths.c as "MPI_Barrier in meet @meet".
 func wantPlaces(s *mpitest.Sandbox, r *report.Report, want ...string) {
@@ -58,16 +37,8 @@ func TestCallPaths(t *testing.T) {
 			s := mpitest.Parallel(t, mpitest.MPICH())
 			app := s.Build("exact/paths.c", append(strings.Fields(flags), s.InstallLibrary("opt/lib")...)...)
 			for _, settings := range []string{"", "GPROF_MPI_SAMPLE_RATE=0"} {
-				r := s.ProfileWith(settings, 1, app, "by_turns", "arrays", "recursion", "threads", "tails", "libraries")
-				wantPaths(s, r, map[string]uint64{
-					"by_turns left meet MPI_Barrier": 200, "by_turns right meet MPI_Barrier": 100,
-					"arrays shallow sized meet MPI_Barrier": 400, "arrays deep sized meet MPI_Barrier": 800,
-					"recursion descend descend descend meet MPI_Barrier": 1, "... descend meet MPI_Barrier": 1,
-					"worker left meet MPI_Barrier": 5,
-					"tails jumps MPI_Barrier":      1, "tails jumps_on jumps MPI_Barrier": 1, "tails jumps_to_library library_sum MPI_Allreduce": 1,
-					"tails jumps_either_way MPI_Barrier": 2, "tails jumps_either_way MPI_Comm_size": 3,
-					"libraries library_sum MPI_Allreduce": 1, "libraries library_jump MPI_Barrier": 1, "libraries library_each left meet MPI_Barrier": 1,
-				})
+				r := s.ProfileWith(settings, 1, strings.Fields(app+" "+mpitest.PathScenes)...)
+				s.WantPaths(r)
 				wantPlaces(s, r, "MPI_Barrier in meet @meet", "MPI_Barrier in jumps @jumps",
 					"MPI_Barrier in jumps_either_way @first_way", "MPI_Comm_size in jumps_either_way @second_way",
 					"MPI_Allreduce in jumps_to_library @jumps_to_library, through library_sum",
@@ -93,7 +64,7 @@ func TestALibraryBesideTheProgramIsItsOwn(t *testing.T) {
 func TestMorePathsThanAreKept(t *testing.T) {
 	s := mpitest.Parallel(t, mpitest.MPICH())
 	r := s.Profile(1, s.Build("exact/paths.c", s.InstallLibrary("opt/lib")...), "too_many")
-	calls := callsByPath(r)
+	calls := mpitest.CallsByPath(r)
 	whole := calls["too_many "+strings.Repeat("branch ", 17)+"meet MPI_Barrier"]
 	if len(calls) != 2 || whole < 1000 || whole+calls["... meet MPI_Barrier"] != 1<<16 || len(r.MPI.CallSites) != 1 {
 		s.Errorf("%v", calls)

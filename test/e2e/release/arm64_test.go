@@ -38,6 +38,7 @@ for job in 2:pt2pt 3:collectives; do
 	mkdir "${job#*:}"
 	(cd "${job#*:}" && gprof-mpi run -o result -- mpirun.mpich -hosts 127.0.0.1 -n "${job%:*}" "/programs/${job#*:}")
 done
+gprof-mpi run -o paths /programs/paths ` + mpitest.PathScenes + `
 ulimit -Sn 512
 for scene in $(cat /scenes); do
 	/programs/awkward "$scene" >"$scene.alone"
@@ -65,10 +66,12 @@ func TestReleaseOnArm64(t *testing.T) {
 	s.Compile(cc, "root/programs/stub_threads", "common/stub_threads.c", "-Lroot/programs", "-lstub", "-Wl,-rpath,/programs", "-ldl")
 	programs := map[string]int{"pt2pt": 2, "collectives": 3}
 	sources := map[string]string{"pt2pt": "common/pt2pt.c", "collectives": "common/collectives.c"}
+	mpich := []string{"-Iroot/usr/include/aarch64-linux-gnu/mpich", "root/usr/lib/aarch64-linux-gnu/libmpich.so.12", "-Wl,--allow-shlib-undefined"}
 	for name := range programs {
-		s.Compile(cc, "root/programs/"+name, sources[name], "-Iroot/usr/include/aarch64-linux-gnu/mpich",
-			"root/usr/lib/aarch64-linux-gnu/libmpich.so.12", "-Wl,--allow-shlib-undefined")
+		s.Compile(cc, "root/programs/"+name, sources[name], mpich...)
 	}
+	s.Compile(cc, "root/programs/libsums.so", "exact/paths_library.c", append([]string{"-shared", "-fPIC"}, mpich...)...)
+	s.Compile(cc, "root/programs/paths", "exact/paths.c", append([]string{"-Lroot/programs", "-lsums", "-Wl,-rpath,/programs"}, mpich...)...)
 	s.BuildAwkward(cc, "root/programs/awkward", "-DSERIAL")
 	// How a signal's frame is moved depends on the processor.
 	scenes := []string{"coroutine_above_data", "full_signal_stack", "recover_from_overflows", "nested_handlers",
@@ -97,6 +100,7 @@ func TestReleaseOnArm64(t *testing.T) {
 
 	wantGlibcFloor(t, s.Path("library.so"))
 	s.WantStubThreads(s.Report("stub"))
+	s.WantPaths(s.Report("paths"))
 	for _, scene := range scenes {
 		if alone, profiled := s.Read(scene+".alone"), s.Read(scene+".profiled"); alone != profiled {
 			t.Errorf("%s without:\n%s\nwith:\n%s", scene, alone, profiled)

@@ -118,7 +118,8 @@ function functionsAndSites(context) {
     panel("functions", "MPI functions", [inSpan ? counted : `Every call is counted${timed}. `, about],
       callTable(context, "functions", (site) => firstSite.get(sites[site].name) ?? site, [name]),
       data.report.waiting && choice.thread !== null && remark("Waiting is not known by thread.")),
-    panel("sites", "Call sites", ["Where in the program's own code the calls come from. ", sites.every((site) => site.line === 0) && "Compile with -g to get lines."],
+    panel("sites", "Call sites",
+      ["Where in the program's own code the calls come from. ", sites.every((site) => site.line === 0) && "Compile with -g to get lines."],
       callTable(context, "sites", (site) => site, [{ ...name, kind: "text" }, {
         id: "caller", title: "Called from", kind: "name", value: (row) => sites[row.key].caller,
         cell: (row) => (sites[row.key].caller ? functionLink(sites[row.key].caller) : figure(null, whole)),
