@@ -2,6 +2,8 @@
  * A return address that the thread has not met before takes the loader's lock. */
 #include "path/walk.h"
 
+#include <sys/auxv.h>
+
 #include "core/image.h"
 #include "core/self.h"
 #include "core/site.h"
@@ -20,6 +22,10 @@ static GP_SLOW void learn(struct gp_known_rule *known, uintptr_t pc, uintptr_t k
         gp_tag_site(&known->site);
         gp_note_site(known->site);
     }
+    /* An old glibc gives the program's entry no rules on arm64. */
+    enum { ENTRY_SIZE = 64 };
+    if (known->rule.base == GP_STUCK && pc - getauxval(AT_ENTRY) < ENTRY_SIZE)
+        known->rule.base = GP_AT_ROOT;
     known->key = key;
 }
 

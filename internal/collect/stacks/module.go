@@ -166,8 +166,16 @@ func (m *module) framesAt(address uint64) (frames []profile.Frame, problem error
 	}
 	if frames == nil {
 		if start, _, ok := m.rules().Function(address); ok {
-			frames = []profile.Frame{{Function: fmt.Sprintf("%s+%#x", filepath.Base(m.path), start)}}
+			frames = []profile.Frame{{Function: m.nameOfUnnamed(start)}}
 		}
 	}
 	return frames, problem
+}
+
+// nameOfUnnamed knows the entry of a stripped program, which is no code of the user's.
+func (m *module) nameOfUnnamed(start uint64) string {
+	if f, err := m.file(); err == nil && f.Entry == start && slices.ContainsFunc(f.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+		return "_start"
+	}
+	return fmt.Sprintf("%s+%#x", filepath.Base(m.path), start)
 }
