@@ -296,8 +296,10 @@ func TestPredictionsThatAreRefused(t *testing.T) {
 		return []random.Op{works("smooth", 20), works(template, 20), {Kind: random.Barrier}}
 	})
 	p := profileOf(t, program, instant, random.Whole)
-	if got := wantPrediction(t, p, speedingUp("Grid<>::operator=", 2), 0.6, 0.02); got.Changes.SpeedUp[0].Function != template {
-		t.Errorf("%+v", got.Changes)
+	for _, shown := range []string{"Grid<>::operator=", "operator="} { // as a wide and a narrow table show it
+		if got := wantPrediction(t, p, speedingUp(shown, 2), 0.6, 0.02); got.Changes.SpeedUp[0].Function != template {
+			t.Errorf("%s: %+v", shown, got.Changes)
+		}
 	}
 	refused := func(changes report.Changes, want string) {
 		t.Helper()
@@ -306,7 +308,7 @@ func TestPredictionsThatAreRefused(t *testing.T) {
 		}
 	}
 	refused(balancing("smoth"), "did you mean smooth?")
-	refused(balancing("operator="), "did you mean "+template)
+	refused(balancing("operator"), "did you mean "+template)
 	refused(balancing(""), "lists the hotspots")
 	refused(balancing("MPI_Barrier"), "--ideal-network")
 	refused(report.Changes{SpeedUp: slices.Repeat(speedingUp("smooth", 2).SpeedUp, 2)}, "two factors")

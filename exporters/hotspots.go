@@ -87,7 +87,7 @@ func (p *page) hotspotDetails(r *report.Report) {
 			continue
 		}
 		p.Gap()
-		p.Line(bold, fmt.Sprintf("%s (%s): %s of the CPU time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),
+		p.Paragraph(bold, fmt.Sprintf("%s (%s): %s of the CPU time outside MPI", h.Function, path.Base(cmp.Or(h.Module, "no file")),
 			human.Percent(h.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1))))
 		if len(r.Ranks) > 1 {
 			p.Line(normal, fmt.Sprintf("  %8s  on rank %d, the most", human.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))

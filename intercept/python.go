@@ -5,6 +5,7 @@ package intercept
 import (
 	"cmp"
 	"encoding/binary"
+	"hash/crc32"
 	"strings"
 	"sync"
 	"unsafe"
@@ -17,6 +18,8 @@ import (
 type PythonFrame struct {
 	Function, File  string
 	FirstLine, Line int
+	// Digest mostly differs between functions that agree in all those but the line.
+	Digest uint16
 	// Height is that of the native frame which runs it, or 0 if the interpreter does not tell.
 	// It lies between that frame's stack pointer and its caller's.
 	Height uint64
@@ -27,6 +30,7 @@ type pythonCode struct {
 	name, file string
 	firstLine  int
 	lines      pylines.Table
+	digest     uint16
 }
 
 // pythonCodes holds those that have been read, by their numbers.
@@ -57,7 +61,7 @@ func (c *pythonCode) appendFrame(frames []PythonFrame, instruction uint32, heigh
 	if c.file == "__init__" {
 		return frames
 	}
-	return append(frames, PythonFrame{c.name, c.file, c.firstLine, c.lines.At(int(instruction)), height})
+	return append(frames, PythonFrame{c.name, c.file, c.firstLine, c.lines.At(int(instruction)), c.digest, height})
 }
 
 func (r *Recording) readCode(number uint32) *pythonCode {
@@ -73,7 +77,7 @@ func (r *Recording) readCode(number uint32) *pythonCode {
 }
 
 func newPythonCode(name, file string, firstLine uint32, lines []byte, l *layout.PythonLayout) *pythonCode {
-	return &pythonCode{cmp.Or(name, "<unnamed>"), file, int(firstLine), pylines.Parse(lines, int(firstLine), int(l.Minor))}
+	return &pythonCode{cmp.Or(name, "<unnamed>"), file, int(firstLine), pylines.Parse(lines, int(firstLine), int(l.Minor)), uint16(crc32.ChecksumIEEE(lines))}
 }
 
 // pythonText decodes a string whose characters are code points of 1, 2 or 4 bytes each.

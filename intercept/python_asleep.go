@@ -5,6 +5,7 @@ package intercept
 import (
 	"encoding/binary"
 	"io"
+	"strings"
 	"unsafe"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
@@ -47,6 +48,11 @@ func (in interpreter) code(object uint64) *pythonCode {
 	table := in.word(object, in.CodeLines)
 	lines := in.bytes(table+uint64(in.Header+bytesContent), min(in.word(table, in.Header+objectLength), layout.MaxPythonLines))
 	name, file := in.text(in.word(object, in.CodeName)), in.text(in.word(object, in.CodeFile))
+	if in.CodeLongName != 0 {
+		if long := in.text(in.word(object, in.CodeLongName)); strings.HasSuffix(long, name) {
+			name = long
+		}
+	}
 	return newPythonCode(name, file, uint32(in.word(object, in.CodeFirstLine)), lines, in.PythonLayout)
 }
 

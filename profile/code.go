@@ -75,7 +75,7 @@ type Declaration struct {
 	Scope string `cbor:"4,keyasint,omitempty"`
 	// Parameters is as in "(int, double) const".
 	Parameters string `cbor:"5,keyasint,omitempty"`
-	// Number is the compiler's for a nested function, or the lines of the lambdas that a template was given.
+	// Number tells functions apart where nothing else does: their order, a hash, or the lines of the lambdas that a template was given.
 	Number string `cbor:"6,keyasint,omitempty"`
 	// Overloaded says that its module has a function of this name with other parameters, and Repeated one with the same.
 	// That one need not have run, so these keep a name the same from run to run.

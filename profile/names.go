@@ -224,7 +224,7 @@ func (f *function) neededTraits() (needed traits) {
 		needed |= 1 << byLine
 	case f.Repeated && f.Scope != "":
 		needed |= 1 << byScope
-	case f.Repeated && f.Number != "":
+	case f.Repeated && f.Number != "" && f.Line == 0:
 		needed |= 1 << byNumber
 	case f.Repeated:
 		needed |= 1 << byFile

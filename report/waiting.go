@@ -36,6 +36,8 @@ type Culprit struct {
 	File    *string `json:"file,omitempty"`
 	Line    *int    `json:"line,omitempty"`
 	Through string  `json:"through,omitempty"`
+	// The innermost line within that library which has most of it, if that is in another function.
+	InLibrary *Origin `json:"in_library,omitempty"`
 	// The functions with most of the extra computing, if none has most of it by itself.
 	Parts []Share `json:"parts,omitempty"`
 

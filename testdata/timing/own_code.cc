@@ -51,6 +51,13 @@ SCENE(spread)
     NO_TAIL_CALL();
 }
 
+// The delay is not on the function's hottest line.
+SCENE(update)
+{
+    BURN(0.1);
+    BURN(rank * 0.08); /* update */
+}
+
 APART void check_convergence()
 {
     library_sum(); /* check_convergence */

@@ -11,6 +11,10 @@ def sweep():
     return numpy.sin(u)  # sweep
 
 
+def order():
+    return numpy.sort(u[::-1].cumsum() % 7)
+
+
 def residual():
     return MPI.COMM_WORLD.allreduce(numpy.sqrt(u).sum())  # residual
 
@@ -22,4 +26,6 @@ while spent < 1:
         sweep()
     spent += time.thread_time() - start
     residual()
+for _ in range(10):
+    order()
 print(spent, file=open("sweep.seconds", "w"))

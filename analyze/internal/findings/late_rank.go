@@ -76,7 +76,7 @@ func lateOneByOne(r *report.Report, scope *source.Scope, culprits []report.Culpr
 		list = append(list, report.Finding{
 			Kind: LateRank, Ranks: []int{c.Rank}, Evidence: lateEvidence(r, &c), Advice: adviceFor(&c, scope),
 			Message: fmt.Sprintf("Rank %d %s, and costs the other ranks %s.%s",
-				c.Rank, describeLateness(r, scope, &c), waitedWhere(c.WaitingCausedSeconds, c.Estimated, c.WaitedIn), describeCover(&c)),
+				c.Rank, describeLateness(r, scope, &c), waitedWhere(c.WaitingCausedSeconds, c.Estimated, c.WaitedIn), describeCover(r, &c)),
 			SavingSeconds: savingOfExcess(r, scope, []int{c.Rank}, 1),
 		})
 		savings += *list[len(list)-1].SavingSeconds
@@ -144,7 +144,7 @@ func lateTogether(r *report.Report, scope *source.Scope, culprits []report.Culpr
 		how += fmt.Sprintf(" (rank %d in %s)", first.Rank, *first.Function)
 	}
 	f.Message = fmt.Sprintf("%s %s, and cause waiting of %s.%s",
-		Capitalise(human.Ranks(f.Ranks)), how, waitedWhere(caused, first.Estimated, sites), describeCover(first))
+		Capitalise(human.Ranks(f.Ranks)), how, waitedWhere(caused, first.Estimated, sites), describeCover(r, first))
 	f.Evidence = append([]string{fmt.Sprintf("Rank %d causes the most, %s: it %s.",
 		first.Rank, formatSeconds(first.WaitingCausedSeconds, first.Estimated), describeLateness(r, scope, first))}, lateEvidence(r, first)...)
 	f.SavingSeconds = savingOfExcess(r, scope, f.Ranks, 1)

@@ -93,7 +93,7 @@ func describeFunction(c *report.Culprit, words source.CauseWords) string {
 }
 
 // describeCover returns a sentence, after a space, on how much of a culprit's extra time its function covers, or "".
-func describeCover(c *report.Culprit) string {
+func describeCover(r *report.Report, c *report.Culprit) string {
 	var parts []string
 	for _, part := range c.Parts {
 		parts = append(parts, part.Function+" has "+human.Percent(part.Seconds/c.Extra.Seconds()))
@@ -108,8 +108,15 @@ func describeCover(c *report.Culprit) string {
 	if parts != nil {
 		return fmt.Sprintf("%s, but no one function within it covers most: %s.", text, strings.Join(parts, ", "))
 	}
+	// A helper has several callers, and one of them may be to blame.
+	if i := slices.IndexFunc(r.Hotspots, func(h report.Hotspot) bool { return h.Function == *c.Function }); i >= 0 && len(r.Hotspots[i].Callers) > 1 && len(c.CallPath) > 1 {
+		text += ", above all when called from " + c.CallPath[len(c.CallPath)-2]
+	}
 	if c.Through != "" {
 		text += ", mostly through " + c.Through
+	}
+	if c.InLibrary != nil {
+		text += " and there in " + c.InLibrary.Place()
 	}
 	if c.Line != nil {
 		text += "; the hottest line is " + report.SourceLine(*c.File, *c.Line)

@@ -10,6 +10,8 @@ type OwnFrame struct {
 	*Step
 	// Entry is the frame that it has called, or nil if it is the innermost.
 	Entry *Step
+	// Deepest is the innermost frame of a library beyond it whose line is known, or nil.
+	Deepest *Step
 }
 
 // OwnFrames finds the own frames of a node's stacks, each once. It is for one goroutine.
@@ -36,10 +38,16 @@ func (o *OwnFrames) Of(stack int) OwnFrame {
 	}
 	own, steps := o.Of(o.node.Stacks[stack].Caller), o.StepsAt(o.node.Stacks[stack].Location)
 	for i := range steps {
-		if step := &steps[i]; step.Standing > Runtime && step.Standing >= own.Standing {
+		step := &steps[i]
+		if step.Standing > Runtime && step.Standing >= own.Standing {
 			own = OwnFrame{Step: step}
-		} else if own.Entry == nil || own.Entry.Standing == Runtime && step.Standing > Runtime {
+			continue
+		}
+		if own.Entry == nil || own.Entry.Standing == Runtime && step.Standing > Runtime {
 			own.Entry = step
+		}
+		if step.Standing > Runtime && step.Line > 0 {
+			own.Deepest = step
 		}
 	}
 	o.byStack[stack] = own

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/findings"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/limits"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
@@ -137,11 +138,24 @@ func hottest(r *report.Report, scope *source.Scope) string {
 		return "The file is stripped, so the hotspots cannot tell the program's code from MPI's."
 	}
 	if own := r.OwnHotspots(); own != nil {
-		return fmt.Sprintf("With the libraries that it calls, the hottest function is %s, with %s of the CPU time outside MPI.",
-			own[0].OwnPlace().Place(), human.Percent(own[0].Own.Seconds/r.Sampling.ComputeSeconds))
+		return fmt.Sprintf("With the libraries that it calls, the hottest function is %s, with %s of the CPU time outside MPI.%s",
+			own[0].OwnPlace().Place(), human.Percent(own[0].Own.Seconds/r.Sampling.ComputeSeconds), hottestInLibrary(r))
 	}
 	return fmt.Sprintf("The hottest function is %s, with %s of the CPU time outside MPI.",
 		top.Function, human.Percent(top.SelfSeconds/r.Sampling.ComputeSeconds))
+}
+
+// hottestInLibrary returns a sentence, after a space, on a library's function that takes much time, or "". The library may be the user's after all.
+func hottestInLibrary(r *report.Report) string {
+	const leastShare = 0.25
+	top := r.Hotspots[0]
+	if top.ReachedFrom == nil || frames.IsUnnamed(top.Function) || top.SelfSeconds < leastShare*r.Sampling.ComputeSeconds {
+		return ""
+	}
+	if len(top.Lines) > 0 {
+		top.Function = report.FunctionAt(top.Function, &top.Lines[0].File, &top.Lines[0].Line)
+	}
+	return fmt.Sprintf(" In the libraries, %s has %s.", top.Function, human.Percent(top.SelfSeconds/r.Sampling.ComputeSeconds))
 }
 
 func verdict(r *report.Report, scope *source.Scope) string {

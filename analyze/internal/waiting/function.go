@@ -68,8 +68,9 @@ type cover struct {
 
 // coverOf finds the innermost function that covers over half, with all that it calls.
 // It must also be clearly ahead of any other, so that chance does not choose between two equal halves.
+// A rank that lacks some of the others' work can have two functions that each exceed its delay, and then needs a wider lead.
 func coverOf(extra ownPaths) (c cover) {
-	const most, clearly = 0.5, 1.25
+	const most, clearly, widely, notable = 0.5, 1.25, 2, 0.25
 	paths := slices.Sorted(maps.Keys(extra))
 	c.parts = map[string]float64{}
 	var total float64
@@ -81,7 +82,13 @@ func coverOf(extra ownPaths) (c cover) {
 	if len(top) == 0 || c.parts[top[0]] <= 0 {
 		return cover{}
 	}
-	total = max(total, c.parts[top[0]]) // the rank may also lack what others do
+	net, lacks := total, map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(c.parts)) {
+		if lacking := -c.parts[name]; lacking > notable*net { // any less may be chance
+			total, lacks[name] = total+lacking, true
+		}
+	}
+	total = max(total, c.parts[top[0]])
 	for name := range c.parts {
 		c.parts[name] /= total
 	}
@@ -94,9 +101,10 @@ func coverOf(extra ownPaths) (c cover) {
 				continue
 			}
 			judged[name] = true
-			within, rival := extra.within(name, paths)
+			within, rival := extra.within(name, paths, lacks)
+			leads := within > widely*rival || within > clearly*rival && rival <= most*net
 			// A function that another path has led to may lie further in.
-			if within > most*total && within > clearly*rival && (c.path == nil || slices.Contains(names[:i], c.path[len(c.path)-1]) && within/total < c.share) {
+			if within > most*total && leads && (c.path == nil || slices.Contains(names[:i], c.path[len(c.path)-1]) && within/total < c.share) {
 				c.path, c.share, c.itself = names[:i+1], min(within/total, 1), c.parts[name] > most*within/total
 			}
 		}
@@ -105,9 +113,13 @@ func coverOf(extra ownPaths) (c cover) {
 }
 
 // within returns the time in a function with all that it calls, and the most that any one function has outside it.
-func (own ownPaths) within(function string, paths []string) (inside, rival float64) {
+// It leaves out the functions that the rank lacks.
+func (own ownPaths) within(function string, paths []string, lacks map[string]bool) (inside, rival float64) {
 	others := map[string]float64{}
 	for _, path := range paths {
+		if lacks[innermostOf(path)] {
+			continue
+		}
 		if strings.Contains("\x00"+path+"\x00", "\x00"+function+"\x00") {
 			inside += own[path]
 		} else {
@@ -145,40 +157,5 @@ func (x *explainer) nameFunction(c *report.Culprit, r *rank, extra ownPaths, tab
 		x.findLine(c, p, tables)
 	} else {
 		c.FunctionSeconds, c.MedianFunctionSeconds = new(timeWithin(p, name, tables)), new(x.medianWithin(name))
-	}
-}
-
-// findLine gives a culprit the line of its function in which it most exceeds an ordinary rank, and the library that has most of that.
-func (x *explainer) findLine(c *report.Culprit, p *profile.Process, tables *view.Reader) {
-	type line struct {
-		file   string
-		number int
-	}
-	lines, through := map[line]float64{}, map[string]float64{}
-	add := func(p *profile.Process, factor float64) (total float64) {
-		own := tables.FunctionsOf(p.Node).Own
-		for _, s := range tables.Samples(p) {
-			if f := own.Of(s.Stack); s.Function == profile.None && f.Function == *c.Function {
-				lines[line{f.File, f.Line}] += factor * s.CPU.Seconds()
-				total += factor * s.CPU.Seconds()
-				if f.Entry != nil && f.Entry.Standing > frames.Runtime {
-					through[own.Through(f)] += factor * s.CPU.Seconds()
-				}
-			}
-		}
-		return total
-	}
-	excess := add(p, 1)
-	// A rank that is late only at times may not exceed in all.
-	if *c.FunctionSeconds > 1.5**c.MedianFunctionSeconds && x.ordinary[0].narrowed != p {
-		excess += add(x.ordinary[0].narrowed, -1)
-	}
-	delete(lines, line{})
-	byPlace := func(a, b line) int { return cmp.Or(cmp.Compare(a.file, b.file), a.number-b.number) }
-	if top := stats.TopKeys(lines, 1, byPlace); len(top) > 0 && top[0].number > 0 && lines[top[0]] > 0 {
-		c.File, c.Line = &top[0].file, &top[0].number
-	}
-	if top := stats.TopKeys(through, 1, cmp.Compare); len(top) > 0 && excess > 0 && through[top[0]] > excess/2 {
-		c.Through = top[0]
 	}
 }

@@ -20,6 +20,8 @@ func TestTheInnermostFunctionThatCoversMost(t *testing.T) {
 		"reached by two ways":    {map[string]float64{"main x a": 3, "main y a": 3, "main b": 4}, "main x a", 0.6, true},
 		"threads of their own":   {map[string]float64{"a": 1, "b": 1, "c": 1}, "", 0, false},
 		"it lacks other work":    {map[string]float64{"main a": 5, "main b": -4}, "main a", 1, true},
+		"it has another role":    {map[string]float64{"main mine": 16, "main extra": 9, "main theirs": -16}, "main", 1, false},
+		"a master":               {map[string]float64{"main serial": 3, "main other": 1, "main theirs": -3}, "main serial", 0.75, true},
 		"a helper under another": {map[string]float64{"main a": 6, "main a helper": 2, "main b helper": 2}, "main a", 0.8, true},
 		"in the runtime":         {map[string]float64{"main a": 1, "[the+runtime]": 9}, "", 0, false},
 		"no extra time":          {map[string]float64{"main a": -1}, "", 0, false},

@@ -47,6 +47,7 @@ type PythonLayout struct {
 
 	CodeFile      uint8
 	CodeName      uint8
+	CodeLongName  uint8 // with its class
 	CodeFirstLine uint8
 	CodeLines     uint8
 	CodeBytecode  uint8
@@ -56,5 +57,4 @@ type PythonLayout struct {
 	TextASCII   uint8
 	TextOther   uint8
 	TextKindBit uint8
-	_           uint8
 }

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x9240a232eb7f0cb8ULL
+#define GP_MAGIC 0x8361022dbb2252ebULL
 #define GP_ABI_MPICH (2)
 #define GP_ABI_OPENMPI (1)
 #define GP_ABI_STANDARD (3)
@@ -889,6 +889,7 @@ struct gp_python_layout {
     uint8_t frame_copy;
     uint8_t code_file;
     uint8_t code_name;
+    uint8_t code_long_name;
     uint8_t code_first_line;
     uint8_t code_lines;
     uint8_t code_bytecode;
@@ -896,7 +897,6 @@ struct gp_python_layout {
     uint8_t text_ascii;
     uint8_t text_other;
     uint8_t text_kind_bit;
-    uint8_t padding23;
 };
 _Static_assert(offsetof(struct gp_python_layout, minor) == 0, "layout");
 _Static_assert(offsetof(struct gp_python_layout, free_threaded) == 1, "layout");
@@ -914,14 +914,14 @@ _Static_assert(offsetof(struct gp_python_layout, frame_owner) == 12, "layout");
 _Static_assert(offsetof(struct gp_python_layout, frame_copy) == 13, "layout");
 _Static_assert(offsetof(struct gp_python_layout, code_file) == 14, "layout");
 _Static_assert(offsetof(struct gp_python_layout, code_name) == 15, "layout");
-_Static_assert(offsetof(struct gp_python_layout, code_first_line) == 16, "layout");
-_Static_assert(offsetof(struct gp_python_layout, code_lines) == 17, "layout");
-_Static_assert(offsetof(struct gp_python_layout, code_bytecode) == 18, "layout");
-_Static_assert(offsetof(struct gp_python_layout, code_copies) == 19, "layout");
-_Static_assert(offsetof(struct gp_python_layout, text_ascii) == 20, "layout");
-_Static_assert(offsetof(struct gp_python_layout, text_other) == 21, "layout");
-_Static_assert(offsetof(struct gp_python_layout, text_kind_bit) == 22, "layout");
-_Static_assert(offsetof(struct gp_python_layout, padding23) == 23, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_long_name) == 16, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_first_line) == 17, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_lines) == 18, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_bytecode) == 19, "layout");
+_Static_assert(offsetof(struct gp_python_layout, code_copies) == 20, "layout");
+_Static_assert(offsetof(struct gp_python_layout, text_ascii) == 21, "layout");
+_Static_assert(offsetof(struct gp_python_layout, text_other) == 22, "layout");
+_Static_assert(offsetof(struct gp_python_layout, text_kind_bit) == 23, "layout");
 _Static_assert(sizeof(struct gp_python_layout) == 24, "layout");
 
 #define GP_RECORD_HEAD (2)

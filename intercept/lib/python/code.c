@@ -39,6 +39,27 @@ static struct content bytes_at(const struct gp_python_layout *l, struct gp_reada
     return gp_may_read(r, c.start, c.size) ? c : (struct content){0};
 }
 
+/* Prefers the name with the class. A decorator may have renamed only the plain one, as NumPy's
+ * does.
+ */
+static struct content name_of(const struct gp_python_layout *l, struct gp_readable *r,
+                              uintptr_t code)
+{
+    uintptr_t text = GP_FIELD(uintptr_t, code, l->code_name);
+    uintptr_t long_text = l->code_long_name ? GP_FIELD(uintptr_t, code, l->code_long_name) : text;
+    struct content name = text_at(l, r, text);
+    if (long_text == text)
+        return name;
+    struct content long_name = text_at(l, r, long_text);
+    if (long_name.width != name.width)
+        return long_name;
+    for (uint32_t i = 1; i <= name.size; i++)
+        if (i > long_name.size || GP_FIELD(char, name.start, name.size - i) !=
+                                      GP_FIELD(char, long_name.start, long_name.size - i))
+            return name;
+    return long_name;
+}
+
 /* Of a long content, only the first bytes and the last word count. */
 static uint64_t hash_of(struct content c, uint32_t most)
 {
@@ -70,7 +91,7 @@ bool gp_number_code(const struct gp_python_layout *l, struct gp_readable *r, uin
     if (!gp_is_structure(r, code, gp_max(l->code_lines, l->code_copies) + sizeof code) ||
         GP_FIELD(uintptr_t, code, l->header + TYPE) != gp_interpreter.code_type)
         return false;
-    struct content name = text_at(l, r, GP_FIELD(uintptr_t, code, l->code_name));
+    struct content name = name_of(l, r, code);
     struct content file = text_at(l, r, GP_FIELD(uintptr_t, code, l->code_file));
     struct content lines = bytes_at(l, r, GP_FIELD(uintptr_t, code, l->code_lines));
     uint32_t first_line = GP_FIELD(uint32_t, code, l->code_first_line);

@@ -28,7 +28,7 @@ func isInPackages(path string) bool {
 
 func kindOfScript(path string) profile.ModuleKind {
 	switch folder := filepath.Dir(path); {
-	case isInPackages(path) || strings.HasPrefix(path, "<__array_function__"): // NumPy compiles those at run time
+	case isInPackages(path) || path == "<string>" || strings.HasPrefix(path, "<__array_function__") || strings.HasPrefix(path, "<attrs "): // nobody can open those
 		return profile.PackageScript
 	case strings.HasPrefix(path, "<frozen ") || strings.Contains(path, "/lib/python3") || strings.Contains(path, "/lib64/python3"):
 		return profile.StandardScript
@@ -102,8 +102,10 @@ func (t *Tree) isInstalledHeader(file string) bool {
 	return installed
 }
 
+// programsSoFar returns the executables, and the files of Python that are the user's own.
 func (t *Tree) programsSoFar() []string {
+	scripts := slices.DeleteFunc(t.modules.scriptPaths(), func(path string) bool { return kindOfScript(path) != profile.Script })
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	return t.programs
+	return append(scripts, t.programs...)
 }

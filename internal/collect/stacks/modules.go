@@ -21,9 +21,10 @@ import (
 type Modules struct {
 	debugRoots []string
 
-	mutex  sync.Mutex
-	byFile map[string]*module // the latest, by device, inode and path
-	byPath map[string][]*module
+	mutex   sync.Mutex
+	byFile  map[string]*module // the latest, by device, inode and path
+	byPath  map[string][]*module
+	scripts []string // the paths of the files of Python
 
 	pythonAddresses sync.Map // see pythonAddress
 	tailCalls       sync.Map // the frames that each call lacks

@@ -42,8 +42,14 @@ func (ms *Modules) scriptAt(path string) *module {
 	}
 	m := newModule(path, nil, errors.New("it is no ELF file"), nil)
 	m.script = &script{frames: map[uint64]profile.Frame{}}
-	ms.byPath[path] = append(ms.byPath[path], m)
+	ms.byPath[path], ms.scripts = append(ms.byPath[path], m), append(ms.scripts, path)
 	return m
+}
+
+func (ms *Modules) scriptPaths() []string {
+	ms.mutex.Lock()
+	defer ms.mutex.Unlock()
+	return slices.Clone(ms.scripts)
 }
 
 // pythonAddress gives a frame an address that is the same on every node.
@@ -53,7 +59,7 @@ func (ms *Modules) pythonAddress(f intercept.PythonFrame) codeAddress {
 		return known.(codeAddress)
 	}
 	hash := fnv.New64a()
-	fmt.Fprint(hash, f.Function, f.FirstLine, f.Line)
+	fmt.Fprint(hash, f.Function, f.FirstLine, f.Line, f.Digest)
 	at := codeAddress{ms.scriptAt(cmp.Or(f.File, codeNotKept)), hash.Sum64() >> 18}
 	at.module.script.mutex.Lock()
 	defer at.module.script.mutex.Unlock()
@@ -68,7 +74,8 @@ func frameOfPython(f intercept.PythonFrame) profile.Frame {
 	}
 	name, isModule := strings.ReplaceAll(f.Function, "<locals>.", ""), f.Function == "<module>"
 	return profile.Frame{Function: name, File: f.File, Line: f.Line, Declared: profile.Declaration{
-		File: f.File, Line: f.FirstLine, Repeated: isModule, Anonymous: !isModule && strings.HasSuffix(name, ">"),
+		File: f.File, Line: f.FirstLine, Number: fmt.Sprint(f.Digest),
+		Repeated: isModule, Anonymous: !isModule && strings.HasSuffix(name, ">"),
 	}}
 }
 

@@ -69,11 +69,22 @@ func isClosure(class entry) bool {
 // describeLambda takes the template arguments of a generic one.
 func describeLambda(closure entry, arguments string, depth int) description {
 	d := description{name: "lambda" + arguments, final: true, declared: declarationOf(chain{closure})}
-	d.declared.Anonymous = true
+	d.declared.Anonymous, d.declared.Number = true, strconv.Itoa(1+earlierInSamePlace(closure))
 	if scope := scopeName(closure.parent(), depth+1); scope != "" {
 		d.name = scope + "::" + d.name
 	}
 	return d
+}
+
+// earlierInSamePlace counts the lambdas that only their order tells from one: those of one macro or, with Clang, of one line.
+func earlierInSamePlace(closure entry) (count int) {
+	tree := closure.unit.readTree()
+	for _, offset := range tree.classes[tree.parents[closure.Offset]] {
+		if other := closure.unit.source.entryAt(offset); offset < closure.Offset && other.exists() && declarationOf(chain{other}) == declarationOf(chain{closure}) {
+			count++
+		}
+	}
+	return count
 }
 
 // scopeName returns the readable name of a namespace, a class or a function, with those around it.

@@ -171,3 +171,17 @@ func TestWithoutItsDebugFileInlinedCodeCountsAsItsCaller(t *testing.T) {
 		}
 	}
 }
+
+func TestFunctionsThatLittleTellsApart(t *testing.T) {
+	const script = `mkdir x y; cp ocean.c x/u.c; cp ice.c y/u.c; cat >b.cc <<END
+extern volatile double sink;
+#define BOTH(a, b) [] { sink = a; }(), [] { sink = b; }()
+void both() { BOTH(1, 2); }
+__attribute__((noinline)) static void smooth_u() { sink = sink * 7; }
+__attribute__((noinline)) static void smooth_v() { sink = sink * 7; }
+void step() { smooth_u(); smooth_v(); }
+END
+gcc -shared -nostdlib -fPIC -O2 -g b.cc -c; gcc -shared -nostdlib -fPIC x/u.c y/u.c b.o -o a.so`
+	names, _ := namesAfter(t, "", script)
+	wantNames(t, names, "both::lambda#1 at b.cc:3", "both::lambda#2 at b.cc:3", "smooth_u or smooth_v", "kernel#1", "kernel#2")
+}

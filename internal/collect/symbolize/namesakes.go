@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"path"
 	"slices"
+	"sort"
+	"strconv"
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
@@ -99,10 +101,43 @@ func (s *symbols) noteNamesakes(f symbol, d *profile.Declaration) {
 	own := s.ownerOf(f, alike)
 	// Each file that includes a static function from a header has a copy of the same one.
 	d.Repeated = !strings.HasPrefix(path.Ext(d.File), ".h") && slices.ContainsFunc(alike, func(other symbol) bool { return s.ownerOf(other, alike) != own })
-	if d.Repeated && d.File == "" {
-		d.Number = own.number
-		if own.file > 0 {
-			d.File = string(s.nameOf(s.files[own.file-1]))
+	if !d.Repeated {
+		return
+	}
+	if d.File == "" {
+		d.File, d.Number = s.fileName(own.file), own.number
+	}
+	// Files in different folders can have one name, and then only the order in which they were linked tells them apart.
+	var files []int32
+	for _, other := range alike {
+		if s.fileName(other.file) == s.fileName(own.file) {
+			files = append(files, other.file)
 		}
 	}
+	slices.Sort(files)
+	if files = slices.Compact(files); len(files) > 1 && d.Number == "" {
+		d.Number = strconv.Itoa(1 + slices.Index(files, own.file))
+	}
+}
+
+func (s *symbols) fileName(file int32) string {
+	if file == 0 {
+		return ""
+	}
+	return string(s.nameOf(s.files[file-1]))
+}
+
+// foldedWith returns a static function's name, and those of the others that the compiler has made one with it because their code is the same.
+func (s *symbols) foldedWith(f symbol) (names []string) {
+	first := sort.Search(len(s.functions), func(i int) bool { return s.functions[i].start >= f.start })
+	for _, other := range s.functions[first:] {
+		if other.start != f.start {
+			break
+		}
+		if other.file != 0 && f.file != 0 {
+			names = append(names, funcname.Readable(string(s.nameOf(other))))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/elffile"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/funcname"
@@ -94,6 +95,9 @@ func (t *Table) Frames(address uint64) (frames []profile.Frame) {
 	return frames
 }
 
+// mostFolded bounds the names of a function that stands for several.
+const mostFolded = 4
+
 // frameOf adds to what DWARF says of a function what the symbol of one of its copies does.
 func (t *Table) frameOf(l level) profile.Frame {
 	f := profile.Frame{Function: l.name, File: l.file, Line: l.number, Declared: l.declared}
@@ -111,6 +115,9 @@ func (t *Table) frameOf(l level) profile.Frame {
 	f.Function, f.Declared.Parameters = funcname.Readable(f.Function), funcname.Parameters(f.Function)
 	if t.withSource && symbol != "" {
 		t.symbols.noteNamesakes(found, &f.Declared)
+		if names := t.symbols.foldedWith(found); len(names) > 1 {
+			f.Function = strings.Join(names[:min(len(names), mostFolded)], " or ")
+		}
 	}
 	return f
 }

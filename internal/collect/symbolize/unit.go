@@ -30,6 +30,8 @@ type tree struct {
 	functions spans[*scope]
 	// parents holds the namespace, class or function around each of those.
 	parents map[dwarf.Offset]dwarf.Offset
+	// classes holds those within each function.
+	classes map[dwarf.Offset][]dwarf.Offset
 	// copies holds an address in the code of a function that is also inlined, by its abstract entry.
 	copies map[dwarf.Offset]uint64
 }
@@ -99,7 +101,7 @@ func (u *unit) readTree() *tree {
 	if u.tree != nil {
 		return u.tree
 	}
-	u.tree = &tree{parents: map[dwarf.Offset]dwarf.Offset{}, copies: map[dwarf.Offset]uint64{}}
+	u.tree = &tree{parents: map[dwarf.Offset]dwarf.Offset{}, classes: map[dwarf.Offset][]dwarf.Offset{}, copies: map[dwarf.Offset]uint64{}}
 	r := u.source.data.Reader()
 	r.Seek(u.top.Offset)
 	var all []*scope
@@ -117,6 +119,9 @@ func (u *unit) readTree() *tree {
 		if e.Tag == 0 {
 			open = open[:len(open)-1]
 			continue
+		}
+		if isClass(e.Tag) && current.scope != nil {
+			u.tree.classes[current.parent] = append(u.tree.classes[current.parent], e.Offset)
 		}
 		if hasMembers(e.Tag) {
 			u.tree.parents[e.Offset], current.parent = current.parent, e.Offset

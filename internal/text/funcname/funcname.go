@@ -3,6 +3,8 @@ package funcname
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"regexp"
 	"strings"
 
@@ -24,8 +26,9 @@ var (
 	numbered = regexp.MustCompile(`^[^.]+(?:\.lto_priv)?\.(\d+)`)
 )
 
-// longestName bounds the work of demangling, and what a result stores.
-const longestName = 1 << 12
+// longestSymbol bounds the work of demangling, and longestName what a result stores.
+const longestSymbol, nameBits = 1 << 16, 12
+const longestName = 1 << nameBits
 
 // IsQualified reports whether a symbol holds a namespace or a module.
 func IsQualified(symbol string) bool {
@@ -43,12 +46,21 @@ func Readable(symbol string) string {
 			return otherScopes.Replace(parts[1] + "::" + parts[2])
 		}
 	}
-	return demangled(symbol, demangle.NoParams)
+	name := demangled(symbol, demangle.NoParams)
+	if len(name) < longestName {
+		return name
+	}
+	// Cutting it would lose the function's own name, which comes last.
+	name = demangled(symbol, demangle.NoParams, demangle.NoTemplateParams)
+	return fmt.Sprintf("%s<%s>", name[:min(len(name), longestName)], digest(symbol))
 }
+
+// digest stands for arguments that are too long to keep.
+func digest(symbol string) string { return fmt.Sprintf("...%08x", crc32.ChecksumIEEE([]byte(symbol))) }
 
 // Original returns the symbol of the function that a compiler has made a part or a copy of.
 func Original(symbol string) string {
-	symbol = symbol[:min(len(symbol), longestName)]
+	symbol = symbol[:min(len(symbol), longestSymbol)]
 	unversioned, _, _ := strings.Cut(symbol, "@")
 	return cmp.Or(cloneSuffix.ReplaceAllString(unversioned, ""), symbol)
 }
@@ -56,7 +68,12 @@ func Original(symbol string) string {
 // Parameters returns those of a C++ symbol, as in "(int, double) const", or "".
 func Parameters(symbol string) string {
 	symbol = Original(symbol)
-	if _, rest, found := strings.Cut(demangled(symbol), demangled(symbol, demangle.NoParams)+"("); found {
+	whole, name := demangled(symbol), demangled(symbol, demangle.NoParams)
+	_, rest, found := strings.Cut(whole, name+"(")
+	switch {
+	case len(whole) >= longestName && len(name) < longestName:
+		return "(" + digest(symbol) + ")"
+	case found:
 		return "(" + rest
 	}
 	return ""
@@ -75,5 +92,5 @@ func demangled(symbol string, options ...demangle.Option) (name string) {
 		_ = recover() // a hostile name stays as it is
 		name = cmp.Or(name, symbol)
 	}()
-	return demangle.Filter(symbol, append(options, demangle.NoEnclosingParams, demangle.MaxLength(10))...)
+	return demangle.Filter(symbol, append(options, demangle.NoEnclosingParams, demangle.MaxLength(nameBits))...)
 }

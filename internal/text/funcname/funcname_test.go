@@ -1,6 +1,9 @@
 package funcname
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestReadable(t *testing.T) {
 	for symbol, want := range map[string]string{
@@ -28,8 +31,36 @@ func TestReadable(t *testing.T) {
 func FuzzReadable(f *testing.F) {
 	f.Add("_ZN6solver4GridIdE5sweepEi.cold")
 	f.Fuzz(func(t *testing.T, symbol string) {
-		if name := Readable(symbol); len(name) > 2*longestName || name == "" && symbol != "" {
+		if name := Readable(symbol); len(name) > 2*longestSymbol || name == "" && symbol != "" {
 			t.Errorf("%d bytes", len(name))
 		}
 	})
+}
+
+func TestAVeryLongNameKeepsItsFunction(t *testing.T) {
+	names := map[string]bool{}
+	for _, symbol := range []string{"iE5relaxEv", "dE5relaxEv", "iE8assembleEv"} {
+		name := Readable("_ZN6SolverI" + strings.Repeat("9Something", 500) + symbol)
+		names[name] = true
+		if !strings.HasPrefix(name, "Solver::"+symbol[3:len(symbol)-2]+"<...") {
+			t.Errorf("%.80s", name)
+		}
+	}
+	if len(names) != 3 {
+		t.Error(names)
+	}
+}
+
+func TestWhatAUserMayCallAFunction(t *testing.T) {
+	for _, c := range []struct {
+		function, name string
+		fits           bool
+	}{
+		{"ns::norm<float>(int) const at a.cc:4", "norm", true}, {"norm(int)", "norm(double)", false}, {"Grid.relax", "relax", true},
+		{"kernel at ocean.c", "c", false}, {"dgemm_", "dgemm", true}, {"Scale::operator()", "operator()", true}, {"renorm", "norm", false},
+	} {
+		if IsNamed(c.function, c.name) != c.fits {
+			t.Errorf("%+v", c)
+		}
+	}
 }

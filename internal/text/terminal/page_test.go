@@ -26,3 +26,11 @@ func TestWideAndCombiningCharactersLineUp(t *testing.T) {
 		}
 	}
 }
+
+func TestShortenedNamesStillDiffer(t *testing.T) {
+	p, long := Page{Columns: 40}, strings.Repeat("Detail", 9)
+	p.Table([]string{"<name", "n"}, [][]string{{"sweep<" + long + ", float>", "1"}, {"sweep<" + long + ", double>", "2"}, {"other<" + long + ">", "3"}})
+	if got := strings.Join(strings.Fields(p.String()), " "); got != "name n sweep<> [float] 1 sweep<> [double] 2 other<> 3" {
+		t.Error(got)
+	}
+}

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,9 @@ func (p *Page) Table(heading []string, rows [][]string) {
 		titles[i], left[i] = strings.CutPrefix(heading[i], "<")
 	}
 	rows = slices.Concat([][]string{titles}, rows)
+	for i := range rows {
+		rows[i] = slices.Clone(rows[i]) // they may be shortened
+	}
 	widths := make([]int, len(heading))
 	for _, row := range rows {
 		for i, cell := range row {
@@ -37,7 +41,6 @@ func (p *Page) Table(heading []string, rows [][]string) {
 	line := func(cells []string) string {
 		padded := make([]string, len(cells))
 		for i, cell := range cells {
-			cell = shortened(cell, widths[i])
 			if padding := strings.Repeat(" ", widths[i]-human.Width(cell)); left[i] {
 				padded[i] = cell + padding
 			} else {
@@ -47,10 +50,13 @@ func (p *Page) Table(heading []string, rows [][]string) {
 		return strings.Join(padded, separator)
 	}
 	if p.Columns != Unlimited {
-		narrow(widths, left, human.Width(line(titles))-p.Width())
+		narrow(widths, titles, left, human.Width(line(titles))-p.Width())
+		for column, width := range widths {
+			shortenColumn(rows, column, width)
+		}
 	}
 	p.Gap()
-	p.Line(Bold, line(titles))
+	p.Line(Bold, line(rows[0]))
 	for _, row := range rows[1:] {
 		p.Line(Normal, line(row))
 	}
@@ -81,6 +87,44 @@ func (p *Page) TableWithText(heading []string, rows [][]string) {
 	p.Table(heading, folded)
 }
 
+// shortenColumn adds to two names that would look the same the first word in which they differ.
+func shortenColumn(rows [][]string, column, width int) {
+	whole := make([]string, len(rows))
+	for i, row := range rows {
+		if column < len(row) {
+			whole[i], row[column] = row[column], shortened(row[column], width)
+		}
+	}
+	if !slices.ContainsFunc(whole, func(cell string) bool { return human.Width(cell) > width }) {
+		return
+	}
+	marked := map[int]string{}
+	for i, row := range rows {
+		for j, other := range rows {
+			if whole[i] != whole[j] && column < min(len(row), len(other)) && row[column] == other[column] && marked[i] == "" {
+				mark := " [" + human.Clip(firstDifference(whole[i], whole[j]), width/3) + "]"
+				marked[i] = shortened(whole[i], width-human.Width(mark)) + mark
+			}
+		}
+	}
+	for i, cell := range marked {
+		rows[i][column] = cell
+	}
+}
+
+var word = regexp.MustCompile(`\w+`)
+
+// firstDifference returns the first word of a name that is not in the same place in another, or "".
+func firstDifference(name, other string) string {
+	others := word.FindAllString(other, -1)
+	for i, w := range word.FindAllString(name, -1) {
+		if i >= len(others) || w != others[i] {
+			return w
+		}
+	}
+	return ""
+}
+
 // shortened keeps a cell's indentation.
 func shortened(cell string, columns int) string {
 	name := strings.TrimLeft(cell, " ")
@@ -90,19 +134,22 @@ func shortened(cell string, columns int) string {
 	return human.Shorten(cell, columns)
 }
 
-// narrow takes some columns off those that may lose any.
-func narrow(widths []int, may []bool, excess int) {
+// narrow takes some columns off those that may lose any. Titles lose theirs last.
+func narrow(widths []int, titles []string, may []bool, excess int) {
 	const narrowest = 10
-	for ; excess > 0; excess-- {
-		widest := -1
-		for i, width := range widths {
-			if may[i] && width > narrowest && (widest < 0 || width > widths[widest]) {
-				widest = i
+	for _, keepTitles := range []bool{true, false} {
+		for ; excess > 0; excess-- {
+			widest := -1
+			for i, width := range widths {
+				atTitle := keepTitles && width <= human.Width(titles[i])
+				if may[i] && width > narrowest && !atTitle && (widest < 0 || width > widths[widest]) {
+					widest = i
+				}
 			}
+			if widest < 0 {
+				break
+			}
+			widths[widest]--
 		}
-		if widest < 0 {
-			return
-		}
-		widths[widest]--
 	}
 }

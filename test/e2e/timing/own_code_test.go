@@ -37,6 +37,9 @@ func TestFindingsInTheUsersOwnTerms(t *testing.T) {
 		wantLateIn(s, r, "advect::lambda at "+at("advect"), 1.2)
 		s.WantSelf(r, map[string]float64{"advect::lambda at " + at("advect"): 1.4, "advect::lambda at " + at("diffuse"): 0.4})
 	})
+	s.Subtest("line", func(s *mpitest.Sandbox) {
+		s.WantText(s.Profile(2, app, "update").Conclusion, "the hottest line is "+at("update"))
+	})
 	s.Subtest("spread", func(s *mpitest.Sandbox) {
 		r := s.Profile(2, app, "spread")
 		if c := wantLateIn(s, r, "spread", 1.2); len(c.Parts) != 3 {
@@ -126,6 +129,7 @@ func TestNumPysTimeIsAtItsPythonLine(t *testing.T) {
 	own := s.Hotspot(r, "sweep").Own
 	s.WantNear("sweep's line", own.Lines[0].Seconds, spent, 0.15*spent)
 	s.WantText(r.Conclusion, fmt.Sprintf("sweep (with_numpy.py:%d), through numpy", s.LineOf(source, "sweep")))
+	s.WantText(s.Output("report", "result", "--format", "folded"), ";order;sort")
 	for _, p := range r.MPI.CallPaths {
 		if want := fmt.Sprintf("residual (with_numpy.py:%d), through mpi4py", s.LineOf(source, "residual")); slices.Contains(p.Path, "residual") && p.Place() != want {
 			s.Errorf("%s is in %s", p.Name, p.Place())

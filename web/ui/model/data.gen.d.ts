@@ -696,6 +696,7 @@ declare namespace report {
     file?: string;
     line?: number;
     through?: string;
+    in_library?: report.Origin;
     parts?: Array<report.Share>;
     late_for: report.SiteShare | null;
     waited_in: Array<report.SiteShare>;
@@ -966,6 +967,16 @@ declare namespace report {
   interface Note {
     kind: string;
     message: string;
+  }
+}
+
+declare namespace report {
+  interface Origin {
+    caller: string | null;
+    file: string | null;
+    line: number | null;
+    through?: string;
+    path?: Array<string>;
   }
 }
 
