@@ -47,6 +47,14 @@ func TestReleasedResultsOpenInEveryFormat(t *testing.T) {
 	}
 }
 
+// The other folders hold only the caller of each MPI call.
+func TestAReleasedResultKeepsItsCallPaths(t *testing.T) {
+	first := storedReports(t, "../testdata/released/1-paths")["1-paths"].MPI.CallPaths[0]
+	if first.Name != "MPI_Allreduce" || first.Calls != ranks*steps || first.Partial || !slices.Equal(first.Path, []string{"main"}) {
+		t.Errorf("%+v", first)
+	}
+}
+
 // storedReports analyses the results whose folders match a pattern, and returns them by name.
 func storedReports(t *testing.T, pattern string) map[string]*analyze.Report {
 	dirs, _ := filepath.Glob(pattern)
