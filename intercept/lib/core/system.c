@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 uint64_t gp_clock_nanos(clockid_t clock)
@@ -43,6 +44,13 @@ size_t gp_readable_size(uintptr_t from, size_t size)
         if (!page_is_readable(page))
             return gp_sub_or_zero(page, from);
     return size;
+}
+
+bool gp_copy_if_mapped(void *to, uintptr_t from, size_t size, pid_t thread)
+{
+    GP_KEEP_ERRNO;
+    struct iovec local = {to, size}, remote = {(void *)from, size};
+    return syscall(SYS_process_vm_readv, (long)thread, &local, 1L, &remote, 1L, 0L) == (long)size;
 }
 
 uint64_t gp_block_signals(void)

@@ -99,12 +99,9 @@ static const struct gp_known_path *find_path(struct gp_paths *paths, uintptr_t r
 }
 
 /* The thread is in a call from the interpreter, so its frames are whole, and keep their code alive.
- * Pages that it has found readable in earlier calls are not asked about again. But the main thread
- * frees the other threads' states as the interpreter ends, whatever those are doing. */
+ * Pages that it has found readable in earlier calls are not asked about again. */
 static uintptr_t with_python(struct gp_python_stack *python, uintptr_t site, uintptr_t stack)
 {
-    if (gp_self.thread->tid != gp_shared->header.pid)
-        python->pages_of_frames = (struct gp_readable){0};
     gp_read_python(python, stack);
     if (!python->count)
         return site;

@@ -14,30 +14,55 @@
  */
 enum { OLD_FRAME_SIZE = 108, FRAME_SIZE = 80, CFRAME_SIZE = 24 };
 
-static bool is_own_state(const struct gp_python_layout *l, struct gp_readable *r, uintptr_t state)
+/* Returns where the first bytes of a structure can be read until the next call, or 0.
+ * As the interpreter ends, the main thread unmaps the other threads' states and frames, whatever
+ * those are doing. So they read copies. A frame's callers mostly lie just below it. */
+static uintptr_t view_of(struct gp_python_stack *s, uintptr_t address, size_t size)
 {
-    return gp_is_structure(r, state, l->thread_id + sizeof state) &&
-           GP_FIELD(uintptr_t, state, l->thread_id) == pthread_self();
+    if (gp_self.thread->tid == gp_shared->header.pid)
+        return gp_is_structure(&s->pages_of_frames, address, size) ? address : 0;
+    if (!address || address % sizeof address || address + size < address)
+        return 0;
+    if (address < s->copy_start || address + size > s->copy_end) {
+        size_t below = gp_min(sizeof s->copy - size, address % GP_SMALLEST_PAGE) & -sizeof address;
+        s->copy_start = address - below;
+        s->copy_end = 0;
+        if (!gp_copy_if_mapped(s->copy, s->copy_start, below + size, gp_self.thread->tid))
+            return 0;
+        s->copy_end = address + size;
+    }
+    return (uintptr_t)s->copy + (address - s->copy_start);
 }
 
-/* The interpreter keeps each thread's PyThreadState under a key of pthread's. Where it notes that
- * key differs between releases, so we look for it. */
-static uintptr_t thread_state(const struct gp_python_layout *l, struct gp_readable *r)
+static uintptr_t view_of_own_state(struct gp_python_stack *s, const struct gp_python_layout *l,
+                                   uintptr_t state)
+{
+    uintptr_t view = view_of(s, state, l->thread_id + sizeof state);
+    return view && GP_FIELD(uintptr_t, view, l->thread_id) == pthread_self() ? view : 0;
+}
+
+/* Returns a view of the thread's PyThreadState, which the interpreter keeps under a key of
+ * pthread's. Where it notes that key differs between releases, so we look for it. */
+static uintptr_t thread_state(struct gp_python_stack *s, const struct gp_python_layout *l)
 {
     static pthread_key_t known;
     struct gp_thread *t = gp_self.thread;
     uintptr_t state = gp_peek_at_key(gp_load(&known));
-    if (likely(state && state == t->python_state && is_own_state(l, r, state)))
-        return state;
+    uintptr_t view = state == t->python_state ? view_of_own_state(s, l, state) : 0;
+    if (likely(view))
+        return view;
     t->python_owner = pthread_self();
     for (pthread_key_t key = 0; key < GP_PEEKED_KEYS; key++) {
         state = gp_peek_at_key(key);
         /* Other keys lead anywhere, so no page is trusted. */
-        if (state &&
-            gp_readable_size(state, l->thread_id + sizeof state) == l->thread_id + sizeof state &&
-            is_own_state(l, r, state)) {
+        if (!state ||
+            gp_readable_size(state, l->thread_id + sizeof state) < l->thread_id + sizeof state)
+            continue;
+        view = view_of_own_state(s, l, state);
+        if (view) {
             gp_store(&known, key);
-            return t->python_state = state;
+            t->python_state = state;
+            return view;
         }
     }
     return t->python_state = 0;
@@ -101,27 +126,28 @@ void gp_read_python(struct gp_python_stack *s, uintptr_t base)
     struct gp_readable *r = &s->pages_of_frames;
     s->count = 0;
     s->cut = false;
-    uintptr_t state = l ? thread_state(l, r) : 0;
+    s->copy_start = s->copy_end = 0;
+    uintptr_t state = l ? thread_state(s, l) : 0;
     if (!state)
         return;
     uintptr_t cframe = l->thread_cframe ? GP_FIELD(uintptr_t, state, l->thread_cframe) : 0;
     uintptr_t frame = l->thread_frame ? GP_FIELD(uintptr_t, state, l->thread_frame)
                                       : field_of_cframe(r, cframe, l->cframe_frame);
     for (int steps = 0; frame; steps++) {
-        s->cut = steps == 2 * GP_MAX_PYTHON_FRAMES ||
-                 !gp_is_structure(r, frame, l->code_bytecode ? FRAME_SIZE : OLD_FRAME_SIZE);
+        uintptr_t view = view_of(s, frame, l->code_bytecode ? FRAME_SIZE : OLD_FRAME_SIZE);
+        s->cut = !view || steps == 2 * GP_MAX_PYTHON_FRAMES;
         if (s->cut)
             return;
-        if (l->frame_owner && GP_FIELD(uint8_t, frame, l->frame_owner) >= OWNED_BY_C) {
+        if (l->frame_owner && GP_FIELD(uint8_t, view, l->frame_owner) >= OWNED_BY_C) {
             set_heights(s, frame, base);
-        } else if (!add_frame(s, l, frame)) {
+        } else if (!add_frame(s, l, view)) {
             s->cut = true;
             return;
-        } else if (l->frame_is_entry ? GP_FIELD(uint8_t, frame, l->frame_is_entry)
+        } else if (l->frame_is_entry ? GP_FIELD(uint8_t, view, l->frame_is_entry)
                                      : l->minor == 10) {
             set_heights(s, cframe, base);
             cframe = field_of_cframe(r, cframe, l->cframe_back);
         }
-        frame = GP_FIELD(uintptr_t, frame, l->frame_back);
+        frame = GP_FIELD(uintptr_t, view, l->frame_back);
     }
 }

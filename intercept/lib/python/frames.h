@@ -6,6 +6,8 @@ struct gp_python_stack {
     uint32_t count;
     bool cut; /* there are further ones */
     struct gp_readable pages_of_frames, pages_of_code;
+    /* What the kernel has copied of the interpreter's memory, and from where. */
+    uintptr_t copy[64], copy_start, copy_end;
     struct gp_python_frame frames[GP_MAX_PYTHON_FRAMES];
 };
 
