@@ -28,7 +28,8 @@ type Culprit struct {
 	// The innermost of the user's functions that covers most of its extra computing, whatever the cause. If the cause is gpu, this may name a kernel or copies,
 	// and the two times are then on the device.
 	Function              *string  `json:"function"`
-	CallPath              []string `json:"call_path,omitempty"` // leads to the function, outermost first
+	CallPath              []string `json:"call_path,omitempty"`   // leads to the function, outermost first
+	CalledFrom            string   `json:"called_from,omitempty"` // the function's caller with over two thirds of that
 	FunctionSeconds       *float64 `json:"function_seconds"`
 	MedianFunctionSeconds *float64 `json:"median_function_seconds"`
 	FunctionShare         *float64 `json:"function_share,omitempty" jsonschema:"maximum=1"` // of the extra time

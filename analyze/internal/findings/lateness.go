@@ -109,8 +109,8 @@ func describeCover(r *report.Report, c *report.Culprit) string {
 		return fmt.Sprintf("%s, but no one function within it covers most: %s.", text, strings.Join(parts, ", "))
 	}
 	// A helper has several callers, and one of them may be to blame.
-	if i := slices.IndexFunc(r.Hotspots, func(h report.Hotspot) bool { return h.Function == *c.Function }); i >= 0 && len(r.Hotspots[i].Callers) > 1 && len(c.CallPath) > 1 {
-		text += ", above all when called from " + c.CallPath[len(c.CallPath)-2]
+	if i := slices.IndexFunc(r.Hotspots, func(h report.Hotspot) bool { return h.Function == *c.Function }); i >= 0 && len(r.Hotspots[i].Callers) > 1 && c.CalledFrom != "" {
+		text += ", above all when called from " + c.CalledFrom
 	}
 	if c.Through != "" {
 		text += ", mostly through " + c.Through

@@ -84,7 +84,7 @@ func (t *pathTally) seconds() map[string]float64 {
 				seconds *= t.after[i] / t.before[i]
 			}
 		}
-		byName[cmp.Or(t.plan.r.work.OwnFunction(id), [...]string{frames.UnknownCode, asleepName, noCoreName}[min(id, work.NoCore)])] += seconds
+		byName[nameOfPath(t.plan.r.work, id)] += seconds
 	}
 	for i, pc := range t.plan.pieces {
 		if t.before[i] == 0 { // the path meets only the shares that balancing gave out
@@ -92,6 +92,14 @@ func (t *pathTally) seconds() map[string]float64 {
 		}
 	}
 	return byName
+}
+
+// nameOfPath returns a path's own function, or its innermost if all are the runtime's.
+func nameOfPath(w *work.Work, id work.PathID) string {
+	if id <= work.NoCore {
+		return [...]string{frames.UnknownCode, asleepName, noCoreName}[id]
+	}
+	return cmp.Or(w.OwnFunction(id), w.Paths[id].Function)
 }
 
 // nameOf returns one of a set's functions.

@@ -84,7 +84,7 @@ func coverOf(extra ownPaths) (c cover) {
 	}
 	net, lacks := total, map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(c.parts)) {
-		if lacking := -c.parts[name]; lacking > notable*net { // any less may be chance
+		if lacking := -c.parts[name]; lacking > notable*max(net, 0) { // any less may be chance
 			total, lacks[name] = total+lacking, true
 		}
 	}
@@ -132,6 +132,24 @@ func (own ownPaths) within(function string, paths []string, lacks map[string]boo
 	return inside, rival
 }
 
+// mainCaller returns the caller that has twice as much of a function's time as all others together, or "".
+func (own ownPaths) mainCaller(function string) string {
+	byCaller := map[string]float64{}
+	for _, path := range slices.Sorted(maps.Keys(own)) {
+		if names := namesIn("\x00" + path); slices.Contains(names, function) {
+			byCaller[names[slices.Index(names, function)-1]] += own[path]
+		}
+	}
+	var total float64
+	for _, caller := range slices.Sorted(maps.Keys(byCaller)) {
+		total += max(byCaller[caller], 0)
+	}
+	if top := stats.TopKeys(byCaller, 1, cmp.Compare); len(top) > 0 && byCaller[top[0]] > total*2/3 {
+		return top[0]
+	}
+	return ""
+}
+
 // nameFunction names the function that explains a culprit's extra computing, if there are samples enough to believe that.
 func (x *explainer) nameFunction(c *report.Culprit, r *rank, extra ownPaths, tables *view.Reader) {
 	const mostParts, leastPart = 3, 0.1
@@ -152,6 +170,7 @@ func (x *explainer) nameFunction(c *report.Culprit, r *rank, extra ownPaths, tab
 	}
 	name := found.path[len(found.path)-1]
 	c.Function, c.CallPath, c.FunctionShare = &name, found.path, new(found.share*computing/c.Extra.Seconds())
+	c.CalledFrom = extra.mainCaller(name)
 	if found.itself {
 		c.FunctionSeconds, c.MedianFunctionSeconds = new(timesByFunction(p, tables)[name]), new(x.medians()[name])
 		x.findLine(c, p, tables)

@@ -102,9 +102,9 @@ func (t *Tree) isInstalledHeader(file string) bool {
 	return installed
 }
 
-// programsSoFar returns the executables, and the files of Python that are the user's own.
+// programsSoFar returns the executables, and the user's files of Python. One in a folder lib may have come with a library, as petsc4py does.
 func (t *Tree) programsSoFar() []string {
-	scripts := slices.DeleteFunc(t.modules.scriptPaths(), func(path string) bool { return kindOfScript(path) != profile.Script })
+	scripts := slices.DeleteFunc(t.modules.scriptPaths(), func(path string) bool { return kindOfScript(path) != profile.Script || prefixOf(path) != "" })
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	return append(scripts, t.programs...)

@@ -86,9 +86,9 @@ func (t *Table) Frames(address uint64) (frames []profile.Frame) {
 		levels = []level{{}}
 	}
 	levels[len(levels)-1].copyAt = address
-	for _, l := range levels {
+	for i, l := range levels {
 		// An inlined function without a name leaves its time to the line that called it.
-		if f := t.frameOf(l); f.Function != "" {
+		if f := t.frameOf(l, i < len(levels)-1); f.Function != "" {
 			frames = append(frames, f)
 		}
 	}
@@ -99,7 +99,7 @@ func (t *Table) Frames(address uint64) (frames []profile.Frame) {
 const mostFolded = 4
 
 // frameOf adds to what DWARF says of a function what the symbol of one of its copies does.
-func (t *Table) frameOf(l level) profile.Frame {
+func (t *Table) frameOf(l level, inlined bool) profile.Frame {
 	f := profile.Frame{Function: l.name, File: l.file, Line: l.number, Declared: l.declared}
 	if l.final {
 		return f
@@ -115,8 +115,11 @@ func (t *Table) frameOf(l level) profile.Frame {
 	f.Function, f.Declared.Parameters = funcname.Readable(f.Function), funcname.Parameters(f.Function)
 	if t.withSource && symbol != "" {
 		t.symbols.noteNamesakes(found, &f.Declared)
-		if names := t.symbols.foldedWith(found); len(names) > 1 {
-			f.Function = strings.Join(names[:min(len(names), mostFolded)], " or ")
+		if names := t.symbols.foldedWith(found); len(names) > 1 && !inlined {
+			if len(names) > mostFolded {
+				names = append(names[:mostFolded-1], fmt.Sprint(len(names)-mostFolded+1, " others"))
+			}
+			f.Function = strings.Join(names, " or ")
 		}
 	}
 	return f

@@ -58,6 +58,7 @@ func TestWhatAUserMayCallAFunction(t *testing.T) {
 	}{
 		{"ns::norm<float>(int) const at a.cc:4", "norm", true}, {"norm(int)", "norm(double)", false}, {"Grid.relax", "relax", true},
 		{"kernel at ocean.c", "c", false}, {"dgemm_", "dgemm", true}, {"Scale::operator()", "operator()", true}, {"renorm", "norm", false},
+		{"u or ns::v or w at a.c", "v", true}, {"u or v at a.c", "u", true}, {"u or v", "or", false},
 	} {
 		if IsNamed(c.function, c.name) != c.fits {
 			t.Errorf("%+v", c)

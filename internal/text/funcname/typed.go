@@ -21,8 +21,11 @@ func Bare(function string) string {
 }
 
 // IsNamed reports whether a user may call a function by a name. That can leave out its place, parameters and template arguments,
-// its namespace, module or class, and Fortran's underscore.
+// its namespace, module or class, and Fortran's underscore. Functions that the compiler has folded into one answer to each of their names.
 func IsNamed(function, name string) bool {
+	if first, others, folded := strings.Cut(function, " or "); folded && (IsNamed(first, name) || IsNamed(others, name)) {
+		return true
+	}
 	for _, form := range []string{function, WithoutPlace(function), Bare(function), withoutLast(Bare(function), '<', '>')} {
 		if form == name || form == name+"_" || strings.HasSuffix(form, "::"+name) || strings.HasSuffix(form, "."+name) && !strings.Contains(form, " ") {
 			return name != ""

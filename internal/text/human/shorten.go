@@ -42,7 +42,7 @@ func Shorten(name string, columns int) string {
 		return name
 	}
 	head := widths.Truncate(name, columns/3, "")
-	return head + widths.TruncatePrefix(name, columns-Width(head), "...")
+	return widths.Truncate(head+widths.TruncatePrefix(name, columns-Width(head), "..."), columns, "")
 }
 
 func withOmissions(name string, columns int) string {

@@ -27,8 +27,9 @@ func TestNamespacesAndArgumentsGoFirst(t *testing.T) {
 
 func FuzzShorten(f *testing.F) {
 	f.Add("a::b<c(d)>::operator<(e) at f.c:1", uint8(9))
+	f.Add("update", uint8(3))
 	f.Fuzz(func(t *testing.T, name string, columns uint8) {
-		if got := Shorten(name, 8+int(columns)); Width(got) > 8+int(columns) {
+		if got := Shorten(name, int(columns)); Width(got) > int(columns) {
 			t.Errorf("%q is too wide", got)
 		}
 		if got := ShortenNames(name, Width(name)); got != name {

@@ -34,3 +34,23 @@ func TestShortenedNamesStillDiffer(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestThreeShortenedNamesDiffer(t *testing.T) {
+	p, long := Page{Columns: 40}, "f<"+strings.Repeat("Detail", 9)
+	p.Table([]string{"<name"}, [][]string{{long + ", B, x>"}, {long + ", A, x>"}, {long + ", A, x*>"}})
+	if got := strings.Join(strings.Fields(p.String()), " "); got != "name f<> [B] f<> [A x] f<> [A x*]" {
+		t.Error(got)
+	}
+}
+
+func TestATableFitsEveryWidthThatLeavesTenColumnsForNames(t *testing.T) {
+	for columns := 13; columns < 30; columns++ {
+		p := Page{Columns: columns}
+		p.Table([]string{"n", "<name"}, [][]string{{"1", " update_east_halo"}, {"2", " update_west_halo"}})
+		for line := range strings.Lines(p.String()) {
+			if len(line)-1 > p.Width() {
+				t.Errorf("%d: %q", columns, line)
+			}
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -85,53 +84,6 @@ func (p *Page) TableWithText(heading []string, rows [][]string) {
 		}
 	}
 	p.Table(heading, folded)
-}
-
-// shortenColumn adds to two names that would look the same the first word in which they differ.
-func shortenColumn(rows [][]string, column, width int) {
-	whole := make([]string, len(rows))
-	for i, row := range rows {
-		if column < len(row) {
-			whole[i], row[column] = row[column], shortened(row[column], width)
-		}
-	}
-	if !slices.ContainsFunc(whole, func(cell string) bool { return human.Width(cell) > width }) {
-		return
-	}
-	marked := map[int]string{}
-	for i, row := range rows {
-		for j, other := range rows {
-			if whole[i] != whole[j] && column < min(len(row), len(other)) && row[column] == other[column] && marked[i] == "" {
-				mark := " [" + human.Clip(firstDifference(whole[i], whole[j]), width/3) + "]"
-				marked[i] = shortened(whole[i], width-human.Width(mark)) + mark
-			}
-		}
-	}
-	for i, cell := range marked {
-		rows[i][column] = cell
-	}
-}
-
-var word = regexp.MustCompile(`\w+`)
-
-// firstDifference returns the first word of a name that is not in the same place in another, or "".
-func firstDifference(name, other string) string {
-	others := word.FindAllString(other, -1)
-	for i, w := range word.FindAllString(name, -1) {
-		if i >= len(others) || w != others[i] {
-			return w
-		}
-	}
-	return ""
-}
-
-// shortened keeps a cell's indentation.
-func shortened(cell string, columns int) string {
-	name := strings.TrimLeft(cell, " ")
-	if indent := len(cell) - len(name); indent < columns/2 {
-		return cell[:indent] + human.Shorten(name, columns-indent)
-	}
-	return human.Shorten(cell, columns)
 }
 
 // narrow takes some columns off those that may lose any. Titles lose theirs last.

@@ -690,6 +690,7 @@ declare namespace report {
     extra: report.ExtraTime;
     function: string | null;
     call_path?: Array<string>;
+    called_from?: string;
     function_seconds: number | null;
     median_function_seconds: number | null;
     function_share?: number;
