@@ -1,11 +1,11 @@
-"""Conjugate gradients on a strip of a grid, with a boundary in pure Python. The argument is the number of steps."""
+"""Conjugate gradients on a strip of a grid, with a boundary in pure Python. The arguments are the number of steps and the grid's side."""
 import math
 import sys
 
 import numpy
 from mpi4py import MPI
 
-world, N = MPI.COMM_WORLD, 120
+world, N = MPI.COMM_WORLD, int(sys.argv[2])
 up = world.rank - 1 if world.rank else MPI.PROC_NULL
 down = world.rank + 1 if world.rank < world.size - 1 else MPI.PROC_NULL
 
