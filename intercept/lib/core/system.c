@@ -46,7 +46,7 @@ size_t gp_readable_size(uintptr_t from, size_t size)
     return size;
 }
 
-bool gp_copy_if_mapped(void *to, uintptr_t from, size_t size, pid_t thread)
+bool gp_copy_if_mapped(void *to, uintptr_t from, size_t size, uint32_t thread)
 {
     GP_KEEP_ERRNO;
     struct iovec local = {to, size}, remote = {(void *)from, size};

@@ -19,7 +19,7 @@ bool gp_stat(int fd, struct stat *status);
 /* Returns how many bytes from an address on can be read without a fault, up to size. */
 size_t gp_readable_size(uintptr_t from, size_t size);
 /* Has the kernel copy memory that another thread may unmap. Returns whether all was there. */
-bool gp_copy_if_mapped(void *to, uintptr_t from, size_t size, pid_t thread);
+bool gp_copy_if_mapped(void *to, uintptr_t from, size_t size, uint32_t thread);
 
 /* Blocks every signal in this thread, glibc's own too, and returns the mask to restore. */
 uint64_t gp_block_signals(void);
