@@ -39,7 +39,7 @@ func (o *OwnFrames) Of(stack int) OwnFrame {
 	own, steps := o.Of(o.node.Stacks[stack].Caller), o.StepsAt(o.node.Stacks[stack].Location)
 	for i := range steps {
 		step := &steps[i]
-		if step.Standing > Runtime && step.Standing >= own.Standing {
+		if step.Standing.Replaces(own.Standing) {
 			own = OwnFrame{Step: step}
 			continue
 		}

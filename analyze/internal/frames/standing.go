@@ -20,6 +20,9 @@ const (
 	Own
 )
 
+// Replaces reports whether a frame becomes the own frame in the place of one further out.
+func (s Standing) Replaces(outer Standing) bool { return s > Runtime && s >= outer }
+
 // Code that is compiled into the program, and still is none of its own, shows by its headers or, without debug information, its namespace.
 var (
 	runtimeHeaders    = []string{"/include/c++/", "/lib/gcc/", "/lib/clang/", "/ompi/mpi/cxx/", "/mpicxx.h"}

@@ -85,7 +85,7 @@ func (t *pathTable) of(node *profile.Node, stack int) PathID {
 func (t *pathTable) callee(caller PathID, step frames.Step) PathID {
 	return stats.Cached(t.numbers, pathKey{caller, step.Function}, func() PathID {
 		id, path := PathID(len(t.list)), Path{caller, step.Function, t.list[caller].Own, t.list[caller].standing}
-		if step.Standing > frames.Runtime && step.Standing >= path.standing {
+		if step.Standing.Replaces(path.standing) {
 			path.Own, path.standing = id, step.Standing
 		}
 		t.list = append(t.list, path)

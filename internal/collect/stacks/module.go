@@ -172,9 +172,14 @@ func (m *module) framesAt(address uint64) (frames []profile.Frame, problem error
 	return frames, problem
 }
 
+// isExecutable tells a program from a library by its loader, since both may be position-independent.
+func isExecutable(f *elffile.File) bool {
+	return slices.ContainsFunc(f.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+}
+
 // nameOfUnnamed knows the entry of a stripped program, which is no code of the user's.
 func (m *module) nameOfUnnamed(start uint64) string {
-	if f, err := m.file(); err == nil && f.Entry == start && slices.ContainsFunc(f.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+	if f, err := m.file(); err == nil && f.Entry == start && isExecutable(f) {
 		return "_start"
 	}
 	return fmt.Sprintf("%s+%#x", filepath.Base(m.path), start)

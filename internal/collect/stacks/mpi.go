@@ -102,7 +102,7 @@ func (c *mpiCode) functionAt(address uint64) string {
 func exportsMPI(m *module) bool {
 	file, err := m.file()
 	// An executable's own calls never go through the loader, whatever it exports.
-	return err == nil && !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) && m.exports("MPI_Init")
+	return err == nil && !isExecutable(file) && m.exports("MPI_Init")
 }
 
 // findStrippedMPI marks the modules that have MPI linked in, but no symbols to say so.

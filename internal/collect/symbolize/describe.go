@@ -78,9 +78,9 @@ func describeLambda(closure entry, arguments string, depth int) description {
 
 // earlierInSamePlace counts the lambdas that only their order tells from one: those of one macro or, with Clang, of one line.
 func earlierInSamePlace(closure entry) (count int) {
-	tree := closure.unit.readTree()
+	tree, place := closure.unit.readTree(), declarationOf(chain{closure})
 	for _, offset := range tree.classes[tree.parents[closure.Offset]] {
-		if other := closure.unit.source.entryAt(offset); offset < closure.Offset && other.exists() && declarationOf(chain{other}) == declarationOf(chain{closure}) {
+		if other := closure.unit.source.entryAt(offset); offset < closure.Offset && other.exists() && declarationOf(chain{other}) == place {
 			count++
 		}
 	}
