@@ -12,6 +12,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/calls"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/check"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/counters"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/files"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/findings"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/gpu"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
@@ -21,9 +22,11 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/kernels"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/limits"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/listeners"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/openmp"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/predict"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/regions"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/states"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/summary"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/timeline"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/unseen"
@@ -44,6 +47,9 @@ var sources = []source.Source{
 	listeners.Source,
 	balance.Source,
 	limits.Source,
+	states.Source,
+	openmp.Source,
+	files.Source,
 	counters.Source,
 	kernels.Source,
 	gpu.Source,

@@ -27,6 +27,9 @@ type Recording struct {
 	events      eventState
 	sites       map[siteKey]int // indexes of locations in the tables that it is read into
 	codes       pythonCodes
+	fileNames   []byte
+	// openers serves only to resolve paths, for the goroutine that drains.
+	openers Tables
 }
 
 // Open takes over the descriptor that came with MessageHello.
@@ -117,6 +120,9 @@ func (r *Recording) steady(offset uintptr, take func(err *error)) bool {
 var sources = []func(*Recording) (fill, error){
 	(*Recording).copyMPI,
 	(*Recording).copySampling,
+	(*Recording).copyStates,
+	(*Recording).copyFiles,
+	(*Recording).copyOpenMP,
 	(*Recording).copyGPU,
 	(*Recording).copyCheck,
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -70,6 +71,18 @@ type Sample struct {
 	// PythonCut says that there are further ones.
 	PythonCut bool
 
+	// Doing is the state that a wrapper had put the thread in, or else User. Mode is User, System or Faulting.
+	Doing, Mode profile.State
+	// Waited, if not 0, makes this the end of a call of Callee, which stands for so much time in that state. Its frames lie at or below Wrapper.
+	Waited time.Duration
+	Callee string
+	// CallsMPI says that other ranks can be waiting for the thread, and Serial that no parallel region was open.
+	CallsMPI, Serial bool
+	// File is the last that the thread has used since its last sample. It indexes Process.Files as Read leaves it, or is None.
+	File int
+	// Parallel is the thread's innermost region, and WorksFor that in which it is a worker. Each indexes OpenMP.Regions likewise.
+	Parallel, WorksFor int
+
 	raw       layout.Sample
 	rawPython []layout.PythonFrame
 	stack     []byte
@@ -114,7 +127,7 @@ func (s *Sample) parse(data []byte) int {
 	stackEnd := size
 	size += int(r.PythonFrames) * int(unsafe.Sizeof(layout.PythonFrame{}))
 	if size != int(r.Size) || size > len(data) || r.State > layout.StateAborted || int(r.Function) > len(functions()) ||
-		r.Thread >= layout.MaxThreads || r.CPUNanos > uint64(24*time.Hour) {
+		r.Doing >= layout.ThreadStates || int(r.Mode) >= len(modes) || r.Thread >= layout.MaxThreads || r.CPUNanos > uint64(24*time.Hour) {
 		return 0
 	}
 	*s = Sample{
@@ -122,6 +135,8 @@ func (s *Sample) parse(data []byte) int {
 		CPU: time.Duration(r.CPUNanos), Function: int(r.Function) - 1, Wrapper: r.Wrapper,
 		Overlaps: r.Overlaps != 0, Blocked: r.Blocked != 0, Unloads: r.Unloads, PC: r.PC, Registers: r.Registers,
 		PythonCut: r.PythonCut != 0, raw: *r, stack: data[head:stackEnd],
+		Doing: states[r.Doing], Mode: modes[r.Mode], CallsMPI: r.CallsMPI != 0, Serial: r.Serial != 0,
+		File: int(r.File) - 1, Parallel: int(r.Parallel) - 1, WorksFor: int(r.WorksFor) - 1,
 	}
 	s.rawPython = cutValues[layout.PythonFrame](new(data[stackEnd:]), int(r.PythonFrames))
 	return size
@@ -133,10 +148,16 @@ func (s *Sample) parse(data []byte) int {
 func (r *Recording) Drain(buffer *[]byte, visit func(*Sample)) (learning bool, err error) {
 	h, err := r.header()
 	rings := read[layout.Ring](r, unsafe.Offsetof(segment.Rings), h.Rings, layout.MaxRings, &err)
+	clock := sync.OnceValue(func() clock { return readClock(h) })
 	for i := 0; i < len(rings) && err == nil; i++ {
 		if rings[i].Head != rings[i].Tail {
 			wanted, inner := rings[i].Wanted, rings[i].Inner
-			err = r.drainRing(i, &rings[i], buffer, visit)
+			err = r.drainRing(i, &rings[i], buffer, func(s *Sample) {
+				if s.raw.Waited > 0 {
+					s.Waited, s.Callee = max(new(clock()).duration(s.raw.Waited), 1), text(s.raw.Callee[:])
+				}
+				visit(s)
+			})
 			// Once all windows are in use, stacks may just be too varied for them.
 			learning = learning || inner != rings[i].Inner || wanted != rings[i].Wanted && slices.Contains(wanted[:], 0)
 		}

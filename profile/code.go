@@ -54,6 +54,8 @@ type Location struct {
 	// Path, if not 0, makes this the site of only those MPI calls that came by one way. It is 1 + an index of Node.Paths,
 	// whose location is the same place without a path.
 	Path int `cbor:"6,keyasint,omitempty"`
+	// State, unless it is User, makes this no code but the innermost frame of time in that state. It is named after the function that was called.
+	State State `cbor:"7,keyasint,omitempty"`
 }
 
 // Frame is a place in the source. File and Line are zero without debug information.

@@ -27,6 +27,11 @@ func (p *Process) Digest() (d Digest) {
 	} else {
 		d.Sampled, d.Computing = p.Samples.cpuTimes()
 	}
+	for i := range p.Threads {
+		if life := p.Threads[i].Life; life != nil {
+			d.Sampled += life.Spinning + life.InRuntime
+		}
+	}
 	return d
 }
 

@@ -110,6 +110,11 @@ type Process struct {
 	InSampler  time.Duration `cbor:"38,keyasint,omitempty"`
 	// TraceGaps is how often calls came too fast for a trace that was to keep them all.
 	TraceGaps int `cbor:"39,keyasint,omitempty"`
+	// Waits holds the call paths of the time in the states that are timed. Files is in no order.
+	Waits Waits  `cbor:"40,keyasint,omitempty"`
+	Files []File `cbor:"41,keyasint,omitempty"`
+	// OpenMP is nil if the process has opened no parallel region.
+	OpenMP *OpenMP `cbor:"42,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
 
@@ -162,6 +167,8 @@ type Thread struct {
 	Usage *ThreadUsage `cbor:"7,keyasint,omitempty"`
 	// Sighting is where it was outside MPI, in a process that had not finished. It may be nil.
 	Sighting *Sighting `cbor:"8,keyasint,omitempty"`
+	// Life is nil for a thread of MPI's own, one that the library has not seen, and in results of earlier releases.
+	Life *Life `cbor:"9,keyasint,omitempty"`
 }
 
 // ThreadUsage is what the kernel had charged to a thread when it was last seen alive.

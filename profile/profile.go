@@ -81,8 +81,10 @@ type Node struct {
 	// TracesCut says that the disk had no room for all of the traces, which so end early or are missing.
 	TracesCut bool `cbor:"15,keyasint,omitempty"`
 	// Paths is the tree of the ways to MPI calls.
-	Paths     Stacks     `cbor:"16,keyasint,omitempty"`
-	Processes []*Process `cbor:"-"`
+	Paths Stacks `cbor:"16,keyasint,omitempty"`
+	// Busy holds for how long each of the host's CPUs has run anything since the first process came. It may be empty.
+	Busy      []time.Duration `cbor:"18,keyasint,omitempty"`
+	Processes []*Process      `cbor:"-"`
 	// Load sets these from other files: the Launch with the node's Tag, if any, and the Endings of its Allocation.
 	Launch  *Launch  `cbor:"-"`
 	Endings []Ending `cbor:"-"`

@@ -27,7 +27,7 @@ func (ss *Stacks) UnmarshalBinary(data []byte) (err error) {
 	return err
 }
 
-// Sample adds up the samples that agree in its first three fields and its last.
+// Sample adds up the samples that agree in its first three fields and its last three. Those of a thread that only spins or waits are left out.
 type Sample struct {
 	Thread int // indexes Process.Threads
 	// Stack indexes Node.Stacks, or is one of the values of Stack.Caller. In an
@@ -40,6 +40,10 @@ type Sample struct {
 	CPU   time.Duration
 
 	Region int // indexes Process.Regions
+	// State is User, System, Faulting, Formatting or IO. In MPI, and in results of earlier releases, it is User.
+	State State
+	// Serial says that no parallel region was open, between init and finalize.
+	Serial bool
 }
 
 // Samples is the sample table of a process.
@@ -47,8 +51,8 @@ type Samples []Sample
 
 // MarshalBinary encodes the table.
 func (ss Samples) MarshalBinary() ([]byte, error) {
-	return encodeTable(ss, 6, func(s Sample, row []int64) {
-		copy(row, []int64{int64(s.Thread), int64(s.Stack), int64(s.Function), int64(s.Count), int64(s.CPU), int64(s.Region)})
+	return encodeTable(ss, 8, func(s Sample, row []int64) {
+		copy(row, []int64{int64(s.Thread), int64(s.Stack), int64(s.Function), int64(s.Count), int64(s.CPU), int64(s.Region), int64(s.State), bit(s.Serial)})
 	}), refusePlaceholder(ss, packedSample)
 }
 
@@ -61,5 +65,6 @@ func (ss *Samples) UnmarshalBinary(data []byte) (err error) {
 func decodeSamples(into []Sample, data []byte) ([]Sample, error) {
 	return decodeRows(into, data, 5, func(s *Sample, r []int64) {
 		s.Thread, s.Stack, s.Function, s.Count, s.CPU, s.Region = int(r[0]), int(r[1]), int(r[2]), uint64(r[3]), time.Duration(r[4]), int(optionalColumn(r, 5))
+		s.State, s.Serial = State(optionalColumn(r, 6)), optionalColumn(r, 7) != 0
 	})
 }

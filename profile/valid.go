@@ -14,6 +14,9 @@ const maxRanks = 1 << 24
 var sectionChecks = []func(*Process) error{
 	(*Process).checkCounts,
 	(*Process).checkGPU,
+	(*Process).checkStates,
+	(*Process).checkFiles,
+	(*Process).checkOpenMP,
 	(*Process).checkStall,
 	(*Process).checkArguments,
 	func(p *Process) error { return p.checkTrace(p.Trace) },
@@ -31,6 +34,12 @@ func (n *Node) checkValid() error {
 		if !within(l.Path, 0, len(n.Paths)+1) {
 			return errors.New("a location names a path that is not listed")
 		}
+		if l.State >= States {
+			return errors.New("a location names a state that is not known")
+		}
+	}
+	if !plausibleTimes(n.Busy...) {
+		return errors.New("the times of its CPUs are impossible")
 	}
 	for _, tree := range []Stacks{n.Stacks, n.Paths} {
 		for i, s := range tree {
@@ -75,7 +84,7 @@ func (p *Process) CheckValid() error {
 	}
 	for _, s := range p.Samples {
 		if !within(s.Thread, 0, len(p.Threads)) || !within(s.Stack, Truncated, len(p.Node.Stacks)) ||
-			!within(s.Function, None, len(p.Node.Functions)) || s.CPU < 0 || !p.hasRegion(s.Region) {
+			!within(s.Function, None, len(p.Node.Functions)) || s.CPU < 0 || !p.hasRegion(s.Region) || s.State >= States {
 			return errors.New("a sample is impossible")
 		}
 	}

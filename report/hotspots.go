@@ -27,9 +27,12 @@ type Hotspot struct {
 	SelfSeconds  float64 `json:"self_seconds"`  // summed over ranks and threads
 	TotalSeconds float64 `json:"total_seconds"` // the same, with what it calls
 	Samples      uint64  `json:"samples"`
-	OverRanks    *Range  `json:"over_ranks,omitempty"`
-	Lines        []Line  `json:"lines,omitempty"`
-	Callers      []Share `json:"callers"`
+	// The part of its self time in the kernel, and the part of that in page faults. They are nil in a result of an earlier release.
+	SystemSeconds    *float64 `json:"system_seconds"`
+	PageFaultSeconds *float64 `json:"page_fault_seconds"`
+	OverRanks        *Range   `json:"over_ranks,omitempty"`
+	Lines            []Line   `json:"lines,omitempty"`
+	Callers          []Share  `json:"callers"`
 	// Absent unless it is the user's own frame of some samples in a library.
 	Own *OwnTime `json:"own,omitempty"`
 	// The user's lines from which most of its self time came, if it is not the user's.
@@ -40,6 +43,11 @@ type Hotspot struct {
 
 	Counters map[string]uint64 `json:"counters"` // in user mode, by event; one that is unavailable is absent
 	Metrics  *Metrics          `json:"metrics"`
+}
+
+// UserSeconds returns its self time outside the kernel, or all of it if that is not known.
+func (h *Hotspot) UserSeconds() float64 {
+	return max(h.SelfSeconds-*cmp.Or(h.SystemSeconds, new(0.0)), 0)
 }
 
 // OwnTime is a function's self time together with that of the libraries which it calls.

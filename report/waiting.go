@@ -1,12 +1,16 @@
 package report
 
+import "slices"
+
 // Cause says what a culprit was doing in its extra time.
 type Cause string
 
 // The causes.
 const (
 	Computing    Cause = "computing"
-	OffCPU       Cause = "off-cpu" // asleep, or waiting for I/O
+	OffCPU       Cause = "off-cpu" // asleep, or waiting for something that is not known
+	InIO         Cause = "io"      // reading or writing files
+	InLock       Cause = "lock"    // waiting for a lock or another thread
 	NoCore       Cause = "no-core" // ready to run, while something else had its core
 	OnGPU        Cause = "gpu"     // waiting for its GPU
 	UnknownCause Cause = "unknown" // there were too few samples
@@ -25,7 +29,7 @@ type Culprit struct {
 
 	Extra ExtraTime `json:"extra"`
 
-	// The innermost of the user's functions that covers most of its extra computing, whatever the cause. If the cause is gpu, this may name a kernel or copies,
+	// The innermost of the user's functions that covers most of its extra time in code, on files, in locks and asleep, whatever the cause. If the cause is gpu, this may name a kernel or copies,
 	// and the two times are then on the device.
 	Function              *string  `json:"function"`
 	CallPath              []string `json:"call_path,omitempty"`   // leads to the function, outermost first
@@ -49,14 +53,23 @@ type Culprit struct {
 // ExtraTime is by how much a culprit took longer than comparable ranks, where that made others wait.
 type ExtraTime struct {
 	ComputingSeconds float64 `json:"computing_seconds"`
-	OffCPUSeconds    float64 `json:"off_cpu_seconds"` // asleep, or waiting for I/O or its GPU
+	OffCPUSeconds    float64 `json:"off_cpu_seconds"` // asleep, or waiting for its GPU or something that is not known
+	IOSeconds        float64 `json:"io_seconds"`
+	LockSeconds      float64 `json:"lock_seconds"`
 	NoCoreSeconds    float64 `json:"no_core_seconds"` // ready to run, while something else had its core
 	UnknownSeconds   float64 `json:"unknown_seconds"` // no sample says what it did
 }
 
 // Seconds returns the sum of the parts.
 func (e ExtraTime) Seconds() float64 {
-	return e.ComputingSeconds + e.OffCPUSeconds + e.NoCoreSeconds + e.UnknownSeconds
+	return e.ComputingSeconds + e.OffCPUSeconds + e.IOSeconds + e.LockSeconds + e.NoCoreSeconds + e.UnknownSeconds
+}
+
+// LargestIdlePart returns the largest of the parts in which it did not compute.
+func (e ExtraTime) LargestIdlePart() (cause Cause, seconds float64) {
+	parts := []float64{e.OffCPUSeconds, e.NoCoreSeconds, e.IOSeconds, e.LockSeconds}
+	seconds = slices.Max(parts)
+	return []Cause{OffCPU, NoCore, InIO, InLock}[slices.Index(parts, seconds)], seconds
 }
 
 // SiteShare is the waiting that goes with one call site.
@@ -69,6 +82,7 @@ type SiteShare struct {
 // Split divides MPI time into waiting for other ranks and the rest.
 type Split struct {
 	Seconds             float64     `json:"seconds"`               // the part of the MPI time spent waiting for other ranks
+	FileSeconds         float64     `json:"file_seconds"`          // the further part spent in MPI-IO
 	TransferSeconds     float64     `json:"transfer_seconds"`      // the rest of the MPI time
 	BetweenPollsSeconds float64     `json:"between_polls_seconds"` // waiting too, but outside the MPI time
 	FinalizeSeconds     float64     `json:"finalize_seconds"`      // waiting too, but outside the MPI time

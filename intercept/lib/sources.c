@@ -7,6 +7,9 @@
     X(path)                                                                                        \
     X(mpi)                                                                                         \
     X(sample)                                                                                      \
+    X(state)                                                                                       \
+    X(io)                                                                                          \
+    X(openmp)                                                                                      \
     X(gpu)                                                                                         \
     X(check)
 

@@ -10,6 +10,8 @@ import (
 func newSources() []source {
 	return []source{
 		usageSource,
+		loadSource,
+		filesSource,
 		newCeilingsSource(),
 		countersSource,
 		settingsSource,

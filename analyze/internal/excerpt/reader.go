@@ -51,7 +51,7 @@ func NewReader(scope *source.Scope) *Reader {
 
 // ListMessages makes the later pieces list their calls' messages. The report's graph does not, so it is built again.
 func (r *Reader) ListMessages() {
-	g := graph.Build(r.analysed.Job, graph.Options{Messages: true})
+	g := graph.Build(r.analysed.Job, graph.Options{Messages: true, FileCalls: true})
 	r.analysed, r.latest, r.withMessages = newSection(g, work.Of(g), g.Run), nil, true
 }
 
@@ -118,7 +118,7 @@ func (r *Reader) sectionFor(span profile.Span, margin time.Duration) *section {
 	}
 	r.latest = nil // so that two are never in memory
 	wider := r.inRun(profile.Span{From: span.From - margin, To: span.To + margin})
-	g := graph.Build(r.analysed.Job, graph.Options{Span: &wider, LinesOf: r.analysed.Graph, Messages: r.withMessages})
+	g := graph.Build(r.analysed.Job, graph.Options{Span: &wider, LinesOf: r.analysed.Graph, Messages: r.withMessages, FileCalls: true})
 	if g == nil {
 		return r.analysed
 	}

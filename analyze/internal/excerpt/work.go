@@ -9,6 +9,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
 	"github.com/gprof-mpi/gprof-mpi/analyze/trace"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
 // mostFunctions is how many are named in one gap.
@@ -71,5 +72,9 @@ func (s *section) nameOf(path work.PathID) string {
 	case work.NoCore:
 		return trace.NoCore
 	}
-	return s.work.Paths[path].Function
+	name, own := s.work.Paths[path].Function, s.work.OwnFunction(path)
+	if s.work.Paths[path].State == profile.User || own == "" {
+		return name
+	}
+	return name + " in " + own
 }

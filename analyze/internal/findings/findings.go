@@ -43,9 +43,7 @@ func Find(r *report.Report, scope *source.Scope) []report.Finding {
 			list[i].SavingSeconds = nil
 		}
 	}
-	slices.SortStableFunc(list, func(a, b report.Finding) int {
-		return cmp.Compare(*cmp.Or(b.SavingSeconds, new(0.0)), *cmp.Or(a.SavingSeconds, new(0.0)))
-	})
+	sortFindings(list, r.Culprits)
 	return list
 }
 

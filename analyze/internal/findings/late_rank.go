@@ -20,8 +20,9 @@ const (
 var causeWords = map[report.Cause]source.CauseWords{
 	report.Computing: {Advice: "Spread this work more evenly over the ranks, or make the function faster. The MPI call is only where the others wait."},
 	report.OffCPU: {
-		Reason: "it is off the CPU (asleep or in I/O)",
-		Advice: "Look for sleep, file I/O or a lock before that call, and shorten it or share it among the ranks.",
+		Reason: "it is off the CPU (asleep or blocked)",
+		Doing:  "asleep or blocked",
+		Advice: "Look at what it sleeps or waits for before that call, and shorten that or share it among the ranks.",
 	},
 	report.NoCore: {
 		Reason: "it has to share its core",

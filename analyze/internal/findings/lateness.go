@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,12 @@ func describeLateness(r *report.Report, scope *source.Scope, c *report.Culprit) 
 	switch {
 	case c.Function != nil:
 		text := describeFunction(c, words)
-		for _, idle := range idleParts(c) {
+		idle := idleParts(c)
+		if words.Doing != "" && *cmp.Or(c.FunctionShare, new(0.0))*c.Extra.Seconds() > 2*c.Extra.ComputingSeconds {
+			text += ", mostly " + words.Doing
+			idle = slices.DeleteFunc(idle, func(p idlePart) bool { return p.cause == c.Cause })
+		}
+		for _, idle := range idle {
 			text += fmt.Sprintf(", %s for %s", idle.words, human.Seconds(idle.seconds))
 		}
 		return text
@@ -57,7 +63,9 @@ func idleParts(c *report.Culprit) []idlePart {
 	const leastShare = 0.2
 	return slices.DeleteFunc([]idlePart{
 		{report.NoCore, "also has to wait for its core", c.Extra.NoCoreSeconds},
-		{report.OffCPU, "is also asleep or in I/O", c.Extra.OffCPUSeconds},
+		{report.OffCPU, "is also asleep or blocked", c.Extra.OffCPUSeconds},
+		{report.InIO, "is also on files", c.Extra.IOSeconds},
+		{report.InLock, "also waits for locks", c.Extra.LockSeconds},
 	}, func(p idlePart) bool { return p.seconds <= leastShare*c.Extra.Seconds() || c.Cause == report.OnGPU })
 }
 
@@ -69,10 +77,10 @@ func adviceFor(c *report.Culprit, scope *source.Scope) string {
 	}
 	for _, idle := range idleParts(c) {
 		if idle.cause != c.Cause {
-			advice += " " + causeWords[idle.cause].Advice
+			advice += " " + wordsFor(idle.cause, scope).Advice
 		}
 	}
-	if c.Cause == report.NoCore || c.Cause == report.OffCPU {
+	if c.Cause != report.Computing && c.Cause != report.OnGPU && c.Extra.ComputingSeconds > c.Extra.Seconds()/10 {
 		advice += " Spread its extra work more evenly too."
 	}
 	return advice

@@ -16,10 +16,11 @@ import (
 // Sharing cores is reported once ranks spend this share of their time waiting for one.
 const leastQueuedShare = 0.1
 
-// findOversubscription looks for hosts whose ranks outnumber the CPUs that they may use, and suffer from it.
+// findOversubscription looks for hosts whose ranks, or their OpenMP threads, outnumber the CPUs that they may use, and suffer from it.
 func findOversubscription(r *report.Report, scope *source.Scope) []report.Finding {
 	type host struct {
-		ranks []int
+		ranks   []int
+		threads int
 		view.CPUSet
 		wall, queued float64
 	}
@@ -43,6 +44,14 @@ func findOversubscription(r *report.Report, scope *source.Scope) []report.Findin
 			lost = scope.Waiting.SecondsWithoutCore(scope.Ranks[index]) + rank.Waiting.TransferSeconds
 		}
 		h.ranks = append(h.ranks, rank.Rank)
+		h.threads++
+		if o := rank.OpenMP; o != nil && o.ParallelSeconds >= leastQueuedShare**rank.WallSeconds {
+			h.threads += o.Threads - 1
+			lost = *rank.WallSeconds // a thread also loses its core while it waits for its team
+			for i := range rank.Threads {
+				h.Add(rank.Threads[i].AllowedCPUs)
+			}
+		}
 		h.wall += *rank.WallSeconds
 		lostBy[rank.Rank] = min(queued, lost)
 		h.queued += lostBy[rank.Rank]
@@ -50,14 +59,21 @@ func findOversubscription(r *report.Report, scope *source.Scope) []report.Findin
 	f, queued := report.Finding{Kind: "oversubscribed"}, 0.0
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		h := hosts[name]
-		if len(h.CPUs) == 0 || len(h.ranks) <= len(h.CPUs) || h.queued < leastQueuedShare*h.wall {
+		// Threads that could use more of the host's CPUs are pinned, which is another finding.
+		byThreads := h.threads > len(h.CPUs) && slices.ContainsFunc(r.Hosts, func(host report.Host) bool { return host.Name == name && host.LogicalCPUs <= len(h.CPUs) })
+		if len(h.CPUs) == 0 || len(h.ranks) <= len(h.CPUs) && !byThreads || h.queued < leastQueuedShare*h.wall {
 			continue
 		}
 		f.Ranks = append(f.Ranks, h.ranks...)
 		queued += h.queued
 		if f.Message == "" {
-			f.Message = fmt.Sprintf("There are more ranks than cores: %d share %s on %s, so all times are longer than they would be.",
-				len(h.ranks), human.Count(len(h.CPUs), "CPU"), name)
+			count, what := len(h.ranks), "ranks"
+			if count <= len(h.CPUs) {
+				count, what = h.threads, "threads"
+			}
+			f.Advice = fmt.Sprintf("Start no more %s on a host than it has cores, or ask for more cores.", what)
+			f.Message = fmt.Sprintf("There are more %s than cores: %d share %s on %s, so all times are longer than they would be.",
+				what, count, human.Count(len(h.CPUs), "CPU"), name)
 		}
 	}
 	if f.Ranks == nil {
@@ -65,12 +81,12 @@ func findOversubscription(r *report.Report, scope *source.Scope) []report.Findin
 	}
 	slices.Sort(f.Ranks)
 	f.Evidence = []string{fmt.Sprintf("%s lose about %s in all waiting for a core.", Capitalise(human.Ranks(f.Ranks)), human.Seconds(queued))}
-	f.Advice, f.SavingSeconds = "Start no more ranks on a host than it has cores, or ask for more cores.", savingWithOwnCores(r, scope, f.Ranks, lostBy)
+	f.SavingSeconds = SavingWithOwnCores(r, scope, f.Ranks, lostBy)
 	return []report.Finding{f}
 }
 
-// savingWithOwnCores takes the seconds that each rank lost. Those that its gaps do not show were lost in MPI.
-func savingWithOwnCores(r *report.Report, scope *source.Scope, ranks []int, lostBy map[int]float64) *float64 {
+// SavingWithOwnCores takes the seconds that each rank lost. Those that its gaps do not show were lost in MPI.
+func SavingWithOwnCores(r *report.Report, scope *source.Scope, ranks []int, lostBy map[int]float64) *float64 {
 	if scope.Replay == nil {
 		return SavingOfWork(r, scope, func(rank *report.Rank) float64 {
 			if _, shares := slices.BinarySearch(ranks, rank.Rank); shares {

@@ -2,11 +2,15 @@ package findings
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/predict"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -40,6 +44,51 @@ func SavingOfWork(r *report.Report, scope *source.Scope, less func(*report.Rank)
 		before, after = max(before, work), max(after, work-less(rank))
 	}
 	return new(before - after)
+}
+
+// IsNotable reports whether a rank's loss of so many seconds is worth a finding.
+func IsNotable(seconds float64, p *profile.Process) bool {
+	const leastShare, leastSeconds = 0.05, 0.05
+	return seconds >= max(leastShare*p.Wall.Seconds(), leastSeconds)
+}
+
+// LackedCores reports whether a rank's threads have waited for their cores for long enough to explain much of a loss of each.
+func LackedCores(p *profile.Process, seconds float64) bool {
+	return slices.ContainsFunc(p.Threads, func(t profile.Thread) bool {
+		return !t.Helper && t.Usage != nil && t.Usage.Queued != nil && t.Usage.Queued.Seconds() > max(seconds, p.Wall.Seconds()/10)
+	})
+}
+
+// SavingOfFiles is for a fix that takes a share off some ranks' time on files, of which they have so many seconds each.
+func SavingOfFiles(r *report.Report, scope *source.Scope, share float64, seconds map[int]float64) *float64 {
+	if scope.Replay == nil || r.Sampling == nil {
+		return SavingOfWork(r, scope, func(rank *report.Rank) float64 { return share * seconds[rank.Rank] })
+	}
+	g, onFiles := scope.Graph, make([]bool, len(scope.Work.Paths))
+	for i, path := range scope.Work.Paths {
+		onFiles[i] = path.State.IsIO()
+	}
+	inGap := scope.Work.TimeIn(onFiles)
+	less := func(id graph.CallID, recorded, part time.Duration) time.Duration {
+		if _, chosen := seconds[int(g.Lines[g.Calls[id].Line].Process.Rank)]; !chosen {
+			return recorded
+		}
+		return recorded - time.Duration(share*float64(min(part, recorded)))
+	}
+	return Saving(r, scope, predict.Change{
+		Work: func(id graph.CallID, recorded time.Duration) time.Duration {
+			if g.HasLead(id) {
+				return less(id, recorded, work.TimeOfParts(scope.Work.PartsOfLead(nil, id), onFiles))
+			}
+			return less(id, recorded, inGap(id))
+		},
+		Transfer: func(id graph.CallID, recorded time.Duration) time.Duration {
+			if c := &g.Calls[id]; c.Function >= 0 && calls.Kind(g.Lines[c.Line].Process.Node.Functions[c.Function].Kind) == calls.IO {
+				return less(id, recorded, recorded)
+			}
+			return recorded
+		},
+	})
 }
 
 // savingOfExcess is for a fix that takes a share off the time by which some ranks' gaps exceed those of comparable ranks.

@@ -10,6 +10,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
+const serialRoot = "serial-root"
+
 // findSerialRoot looks for a culprit that is late as the root of a broadcast or scatter,
 // in work that the others do not have.
 func findSerialRoot(r *report.Report, scope *source.Scope) (list []report.Finding) {
@@ -27,7 +29,7 @@ func findSerialRoot(r *report.Report, scope *source.Scope) (list []report.Findin
 			in = " in " + *c.Function
 		}
 		list = append(list, report.Finding{
-			Kind: "serial-root", Ranks: []int{c.Rank},
+			Kind: serialRoot, Ranks: []int{c.Rank},
 			Message: fmt.Sprintf("For %s of the run only the root, rank %d, works%s, while the others wait for its %s.",
 				human.Percent(serial / *r.Job.WallSeconds), c.Rank, in, c.LateFor),
 			Evidence: []string{fmt.Sprintf("The serial part takes %s of %s, and more ranks will not shorten it. It is the same time that makes the rank late.",

@@ -50,16 +50,10 @@ func inSystemHeader(file string) bool {
 	return strings.Contains(file, "/usr/include/") || containsAny(file, runtimeHeaders)
 }
 
-// IsOpenMPRuntime tells the libraries that stand between a parallel region and its caller.
-func IsOpenMPRuntime(module string) bool {
-	name := path.Base(module)
-	return strings.HasPrefix(name, "libgomp.") || strings.HasPrefix(name, "libomp.") || strings.HasPrefix(name, "libiomp5.")
-}
-
 // IsSystemLibrary tells the libraries whose functions say less about a program than their callers do.
 func IsSystemLibrary(module string) bool {
 	name := path.Base(module)
-	return IsOpenMPRuntime(module) || startsWithAny(name, []string{
+	return profile.IsOpenMPRuntime(module) || startsWithAny(name, []string{
 		"libc.", "libc-", "libm.", "libm-", "libmvec.", "libpthread", "libstdc++.", "libc++.", "libgcc_s.", "libgfortran.", "libffi.",
 		"ld-linux", "[vdso]", "libmpi", "libopen-pal.",
 	})

@@ -42,6 +42,9 @@ func startsWithAny(text string, prefixes []string) bool {
 // standingOfModule returns the highest that a frame at a location can have.
 func standingOfModule(node *profile.Node, location int) Standing {
 	index := node.Locations[location].Module
+	if node.Locations[location].State != profile.User {
+		return Runtime
+	}
 	if index == profile.None {
 		if len(node.Locations[location].Frames) > 0 { // a remark, such as that it waits for the GPU
 			return Own

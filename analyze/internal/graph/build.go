@@ -17,6 +17,8 @@ type Options struct {
 	LinesOf *Graph
 	// MostEvents bounds the work and the memory: of a job that has more, only some windows are read. 0 means the default.
 	MostEvents int
+	// FileCalls keeps the calls of MPI-IO that involve no other rank. Otherwise they are part of the gaps, like any other I/O.
+	FileCalls bool
 	// Messages asks for Graph.Messages.
 	Messages bool
 	// Progress, if not nil, is told now and then how many ranks are done. Any goroutine may call it.
@@ -72,6 +74,7 @@ func Build(job *profile.Job, o Options) *Graph {
 		return nil
 	}
 	b.choose(o)
+	b.plan.fileCalls = o.FileCalls
 	b.readRanks(o.Progress)
 	b.matchMessages()
 	b.reviewLoops()

@@ -2,7 +2,9 @@ package graph
 
 import (
 	"slices"
+	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -33,6 +35,8 @@ type reader struct {
 	newIDs     []CallID
 	spareCalls []Call
 	samples    []profile.Moment
+	// waits holds the samples of the states that are timed, until they join their lines.
+	waits []profile.Moment
 	laneScratch
 }
 
@@ -43,6 +47,9 @@ type threadState struct {
 	// held says that last is a call that has not been kept.
 	held bool
 	last Call
+	// These tell of the gaps before the calls on files that have been left out since.
+	offCPU   time.Duration
+	offFlags profile.EventFlags
 }
 
 // readEvents decodes the chunks that the plan wants, and keeps the calls that it wants.
@@ -103,13 +110,30 @@ func (rd *reader) addEvents(events []profile.Event) {
 		for n < len(events) && events[n].Has(profile.SameCall) && events[n].Thread == events[0].Thread {
 			n++
 		}
-		if events[0].Has(profile.Alone) {
+		switch e := &events[0]; {
+		case e.Has(profile.Alone):
 			rd.addAlone(events[:n])
-		} else {
+		case n == 1 && rd.isOwnFileCall(e):
+			thread := &rd.threads[e.Thread]
+			thread.offCPU, thread.offFlags = thread.offCPU+e.OffCPU, thread.offFlags|e.Flags&(profile.Slept|profile.Preempted)
+		default:
+			thread := &rd.threads[e.Thread]
+			e.OffCPU, e.Flags = e.OffCPU+thread.offCPU, e.Flags|thread.offFlags
+			thread.offCPU, thread.offFlags = 0, 0
 			rd.addWhole(events[:n])
 		}
 		events = events[n:]
 	}
+}
+
+// isOwnFileCall tells a call of MPI-IO that is to be part of a gap. Results of earlier releases have no samples of those.
+func (rd *reader) isOwnFileCall(e *profile.Event) bool {
+	r := rd.rank
+	if rd.plan.fileCalls || r.functions[e.Function].kind != calls.IO || e.Has(profile.Unfinished) || r.Threads[e.Thread].Life == nil {
+		return false
+	}
+	known := e.Comm >= 0 && int(e.Comm) < len(r.Trace.Communicators)
+	return e.Kind == profile.Other || known && r.Trace.Communicators[e.Comm].Size == 1
 }
 
 // callOf returns the call that an event is the first of.

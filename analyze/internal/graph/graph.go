@@ -60,11 +60,15 @@ type Line struct {
 	// Listens says that the thread hardly does anything but wait in MPI, while another of its rank works. Its waiting costs nothing.
 	Listens bool
 	// Samples are the thread's samples outside MPI, at least in the windows and in the leads of the calls that are Alone.
-	// They are in the order of time, on the job's clock. Those of threads that never call MPI are here only where the line slept meanwhile.
+	// They are in the order of time, on the job's clock. Those of threads that never call MPI are here only where the line waited for them meanwhile.
+	// Its time on files, in locks and asleep has samples too, and then counts as work and not as OffCPU.
 	Samples []profile.Moment
 
-	// teamShare is the part of those threads' work that counts as the line's.
+	// ofTeam is the time of those samples, and teamShare the part of those threads' work that so counts as the line's.
+	ofTeam    time.Duration
 	teamShare float64
+	// inGaps says which of the timed states count as the line's work.
+	inGaps [profile.States]bool
 }
 
 // Flags is a set of facts about a call.

@@ -43,7 +43,7 @@ func (rd *reader) read(r *rank, p *plan) {
 	team := rd.readSamples()
 	rd.judgePolls()
 	rd.findListeners()
-	rd.adoptTeamWork(team)
+	rd.adoptWaits(team)
 	rd.joinRequests()
 	r.operations, r.lanes = rd.groupByLane()
 	r.longFrom = r.Trace.Threshold

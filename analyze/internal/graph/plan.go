@@ -24,7 +24,8 @@ const (
 
 // plan says which events to read.
 type plan struct {
-	windows []profile.Span
+	fileCalls bool // as in Options
+	windows   []profile.Span
 	// Outside the windows, a call is read if it takes longFrom or more, or may have ended such a call of another rank.
 	longFrom time.Duration
 	// longCalls holds the spans of the long calls that the chunks' heads tell of.

@@ -13,7 +13,7 @@ import (
 func (rd *reader) readSamples() (team []profile.Moment) {
 	r := rd.rank
 	wanted := rd.sampledStretches()
-	rd.samples = rd.samples[:0]
+	rd.samples, rd.waits = rd.samples[:0], rd.waits[:0]
 	for i := range r.Trace.Chunks {
 		span := r.clock.Span(r.Trace.Chunks[i].Span)
 		if r.Trace.Chunks[i].Samples == 0 || !overlaps(wanted, span.From, span.To) {
@@ -29,7 +29,9 @@ func (rd *reader) readSamples() (team []profile.Moment) {
 	}
 	slices.SortStableFunc(rd.samples, byTime)
 	for _, sample := range rd.thinnedInLeads(rd.samples) {
-		if line := rd.lineOfThread(sample.Thread); line != nil {
+		if r.Node.StateOf(sample.Stack) > profile.Formatting {
+			rd.waits = append(rd.waits, sample)
+		} else if line := rd.lineOfThread(sample.Thread); line != nil {
 			line.Samples = append(line.Samples, sample)
 		} else if inTeam(r.Process, sample.Thread) {
 			team = append(team, sample)

@@ -25,26 +25,14 @@ func inTeam(p *profile.Process, thread int) bool {
 	return thread >= 0 && thread < len(p.Threads) && p.Threads[thread].MPICalls == 0 && !p.Threads[thread].Helper
 }
 
-// CPUOf returns how much of a row of its process's samples counts as the line's work.
-func (l *Line) CPUOf(s *profile.Sample) time.Duration {
-	switch {
-	case s.Function != profile.None:
-		return 0
-	case l.Has(s.Thread):
-		return s.CPU
-	case inTeam(l.Process, s.Thread):
-		return time.Duration(l.teamShare * float64(s.CPU))
-	}
-	return 0
-}
-
 // adoptTeamWork gives the main line the samples of its team from the times in which it slept, if they fill most of those.
-func (rd *reader) adoptTeamWork(team []profile.Moment) {
+// It returns the calls that end those gaps.
+func (rd *reader) adoptTeamWork(team []profile.Moment) (adoptedBy map[CallID]bool) {
 	if len(team) == 0 {
-		return
+		return nil
 	}
+	adoptedBy = map[CallID]bool{}
 	line := &rd.lines[rd.mainLine]
-	var adopted, all time.Duration
 	queueing := queuedPerCPU(rd.rank.Process)
 	for _, s := range rd.sleepsOf(line, team) {
 		queued := time.Duration(queueing * float64(s.worked))
@@ -55,18 +43,16 @@ func (rd *reader) adoptTeamWork(team []profile.Moment) {
 		for _, id := range s.calls {
 			rd.calls[id].OffCPU = time.Duration(float64(rd.calls[id].OffCPU) * float64(noCore) / float64(s.length))
 			rd.calls[id].Flags &^= Slept | preempted
+			adoptedBy[id] = true
 		}
 		for _, sample := range s.samples { // several threads may have worked at once
 			sample.CPU = time.Duration(float64(sample.CPU) / float64(s.worked) * float64(s.length-noCore))
 			line.Samples = append(line.Samples, sample)
 		}
-		adopted += s.length - noCore
+		line.ofTeam += s.length - noCore
 	}
-	for _, sample := range team {
-		all += sample.CPU
-	}
-	line.teamShare = float64(adopted) / float64(max(all, 1))
 	slices.SortStableFunc(line.Samples, byTime)
+	return adoptedBy
 }
 
 // queuedPerCPU returns for how long a process's threads waited for a core, for each second that they ran.

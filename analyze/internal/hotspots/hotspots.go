@@ -32,14 +32,15 @@ type lineKey struct {
 
 // functionSum adds up the samples of one function.
 type functionSum struct {
-	self, total float64
-	samples     uint64
-	lines       map[lineKey]float64
-	callers     map[string]float64
-	own         *ownSum // nil unless it is the own frame of some stack
-	origins     map[origin]float64
-	ranks       []rankTimes // of each batch
-	lastStack   int         // so that a recursive function counts once in each
+	self, total    float64
+	system, faults float64 // parts of self
+	samples        uint64
+	lines          map[lineKey]float64
+	callers        map[string]float64
+	own            *ownSum // nil unless it is the own frame of some stack
+	origins        map[origin]float64
+	ranks          []rankTimes // of each batch
+	lastStack      int         // so that a recursive function counts once in each
 }
 
 // rankTimes is the self time of a function on the ranks with some indexes.
@@ -113,6 +114,12 @@ func (sums *sampleSums) addSamples(rank source.Rank) {
 			}
 			t := n.byNumber[number]
 			t.self, t.samples = t.self+seconds, t.samples+s.Count
+			if s.State == profile.System || s.State == profile.Faulting || s.State == profile.IO {
+				t.system += seconds
+			}
+			if s.State == profile.Faulting {
+				t.faults += seconds
+			}
 			n.byStack[max(s.Stack, -1)+1] += seconds
 			sums.own.Add(number, seconds)
 		}
@@ -157,7 +164,7 @@ func (sums *sampleSums) addStack(n *nodeSampleSums, stack int, seconds float64) 
 			for _, f := range frames.WithoutHeaders(frames.At(n.Node, location)) {
 				if depth == 0 && f.Line > 0 {
 					leaf.lines[lineKey{f.File, f.Line}] += seconds
-				} else if !called && f.Function != name && !frames.IsOpenMPRuntime(module) {
+				} else if !called && f.Function != name && !profile.IsOpenMPRuntime(module) {
 					leaf.callers[f.Function] += seconds
 					called = true
 				}
@@ -183,6 +190,7 @@ func (sums *sampleSums) Merge(next source.Sums) {
 		t := sums.at(key)
 		t.self += from.self
 		t.total += from.total
+		t.system, t.faults = t.system+from.system, t.faults+from.faults
 		t.samples += from.samples
 		t.ranks = append(t.ranks, from.ranks...)
 		stats.AddAll(t.lines, from.lines)
@@ -207,11 +215,14 @@ func (sums *sampleSums) hotspots(ranks []*profile.Process) []report.Hotspot {
 	if sampled == nil {
 		return nil
 	}
-	keys := slices.Collect(maps.Keys(sums.byKey))
+	keys, hasModes := slices.Collect(maps.Keys(sums.byKey)), ranks[sampled[0]].HasLives()
 	list := make([]report.Hotspot, len(keys))
 	parallel.Each(len(keys), func(scratch *rangeScratch, i int) {
 		t := sums.byKey[keys[i]]
 		list[i] = t.describe(keys[i])
+		if hasModes {
+			list[i].SystemSeconds, list[i].PageFaultSeconds = new(t.system), new(t.faults)
+		}
 		if t.samples > 0 {
 			list[i].OverRanks = scratch.rangeOf(t.ranks, ranks, sampled)
 		}

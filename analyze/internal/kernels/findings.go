@@ -41,7 +41,7 @@ func kernelFinding(r *report.Report, scope *source.Scope, h *report.Hotspot, kin
 // savingOf returns the wall time that a share of a function's self time is worth. secondsOn gives that time on each rank.
 func savingOf(r *report.Report, scope *source.Scope, h *report.Hotspot, share float64, secondsOn map[int]float64) *float64 {
 	if scope.Replay != nil && r.Unseen == nil {
-		faster := report.SpeedUp{Function: h.Function, Factor: 1 / (1 - share*h.SelfSeconds/h.TotalSeconds)}
+		faster := report.SpeedUp{Function: h.Function, Factor: 1 / (1 - share*h.UserSeconds()/h.TotalSeconds)}
 		change, err := scope.Replay.ChangeOf(report.Changes{SpeedUp: []report.SpeedUp{faster}})
 		if err == nil {
 			return findings.Saving(r, scope, change)

@@ -59,7 +59,7 @@ func (s *kernelSums) Add(rank source.Rank) {
 		s.nodes = append(s.nodes, n)
 	}
 	for _, sample := range tables.Samples(p) {
-		if sample.Function == profile.None && sample.Stack >= 0 {
+		if sample.Function == profile.None && sample.Stack >= 0 && (sample.State == profile.User || sample.State == profile.Formatting) {
 			n.seconds[n.Stacks[sample.Stack].Location] += sample.CPU.Seconds()
 		}
 	}
@@ -99,7 +99,8 @@ func (s *kernelSums) Merge(next source.Sums) {
 func (s *kernelSums) Describe(r *report.Report) {
 	r.Replay = replayOf(s.scope.Ranks)
 	for i := range r.Hotspots {
-		if h := &r.Hotspots[i]; h.Samples >= leastKernelSamples {
+		// What the kernel does for a function says nothing of its loops.
+		if h := &r.Hotspots[i]; h.Samples >= leastKernelSamples && h.UserSeconds() >= h.SelfSeconds/2 {
 			h.Kernel = stats.At(s.facts, frames.Function{Name: h.Function, Module: h.Module}).judge(h)
 		}
 	}
@@ -114,7 +115,7 @@ func (f *kernelFacts) judge(h *report.Hotspot) *report.Kernel {
 		Bound: report.UnknownBound, Arithmetic: report.UnknownArithmetic, Access: report.UnknownAccess, Source: report.FromEstimate,
 		Measured: []string{}, Evidence: []string{},
 	}
-	fromCode(k, f, h.SelfSeconds)
+	fromCode(k, f, h.UserSeconds())
 	fromReplays(k, f)
 	fromCounters(k, h.Metrics)
 	k.Summary = summarizeKernel(k)

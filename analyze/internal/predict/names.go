@@ -73,15 +73,22 @@ func sampledFunctions(g *graph.Graph, wanted []string) map[string]bool {
 	}
 	known, seen := map[string]bool{}, map[nodeStack]bool{}
 	var tables profile.Reader
+	add := func(at nodeStack) {
+		for ; at.stack >= 0 && !seen[at]; at.stack = at.node.Stacks[at.stack].Caller {
+			seen[at] = true
+			for _, f := range frames.WithoutHeaders(frames.At(at.node, at.node.Stacks[at.stack].Location)) {
+				known[f.Function] = known[f.Function] || at.onLine
+			}
+		}
+	}
 	for i := range g.Lines {
 		p := g.Lines[i].Process
+		for s := range g.Lines[i].Work(&tables) {
+			add(nodeStack{p.Node, s.Stack, true})
+		}
 		for _, s := range tables.Samples(p) {
-			at := nodeStack{p.Node, s.Stack, g.Lines[i].CPUOf(&s) > 0}
-			for ; s.Function == profile.None && at.stack >= 0 && !seen[at]; at.stack = p.Node.Stacks[at.stack].Caller {
-				seen[at] = true
-				for _, f := range frames.WithoutHeaders(frames.At(p.Node, p.Node.Stacks[at.stack].Location)) {
-					known[f.Function] = known[f.Function] || at.onLine
-				}
+			if s.Function == profile.None && len(p.Threads) > 1 {
+				add(nodeStack{p.Node, s.Stack, false})
 			}
 		}
 		if !slices.ContainsFunc(wanted, func(name string) bool { return !known[name] }) {

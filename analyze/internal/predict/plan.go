@@ -143,7 +143,7 @@ func (p *plan) times(pc *piece, id graph.CallID, recorded time.Duration) (before
 	case pc.paths == nil:
 		before = scaled(onCPU(&g.Calls[id], recorded), p.shareOn(pc, line))
 	default:
-		before = timeIn(p.r.work.PartsOfLead(nil, id), pc.paths)
+		before = work.TimeOfParts(p.r.work.PartsOfLead(nil, id), pc.paths)
 	}
 	switch {
 	case !pc.balanced:
@@ -154,15 +154,6 @@ func (p *plan) times(pc *piece, id graph.CallID, recorded time.Duration) (before
 		after = pc.evenGaps[id]
 	}
 	return before, scaled(after, pc.factor)
-}
-
-func timeIn(parts []work.Part, paths []bool) (sum time.Duration) {
-	for _, part := range parts {
-		if paths[part.Path] {
-			sum += part.Time
-		}
-	}
-	return sum
 }
 
 // work is the plan's Change.Work. A thread without a core of its own loses time in proportion to its work.

@@ -67,11 +67,7 @@ func samplesOfLines(g *graph.Graph, works []time.Duration, functions []string) [
 				s.node, s.sets = p.Node, stackSets(p.Node, functions)
 			}
 			own.bySet = map[functionSet]time.Duration{}
-			for _, sample := range s.Samples(p) {
-				sample.CPU = g.Lines[i].CPUOf(&sample)
-				if sample.CPU == 0 {
-					continue
-				}
+			for sample := range g.Lines[i].Work(&s.Reader) {
 				own.all, own.count = own.all+sample.CPU, own.count+sample.Count
 				if sample.Stack >= 0 && s.sets[sample.Stack] != 0 {
 					own.bySet[s.sets[sample.Stack]] += sample.CPU

@@ -178,16 +178,14 @@ func (p *plan) workByFunction(index int32) map[string]float64 {
 	ownFrames, sets := frames.NewOwnFrames(line.Process.Node), stackSets(line.Process.Node, p.functions)
 	byName, own := map[string]float64{}, lineSamples{}
 	var tables profile.Reader
-	samples := slices.DeleteFunc(slices.Clone(tables.Samples(line.Process)), func(s profile.Sample) bool {
-		return line.CPUOf(&s) == 0
-	})
+	samples := slices.Collect(line.Work(&tables))
 	for _, s := range samples {
-		own.all, own.count = own.all+line.CPUOf(&s), own.count+s.Count
+		own.all, own.count = own.all+s.CPU, own.count+s.Count
 	}
 	sampled := own.all
 	own.findRunning(line.Process, p.r.works()[index])
 	for _, s := range samples {
-		seconds := line.CPUOf(&s).Seconds() * ratioOf(own.running, sampled)
+		seconds := s.CPU.Seconds() * ratioOf(own.running, sampled)
 		if s.Stack >= 0 {
 			seconds *= p.factorOn(index, sets[s.Stack])
 		}

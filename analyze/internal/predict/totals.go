@@ -7,7 +7,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 )
 
-// workOf returns a line's time outside MPI in the whole run, which is measured whatever the trace kept.
+// workOf returns a line's time outside MPI in the whole run, with its independent MPI-IO, which is measured whatever the trace kept.
 // Only a rank's last thread is known to live for as long as the rank, so any other gets 0.
 func workOf(g *graph.Graph, line *graph.Line) time.Duration {
 	if line.First == line.End || !endsRank(&g.Calls[line.End-1]) {
@@ -15,9 +15,9 @@ func workOf(g *graph.Graph, line *graph.Line) time.Duration {
 	}
 	p := line.Process
 	if !line.Shared && line.Thread < len(p.Threads) && p.Threads[line.Thread].MPITime > 0 {
-		return max(p.Wall-min(p.Threads[line.Thread].MPITime, p.MPI), 0)
+		return max(p.Wall-min(p.Threads[line.Thread].MPITime, p.MPI)+p.OwnMPIIO(), 0)
 	}
-	return max(p.Wall-p.MPI, 0)
+	return max(p.Wall-p.MPI+p.OwnMPIIO(), 0)
 }
 
 // savedOnLines estimates what some savings in the graph's gaps add up to on each line, in the whole run.

@@ -93,6 +93,8 @@ type CauseWords struct {
 	Advice string
 	// Reason completes "Rank 5 is late because ...", for a culprit without a function.
 	Reason string
+	// Doing completes "Rank 5 spends 2 s in solve, ...", for one with a function.
+	Doing string
 	// Function turns a culprit's function into a noun phrase.
 	Function func(name string) string
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"iter"
 	"sort"
 	"time"
 
@@ -38,6 +39,27 @@ func RankSeconds(job *profile.Job) (sum float64) {
 
 // HasWall is false while a rank is in MPI_Init. Before that, its wall time is its life so far.
 func HasWall(p *profile.Process) bool { return p.Phase != profile.Initializing }
+
+// OwnTime returns the part of the wall time that needs no other rank: that outside MPI, and that of independent MPI-IO.
+func OwnTime(p *profile.Process) time.Duration { return p.Wall - p.MPI + p.OwnMPIIO() }
+
+// Activities yields what a process did outside MPI: its samples there, and the time on files, in locks and asleep
+// of the threads that other ranks can be waiting for. No time is in two rows.
+func Activities(p *profile.Process, tables *profile.Reader) iter.Seq[profile.Sample] {
+	return func(yield func(profile.Sample) bool) {
+		for _, s := range tables.Samples(p) {
+			if s.Function == profile.None && s.State != profile.IO && !yield(s) {
+				return
+			}
+		}
+		for _, w := range p.Waits {
+			s, t := w.AsSample(p.Node), &p.Threads[w.Thread]
+			if (t.Main || t.MPICalls > 0) && s.State != profile.Formatting && s.State != profile.CollectiveIO && !yield(s) {
+				return
+			}
+		}
+	}
+}
 
 // Undersampled reports whether much of a process's CPU time is in no sample.
 // Some never is: each thread's last few milliseconds.

@@ -165,6 +165,7 @@ func (n *narrower) narrow(v *View, p *profile.Process) *profile.Process {
 		}
 	}
 	q.SetTables(n.calls, n.samples)
+	q.Waits = slices.DeleteFunc(slices.Clone(p.Waits), func(w profile.Wait) bool { return !v.Includes(p, w.Region) })
 	q.Replays = slices.DeleteFunc(slices.Clone(p.Replays), func(r profile.Replay) bool { return !v.Includes(p, r.Region) })
 	return &q
 }

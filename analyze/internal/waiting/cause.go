@@ -17,10 +17,11 @@ const fewestExtraSamples, leastComputingShare = 8, 0.1
 func (x *explainer) explain(c *report.Culprit, r *rank, tables *view.Reader) {
 	if r.byTotals == 0 {
 		paths, total := x.extraTime(r)
-		c.Extra = partsOf(paths, total)
-		x.findNaps(&c.Extra, r, x.roomForNaps(r))
+		var timed float64
+		c.Extra, timed = partsOf(paths, x.byState(paths), total)
+		x.findNaps(&c.Extra, r, x.roomForNaps(r), timed)
 		x.findUnsampledWork(&c.Extra, r)
-		x.nameFunction(c, r, x.ownPathsOf(paths), tables)
+		x.nameFunction(c, r, x.ownPathsOf(paths), timed, tables)
 	}
 	// Windows may hold too few samples, or too little of the delay.
 	net := x.excessOf(r).Net
@@ -28,11 +29,9 @@ func (x *explainer) explain(c *report.Culprit, r *rank, tables *view.Reader) {
 	if r.byTotals > 0 || !x.graph.Complete && unexplained && net > 0 && c.Function == nil && c.Parts == nil {
 		x.explainByTotals(c, r, tables)
 	}
-	switch extra := &c.Extra; {
-	case extra.NoCoreSeconds > max(extra.OffCPUSeconds, extra.ComputingSeconds+extra.UnknownSeconds):
-		c.Cause = report.NoCore
-	case extra.OffCPUSeconds > extra.ComputingSeconds+extra.UnknownSeconds:
-		c.Cause = report.OffCPU
+	switch cause, seconds := c.Extra.LargestIdlePart(); {
+	case seconds > c.Extra.ComputingSeconds+c.Extra.UnknownSeconds:
+		c.Cause = cause
 	case c.Function != nil || c.Parts != nil:
 		c.Cause = report.Computing
 	default:
@@ -40,19 +39,44 @@ func (x *explainer) explain(c *report.Culprit, r *rank, tables *view.Reader) {
 	}
 }
 
-// partsOf divides a rank's extra time in proportion to that of the paths, which is in any unit.
-func partsOf(paths pathTimes, total float64) report.ExtraTime {
+// stateTimes is the part of some time that lies in the states which are timed, in any unit. It may be negative.
+type stateTimes struct{ io, lock, asleep float64 }
+
+func (t *stateTimes) add(state profile.State, amount float64) {
+	switch {
+	case state.IsIO():
+		t.io += amount
+	case state.IsLock():
+		t.lock += amount
+	case state == profile.Sleep || state == profile.Await:
+		t.asleep += amount
+	}
+}
+
+func (x *explainer) byState(paths pathTimes) (t stateTimes) {
+	for _, path := range paths.inOrder() {
+		t.add(x.work.Paths[path].State, paths[path])
+	}
+	return t
+}
+
+// partsOf divides a rank's extra time in proportion to that of the paths, which is in any unit and includes that of the states.
+// It also returns the seconds in those states.
+func partsOf(paths pathTimes, states stateTimes, total float64) (extra report.ExtraTime, timed float64) {
 	unknown, asleep, noCore := paths[work.Unknown], paths[work.Asleep], paths[work.NoCore]
 	// Samples that fall differently make some paths seem shorter, and others longer by as much. So those are added up first.
-	running := max(paths.sum()-asleep-noCore, 0)
+	running := max(paths.sum()-asleep-noCore-states.io-states.lock-states.asleep, 0)
 	unknown, asleep, noCore = min(max(unknown, 0), running), max(asleep, 0), max(noCore, 0)
-	if running+asleep+noCore <= 0 {
-		return report.ExtraTime{UnknownSeconds: total}
+	io, lock, slept := max(states.io, 0), max(states.lock, 0), max(states.asleep, 0)
+	all := running + asleep + noCore + io + lock + slept
+	if all <= 0 {
+		return report.ExtraTime{UnknownSeconds: total}, 0
 	}
-	scale := total / (running + asleep + noCore)
+	scale := total / all
 	return report.ExtraTime{
-		ComputingSeconds: scale * (running - unknown), OffCPUSeconds: scale * asleep, NoCoreSeconds: scale * noCore, UnknownSeconds: scale * unknown,
-	}
+		ComputingSeconds: scale * (running - unknown), OffCPUSeconds: scale * (asleep + slept), NoCoreSeconds: scale * noCore,
+		IOSeconds: scale * io, LockSeconds: scale * lock, UnknownSeconds: scale * unknown,
+	}, scale * (io + lock + slept)
 }
 
 // roomForNaps returns the seconds of a rank's excess in which the trace may have missed sleep.
@@ -68,7 +92,7 @@ func (x *explainer) roomForNaps(r *rank) (seconds float64) {
 }
 
 // findNaps is for time off the CPU that the trace does not have: short naps. It shows only as time without samples.
-func (x *explainer) findNaps(extra *report.ExtraTime, r *rank, room float64) {
+func (x *explainer) findNaps(extra *report.ExtraTime, r *rank, room, timed float64) {
 	p := x.view.Original[r.narrowed.Rank]
 	off := view.OffCPUTime(p)
 	if off == nil {
@@ -76,7 +100,7 @@ func (x *explainer) findNaps(extra *report.ExtraTime, r *rank, room float64) {
 	}
 	beyondSamples := max(extra.ComputingSeconds-p.Computing.Seconds(), 0)
 	naps := extra.UnknownSeconds + beyondSamples
-	unaccounted := off.Seconds() - x.SecondsWithoutCore(p) - extra.OffCPUSeconds
+	unaccounted := off.Seconds() - x.SecondsWithoutCore(p) - max(extra.OffCPUSeconds, timed)
 	if min(unaccounted, room) <= naps/2 || naps*float64(p.SampleRate) < fewestExtraSamples || naps <= extra.Seconds()/5 {
 		return
 	}
@@ -110,8 +134,11 @@ func queuedOutsideMPI(p *profile.Process) (seconds float64) {
 	return seconds
 }
 
-func hasSamplesEnough(extra report.ExtraTime, p *profile.Process) bool {
-	computing := extra.ComputingSeconds
+func hasSamplesEnough(extra report.ExtraTime, timed float64, p *profile.Process) bool {
+	if timed > extra.Seconds()/2 {
+		return true
+	}
+	computing := extra.ComputingSeconds + timed
 	notable := leastComputingShare * min(extra.Seconds(), p.Computing.Seconds())
 	return computing*float64(p.SampleRate) >= fewestExtraSamples && computing >= max(notable, extra.UnknownSeconds)
 }

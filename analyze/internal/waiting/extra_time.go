@@ -175,5 +175,5 @@ func (x *explainer) extraTime(r *rank) (extra pathTimes, seconds float64) {
 	extra.subtract(allowedElsewhere, ordinary)
 	// Leads overlap, so their sum can be too high.
 	p := x.view.Original[r.narrowed.Rank]
-	return extra, min(seconds, (p.Wall-p.MPI).Seconds()*float64(r.endLine-r.firstLine))
+	return extra, min(seconds, view.OwnTime(p).Seconds()*float64(r.endLine-r.firstLine))
 }

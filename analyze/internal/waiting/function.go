@@ -34,12 +34,9 @@ func (x *explainer) ownPathsOf(paths pathTimes) ownPaths {
 	return own
 }
 
-// addRun adds a rank's samples outside MPI, times a factor.
+// addRun adds what a rank did outside MPI, times a factor.
 func (own ownPaths) addRun(p *profile.Process, tables *view.Reader, factor float64) {
-	for _, s := range tables.Samples(p) {
-		if s.Function != profile.None {
-			continue
-		}
+	for s := range view.Activities(p, &tables.Reader) {
 		steps, _ := frames.StepsOf(p.Node, p.Node.Stacks, s.Stack)
 		last := frames.OwnStep(steps)
 		if last < 0 || steps[last].Standing == frames.Runtime {
@@ -150,14 +147,15 @@ func (own ownPaths) mainCaller(function string) string {
 	return ""
 }
 
-// nameFunction names the function that explains a culprit's extra computing, if there are samples enough to believe that.
-func (x *explainer) nameFunction(c *report.Culprit, r *rank, extra ownPaths, tables *view.Reader) {
+// nameFunction names the function that explains a culprit's extra time, if there are samples enough to believe that.
+// The paths stand for its extra computing, and for so many seconds in the states that are timed.
+func (x *explainer) nameFunction(c *report.Culprit, r *rank, extra ownPaths, timed float64, tables *view.Reader) {
 	const mostParts, leastPart = 3, 0.1
 	p := r.narrowed
-	if !hasSamplesEnough(c.Extra, p) {
+	if !hasSamplesEnough(c.Extra, timed, p) {
 		return
 	}
-	found, computing := coverOf(extra), c.Extra.ComputingSeconds
+	found, computing := coverOf(extra), c.Extra.ComputingSeconds+timed
 	if !found.itself {
 		for _, name := range stats.TopKeys(found.parts, mostParts, cmp.Compare) {
 			if found.parts[name] >= leastPart || c.Parts == nil {

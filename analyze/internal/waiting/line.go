@@ -35,9 +35,9 @@ type whereabouts struct {
 
 func (w *whereabouts) add(function string, p *profile.Process, tables *view.Reader, factor float64) {
 	own := tables.FunctionsOf(p.Node).Own
-	for _, s := range tables.Samples(p) {
+	for s := range view.Activities(p, &tables.Reader) {
 		f, seconds := own.Of(s.Stack), factor*s.CPU.Seconds()
-		if s.Function != profile.None || f.Function != function {
+		if f.Function != function {
 			continue
 		}
 		w.total += seconds

@@ -38,10 +38,8 @@ func medianTimes(job *profile.Job) map[string]float64 {
 		for _, i := range batch {
 			own := stats.Cached(byNode, ranks[i].Node, func() *ownFunctions { return numberOwnFunctions(tables.FunctionsOf(ranks[i].Node)) })
 			times.Reset(len(own.names))
-			for _, s := range tables.Samples(ranks[i]) {
-				if s.Function == profile.None {
-					times.Add(own.byStack[max(s.Stack, -1)+1], s.CPU.Seconds())
-				}
+			for s := range view.Activities(ranks[i], &tables.Reader) {
+				times.Add(own.byStack[max(s.Stack, -1)+1], s.CPU.Seconds())
 			}
 			for _, number := range times.Numbers {
 				list := lists[own.names[number]]
@@ -64,22 +62,22 @@ func medianTimes(job *profile.Job) map[string]float64 {
 	return medians
 }
 
-// timesByFunction returns a rank's CPU time in each of the user's functions, with that in the libraries that it calls.
+// timesByFunction returns a rank's time in each of the user's functions, with that in the libraries that it calls.
 func timesByFunction(p *profile.Process, tables *view.Reader) map[string]float64 {
 	own, seconds := tables.FunctionsOf(p.Node).Own, map[string]float64{}
-	for _, s := range tables.Samples(p) {
-		if name := own.Of(s.Stack).Function; s.Function == profile.None && name != "" {
+	for s := range view.Activities(p, &tables.Reader) {
+		if name := own.Of(s.Stack).Function; name != "" {
 			seconds[name] += s.CPU.Seconds()
 		}
 	}
 	return seconds
 }
 
-// timeWithin returns a rank's CPU time outside MPI in a function and all that it calls.
+// timeWithin returns a rank's time outside MPI in a function and all that it calls.
 func timeWithin(p *profile.Process, function string, tables *view.Reader) (seconds float64) {
 	within := tables.FunctionsOf(p.Node).StacksWithin(function)
-	for _, s := range tables.Samples(p) {
-		if s.Function == profile.None && s.Stack >= 0 && within[s.Stack] {
+	for s := range view.Activities(p, &tables.Reader) {
+		if s.Stack >= 0 && within[s.Stack] {
 			seconds += s.CPU.Seconds()
 		}
 	}

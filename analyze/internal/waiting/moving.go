@@ -5,6 +5,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waiting/delays"
 )
 
@@ -40,7 +41,7 @@ func (w *Analysis) workInView(r *rank) (work, excess float64) {
 		excess += stands * w.delays.ExcessWork[id].Seconds()
 	})
 	// The rank's measured time is better than an estimate from some of its gaps.
-	measured := (r.narrowed.Wall - r.narrowed.MPI - w.BetweenPolls(r.narrowed)).Seconds()
+	measured := (view.OwnTime(r.narrowed) - w.BetweenPolls(r.narrowed)).Seconds()
 	scale := max(measured, 0) / max(inGaps, 1e-12)
 	return scale * work, scale * excess
 }

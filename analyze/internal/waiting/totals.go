@@ -8,6 +8,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
@@ -81,9 +82,21 @@ func (x *explainer) explainByTotals(c *report.Culprit, r *rank, tables *view.Rea
 	running = min(max(running, 0), net)
 	noCore := min((1-x.delays.Excused(r.firstLine))*x.SecondsWithoutCore(r.narrowed), net-running)
 	const anyFunction = work.NoCore + 1
-	c.Extra = partsOf(pathTimes{anyFunction: running, work.NoCore: noCore, work.Unknown: net - running - noCore}, net)
-	x.findNaps(&c.Extra, r, net)
+	var states stateTimes
+	states.addRun(r.narrowed, tables, 1)
+	for _, other := range x.ordinary {
+		states.addRun(other.narrowed, tables, -1/float64(len(x.ordinary)))
+	}
+	var timed float64
+	c.Extra, timed = partsOf(pathTimes{anyFunction: running, work.NoCore: noCore, work.Unknown: net - running - noCore}, states, net)
+	x.findNaps(&c.Extra, r, net, timed)
 	extra := maps.Clone(x.lessUsualRun())
 	extra.addRun(r.narrowed, tables, 1)
-	x.nameFunction(c, r, extra, tables)
+	x.nameFunction(c, r, extra, timed, tables)
+}
+
+func (t *stateTimes) addRun(p *profile.Process, tables *view.Reader, factor float64) {
+	for s := range view.Activities(p, &tables.Reader) {
+		t.add(s.State, factor*s.CPU.Seconds())
+	}
 }

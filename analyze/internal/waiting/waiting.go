@@ -11,6 +11,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waiting/delays"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
+	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -88,7 +89,7 @@ func (w *Analysis) SecondsWithoutCore(p *profile.Process) float64 {
 		noCore += w.totals[line].NoCore * w.totals[line].Outside
 		outside += w.totals[line].Outside
 	}
-	return noCore / max(outside, 1e-12) * (p.Wall - p.MPI).Seconds()
+	return noCore / max(outside, 1e-12) * view.OwnTime(p).Seconds()
 }
 
 // BetweenPolls returns a rank's waiting within the view that lay outside MPI.
@@ -117,6 +118,7 @@ func (w *Analysis) Describe(r *report.Report, ranks []*profile.Process) {
 		}
 		all.Seconds += s.Seconds
 		all.TransferSeconds += s.TransferSeconds
+		all.FileSeconds += s.FileSeconds
 		all.BetweenPollsSeconds += s.BetweenPollsSeconds
 		all.FinalizeSeconds += s.FinalizeSeconds
 		all.CausedSeconds += s.CausedSeconds
@@ -128,7 +130,7 @@ func (w *Analysis) Describe(r *report.Report, ranks []*profile.Process) {
 	r.Waiting = all
 }
 
-// split divides a rank's MPI time into waiting and transfer.
+// split divides a rank's MPI time into waiting, files and transfer.
 func (w *Analysis) split(p *profile.Process) *report.Split {
 	if p.Trace == nil {
 		return nil
@@ -136,16 +138,20 @@ func (w *Analysis) split(p *profile.Process) *report.Split {
 	s := &report.Split{Estimated: !w.graph.Complete, CausedSeconds: w.rankOf(p).caused}
 	counts := func(wait *Wait) bool { return !wait.Listening && w.view.Includes(p, wait.Region) }
 	waits := w.Of(p)
-	var inMPI float64
+	var inMPI, inFileCalls float64
 	for i := range waits {
 		if counts(&waits[i]) {
 			inMPI += waits[i].MPISeconds
+			if f := waits[i].Function; f >= 0 && calls.Kind(p.Node.Functions[f].Kind) == calls.IO {
+				inFileCalls += waits[i].MPISeconds
+			}
 		}
 	}
 	// Threads can wait at the same time, and an estimate can be too high.
 	s.Seconds = min(inMPI, p.MPI.Seconds())
-	s.TransferSeconds = p.MPI.Seconds() - s.Seconds
 	scale := s.Seconds / max(inMPI, 1e-12)
+	s.FileSeconds = min(max(secondsInMPIIO(p)-scale*inFileCalls, 0), p.MPI.Seconds()-s.Seconds)
+	s.TransferSeconds = p.MPI.Seconds() - s.Seconds - s.FileSeconds
 
 	kinds := map[string]float64{}
 	for i := range waits {
@@ -159,6 +165,15 @@ func (w *Analysis) split(p *profile.Process) *report.Split {
 	}
 	s.Kinds = kindShares(kinds)
 	return s
+}
+
+func secondsInMPIIO(p *profile.Process) (seconds float64) {
+	for function, spent := range p.FunctionTimes() {
+		if calls.Kind(p.Node.Functions[function].Kind) == calls.IO {
+			seconds += spent.Seconds()
+		}
+	}
+	return seconds
 }
 
 func kindShares(seconds map[string]float64) []report.KindShare {

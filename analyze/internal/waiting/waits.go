@@ -5,6 +5,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waiting/delays"
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -185,7 +186,7 @@ func (w *Analysis) addUpLines(r *rank, p *profile.Process) {
 		totals.Waited += waited / float64(len(working))
 		// The rank's measured time is better than an estimate from some of its gaps.
 		if !g.Complete && (len(working) == 1 || len(g.Windows) == 0) {
-			totals.Outside = max((p.Wall-p.MPI).Seconds()-r.betweenPolls, 0)
+			totals.Outside = max(view.OwnTime(p).Seconds()-r.betweenPolls, 0)
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Path struct {
 	// Own is the path that ends with this one's own frame, whose standing it has. It is Unknown if there is none.
 	Own      PathID
 	standing frames.Standing
+	// State is User unless this is time in another state. Function is then the call that took it.
+	State profile.State
 }
 
 // OwnFunction returns the function of a path's own frame.
@@ -52,6 +54,7 @@ type pathTable struct {
 type pathKey struct {
 	caller   PathID
 	function string
+	state    profile.State
 }
 
 type nodeStack struct {
@@ -74,17 +77,17 @@ func (t *pathTable) of(node *profile.Node, stack int) PathID {
 		}
 		steps := frames.AppendSteps(nil, node, location)
 		for _, step := range steps[:len(frames.WithoutHeaders(frames.At(node, location)))] {
-			if step.Function != t.list[path].Function && step.Function != "_start" && step.Function != "" {
-				path = t.callee(path, step)
+			if (step.Function != t.list[path].Function || node.StateOf(stack) != profile.User) && step.Function != "_start" && step.Function != "" {
+				path = t.callee(path, step, node.Locations[location].State)
 			}
 		}
 		return path
 	})
 }
 
-func (t *pathTable) callee(caller PathID, step frames.Step) PathID {
-	return stats.Cached(t.numbers, pathKey{caller, step.Function}, func() PathID {
-		id, path := PathID(len(t.list)), Path{caller, step.Function, t.list[caller].Own, t.list[caller].standing}
+func (t *pathTable) callee(caller PathID, step frames.Step, state profile.State) PathID {
+	return stats.Cached(t.numbers, pathKey{caller, step.Function, state}, func() PathID {
+		id, path := PathID(len(t.list)), Path{caller, step.Function, t.list[caller].Own, t.list[caller].standing, state}
 		if step.Standing.Replaces(path.standing) {
 			path.Own, path.standing = id, step.Standing
 		}

@@ -20,10 +20,8 @@ type wholeRun struct {
 }
 
 func (r *wholeRun) add(to *tally, line *graph.Line) {
-	for _, s := range r.tables.Samples(line.Process) {
-		if cpu := line.CPUOf(&s); cpu > 0 {
-			to.add(r.paths.of(line.Process.Node, s.Stack), cpu, int(min(s.Count, 1<<31)))
-		}
+	for s := range line.Work(&r.tables) {
+		to.add(r.paths.of(line.Process.Node, s.Stack), s.CPU, int(min(s.Count, 1<<31)))
 	}
 }
 

@@ -129,6 +129,16 @@ func (w *Work) TimeIn(paths []bool) func(graph.CallID) time.Duration {
 	}
 }
 
+// TimeOfParts adds up the parts that lie in some paths.
+func TimeOfParts(parts []Part, paths []bool) (sum time.Duration) {
+	for _, part := range parts {
+		if paths[part.Path] {
+			sum += part.Time
+		}
+	}
+	return sum
+}
+
 // Tally adds up gaps by path, at a cost for each that does not depend on its number of parts. It is for one goroutine.
 type Tally struct {
 	work   *Work

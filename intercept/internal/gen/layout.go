@@ -18,7 +18,7 @@ var wordStart = regexp.MustCompile(`([a-z])([A-Z])|(ABI)([A-Z])`)
 
 // snake turns MaxEntries into max_entries.
 func snake(name string) string {
-	name = strings.NewReplacer("OpenMPI", "Openmpi", "BuildID", "BuildId", "CPU", "Cpu", "GPU", "Gpu", "CFrame", "Cframe").Replace(name)
+	name = strings.NewReplacer("OpenMPI", "Openmpi", "BuildID", "BuildId", "CPU", "Cpu", "GPU", "Gpu", "CFrame", "Cframe", "OpenMP", "Openmp", "MPIIO", "MpiIo").Replace(name)
 	return strings.ToLower(wordStart.ReplaceAllString(name, "${1}${3}_${2}${4}"))
 }
 

@@ -153,7 +153,7 @@ func (b *bodies) nameOf(call calls.Call, large bool) string {
 }
 
 // ruleHeaders declare what the rules of package calls use.
-const ruleHeaders = `check/check mpi/bytes mpi/comm mpi/datatype mpi/lifecycle mpi/operands
+const ruleHeaders = `check/check mpi/bytes mpi/comm mpi/datatype mpi/file mpi/lifecycle mpi/operands
 	mpi/region mpi/request mpi/trace mpi/untimed mpi/window mpi/wrapper`
 
 func wrappers() []byte {

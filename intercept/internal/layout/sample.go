@@ -5,7 +5,7 @@ const (
 	MaxRings = 512
 	RingSize = 1 << 20
 	// RingsOffset is a multiple of every page size.
-	RingsOffset = 88 << 18
+	RingsOffset = 102 << 18
 	// A sample holds the innermost InnerStack bytes of a stack, or as many as the
 	// collector asks for; the outermost OuterStack; and windows in between.
 	InnerStack    = 20 << 10
@@ -75,7 +75,25 @@ type Sample struct {
 	Sizes        [MaxWindows + 2]uint32
 	PythonFrames uint32
 	PythonCut    uint32 // there are further ones
+	// Doing is the thread's state. Waited, if not 0, makes this the end of a call, which stands for so many ticks in that state.
+	Doing    uint8
+	Mode     uint8
+	Serial   uint8 // no parallel region was open
+	CallsMPI uint8
+	File     uint16 // 1 + the last that the thread has read or written since its last sample, or 0
+	WorksFor uint16 // 1 + the row of the parallel region in which it is a worker, or 0
+	Parallel uint16 // 1 + the row of its innermost region, or 0
+	_        [6]byte
+	Waited   uint64
+	Callee   [32]byte // the function of that call
 }
+
+// Values of Sample.Mode: where the kernel's tick found the thread.
+const (
+	ModeUser = iota
+	ModeSystemCall
+	ModeFault
+)
 
 // Span asks for pairs that start in a piece of code. Times are in nanoseconds.
 type Span struct {

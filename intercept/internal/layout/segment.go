@@ -10,6 +10,8 @@ package layout
 // Segment is the whole shared memory of a process.
 type Segment struct {
 	Header   Header
+	States   [MaxThreads]States
+	OpenMP   OpenMPSection
 	Threads  [MaxThreads]Thread
 	Totals   [MaxFunctions]Counts // by function, for calls that got no entry
 	Entries  [MaxEntries]Entry
@@ -29,4 +31,5 @@ type Segment struct {
 	Paths    Catalog
 	Python   PythonLayout
 	Codes    Catalog
+	IO       FileSection
 }

@@ -27,6 +27,8 @@
 #define GP_SLOW __attribute__((noinline))
 /* For a function that several wrappers use, each with constants that remove most of it. */
 #define GP_INLINE inline __attribute__((always_inline))
+/* For a wrapper of anything but MPI. A sample in it belongs to no MPI call. */
+#define GP_NOT_MPI __attribute__((section("gp_not_mpi"), noinline))
 #define GP_EXPORT __attribute__((visibility("default")))
 #define gp_load(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define gp_store(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
@@ -98,6 +100,12 @@ static inline uint64_t gp_min(uint64_t a, uint64_t b)
 static inline uint64_t gp_max(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
+}
+
+static inline void gp_raise_to(uint64_t *most, uint64_t value)
+{
+    for (uint64_t old = gp_load(most); old < value && !gp_compare_swap(most, &old, value);)
+        ;
 }
 
 /* A lock for short sections. It yields, because ranks may outnumber cores. */

@@ -70,3 +70,10 @@ void gp_clock_start(struct gp_header *h)
     h->clock = gp_use_tsc ? GP_CLOCK_TSC : GP_CLOCK_MONOTONIC;
     set_anchor(h);
 }
+
+uint64_t gp_ticks_for(uint64_t nanos)
+{
+    const struct gp_header *h = &gp_shared->header;
+    unsigned __int128 scaled = (unsigned __int128)nanos * (gp_ticks() - h->anchor_ticks);
+    return gp_use_tsc ? (uint64_t)(scaled / (gp_monotonic() - h->anchor_nanos + 1)) : nanos;
+}

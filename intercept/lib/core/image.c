@@ -175,6 +175,28 @@ Elf64_Sym *gp_image_defines(const struct gp_image *image, const char *name)
     return s;
 }
 
+struct search {
+    const char *name;
+    bool also_in_program;
+    uintptr_t address;
+};
+
+static bool find_definition(const struct gp_image *image, void *data)
+{
+    struct search *s = data;
+    const Elf64_Sym *symbol = gp_image_defines(image, s->name);
+    if (symbol && (s->also_in_program || !image->is_program))
+        s->address = image->info->dlpi_addr + symbol->st_value;
+    return s->address != 0;
+}
+
+void *gp_first_definition(const char *name, bool also_in_program)
+{
+    struct search s = {name, also_in_program, 0};
+    gp_each_image(find_definition, &s);
+    return (void *)s.address;
+}
+
 uintptr_t *gp_image_bound_word(const struct gp_image *image, const Elf64_Rela *relocation)
 {
     uintptr_t *word = (uintptr_t *)(image->info->dlpi_addr + relocation->r_offset);

@@ -31,6 +31,8 @@ Elf64_Sym *gp_image_defines(const struct gp_image *image, const char *name);
 /* The same for each version of the name in turn, old ones too. The first comes after NULL. */
 Elf64_Sym *gp_image_next_version(const struct gp_image *image, const char *name,
                                  const Elf64_Sym *after);
+/* Returns the address of the first definition of a name in a loaded object, or NULL. */
+void *gp_first_definition(const char *name, bool also_in_program);
 /* Returns the word that a relocation has bound to a symbol, or NULL if it is of another kind. */
 uintptr_t *gp_image_bound_word(const struct gp_image *image, const Elf64_Rela *relocation);
 const char *gp_image_name_in(const struct gp_image *image, const Elf64_Rela *relocation);

@@ -3,8 +3,6 @@
  * have a function of that name themselves. Takes the loader's lock. */
 #include "core/replace.h"
 
-#include "core/image.h"
-
 static bool is_glibc(const struct gp_image *image)
 {
     const char *file = basename(image->info->dlpi_name);
@@ -43,7 +41,13 @@ static bool replace_definition(const struct gp_image *image, void *data)
 
 struct list {
     const struct gp_replacement *first, *end;
+    uint64_t filter[64]; /* a bit for each replaced address, so that most words need no search */
 };
+
+static size_t filter_bit(uintptr_t address)
+{
+    return gp_hash_slot(address, 12);
+}
 
 static bool replace_references(const struct gp_image *image, void *data)
 {
@@ -54,7 +58,9 @@ static bool replace_references(const struct gp_image *image, void *data)
     for (int table = 0; table < 2; table++)
         for (size_t i = 0; i < image->relocation_counts[table]; i++) {
             uintptr_t *word = gp_image_bound_word(image, &image->relocations[table][i]);
-            for (const struct gp_replacement *s = list->first; word && s < list->end; s++)
+            if (!word || !(list->filter[filter_bit(*word) / 64] >> filter_bit(*word) % 64 & 1))
+                continue;
+            for (const struct gp_replacement *s = list->first; s < list->end; s++)
                 if (*word == (uintptr_t)s->replaced &&
                     !strcmp(gp_image_name_in(image, &image->relocations[table][i]), s->name))
                     gp_patch_word(&patch, word, (uintptr_t)s->ours);
@@ -63,11 +69,73 @@ static bool replace_references(const struct gp_image *image, void *data)
     return false;
 }
 
+void gp_replace_references(size_t first_image, const struct gp_replacement *list, size_t count)
+{
+    struct list all = {.first = list, .end = list + count};
+    for (size_t i = 0; i < count; i++) {
+        size_t bit = filter_bit((uintptr_t)list[i].replaced);
+        all.filter[bit / 64] |= (uint64_t)1 << bit % 64;
+    }
+    gp_each_image_from(first_image, replace_references, &all);
+}
+
 void gp_replace_in_glibc(struct gp_replacement *list, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         gp_each_image(replace_definition, &(struct search){.replacement = &list[i]});
-    gp_each_image(replace_references, &(struct list){list, list + count});
+    gp_replace_references(0, list, count);
+}
+
+void gp_wrap_in(struct gp_patch *patch, struct gp_replacement *s)
+{
+    const struct gp_image *image = patch->image;
+    const Elf64_Sym *current = gp_image_defines(image, s->name);
+    if (!current || ELF64_ST_TYPE(current->st_info) != STT_FUNC)
+        return;
+    uintptr_t bias = image->info->dlpi_addr, value = current->st_value;
+    if (gp_is_our_code(bias + value))
+        return;
+    gp_store(&s->replaced, (const void *)(bias + value));
+    for (Elf64_Sym *symbol = NULL; (symbol = gp_image_next_version(image, s->name, symbol));)
+        if (symbol->st_value == value)
+            gp_patch_word(patch, &symbol->st_value, (uintptr_t)s->ours - bias);
+}
+
+struct wrapping {
+    struct gp_replacement *first, *end;
+    bool only_glibc;
+};
+
+static bool wrap_first_definitions(const struct gp_image *image, void *data)
+{
+    const struct wrapping *w = data;
+    struct gp_patch patch = {.image = image};
+    for (struct gp_replacement *s = w->first; s < w->end && !image->is_program; s++) {
+        if (s->settled || !gp_image_defines(image, s->name))
+            continue;
+        s->settled = true;
+        if (!w->only_glibc || is_glibc(image))
+            gp_wrap_in(&patch, s);
+    }
+    gp_patch_end(&patch);
+    return false;
+}
+
+void gp_wrap(struct gp_replacement *list, size_t count, bool only_glibc)
+{
+    gp_each_image(wrap_first_definitions, &(struct wrapping){list, list + count, only_glibc});
+    gp_replace_references(0, list, count);
+}
+
+const void *gp_wrapped_by(const struct gp_replacement *list, size_t count, const void *address,
+                          const char **name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (list[i].ours == address && list[i].replaced) {
+            *name = list[i].name;
+            return list[i].replaced;
+        }
+    return NULL;
 }
 
 static bool replace_in_first(const struct gp_image *image, void *replacement)

@@ -2114,8 +2114,8 @@ entry (\base+3414), gp_fortran /* mpi_file_seek_shared_ */
 entry (\base+3415), gp_fortran /* mpi_file_seek_shared__ */
 entry (\base+3416), gp_fortran /* mpi_file_seek_shared_f08_ */
 entry (\base+3417), gp_fortran /* mpi_file_seek_shared_f08ts_ */
-entry (\base+3424), gp_like_File_seek_shared /* MPI_File_sync */
-entry (\base+3425), gp_like_File_seek_shared /* PMPI_File_sync */
+entry (\base+3424), gp_like_File_sync /* MPI_File_sync */
+entry (\base+3425), gp_like_File_sync /* PMPI_File_sync */
 entry (\base+3430), gp_fortran /* mpi_file_sync_ */
 entry (\base+3431), gp_fortran /* mpi_file_sync__ */
 entry (\base+3432), gp_fortran /* mpi_file_sync_f08_ */
@@ -2240,10 +2240,10 @@ entry (\base+3738), gp_fortran /* mpi_file_get_type_extent_c_f08_ */
 entry (\base+3739), gp_fortran /* mpi_file_get_type_extent_c_f08ts_ */
 entry (\base+3740), gp_fortran /* mpi_file_get_type_extent_f08_large_ */
 entry (\base+3741), gp_fortran /* mpi_file_get_type_extent_f08ts_large_ */
-entry (\base+3744), gp_like_Pready /* MPI_Register_datarep */
-entry (\base+3745), gp_like_Pready /* PMPI_Register_datarep */
-entry (\base+3746), gp_like_Pready /* MPI_Register_datarep_c */
-entry (\base+3747), gp_like_Pready /* PMPI_Register_datarep_c */
+entry (\base+3744), gp_like_Register_datarep /* MPI_Register_datarep */
+entry (\base+3745), gp_like_Register_datarep /* PMPI_Register_datarep */
+entry (\base+3746), gp_like_Register_datarep /* MPI_Register_datarep_c */
+entry (\base+3747), gp_like_Register_datarep /* PMPI_Register_datarep_c */
 entry (\base+3750), gp_fortran /* mpi_register_datarep_ */
 entry (\base+3751), gp_fortran /* mpi_register_datarep__ */
 entry (\base+3752), gp_fortran /* mpi_register_datarep_f08_ */
@@ -2252,8 +2252,8 @@ entry (\base+3754), gp_fortran /* mpi_register_datarep_c_f08_ */
 entry (\base+3755), gp_fortran /* mpi_register_datarep_c_f08ts_ */
 entry (\base+3756), gp_fortran /* mpi_register_datarep_f08_large_ */
 entry (\base+3757), gp_fortran /* mpi_register_datarep_f08ts_large_ */
-entry (\base+3760), gp_like_Pready /* MPI_File_delete */
-entry (\base+3761), gp_like_Pready /* PMPI_File_delete */
+entry (\base+3760), gp_like_Register_datarep /* MPI_File_delete */
+entry (\base+3761), gp_like_Register_datarep /* PMPI_File_delete */
 entry (\base+3766), gp_fortran /* mpi_file_delete_ */
 entry (\base+3767), gp_fortran /* mpi_file_delete__ */
 entry (\base+3768), gp_fortran /* mpi_file_delete_f08_ */

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x8361022dbb2252ebULL
+#define GP_MAGIC 0xb0654c899ee4710aULL
 #define GP_ABI_MPICH (2)
 #define GP_ABI_OPENMPI (1)
 #define GP_ABI_STANDARD (3)
@@ -371,6 +371,57 @@ _Static_assert(sizeof(struct gp_event_ring) == 4194944, "layout");
 
 #define GP_EVENT_SEND (1)
 #define GP_EVENT_TO_ROOT (5)
+
+struct gp_transfers {
+    uint64_t bytes;
+    uint64_t calls[16];
+    uint64_t ticks[16];
+};
+_Static_assert(offsetof(struct gp_transfers, bytes) == 0, "layout");
+_Static_assert(offsetof(struct gp_transfers, calls) == 8, "layout");
+_Static_assert(offsetof(struct gp_transfers, ticks) == 136, "layout");
+_Static_assert(sizeof(struct gp_transfers) == 264, "layout");
+
+
+struct gp_file {
+    uint64_t hash;
+    uint32_t name_start;
+    uint32_t name_size;
+    uint64_t by_mpi;
+    uint64_t opens;
+    uint64_t syncs;
+    uint64_t sync_ticks;
+    uint64_t open_ticks;
+    struct gp_transfers transfers[2];
+};
+_Static_assert(offsetof(struct gp_file, hash) == 0, "layout");
+_Static_assert(offsetof(struct gp_file, name_start) == 8, "layout");
+_Static_assert(offsetof(struct gp_file, name_size) == 12, "layout");
+_Static_assert(offsetof(struct gp_file, by_mpi) == 16, "layout");
+_Static_assert(offsetof(struct gp_file, opens) == 24, "layout");
+_Static_assert(offsetof(struct gp_file, syncs) == 32, "layout");
+_Static_assert(offsetof(struct gp_file, sync_ticks) == 40, "layout");
+_Static_assert(offsetof(struct gp_file, open_ticks) == 48, "layout");
+_Static_assert(offsetof(struct gp_file, transfers) == 56, "layout");
+_Static_assert(sizeof(struct gp_file) == 584, "layout");
+
+#define GP_FILE_NAME_BYTES (524288)
+#define GP_FILE_READ (0)
+
+struct gp_file_section {
+    uint32_t count;
+    uint32_t used;
+    struct gp_file files[4096];
+    char names[524288];
+};
+_Static_assert(offsetof(struct gp_file_section, count) == 0, "layout");
+_Static_assert(offsetof(struct gp_file_section, used) == 4, "layout");
+_Static_assert(offsetof(struct gp_file_section, files) == 8, "layout");
+_Static_assert(offsetof(struct gp_file_section, names) == 2392072, "layout");
+_Static_assert(sizeof(struct gp_file_section) == 2916360, "layout");
+
+#define GP_FILE_SIZE_CLASSES (16)
+#define GP_FILE_WRITE (1)
 #define GP_FIRST_PERSISTENT_TAG (16)
 #define GP_FLAG_ALONE (512)
 #define GP_FLAG_BEGINS (1)
@@ -578,6 +629,20 @@ _Static_assert(offsetof(struct gp_header, busy) == 576, "layout");
 _Static_assert(offsetof(struct gp_header, padding39) == 584, "layout");
 _Static_assert(sizeof(struct gp_header) == 704, "layout");
 
+#define GP_IN_AWAIT (12)
+#define GP_IN_BARRIER (8)
+#define GP_IN_COLLECTIVE_IO (3)
+#define GP_IN_CONDITION (6)
+#define GP_IN_CRITICAL (5)
+#define GP_IN_IO (1)
+#define GP_IN_IDLE (10)
+#define GP_IN_JOIN (7)
+#define GP_IN_LIFECYCLE (13)
+#define GP_IN_MPI_IO (2)
+#define GP_IN_MUTEX (4)
+#define GP_IN_SLEEP (11)
+#define GP_IN_TEAM (9)
+#define GP_IN_WORK (0)
 #define GP_INNER_STACK (20480)
 #define GP_KERNEL_NAMES (393216)
 
@@ -645,12 +710,16 @@ _Static_assert(sizeof(struct gp_lane) == 160, "layout");
 #define GP_MAX_DETAILED (28672)
 #define GP_MAX_DEVICES (16)
 #define GP_MAX_ENTRIES (32768)
+#define GP_MAX_FILES (4096)
 #define GP_MAX_FUNCTIONS (512)
 #define GP_MAX_INNER_STACK (229376)
+#define GP_MAX_INPUT_FILES (3072)
 #define GP_MAX_KERNELS (2048)
 #define GP_MAX_LANES (16384)
 #define GP_MAX_MODULES (1024)
 #define GP_MAX_PAGES (8)
+#define GP_MAX_PARALLEL (2048)
+#define GP_MAX_PARALLEL_WITH_PATHS (1536)
 #define GP_MAX_PATH_FRAMES (128)
 #define GP_MAX_PYTHON_FRAMES (256)
 #define GP_MAX_PYTHON_LINES (32768)
@@ -675,6 +744,9 @@ _Static_assert(sizeof(struct gp_lane) == 160, "layout");
 #define GP_MESSAGE_HELLO (72)
 #define GP_MESSAGE_SYNC (83)
 #define GP_MESSAGE_WAKE (87)
+#define GP_MODE_FAULT (2)
+#define GP_MODE_SYSTEM_CALL (1)
+#define GP_MODE_USER (0)
 
 struct gp_module {
     uint64_t bias;
@@ -712,6 +784,67 @@ _Static_assert(offsetof(struct gp_new_comm, side) == 12, "layout");
 _Static_assert(offsetof(struct gp_new_comm, id) == 16, "layout");
 _Static_assert(offsetof(struct gp_new_comm, padding7) == 24, "layout");
 _Static_assert(sizeof(struct gp_new_comm) == 64, "layout");
+
+
+struct gp_openmp_totals {
+    uint64_t open;
+    uint64_t open_first;
+    uint64_t open_last;
+    uint64_t alone;
+    uint64_t mpi;
+    uint32_t count;
+    uint32_t closed;
+    char padding7[80];
+};
+_Static_assert(offsetof(struct gp_openmp_totals, open) == 0, "layout");
+_Static_assert(offsetof(struct gp_openmp_totals, open_first) == 8, "layout");
+_Static_assert(offsetof(struct gp_openmp_totals, open_last) == 16, "layout");
+_Static_assert(offsetof(struct gp_openmp_totals, alone) == 24, "layout");
+_Static_assert(offsetof(struct gp_openmp_totals, mpi) == 32, "layout");
+_Static_assert(offsetof(struct gp_openmp_totals, count) == 40, "layout");
+_Static_assert(offsetof(struct gp_openmp_totals, closed) == 44, "layout");
+_Static_assert(offsetof(struct gp_openmp_totals, padding7) == 48, "layout");
+_Static_assert(sizeof(struct gp_openmp_totals) == 128, "layout");
+
+
+struct gp_parallel {
+    uint64_t site;
+    uint64_t body;
+    uint32_t parent;
+    uint32_t nested;
+    uint64_t threads;
+    uint64_t calls;
+    uint64_t ticks;
+    uint64_t busiest;
+    uint64_t mean;
+    uint64_t mpi;
+    uint64_t worked;
+    uint64_t spent;
+    char padding12[40];
+};
+_Static_assert(offsetof(struct gp_parallel, site) == 0, "layout");
+_Static_assert(offsetof(struct gp_parallel, body) == 8, "layout");
+_Static_assert(offsetof(struct gp_parallel, parent) == 16, "layout");
+_Static_assert(offsetof(struct gp_parallel, nested) == 20, "layout");
+_Static_assert(offsetof(struct gp_parallel, threads) == 24, "layout");
+_Static_assert(offsetof(struct gp_parallel, calls) == 32, "layout");
+_Static_assert(offsetof(struct gp_parallel, ticks) == 40, "layout");
+_Static_assert(offsetof(struct gp_parallel, busiest) == 48, "layout");
+_Static_assert(offsetof(struct gp_parallel, mean) == 56, "layout");
+_Static_assert(offsetof(struct gp_parallel, mpi) == 64, "layout");
+_Static_assert(offsetof(struct gp_parallel, worked) == 72, "layout");
+_Static_assert(offsetof(struct gp_parallel, spent) == 80, "layout");
+_Static_assert(offsetof(struct gp_parallel, padding12) == 88, "layout");
+_Static_assert(sizeof(struct gp_parallel) == 128, "layout");
+
+
+struct gp_openmp_section {
+    struct gp_openmp_totals totals;
+    struct gp_parallel rows[2048];
+};
+_Static_assert(offsetof(struct gp_openmp_section, totals) == 0, "layout");
+_Static_assert(offsetof(struct gp_openmp_section, rows) == 128, "layout");
+_Static_assert(sizeof(struct gp_openmp_section) == 262272, "layout");
 
 #define GP_OUTER_STACK (12288)
 #define GP_PAGE_SIZE (4096)
@@ -989,7 +1122,7 @@ _Static_assert(offsetof(struct gp_ring, padding5) == 96, "layout");
 _Static_assert(sizeof(struct gp_ring) == 128, "layout");
 
 #define GP_RING_SIZE (1048576)
-#define GP_RINGS_OFFSET (23068672)
+#define GP_RINGS_OFFSET (26738688)
 
 struct gp_sample {
     uint32_t size;
@@ -1010,6 +1143,16 @@ struct gp_sample {
     uint32_t sizes[10];
     uint32_t python_frames;
     uint32_t python_cut;
+    uint8_t doing;
+    uint8_t mode;
+    uint8_t serial;
+    uint8_t calls_mpi;
+    uint16_t file;
+    uint16_t works_for;
+    uint16_t parallel;
+    char padding25[6];
+    uint64_t waited;
+    char callee[32];
 };
 _Static_assert(offsetof(struct gp_sample, size) == 0, "layout");
 _Static_assert(offsetof(struct gp_sample, thread) == 4, "layout");
@@ -1029,7 +1172,34 @@ _Static_assert(offsetof(struct gp_sample, starts) == 312, "layout");
 _Static_assert(offsetof(struct gp_sample, sizes) == 392, "layout");
 _Static_assert(offsetof(struct gp_sample, python_frames) == 432, "layout");
 _Static_assert(offsetof(struct gp_sample, python_cut) == 436, "layout");
-_Static_assert(sizeof(struct gp_sample) == 440, "layout");
+_Static_assert(offsetof(struct gp_sample, doing) == 440, "layout");
+_Static_assert(offsetof(struct gp_sample, mode) == 441, "layout");
+_Static_assert(offsetof(struct gp_sample, serial) == 442, "layout");
+_Static_assert(offsetof(struct gp_sample, calls_mpi) == 443, "layout");
+_Static_assert(offsetof(struct gp_sample, file) == 444, "layout");
+_Static_assert(offsetof(struct gp_sample, works_for) == 446, "layout");
+_Static_assert(offsetof(struct gp_sample, parallel) == 448, "layout");
+_Static_assert(offsetof(struct gp_sample, padding25) == 450, "layout");
+_Static_assert(offsetof(struct gp_sample, waited) == 456, "layout");
+_Static_assert(offsetof(struct gp_sample, callee) == 464, "layout");
+_Static_assert(sizeof(struct gp_sample) == 496, "layout");
+
+
+struct gp_states {
+    uint64_t begun;
+    uint64_t ended;
+    uint64_t now;
+    uint64_t since;
+    uint64_t ticks[14];
+    char padding5[48];
+};
+_Static_assert(offsetof(struct gp_states, begun) == 0, "layout");
+_Static_assert(offsetof(struct gp_states, ended) == 8, "layout");
+_Static_assert(offsetof(struct gp_states, now) == 16, "layout");
+_Static_assert(offsetof(struct gp_states, since) == 24, "layout");
+_Static_assert(offsetof(struct gp_states, ticks) == 32, "layout");
+_Static_assert(offsetof(struct gp_states, padding5) == 144, "layout");
+_Static_assert(sizeof(struct gp_states) == 192, "layout");
 
 
 struct gp_usage {
@@ -1115,6 +1285,8 @@ _Static_assert(sizeof(struct gp_timeline) == 1040, "layout");
 
 struct gp_segment {
     struct gp_header header;
+    struct gp_states states[1024];
+    struct gp_openmp_section openmp;
     struct gp_thread threads[1024];
     struct gp_counts totals[512];
     struct gp_entry entries[32768];
@@ -1134,28 +1306,32 @@ struct gp_segment {
     struct gp_catalog paths;
     struct gp_python_layout python;
     struct gp_catalog codes;
+    struct gp_file_section io;
 };
 _Static_assert(offsetof(struct gp_segment, header) == 0, "layout");
-_Static_assert(offsetof(struct gp_segment, threads) == 704, "layout");
-_Static_assert(offsetof(struct gp_segment, totals) == 361152, "layout");
-_Static_assert(offsetof(struct gp_segment, entries) == 398016, "layout");
-_Static_assert(offsetof(struct gp_segment, comms) == 4592320, "layout");
-_Static_assert(offsetof(struct gp_segment, modules) == 5968576, "layout");
-_Static_assert(offsetof(struct gp_segment, rings) == 7017152, "layout");
-_Static_assert(offsetof(struct gp_segment, timeline) == 7082688, "layout");
-_Static_assert(offsetof(struct gp_segment, regions) == 7083728, "layout");
-_Static_assert(offsetof(struct gp_segment, plan) == 7116496, "layout");
-_Static_assert(offsetof(struct gp_segment, pair) == 7117624, "layout");
-_Static_assert(offsetof(struct gp_segment, gpu) == 7184624, "layout");
-_Static_assert(offsetof(struct gp_segment, awaited) == 7714544, "layout");
-_Static_assert(offsetof(struct gp_segment, lanes) == 8238832, "layout");
-_Static_assert(offsetof(struct gp_segment, requests) == 10860272, "layout");
-_Static_assert(offsetof(struct gp_segment, check) == 11482864, "layout");
-_Static_assert(offsetof(struct gp_segment, events) == 12687112, "layout");
-_Static_assert(offsetof(struct gp_segment, paths) == 16882056, "layout");
-_Static_assert(offsetof(struct gp_segment, python) == 19241360, "layout");
-_Static_assert(offsetof(struct gp_segment, codes) == 19241384, "layout");
-_Static_assert(sizeof(struct gp_segment) == 21600688, "layout");
+_Static_assert(offsetof(struct gp_segment, states) == 704, "layout");
+_Static_assert(offsetof(struct gp_segment, openmp) == 197312, "layout");
+_Static_assert(offsetof(struct gp_segment, threads) == 459584, "layout");
+_Static_assert(offsetof(struct gp_segment, totals) == 820032, "layout");
+_Static_assert(offsetof(struct gp_segment, entries) == 856896, "layout");
+_Static_assert(offsetof(struct gp_segment, comms) == 5051200, "layout");
+_Static_assert(offsetof(struct gp_segment, modules) == 6427456, "layout");
+_Static_assert(offsetof(struct gp_segment, rings) == 7476032, "layout");
+_Static_assert(offsetof(struct gp_segment, timeline) == 7541568, "layout");
+_Static_assert(offsetof(struct gp_segment, regions) == 7542608, "layout");
+_Static_assert(offsetof(struct gp_segment, plan) == 7575376, "layout");
+_Static_assert(offsetof(struct gp_segment, pair) == 7576504, "layout");
+_Static_assert(offsetof(struct gp_segment, gpu) == 7643504, "layout");
+_Static_assert(offsetof(struct gp_segment, awaited) == 8173424, "layout");
+_Static_assert(offsetof(struct gp_segment, lanes) == 8697712, "layout");
+_Static_assert(offsetof(struct gp_segment, requests) == 11319152, "layout");
+_Static_assert(offsetof(struct gp_segment, check) == 11941744, "layout");
+_Static_assert(offsetof(struct gp_segment, events) == 13145992, "layout");
+_Static_assert(offsetof(struct gp_segment, paths) == 17340936, "layout");
+_Static_assert(offsetof(struct gp_segment, python) == 19700240, "layout");
+_Static_assert(offsetof(struct gp_segment, codes) == 19700264, "layout");
+_Static_assert(offsetof(struct gp_segment, io) == 22059568, "layout");
+_Static_assert(sizeof(struct gp_segment) == 24975928, "layout");
 
 #define GP_SIZE_NONE (255)
 #define GP_SLOT_COMM (12)
@@ -1175,6 +1351,7 @@ _Static_assert(sizeof(struct gp_segment) == 21600688, "layout");
 #define GP_TAG_NEIGHBOUR (-4)
 #define GP_TAG_OF_NON_BLOCKING (3)
 #define GP_TAG_POSTED (-2)
+#define GP_THREAD_STATES (14)
 #define GP_TRIGGER_NONE (0)
 #define GP_TRIGGER_PERF (1)
 #define GP_TRIGGER_TICK (2)

@@ -3,6 +3,7 @@
 #include "mpi/bytes.h"
 #include "mpi/comm.h"
 #include "mpi/datatype.h"
+#include "mpi/file.h"
 #include "mpi/lifecycle.h"
 #include "mpi/operands.h"
 #include "mpi/region.h"
@@ -4544,6 +4545,7 @@ __attribute__((cold)) int gp_like_File_open(gp_word comm, gp_word name, gp_word 
         return c.next(comm, name, mode, info, newfile);
     }
     gp_among(&c, gp_handle_of(comm));
+    gp_accesses(&c, GP_ACCESS_OPEN);
     if (unlikely(gp_checking)) {
         gp_check_collective(&c, GP_NO_ROOT, 0);
     }
@@ -4551,6 +4553,7 @@ __attribute__((cold)) int gp_like_File_open(gp_word comm, gp_word name, gp_word 
     gp_stop(&c, c.next(comm, name, mode, info, newfile));
     if (gp_succeeded(&c)) {
         gp_attached(&c, GP_FILE, newfile);
+        gp_file_opened(&c, name, newfile);
         gp_meets(&c, GP_EVENT_ALL, GP_COMM);
     }
     return gp_leave(&c);
@@ -4564,6 +4567,7 @@ __attribute__((cold)) int gp_like_File_close(gp_word handle)
         return c.next(handle);
     }
     gp_releasing(&c, GP_FILE, handle);
+    gp_accesses(&c, GP_ACCESS_OTHER);
     gp_start(&c);
     gp_stop(&c, c.next(handle));
     if (gp_succeeded(&c)) {
@@ -4580,6 +4584,7 @@ __attribute__((cold)) int gp_like_File_write(gp_word file, gp_word buf, gp_word 
         return c.next(file, buf, count, type, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4595,6 +4600,7 @@ __attribute__((cold)) int gp_like_File_write_c(gp_word file, gp_word buf, gp_wor
         return c.next(file, buf, count, type, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4610,6 +4616,7 @@ __attribute__((cold)) int gp_like_File_write_all(gp_word file, gp_word buf, gp_w
         return c.next(file, buf, count, type, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4626,6 +4633,7 @@ __attribute__((cold)) int gp_like_File_write_all_c(gp_word file, gp_word buf, gp
         return c.next(file, buf, count, type, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4642,6 +4650,7 @@ __attribute__((cold)) int gp_like_File_write_at(gp_word file, gp_word offset, gp
         return c.next(file, offset, buf, count, type, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4657,6 +4666,7 @@ __attribute__((cold)) int gp_like_File_write_at_c(gp_word file, gp_word offset, 
         return c.next(file, offset, buf, count, type, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4672,6 +4682,7 @@ __attribute__((cold)) int gp_like_File_write_at_all(gp_word file, gp_word offset
         return c.next(file, offset, buf, count, type, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4688,6 +4699,7 @@ __attribute__((cold)) int gp_like_File_write_at_all_c(gp_word file, gp_word offs
         return c.next(file, offset, buf, count, type, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4704,6 +4716,7 @@ __attribute__((cold)) int gp_like_File_iwrite(gp_word file, gp_word buf, gp_word
         return c.next(file, buf, count, type, request);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, request));
     if (gp_succeeded(&c)) {
@@ -4720,6 +4733,7 @@ __attribute__((cold)) int gp_like_File_iwrite_c(gp_word file, gp_word buf, gp_wo
         return c.next(file, buf, count, type, request);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, request));
     if (gp_succeeded(&c)) {
@@ -4736,6 +4750,7 @@ __attribute__((cold)) int gp_like_File_iwrite_at(gp_word file, gp_word offset, g
         return c.next(file, offset, buf, count, type, request);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, request));
     if (gp_succeeded(&c)) {
@@ -4752,6 +4767,7 @@ __attribute__((cold)) int gp_like_File_iwrite_at_c(gp_word file, gp_word offset,
         return c.next(file, offset, buf, count, type, request);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, request));
     if (gp_succeeded(&c)) {
@@ -4768,6 +4784,7 @@ __attribute__((cold)) int gp_like_File_write_all_begin(gp_word file, gp_word buf
         return c.next(file, buf, count, type);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type));
     if (gp_succeeded(&c)) {
@@ -4783,6 +4800,7 @@ __attribute__((cold)) int gp_like_File_write_all_begin_c(gp_word file, gp_word b
         return c.next(file, buf, count, type);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type));
     if (gp_succeeded(&c)) {
@@ -4798,6 +4816,7 @@ __attribute__((cold)) int gp_like_File_write_at_all_begin(gp_word file, gp_word 
         return c.next(file, offset, buf, count, type);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type));
     if (gp_succeeded(&c)) {
@@ -4813,6 +4832,7 @@ __attribute__((cold)) int gp_like_File_write_at_all_begin_c(gp_word file, gp_wor
         return c.next(file, offset, buf, count, type);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITE);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type));
     if (gp_succeeded(&c)) {
@@ -4828,6 +4848,7 @@ __attribute__((cold)) int gp_like_File_write_all_end(gp_word file, gp_word buf, 
         return c.next(file, buf, status);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_WRITING);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, status));
     return gp_leave(&c);
@@ -4842,6 +4863,7 @@ __attribute__((cold)) int gp_like_File_read(gp_word file, gp_word buf, gp_word c
     gp_about(&c, GP_FILE, gp_handle_of(file));
     gp_status spare;
     status = gp_status_or(status, &spare);
+    gp_accesses(&c, GP_ACCESS_READ);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4859,6 +4881,7 @@ __attribute__((cold)) int gp_like_File_read_all(gp_word file, gp_word buf, gp_wo
     gp_about(&c, GP_FILE, gp_handle_of(file));
     gp_status spare;
     status = gp_status_or(status, &spare);
+    gp_accesses(&c, GP_ACCESS_READ);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4877,6 +4900,7 @@ __attribute__((cold)) int gp_like_File_read_at(gp_word file, gp_word offset, gp_
     gp_about(&c, GP_FILE, gp_handle_of(file));
     gp_status spare;
     status = gp_status_or(status, &spare);
+    gp_accesses(&c, GP_ACCESS_READ);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4894,6 +4918,7 @@ __attribute__((cold)) int gp_like_File_read_at_all(gp_word file, gp_word offset,
     gp_about(&c, GP_FILE, gp_handle_of(file));
     gp_status spare;
     status = gp_status_or(status, &spare);
+    gp_accesses(&c, GP_ACCESS_READ);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, status));
     if (gp_succeeded(&c)) {
@@ -4910,6 +4935,7 @@ __attribute__((cold)) int gp_like_File_iread(gp_word file, gp_word buf, gp_word 
         return c.next(file, buf, count, type, request);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_READING);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type, request));
     if (gp_succeeded(&c)) {
@@ -4926,6 +4952,7 @@ __attribute__((cold)) int gp_like_File_iread_at(gp_word file, gp_word offset, gp
         return c.next(file, offset, buf, count, type, request);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_READING);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type, request));
     if (gp_succeeded(&c)) {
@@ -4942,6 +4969,7 @@ __attribute__((cold)) int gp_like_File_read_all_begin(gp_word file, gp_word buf,
         return c.next(file, buf, count, type);
     }
     gp_hold(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_READING);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, count, type));
     if (gp_succeeded(&c)) {
@@ -4957,6 +4985,7 @@ __attribute__((cold)) int gp_like_File_read_at_all_begin(gp_word file, gp_word o
         return c.next(file, offset, buf, count, type);
     }
     gp_hold(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_READING);
     gp_start(&c);
     gp_stop(&c, c.next(file, offset, buf, count, type));
     if (gp_succeeded(&c)) {
@@ -4974,6 +5003,7 @@ __attribute__((cold)) int gp_like_File_read_all_end(gp_word file, gp_word buf, g
     gp_hold(&c, GP_FILE, gp_handle_of(file));
     gp_status spare;
     status = gp_status_or(status, &spare);
+    gp_accesses(&c, GP_ACCESS_READING);
     gp_start(&c);
     gp_stop(&c, c.next(file, buf, status));
     if (gp_succeeded(&c)) {
@@ -4989,6 +5019,23 @@ __attribute__((cold)) int gp_like_File_seek_shared(gp_word file, gp_word a1, gp_
         return c.next(file, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_OTHER);
+    gp_start(&c);
+    gp_stop(&c, c.next(file, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12));
+    if (gp_succeeded(&c)) {
+        gp_meets(&c, GP_EVENT_LOOSE, GP_FILE);
+    }
+    return gp_leave(&c);
+}
+
+__attribute__((cold)) int gp_like_File_sync(gp_word file, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
+{
+    struct gp_call c;
+    if (!GP_ENTER(&c)) {
+        return c.next(file, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
+    }
+    gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_SYNC);
     gp_start(&c);
     gp_stop(&c, c.next(file, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12));
     if (gp_succeeded(&c)) {
@@ -5004,8 +5051,21 @@ __attribute__((cold)) int gp_like_File_seek(gp_word file, gp_word a1, gp_word a2
         return c.next(file, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
     }
     gp_about(&c, GP_FILE, gp_handle_of(file));
+    gp_accesses(&c, GP_ACCESS_OTHER);
     gp_start(&c);
     gp_stop(&c, c.next(file, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12));
+    return gp_leave(&c);
+}
+
+__attribute__((cold)) int gp_like_Register_datarep(gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5, gp_word a6, gp_word a7, gp_word a8, gp_word a9, gp_word a10, gp_word a11, gp_word a12)
+{
+    struct gp_call c;
+    if (!GP_ENTER(&c)) {
+        return c.next(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
+    }
+    gp_accesses(&c, GP_ACCESS_NO_FILE);
+    gp_start(&c);
+    gp_stop(&c, c.next(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12));
     return gp_leave(&c);
 }
 

@@ -2,6 +2,7 @@
  * argument that MPI ignores on this rank. Takes a lock only to learn a type's size. */
 #include "mpi/bytes.h"
 
+#include "io/files.h"
 #include "mpi/datatype.h"
 #include "mpi/peer.h"
 #include "mpi/trace.h"
@@ -128,6 +129,7 @@ void gp_split_read_ended(struct gp_call *c, gp_word status)
 {
     bool begun = c->held && c->held->split_read.site;
     gp_record_arrival(begun ? &c->held->split_read : &c->key, GP_PEER_NONE, status, false);
+    gp_file_moved(c->file, GP_FILE_READ, gp_status_bytes(status), 0);
 }
 
 static uint64_t block(const struct gp_blocks *b, int i)

@@ -27,6 +27,10 @@ struct gp_call {
     struct gp_view view;
     struct gp_object *held; /* a reference that lasts until the call leaves */
 
+    /* Set only in a call of MPI-IO: its index among the files, and a gp_access. */
+    uint16_t file;
+    uint8_t access;
+
     /* Under --check: 1 + the index of its records, or 0. */
     uint16_t checked_send, checked_receive;
 

@@ -21,6 +21,7 @@ struct gp_object {
     struct gp_neighbours *neighbours;
     struct gp_group *origins, *targets; /* of a window's last MPI_Win_post and MPI_Win_start */
     struct gp_key split_read;           /* the call that began a split collective read */
+    uint16_t file;                      /* of a file: its index in the table of those */
 };
 
 void gp_object_add(enum gp_kind kind, gp_handle handle, struct gp_view view, uint64_t id);

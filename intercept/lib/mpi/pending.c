@@ -6,6 +6,7 @@
  * MPI may give a handle to a new request before the thread that completed the
  * old one has come here. So a handle can have several records, and a completion
  * takes the newest that existed when its call began. */
+#include "io/files.h"
 #include "mpi/bytes.h"
 #include "mpi/checker.h"
 #include "mpi/neighbours.h"
@@ -29,6 +30,7 @@ struct pending {
     struct gp_object *object;  /* held, to name neighbours, or a wildcard's sender */
     gp_word place;             /* where the program got its handle */
     uint16_t checked, pattern; /* its record for --check, and the one that each start repeats */
+    uint16_t file;             /* that it reads */
 };
 
 #define SEEN_AS(field, shared)                                                                     \
@@ -102,6 +104,8 @@ static struct pending *track(struct gp_call *c, int kind, gp_handle handle)
     p->key.thread = gp_load_relaxed(c->key.thread);
     p->key.region = gp_load_relaxed(c->key.region);
     p->awaits = c->awaits;
+    if (c->awaits == GP_AWAITS_DATA)
+        p->file = c->file;
     p->source = c->source;
     p->tag = kind == MESSAGE || (c->awaits && c->awaits != GP_AWAITS_DATA) ? c->tag : -1;
     p->checked = c->checked_receive;
@@ -302,6 +306,7 @@ static void record_received(const struct pending *p, gp_word status)
         gp_record_bytes(&p->key, p->source, &p->moved);
     } else if (p->awaits == GP_AWAITS_DATA) {
         gp_record_arrival(&p->key, GP_PEER_NONE, status, false);
+        gp_file_moved(p->file, GP_FILE_READ, gp_status_bytes(status), 0);
     } else {
         gp_record_arrival(&p->key, gp_peer_sender(p->source, p->object, status), status, true);
     }

@@ -5,6 +5,7 @@
 
 #include "core/attach.h"
 #include "mpi/bind.h"
+#include "mpi/file.h"
 #include "mpi/neighbours.h"
 #include "mpi/operands.h"
 #include "mpi/redirect.h"
@@ -12,6 +13,7 @@
 #include "mpi/trace_quick.h"
 #include "mpi/untimed.h"
 #include "path/path.h"
+#include "state/current.h"
 
 static GP_SLOW bool prepare(unsigned symbol, gp_fn *next)
 {
@@ -238,6 +240,8 @@ int gp_leave(struct gp_call *c)
         gp_record(&c->key, &c->moved, c->ticks, c->timed);
         if (!c->traced && likely(c->outermost) && !traced_quickly(c))
             gp_trace_other(c);
+    } else if (gp_current.states) {
+        gp_current.states->ticks[GP_IN_LIFECYCLE] += c->ticks;
     }
     if (unlikely(c->held))
         gp_object_drop(c->held);
@@ -245,6 +249,8 @@ int gp_leave(struct gp_call *c)
         gp_self.frame = c->outer;
     else
         gp_self.frame.stack = 0;
+    if (unlikely(gp_functions[c->key.function].traits & GP_FILE_IO))
+        gp_file_call_ended(c);
     return c->result;
 }
 

@@ -11,6 +11,8 @@
 #include "core/system.h"
 #include "mpi/symbols.h"
 #include "python/frames.h"
+#include "sample/mode.h"
+#include "state/current.h"
 
 /* Returns the stack pointer. */
 static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *context)
@@ -31,6 +33,13 @@ static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *cont
 #endif
 }
 
+static bool is_mpi_wrapper(uintptr_t pc)
+{
+    GP_EXTERN const char __start_gp_not_mpi[], __stop_gp_not_mpi[]; /* from the linker */
+    return gp_is_our_code(pc) && gp_current.state == GP_IN_WORK &&
+           (pc < (uintptr_t)__start_gp_not_mpi || pc >= (uintptr_t)__stop_gp_not_mpi);
+}
+
 static void note_mpi_call(struct gp_sample *sample, uintptr_t sp)
 {
     uintptr_t frame = gp_self.frame.stack;
@@ -42,8 +51,7 @@ static void note_mpi_call(struct gp_sample *sample, uintptr_t sp)
     } else if (readable ? gp_frame_live(&gp_self.frame, sp - 1) : gp_self.frame.stack != 0) {
         sample->function = gp_self.entry_function + 1;
         sample->wrapper = gp_self.entry_stack;
-    } else if (gp_self.symbol &&
-               gp_is_our_code(sample->pc)) { /* a wrapper's first or last instructions */
+    } else if (gp_self.symbol && is_mpi_wrapper(sample->pc)) { /* its first or last instructions */
         sample->function = GP_FUNCTION_OF(gp_self.symbol) + 1;
     }
 }
@@ -114,53 +122,89 @@ static bool at_new_depth(struct gp_sampler *s, uintptr_t sp)
     return true;
 }
 
-bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
+/* Fills in what all samples have, and returns the stack pointer. */
+static uintptr_t describe(struct gp_sample *sample, const void *context)
 {
-    struct gp_sample sample = {.size = sizeof sample,
-                               .thread = gp_self.id,
-                               .state = (uint8_t)gp_load(&gp_shared->header.state),
-                               .blocked = gp_self.blocked,
-                               .overlaps = some_thread_in_mpi(),
-                               .unloads = gp_load(&gp_shared->header.unloads),
-                               .region = (uint8_t)gp_load(&gp_shared->header.region),
-                               .ticks = gp_ticks(),
-                               .cpu_nanos = cpu_nanos,
-                               .nanos = gp_clock_nanos(CLOCK_MONOTONIC)};
-    uintptr_t sp = read_registers(&sample, context);
-    note_mpi_call(&sample, sp);
-    if (gp_in_clock || gp_is_our_code(sample.pc))
-        gp_add(&gp_shared->header.wrapper_nanos, cpu_nanos);
-    choose_parts(&sample, s, sp);
-    for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++) {
+    *sample = (struct gp_sample){
+        .size = sizeof *sample,
+        .thread = gp_self.id,
+        .state = (uint8_t)gp_load(&gp_shared->header.state),
+        .unloads = gp_load(&gp_shared->header.unloads),
+        .region = (uint8_t)gp_load(&gp_shared->header.region),
+        .ticks = gp_ticks(),
+        .nanos = gp_clock_nanos(CLOCK_MONOTONIC),
+        .serial = gp_load(&gp_shared->openmp.totals.open) % (1 << GP_BUSY_BITS) == 0,
+        .calls_mpi = gp_calls_mpi(),
+        .parallel = gp_current.parallel,
+        .works_for = gp_current.works_for};
+    return read_registers(sample, context);
+}
+
+/* Appends a sample with its stack, and says whether there was room. */
+static bool store(struct gp_sampler *s, struct gp_sample *sample, uintptr_t sp)
+{
+    choose_parts(sample, s, sp);
+    for (size_t i = 0; i < GP_LENGTH(sample->sizes); i++) {
         /* The program may have put guard pages there, or not yet have touched a large frame. */
-        if (sample.sizes[i])
-            sample.sizes[i] = (uint32_t)gp_readable_size(sample.starts[i], sample.sizes[i]);
-        sample.size += sample.sizes[i];
+        if (sample->sizes[i])
+            sample->sizes[i] = (uint32_t)gp_readable_size(sample->starts[i], sample->sizes[i]);
+        sample->size += sample->sizes[i];
     }
     struct gp_python_stack python;
     python.pages_of_frames = python.pages_of_code = (struct gp_readable){0};
     gp_read_python(&python, sp);
-    sample.python_frames = python.count;
-    sample.python_cut = python.cut;
-    sample.size += python.count * sizeof python.frames[0];
+    sample->python_frames = python.count;
+    sample->python_cut = python.cut;
+    sample->size += python.count * sizeof python.frames[0];
 
     uint64_t head = s->ring->head, used = head - gp_load(&s->ring->tail);
-    if (used > GP_RING_SIZE - sample.size) {
+    if (used > GP_RING_SIZE - sample->size) {
         s->ring->dropped++;
         return false;
     }
-    head = append(s, head, (const char *)&sample, sizeof sample);
-    for (size_t i = 0; i < GP_LENGTH(sample.sizes); i++)
-        if (sample.sizes[i])
-            head = append(s, head, (const char *)sample.starts[i], sample.sizes[i]);
+    head = append(s, head, (const char *)sample, sizeof *sample);
+    for (size_t i = 0; i < GP_LENGTH(sample->sizes); i++)
+        if (sample->sizes[i])
+            head = append(s, head, (const char *)sample->starts[i], sample->sizes[i]);
     head = append(s, head, (const char *)python.frames, python.count * sizeof python.frames[0]);
     gp_store(&s->ring->head, head);
 
     /* Waking the collector costs more than many samples, so it is done when the ring has
      * room for only a few more, and when the collector has windows to choose. */
-    uint64_t mark = sample.size < GP_RING_SIZE / 32 ? GP_RING_SIZE / 4 * 3 : GP_RING_SIZE / 4;
-    if ((sample.sizes[1] && at_new_depth(s, sp)) || (used < mark && used + sample.size >= mark))
+    uint64_t mark = sample->size < GP_RING_SIZE / 32 ? GP_RING_SIZE / 4 * 3 : GP_RING_SIZE / 4;
+    if ((sample->sizes[1] && at_new_depth(s, sp)) || (used < mark && used + sample->size >= mark))
         gp_wake_collector();
+    return true;
+}
+
+bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
+{
+    struct gp_sample sample;
+    uintptr_t sp = describe(&sample, context);
+    gp_notice_escape(sp, cpu_nanos);
+    sample.cpu_nanos = cpu_nanos;
+    sample.blocked = gp_self.blocked;
+    sample.overlaps = some_thread_in_mpi();
+    sample.doing = gp_current.state ?: gp_current.acquiring ? GP_IN_CRITICAL : GP_IN_WORK;
+    sample.mode = gp_mode_of(s, context);
+    sample.file = gp_current.file;
+    gp_current.file = 0;
+    note_mpi_call(&sample, sp);
+    if (gp_in_clock || gp_is_our_code(sample.pc))
+        gp_add(&gp_shared->header.wrapper_nanos, cpu_nanos);
     /* The driver spins on the device's memory, which a replay must not read. */
-    return !sample.function && !sample.blocked && sample.sizes[0];
+    return store(s, &sample, sp) && !sample.function && !sample.blocked && sample.sizes[0] &&
+           gp_current.state == GP_IN_WORK && sample.mode == GP_MODE_USER;
+}
+
+void gp_capture_wait(struct gp_sampler *s, const void *context, const struct gp_wait *wait)
+{
+    struct gp_sample sample;
+    uintptr_t sp = describe(&sample, context);
+    sample.doing = wait->state;
+    sample.waited = wait->ticks;
+    sample.wrapper = wait->frame;
+    sample.ticks = wait->end;
+    gp_copy_text(sample.callee, sizeof sample.callee, wait->callee);
+    store(s, &sample, sp);
 }

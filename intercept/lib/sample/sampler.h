@@ -18,6 +18,14 @@ struct gp_pairing {
     uintptr_t recent[GP_RECENT_SAMPLES];
 };
 
+/* Time in some state, which a call stands for as it returns. */
+struct gp_wait {
+    uint64_t ticks, end;
+    uintptr_t frame; /* of the call's wrapper */
+    const char *callee;
+    uint8_t state;
+};
+
 /* The state of one sampled thread. A later thread reuses it, and its ring. */
 struct gp_sampler {
     struct gp_ring *ring;
@@ -26,7 +34,9 @@ struct gp_sampler {
     int deep_wakes;
     int timer, signal;
     bool taken, first;
-    uint64_t last_nanos, period_start; /* in the thread's CPU time */
+    uint64_t last_nanos, period_start;  /* in the thread's CPU time */
+    uint64_t user_nanos, charged_nanos; /* by the kernel's ticks, at the last sample */
+    struct gp_wait wait;                /* to be sampled, unless its ticks are 0 */
     struct gp_pairing pairing;
 };
 

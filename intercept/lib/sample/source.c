@@ -3,6 +3,8 @@
  *
  * The handler runs on a stack of its own. It makes system calls and copies memory, and nothing
  * else. Starting a thread's sampler takes a lock. */
+#include "sample/source.h"
+
 #include <sys/utsname.h>
 
 #include "core/attach.h"
@@ -73,6 +75,31 @@ static GP_SLOW void take_sample(struct gp_sampler *s, const void *context, uint6
         gp_pair_consider(s, context, weight, entered);
 }
 
+static GP_SLOW void take_wait(struct gp_sampler *s, void *context)
+{
+    uint64_t before = gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID);
+    if (s->wait.ticks && !gp_signal_stack_was_replaced(context))
+        gp_capture_wait(s, context, &s->wait);
+    s->wait.ticks = 0;
+    gp_self.has_records = true;
+    gp_add(&gp_shared->header.handler_nanos, gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before);
+}
+
+/* The thread signals itself, and so takes the sample on the handler's stack. The signal arrives
+ * before this returns, and so can interrupt no call of the program's. */
+GP_SLOW void gp_sample_wait(const struct gp_wait *wait)
+{
+    struct gp_sampler *s = own_sampler;
+    if (!s || s->wait.ticks)
+        return;
+    GP_KEEP_ERRNO;
+    siginfo_t info = {.si_signo = s->signal, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = s;
+    s->wait = *wait;
+    syscall(SYS_rt_tgsigqueueinfo, syscall(SYS_getpid), gp_self.thread->tid, s->signal, &info);
+    s->wait.ticks = 0;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     struct gp_sampler *s = own_sampler;
@@ -83,6 +110,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
     if (!s)
         return;
     GP_KEEP_ERRNO;
+    if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == s) {
+        take_wait(s, context);
+        return;
+    }
     uint64_t entered = gp_clock_nanos(CLOCK_MONOTONIC);
     bool timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == s;
     bool done = gp_signal_stack_was_replaced(context) ||
@@ -198,6 +229,7 @@ static void start_sampler(bool thread_is_new)
     if (!s)
         return;
     s->signal = 0;
+    s->wait.ticks = s->user_nanos = s->charged_nanos = 0;
     if (!renew_timer(s)) {
         gp_store(&s->taken, false);
         return;

@@ -36,6 +36,7 @@ type module struct {
 	profiler    bool // it is our own library
 	cLibrary    bool
 	interpreter bool
+	openMP      bool    // it is a runtime of OpenMP
 	script      *script // nil unless it is a file of Python
 
 	file     func() (*elffile.File, error)
@@ -44,7 +45,8 @@ type module struct {
 	branches func() *branches.File // nil if the file cannot be read
 	// evaluators returns the parts of CPython's function that runs bytecode.
 	evaluators  func() []symbolize.Symbol
-	unsureJumps sync.Map // see noteJumps
+	queries     func() []symbolize.Symbol // see queriesOf
+	unsureJumps sync.Map                  // see noteJumps
 
 	held       *elffile.Held // nil if there is no file to read
 	fallbackID string        // stands for a build ID that the file lacks
@@ -54,6 +56,7 @@ type module struct {
 func newModule(path string, r io.ReaderAt, problem error, debugRoots []string) *module {
 	m := &module{path: path, profiler: filepath.Base(path) == "libgprof-mpi.so"}
 	m.cLibrary, m.interpreter = cLibrary.MatchString(filepath.Base(path)), isInterpreter(path)
+	m.openMP, m.queries = profile.IsOpenMPRuntime(path), queriesOf(m)
 	m.file = sync.OnceValues(func() (*elffile.File, error) {
 		if problem != nil {
 			return nil, problem

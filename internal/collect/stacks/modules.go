@@ -29,14 +29,15 @@ type Modules struct {
 	pythonAddresses sync.Map // see pythonAddress
 	tailCalls       sync.Map // the frames that each call lacks
 
-	// unwinding guards the modules' rules, and buffer.
-	unwinding sync.Mutex
-	buffer    []byte
+	// unwinding guards the modules' rules, and the rest.
+	unwinding   sync.Mutex
+	streamCalls map[codeAddress]bool // see streamFrames
+	buffer      []byte
 }
 
 // NewModules returns an empty set, which looks for debug files under the given folders.
 func NewModules(debugRoots []string) *Modules {
-	return &Modules{debugRoots: debugRoots, byFile: map[string]*module{}, byPath: map[string][]*module{}}
+	return &Modules{debugRoots: debugRoots, byFile: map[string]*module{}, byPath: map[string][]*module{}, streamCalls: map[codeAddress]bool{}}
 }
 
 const (

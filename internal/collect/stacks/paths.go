@@ -6,13 +6,7 @@ import (
 
 // Complete is the hook of intercept.Tables. It adds the frames that tail calls have left out, and Python's.
 func (t *Tree) Complete(path *intercept.Path, function string) (places []intercept.Place) {
-	native := make([]codeAddress, len(path.Native))
-	for i, place := range path.Native {
-		native[i].address = place.Address
-		if place.Module.Path != "" {
-			native[i].module = t.modules.lookup(place.Module)
-		}
-	}
+	native := t.addressesOf(path)
 	// The frames that start the program or a thread say nothing, and naming them would delay the job's end.
 	if !path.Cut && len(native) > 1 {
 		native = native[:len(native)-1]
@@ -33,4 +27,15 @@ func (p codeAddress) place() intercept.Place {
 		return intercept.Place{Address: p.address}
 	}
 	return intercept.Place{Module: p.module.describe(), Address: p.address}
+}
+
+func (t *Tree) addressesOf(path *intercept.Path) []codeAddress {
+	native := make([]codeAddress, len(path.Native))
+	for i, place := range path.Native {
+		native[i].address = place.Address
+		if place.Module.Path != "" {
+			native[i].module = t.modules.lookup(place.Module)
+		}
+	}
+	return native
 }

@@ -27,7 +27,11 @@ const (
 	maxRows = 1 << 15
 )
 
-type rowKey struct{ thread, stack, function, region int }
+type rowKey struct {
+	thread, stack, function, region int
+	state                           profile.State
+	serial                          bool
+}
 
 type timeSlice struct {
 	number time.Duration
@@ -63,6 +67,8 @@ type Sampler struct {
 	computingByRegion map[int]time.Duration
 	timed             timedSamples
 	latest            map[int]sighting // by thread
+	states            stateSums
+	openers           map[int]opener // by region
 
 	pairs    replay.Exchange
 	replay   *replay.Process
@@ -75,7 +81,7 @@ func Start(pid int, recording *intercept.Recording, tree *Tree, memory *os.File,
 	s := &Sampler{
 		tree: tree, recording: recording, space: addressSpace{pid: pid, modules: tree.modules},
 		rows: map[rowKey]rowValue{}, outsideMPI: map[timeSlice]map[int]time.Duration{}, computingByRegion: map[int]time.Duration{},
-		pairs: recording.Pairs(), latest: map[int]sighting{},
+		pairs: recording.Pairs(), latest: map[int]sighting{}, states: newStateSums(), openers: map[int]opener{},
 	}
 	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
 	tree.addProgram(strings.TrimSuffix(program, deletedSuffix))
@@ -152,6 +158,10 @@ func (s *Sampler) addComputing() {
 }
 
 func (s *Sampler) add(sample *intercept.Sample) {
+	if sample.Waited > 0 {
+		s.addWait(sample)
+		return
+	}
 	if !sample.Overlaps {
 		slice := timeSlice{sample.Time / timeSliceLength, sample.Phase, sample.Region}
 		if s.outsideMPI[slice] == nil {
@@ -160,9 +170,14 @@ func (s *Sampler) add(sample *intercept.Sample) {
 		s.outsideMPI[slice][sample.Thread] += sample.CPU
 	}
 	root := s.walk(sample)
+	if s.addIfSpinning(sample, root) {
+		return
+	}
+	state := s.stateOf(sample)
 	s.stack = markGPUWait(sample, s.stack)
 	s.countSample(sample)
-	key := rowKey{sample.Thread, s.tree.add(s.stack, root), sample.Function, sample.Region}
+	serial := sample.Serial && sample.Phase == profile.Running && sample.Function == profile.None
+	key := rowKey{sample.Thread, s.tree.add(s.stack, root), sample.Function, sample.Region, state, serial}
 	full := func(limit int) bool {
 		_, known := s.rows[key]
 		return !known && len(s.rows) >= limit
@@ -173,12 +188,15 @@ func (s *Sampler) add(sample *intercept.Sample) {
 	if full(2 * maxRows) {
 		key.stack = profile.Folded
 	}
-	if sample.Function == profile.None && sample.Phase == profile.Running {
-		s.timed.add(timedSample{sample.Ticks, sample.Thread, key.stack, sample.CPU})
+	switch {
+	case state == profile.Formatting:
+		s.addFormatting(sample, root)
+	case sample.Function == profile.None && sample.Phase == profile.Running && state != profile.IO: // the call's own sample has that time
+		s.timed.add(timedSample{ticks: sample.Ticks, thread: sample.Thread, stack: key.stack, cpu: sample.CPU})
 	}
 	s.latest[sample.Thread] = sighting{key.stack, sample.Time, sample.Function != profile.None}
 	var computing codeAddress
-	if sample.Function == profile.None && len(s.stack) > 0 {
+	if sample.Function == profile.None && len(s.stack) > 0 && state == profile.User {
 		computing = s.stack[0]
 	}
 	s.replay.Count(computing.function(), computing.address, sample.CPU)
@@ -194,6 +212,7 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 		if key.thread < len(p.Threads) && key.region < max(len(p.Regions), 1) {
 			p.Samples = append(p.Samples, profile.Sample{
 				Thread: key.thread, Stack: key.stack, Function: key.function, Count: row.count, CPU: row.cpu, Region: key.region,
+				State: key.state, Serial: key.serial && p.OpenMP != nil,
 			})
 		}
 	}
@@ -208,6 +227,8 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	}
 	p.Lost.Python = s.python.unread()
 	s.fillSightings(p, monotonicNow())
+	s.fillStates(p)
+	s.fillOpeners(p)
 	s.mutex.Unlock()
 
 	s.tree.export(tables)
@@ -215,7 +236,7 @@ func (s *Sampler) Fill(p *profile.Process, tables *intercept.Tables) {
 	s.fillCounts(p, tables)
 	slices.SortFunc(p.Samples, func(a, b profile.Sample) int {
 		return cmp.Or(cmp.Compare(a.Thread, b.Thread), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Function, b.Function),
-			cmp.Compare(a.Region, b.Region))
+			cmp.Compare(a.Region, b.Region), cmp.Compare(a.State, b.State), cmp.Compare(a.CPU, b.CPU))
 	})
 	for i := range p.Samples {
 		if sample := &p.Samples[i]; sample.Function != profile.None {

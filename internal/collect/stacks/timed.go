@@ -16,6 +16,7 @@ type timedSample struct {
 	ticks         uint64
 	thread, stack int
 	cpu           time.Duration
+	earlier       time.Duration // than its ticks say
 }
 
 // timedSamples holds those that have not been taken.
@@ -39,10 +40,13 @@ func (s *Sampler) TakeTimed(trace *profile.Trace) []profile.Moment {
 }
 
 func (t *timedSamples) take(trace *profile.Trace) (moments []profile.Moment) {
-	slices.SortStableFunc(t.list, func(a, b timedSample) int { return cmp.Compare(a.ticks, b.ticks) })
+	timeOf := func(s timedSample) float64 {
+		return float64(int64(s.ticks-trace.Origin))*trace.Tick - float64(s.earlier)
+	}
+	slices.SortStableFunc(t.list, func(a, b timedSample) int { return cmp.Compare(timeOf(a), timeOf(b)) })
 	for _, s := range t.list {
-		at := float64(s.ticks-trace.Origin) * trace.Tick
-		if trace.Tick == 0 || at > float64(trace.Covers+time.Second) { // or before the origin
+		at := timeOf(s)
+		if trace.Tick == 0 || at < 0 || at > float64(trace.Covers+time.Second) {
 			continue
 		}
 		// Another thread's sample may have been a moment late for the last drain.

@@ -32,6 +32,10 @@ type Tree struct {
 	index    map[treeEntry]int
 	programs []string // the executables of its processes, but for interpreters
 
+	// The markers have addresses from markersFrom on, after those of an earlier collector.
+	markers     []marker
+	markersFrom uint64
+
 	replays *replay.Node
 
 	// These belong to the goroutine that fills the tables.
@@ -52,7 +56,7 @@ func NewTree(modules *Modules) *Tree {
 
 // Continue makes an empty tree begin with the stacks of another node, whose locations its own node has taken over.
 func (t *Tree) Continue(own, earlier *profile.Node) {
-	own.Stacks = earlier.Stacks
+	own.Stacks, t.markersFrom = earlier.Stacks, uint64(len(earlier.Locations))*maxMarkers
 	t.entries, t.named = make([]treeEntry, len(earlier.Stacks)), len(earlier.Locations)
 }
 
@@ -100,6 +104,7 @@ func (t *Tree) Name(node *profile.Node) {
 		l := &node.Locations[t.named]
 		if l.Module == profile.None {
 			nameGPUWait(l)
+			t.nameMarker(l)
 			continue
 		}
 		file := &node.Modules[l.Module]

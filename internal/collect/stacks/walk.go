@@ -1,6 +1,8 @@
 package stacks
 
 import (
+	"cmp"
+
 	"github.com/gprof-mpi/gprof-mpi/intercept"
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/unwind"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -15,23 +17,28 @@ func (s *Sampler) walk(sample *intercept.Sample) (root int) {
 		s.space.refreshAfterUnload()
 	}
 	var wrapper uint64
-	if sample.Function != profile.None {
+	if sample.Function != profile.None || sample.Waited > 0 {
 		wrapper = sample.Wrapper
 	}
+	opener := s.openerOf(sample.WorksFor) // first, since it uses the same lists
 	root = s.walkFrom(unwind.Innermost(sample.PC, sample.Registers), sample, wrapper)
 	s.python.count(s.native, sample.Python)
-	s.complete(sample.Python, sample.FunctionName())
-	if len(sample.Python) == 0 {
-		return root
-	}
-	// Whole Python frames say all that matters of the callers.
-	if sample.PythonCut {
+	s.complete(sample.Python, cmp.Or(sample.FunctionName(), sample.Callee))
+	return s.continueUnder(opener, rootOf(root, len(sample.Python), sample.PythonCut))
+}
+
+// rootOf takes that of the native frames. Whole Python frames say all that matters of the callers.
+func rootOf(native, pythonFrames int, pythonCut bool) int {
+	switch {
+	case pythonFrames == 0:
+		return native
+	case pythonCut:
 		return profile.Truncated
 	}
 	return profile.None
 }
 
-// complete sets s.stack to the native frames with those that they lack. The function is the MPI function that they end in, or "".
+// complete sets s.stack to the native frames with those that they lack. The function is the wrapped one that they end in, or "".
 func (s *Sampler) complete(python []intercept.PythonFrame, function string) {
 	s.merged = s.tree.modules.withPython(s.merged[:0], s.native, s.heights, python)
 	// What starts the interpreter says nothing, and whether the walk reaches it depends on the stack's depth.

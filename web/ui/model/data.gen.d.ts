@@ -729,6 +729,8 @@ declare namespace report {
     serialisation: number | null;
     transfer: number | null;
     estimated?: boolean;
+    threads: number | null;
+    hybrid: number | null;
   }
 }
 
@@ -745,8 +747,77 @@ declare namespace report {
   interface ExtraTime {
     computing_seconds: number;
     off_cpu_seconds: number;
+    io_seconds: number;
+    lock_seconds: number;
     no_core_seconds: number;
     unknown_seconds: number;
+  }
+}
+
+declare namespace report {
+  interface File {
+    path: string;
+    ranks: Array<number>;
+    mpi_io: boolean;
+    opens: number;
+    reads: number;
+    writes: number;
+    syncs: number;
+    bytes_read: number;
+    bytes_written: number;
+    seconds: number;
+    read_seconds: number;
+    write_seconds: number;
+    sync_seconds: number;
+    open_seconds: number;
+    formatting_seconds: number;
+    sizes: Array<report.FileSize>;
+    by_rank: Array<report.FileOfRank>;
+  }
+}
+
+declare namespace report {
+  interface FileOfRank {
+    rank: number;
+    opens: number;
+    reads: number;
+    writes: number;
+    syncs: number;
+    bytes_read: number;
+    bytes_written: number;
+    seconds: number;
+    read_seconds: number;
+    write_seconds: number;
+    sync_seconds: number;
+    open_seconds: number;
+    formatting_seconds: number;
+  }
+}
+
+declare namespace report {
+  interface FileSize {
+    min_bytes: number;
+    max_bytes: number | null;
+    reads: number;
+    writes: number;
+    seconds: number;
+  }
+}
+
+declare namespace report {
+  interface FileUse {
+    opens: number;
+    reads: number;
+    writes: number;
+    syncs: number;
+    bytes_read: number;
+    bytes_written: number;
+    seconds: number;
+    read_seconds: number;
+    write_seconds: number;
+    sync_seconds: number;
+    open_seconds: number;
+    formatting_seconds: number;
   }
 }
 
@@ -863,6 +934,8 @@ declare namespace report {
     self_seconds: number;
     total_seconds: number;
     samples: number;
+    system_seconds: number | null;
+    page_fault_seconds: number | null;
     over_ranks?: report.Range;
     lines?: Array<report.Line>;
     callers: Array<report.Share>;
@@ -872,6 +945,24 @@ declare namespace report {
     maybe_mpi?: boolean;
     counters: Record<string, number>;
     metrics: report.Metrics | null;
+  }
+}
+
+declare namespace report {
+  interface IO {
+    opens: number;
+    reads: number;
+    writes: number;
+    syncs: number;
+    bytes_read: number;
+    bytes_written: number;
+    seconds: number;
+    read_seconds: number;
+    write_seconds: number;
+    sync_seconds: number;
+    open_seconds: number;
+    formatting_seconds: number;
+    files: Array<report.File>;
   }
 }
 
@@ -972,6 +1063,15 @@ declare namespace report {
 }
 
 declare namespace report {
+  interface OpenMP {
+    threads: number;
+    serial_seconds: number;
+    serial_functions: Array<report.Share>;
+    regions: Array<report.ParallelRegion>;
+  }
+}
+
+declare namespace report {
   interface Origin {
     caller: string | null;
     file: string | null;
@@ -1005,6 +1105,21 @@ declare namespace report {
     seconds: number;
     lines?: Array<report.Line>;
     through: Array<report.Share>;
+  }
+}
+
+declare namespace report {
+  interface ParallelRegion {
+    function: string;
+    file: string | null;
+    line: number | null;
+    path?: Array<string>;
+    nested?: boolean;
+    threads: number;
+    calls: number;
+    seconds: number;
+    imbalance_seconds: number;
+    overhead_seconds: number;
   }
 }
 
@@ -1053,6 +1168,9 @@ declare namespace report {
     off_cpu_seconds: number | null;
     cpu_seconds: number | null;
     peak_memory_bytes: number | null;
+    time: report.Time | null;
+    openmp?: report.RankOpenMP;
+    io: report.FileUse | null;
     functions: Array<report.Function>;
     hotspots: Array<report.Share>;
     threads: Array<report.Thread>;
@@ -1061,6 +1179,17 @@ declare namespace report {
     gpu?: report.GPUActivity;
     current_call: report.CurrentCall | null;
     stack?: Array<string>;
+  }
+}
+
+declare namespace report {
+  interface RankOpenMP {
+    threads: number;
+    parallel_seconds: number;
+    serial_seconds: number;
+    imbalance_seconds: number;
+    overhead_seconds: number;
+    serial_functions: Array<report.Share>;
   }
 }
 
@@ -1114,6 +1243,10 @@ declare namespace report {
     groups: Array<report.Group>;
     regions: Array<report.Region>;
     mpi: report.MPI;
+    time: report.Time | null;
+    waits?: Array<report.WaitPath>;
+    openmp?: report.OpenMP;
+    io: report.IO | null;
     sampling: report.Sampling | null;
     counting: report.Counting | null;
     hotspots: Array<report.Hotspot>;
@@ -1181,6 +1314,7 @@ declare namespace report {
 declare namespace report {
   interface Split {
     seconds: number;
+    file_seconds: number;
     transfer_seconds: number;
     between_polls_seconds: number;
     finalize_seconds: number;
@@ -1205,6 +1339,8 @@ declare namespace report {
     mpi_seconds: number;
     mpi_helper?: boolean;
     listens?: boolean;
+    life_seconds: number | null;
+    time: report.Time | null;
     cpu_seconds: number | null;
     queued_seconds: number | null;
     allowed_cpus?: string;
@@ -1218,6 +1354,20 @@ declare namespace report {
     hotspots?: Array<report.Share>;
     unfinished_call?: string;
     functions?: Array<report.Function>;
+  }
+}
+
+declare namespace report {
+  interface Time {
+    user: number;
+    system: number;
+    mpi: number;
+    io: number;
+    thread_wait: number;
+    lock: number;
+    sleep: number;
+    no_core: number;
+    other: number;
   }
 }
 
@@ -1253,8 +1403,24 @@ declare namespace report {
 }
 
 declare namespace report {
+  interface WaitPath {
+    state: string;
+    name: string;
+    caller: string | null;
+    file: string | null;
+    line: number | null;
+    through?: string;
+    path?: Array<string>;
+    seconds: number;
+    contended?: boolean;
+    ranks: Array<number>;
+  }
+}
+
+declare namespace report {
   interface Waiting {
     seconds: number;
+    file_seconds: number;
     transfer_seconds: number;
     between_polls_seconds: number;
     finalize_seconds: number;

@@ -1,0 +1,130 @@
+package states
+
+import (
+	"math"
+	"time"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// sampled is a thread's CPU time by its samples, in seconds.
+type sampled struct {
+	user, system, formatting, inRuntime, all float64
+	count                                    uint64
+}
+
+func (s *sampled) working() float64 { return s.user + s.system + s.formatting + s.inRuntime }
+
+func describeLives(r *report.Rank, p *profile.Process, tables *profile.Reader) {
+	if !p.HasLives() {
+		return
+	}
+	threads := make([]sampled, len(p.Threads))
+	for _, s := range tables.Samples(p) {
+		t, seconds := &threads[s.Thread], s.CPU.Seconds()
+		t.all, t.count = t.all+seconds, t.count+s.Count
+		switch {
+		case s.Function != profile.None || s.State == profile.IO:
+		case s.State == profile.User:
+			t.user += seconds
+		case s.State == profile.Formatting:
+			t.formatting += seconds
+		default:
+			t.system += seconds
+		}
+	}
+	for i := range p.Threads {
+		if life := p.Threads[i].Life; life != nil {
+			r.Threads[i].LifeSeconds, r.Threads[i].Time = new(life.Length.Seconds()), divide(p, &p.Threads[i], threads[i])
+			addTime(&r.Time, r.Threads[i].Time)
+		}
+	}
+}
+
+// KeyOf returns the name in JSON of the part of a report's Time that has a timed state.
+func KeyOf(s profile.State) string {
+	switch {
+	case s.IsIO():
+		return "io"
+	case s.IsLock():
+		return "lock"
+	case s.IsThreadWait():
+		return "thread_wait"
+	case s == profile.Sleep:
+		return "sleep"
+	}
+	return "other"
+}
+
+// divide takes the timed states first. The kernel's figures and the samples divide the rest.
+func divide(p *profile.Process, thread *profile.Thread, s sampled) *report.Time {
+	life, t := thread.Life, &report.Time{}
+	byKey := map[string]*float64{"io": &t.IO, "lock": &t.Lock, "thread_wait": &t.ThreadWait, "sleep": &t.Sleep, "other": &t.Other}
+	for state, spent := range life.Timed {
+		if spent > 0 {
+			*byKey[KeyOf(profile.State(state))] += spent.Seconds()
+		}
+	}
+	t.MPI = max(thread.MPITime+life.InLifecycle-life.In(profile.MPIIO)-life.In(profile.CollectiveIO), 0).Seconds()
+	rest := life.Length.Seconds() - t.Seconds()
+	if rest <= 0 { // as the estimate of untimed polls can make it
+		scale := life.Length.Seconds() / max(t.Seconds(), 1e-12)
+		for _, part := range t.Parts() {
+			*part.Seconds *= scale
+		}
+		return t
+	}
+
+	s.inRuntime = life.InRuntime.Seconds()
+	s.all += s.inRuntime + life.Spinning.Seconds()
+	running, noCore := runningAndQueued(p, thread, &s, rest)
+	t.NoCore, t.Other = noCore, t.Other+max(rest-running-noCore, 0)
+	if s.working() == 0 {
+		s.user, s.system = 1, 0
+		if u := p.Usage; u != nil && p.SampleRate == 0 && u.User > 0 {
+			s.user, s.system = u.User.Seconds(), u.System.Seconds()
+		}
+	}
+	scale := running / s.working()
+	t.User, t.System = scale*s.user, scale*s.system
+	t.IO += scale * s.formatting
+	t.ThreadWait += scale * s.inRuntime
+	return t
+}
+
+// runningAndQueued returns the parts of the seconds outside all timed states in which a thread ran, and waited for a core.
+// The kernel counts both for the thread's whole life, and the samples say how much of its running lay elsewhere.
+func runningAndQueued(p *profile.Process, thread *profile.Thread, s *sampled, rest float64) (running, noCore float64) {
+	usage := thread.Usage
+	if usage == nil {
+		return min(s.working(), rest), 0
+	}
+	cpu := usage.CPU
+	if thread.Main && p.Usage != nil {
+		cpu = max(cpu-p.Usage.Earlier, 0)
+	}
+	running, noise := cpu.Seconds(), 0.0
+	if s.all > 0 {
+		share, period := s.working()/s.all, 1/float64(max(p.SampleRate, 1))
+		running, noise = share*cpu.Seconds(), 2*period+2*math.Sqrt(max(share*(1-share), 0)*s.all*period)
+	}
+	missing := max(rest-running, 0)
+	if usage.Queued != nil {
+		noCore = min(max(*usage.Queued, 0).Seconds(), missing)
+	}
+	if missing-noCore <= noise {
+		running = rest - noCore
+	}
+	return running, noCore
+}
+
+// queuedOf returns the longest and the total time for which the program's threads waited for a core.
+func queuedOf(p *profile.Process) (longest, total time.Duration) {
+	for _, t := range p.Threads {
+		if t.Usage != nil && t.Usage.Queued != nil && !t.Helper {
+			longest, total = max(longest, *t.Usage.Queued), total+*t.Usage.Queued
+		}
+	}
+	return longest, total
+}

@@ -1,0 +1,51 @@
+// Package states divides every thread's life among states, and finds the time lost to locks, the kernel and other processes.
+// docs/internals/states.md gives the method.
+package states
+
+import (
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/report"
+)
+
+// Source fills in the Time of the report, its ranks and their threads, and the report's Waits.
+var Source = source.Source{
+	NewSums:  newSums,
+	Findings: []source.Finder{findStarvation, findLockContention, findPageFaults},
+	Causes: map[report.Cause]source.CauseWords{report.InLock: {
+		Reason: "it waits for a lock or another thread",
+		Doing:  "waiting for a lock or another thread",
+		Advice: "Hold the lock for less time, or let this thread go on without waiting for the other.",
+	}},
+}
+
+type sums struct {
+	scope *source.Scope
+	paths pathSums
+}
+
+func newSums(scope *source.Scope) source.Sums { return &sums{scope, newPathSums()} }
+
+func (s *sums) Add(rank source.Rank) {
+	whole := s.scope.View.Original[rank.Process.Rank]
+	describeLives(rank.Report, whole, &rank.Tables.Reader)
+	s.paths.add(rank.Process, whole)
+}
+
+func (s *sums) Merge(next source.Sums) { s.paths.merge(&next.(*sums).paths) }
+
+func (s *sums) Describe(r *report.Report) {
+	for i := range r.Ranks {
+		addTime(&r.Time, r.Ranks[i].Time)
+	}
+	r.Waits = s.paths.list()
+}
+
+func addTime(sum **report.Time, part *report.Time) {
+	if part == nil {
+		return
+	}
+	if *sum == nil {
+		*sum = &report.Time{}
+	}
+	(*sum).Add(part)
+}

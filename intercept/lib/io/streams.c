@@ -1,0 +1,70 @@
+/* Sees stdio's own reads and writes. glibc makes them by no name that can be replaced, but through
+ * a table of functions for each kind of stream, which it exports. So a call that only fills a
+ * buffer costs nothing, and the calls and bytes are those that reach the kernel. The wrappers run
+ * under the stream's lock, and take none but that of the table of files. */
+#include "io/streams.h"
+
+#include <stdio.h>
+
+#include "core/image.h"
+#include "io/timing.h"
+
+static ssize_t (*real_read)(FILE *, void *, ssize_t);
+static ssize_t (*real_write)(FILE *, const void *, ssize_t);
+static int (*real_close)(FILE *);
+
+static GP_NOT_MPI ssize_t read_stream(FILE *stream, void *buffer, ssize_t size)
+{
+    return GP_TRANSFER(stream->_fileno, GP_FILE_READ, "read", real_read(stream, buffer, size));
+}
+
+static GP_NOT_MPI ssize_t write_stream(FILE *stream, const void *buffer, ssize_t size)
+{
+    return GP_TRANSFER(stream->_fileno, GP_FILE_WRITE, "write", real_write(stream, buffer, size));
+}
+
+static GP_NOT_MPI int close_stream(FILE *stream)
+{
+    return (int)GP_CLOSE(stream->_fileno, "close", real_close(stream));
+}
+
+static void *address_in(const struct gp_image *image, const char *name)
+{
+    const Elf64_Sym *symbol = gp_image_defines(image, name);
+    return symbol ? (void *)(image->info->dlpi_addr + symbol->st_value) : NULL;
+}
+
+/* The entries are known by their values, so the table's layout does not matter. */
+static void patch_table(const struct gp_image *image, const char *name)
+{
+    const Elf64_Sym *symbol = gp_image_defines(image, name);
+    uintptr_t *table = address_in(image, name);
+    struct gp_patch patch = {.image = image};
+    for (size_t i = 0; symbol && i < symbol->st_size / sizeof *table; i++) {
+        if (table[i] == (uintptr_t)real_read)
+            gp_patch_word(&patch, &table[i], (uintptr_t)read_stream);
+        else if (table[i] == (uintptr_t)real_write)
+            gp_patch_word(&patch, &table[i], (uintptr_t)write_stream);
+        else if (table[i] == (uintptr_t)real_close)
+            gp_patch_word(&patch, &table[i], (uintptr_t)close_stream);
+    }
+    gp_patch_end(&patch);
+}
+
+static bool patch_glibc(const struct gp_image *image, void *unused)
+{
+    (void)unused;
+    real_read = address_in(image, "_IO_file_read");
+    real_write = address_in(image, "_IO_file_write");
+    real_close = address_in(image, "_IO_file_close");
+    if (!real_read || !real_write || !real_close)
+        return false;
+    patch_table(image, "_IO_file_jumps");
+    patch_table(image, "_IO_wfile_jumps");
+    return true;
+}
+
+void gp_wrap_streams(void)
+{
+    gp_each_image(patch_glibc, NULL);
+}

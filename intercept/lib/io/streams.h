@@ -1,0 +1,3 @@
+#pragma once
+
+void gp_wrap_streams(void);

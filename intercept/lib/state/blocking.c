@@ -1,0 +1,143 @@
+/* Wraps the functions of libc in which a thread sleeps, or waits for a lock or another process.
+ * The wrappers take no lock of their own, and a cancellation unwinds through them. */
+#include "state/blocking.h"
+
+#include <pthread.h>
+
+#include "core/replace.h"
+#include "state/wait.h"
+
+/* None takes more than six words. */
+#define BLOCKING_CALLS(X)                                                                          \
+    X(sleep, SLEEP)                                                                                \
+    X(usleep, SLEEP)                                                                               \
+    X(nanosleep, SLEEP)                                                                            \
+    X(clock_nanosleep, SLEEP)                                                                      \
+    X(thrd_sleep, SLEEP)                                                                           \
+    X(pause, SLEEP)                                                                                \
+    X(sigsuspend, SLEEP)                                                                           \
+    X(sigwait, SLEEP)                                                                              \
+    X(sigwaitinfo, SLEEP)                                                                          \
+    X(sigtimedwait, SLEEP)                                                                         \
+    X(select, SLEEP)                                                                               \
+    X(pselect, SLEEP)                                                                              \
+    X(poll, SLEEP)                                                                                 \
+    X(ppoll, SLEEP)                                                                                \
+    X(__poll_chk, SLEEP)                                                                           \
+    X(epoll_wait, SLEEP)                                                                           \
+    X(epoll_pwait, SLEEP)                                                                          \
+    X(wait, AWAIT)                                                                                 \
+    X(waitpid, AWAIT)                                                                              \
+    X(waitid, AWAIT)                                                                               \
+    X(wait4, AWAIT)                                                                                \
+    X(system, AWAIT)                                                                               \
+    X(recv, AWAIT)                                                                                 \
+    X(recvfrom, AWAIT)                                                                             \
+    X(recvmsg, AWAIT)                                                                              \
+    X(accept, AWAIT)                                                                               \
+    X(accept4, AWAIT)                                                                              \
+    X(pthread_mutex_timedlock, MUTEX)                                                              \
+    X(pthread_mutex_clocklock, MUTEX)                                                              \
+    X(pthread_rwlock_timedrdlock, MUTEX)                                                           \
+    X(pthread_rwlock_timedwrlock, MUTEX)                                                           \
+    X(pthread_cond_wait, CONDITION)                                                                \
+    X(pthread_cond_timedwait, CONDITION)                                                           \
+    X(pthread_cond_clockwait, CONDITION)                                                           \
+    X(cnd_wait, CONDITION)                                                                         \
+    X(cnd_timedwait, CONDITION)                                                                    \
+    X(sem_wait, CONDITION)                                                                         \
+    X(sem_timedwait, CONDITION)                                                                    \
+    X(sem_clockwait, CONDITION)                                                                    \
+    X(pthread_join, JOIN)                                                                          \
+    X(pthread_timedjoin_np, JOIN)                                                                  \
+    X(thrd_join, JOIN)                                                                             \
+    X(pthread_barrier_wait, BARRIER)                                                               \
+    X(unlink, IO)                                                                                  \
+    X(remove, IO)                                                                                  \
+    X(rename, IO)                                                                                  \
+    X(mkdir, IO)                                                                                   \
+    X(sync, IO)                                                                                    \
+    X(syncfs, IO)                                                                                  \
+    X(msync, IO)
+
+/* Each lock, the function that tries it, and what that returns if it is taken. */
+#define LOCKS(X)                                                                                   \
+    X(pthread_mutex_lock, pthread_mutex_trylock, EBUSY)                                            \
+    X(pthread_rwlock_rdlock, pthread_rwlock_tryrdlock, EBUSY)                                      \
+    X(pthread_rwlock_wrlock, pthread_rwlock_trywrlock, EBUSY)                                      \
+    X(pthread_spin_lock, pthread_spin_trylock, EBUSY)                                              \
+    X(mtx_lock, mtx_trylock, 1)
+
+#define INDEX(name, ...) CALL_##name,
+enum { BLOCKING_CALLS(INDEX) BLOCKING_COUNT };
+enum { LOCKS(INDEX) LOCK_COUNT };
+
+static struct gp_replacement calls[BLOCKING_COUNT], locks[LOCK_COUNT];
+static int (*tries[LOCK_COUNT])(void *);
+
+#define WORDS gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5
+
+static GP_NOT_MPI long timed(const struct gp_replacement *call, uint8_t state, WORDS)
+{
+    gp_word_fn next = (gp_word_fn)call->replaced;
+    if (!gp_acts_for_program() || !gp_can_wait(GP_FRAME))
+        return next(a0, a1, a2, a3, a4, a5);
+    gp_wait_begins(state, GP_FRAME);
+    long result = next(a0, a1, a2, a3, a4, a5);
+    gp_wait_ends(state, GP_FRAME, call->name);
+    return result;
+}
+
+#define WRAP_CALL(name, state)                                                                     \
+    static GP_NOT_MPI long wrap_##name(WORDS)                                                      \
+    {                                                                                              \
+        return timed(&calls[CALL_##name], GP_IN_##state, a0, a1, a2, a3, a4, a5);                  \
+    }
+BLOCKING_CALLS(WRAP_CALL)
+
+/* Trying a robust mutex, or one with a priority protocol, can change it. */
+static inline bool can_be_tried(const pthread_mutex_t *mutex)
+{
+    enum { ROBUST_OR_PRIORITY = 0x70 };
+    return !(gp_load_relaxed(mutex->__data.__kind) & ROBUST_OR_PRIORITY);
+}
+
+/* A lock that is free needs no clock. */
+#define WRAP_LOCK(name, try, taken)                                                                \
+    static GP_NOT_MPI int wrap_##name(void *lock)                                                  \
+    {                                                                                              \
+        if (CALL_##name != CALL_pthread_mutex_lock || likely(can_be_tried(lock))) {                \
+            int result = tries[CALL_##name](lock);                                                 \
+            if (likely(result != (taken)))                                                         \
+                return result;                                                                     \
+        }                                                                                          \
+        return (int)timed(&locks[CALL_##name], GP_IN_MUTEX, (gp_word)lock, 0, 0, 0, 0, 0);         \
+    }
+LOCKS(WRAP_LOCK)
+
+static void prepare_lock(int index, const char *name, const void *ours, const char *try)
+{
+    tries[index] = gp_first_definition(try, false);
+    locks[index] = (struct gp_replacement){.name = name, .ours = ours, .settled = !tries[index]};
+}
+
+#define PREPARE_CALL(function, state)                                                              \
+    calls[CALL_##function] = (struct gp_replacement){.name = #function, .ours = wrap_##function};
+#define PREPARE_LOCK(name, try, taken) prepare_lock(CALL_##name, #name, wrap_##name, #try);
+
+void gp_wrap_blocking_calls(void)
+{
+    if (calls[0].name) /* by the process from which this one was forked */
+        return;
+    BLOCKING_CALLS(PREPARE_CALL)
+    LOCKS(PREPARE_LOCK)
+    gp_wrap(calls, BLOCKING_COUNT, false);
+    /* A tool that watches locks must see the calls that the program makes, and not our tries. */
+    gp_wrap(locks, LOCK_COUNT, true);
+}
+
+const void *gp_blocking_call_behind(const void *address, const char **name)
+{
+    return gp_wrapped_by(calls, BLOCKING_COUNT, address, name)
+               ?: gp_wrapped_by(locks, LOCK_COUNT, address, name);
+}
