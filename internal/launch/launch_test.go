@@ -26,7 +26,7 @@ func inFakeSystem(t *testing.T, files map[string]string) string {
 	}
 	t.Chdir(dir)
 	t.Setenv("PATH", dir+"/bin")
-	for _, name := range []string{"SLURM_JOB_ID", "SLURM_PROCID", "SLURM_MPI_TYPE"} {
+	for _, name := range []string{"SLURM_JOB_ID", "SLURM_PROCID", "SLURM_MPI_TYPE", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"} {
 		t.Setenv(name, "")
 	}
 	return dir

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gprof-mpi/gprof-mpi/internal/host/mpilib"
 	"github.com/gprof-mpi/gprof-mpi/internal/host/slurm"
+	"github.com/gprof-mpi/gprof-mpi/internal/launch/cluster"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 )
 
@@ -98,6 +99,11 @@ func (p *plan) addLauncher(program mpilib.Program, ranks int) error {
 		slurm.NewClient(os.Environ()).HasPMIx() { // it mostly lacks the site's default, pmi2
 		args = append(args, "--mpi=pmix")
 	}
+	env := os.Environ()
+	needs := coreNeeds{ranks: ranks, threads: requestedThreads(p.args, env), threaded: program.Threaded}
+	if filepath.Base(launcher) == "srun" {
+		args = append(args, srunBinding(needs, env)...)
+	}
 	if mpilib.LauncherFamily(launcher) == mpilib.OpenMPI {
 		// Other launchers do both by default.
 		if cores, _ := cpu.Counts(false); ranks > min(cores, runtime.NumCPU()) {
@@ -106,6 +112,8 @@ func (p *plan) addLauncher(program mpilib.Program, ranks int) error {
 		if os.Geteuid() == 0 {
 			args = append(args, "--allow-run-as-root")
 		}
+		cores := readUsableCores(os.DirFS("/"))
+		args = append(args, openMPIBinding(needs, cores, openMPIParameters(launcher, env), cluster.OpenMPIHasHostList(launcher, env))...)
 	}
 	p.path, p.args = launcher, append(args, p.args...)
 	return nil

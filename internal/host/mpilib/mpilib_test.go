@@ -54,3 +54,20 @@ func TestAProgramLeadsToItsLibraryAndLauncher(t *testing.T) {
 		t.Errorf("%+v has the launcher %q", app, app.Launcher())
 	}
 }
+
+func TestThreadedPrograms(t *testing.T) {
+	dir := shell(t, `export LD_RUN_PATH="$(pwd -P)"
+		echo 'int work(void); int main(void) { return work(); }' >main.c
+		printf '#include <pthread.h>\nint work(void) { pthread_t t; return pthread_create(&t, 0, 0, 0); }' >posix.c
+		printf '#include <threads.h>\nint work(void) { thrd_t t; return thrd_create(&t, 0, 0); }' >c11.c
+		printf '#include <omp.h>\nint work(void) { return omp_get_max_threads(); }' >omp.c
+		printf '#include <thread>\nint main() { std::thread([] {}).join(); }' >std.cc
+		cc -shared -fPIC -pthread -o libhelper.so posix.c; cc -shared -fPIC -fopenmp -o libsolver.so omp.c
+		cc -pthread -o posix main.c posix.c; cc -pthread -o c11 main.c c11.c; cc -fopenmp -o openmp main.c omp.c; c++ -pthread -o std std.cc
+		cc -o solver main.c -L. -lsolver; cc -o helper main.c -L. -lhelper`)
+	for name, want := range map[string]bool{"posix": true, "c11": true, "openmp": true, "std": true, "solver": true, "helper": false} {
+		if got := Inspect(dir + "/" + name); got.Threaded != want || got.Missing != nil {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}

@@ -34,6 +34,8 @@ type Program struct {
 	Static, StaticMPI bool
 	// AnyLauncher says that an MPICH speaks PMIx, and so runs under Open MPI's launcher.
 	AnyLauncher bool
+	// Threaded says that it links an OpenMP runtime, or starts threads itself.
+	Threaded bool
 }
 
 var libraryName = regexp.MustCompile(`^lib(mpi|mpich|mpi_abi|mpi_(cray|gnu|intel|nvidia|aocc)[_0-9]*)\.so`)
@@ -65,6 +67,7 @@ func Inspect(path string) (p Program) {
 			p.Library = found
 		}
 	}
+	p.Threaded = isThreaded(f, names)
 	if p.Library == "" {
 		symbols, _ := f.Symbols()
 		p.StaticMPI = slices.ContainsFunc(symbols, func(s elf.Symbol) bool {

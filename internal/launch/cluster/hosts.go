@@ -114,6 +114,18 @@ func (l *commandLine) otherHosts(env environ.List) (hosts []host, known bool) {
 	}), known
 }
 
+// OpenMPIHasHostList reports whether a scheduler or a default host file gives the launcher at path its hosts and slots.
+func OpenMPIHasHostList(path string, env environ.List) bool {
+	if slurm.AllocationOf(env) != nil || env.Get("LSB_MCPU_HOSTS") != "" || env.Get("PBS_JOBID") != "" {
+		return true
+	}
+	l := &commandLine{kind: openMPI, path: path}
+	return slices.ContainsFunc(l.defaultHostFiles(env), func(file string) bool {
+		hosts, readable := readHosts(file)
+		return hosts != nil || !readable
+	})
+}
+
 func (l *commandLine) defaultHostFiles(env environ.List) []string {
 	if batch := cmp.Or(env.Get("PBS_NODEFILE"), env.Get("PE_HOSTFILE")); batch != "" {
 		return []string{batch}
