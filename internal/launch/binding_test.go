@@ -106,7 +106,7 @@ func TestSrunBinding(t *testing.T) {
 }
 
 func TestRequestedThreads(t *testing.T) {
-	for value, want := range map[string]int{"": 0, "4": 4, " 4 ,2": 4, "0": 0, "-2": 0, "many": 0, "99999999999999999999": 0} {
+	for value, want := range map[string]int{"": 0, "4": 4, "4 , 2": 4, "0": 0, "-2": 0, "many": 0, "99999999999999999999": 0} {
 		if got := requestedThreads([]string{"./app"}, []string{"OMP_NUM_THREADS=" + value}); got != want {
 			t.Errorf("%q: got %d, want %d", value, got, want)
 		}

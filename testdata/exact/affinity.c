@@ -1,4 +1,5 @@
-/* Each rank prints the number of CPUs on which it may run. With -fopenmp, the program links an OpenMP runtime. */
+/* Each rank prints the number of CPUs on which it may run. With -fopenmp, the program links an
+ * OpenMP runtime. */
 #include <mpi.h>
 #include <sched.h>
 #include <stdio.h>
