@@ -60,6 +60,7 @@ func sections() []section {
 		{write: (*page).sizes, views: fullReport},
 		{write: (*page).traffic, views: fullReport},
 		{write: (*page).communicators, views: fullReport},
+		{write: (*page).variables, views: fullReport},
 		{write: (*page).otherJobs, views: allViews},
 		{write: (*page).footer, views: fullReport},
 	}

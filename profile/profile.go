@@ -82,6 +82,8 @@ type Node struct {
 	TracesCut bool `cbor:"15,keyasint,omitempty"`
 	// Paths is the tree of the ways to MPI calls.
 	Paths Stacks `cbor:"16,keyasint,omitempty"`
+	// Variables holds those that change performance, as the node's lowest rank had them. It is nil if they were not recorded.
+	Variables map[string]string `cbor:"17,keyasint,omitzero"`
 	// Busy holds for how long each of the host's CPUs has run anything since the first process came. It may be empty.
 	Busy      []time.Duration `cbor:"18,keyasint,omitempty"`
 	Processes []*Process      `cbor:"-"`

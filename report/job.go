@@ -15,6 +15,8 @@ type Job struct {
 	SlurmJobID    string   `json:"slurm_job_id,omitempty"`
 	// Why Slurm ended the job, if it did.
 	EndedBy string `json:"ended_by,omitempty" jsonschema:"enum=time-limit,enum=cancelled,enum=preempted,enum=node-failure,enum=out-of-memory,enum=terminated"`
+	// The environment variables that change performance, by name. It is absent if they were not recorded.
+	Variables map[string]string `json:"variables,omitzero"`
 
 	Ranks         int    `json:"ranks"`
 	Nodes         int    `json:"nodes"`

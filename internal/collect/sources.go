@@ -15,6 +15,7 @@ func newSources() []source {
 		newCeilingsSource(),
 		countersSource,
 		settingsSource,
+		variablesSource,
 		newGPUSource(),
 		slurmSource,
 		ipmSource,

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -27,8 +28,8 @@ func TestSleepWhileTheTeamWorksIsWork(t *testing.T) {
 	if first, second := g.Calls[0], g.Calls[1]; first.OffCPU != 0 || second.OffCPU != 100*ms || !second.Has(Slept) {
 		t.Errorf("the calls are %+v and %+v, want sleep before the second only", first, second)
 	}
-	row := profile.Sample{Thread: 1, Function: profile.None, CPU: time.Second}
-	if line := g.Lines[0]; len(line.Samples) != 10 || line.CPUOf(&row) != time.Second {
-		t.Errorf("the line has %d samples and %v of a second of its team's, want 10 and all", len(line.Samples), line.CPUOf(&row))
+	p.Samples = profile.Samples{{Thread: 1, Function: profile.None, CPU: time.Second}}
+	if line := g.Lines[0]; len(line.Samples) != 10 || !slices.Equal(slices.Collect(line.Work(new(profile.Reader))), p.Samples) {
+		t.Errorf("the line has %d samples, want 10 and all of its team's work", len(line.Samples))
 	}
 }

@@ -57,6 +57,7 @@ func Describe(run profile.Run, job *profile.Job, chosen []*profile.Process, now 
 	j := report.Job{
 		Command: commandOf(job), LaunchCommand: run.Command, MPILibrary: first.Library,
 		Status: Status(run, job, now), Ranks: job.Size, MissingRanks: []int{}, StartedAt: first.Started,
+		Variables: variablesOf(job),
 	}
 	if first.Node.Allocation != nil {
 		j.SlurmJobID = first.Node.Allocation.ID

@@ -29,6 +29,7 @@ const (
 	coresTier
 	workTier
 	imbalanceTier
+	variablesTier // nothing measures their effect, so they follow what is measured
 	symptomTier
 )
 
@@ -44,6 +45,7 @@ func topics() []topic {
 		{explain: findSleep, tier: workTier},
 		{explain: findFaults, tier: workTier},
 		{explain: findImbalance, tier: imbalanceTier},
+		{explain: findVariables, tier: variablesTier},
 		{explain: findSlowCalls, tier: symptomTier},
 	}
 }

@@ -52,9 +52,9 @@ func conclude(c *Comparison) string {
 	}
 	text := wallChange(w) + ", which is more than noise. "
 	// A difference that pushes the other way explains nothing.
-	first := slices.IndexFunc(c.Causes, func(x Cause) bool { return orZero(x.Seconds)*w.delta() >= 0 })
+	first := slices.IndexFunc(c.Causes, func(x Cause) bool { return x.Kind != variablesCause && orZero(x.Seconds)*w.delta() >= 0 })
 	if first >= 0 && c.Causes[first].Kind != "mpi-time" {
-		return text + c.Causes[first].Message
+		return text + c.Causes[first].Message + variablesSentence(c)
 	}
 	// Slower calls say where the time went, but not why.
 	if first >= 0 {
@@ -63,7 +63,7 @@ func conclude(c *Comparison) string {
 		text += "No one function or thread explains it."
 	}
 	var changed []string
-	for _, s := range c.Setup {
+	for _, s := range c.Setup[:len(settings)] { // the variables follow these, and have their own sentence
 		if s.Changed {
 			changed = append(changed, s.Name)
 		}
@@ -71,7 +71,7 @@ func conclude(c *Comparison) string {
 	if changed != nil {
 		text += " The set-up differs in: " + strings.Join(changed, ", ") + "."
 	}
-	return text
+	return text + variablesSentence(c)
 }
 
 // unseenCalls starts the conclusion if a side has calls that were not seen.

@@ -52,7 +52,10 @@ func newSide(label string, runs []Run) *side {
 
 func (s *side) wall() float64 { return orZero(s.Job.WallSeconds) }
 
-func sameCommand(a, b *side) bool { return slices.Equal(a.Job.Command, b.Job.Command) }
+// sameCommand reports whether the program was asked to do the same: by its arguments, and by the variables that change performance.
+func sameCommand(a, b *side) bool {
+	return slices.Equal(a.Job.Command, b.Job.Command) && changedVariables(a, b) == nil
+}
 
 // recordedRanks is the number of ranks behind the sums.
 func (s *side) recordedRanks() float64 { return float64(max(len(s.Ranks), 1)) }

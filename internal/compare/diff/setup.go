@@ -41,7 +41,7 @@ func compareSetup(a, b *side) []Setting {
 		x, y := s.of(a.Report), s.of(b.Report)
 		list[i] = Setting{s.name, known(x), known(y), x != y && x != "" && y != ""}
 	}
-	return list
+	return append(list, compareVariables(a, b)...)
 }
 
 // distinct lists the different answers that some items give.

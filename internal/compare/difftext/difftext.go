@@ -89,14 +89,18 @@ func (p *page) overview(c *diff.Comparison) {
 }
 
 func (p *page) setup(list []diff.Setting) {
-	const longest = 200
+	const longest, nameColumns = 200, 15
 	p.Gap()
 	p.Line(terminal.Bold, "Set-up")
 	var same []string
 	for _, s := range list {
 		if s.Changed || (s.A == nil) != (s.B == nil) {
-			p.Item(terminal.Normal, fmt.Sprintf("%-15s A: ", s.Name), human.Shorten(human.Measured(s.A, asIs), longest))
-			p.Item(terminal.Normal, fmt.Sprintf("%-15s B: ", ""), human.Shorten(human.Measured(s.B, asIs), longest))
+			if human.Width(s.Name) > nameColumns {
+				p.Paragraph(terminal.Normal, s.Name)
+				s.Name = ""
+			}
+			p.Item(terminal.Normal, fmt.Sprintf("%-*s A: ", nameColumns, s.Name), human.Shorten(human.Measured(s.A, asIs), longest))
+			p.Item(terminal.Normal, fmt.Sprintf("%-*s B: ", nameColumns, ""), human.Shorten(human.Measured(s.B, asIs), longest))
 		} else if s.A != nil {
 			same = append(same, s.Name)
 		}

@@ -69,7 +69,10 @@ func TestLongNamesAndLargeFiguresFit(t *testing.T) {
 		}
 		totals := report.Totals{Calls: n, Seconds: seconds, MinSeconds: new(1e-3), BytesSent: &n}
 		return diff.Run{Name: name, Report: &analyze.Report{Report: report.Report{
-			Job:      report.Job{Command: []string{name}, Status: report.Completed, Ranks: 1, WallSeconds: &seconds, MPILibrary: name, Region: name},
+			Job: report.Job{
+				Command: []string{name}, Status: report.Completed, Ranks: 1, WallSeconds: &seconds, MPILibrary: name, Region: name,
+				Variables: map[string]string{name: name},
+			},
 			MPI:      report.MPI{Functions: []report.Function{{Name: "MPI_Ineighbor_alltoallw_init", Totals: totals, Sizes: []report.Size{{Totals: totals}}}}},
 			Sampling: &report.Sampling{Samples: n},
 			Hotspots: []report.Hotspot{{Function: name, SelfSeconds: seconds, Samples: n}},

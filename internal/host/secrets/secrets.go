@@ -1,4 +1,4 @@
-// Package secrets keeps the values of secret variables, such as tokens and passwords, out of stored command lines.
+// Package secrets keeps the values of secret variables, such as tokens and passwords, out of stored command lines and variables.
 package secrets
 
 import (

@@ -978,6 +978,7 @@ declare namespace report {
     abort?: report.Abort;
     slurm_job_id?: string;
     ended_by?: string;
+    variables?: Record<string, string>;
     ranks: number;
     nodes: number;
     missing_ranks: Array<number>;

@@ -4,6 +4,14 @@ import { link } from "../core/url.js";
 import { code, facts, figure, leftOutRemark, panel, remark } from "../core/widgets.js";
 import { bytes, count, seconds, whole } from "../model/format.js";
 
+/** @param {Record<string, string>} variables */
+function variablesPanel(variables) {
+  const rows = Object.entries(variables);
+  return panel("variables", "Variables that change performance", null, rows.length === 0 ? remark("None was set.") : table({
+    id: "variables", rows, sort: "name", columns: [texts("name", "Variable", ([name]) => name), texts("value", "Value", ([, value]) => value, "name")],
+  }));
+}
+
 /** @param {Context} context */
 export function runView({ data, choice }) {
   const { job, sampling, overhead, other_jobs: others } = data.report;
@@ -32,6 +40,7 @@ export function runView({ data, choice }) {
         texts("system", "System", (host) => [host.os, host.kernel].filter(Boolean).join(", ") || "n/a"),
       ],
     })),
+    job.variables && variablesPanel(job.variables),
     others.length > 0 && panel("jobs", "Other jobs in this result", null, table({
       id: "jobs", rows: others, sort: "number", columns: [
         numbers("number", "Job", (other) => other.number, whole), texts("command", "Command", (other) => other.command.join(" "), "name"),
