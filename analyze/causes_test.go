@@ -32,12 +32,12 @@ func TestThePartsOfADelay(t *testing.T) {
 		words          []string
 	}{
 		"work":    {0.2, 0, 0, report.Computing, "slow", report.ExtraTime{ComputingSeconds: 2}, []string{"2.00 s in slow"}},
-		"sleep":   {0, 0.2, profile.Slept, report.OffCPU, "", report.ExtraTime{OffCPUSeconds: 2}, []string{"asleep or in I/O"}},
+		"sleep":   {0, 0.2, profile.Slept, report.OffCPU, "", report.ExtraTime{OffCPUSeconds: 2}, []string{"asleep or blocked"}},
 		"no core": {0, 0.2, 0, report.NoCore, "", report.ExtraTime{NoCoreSeconds: 2}, []string{"share its core"}},
 		"work and no core": {0.08, 0.12, 0, report.NoCore, "slow", report.ExtraTime{ComputingSeconds: 0.8, NoCoreSeconds: 1.2},
 			[]string{"800 ms in slow", "wait for its core for 1.20 s"}},
 		"work and sleep": {0.12, 0.08, profile.Slept, report.Computing, "slow", report.ExtraTime{ComputingSeconds: 1.2, OffCPUSeconds: 0.8},
-			[]string{"1.20 s in slow", "asleep or in I/O for 800 ms"}},
+			[]string{"1.20 s in slow", "asleep or blocked for 800 ms"}},
 	} {
 		s := stepsOf(2, 10, func(rank, _ int) float64 { return []float64{0.1, 0.3}[rank] })
 		for step := range 10 {

@@ -18,19 +18,21 @@ import (
 
 // mayUse says which other parts of the library each part may use, besides core.
 var mayUse = map[string][]string{
-	"path":   {"python"},        // a call path has Python's frames
-	"mpi":    {"path"},          // a call's site names its path
-	"sample": {"mpi", "python"}, // a sample names the MPI function that it fell in, and has Python's frames
-	"check":  {"mpi"},           // it reads the arguments of calls
-	"gen":    {"mpi", "check"},  // the wrappers
+	"path":   {"python"},                 // a call path has Python's frames
+	"io":     {"state"},                  // a call on a file is a state of its thread
+	"openmp": {"state", "path"},          // so is a barrier, and a region is known by its path
+	"mpi":    {"path", "io", "state"},    // a call's site names its path, and MPI-IO is I/O
+	"sample": {"mpi", "python", "state"}, // a sample names the MPI function and the state that it fell in, and has Python's frames
+	"check":  {"mpi"},                    // it reads the arguments of calls
+	"gen":    {"mpi", "check"},           // the wrappers
 }
 
 // generatedFor assigns the generated constants and tables to the part that they describe.
 var generatedFor = map[string]string{"gen/layout": "core", "gen/variables": "core", "gen/functions": "mpi", "gen/tables": "mpi"}
 
 // upward lists the only symbols that may be used against the direction: the list of sources, through which
-// core calls their hooks, and the entry points, whose addresses mpi/redirect.c hands out and never calls.
-var upward = []string{"gp_sources", "gp_entries"}
+// core calls their hooks, and the entry points, whose addresses are handed out and never called.
+var upward = []string{"gp_sources", "gp_entries", "gp_gomp_entries", "gp_task_entries"}
 
 // TestLibrary compiles each file by itself, without the inlining that would hide who uses whom.
 func TestLibrary(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 var states = [layout.ThreadStates]profile.State{
 	layout.InIO: profile.IO, layout.InMPIIO: profile.MPIIO, layout.InCollectiveIO: profile.CollectiveIO,
-layout.InMutex: profile.Mutex, layout.InCritical: profile.Critical,
+	layout.InMutex: profile.Mutex, layout.InCritical: profile.Critical,
 	layout.InCondition: profile.Condition, layout.InJoin: profile.Join, layout.InBarrier: profile.Barrier, layout.InTeam: profile.Team,
 	layout.InIdle: profile.Idle, layout.InSleep: profile.Sleep, layout.InAwait: profile.Await,
 }

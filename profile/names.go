@@ -42,7 +42,7 @@ func namesOf(nodes []*Node) map[function]string {
 	for _, n := range nodes {
 		for i := range n.Locations {
 			l := &n.Locations[i]
-			if len(l.Frames) == 0 || seen[&l.Frames[0]] {
+			if len(l.Frames) == 0 || l.State != User || seen[&l.Frames[0]] {
 				continue
 			}
 			seen[&l.Frames[0]] = true
@@ -66,7 +66,7 @@ func rename(nodes []*Node, names map[function]string) {
 	for _, n := range nodes {
 		for i := range n.Locations {
 			l := &n.Locations[i]
-			if len(l.Frames) == 0 {
+			if len(l.Frames) == 0 || l.State != User {
 				continue
 			}
 			if renamed[&l.Frames[0]] == nil {

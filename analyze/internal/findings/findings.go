@@ -43,7 +43,7 @@ func Find(r *report.Report, scope *source.Scope) []report.Finding {
 			list[i].SavingSeconds = nil
 		}
 	}
-	sortFindings(list, r.Culprits)
+	sortFindings(list, r)
 	return list
 }
 

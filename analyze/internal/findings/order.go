@@ -15,23 +15,34 @@ const (
 	LockContention = "lock-contention"
 )
 
+// The kinds whose savings rest on an assumed gain, and not on time that was seen to be lost.
+const (
+	MemoryBound  = "memory-bound"
+	Unvectorised = "unvectorised"
+)
+
 // causeOfKind holds the cause of the culprits that a kind of finding explains.
 var causeOfKind = map[string]report.Cause{SlowIO: report.InIO, SmallIO: report.InIO, LockContention: report.InLock}
 
+func isAssumed(f report.Finding) bool { return f.Kind == MemoryBound || f.Kind == Unvectorised }
+
 // sortFindings puts the one that could save most first. One that says why a rank is late comes before those that say that it is.
+// A notable loss that was measured comes before an assumed gain.
 // Starvation comes before all, since it makes every other figure doubtful.
-func sortFindings(list []report.Finding, culprits []report.Culprit) {
+func sortFindings(list []report.Finding, r *report.Report) {
+	const notableShare = 0.05
 	slices.SortStableFunc(list, func(a, b report.Finding) int {
 		return cmp.Compare(*cmp.Or(b.SavingSeconds, new(0.0)), *cmp.Or(a.SavingSeconds, new(0.0)))
 	})
 	for i, f := range slices.Clone(list) {
-		explains := func(other report.Finding) bool {
-			return f.Kind == Starved || causeOfKind[f.Kind] != "" && (other.Kind == LateRank || other.Kind == serialRoot) &&
-				slices.ContainsFunc(culprits, func(c report.Culprit) bool {
+		notable := !isAssumed(f) && *cmp.Or(f.SavingSeconds, new(0.0)) >= notableShare**r.Job.WallSeconds
+		precedes := func(other report.Finding) bool {
+			return f.Kind == Starved || notable && isAssumed(other) || causeOfKind[f.Kind] != "" && (other.Kind == LateRank || other.Kind == serialRoot) &&
+				slices.ContainsFunc(r.Culprits, func(c report.Culprit) bool {
 					return c.Cause == causeOfKind[f.Kind] && slices.Contains(other.Ranks, c.Rank) && slices.Contains(f.Ranks, c.Rank)
 				})
 		}
-		if to := slices.IndexFunc(list[:i], explains); to >= 0 {
+		if to := slices.IndexFunc(list[:i], precedes); to >= 0 {
 			copy(list[to+1:], list[to:i])
 			list[to] = f
 		}

@@ -90,17 +90,17 @@ func findSlowKernels(r *report.Report, scope *source.Scope) (list []report.Findi
 		switch k := h.Kernel; {
 		case frames.IsSystemLibrary(h.Module) || !r.Sampling.Enough:
 		case k.Bound == report.MemoryBound && k.Access == report.IrregularAccess:
-			list = append(list, kernelFinding(r, scope, &h, "memory-bound", "waits for scattered reads and writes of memory",
+			list = append(list, kernelFinding(r, scope, &h, findings.MemoryBound, "waits for scattered reads and writes of memory",
 				"Reorder the data so that neighbours in the loop are neighbours in memory, use smaller indexes and values, "+
 					"prefetch, or try huge pages. Vectors and a faster clock will not help.", avoidable**k.MemoryBoundShare))
 		case k.Bound == report.MemoryBound:
-			list = append(list, kernelFinding(r, scope, &h, "memory-bound", "mostly waits for memory",
+			list = append(list, kernelFinding(r, scope, &h, findings.MemoryBound, "mostly waits for memory",
 				"Use each value more while it is in cache: make the innermost loop run along memory, block or fuse loops, or store "+
 					"less. If the node's bandwidth is used up, spread the ranks over more nodes.", avoidable**k.MemoryBoundShare))
 		case len(h.ReachedFrom) > 0: // the user does not compile it
 		case k.Bound == report.ComputeBound && k.Access != report.IrregularAccess && k.VectorShare != nil && *k.VectorShare < 1-dominant &&
 			k.Precision != nil && *k.Precision != precisions[profile.Extended] && hasBandwidthToSpare(r, k):
-			list = append(list, kernelFinding(r, scope, &h, "unvectorised", "is not vectorised",
+			list = append(list, kernelFinding(r, scope, &h, findings.Unvectorised, "is not vectorised",
 				"Compile with -O3 -march=native, and ask the compiler what stops it (-fopt-info-vec-missed, -Rpass-analysis=loop-vectorize). "+
 					"Sums need #pragma omp simd reduction or -ffast-math, and pointers may need restrict.", vectorSaving))
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/findings"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
@@ -139,6 +140,7 @@ func findSerialSections(r *report.Report, scope *source.Scope) []report.Finding 
 	for i, share := range stats.TopShares(functions, 3) {
 		if i == 0 {
 			f.Message += fmt.Sprintf(", %s of that in %s", human.Percent(min(share.Seconds/serial, 1)), share.Function)
+			f.Message += serialCaller(scope.View.Original[profile.Rank(f.Ranks[0])], share.Function)
 		}
 		named = append(named, share.Function+" "+human.Seconds(share.Seconds))
 	}
@@ -149,6 +151,28 @@ func findSerialSections(r *report.Report, scope *source.Scope) []report.Finding 
 	f.Advice = "Run this part in parallel too, or use more ranks with fewer threads each."
 	f.SavingSeconds = findings.SavingOfWork(r, scope, func(rank *report.Rank) float64 { return saved[rank.Rank] })
 	return []report.Finding{f}
+}
+
+// serialCaller returns ", called from solve" if most of a function's serial time has one caller, and else "". A helper may also run in parallel.
+func serialCaller(p *profile.Process, function string) string {
+	byCaller, own, all := map[string]float64{}, frames.NewOwnFrames(p.Node), 0.0
+	for _, s := range new(profile.Reader).Samples(p) {
+		if !s.Serial || own.Of(s.Stack).Function != function {
+			continue
+		}
+		all += s.CPU.Seconds()
+		steps, _ := frames.StepsOf(p.Node, p.Node.Stacks, s.Stack)
+		for _, step := range slices.Backward(steps[:frames.OwnStep(steps)]) {
+			if step.Standing == frames.Own && step.Function != function {
+				byCaller[step.Function] += s.CPU.Seconds()
+				break
+			}
+		}
+	}
+	if top := stats.TopShares(byCaller, 1); len(top) > 0 && top[0].Seconds > all*2/3 {
+		return ", called from " + top[0].Function
+	}
+	return ""
 }
 
 // notComputing returns the most of a rank's serial time that can have gone to other states.

@@ -22,6 +22,8 @@ type Piece struct {
 	Stack int
 	Name  string
 	Time  time.Duration
+	// body is the start of its parallel region, if it is the waiting in one and that is known.
+	body *profile.Frame
 }
 
 // Names of the time that has no call path.
@@ -87,7 +89,11 @@ func piecesOfTeams(p *profile.Process, yield func(Piece) bool) {
 	piece := Piece{Thread: profile.None, Region: profile.None, State: profile.Team, Name: profile.WaitingForThreads}
 	for _, region := range p.OpenMP.Regions {
 		piece.Stack, piece.Time = region.Stack, min(region.Waiting, rest)
-		rest -= piece.Time
+		rest, piece.body = rest-piece.Time, nil
+		if region.Body >= 0 {
+			inlined := frames.At(p.Node, region.Body)
+			piece.body = &inlined[len(inlined)-1]
+		}
 		if piece.Time > 0 && !yield(piece) {
 			return
 		}
@@ -146,6 +152,9 @@ func keyOfPiece(node *profile.Node, piece Piece) pathKey {
 		return key
 	}
 	key.caller, key.file, key.line = steps[own].Function, steps[own].File, steps[own].Line
+	if b := piece.body; b != nil && b.Function == key.caller { // the call that opens a region may have another line
+		key.file, key.line = b.File, b.Line
+	}
 	var names []string
 	for i, step := range steps {
 		if step.Standing > frames.Runtime {

@@ -3,6 +3,14 @@
 #pragma once
 #include "core/base.h"
 
+/* Time in some state, which a call stands for as it returns. */
+struct gp_wait {
+    uint64_t ticks, end;
+    uintptr_t frame; /* of the call's wrapper */
+    const char *callee;
+    uint8_t state;
+};
+
 /* Any hook may be NULL. Each is called for all sources in the order of the list. */
 struct gp_source {
     /* In our constructor, in every process, before any recording starts there. */
@@ -31,6 +39,9 @@ struct gp_source {
     /* In the thread itself. One that is not new has run the program's code already. */
     void (*thread_begins)(bool is_new);
     void (*thread_ends)(void);
+    /* In a thread that has waited for about a sampling period, which may be in a signal's handler.
+     */
+    void (*has_waited)(const struct gp_wait *wait);
 
     /* The life of a rank. At finalize or abort, flush precedes the handing over of records. */
     void (*initializing)(void);

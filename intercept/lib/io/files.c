@@ -66,11 +66,11 @@ uint16_t gp_file_named(const char *path, bool for_writing)
     return file;
 }
 
-/* These have the mode of files, and hold nobody's data. */
-static bool is_kernels(const char *path)
+/* These have the mode of files, and hold none of the program's data. The last is OpenMP's. */
+static bool is_systems(const char *path)
 {
     return gp_has_prefix(path, "/proc/") || gp_has_prefix(path, "/sys/") ||
-           gp_has_prefix(path, "/memfd:");
+           gp_has_prefix(path, "/memfd:") || gp_has_prefix(path, "/dev/shm/__KMP_");
 }
 
 /* Puts a descriptor's path into scratch, and returns its size or -1. */
@@ -99,7 +99,7 @@ int gp_file_behind(int fd, bool for_writing)
     long size = read_link(fd);
     int file = 0;
     if (size > 0)
-        file = is_kernels(scratch) ? GP_NO_FILE : find_or_add((size_t)size, for_writing);
+        file = is_systems(scratch) ? GP_NO_FILE : find_or_add((size_t)size, for_writing);
     gp_unlock(&lock);
     gp_restore_signals(mask);
     return file;

@@ -33,7 +33,7 @@ static uintptr_t read_registers(struct gp_sample *sample, const ucontext_t *cont
 #endif
 }
 
-static bool is_mpi_wrapper(uintptr_t pc)
+static GP_NOT_MPI bool is_mpi_wrapper(uintptr_t pc)
 {
     GP_EXTERN const char __start_gp_not_mpi[], __stop_gp_not_mpi[]; /* from the linker */
     return gp_is_our_code(pc) && gp_current.state == GP_IN_WORK &&

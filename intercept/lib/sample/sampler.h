@@ -2,7 +2,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/base.h"
+#include "core/source.h"
 
 enum { GP_RECENT_SAMPLES = 8, GP_SECOND = 1000000000 };
 
@@ -16,14 +16,6 @@ struct gp_pairing {
     uint64_t tick_phase;
     uint64_t samples;
     uintptr_t recent[GP_RECENT_SAMPLES];
-};
-
-/* Time in some state, which a call stands for as it returns. */
-struct gp_wait {
-    uint64_t ticks, end;
-    uintptr_t frame; /* of the call's wrapper */
-    const char *callee;
-    uint8_t state;
 };
 
 /* The state of one sampled thread. A later thread reuses it, and its ring. */

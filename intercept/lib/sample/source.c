@@ -3,8 +3,6 @@
  *
  * The handler runs on a stack of its own. It makes system calls and copies memory, and nothing
  * else. Starting a thread's sampler takes a lock. */
-#include "sample/source.h"
-
 #include <sys/utsname.h>
 
 #include "core/attach.h"
@@ -87,7 +85,7 @@ static GP_SLOW void take_wait(struct gp_sampler *s, void *context)
 
 /* The thread signals itself, and so takes the sample on the handler's stack. The signal arrives
  * before this returns, and so can interrupt no call of the program's. */
-GP_SLOW void gp_sample_wait(const struct gp_wait *wait)
+static void sample_wait(const struct gp_wait *wait)
 {
     struct gp_sampler *s = own_sampler;
     if (!s || s->wait.ticks)
@@ -280,5 +278,6 @@ const struct gp_source gp_sample_source = {
     .thread_created = follow_signal,
     .thread_begins = start_sampler,
     .thread_ends = stop_sampler,
+    .has_waited = sample_wait,
     .records_made = count_samples,
 };

@@ -1,7 +1,7 @@
 /* Takes no lock and allocates nothing. */
 #include "state/wait.h"
 
-#include "sample/source.h"
+#include "core/source.h"
 
 uint32_t gp_wait_period = UINT32_MAX;
 
@@ -15,5 +15,6 @@ GP_SLOW void gp_sample_waits(uint8_t state, uint64_t ticks, uintptr_t frame, con
         head_starts[state] = (uint32_t)(gp_hash(now, 0) % (gp_wait_period / 2));
         gp_current.unsampled[state] = head_starts[state];
     }
-    gp_sample_wait(&(struct gp_wait){ticks, now, frame, callee, state});
+    struct gp_wait wait = {ticks, now, frame, callee, state};
+    GP_CALL_SOURCES(has_waited, &wait);
 }

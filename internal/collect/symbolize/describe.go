@@ -28,11 +28,8 @@ func describe(e entry, depth int) (d description) {
 		return d
 	}
 	declaration, plain := c[len(c)-1], c.text(dwarf.AttrName)
-	// GCC puts the body of a parallel region within the function that it came from.
-	if strings.Contains(plain, "._omp_fn.") {
-		if host := declaration.parent(); host.exists() && host.Tag == dwarf.TagSubprogram {
-			return describe(host, depth+1)
-		}
+	if host := hostOfBody(c); host.exists() {
+		return describe(host, depth+1)
 	}
 	if arguments, isCall := strings.CutPrefix(plain, "operator()"); isCall && isClosure(declaration.parent()) {
 		return describeLambda(declaration.parent(), arguments, depth)

@@ -1,6 +1,7 @@
 package symbolize
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"debug/elf"
 	"errors"
@@ -116,7 +117,7 @@ func (s *source) levels(address uint64) (levels []level, err error) {
 		return nil, nil
 	}
 	u := s.byAddress.at(address)
-	position := u.readLines().at(address)
+	position, withLines := u.readLines().at(address), u
 	u = u.withEntries()
 	var scopes []*scope
 	for inner := u.readTree().functions.at(address); inner != nil; inner = inner.inlined.at(address) {
@@ -130,6 +131,10 @@ func (s *source) levels(address uint64) (levels []level, err error) {
 		origin, _ := e.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
 		levels = append(levels, level{describe(e, 0), position, u.tree.copies[origin]})
 		position = sc.call
+	}
+	if isBodyOfGCC(chainOf(u.source.entryAt(scopes[0].offset)).text(dwarf.AttrName)) {
+		outermost := &levels[len(levels)-1]
+		outermost.number = cmp.Or(withLines.firstLineAt(address, u.tree.functions), outermost.number)
 	}
 	return levels, nil
 }

@@ -113,7 +113,7 @@ func (t *Table) frameOf(l level, inlined bool) profile.Frame {
 		return f
 	}
 	f.Function, f.Declared.Parameters = funcname.Readable(f.Function), funcname.Parameters(f.Function)
-	if t.withSource && symbol != "" {
+	if t.withSource && symbol != "" && !isBodyOfClang(symbol) {
 		t.symbols.noteNamesakes(found, &f.Declared)
 		if names := t.symbols.foldedWith(found); len(names) > 1 && !inlined {
 			if len(names) > mostFolded {

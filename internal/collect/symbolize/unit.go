@@ -11,9 +11,10 @@ type unit struct {
 	top    *dwarf.Entry
 
 	// These are nil until they are read.
-	files []string
-	lines spans[line]
-	tree  *tree
+	files      []string
+	lines      spans[line]
+	tree       *tree
+	firstLines map[uint64]int
 	// whole is the unit that has its entries: itself, or the one that a skeleton stands for.
 	whole *unit
 	// base is added to the addresses of a split unit.
@@ -34,6 +35,9 @@ type tree struct {
 	classes map[dwarf.Offset][]dwarf.Offset
 	// copies holds an address in the code of a function that is also inlined, by its abstract entry.
 	copies map[dwarf.Offset]uint64
+	// subprograms holds all functions. The definitions among them are nil until they are read.
+	subprograms []dwarf.Offset
+	definitions []definition
 }
 
 // scope is a function, or an inlined call within one.
@@ -153,6 +157,7 @@ func (u *unit) addScope(parent *scope, e *dwarf.Entry) *scope {
 		return sc
 	}
 	u.tree.functions.add(ranges, sc)
+	u.tree.subprograms = append(u.tree.subprograms, e.Offset)
 	if origin, linked := e.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset); linked && len(ranges) > 0 {
 		u.tree.copies[origin] = ranges[0][0]
 	}
