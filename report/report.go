@@ -24,7 +24,7 @@ type Report struct {
 	Groups        []Group      `json:"groups"`
 	Regions       []Region     `json:"regions"`
 	MPI           MPI          `json:"mpi"`
-	Time          *Time        `json:"time"`             // nil in a result of an earlier release
+	Time          *TimeByState `json:"time"`             // nil in a result of an earlier release
 	Waits         []WaitPath   `json:"waits,omitempty"`  // longest first
 	OpenMP        *OpenMP      `json:"openmp,omitempty"` // absent unless a parallel region was seen
 	IO            *IO          `json:"io"`

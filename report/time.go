@@ -1,8 +1,8 @@
 package report
 
-// Time divides thread-seconds by state. The parts add up to the lives of the program's threads, with init and finalize, in any view.
+// TimeByState divides thread-seconds by state. The parts add up to the lives of the program's threads, with init and finalize, in any view.
 // The first two and no_core are estimates; the others are timed.
-type Time struct {
+type TimeByState struct {
 	User       float64 `json:"user"`
 	System     float64 `json:"system"`      // in page faults, and in system calls that belong to no other state
 	MPI        float64 `json:"mpi"`         // without MPI-IO
@@ -14,7 +14,7 @@ type Time struct {
 	Other      float64 `json:"other"`   // waiting for a pipe, a socket, a child process, the GPU, or something that is not known
 }
 
-// TimePart is one state of a Time.
+// TimePart is one state of a TimeByState.
 type TimePart struct {
 	// Key is its name in JSON, and Label that for people.
 	Key, Label string
@@ -22,7 +22,7 @@ type TimePart struct {
 }
 
 // Parts lists the states in order.
-func (t *Time) Parts() []TimePart {
+func (t *TimeByState) Parts() []TimePart {
 	return []TimePart{
 		{"user", "user", &t.User}, {"system", "system", &t.System}, {"mpi", "MPI", &t.MPI}, {"io", "I/O", &t.IO},
 		{"thread_wait", "waiting for threads", &t.ThreadWait}, {"lock", "locks", &t.Lock}, {"sleep", "sleep", &t.Sleep},
@@ -31,7 +31,7 @@ func (t *Time) Parts() []TimePart {
 }
 
 // Seconds returns the sum of the parts.
-func (t *Time) Seconds() (sum float64) {
+func (t *TimeByState) Seconds() (sum float64) {
 	for _, part := range t.Parts() {
 		sum += *part.Seconds
 	}
@@ -39,7 +39,7 @@ func (t *Time) Seconds() (sum float64) {
 }
 
 // Add adds another's parts.
-func (t *Time) Add(other *Time) {
+func (t *TimeByState) Add(other *TimeByState) {
 	own := t.Parts()
 	for i, part := range other.Parts() {
 		*own[i].Seconds += *part.Seconds

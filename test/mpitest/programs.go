@@ -21,7 +21,7 @@ import (
 // BuildAwkward builds testdata/common/awkward. It binds at once, since lazy binding takes stack.
 func (s *Sandbox) BuildAwkward(compiler []string, name string, flags ...string) {
 	var sources []string
-	for _, file := range []string{"stacks.c", "handlers.c", "signals.c", "process.c"} {
+	for _, file := range []string{"stacks.c", "handlers.c", "signals.c", "process.c", "waits.c"} {
 		sources = append(sources, Repository("testdata/common/awkward", file))
 	}
 	s.Compile(compiler, name, "common/awkward/main.c", slices.Concat(sources, []string{"-Wl,-z,now", "-lm", "-lrt", "-ldl"}, flags)...)

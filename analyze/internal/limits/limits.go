@@ -48,7 +48,7 @@ func Outlook(r *report.Report, scope *source.Scope) string {
 		return ""
 	}
 	c := &r.Culprits[0]
-	if c.Cause == report.OnGPU || c.Function == nil {
+	if c.Cause == report.OnGPU || c.Cause == report.NoCore || c.Function == nil {
 		return ""
 	}
 	p, err := scope.Replay.Predict(report.Changes{Balance: []string{*c.Function}}, *r.Job.WallSeconds)

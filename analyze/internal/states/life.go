@@ -58,8 +58,8 @@ func KeyOf(s profile.State) string {
 }
 
 // divide takes the timed states first. The kernel's figures and the samples divide the rest.
-func divide(p *profile.Process, thread *profile.Thread, s sampled) *report.Time {
-	life, t := thread.Life, &report.Time{}
+func divide(p *profile.Process, thread *profile.Thread, s sampled) *report.TimeByState {
+	life, t := thread.Life, &report.TimeByState{}
 	byKey := map[string]*float64{"io": &t.IO, "lock": &t.Lock, "thread_wait": &t.ThreadWait, "sleep": &t.Sleep, "other": &t.Other}
 	for state, spent := range life.Timed {
 		if spent > 0 {

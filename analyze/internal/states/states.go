@@ -40,12 +40,12 @@ func (s *sums) Describe(r *report.Report) {
 	r.Waits = s.paths.list()
 }
 
-func addTime(sum **report.Time, part *report.Time) {
+func addTime(sum **report.TimeByState, part *report.TimeByState) {
 	if part == nil {
 		return
 	}
 	if *sum == nil {
-		*sum = &report.Time{}
+		*sum = &report.TimeByState{}
 	}
 	(*sum).Add(part)
 }

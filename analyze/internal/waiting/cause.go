@@ -37,6 +37,11 @@ func (x *explainer) explain(c *report.Culprit, r *rank, tables *view.Reader) {
 	default:
 		c.Cause = report.UnknownCause
 	}
+	// Without its core, a rank seems to run longer in functions of which it has no more than others.
+	if c.Cause == report.NoCore && !c.Moving && c.Function != nil && *c.FunctionSeconds <= 1.1**c.MedianFunctionSeconds {
+		c.Function, c.CallPath, c.CalledFrom, c.FunctionSeconds, c.MedianFunctionSeconds, c.FunctionShare = nil, nil, "", nil, nil, nil
+		c.File, c.Line, c.Through, c.InLibrary, c.Parts = nil, nil, "", nil, nil
+	}
 }
 
 // stateTimes is the part of some time that lies in the states which are timed, in any unit. It may be negative.

@@ -64,7 +64,7 @@ func TestASleeperAfterManyThreadsIsAsleep(t *testing.T) {
 	s := mpitest.Alone(t, mpitest.OpenMPI())
 	r := s.Profile(2, s.Build("timing/culprits.c"), "sleeper")
 	s.WantCulprits(r, 1)
-	if c := r.Culprits[0]; c.Cause != report.OffCPU || c.Function != nil || c.WaitingCausedSeconds < 0.9*s.Measured(0, "waited") {
+	if c := r.Culprits[0]; c.Cause != report.OffCPU || c.Function == nil || *c.Function != "sleeper" || c.WaitingCausedSeconds < 0.9*s.Measured(0, "waited") {
 		t.Errorf("%+v", c)
 	}
 }

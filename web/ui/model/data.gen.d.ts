@@ -1169,7 +1169,7 @@ declare namespace report {
     off_cpu_seconds: number | null;
     cpu_seconds: number | null;
     peak_memory_bytes: number | null;
-    time: report.Time | null;
+    time: report.TimeByState | null;
     openmp?: report.RankOpenMP;
     io: report.FileUse | null;
     functions: Array<report.Function>;
@@ -1244,7 +1244,7 @@ declare namespace report {
     groups: Array<report.Group>;
     regions: Array<report.Region>;
     mpi: report.MPI;
-    time: report.Time | null;
+    time: report.TimeByState | null;
     waits?: Array<report.WaitPath>;
     openmp?: report.OpenMP;
     io: report.IO | null;
@@ -1341,7 +1341,7 @@ declare namespace report {
     mpi_helper?: boolean;
     listens?: boolean;
     life_seconds: number | null;
-    time: report.Time | null;
+    time: report.TimeByState | null;
     cpu_seconds: number | null;
     queued_seconds: number | null;
     allowed_cpus?: string;
@@ -1359,7 +1359,7 @@ declare namespace report {
 }
 
 declare namespace report {
-  interface Time {
+  interface TimeByState {
     user: number;
     system: number;
     mpi: number;

@@ -1,0 +1,303 @@
+/* Plays a scene in which threads lose time in one way. The truth is what its own clocks measure,
+ * as "lost": the seconds that the report is to find. Work is by the wall clock, so that it holds
+ * under any load. */
+#include <fcntl.h>
+#include <malloc.h>
+#include <mpi.h>
+#include <omp.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "../include/burn.h"
+#include "../include/scenes.h"
+
+enum { STEPS = 200 };
+static const double unit = 0.002;
+
+static int rank;
+static double lost;
+
+/* Returns for how long it has really worked. */
+APART static double work(double seconds)
+{
+    double start = wall_seconds();
+    while (wall_seconds() < start + seconds)
+        for (volatile int i = 0; i < 500; i = i + 1)
+            ;
+    return wall_seconds() - start;
+}
+
+static double half_the_difference(const double took[2])
+{
+    return (took[0] > took[1] ? took[0] - took[1] : took[1] - took[0]) / 2;
+}
+
+APART static void uneven_loop(void)
+{
+    double took[2];
+#pragma omp parallel for num_threads(2)
+    for (int i = 0; i < 2; i++)
+        took[i] = work(i ? 2 * unit : unit / 2);
+    lost += half_the_difference(took);
+}
+
+SCENE(imbalance)
+{
+    for (int step = 0; step < STEPS; step++)
+        uneven_loop();
+}
+
+/* Each thread does as much in all, but never at the same time as the other. */
+SCENE(phases)
+{
+    static double took[STEPS][2];
+#pragma omp parallel num_threads(2)
+    for (int step = 0; step < STEPS; step++) {
+        int self = omp_get_thread_num();
+        took[step][self] = work(self == step % 2 ? 2 * unit : unit / 2);
+#pragma omp barrier
+    }
+    for (int step = 0; step < STEPS; step++)
+        lost += half_the_difference(took[step]);
+}
+
+/* The tasks run in the region's last barrier, where one is far longer than the rest. */
+SCENE(tasks)
+{
+    for (int step = 0; step < STEPS / 4; step++) {
+        double took[2] = {0};
+#pragma omp parallel num_threads(2)
+#pragma omp single nowait
+        for (int i = 0; i < 3; i++) {
+#pragma omp task shared(took)
+            took[omp_get_thread_num()] += work(i ? unit : 8 * unit);
+        }
+        lost += half_the_difference(took);
+    }
+}
+
+APART static void serial_part(void)
+{
+    lost += work(unit);
+}
+
+SCENE(serial)
+{
+    for (int step = 0; step < STEPS; step++) {
+        serial_part();
+#pragma omp parallel num_threads(2)
+        work(unit);
+    }
+}
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+APART static void *take_turns(void *unused)
+{
+    for (int step = 0; step < STEPS; step++) {
+        double start = wall_seconds();
+        pthread_mutex_lock(&mutex);
+        lost += wall_seconds() - start;
+        work(unit);
+        pthread_mutex_unlock(&mutex);
+        work(unit / 10);
+    }
+    return unused;
+}
+
+SCENE(mutexes)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, take_turns, NULL);
+    take_turns(NULL);
+    pthread_join(thread, NULL);
+}
+
+SCENE(critical)
+{
+#pragma omp parallel num_threads(2)
+    for (int step = 0; step < STEPS; step++) {
+        double start = wall_seconds();
+#pragma omp critical
+        {
+            lost += wall_seconds() - start;
+            work(unit);
+        }
+        work(unit / 10);
+    }
+}
+
+static void *await_work(void *unused)
+{
+    static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    while (!unused)
+        pthread_cond_wait(&never, &mutex);
+    return unused;
+}
+
+SCENE(idle_pool)
+{
+    pthread_t thread;
+    for (int i = 0; i < 3; i++)
+        pthread_create(&thread, NULL, await_work, NULL);
+    lost = 3 * work(STEPS * unit);
+}
+
+/* In these, rank 1 does something more before each of some barriers. */
+static void make_late(void (*extra)(void))
+{
+    for (int step = 0; step < 10; step++) {
+        work(10 * unit);
+        double start = wall_seconds();
+        if (rank == 1)
+            extra();
+        lost += wall_seconds() - start;
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+#define FOR_A_WHILE for (double end = wall_seconds() + 30 * unit; wall_seconds() < end;)
+
+static char block[1 << 20];
+
+APART static void write_blocks(void)
+{
+    int fd = open("blocks.dat", O_WRONLY | O_CREAT, 0644);
+    FOR_A_WHILE
+    if (pwrite(fd, block, sizeof block, 0) < 0 || fsync(fd) != 0)
+        abort();
+    close(fd);
+}
+
+APART static void write_bytes(void)
+{
+    int fd = open("bytes.dat", O_WRONLY | O_CREAT, 0644);
+    FOR_A_WHILE
+    for (int i = 0; i < 100; i++)
+        if (write(fd, block, 8) < 0)
+            abort();
+    close(fd);
+}
+
+APART static void write_text(void)
+{
+    FILE *f = fopen("text.dat", "a");
+    FOR_A_WHILE
+    for (int i = 0; i < 100; i++)
+        (void)fprintf(f, "%.15e\n", i / 7.0);
+    (void)fclose(f);
+}
+
+APART static void write_by_mpi(void)
+{
+    MPI_File file;
+    MPI_File_open(MPI_COMM_SELF, "mpi.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
+                  &file);
+    FOR_A_WHILE
+    MPI_File_write_at(file, 0, block, sizeof block, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
+APART static void take_naps(void)
+{
+    FOR_A_WHILE
+    usleep(300);
+}
+
+static void *hold_lock(void *held)
+{
+    pthread_mutex_lock(&mutex);
+    __atomic_store_n((int *)held, 1, __ATOMIC_RELEASE);
+    work(30 * unit);
+    pthread_mutex_unlock(&mutex);
+    return NULL;
+}
+
+APART static void await_lock(void)
+{
+    pthread_t thread;
+    int held = 0;
+    pthread_create(&thread, NULL, hold_lock, &held);
+    while (!__atomic_load_n(&held, __ATOMIC_ACQUIRE))
+        usleep(50);
+    pthread_mutex_lock(&mutex);
+    pthread_mutex_unlock(&mutex);
+    pthread_join(thread, NULL);
+}
+
+#define LATE_BY(function)                                                                          \
+    SCENE(late_by_##function)                                                                      \
+    {                                                                                              \
+        make_late(function);                                                                       \
+    }
+LATE_BY(write_blocks)
+LATE_BY(write_bytes)
+LATE_BY(write_text)
+LATE_BY(write_by_mpi)
+LATE_BY(take_naps)
+LATE_BY(await_lock)
+
+static double system_seconds(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return (double)usage.ru_stime.tv_sec + 1e-6 * (double)usage.ru_stime.tv_usec;
+}
+
+APART static void touch_temporary(void)
+{
+    enum { SIZE = 1 << 20 };
+    volatile char *temporary = malloc(SIZE);
+    for (int i = 0; i < SIZE; i += 4096)
+        temporary[i] = 1;
+    free((void *)temporary);
+}
+
+APART static void only_compute(void)
+{
+    for (volatile int i = 0; i < 100000; i = i + 1)
+        ;
+}
+
+/* The two functions alternate far faster than samples come. */
+SCENE(faults)
+{
+    mallopt(M_MMAP_THRESHOLD, 1 << 16);
+    lost = -system_seconds();
+    for (double end = thread_seconds() + 1.5; thread_seconds() < end;)
+        for (int i = 0; i < 50; i++) {
+            touch_temporary();
+            only_compute();
+        }
+    lost += system_seconds();
+}
+
+/* Two children share the rank's core with it. */
+SCENE(starved)
+{
+    double start = wall_seconds(), cpu = thread_seconds();
+    for (int i = 0; i < 2; i++)
+        if (fork() == 0)
+            _exit(work(1) < 0);
+    work(1);
+    lost = wall_seconds() - start - (thread_seconds() - cpu);
+    while (wait(NULL) > 0)
+        ;
+}
+
+int main(int argc, char **argv)
+{
+    int level;
+    double start = wall_seconds();
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (argc != 2 || !play(argv[1]))
+        abort();
+    measured(rank, "lost", lost);
+    measured(rank, "life", wall_seconds() - start);
+    MPI_Finalize();
+    return 0;
+}
