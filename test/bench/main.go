@@ -17,7 +17,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/test/random"
 )
 
-const allParts = "calls,polls,startup,workloads,python,sampling,memory,collector,gpu,content,scale,web,simulated-long," + replayParts
+const allParts = "calls,polls,startup,workloads,python,thread-calls,planted,hybrid,sampling,memory,collector,gpu,content,scale,web,simulated-long," + replayParts
 
 // tool is one way to run a program.
 type tool struct {
@@ -89,6 +89,7 @@ func (b *bench) run(parts, peerPaths []string) (err error) {
 		measure, ok := map[string]func() error{
 			"calls": func() error { return b.callCost(peers) }, "sampling": b.samplingCost, "memory": b.memory,
 			"polls": b.pollError, "startup": func() error { return b.startup(peers) }, "workloads": b.workloads, "python": b.python,
+			"thread-calls": b.threadCalls, "planted": b.planted, "hybrid": b.hybrid,
 			"collector": b.fullNode, "gpu": b.launchCost, "content": b.content, "scale": b.scale, "web": b.web,
 			"simulated": b.simulated, "simulated-large": b.simulatedLarge, "spinning": b.spinning, "sleeping": b.sleeping,
 			"simulated-long": b.simulatedLong, "trace-bytes": b.traceBytes, "full-budget": b.fullBudget,

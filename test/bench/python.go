@@ -20,7 +20,7 @@ func (b *bench) python() error {
 			return strings.Replace(string(script), "int(sys.argv[1])", strconv.Itoa(steps), 1)
 		}
 		command := []string{"/usr/bin/python3", "solver.py", "-", strconv.Itoa(side)}
-		return workload{fmt.Sprint("side-", side), "solver.py", command, withSteps, steps, 1}
+		return workload{fmt.Sprint("side-", side), "solver.py", command, withSteps, steps, 1, false}
 	}
 	small, large := solver(120, 3000), solver(700, 50)
 	if err := os.WriteFile(filepath.Join(b.dir, small.file), []byte(small.input(small.size)), 0o666); err != nil {

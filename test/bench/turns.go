@@ -95,7 +95,7 @@ func (p *alternatingJob) findProcesses() error {
 			p.processes = append(p.processes, q)
 		}
 	}
-	if err == nil && len(p.processes) < 2 {
+	if err == nil && len(p.processes) == 0 {
 		err = errors.New("its ranks had not started by the end of its first turn")
 	}
 	return err

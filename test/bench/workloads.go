@@ -21,6 +21,16 @@ type workload struct {
 	input      func(size int) string
 	size       int
 	power      float64
+	// threaded has it run on one rank of two threads, and not on two ranks.
+	threaded bool
+}
+
+func (w *workload) tool() tool {
+	t := tool{name: w.name, env: []string{"OPENBLAS_NUM_THREADS=1"}, ranks: 2}
+	if w.threaded {
+		t.env, t.ranks = append(t.env, unbound...), 1
+	}
+	return t
 }
 
 // melt is LAMMPS's input for a box of liquid with the given number of cells a side.
@@ -54,8 +64,8 @@ func (b *bench) workloads() error {
 	}
 	fmt.Printf("Wall time added by `run` on 2 ranks, in %d pairs of jobs that take turns of %s, with a 95%% confidence interval\n", b.pairs, turn)
 	for _, w := range []workload{
-		{"LAMMPS", "in.melt", lammps, func(steps int) string { return melt(10, steps) }, 5000, 1},
-		{"hpcc", "hpccinf.txt", []string{"hpcc"}, hpcc, 2000, 3},
+		{"LAMMPS", "in.melt", lammps, func(steps int) string { return melt(10, steps) }, 5000, 1, false},
+		{"hpcc", "hpccinf.txt", []string{"hpcc"}, hpcc, 2000, 3, false},
 	} {
 		if err := b.addedTo(w); err != nil {
 			return err
@@ -90,21 +100,21 @@ func (b *bench) grow(w *workload) error {
 		return err
 	}
 	start := time.Now()
-	_, err := b.launch(tool{name: w.name, env: []string{"OPENBLAS_NUM_THREADS=1"}}, w.command...)
+	_, err := b.launch(w.tool(), w.command...)
 	w.size = int(float64(w.size) * math.Pow(float64(wanted)/float64(time.Since(start)), 1/w.power))
 	return err
 }
 
 // compare returns the seconds that a workload takes without and with us, and the report's own estimate in percent.
 func (b *bench) compare(w workload, plainFirst bool) (plain, profiled, estimate float64, err error) {
-	job := slices.Concat([]string{b.mpirun, "-n", "2"}, w.command)
+	job := slices.Concat([]string{b.mpirun, "-n", fmt.Sprint(w.tool().ranks)}, w.command)
 	commands := []*exec.Cmd{exec.Command(job[0], job[1:]...), exec.Command(b.executable, append([]string{"run", "-o", "result", "--"}, job...)...)}
 	for _, cmd := range commands {
 		cmd.Dir, err = os.MkdirTemp(b.dir, w.name)
 		if err != nil {
 			return 0, 0, 0, err
 		}
-		cmd.Env = append(environment(), "OPENBLAS_NUM_THREADS=1")
+		cmd.Env = append(environment(), w.tool().env...)
 		if err := os.WriteFile(filepath.Join(cmd.Dir, w.file), []byte(w.input(w.size)), 0o666); err != nil {
 			return 0, 0, 0, err
 		}

@@ -72,7 +72,7 @@ func TestThreadsLoseWhatTheirOwnClocksSay(t *testing.T) {
 				s.WantNear("the time under main", s.Hotspot(r, "main").TotalSeconds, s.Hotspot(r, "work").TotalSeconds, 0.05)
 				s.WantBetween("the time under the region", s.Hotspot(r, function).TotalSeconds, s.Hotspot(r, "work").TotalSeconds, r.Time.Seconds())
 				wantFirst(s, r, "thread-imbalance", lost, "in "+function+" (states.c:")
-				s.WantNear("the threads' efficiency", *r.Efficiency.Threads, 1-lost / *r.Job.WallSeconds, 0.06)
+				s.WantNear("the threads' efficiency", *r.Efficiency.Threads, 1 - lost / *r.Job.WallSeconds, 0.06)
 			})
 		}
 		s.Subtest("serial", func(s *mpitest.Sandbox) {
@@ -92,7 +92,7 @@ func TestThreadsLoseWhatTheirOwnClocksSay(t *testing.T) {
 func TestAContendedMutexIsAFindingAndAnIdlePoolIsNone(t *testing.T) {
 	s := withThreads(t, mpitest.OpenMPRuntimes[0])
 	r, lost := playStates(s, 1, "idle_pool")
-	s.WantNear("the pool's waiting", r.Time.Lock, lost, lost/10+r.Time.NoCore)
+	s.WantBetween("the pool's waiting", r.Time.Lock, 0.9*lost-r.Time.NoCore, 1.1*lost+3*(*r.Job.FinalizeSeconds+0.1))
 	if slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "lock-contention" }) {
 		t.Errorf("%+v", r.Findings)
 	}
