@@ -89,7 +89,6 @@ func (p *page) callPaths(r *report.Report) {
 
 // calledFrom writes the user's own frame, what it has called, and its callers.
 func calledFrom(c report.CallPath) string {
-	const mostCallers = 2
 	text := strings.TrimPrefix(path.Base(c.Module)+"+"+c.Address, ".+")
 	if c.Line != nil {
 		text = report.SourceLine(*c.File, *c.Line)
@@ -103,7 +102,13 @@ func calledFrom(c report.CallPath) string {
 	if c.Through != "" {
 		text += ", through " + c.Through
 	}
-	callers := slices.Compact(slices.Clone(c.Path[:max(slices.Index(c.Path, *c.Caller), 0)]))
+	return text + callersOf(c.Origin)
+}
+
+// callersOf writes the nearest callers of the user's own frame, as " < step < main".
+func callersOf(o report.Origin) (text string) {
+	const mostCallers = 2
+	callers := slices.Compact(slices.Clone(o.Path[:max(slices.Index(o.Path, *o.Caller), 0)]))
 	for _, caller := range slices.Backward(callers[max(len(callers)-mostCallers, 0):]) {
 		text += " < " + caller
 	}

@@ -25,10 +25,7 @@ func writeFolded(w io.Writer, r *analyze.Report, _ Options) error {
 	type total struct{ micros, nanos int64 }
 	times := map[string]*total{}
 	var line []byte
-	for s := range r.NodeStacks() {
-		if s.CPU+s.OffCPU == 0 {
-			continue
-		}
+	add := func(s *analyze.Stack, spent time.Duration) {
 		line = line[:0]
 		for _, place := range slices.Backward(s.Places) {
 			for _, f := range slices.Backward(place.Frames) {
@@ -40,8 +37,16 @@ func writeFolded(w io.Writer, r *analyze.Report, _ Options) error {
 			t = new(total)
 			times[string(line[1:])] = t
 		}
-		t.micros += (s.CPU + s.OffCPU).Microseconds()
-		t.nanos += int64((s.CPU + s.OffCPU) % time.Microsecond)
+		t.micros += spent.Microseconds()
+		t.nanos += int64(spent % time.Microsecond)
+	}
+	for s := range r.NodeStacks() {
+		if s.CPU > 0 {
+			add(s, s.CPU)
+		}
+	}
+	for s := range r.BlockedStacks() {
+		add(&s.Stack, s.Time)
 	}
 	for _, stack := range slices.Sorted(maps.Keys(times)) {
 		if _, err := fmt.Fprintln(w, stack, times[stack].micros+times[stack].nanos/1000); err != nil {

@@ -30,6 +30,11 @@ func (p *page) ownHotspots(r *report.Report) {
 	})
 }
 
+// muchSystemTime reports whether the kernel takes a tenth of a function's self time.
+func muchSystemTime(h *report.Hotspot) bool {
+	return h.SystemSeconds != nil && *h.SystemSeconds > h.SelfSeconds/10
+}
+
 // hotspots writes the table of functions, and what qualifies it.
 func (p *page) hotspots(r *report.Report) {
 	s, list := r.Sampling, withSelfTime(r.Hotspots)
@@ -47,6 +52,10 @@ func (p *page) hotspots(r *report.Report) {
 	if p.brief() && r.OwnHotspots() != nil { // there is room for one of the two tables
 		limit = 0
 	}
+	withSystem := slices.ContainsFunc(shown, func(h report.Hotspot) bool { return muchSystemTime(&h) && h.SelfSeconds >= 0.02*s.ComputeSeconds })
+	if withSystem {
+		heading = slices.Insert(heading, 2, "system")
+	}
 	table(p, heading, list, limit, func(h report.Hotspot) []string {
 		var line string
 		if len(h.Lines) > 0 {
@@ -56,7 +65,11 @@ func (p *page) hotspots(r *report.Report) {
 		if len(r.Ranks) > 1 {
 			last = human.Several(h.OverRanks.Min, h.OverRanks.Mean, h.OverRanks.Max)
 		}
-		return []string{h.Function, human.Seconds(h.SelfSeconds), human.Seconds(h.TotalSeconds), line, last}
+		row := []string{h.Function, human.Seconds(h.SelfSeconds), human.Seconds(h.TotalSeconds), line, last}
+		if withSystem {
+			row = slices.Insert(row, 2, human.Measured(h.SystemSeconds, func(system float64) string { return human.Percent(system / cmp.Or(h.SelfSeconds, 1)) }))
+		}
+		return row
 	})
 	if slices.ContainsFunc(shown, func(h report.Hotspot) bool { return h.MaybeMPI }) {
 		p.Line(warn, "Some of these may be MPI's own code.")
@@ -71,8 +84,8 @@ func (p *page) hotspots(r *report.Report) {
 		p.Line(normal, fmt.Sprintf("These include %s before MPI_Init and %s after MPI_Finalize.",
 			human.Seconds(s.BeforeInitSeconds), human.Seconds(s.AfterFinalizeSeconds)))
 	}
-	// Less than this may be sampling error.
-	if off := s.OffCPUSeconds; off != nil && *off > 0.05*(*off+s.ComputeSeconds) && *off > 0.05*float64(len(r.Ranks)) {
+	// Less than this may be sampling error. Where the states are known, they say more.
+	if off := s.OffCPUSeconds; r.Time == nil && off != nil && *off > 0.05*(*off+s.ComputeSeconds) && *off > 0.05*float64(len(r.Ranks)) {
 		p.Line(normal, fmt.Sprintf("Neither in MPI nor on a CPU (sleep, I/O, waiting for a core): about %s", human.Seconds(*off)))
 	}
 }
@@ -91,6 +104,9 @@ func (p *page) hotspotDetails(r *report.Report) {
 			human.Percent(h.SelfSeconds/cmp.Or(r.Sampling.ComputeSeconds, 1))))
 		if len(r.Ranks) > 1 {
 			p.Line(normal, fmt.Sprintf("  %8s  on rank %d, the most", human.Seconds(h.OverRanks.Max), h.OverRanks.MaxRank))
+		}
+		if muchSystemTime(&h) {
+			p.Line(normal, fmt.Sprintf("  %8s  in the kernel, %s of that in page faults", seconds(h.SystemSeconds), seconds(h.PageFaultSeconds)))
 		}
 		for _, c := range h.Callers {
 			p.Line(normal, fmt.Sprintf("  %8s  called from %s", human.Seconds(c.Seconds), p.Shorten(c.Function, 24)))

@@ -111,18 +111,24 @@ func valuesOf(s *analyze.Stack) [6]int64 {
 
 // merge adds a stack to the sample with the same places. A value stops at the most that pprof can hold.
 func (b *pprofBuilder) merge(s *analyze.Stack) {
+	sample := b.mergedSample(s)
+	for i, value := range valuesOf(s) {
+		sample.Value[i] += min(value, math.MaxInt64-sample.Value[i])
+	}
+}
+
+// mergedSample returns the sample with the places of a stack, and adds it if it is new.
+func (b *pprofBuilder) mergedSample(s *analyze.Stack) *pprof.Sample {
 	b.key = b.key[:0]
 	for _, place := range s.Places {
 		b.key = strconv.AppendUint(append(b.key, ' '), b.location(place).ID, 36)
 	}
-	sample, values := b.merged[string(b.key)], valuesOf(s)
+	sample := b.merged[string(b.key)]
 	if sample == nil {
 		sample = b.newSample(s)
 		b.merged[string(b.key)] = sample
 	}
-	for i, value := range values {
-		sample.Value[i] += min(value, math.MaxInt64-sample.Value[i])
-	}
+	return sample
 }
 
 // newSample adds a sample with the places of a stack, and values of 0.

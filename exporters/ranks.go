@@ -49,12 +49,18 @@ func (p *page) groups(r *report.Report) {
 	})
 }
 
-func (p *page) ranks(r *report.Report) {
+// shownRanks returns the ranks that get a line each, the one with most compute time first.
+func shownRanks(r *report.Report) []*report.Rank {
 	const extremes = 4
 	ranks := byComputeTime(r.Ranks)
 	if n := len(ranks); n > maxRankRows {
-		ranks = slices.Concat(ranks[:extremes], ranks[n/2:n/2+1], ranks[n-extremes:])
+		return slices.Concat(ranks[:extremes], ranks[n/2:n/2+1], ranks[n-extremes:])
 	}
+	return ranks
+}
+
+func (p *page) ranks(r *report.Report) {
+	ranks := shownRanks(r)
 	heading := []string{"Place", "rank", "<host", "compute", "from median", "MPI", "waiting", "memory", "<"}
 	table(p, heading, ranks, len(ranks), func(r *report.Rank) []string {
 		var unfinished string
@@ -103,16 +109,25 @@ func (p *page) threads(r *report.Report) {
 	p.moreRows(len(rows) - limit)
 }
 
+// percentOfUsefulTime returns the way to write an efficiency that rests on the ranks' useful time.
+func percentOfUsefulTime(r *report.Report) func(float64) string {
+	if r.UsefulTimeIsEstimated() {
+		return func(share float64) string { return "~" + human.Percent(share) }
+	}
+	return human.Percent
+}
+
 func (p *page) balance(r *report.Report) {
-	if len(r.Ranks) == 1 || r.Spread == nil {
+	ranksDiffer := len(r.Ranks) > 1 && r.Spread != nil
+	if e := r.Efficiency; e != nil && (ranksDiffer || e.Threads != nil) {
+		p.Gap()
+		p.threadEfficiency(r)
+	}
+	if !ranksDiffer {
 		return
 	}
 	if e := r.Efficiency; e != nil {
-		percent := human.Percent
-		if r.UsefulTimeIsEstimated() {
-			percent = func(share float64) string { return "~" + human.Percent(share) }
-		}
-		p.Gap()
+		percent := percentOfUsefulTime(r)
 		p.Line(normal, fmt.Sprintf("Parallel efficiency %s = load balance %s x communication %s",
 			percent(e.Parallel), percent(e.LoadBalance), percent(e.Communication)))
 		if e.Transfer != nil && !p.brief() {

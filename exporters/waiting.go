@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/text/human"
 	"github.com/gprof-mpi/gprof-mpi/internal/text/terminal"
@@ -39,14 +40,19 @@ func (p *page) waiting(r *report.Report) {
 	} else if slices.ContainsFunc(r.Ranks, func(r report.Rank) bool { return r.CurrentCall != nil }) {
 		short, long = "transfer or open calls", "transfer, or in calls that have not returned"
 	}
+	var shortFiles, longFiles string
+	if w.FileSeconds > 0 {
+		onFiles := estimate(w.FileSeconds, w.Estimated)
+		shortFiles, longFiles = " "+onFiles+" on files,", ", "+onFiles+" is reading and writing files,"
+	}
 	if p.brief() {
-		p.Line(normal, fmt.Sprintf("MPI time: %s waiting for other ranks, %s %s",
-			estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated), short))
+		p.Paragraph(normal, fmt.Sprintf("MPI time: %s waiting for other ranks,%s %s %s",
+			estimate(w.Seconds, w.Estimated), shortFiles, estimate(w.TransferSeconds, w.Estimated), short))
 		return
 	}
 	p.Gap()
-	text := fmt.Sprintf("Of the time in MPI, %s is waiting for other ranks and %s is %s.",
-		estimate(w.Seconds, w.Estimated), estimate(w.TransferSeconds, w.Estimated), long)
+	text := fmt.Sprintf("Of the time in MPI, %s is waiting for other ranks%s and %s is %s.",
+		estimate(w.Seconds, w.Estimated), longFiles, estimate(w.TransferSeconds, w.Estimated), long)
 	if w.Estimated {
 		text += " A ~ marks an estimate, scaled up from a sample of the calls."
 	}
@@ -69,4 +75,24 @@ func (p *page) waiting(r *report.Report) {
 		}
 	}))
 	p.moreRows(len(r.Culprits) - mostCulprits)
+	for _, c := range firstOf(r.Culprits, mostCulprits) {
+		p.extraTime(&c)
+	}
+}
+
+// extraTime divides a culprit's extra time, if much of it was not computing.
+func (p *page) extraTime(c *report.Culprit) {
+	const leastShare = 0.1
+	e := c.Extra
+	if _, idle := e.LargestIdlePart(); idle <= leastShare*e.Seconds() {
+		return
+	}
+	words := []string{"computing", "on files", "in locks", "asleep or blocked", "without a core", "not known"}
+	var parts []string
+	for i, s := range []float64{e.ComputingSeconds, e.IOSeconds, e.LockSeconds, e.OffCPUSeconds, e.NoCoreSeconds, e.UnknownSeconds} {
+		if s > leastShare*e.Seconds() {
+			parts = append(parts, estimate(s, c.Estimated)+" "+words[i])
+		}
+	}
+	p.Paragraph(normal, fmt.Sprintf("Extra time of rank %d: %s.", c.Rank, strings.Join(parts, ", ")))
 }

@@ -25,7 +25,8 @@ type Rows struct {
 type Source interface {
 	// Calls yields its calls, and then its waiting. A row is valid until the next.
 	Calls(rank int) iter.Seq[*Call]
-	// Samples yields its sampled CPU time, and then an estimate of its time off the CPU, which is in no region.
+	// Samples yields its sampled CPU time, then the time for which it was blocked,
+	// and then an estimate of the rest of its time off the CPU, which is in no region.
 	Samples(rank int) iter.Seq[Sample]
 	// Spans returns its time in each region. The waiting is 0 if it has no trace.
 	Spans(rank int) []Span
@@ -83,6 +84,10 @@ const (
 	MPI    Kind = "mpi"
 	OffCPU Kind = "off-cpu"
 	Remark Kind = "remark" // in place of frames that are not known
+	// These end a path on which a thread was blocked.
+	IO    Kind = "io"
+	Lock  Kind = "lock"
+	Sleep Kind = "sleep"
 )
 
 // Sample is the time in which a frame was the innermost.

@@ -92,7 +92,9 @@ const EndOfTrace = "[end of the trace]"
 type Part struct {
 	// Function is a function of the program's, or one of the names below.
 	Function string
-	Time     time.Duration
+	// Kind is IO, Lock or Sleep for time in such a call, and else Code.
+	Kind breakdown.Kind
+	Time time.Duration
 	// Share is Time over the gap's length, without rounding.
 	Share float64
 }

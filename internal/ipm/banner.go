@@ -35,7 +35,7 @@ func WriteBanner(w io.Writer, r *analyze.Report, s Settings) error {
 	}
 	b := &banner{j, s, bufio.NewWriter(w)}
 	b.heading()
-	b.table(func(t *task) *part { return &t.whole })
+	b.table(nil)
 	// Our own lines come last, so that IPM's stay where scripts look for them.
 	b.counts()
 	b.line("#")
@@ -62,11 +62,12 @@ func (b *banner) end() {
 }
 
 func (b *banner) heading() {
-	var wall, longest, mpi, memory, gigaflop float64
+	var wall, longest, mpi, parallel, onFiles, memory, gigaflop float64
 	for _, t := range b.tasks {
 		wall += t.whole.wall
 		longest = max(longest, t.whole.wall)
 		mpi += t.whole.mpi
+		parallel, onFiles = parallel+t.modules.parallel, onFiles+t.modules.io.seconds
 		memory, gigaflop = memory+t.gigabytes(), gigaflop+t.gigaflop()
 	}
 	b.rule("##IPMv" + layoutVersion)
@@ -75,6 +76,12 @@ func (b *banner) heading() {
 	b.line("# start     : %-26s host      : %-16s", b.Job.StartedAt.In(b.zone).Format(dateLayout), human.Plain(b.tasks[0].Node.Host.Name))
 	b.line("# stop      : %-26s wallclock : %s", b.Job.AsOf.In(b.zone).Format(dateLayout), twoDecimals(longest))
 	b.line("# mpi_tasks : %-26s %%comm     : %s", fmt.Sprintf("%d on %d nodes", b.Job.Ranks, b.Job.Nodes), twoDecimals(100*mpi/wall))
+	if b.hasOpenMP {
+		b.line("# omp_thrds : %-26d %%omp      : %s", b.threads, twoDecimals(100*parallel/wall))
+	}
+	if b.hasIO {
+		b.line("# files     : %-26s %%i/o      : %s", "", twoDecimals(100*onFiles/wall))
+	}
 	b.line("# mem [GB]  : %-26s gflop/sec : %s", twoDecimals(memory), twoDecimals(gigaflop/longest))
 	b.line("#")
 }
@@ -104,14 +111,36 @@ func (b *banner) integers(label string, values []uint64) {
 	b.line("# %-9s :    %10d   %10d   %10d   %10d", label, total, mean, least, most)
 }
 
-// table describes a part of each rank. A rank that was never in it spent no time there.
-func (b *banner) table(of func(*task) *part) {
-	var walls, mpis, shares, memories []float64
+// shares writes the ranks' times as percentages of their wall times.
+func (b *banner) shares(label string, seconds, walls []float64) {
+	var shares []float64
+	for i, wall := range walls {
+		if wall > 0 {
+			shares = append(shares, 100*seconds[i]/wall)
+		}
+	}
+	if shares == nil {
+		shares = []float64{unknown}
+	}
+	_, mean, least, most := spread(shares)
+	b.line("#   %-8s:    %10s   %10s   %10s   %10s ", label, "", twoDecimals(mean), twoDecimals(least), twoDecimals(most))
+}
+
+// table describes each rank's time in a region, or with nil in the whole run. A rank that was never in it spent no time there.
+func (b *banner) table(r *region) {
+	var walls, mpis, memories []float64
 	var calls []uint64
 	times, counts := map[string]float64{}, map[string]uint64{}
 	for _, t := range b.tasks {
 		b.loadRows(t)
-		p, all := cmp.Or(of(t), &part{}), uint64(0)
+		p, all := cmp.Or(t.parts[r], &part{}), uint64(0)
+		if r == nil {
+			p = &t.whole
+			for name, sum := range t.modules.functions {
+				times[name] += sum.seconds
+				counts[name] += sum.calls
+			}
+		}
 		for _, row := range p.rows {
 			all += row.Calls
 			if b.Banner == Full {
@@ -124,25 +153,41 @@ func (b *banner) table(of func(*task) *part) {
 		mpis = append(mpis, p.mpi)
 		calls = append(calls, all)
 		memories = append(memories, t.gigabytes())
-		if p.wall > 0 {
-			shares = append(shares, 100*p.mpi/p.wall)
-		}
 	}
-	if shares == nil {
-		shares = []float64{unknown}
-	}
-	_, mean, least, most := spread(shares)
+	withOpenMP, withIO := r == nil && b.hasOpenMP, r == nil && b.hasIO
+	parallel := perTask(b.job, func(t *task) float64 { return t.modules.parallel })
+	onFiles := perTask(b.job, func(t *task) float64 { return t.modules.io.seconds })
 	b.line("# %-10s:    %10s   %10s   %10s   %10s", "", "[total]", "<avg>", "min", "max")
 	b.figures("wallclock", walls)
 	b.figures("MPI", mpis)
+	if withOpenMP {
+		b.figures("OMP", parallel)
+		b.figures("OMP idle", perTask(b.job, func(t *task) float64 { return t.modules.idle / float64(b.threads) }))
+	}
+	if withIO {
+		b.figures("I/O", onFiles)
+	}
 	b.line("# %%wall     :")
-	b.line("#   MPI     :    %10s   %10s   %10s   %10s ", "", twoDecimals(mean), twoDecimals(least), twoDecimals(most))
+	b.shares("MPI", mpis, walls)
+	if withOpenMP {
+		b.shares("OMP", parallel, walls)
+	}
+	if withIO {
+		b.shares("I/O", onFiles, walls)
+	}
 	b.line("# #calls    :")
 	b.integers("  MPI", calls)
-	b.figures("mem [GB]", memories)
-	if b.Banner != Full {
-		return
+	if withIO {
+		b.integers("  I/O", perTask(b.job, func(t *task) uint64 { return t.modules.io.calls }))
+		b.figures("I/O [GB]", perTask(b.job, func(t *task) float64 { return float64(t.modules.ioBytes) / (1 << 30) }))
 	}
+	b.figures("mem [GB]", memories)
+	if b.Banner == Full {
+		b.functions(times, counts, walls)
+	}
+}
+
+func (b *banner) functions(times map[string]float64, counts map[string]uint64, walls []float64) {
 	wall, _, _, _ := spread(walls)
 	if b.Unseen != nil { // a function's unseen calls are missing from its share
 		wall = unknown
@@ -183,7 +228,7 @@ func (b *banner) region(r *region) {
 		}
 		b.line("# nesting   :'ipm_main'%s  ", path)
 	}
-	b.table(func(t *task) *part { return t.parts[r] })
+	b.table(r)
 	b.end()
 	if b.nested {
 		for _, child := range r.children {

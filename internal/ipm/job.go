@@ -27,6 +27,9 @@ type job struct {
 	// regions are the outermost, and the first is the time outside all others.
 	regions []*region
 	events  []event
+	// hasIO and hasOpenMP say which of IPM's further modules are shown. threads is the size of the largest team.
+	hasIO, hasOpenMP bool
+	threads          int
 
 	// Only one task has its rows at a time.
 	tables profile.Reader
@@ -43,9 +46,10 @@ type region struct {
 // task is one rank.
 type task struct {
 	*profile.Process
-	counts map[string]uint64
-	whole  part
-	parts  map[*region]*part
+	counts  map[string]uint64
+	modules modules
+	whole   part
+	parts   map[*region]*part
 	// within holds the innermost region of each of its states. It is nil if there is only one part.
 	within []*region
 }
@@ -72,6 +76,7 @@ func jobOf(r *analyze.Report) (*job, error) {
 		return nil, errors.New("no rank got past MPI_Init, so there are no times for IPM's layouts; see the text report")
 	}
 	j.events = eventsOf(j.tasks)
+	j.addModules()
 	return j, nil
 }
 

@@ -141,9 +141,13 @@ func (l *xmlLog) task(t *task) {
 	l.line(`<job nhosts="%d" ntasks="%d" start="%d" final="%d" cookie="nocookie" code="unknown" >unknown</job>`,
 		l.Job.Nodes, l.Job.Ranks, l.Job.StartedAt.Unix(), l.Job.AsOf.Unix())
 	l.line(`<host mach_name="%s" mach_info="%[1]s_Linux" >%s</host>`, safeName(unameOf.Replace(host.Architecture)), safeName(host.Name))
-	l.line(`<perf wtime="%.5e" utime="%.5e" stime="%.5e" mtime="%.5e" gflop="%.5e" gbyte="%.5e" ></perf>`,
-		wall, user, system, mpi, t.gigaflop(), t.gigabytes())
-	l.modules(mpi)
+	threads := ""
+	if l.hasOpenMP {
+		threads = fmt.Sprintf(` omp_num_threads="%d"`, t.modules.threads)
+	}
+	l.line(`<perf wtime="%.5e" utime="%.5e" stime="%.5e" mtime="%.5e" gflop="%.5e" gbyte="%.5e"%s ></perf>`,
+		wall, user, system, mpi, t.gigaflop(), t.gigabytes(), threads)
+	l.modules(t, mpi, true)
 	l.line(`<switch bytes_tx="NaN" bytes_rx="NaN" ></switch>`)
 	l.line(`<cmdline realpath="%s" md5sum="unknown" >%s</cmdline>`, safePath(program), escape(human.Command(t.Command...)))
 	var present []*region
@@ -166,9 +170,19 @@ func (l *xmlLog) task(t *task) {
 	l.line(`</task>`)
 }
 
-func (l *xmlLog) modules(mpi float64) {
-	l.line(`<modules nmod="1">`)
-	l.line(`<module name="MPI" time="%.5e" ></module>`, mpi)
+// modules writes I/O and OpenMP only for the whole run.
+func (l *xmlLog) modules(t *task, mpi float64, whole bool) {
+	list := []string{fmt.Sprintf(`name="MPI" time="%.5e"`, mpi)}
+	if whole && l.hasIO {
+		list = append(list, fmt.Sprintf(`name="POSIXIO" time="%.5e"`, t.modules.io.seconds))
+	}
+	if m := t.modules; whole && l.hasOpenMP {
+		list = append(list, fmt.Sprintf(`name="OMPTRACEPOINTS" time="%.5e" idletime="%.5e" maxthreads="%d"`, m.parallel, m.idle, m.threads))
+	}
+	l.line(`<modules nmod="%d">`, len(list))
+	for _, attributes := range list {
+		l.line(`<module %s ></module>`, attributes)
+	}
 	l.line(`</modules>`)
 }
 
@@ -191,7 +205,7 @@ func (l *xmlLog) region(t *task, r *region) {
 	}
 	l.line(`<region%slabel="%s" nexits="%d" wtime="%.5e" utime="%.5e" stime="%.5e" mtime="%.5e" id="%d" gflop="%.5e" name="%s" >`,
 		before, l.labels[r], p.entries, wall, user, system, mpi, l.ids[r], gigaflop, escape(r.name))
-	l.modules(mpi)
+	l.modules(t, mpi, whole)
 	if r == l.counted {
 		l.counts(t)
 	}

@@ -38,6 +38,8 @@ interface Source extends View<Context> {
   /** Its tab in a comparison. */
   drawChanges?: (data: DiffData) => Child;
   timelineStrip?: (data: Data) => Strip | undefined;
+  /** A panel of its own on the overview. */
+  overviewPanel?: (context: Context) => Child;
   /** What its frames stand for in a flame graph. */
   frameLegend?: string;
   /** A link to its tab, for a finding that is about it. */

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/blocked"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
@@ -34,7 +36,7 @@ func (p *piece) Work(list []trace.Part, c *trace.Call) ([]trace.Part, bool) {
 		list[start].Time += left
 	}
 	if off.Time > 0 {
-		list = append(list, trace.Part{Function: p.nameOf(off.Path), Time: off.Time, Share: float64(off.Time) / float64(length)})
+		list = append(list, trace.Part{Function: p.nameOf(off.Path), Kind: p.kindOf(off.Path), Time: off.Time, Share: float64(off.Time) / float64(length)})
 		slices.SortFunc(list[start:], largestFirst)
 	}
 	own := len(p.samplesIn(int(p.Graph.Calls[id].Line), c.Gap))
@@ -43,24 +45,36 @@ func (p *piece) Work(list []trace.Part, c *trace.Call) ([]trace.Part, bool) {
 
 // functionsOf adds up a mix by its innermost functions, largest first. The parts have only shares.
 func (s *section) functionsOf(mix int32) (parts []trace.Part) {
-	shares := map[string]float64{}
+	shares, kinds := map[string]float64{}, map[string]breakdown.Kind{}
 	for path, share := range s.work.Shares(mix) {
-		shares[s.nameOf(path)] += share
+		name := s.nameOf(path)
+		shares[name] += share
+		kinds[name] = s.kindOf(path)
 	}
 	for name, share := range shares {
-		parts = append(parts, trace.Part{Function: name, Share: share})
+		parts = append(parts, trace.Part{Function: name, Kind: kinds[name], Share: share})
 	}
 	slices.SortFunc(parts, largestFirst)
 	if len(parts) <= mostFunctions+1 {
 		return parts
 	}
-	others := trace.Part{Function: trace.OtherFunctions}
+	others := trace.Part{Function: trace.OtherFunctions, Kind: breakdown.Code}
 	for _, part := range parts[mostFunctions:] {
 		others.Share += part.Share
 	}
 	parts = append(parts[:mostFunctions], others)
 	slices.SortFunc(parts, largestFirst)
 	return parts
+}
+
+func (s *section) kindOf(path work.PathID) breakdown.Kind {
+	switch path {
+	case work.Unknown, work.NoCore:
+		return breakdown.Code
+	case work.Asleep:
+		return breakdown.Sleep
+	}
+	return blocked.KindOf(s.work.Paths[path].State)
 }
 
 func (s *section) nameOf(path work.PathID) string {

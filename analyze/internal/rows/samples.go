@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/blocked"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/states"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
@@ -74,8 +76,29 @@ func (b *rowSource) Samples(rank int) iter.Seq[breakdown.Sample] {
 				return
 			}
 		}
-		if off := b.report.Ranks[rank].OffCPUSeconds; off != nil && *off > 0 {
-			yield(breakdown.Sample{Thread: profile.None, Frame: b.frame(profile.None, frames.OffCPU, breakdown.OffCPU), Line: profile.None, Seconds: *off})
+		pieces, explained := blocked.Pieces(p, p != b.scope.View.Original[p.Rank], &b.tables)
+		for _, piece := range pieces {
+			if piece.Time > 0 && !yield(b.blockedRow(p.Node, piece, scopes)) {
+				return
+			}
+		}
+		if off := b.report.Ranks[rank].OffCPUSeconds; off != nil && *off > explained.Seconds() {
+			frame := b.frame(profile.None, frames.OffCPU, breakdown.OffCPU)
+			yield(breakdown.Sample{Thread: profile.None, Frame: frame, Line: profile.None, Seconds: *off - explained.Seconds()})
 		}
 	}
+}
+
+// blockedRow ends the piece's path in a frame of its own, so that the self time of every function stays its CPU time.
+func (b *rowSource) blockedRow(node *profile.Node, piece states.Piece, scopes []int) breakdown.Sample {
+	caller := int(b.stack(node, piece.Stack).frame)
+	if piece.Name != "" {
+		caller = b.frame(caller, piece.Name, breakdown.Remark)
+	}
+	frame := b.frame(caller, blocked.NameOf(piece.State), blocked.KindOf(piece.State))
+	row := breakdown.Sample{Thread: piece.Thread, Frame: frame, Line: profile.None, Seconds: piece.Time.Seconds()}
+	if piece.Region >= 0 {
+		row.Scope = scopes[piece.Region]
+	}
+	return row
 }

@@ -41,9 +41,9 @@ func topics() []topic {
 		{explain: findSharedCore, tier: coresTier},
 		{explain: findWork, tier: workTier, compare: compareFunctions},
 		gpuTopic,
+		statesTopic,
 		{explain: findHotspots, tier: workTier, compare: compareHotspots},
 		{explain: findSleep, tier: workTier},
-		{explain: findFaults, tier: workTier},
 		{explain: findImbalance, tier: imbalanceTier},
 		{explain: findVariables, tier: variablesTier},
 		{explain: findSlowCalls, tier: symptomTier},
@@ -219,7 +219,11 @@ func mostOn(s *side, figure func(*report.Rank) *float64) (most *float64) {
 	return most
 }
 
+// findSleep is for runs whose states cannot say more.
 func findSleep(c *Comparison, a, b *side) []Cause {
+	if statesExplain(c, a, b) {
+		return nil
+	}
 	asleep := func(r *report.Rank) *float64 {
 		if r.OffCPUSeconds == nil {
 			return nil

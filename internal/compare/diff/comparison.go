@@ -39,6 +39,8 @@ type Comparison struct {
 	Functions       []Function `json:"functions"`
 	Hotspots        []Hotspot  `json:"hotspots" jsonschema:"nullable"`
 	GPU             []GPUWork  `json:"gpu,omitempty"`
+	States          *States    `json:"states,omitempty"` // absent if both are results of an earlier release
+	Files           []File     `json:"files,omitempty"`
 	Threads         []Threads  `json:"threads"`
 	Setup           []Setting  `json:"setup"`
 }
@@ -82,6 +84,7 @@ type Efficiency struct {
 	Parallel      Pair `json:"parallel"`
 	LoadBalance   Pair `json:"load_balance"`
 	Communication Pair `json:"communication"`
+	Threads       Pair `json:"threads"`
 }
 
 // Scaling relates the wall times of two rank counts.

@@ -158,12 +158,15 @@ func notesOn(c *Comparison, a, b *side, o Options) (notes []report.Note) {
 		if !s.sampled() {
 			add("unsampled", "%s was not sampled throughout, so hotspots are not tested.", s.label)
 		}
+		if s.Time == nil && c.States != nil {
+			add("no-states", "%s is a result of an earlier release, so it has no states, parallel regions or files.", s.label)
+		}
 		if len(s.OtherJobs) > 0 {
 			add("other-jobs", "%s is job %d of %d in its result; choose another with --job.", s.label, s.Job.Number, len(s.OtherJobs)+1)
 		}
 	}
 	if c.Region != "" {
-		add("region", "Only the region %s is compared, but threads and disturbances are those of the whole run.", c.Region)
+		add("region", "Only the region %s is compared, but threads, states, files and disturbances are those of the whole run.", c.Region)
 	}
 	program := func(s *side) []string { return s.Job.Command[:min(len(s.Job.Command), 1)] }
 	if !slices.Equal(program(a), program(b)) {

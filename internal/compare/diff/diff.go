@@ -124,14 +124,14 @@ func Compare(runsA, runsB []Run, o Options) (*Comparison, error) {
 func (c *Comparison) allEndedWell() bool { return c.A.Problem == "" && c.B.Problem == "" }
 
 func compareEfficiency(a, b *side) Efficiency {
-	parts := func(s *side) [3]*float64 {
+	parts := func(s *side) [4]*float64 {
 		if s.Efficiency == nil || s.unseen != nil {
-			return [3]*float64{}
+			return [4]*float64{}
 		}
-		return [3]*float64{&s.Efficiency.Parallel, &s.Efficiency.LoadBalance, &s.Efficiency.Communication}
+		return [4]*float64{&s.Efficiency.Parallel, &s.Efficiency.LoadBalance, &s.Efficiency.Communication, s.Efficiency.Threads}
 	}
 	x, y := parts(a), parts(b)
-	return Efficiency{pairOf(x[0], y[0]), pairOf(x[1], y[1]), pairOf(x[2], y[2])}
+	return Efficiency{pairOf(x[0], y[0]), pairOf(x[1], y[1]), pairOf(x[2], y[2]), pairOf(x[3], y[3])}
 }
 
 func pairOf(a, b *float64) Pair {

@@ -36,6 +36,8 @@ func Write(w io.Writer, c *diff.Comparison, color bool, columns int) error {
 	p.functions(c.Functions)
 	p.gpu(c.GPU)
 	p.hotspots(c.Hotspots)
+	p.states(c)
+	p.files(c)
 	p.threads(c.Threads)
 	p.sizes(c.Functions)
 	p.Gap()
@@ -81,6 +83,7 @@ func (p *page) overview(c *diff.Comparison) {
 	add("Parallel efficiency", c.Efficiency.Parallel, human.Percent)
 	add("  load balance", c.Efficiency.LoadBalance, human.Percent)
 	add("  communication", c.Efficiency.Communication, human.Percent)
+	add("Thread efficiency", c.Efficiency.Threads, human.Percent)
 	p.Table([]string{"<", "A", "B", "B/A ", "noise"}, rows)
 	if s := c.Scaling; s != nil {
 		p.Paragraph(terminal.Normal, fmt.Sprintf("Speed-up %.2fx. Scaling efficiency is %s for the same work in all (strong), "+

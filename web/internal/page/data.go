@@ -18,7 +18,9 @@ import (
 
 // Sources has a field for each source of data that a job may lack. Each is a source, in a file of its own.
 type Sources struct {
-	GPU GPU `json:"gpu,omitzero"`
+	GPU    GPU    `json:"gpu,omitzero"`
+	States States `json:"states,omitzero"`
+	Files  Files  `json:"files,omitzero"`
 }
 
 // A source fills itself in, or stays zero if the job lacks it.
@@ -127,7 +129,7 @@ func (g *gatherer) addSummary() {
 	const maxKernels, longestNameInText = 200, 80
 	s := g.report.Report
 	s.Ranks, s.Regions, s.Groups, s.Hotspots = nil, nil, nil, nil
-	s.MPI = report.MPI{}
+	s.MPI, s.Waits, s.OpenMP, s.IO = report.MPI{}, nil, nil, nil
 	s.Conclusion, s.Findings = human.ShortenNames(s.Conclusion, longestNameInText), slices.Clone(s.Findings)
 	for i := range s.Findings {
 		f := &s.Findings[i]

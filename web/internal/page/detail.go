@@ -29,12 +29,14 @@ type Detail struct {
 	// CriticalEstimated is that of the piece. It holds for the Steps too.
 	CriticalEstimated bool `json:"critical_estimated"`
 
-	Sites       []breakdown.Site `json:"sites"`
-	Kinds       []string         `json:"kinds"`
-	Functions   []string         `json:"functions"`
-	Works       []gapWork        `json:"works"`
-	Tree        Tree             `json:"tree"`
-	SourceLines []line           `json:"source_lines"`
+	Sites     []breakdown.Site `json:"sites"`
+	Kinds     []string         `json:"kinds"`
+	Functions []string         `json:"functions"`
+	// FunctionKinds has an entry for each of the Functions.
+	FunctionKinds []breakdown.Kind `json:"function_kinds"`
+	Works         []gapWork        `json:"works"`
+	Tree          Tree             `json:"tree"`
+	SourceLines   []line           `json:"source_lines"`
 
 	// Steps is given by a server for ranks whose calls are too many.
 	Steps *Steps `json:"steps"`
@@ -150,6 +152,9 @@ func (w *detailWriter) workOf(c *trace.Call) (index int, isInferred bool) {
 		if percent > 0 && n < len(key) {
 			key[n], key[n+1] = int32(indexIn(&w.Functions, w.functionIndex, part.Function, func() string { return part.Function })), percent
 			n += 2
+			if len(w.FunctionKinds) < len(w.Functions) {
+				w.FunctionKinds = append(w.FunctionKinds, part.Kind)
+			}
 		}
 	}
 	index = indexIn(&w.Works, w.workIndex, key, func() gapWork {

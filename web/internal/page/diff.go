@@ -32,6 +32,12 @@ func GatherDiff(c *diff.Comparison, sides [2]*analyze.Report) (*DiffData, error)
 	}}
 	d.Comparison.Threads = c.Threads[:min(len(c.Threads), maxRows)]
 	d.Comparison.Hotspots = c.Hotspots[:min(len(c.Hotspots), maxRows)]
+	d.Comparison.Files = firstListed(d.LeftOut, "files", c.Files)
+	if c.States != nil {
+		d.Comparison.States = new(*c.States)
+		d.Comparison.States.Regions = firstListed(d.LeftOut, "parallel regions", c.States.Regions)
+		d.Comparison.States.Waits = firstListed(d.LeftOut, "call paths", c.States.Waits)
+	}
 
 	// The sides are joined before any frame is left out, so that none seems to be in one of them only.
 	joined, selfOfSide := newTree(), [2]map[int]float64{{}, {}}

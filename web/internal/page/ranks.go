@@ -10,6 +10,7 @@ type rankRow struct {
 	Place                         *int // which a rank has once it is through MPI_Init
 	Compute, MPI, Waiting, Caused *float64
 	Transfer                      *float64 // is given because a difference of rounded numbers would lose it
+	File                          float64  // is the MPI time that is neither waiting nor transfer
 	Polling                       float64  // is the waiting between polls, a part of Compute
 	Memory                        *uint64
 }
@@ -26,7 +27,7 @@ func (g *gatherer) addRanks() {
 		row := rankRow{Rank: r.Rank, Host: hosts[r.Host], Place: r.Place, Compute: r.ComputeSeconds, MPI: r.MPISeconds, Memory: r.PeakMemoryBytes}
 		if w := r.Waiting; w != nil {
 			row.Waiting, row.Transfer, row.Caused = &w.Seconds, &w.TransferSeconds, &w.CausedSeconds
-			row.Polling = w.BetweenPollsSeconds
+			row.File, row.Polling = w.FileSeconds, w.BetweenPollsSeconds
 		}
 		g.Ranks = append(g.Ranks, row)
 		for event, count := range r.Counters {
@@ -51,7 +52,7 @@ func (d *Data) ShortenRanks() {
 	for i := range d.Ranks {
 		r := &d.Ranks[i]
 		r.Compute, r.MPI, r.Waiting, r.Caused, r.Transfer = short(r.Compute), short(r.MPI), short(r.Waiting), short(r.Caused), short(r.Transfer)
-		r.Polling = *short(&r.Polling)
+		r.File, r.Polling = *short(&r.File), *short(&r.Polling)
 		if r.Memory != nil {
 			r.Memory = new(uint64(*short(new(float64(*r.Memory)))))
 		}

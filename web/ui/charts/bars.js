@@ -4,7 +4,10 @@ import { seconds } from "../model/format.js";
 import { PARTS } from "../model/times.js";
 
 /** @type {Record<Part, string>} */
-export const PART_NAMES = { compute: "Compute", waiting: "Waiting", transfer: "Transfer", mpi: "MPI, not split" };
+export const PART_NAMES = { compute: "Compute", waiting: "Waiting", transfer: "Transfer", file: "MPI-IO", mpi: "MPI, not split" };
+
+/** The kinds of frame in which a thread is blocked. Each has a colour of its own name. */
+export const BLOCKED = /** @type {const} */ ([["io", "On files"], ["lock", "In locks"], ["sleep", "Asleep"]]);
 
 /**
  * Waiting that is scaled up from a sample makes an estimate of the transfer too.
@@ -12,7 +15,7 @@ export const PART_NAMES = { compute: "Compute", waiting: "Waiting", transfer: "T
  * @param {Part} part
  */
 export function isEstimate(data, part) {
-  return (part === "waiting" || part === "transfer") && Boolean(data.report.waiting?.estimated);
+  return (part === "waiting" || part === "transfer" || part === "file") && Boolean(data.report.waiting?.estimated);
 }
 
 /**
@@ -21,7 +24,7 @@ export function isEstimate(data, part) {
  * @param {boolean} estimated
  * @param {string} [title]
  */
-function segment(share, colour, estimated, title) {
+export function segment(share, colour, estimated, title) {
   return share > 0 && h("i", { class: `${colour}${estimated ? " striped" : ""}`, title, style: { width: `${Math.min(100 * share, 100)}%` } });
 }
 

@@ -4,8 +4,8 @@ import { hideTip, showTip } from "../core/tooltip.js";
 import { link, navigate, param, replaceURL } from "../core/url.js";
 import { figure, remark, switcher, toolbar } from "../core/widgets.js";
 import { percent, seconds, signedSeconds, unqualified } from "../model/format.js";
-import { framesUnder, shapeOf } from "../model/stacks.js";
-import { colourOf, legend } from "./bars.js";
+import { framesUnder, isOffCPU, shapeOf } from "../model/stacks.js";
+import { BLOCKED, colourOf, legend } from "./bars.js";
 import { chart } from "./chart.js";
 
 const ROOT = -1;
@@ -54,7 +54,7 @@ function layOut(tree, sizeOf, zoom, least) {
  */
 function shadeOf({ tree, own, base }, frame) {
   const kind = frame === ROOT ? "" : tree.kinds[tree.function[frame]];
-  const striped = kind === "off-cpu" ? " striped" : "";
+  const striped = isOffCPU(kind) ? " striped" : "";
   if (!base) return `${colourOf(kind)} shade-${frame !== ROOT && own.self[frame] > own.total[frame] / 2 ? 2 : 1}${striped}`;
   const [before, after] = [totalOf(base, frame), totalOf(own, frame)];
   const factor = Math.max(before, after) / Math.min(before, after);
@@ -71,6 +71,7 @@ function legendOf({ tree, own, base, names }, sources) {
     return legend([["compute shade-2", "Code that mostly works itself"], ["compute shade-1", "Code that mostly calls"],
       any("mpi") && ["mpi shade-2", "MPI, waiting and transfer together"],
       ...sources.map(({ id, frameLegend = id }) => any(id) && /** @type {[string, string]} */ ([`${id} shade-2`, frameLegend])),
+      ...BLOCKED.map(([kind, name]) => any(kind) && /** @type {[string, string, boolean]} */ ([`${kind} shade-2`, name, true])),
       any("off-cpu") && ["neutral shade-2", "Off the CPU", true]]);
   }
   return legend([["less shade-3", "under ⅓"], ["less shade-2", "under ⅔"], ["less shade-1", "less"], ["neutral shade-1", "within 10%"],
@@ -85,7 +86,7 @@ function legendOf({ tree, own, base, names }, sources) {
  */
 function holdsOffCPU(tree, sides, counts) {
   return shapeOf(tree).callees[0].some((frame) =>
-    tree.kinds[tree.function[frame]] === "off-cpu" && counts(frame) && sides.some((side) => side.self[frame] > 0));
+    isOffCPU(tree.kinds[tree.function[frame]]) && counts(frame) && sides.some((side) => side.self[frame] > 0));
 }
 
 /**

@@ -64,5 +64,6 @@ export function sumCalls(data, choice, keyOf) {
  */
 export function partsOf({ seconds, waiting }, known) {
   const waited = Math.min(waiting, seconds);
-  return known ? { compute: 0, waiting: waited, transfer: seconds - waited, mpi: 0 } : { compute: 0, waiting: 0, transfer: 0, mpi: seconds };
+  const none = { compute: 0, waiting: 0, transfer: 0, file: 0, mpi: 0 };
+  return known ? { ...none, waiting: waited, transfer: seconds - waited } : { ...none, mpi: seconds };
 }

@@ -50,6 +50,8 @@ declare namespace diff {
     functions: Array<diff.Function>;
     hotspots: Array<diff.Hotspot>;
     gpu?: Array<diff.GPUWork>;
+    states?: diff.States;
+    files?: Array<diff.File>;
     threads: Array<diff.Threads>;
     setup: Array<diff.Setting>;
   }
@@ -60,6 +62,16 @@ declare namespace diff {
     parallel: diff.Pair;
     load_balance: diff.Pair;
     communication: diff.Pair;
+    threads: diff.Pair;
+  }
+}
+
+declare namespace diff {
+  interface File {
+    path: string;
+    calls: diff.Pair;
+    bytes: diff.Pair;
+    seconds: diff.Pair;
   }
 }
 
@@ -112,6 +124,16 @@ declare namespace diff {
 }
 
 declare namespace diff {
+  interface ParallelRegion {
+    place: string;
+    calls: diff.Pair;
+    seconds: diff.Pair;
+    imbalance_seconds: diff.Pair;
+    overhead_seconds: diff.Pair;
+  }
+}
+
+declare namespace diff {
   interface Scaling {
     speedup: number;
     strong_efficiency: number;
@@ -154,6 +176,24 @@ declare namespace diff {
 }
 
 declare namespace diff {
+  interface StateTime {
+    state: string;
+    label: string;
+    seconds: diff.Pair;
+    estimated: boolean;
+  }
+}
+
+declare namespace diff {
+  interface States {
+    time: Array<diff.StateTime>;
+    serial_seconds: diff.Pair;
+    regions: Array<diff.ParallelRegion>;
+    waits: Array<diff.Wait>;
+  }
+}
+
+declare namespace diff {
   interface Threads {
     rank: number;
     role: string;
@@ -176,6 +216,16 @@ declare namespace diff {
     migrations: number | null;
     minor_faults: number | null;
     major_faults: number | null;
+  }
+}
+
+declare namespace diff {
+  interface Wait {
+    state: string;
+    name: string;
+    caller?: string;
+    contended?: boolean;
+    seconds: diff.Pair;
   }
 }
 
@@ -216,6 +266,8 @@ declare namespace page {
     comm_calls: Pooled<page.commCallRow>;
     traffic: Pooled<page.trafficRow>;
     gpu?: page.GPU;
+    states?: page.States;
+    files?: page.Files;
     left_out: Record<string, number>;
   }
 }
@@ -236,6 +288,7 @@ declare namespace page {
     sites: Array<breakdown.Site>;
     kinds: Array<string>;
     functions: Array<string>;
+    function_kinds: Array<string>;
     works: Array<Array<number>>;
     tree: page.Tree;
     source_lines: Array<page.line>;
@@ -252,6 +305,13 @@ declare namespace page {
     recorded: Array<number>;
     counted: Array<Array<string>>;
     left_out: Record<string, number>;
+  }
+}
+
+declare namespace page {
+  interface Files {
+    all: report.FileUse;
+    list: Array<page.fileRow>;
   }
 }
 
@@ -284,6 +344,17 @@ declare namespace page {
     tree: page.Tree;
     lines: Array<page.line>;
     samples: Pooled<page.sampleRow>;
+  }
+}
+
+declare namespace page {
+  interface States {
+    keys: Array<string>;
+    labels: Array<string>;
+    time: Pooled<page.stateRow>;
+    teams: Pooled<page.teamRow>;
+    openmp: report.OpenMP | null;
+    waits: Array<page.waitRow>;
   }
 }
 
@@ -334,6 +405,29 @@ declare namespace page {
     calls: number;
     seconds: number;
     waiting: number;
+  }
+}
+
+declare namespace page {
+  interface fileRow {
+    path: string;
+    ranks: Array<number>;
+    mpi_io: boolean;
+    opens: number;
+    reads: number;
+    writes: number;
+    syncs: number;
+    bytes_read: number;
+    bytes_written: number;
+    seconds: number;
+    read_seconds: number;
+    write_seconds: number;
+    sync_seconds: number;
+    open_seconds: number;
+    formatting_seconds: number;
+    sizes: Array<report.FileSize>;
+    by_rank: Array<report.FileOfRank>;
+    rank_list: string;
   }
 }
 
@@ -423,6 +517,7 @@ declare namespace page {
     waiting: number | null;
     caused: number | null;
     transfer: number | null;
+    file: number;
     polling: number;
     memory: number | null;
   }
@@ -489,6 +584,15 @@ declare namespace page {
 }
 
 declare namespace page {
+  interface stateRow {
+    bin: number;
+    thread: number;
+    state: number;
+    seconds: number;
+  }
+}
+
+declare namespace page {
   interface stepRow {
     bin: number;
     thread: number;
@@ -505,6 +609,16 @@ declare namespace page {
   interface stretchRow {
     skip: number;
     length: number;
+  }
+}
+
+declare namespace page {
+  interface teamRow {
+    bin: number;
+    parallel: number;
+    imbalance: number;
+    overhead: number;
+    serial: number;
   }
 }
 
@@ -569,6 +683,22 @@ declare namespace page {
     site: number;
     messages: number;
     bytes: number;
+  }
+}
+
+declare namespace page {
+  interface waitRow {
+    state: string;
+    name: string;
+    caller: string | null;
+    file: string | null;
+    line: number | null;
+    through?: string;
+    path?: Array<string>;
+    seconds: number;
+    contended?: boolean;
+    ranks: Array<number>;
+    rank_list: string;
   }
 }
 

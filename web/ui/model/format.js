@@ -106,7 +106,18 @@ export function shorten(name, n) {
  * @param {string} kind
  */
 export function titleCase(kind) {
-  return (kind.charAt(0).toUpperCase() + kind.slice(1)).replaceAll("-", " ").replace(/\b(mpi|cpu|gpu)\b/gi, (word) => word.toUpperCase());
+  return (kind.charAt(0).toUpperCase() + kind.slice(1)).replaceAll("-", " ").replace(/\b(mpi|cpu|gpu)\b/gi, (word) => word.toUpperCase())
+    .replace(/\bio\b/i, "I/O");
+}
+
+/**
+ * Writes "relax (app.c:9)", or as much of that as is known.
+ * @param {string} name
+ * @param {string | null} file
+ * @param {Maybe} line
+ */
+export function placeOf(name, file, line) {
+  return file && line !== null ? `${name} (${file.replace(/^.*\//, "")}:${line})` : name;
 }
 
 /** @param {number} thread */

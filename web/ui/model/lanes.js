@@ -2,8 +2,10 @@
 import { getOrCreate, largest } from "./numbers.js";
 import { poolsOf } from "./pools.js";
 import { within } from "./stretches.js";
-import { PARTS } from "./times.js";
 import { FLAGS, callAfter } from "./trace.js";
+
+/** Over time, MPI-IO is not told from transfer. */
+const TIMELINE_PARTS = /** @type {const} */ (["compute", "waiting", "transfer", "mpi"]);
 
 /** Up to so many ranks or threads have a lane each. More ranks share up to MOST_GROUPS. */
 const MOST_LANES = 64;
@@ -123,7 +125,7 @@ export function coarseCells({ data, choice }, { list }, strip) {
   });
   rows.bin.forEach((bin, row) => weights.get(bin)?.forEach((weight, cells) => {
     const step = rows.step[row];
-    for (const part of PARTS) {
+    for (const part of TIMELINE_PARTS) {
       cells[part][step] += weight * rows[part][row];
       cells.known[step] += weight * rows[part][row];
     }

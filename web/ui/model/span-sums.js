@@ -89,7 +89,7 @@ export function contextOfSpan({ data, choice, rest }, sums) {
   });
   const { compute, waiting, transfer, polling } = sums.ranks;
   const ranks = {
-    ...data.ranks, place: column((_, index) => data.ranks.place[index]), caused: column(() => null),
+    ...data.ranks, place: column((_, index) => data.ranks.place[index]), caused: column(() => null), file: data.ranks.rank.map(() => 0),
     compute: column((row) => compute[row]), mpi: column((row) => waiting[row] + transfer[row]),
     waiting: column((row) => waiting[row]), transfer: column((row) => transfer[row]), polling: column((row) => polling[row]).map(Number),
   };

@@ -3,6 +3,14 @@ import { poolsOf } from "./pools.js";
 import { nameRanks } from "./rank-list.js";
 
 /**
+ * Says whether a kind of frame stands for time off the CPU, which is an estimate.
+ * @param {string} kind
+ */
+export function isOffCPU(kind) {
+  return ["off-cpu", "io", "lock", "sleep"].includes(kind);
+}
+
+/**
  * @param {page.Tree} tree
  * @param {Float64Array} self
  * @returns {Weights}

@@ -2,7 +2,7 @@
 import { largest, sum } from "./numbers.js";
 
 /** @type {Part[]} */
-export const PARTS = ["compute", "waiting", "transfer", "mpi"];
+export const PARTS = ["compute", "waiting", "transfer", "file", "mpi"];
 
 /**
  * Returns the chosen ranks' times, within the chosen region.
@@ -28,6 +28,7 @@ export function rankTimes(data, choice) {
     const waiting = Math.min(from.waiting[row] ?? 0, inMPI);
     times.push({
       index, rank, compute, waiting, transfer: traced ? from.transfer[row] ?? 0 : 0, mpi: traced ? 0 : inMPI,
+      file: choice.region === null ? ranks.file[index] : 0,
       useful: Math.max(compute - (from.polling[row] ?? 0), 0),
       wall: compute + inMPI, timed: ranks.compute[index] !== null, traced,
     });
@@ -42,7 +43,7 @@ export function rankTimes(data, choice) {
 export function meanParts(times) {
   const timed = sum(times, (time) => Number(time.timed)) || 1;
   const mean = (/** @type {Part} */ part) => sum(times, (time) => time[part]) / timed;
-  return { compute: mean("compute"), waiting: mean("waiting"), transfer: mean("transfer"), mpi: mean("mpi") };
+  return { compute: mean("compute"), waiting: mean("waiting"), transfer: mean("transfer"), file: mean("file"), mpi: mean("mpi") };
 }
 
 /** @param {Parts} parts */
@@ -69,5 +70,6 @@ export function usefulTimeIsEstimated(data, betweenPolls, all) {
 export function efficiencyOf(data, all) {
   const times = all.filter((time) => data.ranks.place[time.index] !== null);
   const [mean, most, wall] = [sum(times, (time) => time.useful) / times.length, largest(times, (time) => time.useful), largest(times, (time) => time.wall)];
-  return most > 0 ? { parallel: mean / wall, load_balance: mean / most, communication: most / wall, serialisation: null, transfer: null } : null;
+  const unknown = { serialisation: null, transfer: null, threads: null, hybrid: null };
+  return most > 0 ? { parallel: mean / wall, load_balance: mean / most, communication: most / wall, ...unknown } : null;
 }

@@ -179,6 +179,6 @@ export function workBefore({ calls, detail }, index) {
   const work = detail.works[calls.work[index]];
   return Array.from({ length: work.length / 2 }, (_, i) => {
     const name = detail.functions[work[2 * i]];
-    return { name, share: work[2 * i + 1] / 100, sampled: !UNSAMPLED.includes(name) };
+    return { name, kind: detail.function_kinds[work[2 * i]], share: work[2 * i + 1] / 100, sampled: !UNSAMPLED.includes(name) };
   });
 }

@@ -18,8 +18,8 @@ type KeyOf<T, Value> = { [Key in keyof T]: T[Key] extends Value ? Key : never }[
 /** A run of a communicator's members: the first world rank (-1 if it was not recorded), a step and a count. */
 type MemberRun = number[];
 
-/** "mpi" is the MPI time that cannot be split into waiting and transfer. */
-type Part = "compute" | "waiting" | "transfer" | "mpi";
+/** "mpi" is the MPI time that cannot be split into waiting and transfer. "file" is MPI-IO, where that is told from transfer. */
+type Part = "compute" | "waiting" | "transfer" | "file" | "mpi";
 type Parts = Record<Part, number>;
 
 /** `index` is the rank's row in the data. `timed` says that its times are known, and `traced` that its waiting is. `useful` is `compute` less waiting between polls. */

@@ -5,7 +5,7 @@ import { treeTable } from "../core/tree-table.js";
 import { figure, functionLink, remark } from "../core/widgets.js";
 import { percent, seconds, signedSeconds } from "../model/format.js";
 import { getOrCreate, largest } from "../model/numbers.js";
-import { functionTimes, shapeOf } from "../model/stacks.js";
+import { functionTimes, isOffCPU, shapeOf } from "../model/stacks.js";
 
 /** @typedef {{name: string, kind: string, self: number, total: Maybe, baseSelf: number, baseTotal: Maybe}} Times */
 
@@ -17,7 +17,7 @@ import { functionTimes, shapeOf } from "../model/stacks.js";
  * @returns {Column<Row>[]}
  */
 function columnsOf({ own, base, names, estimated, linked }, main, rows) {
-  const approximate = (/** @type {Row} */ row) => estimated || row.kind === "off-cpu";
+  const approximate = (/** @type {Row} */ row) => estimated || isOffCPU(row.kind);
   /** @type {(id: string, title: string, value: (row: Row) => Maybe, format?: (value: number) => string) => Column<Row>} */
   const column = (id, title, value, format = seconds) => (
     { id, title, value, cell: (row) => value(row) !== null && figure(value(row), format, approximate(row)) }

@@ -9,7 +9,7 @@ import { count, percent, seconds, titleCase, whole } from "../model/format.js";
 import { largest, sum } from "../model/numbers.js";
 import { poolsOf } from "../model/pools.js";
 import { listRanks, nameRanks } from "../model/rank-list.js";
-import { functionTimes, stacksOf } from "../model/stacks.js";
+import { functionTimes, isOffCPU, stacksOf } from "../model/stacks.js";
 import { PARTS, efficiencyOf, meanParts, rankTimes, usefulTimeIsEstimated, wallOf } from "../model/times.js";
 import { criticalPath } from "./critical-path.js";
 import { positions } from "./positions.js";
@@ -23,6 +23,7 @@ const MEANINGS = {
   compute: "Outside MPI: the program's own work, and any sleep or I/O.",
   waiting: "In MPI, before the rank that it needs has arrived.",
   transfer: "The rest of the time in MPI: moving data, and the library's own work.",
+  file: "In MPI, reading and writing files.",
   mpi: "In MPI, on ranks whose waiting could not be told from transfer.",
 };
 
@@ -38,6 +39,12 @@ export const EFFICIENCIES = [
 const REPLAYED = [
   ["serialisation", "Serialisation", "What would be left of it on an ideal network. It is low when ranks wait for each other in turn."],
   ["transfer", "Transfer efficiency", "The run time on an ideal network over the real one. It is low when moving data takes long."],
+];
+
+/** @type {typeof REPLAYED} What OpenMP adds to the tree. */
+export const THREADED = [
+  ["hybrid", "Hybrid efficiency", "The share of all threads' time that was useful. It is the product of parallel and thread efficiency."],
+  ["threads", "Thread efficiency", "The share of the threads' time outside MPI in which they work. Serial code, imbalance and OpenMP's overhead lower it."],
 ];
 
 /** @param {Data} data */
@@ -115,7 +122,8 @@ function efficiencies({ data, choice, inSpan }) {
       h("strong", {}, name), h("span", {}, h("b", {}, figure(value, percent, estimated))), bar(value, "neutral", estimated), h("p", {}, meaning));
   };
   const content = values
-    ? [EFFICIENCIES.map((term) => meter(term, false)), REPLAYED.map((term) => meter(term, true)),
+    ? [meter(THREADED[0], false), EFFICIENCIES.map((term) => meter(term, false)), REPLAYED.map((term) => meter(term, true)), meter(THREADED[1], false),
+      ofAll?.threads != null && values !== ofAll && remark("Thread and hybrid efficiency are known only for all ranks and the whole run."),
       ofAll?.transfer != null && values !== ofAll && remark("Serialisation and transfer efficiency are known only for all ranks and the whole run.")]
     : emptyState("There are no efficiencies.",
       data.report.unseen ? "Some MPI calls were not seen." : "They need ranks that computed between MPI_Init and MPI_Finalize.");
@@ -128,7 +136,7 @@ const TOP = 6;
 function topFunctions({ data, choice }) {
   const stacks = stacksOf({ data, choice, rest: null }, false);
   const rows = functionTimes(stacks).filter((row) => row.self > 0).sort((a, b) => b.self - a.self).slice(0, TOP);
-  const approximate = (/** @type {{kind: string}} */ row) => stacks.estimated || row.kind === "off-cpu";
+  const approximate = (/** @type {{kind: string}} */ row) => stacks.estimated || isOffCPU(row.kind);
   return panel("top-code", "Outside MPI", "Sampled self time, summed over the ranks.", rows.length === 0 ? noSamples(data) : [
     table({
       id: "top-code", rows, columns: [
@@ -163,7 +171,7 @@ function topCalls({ data, choice }) {
 /** @param {Context} context */
 function regions({ data, choice }) {
   const { spans, ranks } = data;
-  const rows = data.regions.map((name) => ({ name, ranks: 0, wall: 0, compute: 0, waiting: 0, transfer: 0, mpi: 0 }));
+  const rows = data.regions.map((name) => ({ name, ranks: 0, wall: 0, compute: 0, waiting: 0, transfer: 0, file: 0, mpi: 0 }));
   spans.index.forEach((index, i) => {
     if (!choice.has[ranks.rank[index]]) return;
     const row = rows[spans.region[i]];
@@ -205,6 +213,7 @@ export function overview(context) {
         : remark("There are none. The panels below show where the time went.")),
     h("div", { class: "pair" }, followSpan(context, "Where the time went", timeSplit), followSpan(context, "Efficiency", efficiencies)),
     h("div", { class: "pair" }, followSpan(context, "Outside MPI", topFunctions), followSpan(context, "In MPI", topCalls)),
+    SOURCES.map((source) => source.overviewPanel?.(context)),
     criticalPath(context),
     regions(context),
   ];

@@ -10,7 +10,7 @@ import { chosenSites } from "../model/calls.js";
 import { bytes, seconds, shorten } from "../model/format.js";
 import { largest, sum } from "../model/numbers.js";
 import { byRank, poolsOf } from "../model/pools.js";
-import { sampleFilter } from "../model/stacks.js";
+import { isOffCPU, sampleFilter } from "../model/stacks.js";
 import { meanParts, rankTimes } from "../model/times.js";
 import { SOURCES } from "./sources.js";
 import { followSpan, spanNote } from "./span.js";
@@ -31,7 +31,7 @@ function functionColumn({ data, choice }, name) {
   const valueOf = timed ? (/** @type {number} */ row) => (sites[data.calls.site[row]] ? rows.seconds[row] : 0) : sampleFilter(data, everyone).secondsOf;
   const pools = poolsOf(data, everyone, rows);
   const shareOf = byRank(pools, rows.bin, valueOf);
-  const offCPU = data.tree.kinds[data.tree.names.indexOf(name)] === "off-cpu";
+  const offCPU = isOffCPU(data.tree.kinds[data.tree.names.indexOf(name)]);
   return numbers("function", `In ${shorten(name, 22)}`, (row) => (timed || data.report.sampling ? shareOf(row.rank) : null), seconds, {
     help: timed ? "The time in its calls" : "Sampled time, with what it calls",
     estimated: (row) => offCPU || pools.members(pools.binOf(row.rank)) > 1,
@@ -46,11 +46,14 @@ function actions(rank) {
     h("button", { type: "button", class: "quiet", title: `Filter rank ${rank} out`, onclick: hide }, "hide"));
 }
 
-const CAUSES = new Map([["off-cpu", "asleep or waiting for I/O"], ["no-core", "waiting for a core"]]);
+const CAUSES = new Map([
+  ["off-cpu", "asleep or blocked"], ["io", "reading or writing files"], ["lock", "waiting for a lock or another thread"], ["no-core", "waiting for a core"],
+]);
 
 /** @type {[keyof report.ExtraTime, string | undefined][]} */
 const EXTRA = [
-  ["computing_seconds", "computing"], ["off_cpu_seconds", CAUSES.get("off-cpu")], ["no_core_seconds", CAUSES.get("no-core")], ["unknown_seconds", "not known"],
+  ["computing_seconds", "computing"], ["io_seconds", CAUSES.get("io")], ["lock_seconds", CAUSES.get("lock")],
+  ["off_cpu_seconds", CAUSES.get("off-cpu")], ["no_core_seconds", CAUSES.get("no-core")], ["unknown_seconds", "not known"],
 ];
 
 /**
@@ -72,7 +75,8 @@ function causeOf(culprit) {
   const { cause, function: name } = culprit;
   const source = SOURCES.find(({ id }) => id === cause);
   if (source) return source.culpritCause?.(culprit);
-  if (CAUSES.has(cause)) return [`, while it was ${CAUSES.get(cause)}`, name && [", and with extra work in ", functionLink(name)]];
+  const beforeName = cause === "no-core" ? ", and with extra work in " : ", with its extra time in ";
+  if (CAUSES.has(cause)) return [`, while it was ${CAUSES.get(cause)}`, name && [beforeName, functionLink(name)]];
   return name && [", with its extra time in ", functionLink(name)];
 }
 
@@ -115,6 +119,7 @@ function timeByRank(context) {
       numbers("mpi", "In MPI", (row) => (row.timed ? row.wall - row.compute : null), seconds),
       traced && numbers("waiting", "Waiting", (row) => (row.traced ? row.waiting : null), seconds, { estimated }),
       traced && numbers("transfer", "Transfer", (row) => (row.traced ? row.transfer : null), seconds, { estimated }),
+      times.some((time) => time.file > 0) && numbers("file", "MPI-IO", (row) => (row.traced ? row.file : null), seconds, { estimated }),
       traced && choice.region === null && !inSpan &&
         numbers("caused", "Caused", (row) => data.ranks.caused[row.index], seconds, { estimated, help: "The waiting of others that goes back to it" }),
       !inSpan && numbers("memory", "Memory", (row) => data.ranks.memory[row.index], bytes, { help: "The process's peak, over the whole run" }),

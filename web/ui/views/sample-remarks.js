@@ -23,5 +23,5 @@ export function fewSamples({ report: { sampling } }) {
  */
 export function offCPULeftOut({ tree }, { thread, region }) {
   return (thread !== null || region !== null) && tree.kinds.includes("off-cpu") &&
-    remark("A filter by thread or region leaves out the time off the CPU.");
+    remark("A filter by thread or region leaves out the time off the CPU that has no call path.");
 }

@@ -1,6 +1,8 @@
 // The canvas, with the colours of the page's theme.
 
-const COLOURS = /** @type {const} */ (["compute", "waiting", "transfer", "mpi", "unfinished", "surface", "sunken", "line", "ink", "soft", "link", "neutral"]);
+const COLOURS = /** @type {const} */ ([
+  "compute", "waiting", "transfer", "mpi", "unfinished", "io", "lock", "sleep", "surface", "sunken", "line", "ink", "soft", "link", "neutral",
+]);
 
 /**
  * @typedef {object} Brush

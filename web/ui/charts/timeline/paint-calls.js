@@ -1,8 +1,10 @@
 // Paints single calls, the functions between them, and what ties the lanes together.
 import { shorten } from "../../model/format.js";
 import { laneOf } from "../../model/lanes.js";
+import { sum } from "../../model/numbers.js";
 import { within } from "../../model/stretches.js";
 import { FLAGS, findCall, peersOf, workBefore } from "../../model/trace.js";
+import { BLOCKED } from "../bars.js";
 import { callsToDraw, soleLine, xOf, yOf } from "./scene.js";
 
 /** @typedef {import("./brush.js").Brush} Brush */
@@ -51,6 +53,22 @@ function nameOfWork(trace, index) {
 }
 
 /**
+ * Stacks a gap's shares on files, in locks and asleep from its foot, because their order in time is not known.
+ * @param {Brush} brush
+ * @param {{kind: string, share: number}[]} parts
+ * @param {number[]} box the gap's left edge, top, width and height
+ */
+function paintBlocked({ pen, colours }, parts, [left, top, width, height]) {
+  let foot = top + height;
+  for (const [kind] of BLOCKED) {
+    const tall = height * sum(parts, (part) => (part.kind === kind ? part.share : 0));
+    foot -= tall;
+    pen.fillStyle = colours[kind];
+    if (tall > 0) pen.fillRect(left, foot, width, tall);
+  }
+}
+
+/**
  * @param {Brush} brush
  * @param {Scene} scene
  * @param {Trace} trace
@@ -67,7 +85,11 @@ function paintLine(brush, scene, trace, lane, indexes) {
     pen.fillRect(left, top, Math.max(width, least), height);
   };
   // The gaps come first, so that none covers a call that is thinner than a pixel.
-  for (const i of indexes) fill(colours.compute, boxOf(scene, begin[i], entry[i]));
+  for (const i of indexes) {
+    const gap = boxOf(scene, begin[i], entry[i]);
+    fill(colours.compute, gap);
+    if (gap[1] > 0) paintBlocked(brush, workBefore(trace, i), [gap[0], top, gap[1], height]);
+  }
   for (const i of indexes) {
     const [gap, call] = [boxOf(scene, begin[i], entry[i]), boxOf(scene, entry[i], exit[i])];
     const unfinished = flags[i] & FLAGS.unfinished;

@@ -4,7 +4,7 @@ import { emptyState, ignoredFilter, panel, remark } from "../../core/widgets.js"
 import { whole } from "../../model/format.js";
 import { poolsOf } from "../../model/pools.js";
 import { runLength } from "../../model/span.js";
-import { legend } from "../bars.js";
+import { BLOCKED, legend } from "../bars.js";
 import { ACTIONS } from "./actions.js";
 import { STATE_NAMES } from "./describe.js";
 import { TimelineWidget } from "./widget.js";
@@ -30,10 +30,12 @@ function keyHelp() {
 function legendOf(data, criticalName, strip) {
   const { trace, timeline: rows } = data;
   const split = trace !== null || rows.waiting.some(Boolean) || rows.transfer.some(Boolean);
-  /** @type {(state: keyof STATE_NAMES, occurs: boolean) => [string, string] | false} */
-  const item = (state, occurs) => occurs && [state, STATE_NAMES[state]];
+  /** @type {(state: keyof STATE_NAMES, shown: boolean) => [string, string] | false} */
+  const item = (state, shown) => shown && [state, STATE_NAMES[state]];
+  const occurs = (/** @type {string} */ kind) => data.tree.kinds.some((each) => each === kind) || (kind === "io" && data.ranks.file.some(Boolean));
   return legend([
     item("compute", true), item("waiting", split), item("transfer", split), item("mpi", rows.mpi.some(Boolean)),
+    ...BLOCKED.map(([kind, name]) => trace !== null && occurs(kind) && /** @type {[string, string]} */ ([kind, `${name}, between single calls`])),
     item("unfinished", trace !== null && data.report.job.status !== "completed"),
     strip !== undefined && [strip.colour, `${strip.name}, below each rank`],
     trace !== null && ["critical", criticalName], trace !== null && ["message", "Message"],

@@ -5,7 +5,7 @@ import { badge, code, emptyState, figure, panel, partialResult, remark, switcher
 import { count, percent, seconds, signedSeconds, titleCase } from "../../model/format.js";
 import { withTotals } from "../../model/stacks.js";
 import { STACK_TABS, drawStacks } from "../code.js";
-import { EFFICIENCIES } from "../overview.js";
+import { EFFICIENCIES, THREADED } from "../overview.js";
 import { startShell } from "../shell.js";
 import { SOURCES } from "../sources.js";
 import { hotspotChanges, mpiChanges, ratio, significanceKey, threadChanges } from "./tables.js";
@@ -27,6 +27,8 @@ function figures(c) {
     { name: "MPI_Finalize", pair: c.finalize_seconds, format: seconds },
     ...EFFICIENCIES.map(([id, name, help]) => ({ name, help, pair: c.efficiency[id], format: percent })),
   ];
+  const { threads } = c.efficiency;
+  if (threads.a !== null || threads.b !== null) rows.push({ name: THREADED[1][1], help: THREADED[1][2], pair: threads, format: percent });
   return panel("figures", "The runs in figures", null, table({
     id: "figures", rows, columns: [
       { id: "name", title: "", kind: "name", cell: (row) => h("span", { title: row.help }, row.name) },

@@ -1,0 +1,94 @@
+package ipm
+
+import (
+	"slices"
+
+	"github.com/gprof-mpi/gprof-mpi/profile"
+)
+
+// callSum is a line in the full banner's list of functions.
+type callSum struct {
+	calls   uint64
+	seconds float64
+}
+
+// modules holds what IPM's modules for POSIX I/O and OpenMP measure of one rank. All is of its whole life.
+type modules struct {
+	io      callSum
+	ioBytes uint64
+	// parallel is wall time in parallel regions, and idle the waiting in them, summed over threads.
+	parallel, idle float64
+	threads        int
+	functions      map[string]callSum
+}
+
+func (m *modules) addFunction(name string, calls uint64, seconds float64) {
+	if calls > 0 {
+		m.functions[name] = callSum{m.functions[name].calls + calls, m.functions[name].seconds + seconds}
+	}
+}
+
+func modulesOf(p *profile.Process) modules {
+	if !p.HasLives() {
+		return modules{io: callSum{seconds: unknown}, parallel: unknown, idle: unknown, threads: 1}
+	}
+	m := modules{threads: 1, functions: map[string]callSum{}}
+	for i := range p.Files {
+		f := &p.Files[i]
+		if f.ByMPI { // that is MPI's time
+			continue
+		}
+		reads, reading := f.Read.Total()
+		writes, writing := f.Write.Total()
+		m.addFunction("read", reads, reading.Seconds())
+		m.addFunction("write", writes, writing.Seconds())
+		m.addFunction("fsync", f.Syncs, f.Syncing.Seconds())
+		m.addFunction("open", f.Opens, f.Opening.Seconds())
+		m.io.calls += reads + writes + f.Syncs + f.Opens
+		m.io.seconds += (f.Time() - f.Formatting).Seconds()
+		m.ioBytes += f.Read.Bytes + f.Write.Bytes
+	}
+	if p.OpenMP == nil {
+		return m
+	}
+	for _, region := range p.OpenMP.Regions {
+		if region.Nested {
+			continue
+		}
+		m.parallel += region.Time.Seconds()
+		m.idle += region.Waiting.Seconds()
+		m.threads = max(m.threads, region.Threads)
+		m.addFunction("@OMP_PARALLEL", region.Calls, region.Time.Seconds())
+		m.addFunction("@OMP_IDLE", region.Calls*uint64(region.Threads), region.Waiting.Seconds())
+	}
+	return m
+}
+
+// addModules switches on those that have something to show. They are not known by region.
+func (j *job) addModules() {
+	if j.Job.Region != "" {
+		return
+	}
+	for _, t := range j.tasks {
+		t.modules = modulesOf(t.Process)
+		j.threads = max(j.threads, t.modules.threads)
+	}
+	j.hasIO = slices.ContainsFunc(j.tasks, func(t *task) bool { return t.modules.ioBytes > 0 })
+	j.hasOpenMP = slices.ContainsFunc(j.tasks, func(t *task) bool { return t.modules.parallel > 0 })
+	if !j.hasIO { // a file that is only opened is no I/O worth a line
+		for _, t := range j.tasks {
+			for _, name := range []string{"read", "write", "fsync", "open"} {
+				delete(t.modules.functions, name)
+			}
+		}
+	}
+}
+
+// perTask returns one figure of every task.
+func perTask[T any](j *job, figure func(*task) T) []T {
+	values := make([]T, len(j.tasks))
+	for i, t := range j.tasks {
+		values[i] = figure(t)
+	}
+	return values
+}
