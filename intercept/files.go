@@ -19,6 +19,7 @@ var _ = [1]struct{}{}[layout.FileSizeClasses^profile.FileSizeClasses]
 func (r *Recording) copyFiles() (_ fill, err error) {
 	count := *readOne[uint32](r, fileSection+unsafe.Offsetof(segment.IO.Count), &err)
 	files := read[layout.File](r, fileSection+unsafe.Offsetof(segment.IO.Files), count, layout.MaxFiles, &err)
+	wall := readOne[layout.WallFiles](r, fileSection+unsafe.Offsetof(segment.IO.Wall), &err)
 	// Names never change, so each is read once.
 	if used, known := *readOne[uint32](r, fileSection+unsafe.Offsetof(segment.IO.Used), &err), len(r.fileNames); int(used) > known {
 		at := fileSection + unsafe.Offsetof(segment.IO.Names) + uintptr(known)
@@ -34,6 +35,11 @@ func (r *Recording) copyFiles() (_ fill, err error) {
 				Opening: s.duration(raw.OpenTicks), Syncing: s.duration(raw.SyncTicks),
 			}
 		}
+		last := profile.TotalsOf(p.Files)
+		if wall.Closed != 0 {
+			last = s.totalsOf(&wall.Last)
+		}
+		p.FilesInWall = last.Since(s.totalsOf(&wall.First))
 		return nil
 	}, err
 }
@@ -54,4 +60,13 @@ func (s *snapshot) transfersOf(raw *layout.Transfers) profile.Transfers {
 		}
 	}
 	return t
+}
+
+func (s *snapshot) totalsOf(raw *layout.FileTotals) profile.FileTotals {
+	kind := func(i int) profile.FileCalls {
+		return profile.FileCalls{Calls: raw.Calls[i], Time: s.duration(raw.Ticks[i])}
+	}
+	return profile.FileTotals{
+		Reads: kind(layout.FileRead), Writes: kind(layout.FileWrite), Syncs: kind(layout.FileSync), Opens: kind(layout.FileOpen), Bytes: raw.Bytes,
+	}
 }

@@ -3,6 +3,7 @@
 package intercept
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/gprof-mpi/gprof-mpi/intercept/internal/layout"
@@ -18,6 +19,10 @@ const (
 func (r *Recording) copyOpenMP() (_ fill, err error) {
 	totals := readOne[layout.OpenMPTotals](r, openMPSection, &err)
 	rows := read[layout.Parallel](r, parallelRows, totals.Count, layout.MaxParallel, &err)
+	var threads []layout.States
+	if err == nil && slices.ContainsFunc(rows, func(row layout.Parallel) bool { return row.OpenSince != 0 }) {
+		threads, err = r.readStates()
+	}
 	return func(p *profile.Process, s *snapshot, tables *Tables) error {
 		if len(rows) <= 1 {
 			return nil
@@ -29,6 +34,7 @@ func (r *Recording) copyOpenMP() (_ fill, err error) {
 		o := &profile.OpenMP{Parallel: min(s.duration(last-min(totals.OpenFirst+totals.Alone, last)), p.Wall)}
 		o.MPI = min(s.duration(totals.MPI), o.Parallel, p.MPI)
 		for i := range rows {
+			addOpenCall(&rows[i], threads, s.now)
 			o.Regions = append(o.Regions, s.parallelRegion(&rows[i], tables))
 		}
 		p.OpenMP = o
@@ -36,11 +42,29 @@ func (r *Recording) copyOpenMP() (_ fill, err error) {
 	}, err
 }
 
+// addOpenCall adds the rest of a call that has not ended. Whether its threads' waiting is imbalance is not known before the next barrier.
+func addOpenCall(row *layout.Parallel, threads []layout.States, now uint64) {
+	if row.OpenSince == 0 || row.OpenSince >= now {
+		return
+	}
+	open, size := now-row.OpenSince, max(row.Threads, 1)
+	var waited uint64
+	for i := range threads {
+		t := &threads[i]
+		if waits := t.Now == layout.InTeam || t.Now == layout.InIdle; waits && t.Ended == 0 && row.Nested == 0 {
+			waited += min(now-min(t.Since, now), open)
+		}
+	}
+	worked := open*size - min(waited, open*size)
+	row.Ticks, row.Spent, row.Worked = row.Ticks+open, row.Spent+open*size, row.Worked+worked
+	row.Busiest, row.Mean, row.Stalled = row.Busiest+worked/size, row.Mean+worked/size, row.Stalled+open-worked/size
+}
+
 func (s *snapshot) parallelRegion(raw *layout.Parallel, tables *Tables) profile.ParallelRegion {
 	region := profile.ParallelRegion{
 		Stack: profile.Folded, Body: profile.None, Nested: raw.Nested != 0, Threads: int(raw.Threads), Calls: raw.Calls,
 		Time: s.duration(raw.Ticks), Busiest: s.duration(raw.Busiest), Mean: s.duration(raw.Mean), MPI: s.duration(raw.MPI),
-		Spent: s.duration(raw.Spent), Waiting: s.duration(raw.Spent - min(raw.Worked, raw.Spent)),
+		Stalled: s.duration(raw.Stalled), Spent: s.duration(raw.Spent), Waiting: s.duration(raw.Spent - min(raw.Worked, raw.Spent)),
 	}
 	if body := s.placeOf(raw.Body, tables); body.Module.Path != "" {
 		region.Body = tables.Location(body.Module, body.Address)
@@ -48,7 +72,7 @@ func (s *snapshot) parallelRegion(raw *layout.Parallel, tables *Tables) profile.
 	return region
 }
 
-// Opener returns the way to a parallel region, or nil if that is not known. If a worker has opened it,
+// Opener returns the call path to a parallel region, or nil if that is not known. If a worker has opened it,
 // parent is the earlier region for which that works, and else None. It must not be called during another goroutine's Drain.
 func (r *Recording) Opener(region int) (path *Path, parent int) {
 	s, err := r.snapshot()

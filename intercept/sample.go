@@ -78,6 +78,8 @@ type Sample struct {
 	Callee string
 	// CallsMPI says that other ranks can be waiting for the thread, and Serial that no parallel region was open.
 	CallsMPI, Serial bool
+	// FollowsOpenMP says that a runtime tells of its regions.
+	FollowsOpenMP bool
 	// File is the last that the thread has used since its last sample. It indexes Process.Files as Read leaves it, or is None.
 	File int
 	// Parallel is the thread's innermost region, and WorksFor that in which it is a worker. Each indexes OpenMP.Regions likewise.
@@ -135,7 +137,7 @@ func (s *Sample) parse(data []byte) int {
 		CPU: time.Duration(r.CPUNanos), Function: int(r.Function) - 1, Wrapper: r.Wrapper,
 		Overlaps: r.Overlaps != 0, Blocked: r.Blocked != 0, Unloads: r.Unloads, PC: r.PC, Registers: r.Registers,
 		PythonCut: r.PythonCut != 0, raw: *r, stack: data[head:stackEnd],
-		Doing: states[r.Doing], Mode: modes[r.Mode], CallsMPI: r.CallsMPI != 0, Serial: r.Serial != 0,
+		Doing: states[r.Doing], Mode: modes[r.Mode], CallsMPI: r.CallsMPI != 0, Serial: r.Serial != 0, FollowsOpenMP: r.FollowsOpenMP != 0,
 		File: int(r.File) - 1, Parallel: int(r.Parallel) - 1, WorksFor: int(r.WorksFor) - 1,
 	}
 	s.rawPython = cutValues[layout.PythonFrame](new(data[stackEnd:]), int(r.PythonFrames))

@@ -19,9 +19,14 @@ var states = [layout.ThreadStates]profile.State{
 
 var modes = [...]profile.State{layout.ModeUser: profile.User, layout.ModeSystemCall: profile.System, layout.ModeFault: profile.Faulting}
 
-func (r *Recording) copyStates() (fill, error) {
+func (r *Recording) readStates() ([]layout.States, error) {
 	h, err := r.header()
 	all := read[layout.States](r, unsafe.Offsetof(segment.States), h.Threads, layout.MaxThreads, &err)
+	return all, err
+}
+
+func (r *Recording) copyStates() (fill, error) {
+	all, err := r.readStates()
 	return func(p *profile.Process, s *snapshot, _ *Tables) error {
 		for i := range min(len(all), len(p.Threads)) {
 			if all[i].Begun != 0 && !p.Threads[i].Helper {

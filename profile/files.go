@@ -97,7 +97,52 @@ func FoldedFiles(files []File, size int) []File {
 	return list
 }
 
+// FileTotals adds up the calls on files that are not ByMPI.
+type FileTotals struct {
+	Reads  FileCalls `cbor:"1,keyasint,omitzero"`
+	Writes FileCalls `cbor:"2,keyasint,omitzero"`
+	Syncs  FileCalls `cbor:"3,keyasint,omitzero"`
+	Opens  FileCalls `cbor:"4,keyasint,omitzero"`
+	Bytes  uint64    `cbor:"5,keyasint,omitempty"`
+}
+
+// FileCalls is those of one kind.
+type FileCalls struct {
+	Calls uint64        `cbor:"1,keyasint,omitempty"`
+	Time  time.Duration `cbor:"2,keyasint,omitempty"`
+}
+
+// TotalsOf adds up files.
+func TotalsOf(files []File) FileTotals {
+	var all File
+	for i := range files {
+		if !files[i].ByMPI {
+			all.Add(&files[i])
+		}
+	}
+	t := FileTotals{Syncs: FileCalls{all.Syncs, all.Syncing}, Opens: FileCalls{all.Opens, all.Opening}, Bytes: all.Read.Bytes + all.Write.Bytes}
+	t.Reads.Calls, t.Reads.Time = all.Read.Total()
+	t.Writes.Calls, t.Writes.Time = all.Write.Total()
+	return t
+}
+
+// Since returns what has been added to earlier totals. Those can be larger, if MPI has opened one of their files since.
+func (t FileTotals) Since(earlier FileTotals) FileTotals {
+	less := func(a, b FileCalls) FileCalls {
+		if a.Calls <= b.Calls {
+			return FileCalls{}
+		}
+		return FileCalls{a.Calls - b.Calls, max(a.Time-b.Time, 0)}
+	}
+	return FileTotals{
+		less(t.Reads, earlier.Reads), less(t.Writes, earlier.Writes), less(t.Syncs, earlier.Syncs), less(t.Opens, earlier.Opens), t.Bytes - min(earlier.Bytes, t.Bytes),
+	}
+}
+
 func (p *Process) checkFiles() error {
+	if t := &p.FilesInWall; !plausibleTimes(t.Reads.Time, t.Writes.Time, t.Syncs.Time, t.Opens.Time) {
+		return errors.New("its time on files is impossible")
+	}
 	badSize := func(s FileSize) bool { return !within(s.Class, 0, FileSizeClasses) || !plausibleTimes(s.Time) }
 	for i := range p.Files {
 		f := &p.Files[i]

@@ -24,7 +24,7 @@ type OpenMP struct {
 	Regions []ParallelRegion `cbor:"3,keyasint,omitempty"`
 }
 
-// ParallelRegion adds up the finished calls of a region that came by one way.
+// ParallelRegion adds up the calls of a region that have one call path.
 type ParallelRegion struct {
 	// Stack indexes Node.Stacks, and ends where the region is opened. It is Folded in the row that stands for those beyond the limit.
 	Stack int `cbor:"1,keyasint"`
@@ -39,6 +39,8 @@ type ParallelRegion struct {
 	Busiest time.Duration `cbor:"7,keyasint,omitempty"`
 	Mean    time.Duration `cbor:"8,keyasint,omitempty"`
 	MPI     time.Duration `cbor:"9,keyasint,omitempty"`
+	// Stalled is the further time in which they waited for locks, or for one another since the last barrier of a call that has not ended.
+	Stalled time.Duration `cbor:"13,keyasint,omitempty"`
 	// These are summed over its threads: all their time in it, their waiting for one another, and the sampled part of their work that lay in the runtime.
 	Spent     time.Duration `cbor:"10,keyasint,omitempty"`
 	Waiting   time.Duration `cbor:"11,keyasint,omitempty"`
@@ -48,7 +50,7 @@ type ParallelRegion struct {
 func (p *Process) checkOpenMP() error {
 	bad := func(r ParallelRegion) bool {
 		return !within(r.Stack, Truncated, len(p.Node.Stacks)) || !within(r.Body, None, len(p.Node.Locations)) || !within(r.Threads, 0, 1<<20) ||
-			!plausibleTimes(r.Time, r.Busiest, r.Mean, r.MPI, r.Spent, r.Waiting, r.InRuntime)
+			!plausibleTimes(r.Time, r.Busiest, r.Mean, r.MPI, r.Stalled, r.Spent, r.Waiting, r.InRuntime)
 	}
 	if o := p.OpenMP; o != nil && (!plausibleTimes(o.Parallel, o.MPI) || slices.ContainsFunc(o.Regions, bad)) {
 		return errors.New("its parallel regions are impossible")

@@ -113,6 +113,8 @@ type Process struct {
 	// Waits holds the call paths of the time in the states that are timed. Files is in no order.
 	Waits Waits  `cbor:"40,keyasint,omitempty"`
 	Files []File `cbor:"41,keyasint,omitempty"`
+	// FilesInWall is the part of Files that lay in the wall time.
+	FilesInWall FileTotals `cbor:"43,keyasint,omitzero"`
 	// OpenMP is nil if the process has opened no parallel region.
 	OpenMP *OpenMP `cbor:"42,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.

@@ -9,7 +9,7 @@ import (
 // State is what a thread does, apart from being in MPI. The numbers are part of the format.
 type State uint8
 
-// The states. The first four are known from samples, and the others are timed.
+// The states. The first four and the last are known from samples, and the others are timed.
 const (
 	User         State = iota
 	System             // in a system call
@@ -26,7 +26,8 @@ const (
 	Team               // waiting for its OpenMP team or its tasks
 	Idle               // a worker of OpenMP's that has done its part of a region, and waits for the next
 	Sleep              // asleep, or in poll or select
-	Await              // waiting for a pipe, a socket or a child process
+	Await              // waiting for a pipe, a socket, a lock on a file or a child process
+	InRuntime          // in an OpenMP runtime while it has work, as when it takes a chunk of a loop
 	States             // their number
 )
 
@@ -43,8 +44,14 @@ func (s State) IsIO() bool { return s == Formatting || s == IO || s == MPIIO || 
 // IsLock reports whether another thread must let this one go on.
 func (s State) IsLock() bool { return s == Mutex || s == Critical || s == Condition || s == Join }
 
+// IsContention reports whether another thread holds a lock that this one wants.
+func (s State) IsContention() bool { return s == Mutex || s == Critical }
+
 // IsThreadWait reports whether the thread waits for a team of threads, or for work from it.
 func (s State) IsThreadWait() bool { return s == Barrier || s == Team || s == Idle }
+
+// IsTimed reports whether a Life has the time in the state.
+func (s State) IsTimed() bool { return s >= IO && s < InRuntime }
 
 // Life divides a thread's time, from its start or that of the recording to its end or the last observation.
 type Life struct {

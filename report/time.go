@@ -71,7 +71,7 @@ type ParallelRegion struct {
 	Function string   `json:"function"`
 	File     *string  `json:"file"`
 	Line     *int     `json:"line"`
-	Path     []string `json:"path,omitempty"` // the way to it with most time, outermost first
+	Path     []string `json:"path,omitempty"` // its call path with most time, outermost first
 	Nested   bool     `json:"nested,omitempty"`
 	Threads  int      `json:"threads"` // in its largest team
 	Calls    uint64   `json:"calls"`

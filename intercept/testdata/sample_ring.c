@@ -10,6 +10,13 @@ enum {
     FIT = GP_RING_SIZE / SIZE
 };
 
+/* The real one goes by the kernel's ticks. */
+uint8_t gp_mode_of(struct gp_sampler *s, const void *context)
+{
+    (void)s, (void)context;
+    return GP_MODE_USER;
+}
+
 int main(void)
 {
     static char buffer[GP_RING_SIZE];

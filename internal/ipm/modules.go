@@ -12,7 +12,7 @@ type callSum struct {
 	seconds float64
 }
 
-// modules holds what IPM's modules for POSIX I/O and OpenMP measure of one rank. All is of its whole life.
+// modules holds what IPM's modules for POSIX I/O and OpenMP measure of one rank.
 type modules struct {
 	io      callSum
 	ioBytes uint64
@@ -28,25 +28,18 @@ func (m *modules) addFunction(name string, calls uint64, seconds float64) {
 	}
 }
 
+var fileFunctions = []string{"read", "write", "fsync", "open"}
+
 func modulesOf(p *profile.Process) modules {
 	if !p.HasLives() {
 		return modules{io: callSum{seconds: unknown}, parallel: unknown, idle: unknown, threads: 1}
 	}
 	m := modules{threads: 1, functions: map[string]callSum{}}
-	for i := range p.Files {
-		f := &p.Files[i]
-		if f.ByMPI { // that is MPI's time
-			continue
-		}
-		reads, reading := f.Read.Total()
-		writes, writing := f.Write.Total()
-		m.addFunction("read", reads, reading.Seconds())
-		m.addFunction("write", writes, writing.Seconds())
-		m.addFunction("fsync", f.Syncs, f.Syncing.Seconds())
-		m.addFunction("open", f.Opens, f.Opening.Seconds())
-		m.io.calls += reads + writes + f.Syncs + f.Opens
-		m.io.seconds += (f.Time() - f.Formatting).Seconds()
-		m.ioBytes += f.Read.Bytes + f.Write.Bytes
+	files := &p.FilesInWall
+	m.ioBytes = files.Bytes
+	for i, kind := range []profile.FileCalls{files.Reads, files.Writes, files.Syncs, files.Opens} {
+		m.addFunction(fileFunctions[i], kind.Calls, kind.Time.Seconds())
+		m.io = callSum{m.io.calls + kind.Calls, m.io.seconds + kind.Time.Seconds()}
 	}
 	if p.OpenMP == nil {
 		return m
@@ -77,7 +70,7 @@ func (j *job) addModules() {
 	j.hasOpenMP = slices.ContainsFunc(j.tasks, func(t *task) bool { return t.modules.parallel > 0 })
 	if !j.hasIO { // a file that is only opened is no I/O worth a line
 		for _, t := range j.tasks {
-			for _, name := range []string{"read", "write", "fsync", "open"} {
+			for _, name := range fileFunctions {
 				delete(t.modules.functions, name)
 			}
 		}

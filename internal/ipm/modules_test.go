@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/test/synthetic"
 )
 
@@ -22,7 +23,7 @@ func TestIOAndOpenMP(t *testing.T) {
 func TestNoModulesWithoutTheirActivity(t *testing.T) {
 	j := synthetic.EveryState().Profile().Jobs[0]
 	for _, p := range j.Ranks {
-		p.OpenMP, p.Files = nil, p.Files[1:] // MPI-IO is MPI's
+		p.OpenMP, p.FilesInWall = nil, profile.TotalsOf(p.Files[1:]) // MPI-IO is MPI's
 	}
 	r := reportOf(t, j, analyze.Options{})
 	text := written(t, WriteBanner, r) + written(t, WriteLog, r)

@@ -16,6 +16,8 @@ type coreNeeds struct {
 	threads int
 	// threaded says that the program can start threads.
 	threaded bool
+	// maySpawn says that it may start further processes with MPI_Comm_spawn.
+	maySpawn bool
 }
 
 // requestedThreads returns the outermost level of OMP_NUM_THREADS, or 0. A command that starts with env may set it.

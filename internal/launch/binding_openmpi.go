@@ -27,7 +27,8 @@ func openMPIBinding(needs coreNeeds, cores usableCores, parameters []string, has
 		return nil
 	}
 	// PE=N counts this host's cores and takes no notice of taskset. Release 5 refuses it if a rank would span sockets.
-	canBind := cores.wholeHost && !hasHostList && !slices.ContainsFunc(parameters, hostParameter.MatchString)
+	// Spawned processes inherit it, and fail if too few cores are left.
+	canBind := cores.wholeHost && !needs.maySpawn && !hasHostList && !slices.ContainsFunc(parameters, hostParameter.MatchString)
 	coresEach := needs.threads
 	if needs.threads == 0 && needs.threaded {
 		coresEach = cores.count() / needs.ranks

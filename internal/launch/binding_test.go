@@ -38,25 +38,26 @@ func TestOpenMPIBinding(t *testing.T) {
 		hasHostList bool
 		want        string
 	}{
-		"no threads":                {needs: coreNeeds{2, 0, false}, cores: eight},
-		"one thread":                {needs: coreNeeds{2, 1, true}, cores: eight},
-		"threads that just fit":     {needs: coreNeeds{2, 4, false}, cores: eight, want: "--map-by slot:PE=4"},
-		"only hardware threads fit": {needs: coreNeeds{3, 3, true}, cores: eight, want: unbound},
-		"more ranks than cores":     {needs: coreNeeds{9, 2, true}, cores: eight, want: unbound},
-		"threads that span sockets": {needs: coreNeeds{3, 5, true}, cores: twoSockets, want: unbound},
-		"threads under taskset":     {needs: coreNeeds{1, 2, true}, cores: half, want: unbound},
-		"threads on unknown cores":  {needs: coreNeeds{1, 2, true}, cores: readUsableCores(fstest.MapFS{}), want: unbound},
-		"threads in an allocation":  {needs: coreNeeds{2, 2, true}, cores: eight, hasHostList: true, want: unbound},
-		"threads with a host file":  {needs: coreNeeds{2, 2, true}, cores: eight, parameter: "orte_default_hostfile", want: unbound},
-		"a share":                   {needs: coreNeeds{3, 0, true}, cores: eight, want: "--map-by slot:PE=2"},
-		"a share of one core":       {needs: coreNeeds{5, 0, true}, cores: eight},
-		"a share within a socket":   {needs: coreNeeds{3, 0, true}, cores: twoSockets, want: "--map-by slot:PE=4"},
-		"one rank on two sockets":   {needs: coreNeeds{1, 0, true}, cores: twoSockets, want: unbound},
-		"a share under taskset":     {needs: coreNeeds{2, 0, true}, cores: half, want: unbound},
-		"no share under taskset":    {needs: coreNeeds{3, 0, true}, cores: half},
-		"the user binds":            {needs: coreNeeds{1, 2, true}, cores: eight, parameter: "hwloc_base_binding_policy"},
-		"the user maps":             {needs: coreNeeds{1, 2, true}, cores: eight, parameter: "rmaps_default_mapping_policy"},
-		"the user does neither":     {needs: coreNeeds{1, 2, true}, cores: eight, parameter: "rmaps_base_oversubscribe", want: "--map-by slot:PE=2"},
+		"no threads":                {needs: coreNeeds{2, 0, false, false}, cores: eight},
+		"one thread":                {needs: coreNeeds{2, 1, true, false}, cores: eight},
+		"threads that just fit":     {needs: coreNeeds{2, 4, false, false}, cores: eight, want: "--map-by slot:PE=4"},
+		"only hardware threads fit": {needs: coreNeeds{3, 3, true, false}, cores: eight, want: unbound},
+		"more ranks than cores":     {needs: coreNeeds{9, 2, true, false}, cores: eight, want: unbound},
+		"threads that span sockets": {needs: coreNeeds{3, 5, true, false}, cores: twoSockets, want: unbound},
+		"threads under taskset":     {needs: coreNeeds{1, 2, true, false}, cores: half, want: unbound},
+		"threads on unknown cores":  {needs: coreNeeds{1, 2, true, false}, cores: readUsableCores(fstest.MapFS{}), want: unbound},
+		"threads in an allocation":  {needs: coreNeeds{2, 2, true, false}, cores: eight, hasHostList: true, want: unbound},
+		"threads with a host file":  {needs: coreNeeds{2, 2, true, false}, cores: eight, parameter: "orte_default_hostfile", want: unbound},
+		"a share":                   {needs: coreNeeds{3, 0, true, false}, cores: eight, want: "--map-by slot:PE=2"},
+		"a share of one core":       {needs: coreNeeds{5, 0, true, false}, cores: eight},
+		"a share within a socket":   {needs: coreNeeds{3, 0, true, false}, cores: twoSockets, want: "--map-by slot:PE=4"},
+		"one rank on two sockets":   {needs: coreNeeds{1, 0, true, false}, cores: twoSockets, want: unbound},
+		"a share under taskset":     {needs: coreNeeds{2, 0, true, false}, cores: half, want: unbound},
+		"no share under taskset":    {needs: coreNeeds{3, 0, true, false}, cores: half},
+		"threads that may spawn":    {needs: coreNeeds{1, 2, true, true}, cores: eight, want: unbound},
+		"the user binds":            {needs: coreNeeds{1, 2, true, false}, cores: eight, parameter: "hwloc_base_binding_policy"},
+		"the user maps":             {needs: coreNeeds{1, 2, true, false}, cores: eight, parameter: "rmaps_default_mapping_policy"},
+		"the user does neither":     {needs: coreNeeds{1, 2, true, false}, cores: eight, parameter: "rmaps_base_oversubscribe", want: "--map-by slot:PE=2"},
 	} {
 		if got := strings.Join(openMPIBinding(c.needs, c.cores, []string{c.parameter}, c.hasHostList), " "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -99,7 +100,7 @@ func TestSrunBinding(t *testing.T) {
 		{2, 2, "SLURM_CPU_BIND=sockets", ""},
 		{2, 2, "SLURM_CPU_BIND=verbose", "--cpu-bind=none"},
 	} {
-		if got := strings.Join(srunBinding(coreNeeds{c.ranks, c.threads, true}, strings.Fields(c.env)), " "); got != c.want {
+		if got := strings.Join(srunBinding(coreNeeds{c.ranks, c.threads, true, false}, strings.Fields(c.env)), " "); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

@@ -100,7 +100,7 @@ func (p *plan) addLauncher(program mpilib.Program, ranks int) error {
 		args = append(args, "--mpi=pmix")
 	}
 	env := os.Environ()
-	needs := coreNeeds{ranks: ranks, threads: requestedThreads(p.args, env), threaded: program.Threaded}
+	needs := coreNeeds{ranks: ranks, threads: requestedThreads(p.args, env), threaded: program.Threaded, maySpawn: !program.NeverSpawns}
 	if filepath.Base(launcher) == "srun" {
 		args = append(args, srunBinding(needs, env)...)
 	}

@@ -61,7 +61,7 @@ func (s States) Profile() *profile.Profile {
 	job := &profile.Job{Size: s.Ranks}
 	for rank := range s.Ranks {
 		p := s.process(relax)
-		p.Node, p.Rank, p.Samples, p.Waits = node, profile.Rank(rank), samples, waits
+		p.Node, p.Rank, p.ID, p.Samples, p.Waits = node, profile.Rank(rank), uint64(rank), samples, waits
 		job.Ranks = append(job.Ranks, p)
 	}
 	node.Processes = job.Ranks
@@ -85,6 +85,10 @@ func (s States) process(relax int) *profile.Process {
 	worker := thread(s.Parallel, 0, map[profile.State]time.Duration{profile.Team: 2 * s.Imbalance, profile.Idle: wall - inRegion})
 	pool := thread(0, 0, map[profile.State]time.Duration{profile.Condition: wall})
 	start := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	files := []profile.File{
+		{Path: cmp.Or(s.Path, "/data/out.dat"), Opens: 1, Formatting: s.Formatting, Write: transfers(1024, 11, 1<<30, s.Writing)},
+		{Path: "/data/shared.h5", ByMPI: true, Opens: 1, Write: transfers(1, 6, 1024, s.MPIIO)},
+	}
 	return &profile.Process{
 		Size: s.Ranks, Command: []string{"./app"}, ABI: "mpich", Phase: profile.Finalized, Ended: true, Started: start, Observed: start.Add(wall),
 		Wall: wall, MPI: s.MPIIO, Computing: computing, SampleRate: 100, Threads: []profile.Thread{main, worker, pool},
@@ -93,10 +97,7 @@ func (s States) process(relax int) *profile.Process {
 			Stack: relax, Body: relax, Threads: 2, Calls: 100, Time: inRegion, Busiest: inRegion, Mean: s.Parallel + s.Imbalance,
 			Spent: 2 * inRegion, Waiting: 2 * s.Imbalance,
 		}}},
-		Files: []profile.File{
-			{Path: cmp.Or(s.Path, "/data/out.dat"), Opens: 1, Formatting: s.Formatting, Write: transfers(1024, 11, 1<<30, s.Writing)},
-			{Path: "/data/shared.h5", ByMPI: true, Opens: 1, Write: transfers(1, 6, 1024, s.MPIIO)},
-		},
+		Files: files, FilesInWall: profile.TotalsOf(files),
 	}
 }
 

@@ -16,6 +16,8 @@ int main(int argc, char **argv)
     write_tallies();
     announce(rank);
 
+    if (!strcmp(how, "at-once")) /* a file that is written after finalize renews the record */
+        return MPI_Finalize();
     if (!strcmp(how, "gate"))
         while (access("go", F_OK) != 0)
             usleep(10000);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -94,6 +95,17 @@ static void not_files(void)
     close(fd);
 }
 
+/* Neither the first descriptor is closed, nor the second opened, by a function of that name. */
+static void after_a_pipe(void)
+{
+    FILE *child = popen("cat >/dev/null", "w"); // NOLINT(cert-env33-c)
+    must(write(fileno(child), data, 666));
+    must(pclose(child));
+    int fd = (int)must(syscall(SYS_openat, AT_FDCWD, "unseen.dat", O_WRONLY | O_CREAT, 0644));
+    must(write(fd, data, 777));
+    close(fd);
+}
+
 static void *append(void *fd)
 {
     for (int i = 0; i < 2000; i++)
@@ -131,6 +143,7 @@ int main(int argc, char **argv)
     } else {
         by_descriptors();
         not_files();
+        after_a_pipe();
         by_threads();
         by_streams();
     }

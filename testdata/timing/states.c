@@ -6,6 +6,8 @@
 #include <mpi.h>
 #include <omp.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -17,7 +19,14 @@ enum { STEPS = 200 };
 static const double unit = 0.002;
 
 static int rank;
-static double lost;
+static double lost, started;
+
+static void finish(void)
+{
+    measured(rank, "lost", lost);
+    measured(rank, "life", wall_seconds() - started);
+    MPI_Finalize();
+}
 
 /* Returns for how long it has really worked. */
 APART static double work(double seconds)
@@ -127,6 +136,105 @@ SCENE(critical)
         }
         work(unit / 10);
     }
+}
+
+static void take_long(void *in, void *out, int *count,
+                      MPI_Datatype *type) // NOLINT(readability-non-const-parameter)
+{
+    (void)in, (void)out, (void)count, (void)type;
+    work(unit);
+}
+
+/* One thread is in MPI for as long as the other works. */
+SCENE(overlap)
+{
+    MPI_Op slow;
+    MPI_Op_create(take_long, 1, &slow);
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp parallel num_threads(2)
+        if (omp_get_thread_num() == 0)
+            MPI_Reduce_local(&step, &(int){0}, 1, MPI_INT, slow);
+        else
+            lost += work(unit);
+    }
+}
+
+/* The rank ends within its region. */
+SCENE(open_region)
+{
+    static double took[2];
+#pragma omp parallel num_threads(2)
+    {
+        int self = omp_get_thread_num();
+        for (int step = 0; step < STEPS; step++) {
+            took[self] = work(self ? 2 * unit : unit / 2);
+#pragma omp barrier
+#pragma omp single
+            lost += half_the_difference(took);
+        }
+#pragma omp master
+        {
+            work(STEPS * unit);
+            finish();
+            _exit(0);
+        }
+#pragma omp barrier
+    }
+}
+
+SCENE(lone_critical)
+{
+    static volatile int count;
+    for (double end = wall_seconds() + STEPS * unit; wall_seconds() < end;)
+        for (int i = 0; i < 10000; i++) {
+#pragma omp critical
+            count = count + 1;
+        }
+}
+
+static sigjmp_buf escape;
+
+static void jump_out(int number)
+{
+    siglongjmp(escape, number);
+}
+
+/* It leaves the stack as the call that was interrupted has had it. */
+APART static void work_deep_down(void)
+{
+    volatile char untouched[1 << 14];
+    untouched[0] = (char)work(STEPS * unit);
+    (void)untouched[0];
+}
+
+SCENE(left_sleep)
+{
+    (void)signal(SIGALRM, jump_out);
+    lost = -wall_seconds();
+    if (!sigsetjmp(escape, 1)) {
+        timer_t timer;
+        struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
+        event._sigev_un._tid = gettid();
+        timer_create(CLOCK_MONOTONIC, &event, &timer);
+        timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 100000000}}, NULL);
+        sleep(100);
+    }
+    lost += wall_seconds();
+    work_deep_down();
+}
+
+APART static void feed_slow_reader(FILE *reader)
+{
+    static char bytes[1 << 20];
+    lost = -wall_seconds();
+    if (fwrite(bytes, 1, sizeof bytes, reader) != sizeof bytes || pclose(reader) != 0)
+        abort();
+    lost += wall_seconds();
+}
+
+SCENE(full_pipe)
+{
+    feed_slow_reader(popen("sleep 0.3; cat >/dev/null; sleep 0.2", "w")); // NOLINT(cert-env33-c)
 }
 
 static void *await_work(void *unused)
@@ -291,13 +399,11 @@ SCENE(starved)
 int main(int argc, char **argv)
 {
     int level;
-    double start = wall_seconds();
+    started = wall_seconds();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (argc != 2 || !play(argv[1]))
         abort();
-    measured(rank, "lost", lost);
-    measured(rank, "life", wall_seconds() - start);
-    MPI_Finalize();
+    finish();
     return 0;
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gprof-mpi/gprof-mpi/analyze/breakdown"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
@@ -39,7 +40,7 @@ func TestAPieceHasItsCallsWithTheirGapsAndPeers(t *testing.T) {
 		parts, _ := piece.Work(nil, c)
 		peers := piece.Peers(nil, c)
 		if c.Ready != c.Entry+20*ms || c.Kind != "late-sender" || piece.Names.Sites[c.Site].Name != "MPI_Recv" ||
-			!slices.Equal(parts, []trace.Part{{Function: "quick", Time: 10 * ms, Share: 1}}) ||
+			!slices.Equal(parts, []trace.Part{{Function: "quick", Kind: breakdown.Code, Time: 10 * ms, Share: 1}}) ||
 			len(peers) != 1 || peers[0].Role != trace.Sender || peers[0].Rank != 1 || peers[0].Entry != c.Ready {
 			t.Errorf("%+v comes after %+v, and has the peers %+v", c, parts, peers)
 		}

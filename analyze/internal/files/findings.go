@@ -94,7 +94,7 @@ func adviceOn(use *report.FileUse, oneOfMany bool) (advice string) {
 	case use.SyncSeconds:
 		advice = "Most of it is waiting for the data to reach the disk: sync once for each file, or not at all."
 	case use.OpenSeconds:
-		advice = "Most of it is opening and closing: use fewer files, and keep them open."
+		advice = "Most of it is opening, closing and resizing: use fewer files, keep them open, and set their size once."
 	default:
 		advice = "Read and write less or less often, use a faster file system, or do it while the ranks compute."
 	}

@@ -26,6 +26,17 @@ var causeOfKind = map[string]report.Cause{SlowIO: report.InIO, SmallIO: report.I
 
 func isAssumed(f report.Finding) bool { return f.Kind == MemoryBound || f.Kind == Unvectorised }
 
+// explains reports whether a finding says why a rank of another is late.
+func explains(f, late report.Finding, culprits []report.Culprit) bool {
+	cause, isCause := causeOfKind[f.Kind]
+	if !isCause || late.Kind != LateRank && late.Kind != serialRoot {
+		return false
+	}
+	return slices.ContainsFunc(culprits, func(c report.Culprit) bool {
+		return c.Cause == cause && slices.Contains(late.Ranks, c.Rank) && slices.Contains(f.Ranks, c.Rank)
+	})
+}
+
 // sortFindings puts the one that could save most first. One that says why a rank is late comes before those that say that it is.
 // A notable loss that was measured comes before an assumed gain.
 // Starvation comes before all, since it makes every other figure doubtful.
@@ -37,10 +48,7 @@ func sortFindings(list []report.Finding, r *report.Report) {
 	for i, f := range slices.Clone(list) {
 		notable := !isAssumed(f) && *cmp.Or(f.SavingSeconds, new(0.0)) >= notableShare**r.Job.WallSeconds
 		precedes := func(other report.Finding) bool {
-			return f.Kind == Starved || notable && isAssumed(other) || causeOfKind[f.Kind] != "" && (other.Kind == LateRank || other.Kind == serialRoot) &&
-				slices.ContainsFunc(r.Culprits, func(c report.Culprit) bool {
-					return c.Cause == causeOfKind[f.Kind] && slices.Contains(other.Ranks, c.Rank) && slices.Contains(f.Ranks, c.Rank)
-				})
+			return f.Kind == Starved || notable && isAssumed(other) || explains(f, other, r.Culprits)
 		}
 		if to := slices.IndexFunc(list[:i], precedes); to >= 0 {
 			copy(list[to+1:], list[to:i])

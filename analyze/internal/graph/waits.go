@@ -68,7 +68,7 @@ func (rd *reader) adoptWaitsOf(line *Line, wanted func(profile.State) bool, exce
 			waited += waits[i].CPU
 			if !taken[i] {
 				taken[i] = true
-				rd.take(line, c, span, waits[i], team, queueing)
+				rd.addWait(line, c, span, waits[i], team, queueing)
 			}
 		}
 		if !c.Has(Slept) || c.OffCPU <= 0 {
@@ -85,13 +85,13 @@ func (rd *reader) adoptWaitsOf(line *Line, wanted func(profile.State) bool, exce
 		s.calls, s.asleep, s.waited = append(s.calls, id), s.asleep+c.OffCPU, s.waited+waited
 	}
 	for _, s := range sleeps {
-		rd.settle(s)
+		rd.shortenSleep(s)
 	}
 	slices.SortStableFunc(line.Samples, byTime)
 }
 
-// take adds a wait to the samples of a line. It lies in a span that ends with a call.
-func (rd *reader) take(line *Line, c *Call, span profile.Span, wait profile.Moment, team []profile.Moment, queueing float64) {
+// addWait adds a wait to the samples of a line. It lies in a span that ends with a call.
+func (rd *reader) addWait(line *Line, c *Call, span profile.Span, wait profile.Moment, team []profile.Moment, queueing float64) {
 	state := rd.rank.Node.StateOf(wait.Stack)
 	line.inGaps[state] = true
 	if state == profile.Team {
@@ -125,8 +125,8 @@ func (rd *reader) awaitedWork(wait profile.Moment, team []profile.Moment) (best 
 	return best, found
 }
 
-// settle takes what the waits explain off the sleep of some calls.
-func (rd *reader) settle(s *explained) {
+// shortenSleep takes what the waits explain off the sleep of some calls.
+func (rd *reader) shortenSleep(s *explained) {
 	const nearlyAll = 0.8 // the rest may be an error of sampling
 	share := min(float64(s.waited)/float64(s.asleep), 1)
 	for _, id := range s.calls {

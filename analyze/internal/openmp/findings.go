@@ -27,7 +27,7 @@ type loss struct {
 
 // lossOf leaves out the ranks whose threads lacked cores: a thread that has lost its core seems to have more work.
 func lossOf(scope *source.Scope, lost func(*profile.ParallelRegion) float64) loss {
-	l, known := loss{onRank: map[int]float64{}, byConstruct: map[construct]float64{}}, ways{}
+	l, known := loss{onRank: map[int]float64{}, byConstruct: map[construct]float64{}}, regionNames{}
 	for _, p := range scope.Ranks {
 		if p.OpenMP == nil || scope.Narrowed {
 			continue

@@ -18,7 +18,7 @@ func imbalanceOf(r *profile.ParallelRegion) float64 { return max(r.Busiest-r.Mea
 // overheadOf adds the mean thread's time in the runtime between barriers, as when it takes chunks of a loop.
 func overheadOf(r *profile.ParallelRegion) float64 {
 	between := min(r.InRuntime.Seconds()/float64(max(r.Threads, 1)), r.Mean.Seconds())
-	return max(r.Time-r.Busiest-r.MPI, 0).Seconds() + between
+	return max(r.Time-r.Busiest-r.MPI-r.Stalled, 0).Seconds() + between
 }
 
 // construct is a parallel region in the source, however it is reached.
@@ -28,8 +28,8 @@ type construct struct {
 	nested         bool
 }
 
-// way is a construct with the functions that lead to it, joined by NULs.
-type way struct {
+// namedRegion is a construct with the functions that lead to it, joined by NULs.
+type namedRegion struct {
 	construct
 	path string
 }
@@ -40,11 +40,11 @@ type nodeRegion struct {
 	nested      bool
 }
 
-// ways names each of a node's regions once.
-type ways map[nodeRegion]way
+// regionNames names each of a node's regions once.
+type regionNames map[nodeRegion]namedRegion
 
-func (known ways) of(node *profile.Node, region *profile.ParallelRegion) way {
-	return stats.Cached(known, nodeRegion{node, region.Stack, region.Body, region.Nested}, func() way {
+func (known regionNames) of(node *profile.Node, region *profile.ParallelRegion) namedRegion {
+	return stats.Cached(known, nodeRegion{node, region.Stack, region.Body, region.Nested}, func() namedRegion {
 		steps, _ := frames.StepsOf(node, node.Stacks, region.Stack)
 		steps = slices.DeleteFunc(steps, func(s frames.Step) bool { return s.Standing == frames.Runtime })
 		place := profile.Frame{Function: otherRegions}
@@ -52,6 +52,7 @@ func (known ways) of(node *profile.Node, region *profile.ParallelRegion) way {
 		if region.Body >= 0 {
 			body := frames.At(node, region.Body)
 			place = body[len(body)-1]
+			steps = append(steps, frames.Step{Frame: place})
 		} else if len(steps) > 0 {
 			place = steps[len(steps)-1].Frame
 		}
@@ -59,7 +60,7 @@ func (known ways) of(node *profile.Node, region *profile.ParallelRegion) way {
 		for _, step := range steps {
 			names = append(names, step.Function)
 		}
-		return way{construct{place.Function, place.File, place.Line, region.Nested}, strings.Join(slices.Compact(names), "\x00")}
+		return namedRegion{construct{place.Function, place.File, place.Line, region.Nested}, strings.Join(slices.Compact(names), "\x00")}
 	})
 }
 
@@ -77,11 +78,11 @@ type regionSum struct {
 }
 
 type regionSums struct {
-	ways
+	regionNames
 	byConstruct map[construct]*regionSum
 }
 
-func newRegionSums() *regionSums { return &regionSums{ways{}, map[construct]*regionSum{}} }
+func newRegionSums() *regionSums { return &regionSums{regionNames{}, map[construct]*regionSum{}} }
 
 func (s *regionSums) at(c construct) *regionSum {
 	return stats.Cached(s.byConstruct, c, func() *regionSum { return &regionSum{c.describe(), map[string]float64{}} })

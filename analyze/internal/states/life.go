@@ -49,7 +49,7 @@ func KeyOf(s profile.State) string {
 		return "io"
 	case s.IsLock():
 		return "lock"
-	case s.IsThreadWait():
+	case s.IsThreadWait() || s == profile.InRuntime:
 		return "thread_wait"
 	case s == profile.Sleep:
 		return "sleep"

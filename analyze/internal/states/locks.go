@@ -46,7 +46,7 @@ func findLockContention(r *report.Report, scope *source.Scope) []report.Finding 
 		return nil
 	}
 	f.Message = fmt.Sprintf("The threads of %s wait for locks for %s of their time", human.Ranks(f.Ranks), human.Percent(min(waited/available, 1)))
-	f.Evidence = []string{fmt.Sprintf("They wait %s in all for mutexes and critical sections that another thread holds.", human.Seconds(waited))}
+	f.Evidence = []string{fmt.Sprintf("They wait %s in all for mutexes and critical or ordered sections that another thread holds.", human.Seconds(waited))}
 	if top, share := Costliest(r, func(w *report.WaitPath) bool { return w.Contended }); top != nil {
 		f.Message += fmt.Sprintf(", %s of that in %s", human.Percent(share), top.Place())
 	}

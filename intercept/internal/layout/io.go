@@ -10,10 +10,13 @@ const (
 	FileSizeClasses = 16
 )
 
-// Indexes of File.Transfers.
+// The kinds of call on a file. The first two index File.Transfers.
 const (
 	FileRead = iota
 	FileWrite
+	FileSync
+	FileOpen
+	FileCallKinds
 )
 
 // Transfers adds up the reads or the writes of a file, by size class.
@@ -36,10 +39,25 @@ type File struct {
 	Transfers [2]Transfers
 }
 
+// FileTotals adds up all files that are not ByMPI.
+type FileTotals struct {
+	Calls [FileCallKinds]uint64
+	Ticks [FileCallKinds]uint64
+	Bytes uint64
+}
+
+// WallFiles holds the totals at the start of the wall time and, once Closed is set, at its end.
+type WallFiles struct {
+	First  FileTotals
+	Last   FileTotals
+	Closed uint64
+}
+
 // FileSection lists files. The first record has no name, and stands for all that found no room.
 type FileSection struct {
 	Count uint32
 	Used  uint32 // bytes of Names
+	Wall  WallFiles
 	Files [MaxFiles]File
 	Names [FileNameBytes]byte
 }

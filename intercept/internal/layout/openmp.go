@@ -6,7 +6,7 @@ const (
 	MaxParallelWithPaths = 1536
 )
 
-// Parallel adds up the finished calls of a parallel region that came by one way. Times are in ticks.
+// Parallel adds up the calls of a parallel region that have one call path. Times are in ticks.
 type Parallel struct {
 	Site   uint64 // of the call that opens it
 	Body   uint64 // the function that its threads run, or 0 if that is not known
@@ -19,11 +19,15 @@ type Parallel struct {
 	// Busiest is the work of the busiest thread up to each barrier, and Mean that of the mean thread.
 	Busiest uint64
 	Mean    uint64
-	MPI     uint64 // in which some thread was in MPI, and which is no work
-	// Worked and Spent are summed over the team: its work and MPI, and all its time in the region.
+	// The further time in which some thread was in MPI, and in which one waited for a lock.
+	MPI     uint64
+	Stalled uint64
+	// Worked and Spent are summed over the team: its work, MPI and locks, and all its time in the region.
 	Worked uint64
 	Spent  uint64
-	_      [40]byte
+	// OpenSince, unless it is 0, is when a call that has not ended was last added to these.
+	OpenSince uint64
+	_         [24]byte
 }
 
 // OpenMPTotals is about all parallel regions.

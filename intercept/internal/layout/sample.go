@@ -83,9 +83,11 @@ type Sample struct {
 	File     uint16 // 1 + the last that the thread has read or written since its last sample, or 0
 	WorksFor uint16 // 1 + the row of the parallel region in which it is a worker, or 0
 	Parallel uint16 // 1 + the row of its innermost region, or 0
-	_        [6]byte
-	Waited   uint64
-	Callee   [32]byte // the function of that call
+	// FollowsOpenMP says that a runtime tells of its regions.
+	FollowsOpenMP uint8
+	_             [5]byte
+	Waited        uint64
+	Callee        [32]byte // the function of that call
 }
 
 // Values of Sample.Mode: where the kernel's tick found the thread.

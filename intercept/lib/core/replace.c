@@ -3,7 +3,7 @@
  * have a function of that name themselves. Takes the loader's lock. */
 #include "core/replace.h"
 
-static bool is_glibc(const struct gp_image *image)
+bool gp_is_glibc(const struct gp_image *image)
 {
     const char *file = basename(image->info->dlpi_name);
     return gp_has_prefix(file, "libc.so") || gp_has_prefix(file, "libpthread.so") ||
@@ -31,7 +31,7 @@ static bool replace_definition(const struct gp_image *image, void *data)
     if (!symbol)
         return false;
     /* A tool that we forward to would find us again when it looks for the next definition. */
-    if (!is_glibc(image))
+    if (!gp_is_glibc(image))
         return true;
     if (!s->replacement->replaced)
         s->replacement->replaced = (const void *)(image->info->dlpi_addr + symbol->st_value);
@@ -52,7 +52,7 @@ static size_t filter_bit(uintptr_t address)
 static bool replace_references(const struct gp_image *image, void *data)
 {
     const struct list *list = data;
-    if (is_glibc(image) || gp_image_is_ours(image))
+    if (gp_is_glibc(image) || gp_image_is_ours(image))
         return false;
     struct gp_patch patch = {.image = image};
     for (int table = 0; table < 2; table++)
@@ -84,58 +84,6 @@ void gp_replace_in_glibc(struct gp_replacement *list, size_t count)
     for (size_t i = 0; i < count; i++)
         gp_each_image(replace_definition, &(struct search){.replacement = &list[i]});
     gp_replace_references(0, list, count);
-}
-
-void gp_wrap_in(struct gp_patch *patch, struct gp_replacement *s)
-{
-    const struct gp_image *image = patch->image;
-    const Elf64_Sym *current = gp_image_defines(image, s->name);
-    if (!current || ELF64_ST_TYPE(current->st_info) != STT_FUNC)
-        return;
-    uintptr_t bias = image->info->dlpi_addr, value = current->st_value;
-    if (gp_is_our_code(bias + value))
-        return;
-    gp_store(&s->replaced, (const void *)(bias + value));
-    for (Elf64_Sym *symbol = NULL; (symbol = gp_image_next_version(image, s->name, symbol));)
-        if (symbol->st_value == value)
-            gp_patch_word(patch, &symbol->st_value, (uintptr_t)s->ours - bias);
-}
-
-struct wrapping {
-    struct gp_replacement *first, *end;
-    bool only_glibc;
-};
-
-static bool wrap_first_definitions(const struct gp_image *image, void *data)
-{
-    const struct wrapping *w = data;
-    struct gp_patch patch = {.image = image};
-    for (struct gp_replacement *s = w->first; s < w->end && !image->is_program; s++) {
-        if (s->settled || !gp_image_defines(image, s->name))
-            continue;
-        s->settled = true;
-        if (!w->only_glibc || is_glibc(image))
-            gp_wrap_in(&patch, s);
-    }
-    gp_patch_end(&patch);
-    return false;
-}
-
-void gp_wrap(struct gp_replacement *list, size_t count, bool only_glibc)
-{
-    gp_each_image(wrap_first_definitions, &(struct wrapping){list, list + count, only_glibc});
-    gp_replace_references(0, list, count);
-}
-
-const void *gp_wrapped_by(const struct gp_replacement *list, size_t count, const void *address,
-                          const char **name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (list[i].ours == address && list[i].replaced) {
-            *name = list[i].name;
-            return list[i].replaced;
-        }
-    return NULL;
 }
 
 static bool replace_in_first(const struct gp_image *image, void *replacement)

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0xb0654c899ee4710aULL
+#define GP_MAGIC 0x2343433e699170f5ULL
 #define GP_ABI_MPICH (2)
 #define GP_ABI_OPENMPI (1)
 #define GP_ABI_STANDARD (3)
@@ -405,22 +405,49 @@ _Static_assert(offsetof(struct gp_file, open_ticks) == 48, "layout");
 _Static_assert(offsetof(struct gp_file, transfers) == 56, "layout");
 _Static_assert(sizeof(struct gp_file) == 584, "layout");
 
+#define GP_FILE_CALL_KINDS (4)
 #define GP_FILE_NAME_BYTES (524288)
+#define GP_FILE_OPEN (3)
 #define GP_FILE_READ (0)
+
+struct gp_file_totals {
+    uint64_t calls[4];
+    uint64_t ticks[4];
+    uint64_t bytes;
+};
+_Static_assert(offsetof(struct gp_file_totals, calls) == 0, "layout");
+_Static_assert(offsetof(struct gp_file_totals, ticks) == 32, "layout");
+_Static_assert(offsetof(struct gp_file_totals, bytes) == 64, "layout");
+_Static_assert(sizeof(struct gp_file_totals) == 72, "layout");
+
+
+struct gp_wall_files {
+    struct gp_file_totals first;
+    struct gp_file_totals last;
+    uint64_t closed;
+};
+_Static_assert(offsetof(struct gp_wall_files, first) == 0, "layout");
+_Static_assert(offsetof(struct gp_wall_files, last) == 72, "layout");
+_Static_assert(offsetof(struct gp_wall_files, closed) == 144, "layout");
+_Static_assert(sizeof(struct gp_wall_files) == 152, "layout");
+
 
 struct gp_file_section {
     uint32_t count;
     uint32_t used;
+    struct gp_wall_files wall;
     struct gp_file files[4096];
     char names[524288];
 };
 _Static_assert(offsetof(struct gp_file_section, count) == 0, "layout");
 _Static_assert(offsetof(struct gp_file_section, used) == 4, "layout");
-_Static_assert(offsetof(struct gp_file_section, files) == 8, "layout");
-_Static_assert(offsetof(struct gp_file_section, names) == 2392072, "layout");
-_Static_assert(sizeof(struct gp_file_section) == 2916360, "layout");
+_Static_assert(offsetof(struct gp_file_section, wall) == 8, "layout");
+_Static_assert(offsetof(struct gp_file_section, files) == 160, "layout");
+_Static_assert(offsetof(struct gp_file_section, names) == 2392224, "layout");
+_Static_assert(sizeof(struct gp_file_section) == 2916512, "layout");
 
 #define GP_FILE_SIZE_CLASSES (16)
+#define GP_FILE_SYNC (2)
 #define GP_FILE_WRITE (1)
 #define GP_FIRST_PERSISTENT_TAG (16)
 #define GP_FLAG_ALONE (512)
@@ -818,9 +845,11 @@ struct gp_parallel {
     uint64_t busiest;
     uint64_t mean;
     uint64_t mpi;
+    uint64_t stalled;
     uint64_t worked;
     uint64_t spent;
-    char padding12[40];
+    uint64_t open_since;
+    char padding14[24];
 };
 _Static_assert(offsetof(struct gp_parallel, site) == 0, "layout");
 _Static_assert(offsetof(struct gp_parallel, body) == 8, "layout");
@@ -832,9 +861,11 @@ _Static_assert(offsetof(struct gp_parallel, ticks) == 40, "layout");
 _Static_assert(offsetof(struct gp_parallel, busiest) == 48, "layout");
 _Static_assert(offsetof(struct gp_parallel, mean) == 56, "layout");
 _Static_assert(offsetof(struct gp_parallel, mpi) == 64, "layout");
-_Static_assert(offsetof(struct gp_parallel, worked) == 72, "layout");
-_Static_assert(offsetof(struct gp_parallel, spent) == 80, "layout");
-_Static_assert(offsetof(struct gp_parallel, padding12) == 88, "layout");
+_Static_assert(offsetof(struct gp_parallel, stalled) == 72, "layout");
+_Static_assert(offsetof(struct gp_parallel, worked) == 80, "layout");
+_Static_assert(offsetof(struct gp_parallel, spent) == 88, "layout");
+_Static_assert(offsetof(struct gp_parallel, open_since) == 96, "layout");
+_Static_assert(offsetof(struct gp_parallel, padding14) == 104, "layout");
 _Static_assert(sizeof(struct gp_parallel) == 128, "layout");
 
 
@@ -1150,7 +1181,8 @@ struct gp_sample {
     uint16_t file;
     uint16_t works_for;
     uint16_t parallel;
-    char padding25[6];
+    uint8_t follows_openmp;
+    char padding26[5];
     uint64_t waited;
     char callee[32];
 };
@@ -1179,7 +1211,8 @@ _Static_assert(offsetof(struct gp_sample, calls_mpi) == 443, "layout");
 _Static_assert(offsetof(struct gp_sample, file) == 444, "layout");
 _Static_assert(offsetof(struct gp_sample, works_for) == 446, "layout");
 _Static_assert(offsetof(struct gp_sample, parallel) == 448, "layout");
-_Static_assert(offsetof(struct gp_sample, padding25) == 450, "layout");
+_Static_assert(offsetof(struct gp_sample, follows_openmp) == 450, "layout");
+_Static_assert(offsetof(struct gp_sample, padding26) == 451, "layout");
 _Static_assert(offsetof(struct gp_sample, waited) == 456, "layout");
 _Static_assert(offsetof(struct gp_sample, callee) == 464, "layout");
 _Static_assert(sizeof(struct gp_sample) == 496, "layout");
@@ -1331,7 +1364,7 @@ _Static_assert(offsetof(struct gp_segment, paths) == 17340936, "layout");
 _Static_assert(offsetof(struct gp_segment, python) == 19700240, "layout");
 _Static_assert(offsetof(struct gp_segment, codes) == 19700264, "layout");
 _Static_assert(offsetof(struct gp_segment, io) == 22059568, "layout");
-_Static_assert(sizeof(struct gp_segment) == 24975928, "layout");
+_Static_assert(sizeof(struct gp_segment) == 24976080, "layout");
 
 #define GP_SIZE_NONE (255)
 #define GP_SLOT_COMM (12)

@@ -3,7 +3,7 @@
 #pragma once
 #include "io/files.h"
 
-enum { GP_KNOWN_DESCRIPTORS = 1 << 16, GP_DESCRIPTOR_BIAS = 3 };
+enum { GP_KNOWN_DESCRIPTORS = 1 << 16, GP_DESCRIPTOR_BIAS = 4 };
 
 /* What gp_file_behind has returned, plus the bias, or 0. */
 GP_EXTERN uint16_t gp_descriptors[GP_KNOWN_DESCRIPTORS];

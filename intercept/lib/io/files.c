@@ -67,7 +67,7 @@ uint16_t gp_file_named(const char *path, bool for_writing)
 }
 
 /* These have the mode of files, and hold none of the program's data. The last is OpenMP's. */
-static bool is_systems(const char *path)
+static bool is_pseudo_file(const char *path)
 {
     return gp_has_prefix(path, "/proc/") || gp_has_prefix(path, "/sys/") ||
            gp_has_prefix(path, "/memfd:") || gp_has_prefix(path, "/dev/shm/__KMP_");
@@ -99,8 +99,31 @@ int gp_file_behind(int fd, bool for_writing)
     long size = read_link(fd);
     int file = 0;
     if (size > 0)
-        file = is_systems(scratch) ? GP_NO_FILE : find_or_add((size_t)size, for_writing);
+        file = is_pseudo_file(scratch) ? GP_PSEUDO_FILE : find_or_add((size_t)size, for_writing);
     gp_unlock(&lock);
     gp_restore_signals(mask);
     return file;
+}
+
+struct gp_file_totals gp_files_sum(void)
+{
+    struct gp_file_totals sum = {0};
+    for (uint32_t i = 0; i < gp_min(gp_load(&gp_shared->io.count), GP_MAX_FILES); i++) {
+        const struct gp_file *file = gp_file_at((int)i);
+        if (gp_load(&file->by_mpi))
+            continue;
+        sum.calls[GP_FILE_SYNC] += gp_load(&file->syncs);
+        sum.ticks[GP_FILE_SYNC] += gp_load(&file->sync_ticks);
+        sum.calls[GP_FILE_OPEN] += gp_load(&file->opens);
+        sum.ticks[GP_FILE_OPEN] += gp_load(&file->open_ticks);
+        for (int direction = GP_FILE_READ; direction <= GP_FILE_WRITE; direction++) {
+            const struct gp_transfers *t = &file->transfers[direction];
+            sum.bytes += gp_load(&t->bytes);
+            for (int class = 0; class < GP_FILE_SIZE_CLASSES; class ++) {
+                sum.calls[direction] += gp_load(&t->calls[class]);
+                sum.ticks[direction] += gp_load(&t->ticks[class]);
+            }
+        }
+    }
+    return sum;
 }

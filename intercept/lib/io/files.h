@@ -7,7 +7,11 @@
 uint16_t gp_file_named(const char *path, bool for_writing);
 
 /* What a descriptor leads to, if that is no file of the table. */
-enum { GP_NO_FILE = -1, GP_CHANNEL = -2 /* a pipe, a socket or a terminal */ };
+enum {
+    GP_NO_FILE = -1,    /* a folder, or nothing */
+    GP_CHANNEL = -2,    /* a pipe, a socket or a device */
+    GP_PSEUDO_FILE = -3 /* one of /proc, for example */
+};
 
 /* Asks the kernel, and returns one of those or the index of a file. */
 int gp_file_behind(int fd, bool for_writing);
@@ -26,6 +30,8 @@ static inline void gp_file_moved(int file, int direction, uint64_t bytes, uint64
     gp_add(&t->calls[class], 1);
     gp_add(&t->ticks[class], ticks);
 }
+
+struct gp_file_totals gp_files_sum(void);
 
 /* As recording starts. */
 void gp_files_start(void);

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "core/replace.h"
+#include "core/wrap.h"
 #include "io/timing.h"
 
 /* Each function, the one below that wraps it, and a value for that. None takes over six words. */
@@ -22,6 +22,14 @@
     X(creat64, open_file, O_WRONLY)                                                                \
     X(mkstemp, open_file, O_WRONLY)                                                                \
     X(mkstemp64, open_file, O_WRONLY)                                                              \
+    X(mkostemp, open_file, O_WRONLY)                                                               \
+    X(mkostemp64, open_file, O_WRONLY)                                                             \
+    X(mkstemps, open_file, O_WRONLY)                                                               \
+    X(mkstemps64, open_file, O_WRONLY)                                                             \
+    X(mkostemps, open_file, O_WRONLY)                                                              \
+    X(mkostemps64, open_file, O_WRONLY)                                                            \
+    X(tmpfile, open_stream, (gp_word) "w")                                                         \
+    X(tmpfile64, open_stream, (gp_word) "w")                                                       \
     X(fopen, open_stream, a1)                                                                      \
     X(fopen64, open_stream, a1)                                                                    \
     X(freopen, open_stream, a1)                                                                    \
@@ -48,33 +56,37 @@
     X(sendfile, copy, 0)                                                                           \
     X(sendfile64, copy, 0)                                                                         \
     X(copy_file_range, copy, 2)                                                                    \
-    X(fsync, adjust, true)                                                                         \
-    X(fdatasync, adjust, true)                                                                     \
-    X(sync_file_range, adjust, true)                                                               \
-    X(ftruncate, adjust, false)                                                                    \
-    X(ftruncate64, adjust, false)                                                                  \
-    X(fallocate, adjust, false)                                                                    \
-    X(fallocate64, adjust, false)                                                                  \
-    X(posix_fallocate, adjust, false)                                                              \
-    X(posix_fallocate64, adjust, false)                                                            \
-    X(flock, adjust, false)                                                                        \
+    X(fsync, sync_or_resize, true)                                                                 \
+    X(fdatasync, sync_or_resize, true)                                                             \
+    X(sync_file_range, sync_or_resize, true)                                                       \
+    X(ftruncate, sync_or_resize, false)                                                            \
+    X(ftruncate64, sync_or_resize, false)                                                          \
+    X(fallocate, sync_or_resize, false)                                                            \
+    X(fallocate64, sync_or_resize, false)                                                          \
+    X(posix_fallocate, sync_or_resize, false)                                                      \
+    X(posix_fallocate64, sync_or_resize, false)                                                    \
     X(close, close_one, a0)                                                                        \
+    X(pclose, close_pipe, a0)                                                                      \
     X(dup2, replace_one, a1)                                                                       \
     X(dup3, replace_one, a1)                                                                       \
     X(close_range, close_many, a1)                                                                 \
     X(closefrom, close_many, ~0U)
 
-#define INDEX(name, ...) CALL_##name,
-enum { FILE_CALLS(INDEX) CALL_COUNT };
+enum { FILE_CALLS(GP_CALL_INDEX) CALL_COUNT };
 
 static struct gp_replacement calls[CALL_COUNT];
 
-#define WORDS gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5
 #define FORWARD() ((gp_word_fn)call->replaced)(a0, a1, a2, a3, a4, a5)
 
-static GP_NOT_MPI long open_file(const struct gp_replacement *call, gp_word flags, WORDS)
+/* A tool beneath us may pass a call on by another name, or write a log of its own. */
+static GP_INLINE bool is_programs_call(void)
 {
-    bool counts = gp_io_is_programs();
+    return gp_io_is_programs() && !(unlikely(gp_current.frame) && gp_wraps_tool);
+}
+
+static GP_NOT_MPI long open_file(const struct gp_replacement *call, gp_word flags, GP_WORDS)
+{
+    bool counts = is_programs_call();
     struct gp_io_call c = counts ? gp_io_begins(0, GP_IN_IO) : (struct gp_io_call){0};
     int fd = (int)FORWARD();
     gp_forget_descriptors((unsigned)fd, (unsigned)fd);
@@ -83,9 +95,9 @@ static GP_NOT_MPI long open_file(const struct gp_replacement *call, gp_word flag
     return fd;
 }
 
-static GP_NOT_MPI long open_stream(const struct gp_replacement *call, gp_word mode, WORDS)
+static GP_NOT_MPI long open_stream(const struct gp_replacement *call, gp_word mode, GP_WORDS)
 {
-    bool counts = gp_io_is_programs();
+    bool counts = is_programs_call();
     struct gp_io_call c = counts ? gp_io_begins(0, GP_IN_IO) : (struct gp_io_call){0};
     FILE *stream = (FILE *)FORWARD();
     int fd = stream ? stream->_fileno : -1;
@@ -95,15 +107,15 @@ static GP_NOT_MPI long open_stream(const struct gp_replacement *call, gp_word mo
     return (long)stream;
 }
 
-static GP_INLINE long transfer(const struct gp_replacement *call, int direction, WORDS)
+static GP_INLINE long transfer(const struct gp_replacement *call, int direction, GP_WORDS)
 {
-    return GP_TRANSFER((int)a0, direction, call->name, FORWARD());
+    return is_programs_call() ? GP_TRANSFER((int)a0, direction, call->name, FORWARD()) : FORWARD();
 }
 
 /* The target is the first or the third argument. The time is the target's, if that is a file. */
-static GP_NOT_MPI long copy(const struct gp_replacement *call, int target_at, WORDS)
+static GP_NOT_MPI long copy(const struct gp_replacement *call, int target_at, GP_WORDS)
 {
-    if (!gp_io_is_programs())
+    if (!is_programs_call())
         return FORWARD();
     int from = gp_file_of((int)(target_at ? a0 : a1), false);
     int to = gp_file_of((int)(target_at ? a2 : a0), true);
@@ -117,10 +129,9 @@ static GP_NOT_MPI long copy(const struct gp_replacement *call, int target_at, WO
     return bytes;
 }
 
-/* For a call on a file that moves no bytes. */
-static GP_NOT_MPI long adjust(const struct gp_replacement *call, bool syncs, WORDS)
+static GP_NOT_MPI long sync_or_resize(const struct gp_replacement *call, bool syncs, GP_WORDS)
 {
-    if (!gp_io_is_programs())
+    if (!is_programs_call())
         return FORWARD();
     struct gp_io_call c = gp_io_begins(gp_file_of((int)a0, true), GP_IN_IO);
     long result = FORWARD();
@@ -133,26 +144,39 @@ static GP_NOT_MPI long adjust(const struct gp_replacement *call, bool syncs, WOR
     return result;
 }
 
-static GP_NOT_MPI long close_one(const struct gp_replacement *call, gp_word fd, WORDS)
+static GP_NOT_MPI long close_one(const struct gp_replacement *call, gp_word fd, GP_WORDS)
 {
     return GP_CLOSE((int)fd, call->name, FORWARD());
 }
 
-static GP_NOT_MPI long replace_one(const struct gp_replacement *call, gp_word fd, WORDS)
+/* glibc closes the descriptor out of our sight, and then waits for the child. */
+static GP_NOT_MPI long close_pipe(const struct gp_replacement *call, gp_word stream, GP_WORDS)
+{
+    unsigned fd = stream ? (unsigned)((FILE *)stream)->_fileno : ~0U;
+    bool counts = is_programs_call();
+    struct gp_io_call c = counts ? gp_io_begins(GP_CHANNEL, GP_IN_AWAIT) : (struct gp_io_call){0};
+    long result = FORWARD();
+    gp_forget_descriptors(fd, fd);
+    if (counts)
+        gp_io_ends(&c, call->name);
+    return result;
+}
+
+static GP_NOT_MPI long replace_one(const struct gp_replacement *call, gp_word fd, GP_WORDS)
 {
     long result = FORWARD();
     gp_forget_descriptors((unsigned)fd, (unsigned)fd);
     return result;
 }
 
-static GP_NOT_MPI long close_many(const struct gp_replacement *call, gp_word last, WORDS)
+static GP_NOT_MPI long close_many(const struct gp_replacement *call, gp_word last, GP_WORDS)
 {
     gp_forget_descriptors((unsigned)a0, (unsigned)last);
     return FORWARD();
 }
 
 #define WRAP(name, wrapper, value)                                                                 \
-    static GP_NOT_MPI long wrap_##name(WORDS)                                                      \
+    static GP_NOT_MPI long wrap_##name(GP_WORDS)                                                   \
     {                                                                                              \
         return wrapper(&calls[CALL_##name], value, a0, a1, a2, a3, a4, a5);                        \
     }
@@ -164,7 +188,7 @@ FILE_CALLS(WRAP)
 void gp_wrap_file_calls(void)
 {
     FILE_CALLS(PREPARE)
-    gp_wrap(calls, CALL_COUNT, false);
+    gp_wrap_glibc(calls, CALL_COUNT, GP_WRAP_TOOL);
 }
 
 const void *gp_file_call_behind(const void *address, const char **name)

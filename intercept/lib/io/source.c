@@ -33,9 +33,22 @@ static uint64_t records_made(void)
     return gp_load(&gp_shared->header.state) == GP_STATE_LOADED ? 0 : bytes * GP_LATE_SAMPLES;
 }
 
+static void wall_time_begins(void)
+{
+    gp_shared->io.wall.first = gp_files_sum();
+}
+
+static void wall_time_ends(void)
+{
+    gp_shared->io.wall.last = gp_files_sum();
+    gp_store(&gp_shared->io.wall.closed, true);
+}
+
 const struct gp_source gp_io_source = {
     .function_behind = gp_file_call_behind,
     .recording_starts = start,
     .forked = forked,
+    .wall_time_begins = wall_time_begins,
+    .wall_time_ends = wall_time_ends,
     .records_made = records_made,
 };

@@ -1,5 +1,5 @@
 /* Sees stdio's own reads and writes. glibc makes them by no name that can be replaced, but through
- * a table of functions for each kind of stream, which it exports. So a call that only fills a
+ * a table of functions for each kind of stream. So a call that only fills a
  * buffer costs nothing, and the calls and bytes are those that reach the kernel. The wrappers run
  * under the stream's lock, and take none but that of the table of files. */
 #include "io/streams.h"
@@ -15,11 +15,15 @@ static int (*real_close)(FILE *);
 
 static GP_NOT_MPI ssize_t read_stream(FILE *stream, void *buffer, ssize_t size)
 {
+    if (!gp_io_is_programs())
+        return real_read(stream, buffer, size);
     return GP_TRANSFER(stream->_fileno, GP_FILE_READ, "read", real_read(stream, buffer, size));
 }
 
 static GP_NOT_MPI ssize_t write_stream(FILE *stream, const void *buffer, ssize_t size)
 {
+    if (!gp_io_is_programs())
+        return real_write(stream, buffer, size);
     return GP_TRANSFER(stream->_fileno, GP_FILE_WRITE, "write", real_write(stream, buffer, size));
 }
 
@@ -34,19 +38,20 @@ static void *address_in(const struct gp_image *image, const char *name)
     return symbol ? (void *)(image->info->dlpi_addr + symbol->st_value) : NULL;
 }
 
-/* The entries are known by their values, so the table's layout does not matter. */
-static void patch_table(const struct gp_image *image, const char *name)
+/* The entries are known by their values. Not every table has a name: that of popen has none. */
+static void patch_tables_in(const struct gp_image *image, const Elf64_Phdr *segment)
 {
-    const Elf64_Sym *symbol = gp_image_defines(image, name);
-    uintptr_t *table = address_in(image, name);
+    uintptr_t start = image->info->dlpi_addr + segment->p_vaddr;
+    uintptr_t *word = (uintptr_t *)((start + sizeof *word - 1) & -sizeof *word);
     struct gp_patch patch = {.image = image};
-    for (size_t i = 0; symbol && i < symbol->st_size / sizeof *table; i++) {
-        if (table[i] == (uintptr_t)real_read)
-            gp_patch_word(&patch, &table[i], (uintptr_t)read_stream);
-        else if (table[i] == (uintptr_t)real_write)
-            gp_patch_word(&patch, &table[i], (uintptr_t)write_stream);
-        else if (table[i] == (uintptr_t)real_close)
-            gp_patch_word(&patch, &table[i], (uintptr_t)close_stream);
+    for (; (uintptr_t)(word + 1) <= start + segment->p_filesz; word++) {
+        uintptr_t value = gp_load_relaxed(*word);
+        if (value == (uintptr_t)real_read)
+            gp_patch_word(&patch, word, (uintptr_t)read_stream);
+        else if (value == (uintptr_t)real_write)
+            gp_patch_word(&patch, word, (uintptr_t)write_stream);
+        else if (value == (uintptr_t)real_close)
+            gp_patch_word(&patch, word, (uintptr_t)close_stream);
     }
     gp_patch_end(&patch);
 }
@@ -59,8 +64,11 @@ static bool patch_glibc(const struct gp_image *image, void *unused)
     real_close = address_in(image, "_IO_file_close");
     if (!real_read || !real_write || !real_close)
         return false;
-    patch_table(image, "_IO_file_jumps");
-    patch_table(image, "_IO_wfile_jumps");
+    for (int i = 0; i < image->info->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &image->info->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            patch_tables_in(image, segment);
+    }
     return true;
 }
 

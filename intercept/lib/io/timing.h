@@ -30,14 +30,13 @@ static GP_INLINE uint64_t gp_io_ends(const struct gp_io_call *c, const char *nam
     return gp_wait_ends(c->state, GP_FRAME, name);
 }
 
-/* Makes a call that reads or writes a descriptor, and returns the bytes or -1. A read from a pipe
- * or a socket waits for another process. */
+/* Makes a call of the program's that reads or writes a descriptor, and returns the bytes or -1. One
+ * on a pipe or a socket waits for another process. */
 #define GP_TRANSFER(fd, direction, name, call)                                                     \
     ({                                                                                             \
-        int file_ =                                                                                \
-            gp_io_is_programs() ? gp_file_of(fd, (direction) == GP_FILE_WRITE) : GP_NO_FILE;       \
+        int file_ = gp_file_of(fd, (direction) == GP_FILE_WRITE);                                  \
         long bytes_;                                                                               \
-        if (file_ == GP_NO_FILE || (file_ == GP_CHANNEL && (direction) == GP_FILE_WRITE)) {        \
+        if (unlikely(file_ < 0 && file_ != GP_CHANNEL)) {                                          \
             bytes_ = (call);                                                                       \
         } else {                                                                                   \
             struct gp_io_call c_ = gp_io_begins(file_, file_ < 0 ? GP_IN_AWAIT : GP_IN_IO);        \

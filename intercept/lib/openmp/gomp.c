@@ -3,7 +3,7 @@
  * libgomp, as Python's packages bring their own. Wrapping one runs under the loader's lock. */
 #include "openmp/gomp.h"
 
-#include "core/replace.h"
+#include "core/wrap.h"
 #include "openmp/lock.h"
 #include "openmp/team.h"
 
@@ -170,8 +170,8 @@ FOR_ASSEMBLY void gp_gomp_lock(gp_word lock)
     gp_acquired(GP_FRAME, call->name);
 }
 
-/* Returns the entries for a libgomp, or NULL. One that is loaded again in its place gets its own.
- */
+/* Returns the entries for a libgomp, or NULL. One that is loaded again at the same address gets
+ * those that it had before. */
 static struct gp_replacement *entries_for(uintptr_t first_function)
 {
     for (struct gp_replacement *copy = entries; copy < entries + GP_LENGTH(entries);
@@ -191,6 +191,7 @@ static bool wrap_definitions(const struct gp_image *image, void *unused)
         return false;
     uintptr_t address = first ? image->info->dlpi_addr + first->st_value : 1;
     struct gp_replacement *copy = gp_is_our_code(address) ? NULL : entries_for(address);
+    gp_follows_openmp |= copy != NULL;
     struct gp_patch patch = {.image = image};
     for (int i = 0; copy && i < FUNCTIONS; i++) {
         copy[i].name = functions[i / GP_GOMP_GROUP][i % GP_GOMP_GROUP].name;

@@ -3,6 +3,7 @@
  * Starting takes the loader's lock. */
 #include "core/attach.h"
 #include "core/image.h"
+#include "openmp/fork.h"
 #include "openmp/lock.h"
 #include "openmp/team.h"
 
@@ -27,7 +28,8 @@ static GP_NOT_MPI void on_thread_begin(int type, union data *thread)
 static GP_NOT_MPI void on_parallel_begin(union data *task, const void *frame, union data *region)
 {
     (void)task, (void)frame;
-    region->team = gp_team_opens(0, (uintptr_t)__builtin_return_address(0), GP_FRAME);
+    region->team = gp_team_opens(gp_forked_body, (uintptr_t)__builtin_return_address(0), GP_FRAME);
+    gp_forked_body = 0;
 }
 
 static GP_NOT_MPI void on_parallel_end(void)
@@ -99,6 +101,7 @@ static int initialize(void *(*look_up)(const char *), int device, union data *to
     int (*set_callback)(int, const void *) = look_up("ompt_set_callback");
     for (size_t i = 0; set_callback && i < GP_LENGTH(callbacks); i++)
         set_callback(callbacks[i].event, callbacks[i].callback);
+    gp_follows_openmp |= set_callback != NULL;
     return set_callback != NULL;
 }
 

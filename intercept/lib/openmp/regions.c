@@ -72,27 +72,38 @@ GP_NOT_MPI uint16_t gp_parallel_row(uintptr_t site, uintptr_t body, bool nested)
     return gp_load(slot_of(&key)) ?: add_row(key);
 }
 
-/* While one thread of a team is in MPI, the others can only wait. That is no imbalance. */
-GP_NOT_MPI void gp_parallel_add(uint16_t number, const struct gp_parallel_call *call)
+GP_NOT_MPI bool gp_parallel_begins(uint16_t number, uint64_t now)
+{
+    struct gp_parallel *row = &gp_shared->openmp.rows[number];
+    gp_store(&row->open_since, now);
+    return gp_add(&row->calls, 1) == 0;
+}
+
+/* While one thread is in MPI or holds a lock, the others may only be able to wait. That is no
+ * imbalance. Nor is MPI that one thread does while the others work. */
+GP_NOT_MPI void gp_parallel_add(uint16_t number, const struct gp_parallel_part *part,
+                                uint64_t threads, uint64_t open_since)
 {
     struct gp_openmp_section *all = &gp_shared->openmp;
     struct gp_parallel *row = &all->rows[number];
-    uint64_t busiest = gp_min(call->busiest, call->ticks);
-    uint64_t mpi = gp_min(call->mpi, call->ticks - busiest);
-    gp_raise_to(&row->threads, call->threads);
-    gp_add(&row->calls, 1);
-    gp_add(&row->ticks, call->ticks);
+    uint64_t busiest = gp_min(part->busiest, part->ticks);
+    uint64_t only_mpi = gp_min(part->mpi, part->ticks - busiest);
+    uint64_t only_locked = gp_min(part->locked, part->ticks - busiest - only_mpi);
+    gp_store(&row->open_since, open_since);
+    gp_raise_to(&row->threads, threads);
+    gp_add(&row->ticks, part->ticks);
     gp_add(&row->busiest, busiest);
-    gp_add(&row->mean, gp_min(call->worked / call->threads, busiest));
-    gp_add(&row->worked, call->worked + call->mpi);
-    gp_add(&row->spent, call->ticks * call->threads);
-    if (unlikely(mpi))
-        gp_add(&row->mpi, mpi);
-    if (row->nested || (call->threads > 1 && !call->mpi) ||
-        gp_load(&gp_shared->header.state) != GP_STATE_RUNNING)
+    gp_add(&row->mean, gp_min((part->worked + part->mpi - only_mpi) / threads, busiest));
+    gp_add(&row->worked, part->worked + part->mpi + part->locked);
+    gp_add(&row->spent, part->ticks * threads);
+    if (unlikely(only_mpi))
+        gp_add(&row->mpi, only_mpi);
+    if (unlikely(only_locked))
+        gp_add(&row->stalled, only_locked);
+    if (row->nested || gp_load(&gp_shared->header.state) != GP_STATE_RUNNING)
         return;
-    if (call->threads == 1)
-        gp_add(&all->totals.alone, call->ticks);
-    else
-        gp_add(&all->totals.mpi, gp_min(call->mpi, call->ticks));
+    if (threads == 1)
+        gp_add(&all->totals.alone, part->ticks);
+    else if (unlikely(part->mpi))
+        gp_add(&all->totals.mpi, gp_min(part->mpi, part->ticks));
 }

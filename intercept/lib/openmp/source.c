@@ -2,9 +2,21 @@
 #include "core/source.h"
 
 #include "core/busy_time.h"
+#include "openmp/fork.h"
 #include "openmp/gomp.h"
 #include "openmp/regions.h"
 #include "openmp/team.h"
+
+static void objects_loaded(size_t first)
+{
+    gp_wrap_libgomp(first);
+    gp_wrap_forks(first);
+}
+
+static const void *function_behind(const void *address, const char **name)
+{
+    return gp_libgomp_behind(address, name) ?: gp_fork_behind(address, name);
+}
 
 static uint64_t time_in_regions(void)
 {
@@ -29,8 +41,8 @@ static void forked(bool may_record_later)
 }
 
 const struct gp_source gp_openmp_source = {
-    .objects_loaded = gp_wrap_libgomp,
-    .function_behind = gp_libgomp_behind,
+    .objects_loaded = objects_loaded,
+    .function_behind = function_behind,
     .recording_starts = gp_parallel_reset,
     .forked = forked,
     .wall_time_begins = wall_time_begins,

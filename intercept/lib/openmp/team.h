@@ -1,15 +1,17 @@
 /* Follows the threads of OpenMP's teams through their regions, whichever the runtime is. */
 #pragma once
+#include "openmp/regions.h"
 #include "state/wait.h"
 
 /* A thread's place in its innermost team. */
 struct gp_member {
     struct gp_team *team; /* NULL outside any, and in one that is not recorded */
-    uint64_t since, mpi;  /* when it last began to work, and its time in MPI by then */
+    /* When it last began to work, and its time in MPI and in locks by then. */
+    uint64_t since, mpi, locked;
     /* The busiest thread's work up to the last barrier, and its own since. */
     uint64_t clock;
     uint32_t barriers;
-    bool is_master;
+    bool is_master, is_counted;
 };
 
 /* One call of a parallel region. Its threads share the first cache line. */
@@ -22,8 +24,11 @@ struct gp_team {
     uint64_t busiest[2];
     uint32_t threads;
     uint16_t row;
+    bool is_first; /* of its row, which must learn the team's size even if the call never ends */
 
     uint64_t start __attribute__((aligned(64)));
+    uint64_t locked;
+    struct gp_parallel_part added; /* what its row has of it so far */
     struct gp_member outer;
     bool nested;
 };

@@ -134,6 +134,7 @@ static uintptr_t describe(struct gp_sample *sample, const void *context)
         .ticks = gp_ticks(),
         .nanos = gp_clock_nanos(CLOCK_MONOTONIC),
         .serial = gp_load(&gp_shared->openmp.totals.open) % (1 << GP_BUSY_BITS) == 0,
+        .follows_openmp = gp_follows_openmp,
         .calls_mpi = gp_calls_mpi(),
         .parallel = gp_current.parallel,
         .works_for = gp_current.works_for};

@@ -26,6 +26,7 @@ struct gp_sampler {
     int deep_wakes;
     int timer, signal;
     bool taken, first;
+    bool wait_signalled; /* and that signal has not come, because the thread has blocked it */
     uint64_t last_nanos, period_start;  /* in the thread's CPU time */
     uint64_t user_nanos, charged_nanos; /* by the kernel's ticks, at the last sample */
     struct gp_wait wait;                /* to be sampled, unless its ticks are 0 */

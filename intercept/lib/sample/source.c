@@ -51,6 +51,7 @@ static bool renew_timer(struct gp_sampler *s)
         syscall(SYS_timer_delete, s->timer);
     s->timer = timer;
     s->signal = event.sigev_signo;
+    s->wait_signalled = false;
     gp_pair_follow_signal(s);
     return true;
 }
@@ -79,6 +80,7 @@ static GP_SLOW void take_wait(struct gp_sampler *s, void *context)
     if (s->wait.ticks && !gp_signal_stack_was_replaced(context))
         gp_capture_wait(s, context, &s->wait);
     s->wait.ticks = 0;
+    s->wait_signalled = false;
     gp_self.has_records = true;
     gp_add(&gp_shared->header.handler_nanos, gp_clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before);
 }
@@ -88,13 +90,16 @@ static GP_SLOW void take_wait(struct gp_sampler *s, void *context)
 static void sample_wait(const struct gp_wait *wait)
 {
     struct gp_sampler *s = own_sampler;
-    if (!s || s->wait.ticks)
+    if (!s || s->wait_signalled)
         return;
     GP_KEEP_ERRNO;
     siginfo_t info = {.si_signo = s->signal, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = s;
+    gp_store(&s->wait_signalled, true);
     s->wait = *wait;
-    syscall(SYS_rt_tgsigqueueinfo, syscall(SYS_getpid), gp_self.thread->tid, s->signal, &info);
+    if (syscall(SYS_rt_tgsigqueueinfo, syscall(SYS_getpid), gp_self.thread->tid, s->signal,
+                &info) != 0)
+        s->wait_signalled = false;
     s->wait.ticks = 0;
 }
 

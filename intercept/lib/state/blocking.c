@@ -2,9 +2,11 @@
  * The wrappers take no lock of their own, and a cancellation unwinds through them. */
 #include "state/blocking.h"
 
+#include <gnu/libc-version.h>
 #include <pthread.h>
 
-#include "core/replace.h"
+#include "core/system.h"
+#include "core/wrap.h"
 #include "state/wait.h"
 
 /* None takes more than six words. */
@@ -34,6 +36,13 @@
     X(recv, AWAIT)                                                                                 \
     X(recvfrom, AWAIT)                                                                             \
     X(recvmsg, AWAIT)                                                                              \
+    X(send, AWAIT)                                                                                 \
+    X(sendto, AWAIT)                                                                               \
+    X(sendmsg, AWAIT)                                                                              \
+    X(connect, AWAIT)                                                                              \
+    X(flock, AWAIT)                                                                                \
+    X(lockf, AWAIT)                                                                                \
+    X(lockf64, AWAIT)                                                                              \
     X(accept, AWAIT)                                                                               \
     X(accept4, AWAIT)                                                                              \
     X(pthread_mutex_timedlock, MUTEX)                                                              \
@@ -68,16 +77,17 @@
     X(pthread_spin_lock, pthread_spin_trylock, EBUSY)                                              \
     X(mtx_lock, mtx_trylock, 1)
 
-#define INDEX(name, ...) CALL_##name,
-enum { BLOCKING_CALLS(INDEX) BLOCKING_COUNT };
-enum { LOCKS(INDEX) LOCK_COUNT };
+/* By these a signal's handler leaves the call that it has interrupted. */
+#define JUMPS(X) X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk)
 
-static struct gp_replacement calls[BLOCKING_COUNT], locks[LOCK_COUNT];
+enum { BLOCKING_CALLS(GP_CALL_INDEX) BLOCKING_COUNT };
+enum { LOCKS(GP_CALL_INDEX) LOCK_COUNT };
+enum { JUMPS(GP_CALL_INDEX) JUMP_COUNT };
+
+static struct gp_replacement calls[BLOCKING_COUNT], locks[LOCK_COUNT], jumps[JUMP_COUNT];
 static int (*tries[LOCK_COUNT])(void *);
 
-#define WORDS gp_word a0, gp_word a1, gp_word a2, gp_word a3, gp_word a4, gp_word a5
-
-static GP_NOT_MPI long timed(const struct gp_replacement *call, uint8_t state, WORDS)
+static GP_NOT_MPI long timed(const struct gp_replacement *call, uint8_t state, GP_WORDS)
 {
     gp_word_fn next = (gp_word_fn)call->replaced;
     if (!gp_acts_for_program() || !gp_can_wait(GP_FRAME))
@@ -89,7 +99,7 @@ static GP_NOT_MPI long timed(const struct gp_replacement *call, uint8_t state, W
 }
 
 #define WRAP_CALL(name, state)                                                                     \
-    static GP_NOT_MPI long wrap_##name(WORDS)                                                      \
+    static GP_NOT_MPI long wrap_##name(GP_WORDS)                                                   \
     {                                                                                              \
         return timed(&calls[CALL_##name], GP_IN_##state, a0, a1, a2, a3, a4, a5);                  \
     }
@@ -115,15 +125,40 @@ static inline bool can_be_tried(const pthread_mutex_t *mutex)
     }
 LOCKS(WRAP_LOCK)
 
+#define WRAP_JUMP(name)                                                                            \
+    static GP_NOT_MPI void wrap_##name(gp_word target, gp_word value)                              \
+    {                                                                                              \
+        gp_leave_wait(0);                                                                          \
+        ((gp_word_fn)jumps[CALL_##name].replaced)(target, value);                                  \
+    }
+JUMPS(WRAP_JUMP)
+
+/* In these releases, trying a read-write lock can leave its waiters asleep: glibc's bug 23844. */
+static bool tries_of_rwlocks_are_unsafe(void)
+{
+    const char *version = gnu_get_libc_version();
+    int64_t minor = gp_has_prefix(version, "2.") ? gp_parse_number(version + 2, NULL) : 0;
+    return minor >= 25 && minor <= 29;
+}
+
+static int say_taken(void *lock)
+{
+    (void)lock;
+    return EBUSY;
+}
+
 static void prepare_lock(int index, const char *name, const void *ours, const char *try)
 {
-    tries[index] = gp_first_definition(try, false);
-    locks[index] = (struct gp_replacement){.name = name, .ours = ours, .settled = !tries[index]};
+    bool unsafe = gp_has_prefix(name, "pthread_rwlock") && tries_of_rwlocks_are_unsafe();
+    tries[index] = unsafe ? say_taken : gp_first_definition(try, false);
+    locks[index] = (struct gp_replacement){.name = name, .ours = ours, .found = !tries[index]};
 }
 
 #define PREPARE_CALL(function, state)                                                              \
     calls[CALL_##function] = (struct gp_replacement){.name = #function, .ours = wrap_##function};
 #define PREPARE_LOCK(name, try, taken) prepare_lock(CALL_##name, #name, wrap_##name, #try);
+#define PREPARE_JUMP(function)                                                                     \
+    jumps[CALL_##function] = (struct gp_replacement){.name = #function, .ours = wrap_##function};
 
 void gp_wrap_blocking_calls(void)
 {
@@ -131,13 +166,15 @@ void gp_wrap_blocking_calls(void)
         return;
     BLOCKING_CALLS(PREPARE_CALL)
     LOCKS(PREPARE_LOCK)
-    gp_wrap(calls, BLOCKING_COUNT, false);
+    JUMPS(PREPARE_JUMP)
+    gp_wrap_glibc(calls, BLOCKING_COUNT, GP_WRAP_TOOL);
+    gp_wrap_glibc(jumps, JUMP_COUNT, GP_WRAP_TOOL);
     /* A tool that watches locks must see the calls that the program makes, and not our tries. */
-    gp_wrap(locks, LOCK_COUNT, true);
+    gp_wrap_glibc(locks, LOCK_COUNT, GP_LEAVE_TO_TOOL);
 }
 
 const void *gp_blocking_call_behind(const void *address, const char **name)
 {
     return gp_wrapped_by(calls, BLOCKING_COUNT, address, name)
-               ?: gp_wrapped_by(locks, LOCK_COUNT, address, name);
+               ?: gp_wrapped_by(locks, LOCK_COUNT, address, name) ?: gp_wrapped_by(jumps, JUMP_COUNT, address, name);
 }

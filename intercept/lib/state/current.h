@@ -15,6 +15,8 @@ struct gp_current {
 };
 
 GP_EXTERN GP_THREAD_LOCAL struct gp_current gp_current;
+/* Whether some OpenMP runtime tells us of its regions. */
+GP_EXTERN bool gp_follows_openmp;
 
 /* Changes the state of a recorded thread, and returns for how long it has had the old one. */
 static inline uint64_t gp_change_state(uint8_t state, uint64_t now)
@@ -36,6 +38,7 @@ static inline bool gp_calls_mpi(void)
     return gp_self.ticks || gp_self.id == 0;
 }
 
-/* Ends the state of a wrapper that a longjmp or a cancellation has left, as seen from a stack
- * pointer. The thread has run for at least so many nanoseconds since. */
+/* Ends the state of a wrapper that will not return. The thread has run for so long since. */
+void gp_leave_wait(uint64_t ran_nanos);
+/* Does that if the stack shows that an exception or a cancellation has left the wrapper. */
 void gp_notice_escape(uintptr_t sp, uint64_t ran_nanos);

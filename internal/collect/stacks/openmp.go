@@ -89,7 +89,7 @@ func (p codeAddress) isQuery() bool {
 	return slices.ContainsFunc(p.module.queries(), func(s symbolize.Symbol) bool { return p.address-s.Start < s.Size })
 }
 
-// fillOpeners gives the regions their stacks, and leaves out those that have never ended.
+// fillOpeners gives the regions their stacks, and leaves out the row for further regions if there were none.
 func (s *Sampler) fillOpeners(p *profile.Process) {
 	if p.OpenMP == nil {
 		return

@@ -106,13 +106,19 @@ func (s *Sampler) addIfSpinning(sample *intercept.Sample, root int) bool {
 	}
 	inner := s.innerRuntimeFrames()
 	inRuntime := inner > 0 && !s.stack[inner-1].isQuery()
+	inWrapperOrLibc := len(s.stack) == 0 || s.stack[0].inCLibrary()
+	// A wrapper does not see the end of a failed try for a lock of OpenMP's, so that state counts only in the runtime.
+	inWaitingCall := inRuntime || inWrapperOrLibc && sample.Doing != profile.Critical
 	switch {
+	case sample.Doing == profile.User && inRuntime && sample.Serial && sample.FollowsOpenMP:
+		s.stack = s.stack[inner:] // there is no team to wait for
+		return false
 	case sample.Doing == profile.User && inRuntime:
 		s.states.inRuntime[sample.Thread] += sample.CPU
 		s.states.inRuntimeOf[sample.Parallel] += sample.CPU
 		s.stack = s.stack[inner:]
-		s.addTimeIn(marker{profile.Team, profile.InOpenMPRuntime}, sample, root, sample.CPU, true)
-	case sample.Doing != profile.User && (inRuntime || sample.Doing != profile.Critical && (len(s.stack) == 0 || s.stack[0].inCLibrary())):
+		s.addTimeIn(marker{profile.InRuntime, profile.InOpenMPRuntime}, sample, root, sample.CPU, true)
+	case sample.Doing != profile.User && inWaitingCall:
 		s.states.spinning[sample.Thread] += sample.CPU
 	default:
 		return false

@@ -41,8 +41,8 @@ func TestAProgramLeadsToItsLibraryAndLauncher(t *testing.T) {
 		cc -o broken app.c -L. -lgone
 		cc -o builtin app.c mpi.c`)
 	for name, want := range map[string]Program{
-		"app":     {Library: dir + "/lib/libmpi.so", Family: MPICH},
-		"broken":  {Missing: []string{"libgone.so"}},
+		"app":     {Library: dir + "/lib/libmpi.so", Family: MPICH, NeverSpawns: true},
+		"broken":  {Missing: []string{"libgone.so"}, NeverSpawns: true},
 		"builtin": {StaticMPI: true},
 		"app.c":   {},
 	} {

@@ -36,6 +36,8 @@ type Program struct {
 	AnyLauncher bool
 	// Threaded says that it links an OpenMP runtime, or starts threads itself.
 	Threaded bool
+	// NeverSpawns says that it calls MPI itself, and not MPI_Comm_spawn.
+	NeverSpawns bool
 }
 
 var libraryName = regexp.MustCompile(`^lib(mpi|mpich|mpi_abi|mpi_(cray|gnu|intel|nvidia|aocc)[_0-9]*)\.so`)
@@ -67,7 +69,7 @@ func Inspect(path string) (p Program) {
 			p.Library = found
 		}
 	}
-	p.Threaded = isThreaded(f, names)
+	p.Threaded, p.NeverSpawns = isThreaded(f, names), neverSpawns(f)
 	if p.Library == "" {
 		symbols, _ := f.Symbols()
 		p.StaticMPI = slices.ContainsFunc(symbols, func(s elf.Symbol) bool {
@@ -78,6 +80,17 @@ func Inspect(path string) (p Program) {
 	p.Family = familyOfLibrary(p.Library, names)
 	p.AnyLauncher = p.Family == MPICH && anyHasPrefix(names, "libpmix.")
 	return p
+}
+
+// neverSpawns knows the names of C and of Fortran.
+func neverSpawns(f *elf.File) bool {
+	symbols, _ := f.DynamicSymbols()
+	imports := func(prefix string) bool {
+		return slices.ContainsFunc(symbols, func(s elf.Symbol) bool {
+			return s.Section == elf.SHN_UNDEF && strings.HasPrefix(strings.ToLower(s.Name), prefix)
+		})
+	}
+	return imports("mpi_") && !imports("mpi_comm_spawn")
 }
 
 func anyHasPrefix(names []string, prefixes ...string) bool {

@@ -1,4 +1,4 @@
-// Package secrets keeps the values of secret variables, such as tokens and passwords, out of stored command lines and variables.
+// Package secrets keeps the values of secret variables, such as tokens and passwords, out of stored command lines, variables and paths.
 package secrets
 
 import (
@@ -49,7 +49,26 @@ func Mark(command []string, env environ.List) environ.List {
 // those that are set in env, and those that the command itself sets.
 func Hide(command, env []string) []string {
 	marked := strings.Split(environ.List(env).Get(settings.HiddenArguments.Name), ",")
-	var values []string
+	values := ValuesIn(env)
+	hidden := slices.Clone(command)
+	for i, arg := range command {
+		if i > 1 && (command[i-2] == "-env" || command[i-2] == "-genv") && isSecret.MatchString(command[i-1]) {
+			arg = mask
+		}
+		arg = values.Hide(arg)
+		hidden[i] = assignment.ReplaceAllString(wholeAssignment.ReplaceAllString(arg, "${1}"+mask), "${1}"+mask)
+		if hidden[i] == command[i] && slices.Contains(marked, digest(arg)) {
+			hidden[i] = mask
+		}
+	}
+	return hidden
+}
+
+// Values are those of the secret variables of an environment, longest first.
+type Values []string
+
+// ValuesIn returns those of env.
+func ValuesIn(env []string) (values Values) {
 	for _, entry := range env {
 		// A path is where a secret is kept, and may well be the start of an argument.
 		if name, value, _ := strings.Cut(entry, "="); len(value) >= shortestSecret && value[0] != '/' && isSecret.MatchString(name) {
@@ -57,18 +76,13 @@ func Hide(command, env []string) []string {
 		}
 	}
 	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
-	hidden := slices.Clone(command)
-	for i, arg := range command {
-		if i > 1 && (command[i-2] == "-env" || command[i-2] == "-genv") && isSecret.MatchString(command[i-1]) {
-			arg = mask
-		}
-		for _, value := range values {
-			arg = strings.ReplaceAll(arg, value, mask)
-		}
-		hidden[i] = assignment.ReplaceAllString(wholeAssignment.ReplaceAllString(arg, "${1}"+mask), "${1}"+mask)
-		if hidden[i] == command[i] && slices.Contains(marked, digest(arg)) {
-			hidden[i] = mask
-		}
+	return values
+}
+
+// Hide returns a text without the values.
+func (values Values) Hide(text string) string {
+	for _, value := range values {
+		text = strings.ReplaceAll(text, value, mask)
 	}
-	return hidden
+	return text
 }

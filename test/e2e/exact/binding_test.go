@@ -36,5 +36,12 @@ func TestAThreadedRankIsNotPinnedToOneCore(t *testing.T) {
 		}
 		s.Build("exact/affinity.c", "-fopenmp")
 		want("gprof-mpi run -q -n 1 ./app", 1, false)
+		if s.MPI.IsOpenMPI() {
+			s.Env = append(s.Env, "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo")
+			s.Build("exact/affinity.c", "-fopenmp", "-DSPAWNS")
+			if out := s.Must("gprof-mpi", "run", "-q", "-n", "1", "./app").Out.String(); len(strings.Fields(out)) != 2 {
+				s.Errorf("a rank and its child printed %q", out)
+			}
+		}
 	})
 }

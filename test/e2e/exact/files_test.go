@@ -117,6 +117,8 @@ func TestFilesBeyondTheTableAreFolded(t *testing.T) {
 	if r.IO.Writes != 5000+2 || bytes != 5000*2+7+9 || len(r.IO.Files) > 4096 {
 		t.Errorf("%d writes of %d bytes in %d files", r.IO.Writes, bytes, len(r.IO.Files))
 	}
+	// IPM's figures leave out what came before init and after finalize.
+	wantBanners(s, s.Output("report", "result", "--format", "ipm"), 1, "# I/O : 10000 10000 10000 10000")
 }
 
 func TestAnotherToolThatWrapsFilesSeesThemToo(t *testing.T) {
@@ -129,9 +131,25 @@ func TestAnotherToolThatWrapsFilesSeesThemToo(t *testing.T) {
 			preload := "LD_PRELOAD=" + fmt.Sprintf(order, s.Path("tool.so"), s.Library())
 			s.Must(s.Profiling(1, "env", preload, "./app")...).WantOutput("the tool saw 6000 writes and 1 stream\n")
 			got := countsOf(s, s.Report("result"))
-			if got["threads.dat"] != (fileCounts{writes: 6000, bytesWritten: 18000}) || got["wide.dat"].bytesWritten != 19 {
+			if got["threads.dat"] != (fileCounts{writes: 6000, bytesWritten: 18000}) || got["wide.dat"].bytesWritten != 19 || got["posix.dat"].writes != 104 {
 				t.Errorf("%v", got)
 			}
 		})
+	}
+}
+
+func TestALibrarysNamesakesOfLibcAreLeftAlone(t *testing.T) {
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	s.BuildLibrary("libnamesakes.so", "exact/namesakes.c")
+	s.Build("exact/namesakes.c", "-DPROGRAM", "-L.", "-lnamesakes", "-Wl,-rpath,$ORIGIN")
+	s.Must("gprof-mpi", "run", "./app").WantOutput("2.5 36\n")
+}
+
+func TestASecretInAFilesNameIsHidden(t *testing.T) {
+	s := mpitest.Parallel(t, mpitest.MPICH())
+	s.Env = append(s.Env, "MY_TOKEN=redirected")
+	got := countsOf(s, s.Profile(1, s.Build("exact/file_calls.c")))
+	if _, shown := got["redirected.dat"]; shown || got["[hidden].dat"].bytesWritten != 222 {
+		t.Errorf("%v", got)
 	}
 }

@@ -37,7 +37,7 @@ func TestIPMBannerAndLogOfEachJob(t *testing.T) {
 	mpitest.EachMPI(t, func(s *mpitest.Sandbox) {
 		s.Build("common/endings.c")
 		job := preloaded(s, `export GPROF_MPI_OUTPUT=$PWD/result; mkdir -p work/logs
-			IPM_REPORT=FULL IPM_LOG=full IPM_HPM=PAPI_L2_TCM $launch -n 2 ./app; echo between
+			IPM_REPORT=FULL IPM_LOG=full IPM_HPM=PAPI_L2_TCM $launch -n 2 ./app at-once; echo between
 			cd work; IPM_LOGDIR=logs $launch -n 1 env -u LD_PRELOAD ../app : -n 1 ../app`).Begin().End()
 		first, second, _ := strings.Cut(job.Out.String(), "between\n")
 		wantBanners(s, first, 1, "mpi_tasks : 2 on 1 nodes", "# MPI : 204 102 102 102", "# MPI_Allreduce", "PAPI_L2_TCM : n/a", "producer : gprof-mpi")

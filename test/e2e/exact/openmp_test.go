@@ -25,7 +25,7 @@ func TestEveryOpenMPConstructIsCountedAndUnharmed(t *testing.T) {
 				_, err := fmt.Sscan(printed, &function, &line)
 				s.Check(err)
 				region := s.Region(r, function)
-				// On LLVM's runtime a region is known by the call that opens it, which GCC puts on an earlier line.
+				// On LLVM's runtime GCC's combined loops are known by the call that opens them, which GCC puts on an earlier line.
 				rightLine := region.Line != nil && (*region.Line == line || o.Name == gccOnLLVM.Name)
 				if region.Calls != 5 || region.Threads != 3 || region.Nested || !rightLine || !slices.Equal(region.Path, []string{"main", function}) {
 					t.Errorf("%s, want line %d: %+v", region.Place(), line, region)

@@ -85,6 +85,29 @@ func TestThreadsLoseWhatTheirOwnClocksSay(t *testing.T) {
 			s.WantNear("the time in locks", r.Time.Lock, lost, lost/10)
 			s.WantNear("that under its function", secondsIn(r, "lock", "critical"), lost, lost/10)
 			wantFirst(s, r, "lock-contention", lost/2, "in critical (states.c:")
+			region := s.Region(r, "critical")
+			s.WantBetween("its imbalance and overhead", region.ImbalanceSeconds+region.OverheadSeconds, 0, lost/10+r.Time.NoCore)
+			s.WantNear("the threads' efficiency", *r.Efficiency.Threads, 1 - lost/2 / *r.Job.WallSeconds, 0.06)
+		})
+		s.Subtest("open_region", func(s *mpitest.Sandbox) {
+			r, lost := playStates(s, 1, "open_region")
+			region := s.Region(r, "open_region")
+			if region.Calls != 1 || region.Threads != 2 {
+				s.Errorf("%+v", region)
+			}
+			s.WantNear("its time", region.Seconds, *r.Job.WallSeconds, 0.1+*r.Job.FinalizeSeconds)
+			s.WantNear("its imbalance", region.ImbalanceSeconds, lost, lost/10+r.Time.NoCore)
+			s.WantNear("the waiting in it", secondsIn(r, "thread_wait", "open_region"), r.Time.ThreadWait, r.Time.ThreadWait/10)
+		})
+		s.Subtest("overlap", func(s *mpitest.Sandbox) {
+			r, overlapped := playStates(s, 1, "overlap")
+			s.WantBetween("the imbalance", s.Region(r, "overlap").ImbalanceSeconds, 0, overlapped/10+r.Time.NoCore)
+		})
+		s.Subtest("lone_critical", func(s *mpitest.Sandbox) {
+			r, _ := playStates(s, 1, "lone_critical")
+			if r.Time.ThreadWait > 0 || slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unseen-openmp" }) {
+				s.Errorf("one thread has %+v and the notes %+v", r.Time, r.Notes)
+			}
 		})
 	})
 }
@@ -99,6 +122,14 @@ func TestAContendedMutexIsAFindingAndAnIdlePoolIsNone(t *testing.T) {
 	r, lost = playStates(s, 1, "mutexes")
 	s.WantNear("the waiting for the mutex", secondsIn(r, "lock", "take_turns"), lost, lost/10)
 	wantFirst(s, r, "lock-contention", lost/2, "in take_turns (states.c:")
+}
+
+func TestAWaitEndsWithAJumpAndAFullPipeHasAPath(t *testing.T) {
+	s := withThreads(t, mpitest.OpenMPRuntimes[0])
+	r, slept := playStates(s, 1, "left_sleep")
+	s.WantNear("the sleep", r.Time.Sleep, slept, slept/10)
+	r, waited := playStates(s, 1, "full_pipe")
+	s.WantNear("the waiting for the reader", secondsIn(r, "other", "feed_slow_reader"), waited, waited/10)
 }
 
 func TestALateRankIsGivenItsStateAndFunction(t *testing.T) {
