@@ -9,6 +9,7 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/states"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
 	"github.com/gprof-mpi/gprof-mpi/profile"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // StateStack is a call stack with its time in one state. The figures of its Stack are 0.
@@ -36,7 +37,7 @@ func (r *Report) StateStacks(byNode bool) iter.Seq[*StateStack] {
 		}
 		for _, s := range tables.Samples(p) {
 			if s.Function == profile.None && (s.State == profile.System || s.State == profile.Faulting) {
-				row := stateRow{thread: s.Thread, stack: s.Stack, state: "system", time: s.CPU}
+				row := stateRow{thread: s.Thread, stack: s.Stack, state: report.StateSystem, time: s.CPU}
 				if s.Stack < 0 {
 					row.name = frames.UnknownCode
 				}
@@ -59,7 +60,7 @@ func (r *Report) BlockedStacks() iter.Seq[*StateStack] {
 		for _, piece := range pieces {
 			rows = append(rows, stateRow{piece.Thread, piece.Stack, states.KeyOf(piece.State), piece.Name, blocked.NameOf(piece.State), piece.Time})
 		}
-		return append(rows, stateRow{profile.None, profile.None, "other", frames.OffCPU, "", max(r.timeOffCPU(p)-explained, 0)})
+		return append(rows, stateRow{profile.None, profile.None, report.StateOther, frames.OffCPU, "", max(r.timeOffCPU(p)-explained, 0)})
 	})
 }
 

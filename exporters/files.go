@@ -31,13 +31,13 @@ func (p *page) files(r *report.Report) {
 	})
 	table(p, []string{"<Time on file", "all", "read", "write", "sync", "open", "format"}, list, limit, func(f report.File) []string {
 		return []string{
-			p.fileName(&f, 52), human.Seconds(f.Seconds), human.Seconds(f.ReadSeconds), human.Seconds(f.WriteSeconds), human.Seconds(f.SyncSeconds),
+			p.fileName(&f, 52), estimate(f.Seconds, f.IsEstimated()), human.Seconds(f.ReadSeconds), human.Seconds(f.WriteSeconds), human.Seconds(f.SyncSeconds),
 			human.Seconds(f.OpenSeconds), estimate(f.FormattingSeconds, true),
 		}
 	})
 	p.moreInJSON(len(r.IO.Files)-len(list), "file")
 	p.Paragraph(faint, fmt.Sprintf("All files, in the whole run and summed over ranks: %s read and %s written in %s.",
-		human.Bytes(r.IO.BytesRead), human.Bytes(r.IO.BytesWritten), human.Seconds(r.IO.Seconds)))
+		human.Bytes(r.IO.BytesRead), human.Bytes(r.IO.BytesWritten), estimate(r.IO.Seconds, r.IO.IsEstimated())))
 }
 
 // fileName drops a path's outer folders until it fits beside so many other columns.

@@ -6,6 +6,7 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze"
+	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
 // addStates adds a sample type for each state that has call paths, and that the others do not hold.
@@ -15,9 +16,9 @@ func (b *pprofBuilder) addStates(r *analyze.Report) {
 	}
 	indexes := map[string]int{}
 	if r.Sampling != nil {
-		indexes["system"] = b.addSampleTypes(&pprof.ValueType{Type: "system", Unit: "nanoseconds"})
+		indexes[report.StateSystem] = b.addSampleTypes(&pprof.ValueType{Type: "system", Unit: "nanoseconds"})
 	}
-	for _, state := range []string{"io", "lock", "sleep", "thread_wait", "other"} {
+	for _, state := range []string{report.StateIO, report.StateLock, report.StateSleep, report.StateThreadWait, report.StateOther} {
 		indexes[state] = b.addSampleTypes(&pprof.ValueType{Type: state + "_time", Unit: "nanoseconds"})
 	}
 	sampleOf := b.add

@@ -12,23 +12,20 @@ import (
 )
 
 var stateMeanings = map[string]string{
-	"user":        "computing",
-	"system":      "in page faults and other system calls",
-	"mpi":         "with init and finalize, without MPI-IO",
-	"io":          "on files, with MPI-IO and formatting",
-	"thread_wait": "in barriers, or idle between regions",
-	"lock":        "with condition variables and joins",
-	"sleep":       "with poll and select",
-	"no_core":     "ready to run, while its core was taken",
-	"other":       "pipes, sockets, the GPU, or not known",
+	report.StateUser:       "computing",
+	report.StateSystem:     "in page faults and other system calls",
+	report.StateMPI:        "with init and finalize, without MPI-IO",
+	report.StateIO:         "on files, with MPI-IO and formatting",
+	report.StateThreadWait: "in barriers, or idle between regions",
+	report.StateLock:       "with condition variables and joins",
+	report.StateSleep:      "with poll and select",
+	report.StateNoCore:     "ready to run, while its core was taken",
+	report.StateOther:      "pipes, sockets, the GPU, or not known",
 }
 
-// stateIsEstimated tells the states that are divided by samples from those that are timed.
-func stateIsEstimated(key string) bool { return key == "user" || key == "system" || key == "no_core" }
-
-func shareOfState(part report.TimePart, all float64) string {
+func shareOfState(r *report.Report, part report.TimePart, all float64) string {
 	share := human.Percent(*part.Seconds / cmp.Or(all, 1))
-	if stateIsEstimated(part.Key) && *part.Seconds >= 0.005*all {
+	if slices.Contains(r.EstimatedStates, part.Key) && *part.Seconds >= 0.005*all {
 		return "~" + share
 	}
 	return share
@@ -62,7 +59,7 @@ func (p *page) briefStates(r *report.Report) {
 	sum, idle := timeOfWorkingThreads(r)
 	all, parts := sum.Seconds(), sum.Parts()
 	weighty := func(part report.TimePart) bool {
-		return part.Key != "user" && part.Key != "mpi" && *part.Seconds > max(weightyShare*all, leastSecondsOfRank*float64(len(r.Ranks)))
+		return part.Key != report.StateUser && part.Key != report.StateMPI && *part.Seconds > max(weightyShare*all, leastSecondsOfRank*float64(len(r.Ranks)))
 	}
 	if !slices.ContainsFunc(parts, weighty) {
 		return
@@ -76,7 +73,7 @@ func (p *page) briefStates(r *report.Report) {
 		line = "In the whole run:"
 	}
 	for _, part := range parts {
-		next := fmt.Sprintf(" %s %s,", shareOfState(part, all), part.Label)
+		next := fmt.Sprintf(" %s %s,", shareOfState(r, part, all), part.Label)
 		if *part.Seconds < leastShare*all || len(line+next) > p.Width()+1 {
 			break
 		}
@@ -93,7 +90,7 @@ func (p *page) states(r *report.Report) {
 	all := r.Time.Seconds()
 	parts := slices.DeleteFunc(r.Time.Parts(), func(part report.TimePart) bool { return *part.Seconds == 0 })
 	table(p, []string{"<Time by state", "time", "share", "<"}, parts, len(parts), func(part report.TimePart) []string {
-		return []string{part.Label, estimate(*part.Seconds, stateIsEstimated(part.Key)), shareOfState(part, all), stateMeanings[part.Key]}
+		return []string{part.Label, estimate(*part.Seconds, slices.Contains(r.EstimatedStates, part.Key)), shareOfState(r, part, all), stateMeanings[part.Key]}
 	})
 	p.Line(faint, "Summed over the threads' whole lives. A ~ marks an estimate from samples.")
 	p.statesByThread(r)
@@ -136,7 +133,7 @@ func (p *page) statesByThread(r *report.Report) {
 		all, parts := l.time.Seconds(), l.time.Parts()
 		row := []string{l.name, human.Seconds(all)}
 		for _, i := range columns {
-			row = append(row, shareOfState(parts[i], all))
+			row = append(row, shareOfState(r, parts[i], all))
 		}
 		return row
 	})

@@ -36,16 +36,16 @@ func TestTextOfEveryState(t *testing.T) {
 	// Each of 2 ranks has 3 threads of 20 s.
 	r := analyzed(t, synthetic.EveryState().Profile())
 	wantWords(t, written(t, "text", r),
-		"user ~24.0 s ~20%", "I/O 14.0 s 12%", "waiting for threads 32.0 s 27%", "locks 42.0 s 35%",
-		"0.0 20.0 s ~40% ~5% 35% 0% 5% 10% ~5%", "0.2 20.0 s 0% 0% 0% 0% 100%",
+		"user ~24.0 s ~20%", "I/O ~14.0 s ~12%", "waiting for threads 32.0 s 27%", "locks 42.0 s 35%",
+		"0.0 20.0 s ~40% ~5% ~35% 0% 5% 10% ~5%", "0.2 20.0 s 0% 0% 0% 0% 100%",
 		"relax (app.c:11) 2 200 12.0 s 2.00 s", "parallel regions: 24.0 s ~6.00 s in prepare",
-		"sleep ~4.00 s 0-1 usleep in nap", "/data/out.dat 0-1 0 B 2.15 GB 2,048 1.05 MB", "/data/out.dat 10.0 s 0 s 8.00 s 0 s 0 s ~2.00 s",
+		"sleep ~4.00 s 0-1 usleep in nap", "/data/out.dat 0-1 0 B 2.15 GB 2,048 1.05 MB", "/data/out.dat ~10.0 s 0 s 8.00 s 0 s 0 s ~2.00 s",
 		"shared.h5 (MPI-IO)", "2.00 s in the kernel, 2.00 s of that in page faults",
 		// Of 2 threads' 18 s outside MPI, they work 12 s alone and 10 s in the region.
 		"Hybrid efficiency", "thread efficiency 61%")
 	// Without the pool, a rank's threads have 40 s.
 	summary := summaryOf(t, r)
-	wantWords(t, summary, "Working threads: 40% waiting for threads, ~30% user, 18% I/O, 5% sleep")
+	wantWords(t, summary, "Working threads: 40% waiting for threads, ~30% user, ~18% I/O, 5% sleep")
 	if strings.Contains(summary, "Neither in MPI") {
 		t.Error(summary)
 	}

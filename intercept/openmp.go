@@ -51,7 +51,8 @@ func addOpenCall(row *layout.Parallel, threads []layout.States, now uint64) {
 	var waited uint64
 	for i := range threads {
 		t := &threads[i]
-		if waits := t.Now == layout.InTeam || t.Now == layout.InIdle; waits && t.Ended == 0 && row.Nested == 0 {
+		hasFinished := t.Now == layout.InIdle && t.Since >= row.OpenSince // an idle thread may be of no team
+		if waits := t.Now == layout.InTeam || hasFinished; waits && t.Ended == 0 && row.Nested == 0 {
 			waited += min(now-min(t.Since, now), open)
 		}
 	}

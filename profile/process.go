@@ -117,6 +117,8 @@ type Process struct {
 	FilesInWall FileTotals `cbor:"43,keyasint,omitzero"`
 	// OpenMP is nil if the process has opened no parallel region.
 	OpenMP *OpenMP `cbor:"42,keyasint,omitempty"`
+	// UnseenOpenMP says that samples lay in an OpenMP runtime which tells of no regions.
+	UnseenOpenMP bool `cbor:"44,keyasint,omitempty"`
 	// Trace is nil if there is none. It is stored in a file of its own.
 	Trace *Trace `cbor:"-"`
 

@@ -23,6 +23,9 @@ type FileUse struct {
 	FormattingSeconds float64 `json:"formatting_seconds"` // sampled: in fprintf and the like, on the way to or from the file
 }
 
+// IsEstimated reports whether over a twentieth of Seconds comes from samples.
+func (u *FileUse) IsEstimated() bool { return u.FormattingSeconds > u.Seconds/20 }
+
 // File is one path. Files of that path on different hosts count as one.
 type File struct {
 	Path  string `json:"path"` // "[other files]" stands for those beyond the limits

@@ -24,20 +24,22 @@ type Report struct {
 	Groups        []Group      `json:"groups"`
 	Regions       []Region     `json:"regions"`
 	MPI           MPI          `json:"mpi"`
-	Time          *TimeByState `json:"time"`             // nil in a result of an earlier release
-	Waits         []WaitPath   `json:"waits,omitempty"`  // longest first
-	OpenMP        *OpenMP      `json:"openmp,omitempty"` // absent unless a parallel region was seen
-	IO            *IO          `json:"io"`
-	Sampling      *Sampling    `json:"sampling"`
-	Counting      *Counting    `json:"counting"`
-	Hotspots      []Hotspot    `json:"hotspots" jsonschema:"nullable"`
-	Replay        *Replay      `json:"replay"`
-	Overhead      *Overhead    `json:"overhead"`
-	Positions     []Position   `json:"positions,omitempty"` // where the ranks are, grouped; absent once all have finished
-	Check         *Check       `json:"check,omitempty"`     // absent without --check
-	GPU           *GPUActivity `json:"gpu,omitempty"`       // absent unless the use of a GPU was traced
-	Hosts         []Host       `json:"hosts"`
-	Ranks         []Rank       `json:"ranks"`
+	Time          *TimeByState `json:"time"` // nil in a result of an earlier release
+	// EstimatedStates names the parts of Time of which over a twentieth comes from samples. The others are timed.
+	EstimatedStates []string     `json:"estimated_states,omitempty"`
+	Waits           []WaitPath   `json:"waits,omitempty"`  // longest first
+	OpenMP          *OpenMP      `json:"openmp,omitempty"` // absent unless a parallel region was seen
+	IO              *IO          `json:"io"`
+	Sampling        *Sampling    `json:"sampling"`
+	Counting        *Counting    `json:"counting"`
+	Hotspots        []Hotspot    `json:"hotspots" jsonschema:"nullable"`
+	Replay          *Replay      `json:"replay"`
+	Overhead        *Overhead    `json:"overhead"`
+	Positions       []Position   `json:"positions,omitempty"` // where the ranks are, grouped; absent once all have finished
+	Check           *Check       `json:"check,omitempty"`     // absent without --check
+	GPU             *GPUActivity `json:"gpu,omitempty"`       // absent unless the use of a GPU was traced
+	Hosts           []Host       `json:"hosts"`
+	Ranks           []Rank       `json:"ranks"`
 }
 
 // Note says what a report lacks, and why.

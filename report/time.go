@@ -1,7 +1,6 @@
 package report
 
 // TimeByState divides thread-seconds by state. The parts add up to the lives of the program's threads, with init and finalize, in any view.
-// The first two and no_core are estimates; the others are timed.
 type TimeByState struct {
 	User       float64 `json:"user"`
 	System     float64 `json:"system"`      // in page faults, and in system calls that belong to no other state
@@ -14,6 +13,19 @@ type TimeByState struct {
 	Other      float64 `json:"other"`   // waiting for a pipe, a socket, a child process, the GPU, or something that is not known
 }
 
+// The names in JSON of the parts of a TimeByState.
+const (
+	StateUser       = "user"
+	StateSystem     = "system"
+	StateMPI        = "mpi"
+	StateIO         = "io"
+	StateThreadWait = "thread_wait"
+	StateLock       = "lock"
+	StateSleep      = "sleep"
+	StateNoCore     = "no_core"
+	StateOther      = "other"
+)
+
 // TimePart is one state of a TimeByState.
 type TimePart struct {
 	// Key is its name in JSON, and Label that for people.
@@ -24,9 +36,9 @@ type TimePart struct {
 // Parts lists the states in order.
 func (t *TimeByState) Parts() []TimePart {
 	return []TimePart{
-		{"user", "user", &t.User}, {"system", "system", &t.System}, {"mpi", "MPI", &t.MPI}, {"io", "I/O", &t.IO},
-		{"thread_wait", "waiting for threads", &t.ThreadWait}, {"lock", "locks", &t.Lock}, {"sleep", "sleep", &t.Sleep},
-		{"no_core", "no core", &t.NoCore}, {"other", "other", &t.Other},
+		{StateUser, "user", &t.User}, {StateSystem, "system", &t.System}, {StateMPI, "MPI", &t.MPI}, {StateIO, "I/O", &t.IO},
+		{StateThreadWait, "waiting for threads", &t.ThreadWait}, {StateLock, "locks", &t.Lock}, {StateSleep, "sleep", &t.Sleep},
+		{StateNoCore, "no core", &t.NoCore}, {StateOther, "other", &t.Other},
 	}
 }
 
@@ -56,6 +68,9 @@ type WaitPath struct {
 	Contended bool  `json:"contended,omitempty"`
 	Ranks     []int `json:"ranks"`
 }
+
+// UnseenOpenMP is the kind of the note that some ranks' parallel regions are not known.
+const UnseenOpenMP = "unseen-openmp"
 
 // OpenMP is what the ranks did in parallel regions.
 type OpenMP struct {

@@ -44,16 +44,20 @@ func modulesOf(p *profile.Process) modules {
 	if p.OpenMP == nil {
 		return m
 	}
+	var all profile.ParallelRegion
+	var members uint64
 	for _, region := range p.OpenMP.Regions {
-		if region.Nested {
-			continue
+		if !region.Nested {
+			all.Calls, all.Time, all.Waiting = all.Calls+region.Calls, all.Time+region.Time, all.Waiting+region.Waiting
+			members += region.Calls * uint64(region.Threads)
+			m.threads = max(m.threads, region.Threads)
 		}
-		m.parallel += region.Time.Seconds()
-		m.idle += region.Waiting.Seconds()
-		m.threads = max(m.threads, region.Threads)
-		m.addFunction("@OMP_PARALLEL", region.Calls, region.Time.Seconds())
-		m.addFunction("@OMP_IDLE", region.Calls*uint64(region.Threads), region.Waiting.Seconds())
 	}
+	// The regions are of its whole life.
+	m.parallel = p.OpenMP.Parallel.Seconds()
+	m.idle = all.Waiting.Seconds() * min(m.parallel/max(all.Time.Seconds(), 1e-12), 1)
+	m.addFunction("@OMP_PARALLEL", all.Calls, m.parallel)
+	m.addFunction("@OMP_IDLE", members, m.idle)
 	return m
 }
 

@@ -159,6 +159,22 @@ SCENE(overlap)
     }
 }
 
+SCENE(both_in_mpi)
+{
+    MPI_Op slow;
+    MPI_Op_create(take_long, 1, &slow);
+    for (int step = 0; step < STEPS; step++) {
+        double took[2];
+#pragma omp parallel num_threads(2)
+        {
+            int self = omp_get_thread_num();
+            MPI_Reduce_local(&step, &(int){0}, 1, MPI_INT, slow);
+            took[self] = work(self ? 2 * unit : unit / 2);
+        }
+        lost += half_the_difference(took);
+    }
+}
+
 /* The rank ends within its region. */
 SCENE(open_region)
 {
@@ -400,7 +416,9 @@ int main(int argc, char **argv)
 {
     int level;
     started = wall_seconds();
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+    int wanted =
+        argc == 2 && !strcmp(argv[1], "both_in_mpi") ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
+    MPI_Init_thread(&argc, &argv, wanted, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (argc != 2 || !play(argv[1]))
         abort();

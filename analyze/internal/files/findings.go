@@ -68,7 +68,7 @@ func findSlowIO(r *report.Report, scope *source.Scope) []report.Finding {
 		f.Advice = "Gather the data in a buffer, and read or write it in pieces of a megabyte or more. Avoid flushing after each item, as std::endl does."
 	}
 	f.Message = fmt.Sprintf("%s %s of the time on %s", what, human.Percent(min(avoidable*held/lives, 1)), human.Ranks(f.Ranks))
-	if top, _ := states.Costliest(r, func(w *report.WaitPath) bool { return w.State == "io" }); top != nil {
+	if top, _ := states.Costliest(r, func(w *report.WaitPath) bool { return w.State == report.StateIO }); top != nil {
 		f.Message += ", above all in " + top.Place()
 	}
 	f.Message += "."

@@ -129,9 +129,8 @@ func notes(_ *report.Report, scope *source.Scope) (list source.Notes) {
 	list.AddFor(scope.Ranks, "folded-parallel-regions", func(p *profile.Process) bool {
 		return p.OpenMP != nil && slices.ContainsFunc(p.OpenMP.Regions, func(r profile.ParallelRegion) bool { return r.Stack < 0 && r.Body < 0 })
 	}, "On %s, parallel regions were too many, so some count as "+otherRegions+". Totals are exact.")
-	list.AddFor(scope.Ranks, "unseen-openmp", func(p *profile.Process) bool {
-		return p.OpenMP == nil && slices.ContainsFunc(p.Threads, func(t profile.Thread) bool { return t.Life != nil && t.Life.InRuntime > p.Wall/10 })
-	}, "On %s, the OpenMP runtime told of no parallel region, so its regions are not listed, and only its spinning counts as waiting for threads. "+
-		"It serves one tool at a time: unset OMP_TOOL and OMP_TOOL_LIBRARIES.")
+	list.AddFor(scope.Ranks, report.UnseenOpenMP, func(p *profile.Process) bool { return p.UnseenOpenMP && p.OpenMP == nil },
+		"On %s, the OpenMP runtime told of no parallel region, so its regions are not listed, and only its spinning counts as waiting for threads. "+
+			"It serves one tool at a time: unset OMP_TOOL and OMP_TOOL_LIBRARIES.")
 	return list
 }

@@ -16,7 +16,8 @@ type sampled struct {
 
 func (s *sampled) working() float64 { return s.user + s.system + s.formatting + s.inRuntime }
 
-func describeLives(r *report.Rank, p *profile.Process, tables *profile.Reader) {
+// describeLives also adds the parts that were timed to a sum.
+func describeLives(r *report.Rank, p *profile.Process, tables *profile.Reader, timed *report.TimeByState) {
 	if !p.HasLives() {
 		return
 	}
@@ -36,7 +37,10 @@ func describeLives(r *report.Rank, p *profile.Process, tables *profile.Reader) {
 	}
 	for i := range p.Threads {
 		if life := p.Threads[i].Life; life != nil {
-			r.Threads[i].LifeSeconds, r.Threads[i].Time = new(life.Length.Seconds()), divide(p, &p.Threads[i], threads[i])
+			t := timedStates(&p.Threads[i])
+			timed.Add(t)
+			divideRest(t, p, &p.Threads[i], threads[i])
+			r.Threads[i].LifeSeconds, r.Threads[i].Time = new(life.Length.Seconds()), t
 			addTime(&r.Time, r.Threads[i].Time)
 		}
 	}
@@ -46,34 +50,39 @@ func describeLives(r *report.Rank, p *profile.Process, tables *profile.Reader) {
 func KeyOf(s profile.State) string {
 	switch {
 	case s.IsIO():
-		return "io"
+		return report.StateIO
 	case s.IsLock():
-		return "lock"
+		return report.StateLock
 	case s.IsThreadWait() || s == profile.InRuntime:
-		return "thread_wait"
+		return report.StateThreadWait
 	case s == profile.Sleep:
-		return "sleep"
+		return report.StateSleep
 	}
-	return "other"
+	return report.StateOther
 }
 
-// divide takes the timed states first. The kernel's figures and the samples divide the rest.
-func divide(p *profile.Process, thread *profile.Thread, s sampled) *report.TimeByState {
+func timedStates(thread *profile.Thread) *report.TimeByState {
 	life, t := thread.Life, &report.TimeByState{}
-	byKey := map[string]*float64{"io": &t.IO, "lock": &t.Lock, "thread_wait": &t.ThreadWait, "sleep": &t.Sleep, "other": &t.Other}
+	byKey := map[string]*float64{report.StateIO: &t.IO, report.StateLock: &t.Lock, report.StateThreadWait: &t.ThreadWait, report.StateSleep: &t.Sleep, report.StateOther: &t.Other}
 	for state, spent := range life.Timed {
 		if spent > 0 {
 			*byKey[KeyOf(profile.State(state))] += spent.Seconds()
 		}
 	}
 	t.MPI = max(thread.MPITime+life.InLifecycle-life.In(profile.MPIIO)-life.In(profile.CollectiveIO), 0).Seconds()
+	return t
+}
+
+// divideRest divides what was not timed by the kernel's figures and the samples.
+func divideRest(t *report.TimeByState, p *profile.Process, thread *profile.Thread, s sampled) {
+	life := thread.Life
 	rest := life.Length.Seconds() - t.Seconds()
 	if rest <= 0 { // as the estimate of untimed polls can make it
 		scale := life.Length.Seconds() / max(t.Seconds(), 1e-12)
 		for _, part := range t.Parts() {
 			*part.Seconds *= scale
 		}
-		return t
+		return
 	}
 
 	s.inRuntime = life.InRuntime.Seconds()
@@ -90,7 +99,6 @@ func divide(p *profile.Process, thread *profile.Thread, s sampled) *report.TimeB
 	t.User, t.System = scale*s.user, scale*s.system
 	t.IO += scale * s.formatting
 	t.ThreadWait += scale * s.inRuntime
-	return t
 }
 
 // runningAndQueued returns the parts of the seconds outside all timed states in which a thread ran, and waited for a core.

@@ -28,7 +28,7 @@ type nodePiece struct {
 	stack int
 	state profile.State
 	name  string
-	body  *profile.Frame
+	body  int
 }
 
 type pathSums struct {
@@ -61,10 +61,13 @@ func keyOfPiece(node *profile.Node, piece Piece) pathKey {
 		return key
 	}
 	// The call that opens a region may have another line, or have become a jump and left no frame.
-	if b := piece.body; b != nil && b.Function == steps[own].Function {
-		steps[own].Frame = *b
-	} else if b != nil && own == len(steps)-1 {
-		steps, own = append(steps, frames.Step{Frame: *b, Standing: steps[own].Standing}), own+1
+	if piece.body > 0 {
+		inlined := frames.At(node, piece.body-1)
+		if body := inlined[len(inlined)-1]; body.Function == steps[own].Function {
+			steps[own].Frame = body
+		} else if own == len(steps)-1 {
+			steps, own = append(steps, frames.Step{Frame: body, Standing: steps[own].Standing}), own+1
+		}
 	}
 	key.caller, key.file, key.line = steps[own].Function, steps[own].File, steps[own].Line
 	var names []string

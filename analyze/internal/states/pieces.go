@@ -4,7 +4,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -17,8 +16,8 @@ type Piece struct {
 	Stack int
 	Name  string
 	Time  time.Duration
-	// body is the start of its parallel region, if it is the waiting in one and that is known.
-	body *profile.Frame
+	// body is 1 + the Body of its parallel region, or 0.
+	body int
 }
 
 // Names of the time that has no call path.
@@ -84,11 +83,7 @@ func piecesOfTeams(p *profile.Process, yield func(Piece) bool) {
 	piece := Piece{Thread: profile.None, Region: profile.None, State: profile.Team, Name: profile.WaitingForThreads}
 	for _, region := range p.OpenMP.Regions {
 		piece.Stack, piece.Time = region.Stack, min(region.Waiting, rest)
-		rest, piece.body = rest-piece.Time, nil
-		if region.Body >= 0 {
-			inlined := frames.At(p.Node, region.Body)
-			piece.body = &inlined[len(inlined)-1]
-		}
+		rest, piece.body = rest-piece.Time, 1+region.Body
 		if piece.Time > 0 && !yield(piece) {
 			return
 		}

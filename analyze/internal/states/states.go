@@ -21,23 +21,36 @@ var Source = source.Source{
 type sums struct {
 	scope *source.Scope
 	paths pathSums
+	timed report.TimeByState
 }
 
-func newSums(scope *source.Scope) source.Sums { return &sums{scope, newPathSums()} }
+func newSums(scope *source.Scope) source.Sums { return &sums{scope: scope, paths: newPathSums()} }
 
 func (s *sums) Add(rank source.Rank) {
 	whole := s.scope.View.Original[rank.Process.Rank]
-	describeLives(rank.Report, whole, &rank.Tables.Reader)
+	describeLives(rank.Report, whole, &rank.Tables.Reader, &s.timed)
 	s.paths.add(rank.Process, whole)
 }
 
-func (s *sums) Merge(next source.Sums) { s.paths.merge(&next.(*sums).paths) }
+func (s *sums) Merge(next source.Sums) {
+	s.paths.merge(&next.(*sums).paths)
+	s.timed.Add(&next.(*sums).timed)
+}
 
 func (s *sums) Describe(r *report.Report) {
 	for i := range r.Ranks {
 		addTime(&r.Time, r.Ranks[i].Time)
 	}
 	r.Waits = s.paths.list()
+	if r.Time == nil {
+		return
+	}
+	const leastTimedShare = 0.95
+	for i, part := range r.Time.Parts() {
+		if *s.timed.Parts()[i].Seconds < leastTimedShare**part.Seconds {
+			r.EstimatedStates = append(r.EstimatedStates, part.Key)
+		}
+	}
 }
 
 func addTime(sum **report.TimeByState, part *report.TimeByState) {

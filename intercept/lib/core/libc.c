@@ -109,6 +109,7 @@ static sighandler_t set_or_hold(int number, sighandler_t handler)
 static void checked_longjmp(sigjmp_buf target, int value)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    GP_CALL_SOURCES(before_jump);
     if (gp_self.signal_stack.ss_sp && gp_stack_holds(&gp_self.programs_stack, here))
         siglongjmp(target, value);
     gp_libc.checked_longjmp(target, value);

@@ -43,6 +43,9 @@ struct gp_source {
      */
     void (*has_waited)(const struct gp_wait *wait);
 
+    /* Before a longjmp under _FORTIFY_SOURCE, where core has taken that function. */
+    void (*before_jump)(void);
+
     /* The life of a rank. At finalize or abort, flush precedes the handing over of records. */
     void (*initializing)(void);
     void (*wall_time_begins)(void);

@@ -26,7 +26,10 @@ static bool is_tool(const struct gp_image *image)
     for (size_t i = 0; i < GP_LENGTH(linked); i++)
         if (gp_has_prefix(file, linked[i]))
             return true;
-    return *file && preloaded && strstr(preloaded, file) && !gp_is_glibc(image);
+    for (const char *at = preloaded; *file && at && (at = strstr(at, file)); at++)
+        if ((at == preloaded || strchr("/: ", at[-1])) && strchr(": ", at[strlen(file)]))
+            return !gp_is_glibc(image);
+    return false;
 }
 
 struct wrapping {

@@ -79,6 +79,16 @@ GP_NOT_MPI bool gp_parallel_begins(uint16_t number, uint64_t now)
     return gp_add(&row->calls, 1) == 0;
 }
 
+/* Returns the threads' time in MPI beyond the wall time for which that has held the team up. */
+static inline uint64_t overlapped_mpi(const struct gp_parallel_part *part, uint64_t only_mpi)
+{
+    enum { FRACTION = 256 };
+    if (likely(part->longest_mpi <= only_mpi))
+        return 0;
+    uint64_t threads_in_mpi = part->mpi * FRACTION / part->longest_mpi;
+    return threads_in_mpi * (part->longest_mpi - only_mpi) / FRACTION;
+}
+
 /* While one thread is in MPI or holds a lock, the others may only be able to wait. That is no
  * imbalance. Nor is MPI that one thread does while the others work. */
 GP_NOT_MPI void gp_parallel_add(uint16_t number, const struct gp_parallel_part *part,
@@ -93,7 +103,7 @@ GP_NOT_MPI void gp_parallel_add(uint16_t number, const struct gp_parallel_part *
     gp_raise_to(&row->threads, threads);
     gp_add(&row->ticks, part->ticks);
     gp_add(&row->busiest, busiest);
-    gp_add(&row->mean, gp_min((part->worked + part->mpi - only_mpi) / threads, busiest));
+    gp_add(&row->mean, gp_min((part->worked + overlapped_mpi(part, only_mpi)) / threads, busiest));
     gp_add(&row->worked, part->worked + part->mpi + part->locked);
     gp_add(&row->spent, part->ticks * threads);
     if (unlikely(only_mpi))

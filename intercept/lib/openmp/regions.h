@@ -11,6 +11,7 @@ bool gp_parallel_begins(uint16_t row, uint64_t now);
 /* A stretch of one call, in ticks. Its work, its MPI and its locks are summed over its threads. */
 struct gp_parallel_part {
     uint64_t ticks, busiest, worked, mpi, locked;
+    uint64_t longest_mpi; /* of any one thread */
 };
 
 /* If the call goes on, open_since is the end of the part, and else 0. */

@@ -29,6 +29,7 @@ GP_NOT_MPI struct gp_team *gp_team_opens(uintptr_t body, uintptr_t return_addres
     team->outer = member;
     team->worked = team->mpi = team->locked = team->busiest[0] = team->busiest[1] = team->threads =
         0;
+    team->longest_mpi = 0;
     team->added = (struct gp_parallel_part){0};
     team->start = team->nested ? gp_ticks() : gp_busy_begin(&gp_shared->openmp.totals.open);
     team->is_first = gp_parallel_begins(team->row, team->start);
@@ -40,11 +41,14 @@ static inline void add_to_row(struct gp_team *team, uint64_t now, uint64_t busie
 {
     struct gp_parallel_part before = team->added;
     struct gp_parallel_part all = {gp_sub_or_zero(now, team->start), busiest,
-                                   gp_load(&team->worked), gp_load(&team->mpi),
-                                   gp_load(&team->locked)};
-    struct gp_parallel_part part = {
-        gp_sub_or_zero(all.ticks, before.ticks), gp_sub_or_zero(all.busiest, before.busiest),
-        all.worked - before.worked, all.mpi - before.mpi, all.locked - before.locked};
+                                   gp_load(&team->worked),           gp_load(&team->mpi),
+                                   gp_load(&team->locked),           gp_load(&team->longest_mpi)};
+    struct gp_parallel_part part = {gp_sub_or_zero(all.ticks, before.ticks),
+                                    gp_sub_or_zero(all.busiest, before.busiest),
+                                    all.worked - before.worked,
+                                    all.mpi - before.mpi,
+                                    all.locked - before.locked,
+                                    all.longest_mpi - before.longest_mpi};
     gp_parallel_add(team->row, &part, gp_max(gp_load(&team->threads), 1), goes_on ? now : 0);
     team->added = all;
 }
@@ -115,8 +119,11 @@ static inline void stop_work(uint8_t state, bool was_task)
         gp_add(&team->threads, 1);
     member.is_counted = true;
     gp_add(&team->worked, worked);
-    if (unlikely(mpi))
+    if (unlikely(mpi)) {
+        member.all_mpi += mpi;
         gp_add(&team->mpi, mpi);
+        gp_raise_to(&team->longest_mpi, member.all_mpi);
+    }
     if (unlikely(locked))
         gp_add(&team->locked, locked);
     member.clock += worked;

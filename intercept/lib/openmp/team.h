@@ -10,6 +10,7 @@ struct gp_member {
     uint64_t since, mpi, locked;
     /* The busiest thread's work up to the last barrier, and its own since. */
     uint64_t clock;
+    uint64_t all_mpi; /* in this call of the region */
     uint32_t barriers;
     bool is_master, is_counted;
 };
@@ -27,7 +28,7 @@ struct gp_team {
     bool is_first; /* of its row, which must learn the team's size even if the call never ends */
 
     uint64_t start __attribute__((aligned(64)));
-    uint64_t locked;
+    uint64_t locked, longest_mpi;
     struct gp_parallel_part added; /* what its row has of it so far */
     struct gp_member outer;
     bool nested;

@@ -38,6 +38,11 @@ static void thread_ends(void)
     gp_store(&states->ended, states->since);
 }
 
+static void before_jump(void)
+{
+    gp_leave_wait(0);
+}
+
 static void forked(bool may_record_later)
 {
     (void)may_record_later;
@@ -50,4 +55,5 @@ const struct gp_source gp_state_source = {
     .forked = forked,
     .thread_begins = thread_begins,
     .thread_ends = thread_ends,
+    .before_jump = before_jump,
 };

@@ -18,11 +18,12 @@ type stateSums struct {
 	spinning, inRuntime map[int]time.Duration          // by thread
 	inRuntimeOf         map[int]time.Duration          // by parallel region
 	formatting          map[int]time.Duration          // by file
+	unseenOpenMP        bool
 }
 
 func newStateSums() stateSums {
 	times := func() map[int]time.Duration { return map[int]time.Duration{} }
-	return stateSums{map[profile.Wait]time.Duration{}, times(), times(), times(), times()}
+	return stateSums{map[profile.Wait]time.Duration{}, times(), times(), times(), times(), false}
 }
 
 // marker is the innermost frame of time in a state.
@@ -114,6 +115,7 @@ func (s *Sampler) addIfSpinning(sample *intercept.Sample, root int) bool {
 		s.stack = s.stack[inner:] // there is no team to wait for
 		return false
 	case sample.Doing == profile.User && inRuntime:
+		s.states.unseenOpenMP = s.states.unseenOpenMP || !sample.FollowsOpenMP
 		s.states.inRuntime[sample.Thread] += sample.CPU
 		s.states.inRuntimeOf[sample.Parallel] += sample.CPU
 		s.stack = s.stack[inner:]
@@ -147,6 +149,7 @@ func (s *Sampler) addFormatting(sample *intercept.Sample, root int) {
 }
 
 func (s *Sampler) fillStates(p *profile.Process) {
+	p.UnseenOpenMP = s.states.unseenOpenMP
 	for key, spent := range s.states.waits {
 		if key.Thread < len(p.Threads) && key.Region < max(len(p.Regions), 1) {
 			key.Time = spent

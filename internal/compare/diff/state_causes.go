@@ -33,26 +33,37 @@ func losses() []loss {
 		{"thread-imbalance", imbalanceOfRank, "The threads of a rank of B lose %s time to uneven work", unevenRegion},
 		{"serial-section", serialTimeOfRank, "A rank of B spends %s time outside parallel regions", nil},
 		{"lock-contention", contentionOfThread, "A thread of B spends %s time waiting for locks", waitIn(func(w Wait) bool { return w.Contended })},
+		{
+			"other-thread", waitingForAnotherThread, "A rank of B spends %s time waiting for another of its threads",
+			waitIn(func(w Wait) bool { return w.State == report.StateLock && !w.Contended }),
+		},
 		{"io", onMPIThread(func(t *report.TimeByState) float64 { return t.IO }), "A rank of B spends %s time on files", slowFile},
 		{
 			"off-cpu", onMPIThread(func(t *report.TimeByState) float64 { return t.Sleep + t.Other }), "A rank of B spends %s time asleep or blocked",
-			waitIn(func(w Wait) bool { return w.State == "sleep" || w.State == "other" }),
+			waitIn(func(w Wait) bool { return w.State == report.StateSleep || w.State == report.StateOther }),
 		},
 	}
 }
 
-// findStates drops the serial time if another cause has most of its change. That says what the rank did in it.
 func findStates(c *Comparison, a, b *side) []Cause {
 	causes := slices.Concat(findLosses(c, a, b), findSystemTime(c, a, b), findStarvation(c, a, b))
-	serial := slices.IndexFunc(causes, func(x Cause) bool { return x.Kind == "serial-section" })
-	if serial < 0 {
-		return causes
+	causes = dropIfExplained(causes, "serial-section", "thread-imbalance")
+	// The other thread's computing has a cause of its own.
+	computes := func(x Cause) bool {
+		longer := func(h Hotspot) bool { return h.SelfSeconds.Significant && h.SelfSeconds.delta() / *x.Seconds > 0.5 }
+		return x.Kind == "other-thread" && slices.ContainsFunc(c.Hotspots, longer)
 	}
+	return slices.DeleteFunc(dropIfExplained(causes, "other-thread", "serial-section"), computes)
+}
+
+// dropIfExplained drops the cause of a kind if another has most of its change, and so says more. One other kind does not count.
+func dropIfExplained(causes []Cause, kind, unrelated string) []Cause {
+	i := slices.IndexFunc(causes, func(x Cause) bool { return x.Kind == kind })
 	saysMore := func(x Cause) bool {
-		return x.Kind != "serial-section" && x.Kind != "thread-imbalance" && *x.Seconds / *causes[serial].Seconds > 0.5
+		return x.Kind != kind && x.Kind != unrelated && *x.Seconds / *causes[i].Seconds > 0.5
 	}
-	if slices.ContainsFunc(causes, saysMore) {
-		return slices.Delete(causes, serial, serial+1)
+	if i >= 0 && slices.ContainsFunc(causes, saysMore) {
+		return slices.Delete(causes, i, i+1)
 	}
 	return causes
 }
@@ -103,8 +114,17 @@ func onMPIThread(part func(*report.TimeByState) float64) func(*side) *float64 {
 	}
 }
 
+// waitingForAnotherThread is the MPI thread's time in locks, less all that can be contention.
+func waitingForAnotherThread(s *side) *float64 {
+	inLocks := onMPIThread(func(t *report.TimeByState) float64 { return t.Lock })(s)
+	if inLocks == nil {
+		return nil
+	}
+	return new(max(*inLocks-*contentionOfThread(s), 0))
+}
+
 func imbalanceOfRank(s *side) *float64 {
-	return mostOn(s, func(r *report.Rank) *float64 { return new(orZero(r.OpenMP).ImbalanceSeconds) })
+	return s.ifRegionsAreKnown(mostOn(s, func(r *report.Rank) *float64 { return new(orZero(r.OpenMP).ImbalanceSeconds) }))
 }
 
 func serialTimeOfRank(s *side) *float64 {

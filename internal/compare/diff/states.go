@@ -69,7 +69,8 @@ func compareStates(c *Comparison, a, b *side) {
 	c.States = &States{SerialSeconds: pairOf(serialSeconds(a), serialSeconds(b)), Regions: compareRegions(a, b), Waits: compareWaits(a, b)}
 	for i, part := range new(report.TimeByState).Parts() {
 		seconds := pairOfItems([2]*report.TimeByState{a.Time, b.Time}, a, b, func(t report.TimeByState) float64 { return *t.Parts()[i].Seconds })
-		c.States.Time = append(c.States.Time, StateTime{part.Key, part.Label, seconds, part.Key == "user" || part.Key == "system" || part.Key == "no_core"})
+		estimated := slices.Contains(a.EstimatedStates, part.Key) || slices.Contains(b.EstimatedStates, part.Key)
+		c.States.Time = append(c.States.Time, StateTime{part.Key, part.Label, seconds, estimated})
 	}
 	c.Files = compareFiles(a, b)
 }
@@ -79,6 +80,13 @@ func serialSeconds(s *side) *float64 {
 		return nil
 	}
 	return &s.OpenMP.SerialSeconds
+}
+
+func (s *side) ifRegionsAreKnown(figure *float64) *float64 {
+	if slices.ContainsFunc(s.Notes, func(n report.Note) bool { return n.Kind == report.UnseenOpenMP }) {
+		return nil
+	}
+	return figure
 }
 
 // numberedRegion is a region with its place among those of its function.
@@ -100,12 +108,16 @@ func numberedRegions(s *side) (list []numberedRegion) {
 func compareRegions(a, b *side) []ParallelRegion {
 	list := []ParallelRegion{}
 	for _, pair := range join(numberedRegions(a), numberedRegions(b), func(r *numberedRegion) string { return fmt.Sprint(r.number, " ", r.Function) }) {
+		of := func(figure func(numberedRegion) float64) Pair {
+			p := pairOfItems(pair, a, b, figure)
+			return pairOf(a.ifRegionsAreKnown(p.A), b.ifRegionsAreKnown(p.B))
+		}
 		list = append(list, ParallelRegion{
 			Place:            cmp.Or(pair[1], pair[0]).Place(),
-			Calls:            pairOfItems(pair, a, b, func(r numberedRegion) float64 { return float64(r.Calls) }),
-			Seconds:          pairOfItems(pair, a, b, func(r numberedRegion) float64 { return r.Seconds }),
-			ImbalanceSeconds: pairOfItems(pair, a, b, func(r numberedRegion) float64 { return r.ImbalanceSeconds }),
-			OverheadSeconds:  pairOfItems(pair, a, b, func(r numberedRegion) float64 { return r.OverheadSeconds }),
+			Calls:            of(func(r numberedRegion) float64 { return float64(r.Calls) }),
+			Seconds:          of(func(r numberedRegion) float64 { return r.Seconds }),
+			ImbalanceSeconds: of(func(r numberedRegion) float64 { return r.ImbalanceSeconds }),
+			OverheadSeconds:  of(func(r numberedRegion) float64 { return r.OverheadSeconds }),
 		})
 	}
 	slices.SortStableFunc(list, func(x, y ParallelRegion) int { return cmp.Compare(y.Seconds.larger(), x.Seconds.larger()) })
@@ -122,7 +134,7 @@ type waitSum struct {
 func waitSums(s *side) (sums []waitSum) {
 	indexes := map[Wait]int{}
 	for _, w := range s.Waits {
-		if w.State == "thread_wait" {
+		if w.State == report.StateThreadWait {
 			continue
 		}
 		key := Wait{State: w.State, Name: w.Name, Caller: orZero(w.Caller), Contended: w.Contended}

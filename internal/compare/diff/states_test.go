@@ -93,3 +93,28 @@ func TestFilesAndRegionsAreMatchedAfterAMove(t *testing.T) {
 		t.Errorf("%+v %+v", c.Files, c.States.Regions)
 	}
 }
+
+func TestALongerJoinIsNamed(t *testing.T) {
+	joining := func(spent time.Duration) *analyze.Report {
+		r := planted(t, func(s *synthetic.States) { s.Mutex = spent })
+		for i := range r.Waits {
+			if w := &r.Waits[i]; w.Contended {
+				w.Name, w.Contended = "pthread_join", false
+			}
+		}
+		return r
+	}
+	c := compared(t, joining(time.Second), joining(10*time.Second), Options{})
+	if len(c.Causes) == 0 || c.Causes[0].Kind != "other-thread" || !near(c.Causes[0].Seconds, 9) {
+		t.Error(kinds(c), c.Conclusion)
+	}
+}
+
+func TestRegionsThatWereNotSeenAreNotZero(t *testing.T) {
+	unseen := planted(t, unchanged)
+	unseen.OpenMP, unseen.Notes = nil, []report.Note{{Kind: report.UnseenOpenMP}}
+	c := compared(t, unseen, planted(t, func(s *synthetic.States) { s.Parallel, s.Imbalance = time.Second, 4*time.Second }), Options{})
+	if region := c.States.Regions[0]; region.Seconds.A != nil || region.ImbalanceSeconds.A != nil || slices.Contains(kinds(c), "thread-imbalance") {
+		t.Errorf("%v %+v", kinds(c), region)
+	}
+}

@@ -60,7 +60,16 @@ func (p *page) files(c *diff.Comparison) {
 	bytes := func(n float64) string { return human.Bytes(uint64(min(n, 1e19))) }
 	files := worthRows(c, c.Files, func(f diff.File) diff.Pair { return f.Seconds })
 	table(p, []string{"<File", "time A", "B", "B/A ", "bytes A", "B", "calls A", "B"}, files, 8, "file", func(f diff.File) []string {
-		return append(pairCells(path.Base(f.Path), f.Seconds, false), human.Measured(f.Bytes.A, bytes), human.Measured(f.Bytes.B, bytes),
+		return append(pairCells(shortName(f, c.Files), f.Seconds, false), human.Measured(f.Bytes.A, bytes), human.Measured(f.Bytes.B, bytes),
 			human.Measured(f.Calls.A, shortCount), human.Measured(f.Calls.B, shortCount))
 	})
+}
+
+// shortName gives a file its folder too if another has the same name.
+func shortName(f diff.File, all []diff.File) string {
+	name := path.Base(f.Path)
+	if slices.ContainsFunc(all, func(other diff.File) bool { return other.Path != f.Path && path.Base(other.Path) == name }) {
+		return path.Join(path.Base(path.Dir(f.Path)), name)
+	}
+	return name
 }

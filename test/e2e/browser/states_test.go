@@ -16,12 +16,12 @@ func TestStatesAndFiles(test *testing.T) {
 	job.Path = "/data/<img src=x>.dat"
 	t.Check(random.Write(t.Path("result"), job.Profile()))
 	t.browse("report", "result")
-	t.want(t.text("[data-state=io] > span")+" "+t.text("[data-state=user] > span"), "14.0 s12% ≈ 24.0 s≈ 20%")
+	t.want(t.text("[data-state=io] > span")+" "+t.text("[data-state=user] > span"), "≈ 14.0 s≈ 12% ≈ 24.0 s≈ 20%")
 	t.want(t.text("[data-efficiency=threads] b"), "61%")
 	t.want(t.cell("top-code", "[waiting for I/O]", "self")+", "+t.cell("top-code", "[asleep]", "self"), "≈ 6.00 s, ≈ 4.00 s")
 
 	t.open("view=states&thread=0&ranks=1")
-	t.want(fmt.Sprint(t.column("states", "io"), t.column("states", "lock"), t.column("teams", "serial")), "[7.00 s] [1.00 s] [12.0 s]")
+	t.want(fmt.Sprint(t.column("states", "io"), t.column("states", "lock"), t.column("teams", "serial")), "[≈ 7.00 s] [1.00 s] [12.0 s]")
 	t.want(t.cell("parallel-regions", "relax (app.c:11)", "imbalance"), "2.00 s")
 	t.open("view=states&function=nap")
 	t.want(fmt.Sprint(t.column("waits", "name"), t.column("waits", "seconds")), "[usleep] [≈ 4.00 s]")
@@ -64,7 +64,7 @@ func TestDiffOfStatesAndFiles(test *testing.T) {
 	t.open("view=files")
 	t.want(t.cell("files", "/data/out.dat", "seconds-ratio"), "5.00×")
 	t.open("view=states")
-	t.want(t.cell("states", "I/O", "seconds-b"), "54.0 s")
+	t.want(t.cell("states", "I/O", "seconds-b"), "≈ 54.0 s")
 	t.tour()
 
 	generate(t.Sandbox, "earlier", 2)

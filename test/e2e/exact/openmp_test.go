@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gprof-mpi/gprof-mpi/report"
 	"github.com/gprof-mpi/gprof-mpi/test/mpitest"
 )
 
@@ -44,5 +45,13 @@ func TestAParallelRegionOfFortran(t *testing.T) {
 	r := s.ProfileWith("OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive", 1, s.Build("exact/file_units.F90", "-fopenmp"))
 	if region := s.Region(r, "file_units"); region.Calls != 3 || region.Threads != 2 || region.Place() != "file_units (file_units.F90:9)" {
 		t.Errorf("%s: %+v", region.Place(), region)
+	}
+}
+
+func TestARuntimeThatTellsNothingGetsANote(t *testing.T) {
+	s := mpitest.Parallel(t, mpitest.OpenMPI())
+	r := s.ProfileWith("OMP_TOOL=disabled KMP_BLOCKTIME=infinite OMPI_MCA_hwloc_base_binding_policy=none", 1, s.BuildOpenMP(mpitest.OpenMPRuntimes[1], "timing/states.c"), "imbalance")
+	if r.OpenMP != nil || !slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unseen-openmp" }) {
+		t.Errorf("%+v %+v", r.OpenMP, r.Notes)
 	}
 }

@@ -103,6 +103,10 @@ func TestThreadsLoseWhatTheirOwnClocksSay(t *testing.T) {
 			r, overlapped := playStates(s, 1, "overlap")
 			s.WantBetween("the imbalance", s.Region(r, "overlap").ImbalanceSeconds, 0, overlapped/10+r.Time.NoCore)
 		})
+		s.Subtest("both_in_mpi", func(s *mpitest.Sandbox) {
+			r, lost := playStates(s, 1, "both_in_mpi")
+			s.WantNear("the imbalance", s.Region(r, "both_in_mpi").ImbalanceSeconds, lost, lost/10+r.Time.NoCore)
+		})
 		s.Subtest("lone_critical", func(s *mpitest.Sandbox) {
 			r, _ := playStates(s, 1, "lone_critical")
 			if r.Time.ThreadWait > 0 || slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unseen-openmp" }) {
@@ -126,10 +130,13 @@ func TestAContendedMutexIsAFindingAndAnIdlePoolIsNone(t *testing.T) {
 
 func TestAWaitEndsWithAJumpAndAFullPipeHasAPath(t *testing.T) {
 	s := withThreads(t, mpitest.OpenMPRuntimes[0])
-	r, slept := playStates(s, 1, "left_sleep")
-	s.WantNear("the sleep", r.Time.Sleep, slept, slept/10)
 	r, waited := playStates(s, 1, "full_pipe")
 	s.WantNear("the waiting for the reader", secondsIn(r, "other", "feed_slow_reader"), waited, waited/10)
+	for _, flag := range []string{"-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2"} {
+		s.Build("timing/states.c", "-fopenmp", flag)
+		r, slept := playStates(s, 1, "left_sleep")
+		s.WantNear("the sleep with "+flag, r.Time.Sleep, slept, slept/10)
+	}
 }
 
 func TestALateRankIsGivenItsStateAndFunction(t *testing.T) {

@@ -8,9 +8,11 @@ import (
 // States is what the threads did in their whole lives. The job's own time is in the report.
 type States struct {
 	// Keys and Labels name the states.
-	Keys   []string         `json:"keys"`
-	Labels []string         `json:"labels"`
-	Time   Pooled[stateRow] `json:"time"`
+	Keys   []string `json:"keys"`
+	Labels []string `json:"labels"`
+	// Estimated holds the keys of those that rest on samples.
+	Estimated []string         `json:"estimated"`
+	Time      Pooled[stateRow] `json:"time"`
 	// Teams has a row for each bin of ranks with parallel regions.
 	Teams Pooled[teamRow] `json:"teams"`
 	// OpenMP is nil without a parallel region.
@@ -58,6 +60,7 @@ func (s *States) gather(g *gatherer) {
 	for _, part := range r.Time.Parts() {
 		s.Keys, s.Labels = append(s.Keys, part.Key), append(s.Labels, part.Label)
 	}
+	s.Estimated = append([]string{}, r.EstimatedStates...)
 	s.Time, s.Teams = newPooled[stateRow](g.pooling, maxRows), newPooled[teamRow](g.pooling, maxRows/4)
 	for i := range r.Ranks {
 		s.addRank(&r.Ranks[i])

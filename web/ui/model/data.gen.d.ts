@@ -351,6 +351,7 @@ declare namespace page {
   interface States {
     keys: Array<string>;
     labels: Array<string>;
+    estimated: Array<string>;
     time: Pooled<page.stateRow>;
     teams: Pooled<page.teamRow>;
     openmp: report.OpenMP | null;
@@ -1375,6 +1376,7 @@ declare namespace report {
     regions: Array<report.Region>;
     mpi: report.MPI;
     time: report.TimeByState | null;
+    estimated_states?: Array<string>;
     waits?: Array<report.WaitPath>;
     openmp?: report.OpenMP;
     io: report.IO | null;

@@ -1,9 +1,6 @@
 // Adds up the threads' time by state.
 import { byRank, poolsOf } from "./pools.js";
 
-/** These states are divided by samples. The others are timed. */
-export const ESTIMATED_STATES = ["user", "system", "no_core"];
-
 /**
  * Returns the seconds of the chosen ranks and threads in each state, in all and by rank.
  * @param {Data} data

@@ -10,6 +10,9 @@ import { fileChanges } from "../diff/states.js";
 
 /** @typedef {page.Files["list"][0]} FileRow */
 
+/** @param {report.FileUse} use */
+const isEstimated = (use) => use.formatting_seconds > use.seconds / 20;
+
 /**
  * @template {report.FileUse} Row
  * @returns {Column<Row>[]}
@@ -20,7 +23,7 @@ function amountColumns() {
     numbers("read", "Read", (row) => row.bytes_read, bytes), numbers("written", "Written", (row) => row.bytes_written, bytes),
     numbers("calls", "Calls", calls, whole, { help: "Reads and writes" }),
     numbers("size", "Mean size", (row) => (calls(row) > 0 ? (row.bytes_read + row.bytes_written) / calls(row) : null), bytes),
-    numbers("seconds", "Time", (row) => row.seconds, seconds),
+    numbers("seconds", "Time", (row) => row.seconds, seconds, { estimated: isEstimated }),
   ];
 }
 
@@ -70,7 +73,7 @@ function filesView({ data, choice }) {
   return [
     panel("files", "Files", "In the whole run, summed over ranks and threads. Pipes, sockets and MPI's own files are left out.",
       h("div", { class: "tiles" },
-        tile("Time", figure(all.seconds, seconds), `${count(all.opens, "open")}, ${count(all.syncs, "sync")}`),
+        tile("Time", figure(all.seconds, seconds, isEstimated(all)), `${count(all.opens, "open")}, ${count(all.syncs, "sync")}`),
         tile("Read", bytes(all.bytes_read), count(all.reads, "call")), tile("Written", bytes(all.bytes_written), count(all.writes, "call"))),
       table({
         id: "files", rows: list, sort: "-seconds", page: 10, mark: (row) => row === chosen && "is-chosen",

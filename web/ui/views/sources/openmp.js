@@ -26,7 +26,7 @@ export function parallelRegions({ data, choice }, { openmp }) {
   const full = largest(rows, (row) => row.seconds);
   const place = (/** @type {report.ParallelRegion} */ row) => placeOf(row.function, row.file, row.line);
   return panel("parallel-regions", "Parallel regions", "Wall time in the whole run, summed over the ranks.",
-    legend([["compute", "Work"], ["team", "Imbalance"], ["neutral", "Overhead", true]]),
+    legend([["compute", "Work, MPI and locks"], ["team", "Imbalance"], ["neutral", "Overhead", true]]),
     table({
       id: "parallel-regions", rows, sort: "-seconds", page: 10, columns: [
         {

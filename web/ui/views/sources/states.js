@@ -7,7 +7,7 @@ import { link } from "../../core/url.js";
 import { badge, emptyState, figure, ignoredFilter, leftOutRemark, panel, poolingRemark, remark } from "../../core/widgets.js";
 import { percent, placeOf, seconds, titleCase } from "../../model/format.js";
 import { largest, sum } from "../../model/numbers.js";
-import { ESTIMATED_STATES, stateTimes } from "../../model/states.js";
+import { stateTimes } from "../../model/states.js";
 import { stateChanges } from "../diff/states.js";
 import { parallelRegions, serialTime } from "./openmp.js";
 
@@ -38,7 +38,7 @@ function timeByState({ data, choice }) {
   const { pools, all } = stateTimes(data, states, choice);
   const full = sum(all, (time) => time);
   const terms = states.keys.map((key, i) => {
-    const estimated = pools.estimated || ESTIMATED_STATES.includes(key);
+    const estimated = pools.estimated || states.estimated.includes(key);
     return all[i] > LEAST_SHARE * full && h("div", { class: "term", "data-state": key },
       h("strong", {}, swatch(colourOfState(key), estimated), titleCase(states.labels[i])),
       h("span", {}, figure(all[i], seconds, estimated), h("b", {}, figure(all[i] / full, percent, estimated))), h("p", {}, MEANINGS.get(key)));
@@ -63,11 +63,11 @@ function statesByRank({ data, choice }, states) {
     { id: "rank", title: "Rank", kind: "text", value: (row) => row.rank, cell: (row) => link({ ranks: String(row.rank) }, String(row.rank)) },
     { id: "bar", title: `Time, from 0 to ${seconds(full)}`, kind: "name", cell: (row) => stateBar(states, row.seconds, full, pooled(row)) },
     ...states.keys.map((key, i) => all[i] > 0 && numbers(key, titleCase(states.labels[i]), (/** @type {Row} */ row) => row.seconds[i], seconds,
-      { help: MEANINGS.get(key), estimated: (row) => row.seconds[i] > 0 && (pooled(row) || ESTIMATED_STATES.includes(key)) })),
+      { help: MEANINGS.get(key), estimated: (row) => row.seconds[i] > 0 && (pooled(row) || states.estimated.includes(key)) })),
   ];
   return panel("states-by-rank", "Time by state", "Summed over the whole lives of each rank's threads. Choose a thread in the filter to see it alone.",
     rows.length === 0 ? noThreads() : [
-      legend(states.keys.map((key, i) => all[i] > 0 && [colourOfState(key), titleCase(states.labels[i]), ESTIMATED_STATES.includes(key)])),
+      legend(states.keys.map((key, i) => all[i] > 0 && [colourOfState(key), titleCase(states.labels[i]), states.estimated.includes(key)])),
       table({ id: "states", rows, columns, sort: "rank", page: 16 }),
     ], poolingRemark(pools), ignoredFilter(choice, "function", "region"));
 }
