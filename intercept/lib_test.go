@@ -32,7 +32,7 @@ var generatedFor = map[string]string{"gen/layout": "core", "gen/variables": "cor
 
 // upward lists the only symbols that may be used against the direction: the list of sources, through which
 // core calls their hooks, and the entry points, whose addresses are handed out and never called.
-var upward = []string{"gp_sources", "gp_entries", "gp_gomp_entries", "gp_task_entries", "gp_kmpc_fork_entry", "gp_gomp_fork_entry"}
+var upward = []string{"gp_sources", "gp_entries", "gp_gomp_entries", "gp_task_entries", "gp_kmpc_fork_entry", "gp_gomp_fork_entry", "gp_teams_fork_entry"}
 
 // TestLibrary compiles each file by itself, without the inlining that would hide who uses whom.
 func TestLibrary(t *testing.T) {

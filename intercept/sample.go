@@ -76,12 +76,14 @@ type Sample struct {
 	// Waited, if not 0, makes this the end of a call of Callee, which stands for so much time in that state. Its frames lie at or below Wrapper.
 	Waited time.Duration
 	Callee string
-	// CallsMPI says that other ranks can be waiting for the thread, and Serial that no parallel region was open.
+	// CallsMPI says that other ranks can be waiting for the thread, and Serial that no parallel region with several threads was open.
 	CallsMPI, Serial bool
 	// FollowsOpenMP says that a runtime tells of its regions.
 	FollowsOpenMP bool
-	// File is the last that the thread has used since its last sample. It indexes Process.Files as Read leaves it, or is None.
+	// File is the first that the thread has used since its last sample, by preference for a full buffer. It indexes Process.Files as Read leaves it, or is None.
 	File int
+	// Stream is the file of the stream of stdio's that it is in, if that is known.
+	Stream int
 	// Parallel is the thread's innermost region, and WorksFor that in which it is a worker. Each indexes OpenMP.Regions likewise.
 	Parallel, WorksFor int
 
@@ -138,7 +140,7 @@ func (s *Sample) parse(data []byte) int {
 		Overlaps: r.Overlaps != 0, Blocked: r.Blocked != 0, Unloads: r.Unloads, PC: r.PC, Registers: r.Registers,
 		PythonCut: r.PythonCut != 0, raw: *r, stack: data[head:stackEnd],
 		Doing: states[r.Doing], Mode: modes[r.Mode], CallsMPI: r.CallsMPI != 0, Serial: r.Serial != 0, FollowsOpenMP: r.FollowsOpenMP != 0,
-		File: int(r.File) - 1, Parallel: int(r.Parallel) - 1, WorksFor: int(r.WorksFor) - 1,
+		File: int(r.File) - 1, Stream: int(r.Stream) - 1, Parallel: int(r.Parallel) - 1, WorksFor: int(r.WorksFor) - 1,
 	}
 	s.rawPython = cutValues[layout.PythonFrame](new(data[stackEnd:]), int(r.PythonFrames))
 	return size

@@ -29,7 +29,7 @@ func (p *Process) Digest() (d Digest) {
 	}
 	for i := range p.Threads {
 		if life := p.Threads[i].Life; life != nil {
-			d.Sampled += life.Spinning + life.InRuntime
+			d.Sampled += life.Spinning + life.InRuntime + life.Retrying
 		}
 	}
 	return d

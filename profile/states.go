@@ -9,7 +9,7 @@ import (
 // State is what a thread does, apart from being in MPI. The numbers are part of the format.
 type State uint8
 
-// The states. The first four and the last are known from samples, and the others are timed.
+// The states. The first four and the last two are known from samples, and the others are timed.
 const (
 	User         State = iota
 	System             // in a system call
@@ -28,6 +28,7 @@ const (
 	Sleep              // asleep, or in poll or select
 	Await              // waiting for a pipe, a socket, a lock on a file or a child process
 	InRuntime          // in an OpenMP runtime while it has work, as when it takes a chunk of a loop
+	Retrying           // in an OpenMP runtime, trying a lock or waiting for an iteration that it depends on
 	States             // their number
 )
 
@@ -35,6 +36,7 @@ const (
 const (
 	WaitingForThreads = "[waiting for threads]"
 	InOpenMPRuntime   = "[OpenMP runtime]"
+	RetryingInOpenMP  = "[OpenMP lock or dependence]"
 	FormattingData    = "[formatting]"
 )
 
@@ -42,16 +44,21 @@ const (
 func (s State) IsIO() bool { return s == Formatting || s == IO || s == MPIIO || s == CollectiveIO }
 
 // IsLock reports whether another thread must let this one go on.
-func (s State) IsLock() bool { return s == Mutex || s == Critical || s == Condition || s == Join }
+func (s State) IsLock() bool { return s.IsContention() || s == Condition || s == Join }
 
 // IsContention reports whether another thread holds a lock that this one wants.
-func (s State) IsContention() bool { return s == Mutex || s == Critical }
+func (s State) IsContention() bool { return s == Mutex || s == Critical || s == Retrying }
 
 // IsThreadWait reports whether the thread waits for a team of threads, or for work from it.
 func (s State) IsThreadWait() bool { return s == Barrier || s == Team || s == Idle }
 
 // IsTimed reports whether a Life has the time in the state.
 func (s State) IsTimed() bool { return s >= IO && s < InRuntime }
+
+// IsTeamWork reports whether the time of a thread that calls no MPI can hold up one that does. Only an OpenMP worker never sleeps for lack of work.
+func (s State) IsTeamWork(isWorker bool) bool {
+	return s == IO || s == Formatting || isWorker && (s == Sleep || s == Await)
+}
 
 // Life divides a thread's time, from its start or that of the recording to its end or the last observation.
 type Life struct {
@@ -61,9 +68,20 @@ type Life struct {
 	// Spinning is its sampled CPU time while it waited, and InRuntime that in an OpenMP runtime at other times. Process.Samples has neither.
 	Spinning  time.Duration `cbor:"3,keyasint,omitempty"`
 	InRuntime time.Duration `cbor:"4,keyasint,omitempty"`
+	// Retrying is its sampled CPU time in that state, which Process.Samples lacks too.
+	Retrying time.Duration `cbor:"6,keyasint,omitempty"`
 	// InLifecycle is its time in the calls that begin and end a rank.
 	InLifecycle time.Duration `cbor:"5,keyasint,omitempty"`
 }
+
+// Contention returns its time waiting for locks that other threads held.
+func (l *Life) Contention() time.Duration { return l.In(Mutex) + l.In(Critical) + l.Retrying }
+
+// IsWorker reports whether it has served an OpenMP team.
+func (l *Life) IsWorker() bool { return l.In(Idle) > 0 }
+
+// OpensRegions reports whether it has led an OpenMP team, and served none.
+func (l *Life) OpensRegions() bool { return l.In(Team) > 0 && !l.IsWorker() }
 
 // In returns the time in a state that is timed.
 func (l *Life) In(s State) time.Duration {
@@ -130,7 +148,7 @@ func (n *Node) StateOf(stack int) State {
 func (p *Process) checkStates() error {
 	badThread := func(t Thread) bool {
 		l := t.Life
-		return l != nil && (!plausibleTimes(l.Length, l.Spinning, l.InRuntime, l.InLifecycle) || !plausibleTimes(l.Timed...))
+		return l != nil && (!plausibleTimes(l.Length, l.Spinning, l.InRuntime, l.Retrying, l.InLifecycle) || !plausibleTimes(l.Timed...))
 	}
 	badWait := func(w Wait) bool {
 		return !within(w.Thread, 0, len(p.Threads)) || !within(w.Stack, 0, len(p.Node.Stacks)) || !p.hasRegion(w.Region) || !plausibleTimes(w.Time)

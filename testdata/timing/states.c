@@ -124,6 +124,12 @@ SCENE(mutexes)
     pthread_join(thread, NULL);
 }
 
+APART static void hold(void)
+{
+    static volatile double held;
+    held = held + work(unit);
+}
+
 SCENE(critical)
 {
 #pragma omp parallel num_threads(2)
@@ -132,7 +138,7 @@ SCENE(critical)
 #pragma omp critical
         {
             lost += wall_seconds() - start;
-            work(unit);
+            hold();
         }
         work(unit / 10);
     }
@@ -253,6 +259,73 @@ SCENE(full_pipe)
     feed_slow_reader(popen("sleep 0.3; cat >/dev/null; sleep 0.2", "w")); // NOLINT(cert-env33-c)
 }
 
+SCENE(dependent_iterations)
+{
+    lost = -wall_seconds();
+#pragma omp parallel for ordered(1) schedule(static, 1) num_threads(2)
+    for (int i = 0; i < 2 * STEPS; i++) {
+#pragma omp ordered depend(sink : i - 1)
+        work(unit);
+#pragma omp ordered depend(source)
+    }
+    lost += wall_seconds();
+}
+
+/* One thread does all the work, while the other waits for the lock. */
+SCENE(once)
+{
+    static int done;
+#pragma omp parallel num_threads(2)
+#pragma omp critical
+    if (!done++)
+        lost = work(STEPS * unit);
+}
+
+static void *drive(void *unused)
+{
+    serial();
+    return unused;
+}
+
+SCENE(serial_off_main)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, drive, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void *work_in_background(void *unused)
+{
+    while (!unused) {
+        work(unit / 4);
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+    }
+    return unused;
+}
+
+/* Nobody waits for the thread that waits. */
+SCENE(background_lock)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, work_in_background, NULL);
+    for (int step = 0; step < STEPS / 5; step++) {
+        pthread_mutex_lock(&mutex);
+        lost += work(4 * unit);
+        pthread_mutex_unlock(&mutex);
+        work(unit);
+    }
+}
+
+SCENE(teams)
+{
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp teams distribute parallel for num_teams(1) num_threads(2)
+        for (int i = 0; i < 2; i++)
+            work(unit);
+    }
+}
+
 static void *await_work(void *unused)
 {
     static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
@@ -363,6 +436,50 @@ LATE_BY(write_text)
 LATE_BY(write_by_mpi)
 LATE_BY(take_naps)
 LATE_BY(await_lock)
+
+APART static void *save(void *unused)
+{
+    double start = wall_seconds();
+    write_blocks();
+    lost += wall_seconds() - start;
+    return unused;
+}
+
+SCENE(worker_writes)
+{
+    for (int step = 0; step < 15; step++) {
+#pragma omp parallel num_threads(2)
+        {
+            work(2 * unit);
+            if (omp_get_thread_num() == 1)
+                save(NULL);
+        }
+    }
+}
+
+SCENE(joined_writer)
+{
+    for (int step = 0; step < 15; step++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, save, NULL);
+        pthread_join(thread, NULL);
+        work(2 * unit);
+    }
+}
+
+/* The text's buffer fills less often than the other file is written. */
+SCENE(two_files)
+{
+    FILE *text = fopen("text.dat", "w"), *binary = fopen("binary.dat", "w");
+    for (double end = wall_seconds() + 1.5; wall_seconds() < end;) {
+        double start = wall_seconds();
+        for (int i = 0; i < 100; i++)
+            (void)fprintf(text, "%.15e\n", i / 7.0);
+        lost += wall_seconds() - start;
+        (void)fwrite(block, 1, 4096, binary);
+    }
+    (void)fclose(text), (void)fclose(binary);
+}
 
 static double system_seconds(void)
 {

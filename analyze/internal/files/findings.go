@@ -22,14 +22,24 @@ const (
 	smallClass, fewestSmall = 6, 1000
 )
 
-// heldUp returns for how long files kept a rank from its work. A thread that only does I/O, beside those that work, costs nothing.
-// Nor does the waiting for other ranks in collective calls count.
-func heldUp(rank *report.Rank) (seconds float64) {
-	var inMPI float64
+// heldUp returns for how long files kept a rank from its work. Another thread's I/O counts as far as the rank has waited for such threads.
+// The waiting for other ranks in collective calls does not count.
+func heldUp(p *profile.Process, rank *report.Rank) float64 {
+	var byRole [states.Roles]float64
 	for i := range rank.Threads {
-		if t := &rank.Threads[i]; t.Time != nil && (t.Main || t.MPICalls > 0) {
-			seconds = max(seconds, t.Time.IO)
+		spent := rank.Threads[i].Time
+		if spent == nil {
+			continue
 		}
+		if role := states.RoleOf(&p.Threads[i]); role == states.InBackground { // those may follow one another
+			byRole[role] += spent.IO
+		} else {
+			byRole[role] = max(byRole[role], spent.IO)
+		}
+	}
+	seconds, inMPI := byRole[states.Leads], 0.0
+	for _, role := range []states.Role{states.InTeam, states.InBackground} {
+		seconds += min(byRole[role], states.WaitingFor(p, role))
 	}
 	for _, f := range rank.Functions {
 		if calls.Kind(f.Kind) == calls.IO {
@@ -45,14 +55,15 @@ func findSlowIO(r *report.Report, scope *source.Scope) []report.Finding {
 	}
 	f, lost := report.Finding{Kind: findings.SlowIO}, map[int]float64{}
 	var all profile.File
-	var held, lives float64
+	var held, lives, unlisted float64
 	for i, p := range scope.Ranks {
-		seconds, life := heldUp(&r.Ranks[i]), max(p.Observed.Sub(p.Started)-p.Init-p.Finalize, p.Wall).Seconds()
-		if seconds < max(leastShare*life, leastSeconds) || r.Ranks[i].IO.Seconds < seconds/2 {
+		seconds, life := heldUp(p, &r.Ranks[i]), max(p.Observed.Sub(p.Started)-p.Init-p.Finalize, p.Wall).Seconds()
+		if seconds < max(leastShare*life, leastSeconds) {
 			continue
 		}
 		f.Ranks, lost[int(p.Rank)] = append(f.Ranks, int(p.Rank)), seconds
 		held, lives = held+seconds, lives+life
+		unlisted += max(r.Ranks[i].Time.IO-r.Ranks[i].IO.Seconds, 0)
 		for j := range p.Files {
 			all.Add(&p.Files[j])
 		}
@@ -62,7 +73,9 @@ func findSlowIO(r *report.Report, scope *source.Scope) []report.Finding {
 	}
 	use, what, avoidable := useOf(&all), "Files take", 1.0
 	f.Advice = adviceOn(&use, len(f.Ranks) == 1 && len(r.Ranks) > 1)
-	if count, seconds := smallTransfers(&all); count >= fewestSmall && seconds > use.Seconds/2 {
+	if unlisted > use.Seconds {
+		f.Advice = "Most of it is in calls on no open file, such as opens that fail, removing and renaming: make fewer of those."
+	} else if count, seconds := smallTransfers(&all); count >= fewestSmall && seconds > use.Seconds/2 {
 		f.Kind, avoidable = findings.SmallIO, seconds/use.Seconds
 		what = fmt.Sprintf("%s reads and writes of under 4 KiB take", human.Number(count))
 		f.Advice = "Gather the data in a buffer, and read or write it in pieces of a megabyte or more. Avoid flushing after each item, as std::endl does."
@@ -72,7 +85,7 @@ func findSlowIO(r *report.Report, scope *source.Scope) []report.Finding {
 		f.Message += ", above all in " + top.Place()
 	}
 	f.Message += "."
-	f.Evidence = evidenceOf(r, &use)
+	f.Evidence = evidenceOf(r, &use, unlisted)
 	f.SavingSeconds = findings.SavingOfFiles(r, scope, avoidable, lost)
 	return []report.Finding{f}
 }
@@ -90,7 +103,7 @@ func smallTransfers(f *profile.File) (count uint64, seconds float64) {
 func adviceOn(use *report.FileUse, oneOfMany bool) (advice string) {
 	switch max(use.FormattingSeconds, use.SyncSeconds, use.OpenSeconds, use.ReadSeconds+use.WriteSeconds) {
 	case use.FormattingSeconds:
-		advice = "Most of it is formatting: use a binary format, and whole arrays at a time."
+		advice = "Most of it is in functions of streams, such as fprintf and fwrite: move whole arrays at a time, as binary data."
 	case use.SyncSeconds:
 		advice = "Most of it is waiting for the data to reach the disk: sync once for each file, or not at all."
 	case use.OpenSeconds:
@@ -104,7 +117,7 @@ func adviceOn(use *report.FileUse, oneOfMany bool) (advice string) {
 	return advice
 }
 
-func evidenceOf(r *report.Report, use *report.FileUse) []string {
+func evidenceOf(r *report.Report, use *report.FileUse, unlisted float64) []string {
 	parts := ""
 	for _, part := range []struct {
 		seconds float64
@@ -115,14 +128,16 @@ func evidenceOf(r *report.Report, use *report.FileUse) []string {
 		{use.SyncSeconds, "for " + human.Count(use.Syncs, "sync")},
 		{use.OpenSeconds, "for " + human.Count(use.Opens, "open") + " with their closing"},
 		{use.FormattingSeconds, "of formatting, by the samples"},
+		{unlisted, "in calls on no open file"},
 	} {
-		if part.seconds >= use.Seconds/50 {
+		if part.seconds >= (use.Seconds+unlisted)/50 {
 			parts += fmt.Sprintf("; %s %s", human.Seconds(part.seconds), part.words)
 		}
 	}
-	top := &r.IO.Files[0]
-	return []string{
-		"It takes" + parts[1:] + ".",
-		fmt.Sprintf("The costliest file is %s, with %s.", path.Base(top.Path), human.Seconds(top.Seconds)),
+	evidence := []string{"It takes" + parts[1:] + "."}
+	if use.Seconds >= unlisted {
+		top := &r.IO.Files[0]
+		evidence = append(evidence, fmt.Sprintf("The costliest file is %s, with %s.", path.Base(top.Path), human.Seconds(top.Seconds)))
 	}
+	return evidence
 }

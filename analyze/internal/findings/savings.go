@@ -2,7 +2,6 @@ package findings
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
@@ -54,9 +53,13 @@ func IsNotable(seconds float64, p *profile.Process) bool {
 
 // LackedCores reports whether a rank's threads have waited for their cores for long enough to explain much of a loss of each.
 func LackedCores(p *profile.Process, seconds float64) bool {
-	return slices.ContainsFunc(p.Threads, func(t profile.Thread) bool {
-		return !t.Helper && t.Usage != nil && t.Usage.Queued != nil && t.Usage.Queued.Seconds() > max(seconds, p.Wall.Seconds()/10)
-	})
+	var queued time.Duration // any one thread's holds up its team
+	for _, t := range p.Threads {
+		if !t.Helper && t.Usage != nil && t.Usage.Queued != nil {
+			queued += *t.Usage.Queued
+		}
+	}
+	return queued.Seconds() > max(seconds/2, p.Wall.Seconds()/10)
 }
 
 // SavingOfFiles is for a fix that takes a share off some ranks' time on files, of which they have so many seconds each.

@@ -67,6 +67,8 @@ type Line struct {
 	// ofTeam is the time of those samples, and teamShare the part of those threads' work that so counts as the line's.
 	ofTeam    time.Duration
 	teamShare float64
+	// Holders gives those of its Samples that wait for a lock the stack of another thread, which has worked meanwhile.
+	Holders map[profile.Moment]int
 	// inGaps says which of the timed states count as the line's work.
 	inGaps [profile.States]bool
 }

@@ -29,11 +29,13 @@ func (rd *reader) readSamples() (team []profile.Moment) {
 	}
 	slices.SortStableFunc(rd.samples, byTime)
 	for _, sample := range rd.thinnedInLeads(rd.samples) {
-		if r.Node.StateOf(sample.Stack) > profile.Formatting {
+		line, state := rd.lineOfThread(sample.Thread), r.Node.StateOf(sample.Stack)
+		switch {
+		case line != nil && state > profile.Formatting:
 			rd.waits = append(rd.waits, sample)
-		} else if line := rd.lineOfThread(sample.Thread); line != nil {
+		case line != nil:
 			line.Samples = append(line.Samples, sample)
-		} else if inTeam(r.Process, sample.Thread) {
+		case isTeamWork(r.Process, sample.Thread, state):
 			team = append(team, sample)
 		}
 	}

@@ -25,6 +25,15 @@ func inTeam(p *profile.Process, thread int) bool {
 	return thread >= 0 && thread < len(p.Threads) && p.Threads[thread].MPICalls == 0 && !p.Threads[thread].Helper
 }
 
+// isTeamWork reports whether a thread is of the team, and a line can be waiting for its time in a state.
+func isTeamWork(p *profile.Process, thread int, state profile.State) bool {
+	if !inTeam(p, thread) {
+		return false
+	}
+	life := p.Threads[thread].Life
+	return state < profile.Formatting || state.IsTeamWork(life != nil && life.IsWorker())
+}
+
 // adoptTeamWork gives the main line the samples of its team from the times in which it slept, if they fill most of those.
 // It returns the calls that end those gaps.
 func (rd *reader) adoptTeamWork(team []profile.Moment) (adoptedBy map[CallID]bool) {

@@ -15,7 +15,7 @@ import (
 func (rd *reader) adoptWaits(team []profile.Moment) {
 	forTeam := func(s profile.State) bool { return s == profile.Condition || s == profile.Join || s.IsThreadWait() }
 	for i := range rd.lines {
-		rd.adoptWaitsOf(&rd.lines[i], func(s profile.State) bool { return !forTeam(s) }, nil, nil)
+		rd.adoptWaitsOf(&rd.lines[i], func(s profile.State) bool { return !forTeam(s) }, nil, team)
 	}
 	adopted := rd.adoptTeamWork(team)
 	for i := range rd.lines {
@@ -50,6 +50,7 @@ func (rd *reader) adoptWaitsOf(line *Line, wanted func(profile.State) bool, exce
 	if waits == nil {
 		return
 	}
+	team = during(waits, team)
 	leads := map[CallID]profile.Span{}
 	for _, lead := range rd.leads {
 		leads[lead.call] = lead.Span
@@ -94,6 +95,11 @@ func (rd *reader) adoptWaitsOf(line *Line, wanted func(profile.State) bool, exce
 func (rd *reader) addWait(line *Line, c *Call, span profile.Span, wait profile.Moment, team []profile.Moment, queueing float64) {
 	state := rd.rank.Node.StateOf(wait.Stack)
 	line.inGaps[state] = true
+	if state.IsContention() {
+		if holder, found := rd.awaitedWork(wait, team); found {
+			line.noteHolder(wait, holder.Stack)
+		}
+	}
 	if state == profile.Team {
 		if worker, found := rd.awaitedWork(wait, team); found {
 			wait.Stack = worker.Stack
@@ -105,6 +111,28 @@ func (rd *reader) addWait(line *Line, c *Call, span profile.Span, wait profile.M
 		}
 	}
 	line.Samples = append(line.Samples, wait)
+}
+
+// during returns the samples of a team that fell into some waits, or all if those are too few to stand for them.
+func during(waits, team []profile.Moment) (inside []profile.Moment) {
+	for _, sample := range team {
+		next := firstFrom(waits, sample.At)
+		covers := func(w profile.Moment) bool { return (w.At - sample.At).Abs() <= w.CPU/2 }
+		if slices.ContainsFunc(waits[max(next-1, 0):min(next+1, len(waits))], covers) {
+			inside = append(inside, sample)
+		}
+	}
+	if len(inside) < len(waits)/2 {
+		return team
+	}
+	return inside
+}
+
+func (l *Line) noteHolder(wait profile.Moment, stack int) {
+	if l.Holders == nil {
+		l.Holders = map[profile.Moment]int{}
+	}
+	l.Holders[wait] = stack
 }
 
 // awaitedWork returns a sample of the team's from about the time of a wait, with as many of its callers as any has.
@@ -150,7 +178,7 @@ func (l *Line) Work(tables *profile.Reader) iter.Seq[profile.Sample] {
 			case s.Function != profile.None || s.State == profile.IO && l.inGaps[profile.IO]:
 				continue
 			case l.Has(s.Thread):
-			case inTeam(p, s.Thread):
+			case inTeam(p, s.Thread) && s.State != profile.IO: // its waits have that time
 				s.CPU = time.Duration(l.teamShare * float64(s.CPU))
 			default:
 				continue
@@ -160,7 +188,15 @@ func (l *Line) Work(tables *profile.Reader) iter.Seq[profile.Sample] {
 			}
 		}
 		for _, w := range p.Waits {
-			if s := w.AsSample(p.Node); l.Has(s.Thread) && l.inGaps[s.State] && !yield(s) {
+			s := w.AsSample(p.Node)
+			switch {
+			case l.Has(s.Thread) && l.inGaps[s.State]:
+			case !l.Has(s.Thread) && s.State.IsTimed() && isTeamWork(p, s.Thread, s.State):
+				s.CPU = time.Duration(l.teamShare * float64(s.CPU))
+			default:
+				continue
+			}
+			if s.CPU > 0 && !yield(s) {
 				return
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/findings"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/frames"
@@ -177,9 +178,11 @@ func serialCaller(p *profile.Process, function string) string {
 
 // notComputing returns the most of a rank's serial time that can have gone to other states.
 func notComputing(p *profile.Process, rank *report.Rank) (seconds float64) {
+	var mostInTeams time.Duration
 	for i, t := range p.Threads {
-		if spent := rank.Threads[i].Time; spent != nil && t.Main {
-			inMPIOrRegions := t.Life.In(profile.MPIIO) + t.Life.In(profile.CollectiveIO) + t.Life.In(profile.Critical) + t.Life.In(profile.Mutex)
+		if spent := rank.Threads[i].Time; spent != nil && t.Life.OpensRegions() && t.Life.In(profile.Team) > mostInTeams {
+			mostInTeams = t.Life.In(profile.Team)
+			inMPIOrRegions := t.Life.In(profile.MPIIO) + t.Life.In(profile.CollectiveIO) + t.Life.Contention()
 			seconds = spent.IO + spent.Lock + spent.Sleep + spent.Other - inMPIOrRegions.Seconds()
 		}
 	}

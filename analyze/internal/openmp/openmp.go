@@ -43,7 +43,7 @@ func (s *sums) Add(rank source.Rank) {
 			o.OverheadSeconds += overheadOf(region)
 		}
 	}
-	if o.Threads > 1 {
+	if o.Threads > 1 && !p.UnseenOpenMP {
 		o.SerialSeconds = max(p.Wall-p.OpenMP.Parallel-(p.MPI-p.OpenMP.MPI), 0).Seconds()
 		functions := serialFunctions(p, rank.Tables)
 		o.SerialFunctions = stats.TopShares(functions, mostSerialFunctions)
@@ -66,7 +66,7 @@ func threadsOf(p *profile.Process) (threads int) {
 func serialFunctions(p *profile.Process, tables *view.Reader) map[string]float64 {
 	own, seconds := tables.FunctionsOf(p.Node).Own, map[string]float64{}
 	for _, s := range tables.Samples(p) {
-		if t := &p.Threads[s.Thread]; s.Serial && (t.Main || t.MPICalls > 0) {
+		if t := &p.Threads[s.Thread]; s.Serial && (t.Main || t.MPICalls > 0 || t.Life != nil && t.Life.OpensRegions()) {
 			seconds[cmp.Or(own.Of(s.Stack).Function, frames.UnknownCode)] += s.CPU.Seconds()
 		}
 	}
@@ -92,7 +92,7 @@ func (s *sums) Describe(r *report.Report) {
 
 // describeEfficiency follows POP's multiplicative model: the threads' efficiency is the share of their time outside MPI in which they work.
 func describeEfficiency(r *report.Report, scope *source.Scope) {
-	if r.OpenMP == nil || r.OpenMP.Threads < 2 || r.Efficiency == nil || scope.Narrowed {
+	if r.OpenMP == nil || r.OpenMP.Threads < 2 || r.Efficiency == nil || scope.Narrowed || slices.ContainsFunc(scope.Ranks, hasUnseenRegions) {
 		return
 	}
 	var worked, available float64
@@ -125,12 +125,14 @@ func workingThreads(regions []profile.ParallelRegion) float64 {
 	return worked / max(outside, 1e-12)
 }
 
+func hasUnseenRegions(p *profile.Process) bool { return p.UnseenOpenMP }
+
 func notes(_ *report.Report, scope *source.Scope) (list source.Notes) {
 	list.AddFor(scope.Ranks, "folded-parallel-regions", func(p *profile.Process) bool {
 		return p.OpenMP != nil && slices.ContainsFunc(p.OpenMP.Regions, func(r profile.ParallelRegion) bool { return r.Stack < 0 && r.Body < 0 })
 	}, "On %s, parallel regions were too many, so some count as "+otherRegions+". Totals are exact.")
-	list.AddFor(scope.Ranks, report.UnseenOpenMP, func(p *profile.Process) bool { return p.UnseenOpenMP && p.OpenMP == nil },
-		"On %s, the OpenMP runtime told of no parallel region, so its regions are not listed, and only its spinning counts as waiting for threads. "+
-			"It serves one tool at a time: unset OMP_TOOL and OMP_TOOL_LIBRARIES.")
+	list.AddFor(scope.Ranks, report.UnseenOpenMP, hasUnseenRegions,
+		"On %s, the OpenMP runtime did not tell of all parallel regions. Those are not listed, and only their spinning counts as waiting for threads. "+
+			"It serves one tool at a time: unset OMP_TOOL and OMP_TOOL_LIBRARIES. It serves none after a hard omp_pause_resource.")
 	return list
 }

@@ -64,7 +64,7 @@ func (r *Replayer) planOf(changes report.Changes) *plan {
 	pathSets, sets := make([]functionSet, len(r.work.Paths)), map[functionSet]bool{}
 	for i, path := range r.work.Paths {
 		if path.Function != "" {
-			pathSets[i] = pathSets[path.Caller] | setOf(p.functions, path.Function)
+			pathSets[i] = pathSets[path.Caller] | pathSets[path.Holder] | setOf(p.functions, path.Function)
 			sets[pathSets[i]] = true
 		}
 	}

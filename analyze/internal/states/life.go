@@ -10,11 +10,13 @@ import (
 
 // sampled is a thread's CPU time by its samples, in seconds.
 type sampled struct {
-	user, system, formatting, inRuntime, all float64
-	count                                    uint64
+	user, system, formatting, inRuntime, retrying, all float64
+	count                                              uint64
 }
 
-func (s *sampled) working() float64 { return s.user + s.system + s.formatting + s.inRuntime }
+func (s *sampled) working() float64 {
+	return s.user + s.system + s.formatting + s.inRuntime + s.retrying
+}
 
 // describeLives also adds the parts that were timed to a sum.
 func describeLives(r *report.Rank, p *profile.Process, tables *profile.Reader, timed *report.TimeByState) {
@@ -85,8 +87,8 @@ func divideRest(t *report.TimeByState, p *profile.Process, thread *profile.Threa
 		return
 	}
 
-	s.inRuntime = life.InRuntime.Seconds()
-	s.all += s.inRuntime + life.Spinning.Seconds()
+	s.inRuntime, s.retrying = life.InRuntime.Seconds(), life.Retrying.Seconds()
+	s.all += s.inRuntime + s.retrying + life.Spinning.Seconds()
 	running, noCore := runningAndQueued(p, thread, &s, rest)
 	t.NoCore, t.Other = noCore, t.Other+max(rest-running-noCore, 0)
 	if s.working() == 0 {
@@ -99,6 +101,7 @@ func divideRest(t *report.TimeByState, p *profile.Process, thread *profile.Threa
 	t.User, t.System = scale*s.user, scale*s.system
 	t.IO += scale * s.formatting
 	t.ThreadWait += scale * s.inRuntime
+	t.Lock += scale * s.retrying
 }
 
 // runningAndQueued returns the parts of the seconds outside all timed states in which a thread ran, and waited for a core.

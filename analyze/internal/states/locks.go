@@ -11,19 +11,22 @@ import (
 )
 
 // contentionOf returns for how long the mean of a rank's working threads waited for locks that others held.
-// A thread that hardly does anything else belongs to an idle pool, unless other ranks can be waiting for it.
+// A thread in the background counts only as far as the rank has waited for it. One that hardly works belongs to an idle pool.
 func contentionOf(p *profile.Process, rank *report.Rank) (each float64, threads int) {
 	const leastWorkShare = 0.02
-	var total float64
-	for i, t := range p.Threads {
-		spent := rank.Threads[i].Time
+	total, awaited := 0.0, WaitingFor(p, InBackground)
+	for i := range p.Threads {
+		t, spent := &p.Threads[i], rank.Threads[i].Time
 		if spent == nil {
 			continue
 		}
-		waited := (t.Life.In(profile.Mutex) + t.Life.In(profile.Critical)).Seconds()
-		if spent.User+spent.System+spent.IO >= leastWorkShare*p.Wall.Seconds() || t.MPICalls > 0 && waited > 0 {
-			total += waited
-			threads++
+		waited, role := t.Life.Contention().Seconds(), RoleOf(t)
+		works := spent.User+spent.System+spent.IO >= leastWorkShare*p.Wall.Seconds()
+		switch {
+		case role != InBackground && (works || waited > 0):
+			total, threads = total+waited, threads+1
+		case works:
+			total, threads = total+min(waited, awaited), threads+1
 		}
 	}
 	return total / float64(max(threads, 1)), threads
@@ -46,7 +49,7 @@ func findLockContention(r *report.Report, scope *source.Scope) []report.Finding 
 		return nil
 	}
 	f.Message = fmt.Sprintf("The threads of %s wait for locks for %s of their time", human.Ranks(f.Ranks), human.Percent(min(waited/available, 1)))
-	f.Evidence = []string{fmt.Sprintf("They wait %s in all for mutexes and critical or ordered sections that another thread holds.", human.Seconds(waited))}
+	f.Evidence = []string{fmt.Sprintf("They wait %s in all for locks, critical sections or iterations that another thread holds.", human.Seconds(waited))}
 	if top, share := Costliest(r, func(w *report.WaitPath) bool { return w.Contended }); top != nil {
 		f.Message += fmt.Sprintf(", %s of that in %s", human.Percent(share), top.Place())
 	}

@@ -104,6 +104,8 @@ func findStarvation(r *report.Report, scope *source.Scope) []report.Finding {
 	for _, p := range scope.Ranks {
 		seconds[int(p.Rank)] = lost[int(p.Rank)] * p.Wall.Seconds()
 	}
-	f.SavingSeconds = findings.SavingWithOwnCores(r, scope, f.Ranks, seconds)
+	// A gap does not show what its threads have lost in their barriers.
+	inGaps := findings.SavingOfWork(r, scope, func(rank *report.Rank) float64 { return seconds[rank.Rank] })
+	f.SavingSeconds = new(max(*findings.SavingWithOwnCores(r, scope, f.Ranks, seconds), *inGaps))
 	return []report.Finding{f}
 }

@@ -29,6 +29,8 @@ type Path struct {
 	standing frames.Standing
 	// State is User unless this is time in another state. Function is then the call that took it.
 	State profile.State
+	// Holder, unless it is Unknown, is an earlier path that another thread ran while this one waited for its lock.
+	Holder PathID
 }
 
 // OwnFunction returns the function of a path's own frame.
@@ -55,6 +57,7 @@ type pathKey struct {
 	caller   PathID
 	function string
 	state    profile.State
+	holder   PathID
 }
 
 type nodeStack struct {
@@ -86,12 +89,25 @@ func (t *pathTable) of(node *profile.Node, stack int) PathID {
 }
 
 func (t *pathTable) callee(caller PathID, step frames.Step, state profile.State) PathID {
-	return stats.Cached(t.numbers, pathKey{caller, step.Function, state}, func() PathID {
-		id, path := PathID(len(t.list)), Path{caller, step.Function, t.list[caller].Own, t.list[caller].standing, state}
+	return stats.Cached(t.numbers, pathKey{caller, step.Function, state, Unknown}, func() PathID {
+		id, path := PathID(len(t.list)), Path{caller, step.Function, t.list[caller].Own, t.list[caller].standing, state, Unknown}
 		if step.Standing.Replaces(path.standing) {
 			path.Own, path.standing = id, step.Standing
 		}
 		t.list = append(t.list, path)
 		return id
+	})
+}
+
+// heldBy returns a path that is like one which waits for a lock, but has a holder.
+func (t *pathTable) heldBy(wait, holder PathID) PathID {
+	path := t.list[wait]
+	if wait <= NoCore || holder <= NoCore {
+		return wait
+	}
+	return stats.Cached(t.numbers, pathKey{path.Caller, path.Function, path.State, holder}, func() PathID {
+		path.Holder = holder
+		t.list = append(t.list, path)
+		return PathID(len(t.list) - 1)
 	})
 }

@@ -44,6 +44,9 @@ func Of(g *graph.Graph) *Work {
 		w.samplePaths[i] = make([]PathID, len(line.Samples))
 		for n, s := range line.Samples {
 			w.samplePaths[i][n] = paths.of(line.Process.Node, s.Stack)
+			if holder, held := line.Holders[s]; held {
+				w.samplePaths[i][n] = paths.heldBy(w.samplePaths[i][n], paths.of(line.Process.Node, holder))
+			}
 		}
 	}
 	var places int

@@ -78,14 +78,15 @@ type Sample struct {
 	// Doing is the thread's state. Waited, if not 0, makes this the end of a call, which stands for so many ticks in that state.
 	Doing    uint8
 	Mode     uint8
-	Serial   uint8 // no parallel region was open
+	Serial   uint8 // no parallel region with several threads was open
 	CallsMPI uint8
-	File     uint16 // 1 + the last that the thread has read or written since its last sample, or 0
+	File     uint16 // 1 + the first that the thread has used since its last sample, by preference for a full buffer; or 0
 	WorksFor uint16 // 1 + the row of the parallel region in which it is a worker, or 0
 	Parallel uint16 // 1 + the row of its innermost region, or 0
 	// FollowsOpenMP says that a runtime tells of its regions.
 	FollowsOpenMP uint8
-	_             [5]byte
+	_             [3]byte
+	Stream        uint16 // like File, for the stream whose lock the thread holds
 	Waited        uint64
 	Callee        [32]byte // the function of that call
 }

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GP_MAGIC 0x2343433e699170f5ULL
+#define GP_MAGIC 0x6c00551fc2194720ULL
 #define GP_ABI_MPICH (2)
 #define GP_ABI_OPENMPI (1)
 #define GP_ABI_STANDARD (3)
@@ -1182,7 +1182,8 @@ struct gp_sample {
     uint16_t works_for;
     uint16_t parallel;
     uint8_t follows_openmp;
-    char padding26[5];
+    char padding26[3];
+    uint16_t stream;
     uint64_t waited;
     char callee[32];
 };
@@ -1213,6 +1214,7 @@ _Static_assert(offsetof(struct gp_sample, works_for) == 446, "layout");
 _Static_assert(offsetof(struct gp_sample, parallel) == 448, "layout");
 _Static_assert(offsetof(struct gp_sample, follows_openmp) == 450, "layout");
 _Static_assert(offsetof(struct gp_sample, padding26) == 451, "layout");
+_Static_assert(offsetof(struct gp_sample, stream) == 454, "layout");
 _Static_assert(offsetof(struct gp_sample, waited) == 456, "layout");
 _Static_assert(offsetof(struct gp_sample, callee) == 464, "layout");
 _Static_assert(sizeof(struct gp_sample) == 496, "layout");

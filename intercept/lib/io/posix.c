@@ -55,6 +55,7 @@
     X(pwritev64v2, transfer, GP_FILE_WRITE)                                                        \
     X(sendfile, copy, 0)                                                                           \
     X(sendfile64, copy, 0)                                                                         \
+    X(splice, copy, 2)                                                                             \
     X(copy_file_range, copy, 2)                                                                    \
     X(fsync, sync_or_resize, true)                                                                 \
     X(fdatasync, sync_or_resize, true)                                                             \

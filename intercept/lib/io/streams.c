@@ -13,10 +13,24 @@ static ssize_t (*real_read)(FILE *, void *, ssize_t);
 static ssize_t (*real_write)(FILE *, const void *, ssize_t);
 static int (*real_close)(FILE *);
 
+static GP_INLINE void note_stream(const FILE *stream, bool for_writing)
+{
+    int file = gp_file_of(stream->_fileno, for_writing);
+    struct gp_stream moved = {(uintptr_t)stream->_lock, (uint16_t)(file + 1)};
+    for (size_t i = 0; file >= 0 && i < GP_LENGTH(gp_current.streams); i++) {
+        struct gp_stream next = gp_current.streams[i];
+        gp_current.streams[i] = moved;
+        if (next.lock == (uintptr_t)stream->_lock)
+            break;
+        moved = next;
+    }
+}
+
 static GP_NOT_MPI ssize_t read_stream(FILE *stream, void *buffer, ssize_t size)
 {
     if (!gp_io_is_programs())
         return real_read(stream, buffer, size);
+    note_stream(stream, false);
     return GP_TRANSFER(stream->_fileno, GP_FILE_READ, "read", real_read(stream, buffer, size));
 }
 
@@ -24,11 +38,15 @@ static GP_NOT_MPI ssize_t write_stream(FILE *stream, const void *buffer, ssize_t
 {
     if (!gp_io_is_programs())
         return real_write(stream, buffer, size);
+    note_stream(stream, true);
     return GP_TRANSFER(stream->_fileno, GP_FILE_WRITE, "write", real_write(stream, buffer, size));
 }
 
 static GP_NOT_MPI int close_stream(FILE *stream)
 {
+    for (size_t i = 0; i < GP_LENGTH(gp_current.streams); i++)
+        if (gp_current.streams[i].lock == (uintptr_t)stream->_lock)
+            gp_current.streams[i].lock = 0;
     return (int)GP_CLOSE(stream->_fileno, "close", real_close(stream));
 }
 

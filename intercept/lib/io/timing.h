@@ -53,7 +53,11 @@ static GP_INLINE void gp_transfer_ends(const struct gp_io_call *c, int direction
     if (c->file < 0)
         return;
     gp_file_moved(c->file, direction, bytes > 0 ? (uint64_t)bytes : 0, ticks);
-    gp_current.file = (uint16_t)(c->file + 1);
+    enum { SMALLEST_BUFFER = 1024 };
+    if (!gp_current.file || (!gp_current.file_had_buffer && bytes >= SMALLEST_BUFFER)) {
+        gp_current.file = (uint16_t)(c->file + 1);
+        gp_current.file_had_buffer = bytes >= SMALLEST_BUFFER;
+    }
 }
 
 /* After a call that has returned a new descriptor, or -1. */

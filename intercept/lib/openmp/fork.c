@@ -4,12 +4,13 @@
 
 #include "core/wrap.h"
 
-GP_EXTERN const char gp_kmpc_fork_entry[], gp_gomp_fork_entry[];
+GP_EXTERN const char gp_kmpc_fork_entry[], gp_gomp_fork_entry[], gp_teams_fork_entry[];
 
 __attribute__((used)) GP_THREAD_LOCAL uintptr_t gp_forked_body;
 __attribute__((used)) struct gp_replacement gp_forks[] = {
     {.name = "__kmpc_fork_call", .ours = gp_kmpc_fork_entry},
-    {.name = "GOMP_parallel", .ours = gp_gomp_fork_entry}};
+    {.name = "GOMP_parallel", .ours = gp_gomp_fork_entry},
+    {.name = "__kmpc_fork_teams", .ours = gp_teams_fork_entry}};
 _Static_assert(offsetof(struct gp_replacement, replaced) == 16 && sizeof gp_forks[0] == 32,
                "as in fork_entries.S");
 

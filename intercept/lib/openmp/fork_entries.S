@@ -30,3 +30,4 @@ function \name
 
 fork_entry gp_kmpc_fork_entry, 0, rdx, x2
 fork_entry gp_gomp_fork_entry, 1, rdi, x0
+fork_entry gp_teams_fork_entry, 2, rdx, x2

@@ -13,7 +13,12 @@ union data {
     struct gp_team *team;
 };
 
-enum { BEGIN = 1, INITIAL_TASK = 1, WORKER = 2 };
+enum { BEGIN = 1, INITIAL_TASK = 1, WORKER = 2, LEAGUE = 0x40000000 };
+
+/* A region's word, if it is none of the program's parallel regions. A teams construct is a league
+ * of teams, in each of which the runtime opens a region of its own. */
+enum { LEFT_OUT = 1 };
+static GP_THREAD_LOCAL bool starts_team_of_league;
 
 /* A task's word, while it is in a barrier or awaits other tasks. */
 enum { WAITS = 1 };
@@ -25,16 +30,27 @@ static GP_NOT_MPI void on_thread_begin(int type, union data *thread)
         gp_member_idles();
 }
 
-static GP_NOT_MPI void on_parallel_begin(union data *task, const void *frame, union data *region)
+static GP_NOT_MPI void on_parallel_begin(union data *task, const void *frame, union data *region,
+                                         unsigned threads, int flags, const void *caller)
 {
     (void)task, (void)frame;
-    region->team = gp_team_opens(gp_forked_body, (uintptr_t)__builtin_return_address(0), GP_FRAME);
+    bool is_league = flags & LEAGUE;
+    if (is_league ? threads == 1 : starts_team_of_league && !caller)
+        region->value = LEFT_OUT;
+    else
+        region->team =
+            gp_team_opens(gp_forked_body, (uintptr_t)__builtin_return_address(0), GP_FRAME);
+    starts_team_of_league = is_league;
     gp_forked_body = 0;
 }
 
-static GP_NOT_MPI void on_parallel_end(void)
+static GP_NOT_MPI void on_parallel_end(union data *region, union data *task, int flags)
 {
-    gp_team_closes(GP_FRAME, "");
+    (void)task;
+    if (!region || region->value != LEFT_OUT)
+        gp_team_closes(GP_FRAME, "");
+    else if (flags & LEAGUE)
+        gp_member_resumes(false, GP_FRAME, "");
 }
 
 /* A worker hears of the end of a region's last barrier, and of its task, only when the next region
@@ -42,12 +58,14 @@ static GP_NOT_MPI void on_parallel_end(void)
 static GP_NOT_MPI void on_implicit_task(int endpoint, union data *region, union data *task,
                                         unsigned threads, unsigned index, int flags)
 {
-    (void)threads;
-    if (flags & INITIAL_TASK)
+    bool joins_league = flags & INITIAL_TASK && endpoint == BEGIN && threads > 1;
+    if (flags & INITIAL_TASK && !joins_league)
         return;
     if (endpoint == BEGIN) {
         task->value = 0;
-        gp_member_begins(region ? region->team : NULL, index == 0);
+        starts_team_of_league = joins_league;
+        if (!region || region->value != LEFT_OUT)
+            gp_member_begins(region ? region->team : NULL, index == 0);
     } else if (index) {
         gp_member_idles();
     } else if (gp_current.state == GP_IN_WORK) {
@@ -101,13 +119,14 @@ static int initialize(void *(*look_up)(const char *), int device, union data *to
     int (*set_callback)(int, const void *) = look_up("ompt_set_callback");
     for (size_t i = 0; set_callback && i < GP_LENGTH(callbacks); i++)
         set_callback(callbacks[i].event, callbacks[i].callback);
-    gp_follows_openmp |= set_callback != NULL;
     return set_callback != NULL;
 }
 
+/* After omp_pause_resource the runtime starts again, without us. */
 static void finalize(union data *tool)
 {
     (void)tool;
+    gp_follows_openmp = false;
 }
 
 struct tool {
@@ -140,5 +159,6 @@ GP_EXPORT struct tool *ompt_start_tool(unsigned version, const char *runtime)
     if (tool || (listed && *listed) || gp_first_definition("__tsan_init", true) ||
         !gp_attached_early())
         return tool;
+    gp_follows_openmp = true;
     return &ours;
 }

@@ -99,17 +99,19 @@ GP_NOT_MPI void gp_parallel_add(uint16_t number, const struct gp_parallel_part *
     uint64_t busiest = gp_min(part->busiest, part->ticks);
     uint64_t only_mpi = gp_min(part->mpi, part->ticks - busiest);
     uint64_t only_locked = gp_min(part->locked, part->ticks - busiest - only_mpi);
+    uint64_t mean = gp_min((part->worked + overlapped_mpi(part, only_mpi)) / threads, busiest);
+    uint64_t locked_beside_work = gp_min((part->locked - only_locked) / threads, busiest - mean);
     gp_store(&row->open_since, open_since);
     gp_raise_to(&row->threads, threads);
     gp_add(&row->ticks, part->ticks);
-    gp_add(&row->busiest, busiest);
-    gp_add(&row->mean, gp_min((part->worked + overlapped_mpi(part, only_mpi)) / threads, busiest));
+    gp_add(&row->busiest, busiest - locked_beside_work);
+    gp_add(&row->mean, mean);
     gp_add(&row->worked, part->worked + part->mpi + part->locked);
     gp_add(&row->spent, part->ticks * threads);
     if (unlikely(only_mpi))
         gp_add(&row->mpi, only_mpi);
-    if (unlikely(only_locked))
-        gp_add(&row->stalled, only_locked);
+    if (unlikely(part->locked))
+        gp_add(&row->stalled, only_locked + locked_beside_work);
     if (row->nested || gp_load(&gp_shared->header.state) != GP_STATE_RUNNING)
         return;
     if (threads == 1)

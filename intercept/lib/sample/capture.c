@@ -3,6 +3,7 @@
  * Only readable pages are read, and only system calls are made. */
 #include "sample/capture.h"
 
+#include <pthread.h>
 #include <ucontext.h>
 
 #include "core/attach.h"
@@ -122,22 +123,32 @@ static bool at_new_depth(struct gp_sampler *s, uintptr_t sp)
     return true;
 }
 
+/* Whether no parallel region is open, or the thread is in one that has never had another. */
+static bool is_serial(void)
+{
+    const struct gp_openmp_section *all = &gp_shared->openmp;
+    const struct gp_parallel *row =
+        gp_current.parallel ? &all->rows[gp_current.parallel - 1] : NULL;
+    if (row && !row->nested && gp_load(&row->threads) == 1)
+        return true;
+    return gp_load(&all->totals.open) % (1 << GP_BUSY_BITS) == 0;
+}
+
 /* Fills in what all samples have, and returns the stack pointer. */
 static uintptr_t describe(struct gp_sample *sample, const void *context)
 {
-    *sample = (struct gp_sample){
-        .size = sizeof *sample,
-        .thread = gp_self.id,
-        .state = (uint8_t)gp_load(&gp_shared->header.state),
-        .unloads = gp_load(&gp_shared->header.unloads),
-        .region = (uint8_t)gp_load(&gp_shared->header.region),
-        .ticks = gp_ticks(),
-        .nanos = gp_clock_nanos(CLOCK_MONOTONIC),
-        .serial = gp_load(&gp_shared->openmp.totals.open) % (1 << GP_BUSY_BITS) == 0,
-        .follows_openmp = gp_follows_openmp,
-        .calls_mpi = gp_calls_mpi(),
-        .parallel = gp_current.parallel,
-        .works_for = gp_current.works_for};
+    *sample = (struct gp_sample){.size = sizeof *sample,
+                                 .thread = gp_self.id,
+                                 .state = (uint8_t)gp_load(&gp_shared->header.state),
+                                 .unloads = gp_load(&gp_shared->header.unloads),
+                                 .region = (uint8_t)gp_load(&gp_shared->header.region),
+                                 .ticks = gp_ticks(),
+                                 .nanos = gp_clock_nanos(CLOCK_MONOTONIC),
+                                 .serial = is_serial(),
+                                 .follows_openmp = gp_follows_openmp,
+                                 .calls_mpi = gp_calls_mpi(),
+                                 .parallel = gp_current.parallel,
+                                 .works_for = gp_current.works_for};
     return read_registers(sample, context);
 }
 
@@ -178,6 +189,19 @@ static bool store(struct gp_sampler *s, struct gp_sample *sample, uintptr_t sp)
     return true;
 }
 
+/* Returns the file of a stream whose lock the thread holds, or 0. Another may have closed one. */
+static uint16_t file_of_locked_stream(void)
+{
+    enum { OWNER_OFFSET = 8 }; /* in glibc's _IO_lock_t */
+    for (size_t i = 0; i < GP_LENGTH(gp_current.streams); i++) {
+        uintptr_t lock = gp_current.streams[i].lock, owner = lock + OWNER_OFFSET;
+        if (lock && gp_readable_size(owner, sizeof owner) == sizeof owner &&
+            *(const uintptr_t *)owner == (uintptr_t)pthread_self())
+            return gp_current.streams[i].file;
+    }
+    return 0;
+}
+
 bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
 {
     struct gp_sample sample;
@@ -189,6 +213,7 @@ bool gp_capture(struct gp_sampler *s, const void *context, uint64_t cpu_nanos)
     sample.doing = gp_current.state ?: gp_current.acquiring ? GP_IN_CRITICAL : GP_IN_WORK;
     sample.mode = gp_mode_of(s, context);
     sample.file = gp_current.file;
+    sample.stream = sample.file ? file_of_locked_stream() : 0;
     gp_current.file = 0;
     note_mpi_call(&sample, sp);
     if (gp_in_clock || gp_is_our_code(sample.pc))

@@ -2,15 +2,23 @@
 #pragma once
 #include "core/self.h"
 
+/* A stream of stdio's that has lately reached a file. Its lock says whether the thread is in it. */
+struct gp_stream {
+    uintptr_t lock;
+    uint16_t file; /* as in a sample */
+};
+
 struct gp_current {
     struct gp_states *states; /* NULL unless the thread's time is recorded */
     /* The frame of the wrapper that has set the state, or 0, and the return address in that. */
     uintptr_t frame, canary;
     uint8_t state;
-    bool acquiring;                       /* it is asking an OpenMP runtime for a lock */
-    uint16_t file;                        /* as in a sample */
-    uint16_t works_for;                   /* the same */
-    uint16_t parallel;                    /* the same */
+    bool acquiring;              /* it is asking an OpenMP runtime for a lock */
+    bool file_had_buffer;        /* its transfer was as large as a full buffer of a stream */
+    uint16_t file;               /* as in a sample */
+    uint16_t works_for;          /* the same */
+    uint16_t parallel;           /* the same */
+    struct gp_stream streams[4]; /* the latest first */
     uint32_t unsampled[GP_THREAD_STATES]; /* ticks for which no sample stands yet */
 };
 

@@ -46,6 +46,7 @@ type module struct {
 	// evaluators returns the parts of CPython's function that runs bytecode.
 	evaluators  func() []symbolize.Symbol
 	queries     func() []symbolize.Symbol // see queriesOf
+	retries     func() []symbolize.Symbol // see retriesOf
 	unsureJumps sync.Map                  // see noteJumps
 
 	held       *elffile.Held // nil if there is no file to read
@@ -56,7 +57,7 @@ type module struct {
 func newModule(path string, r io.ReaderAt, problem error, debugRoots []string) *module {
 	m := &module{path: path, profiler: filepath.Base(path) == "libgprof-mpi.so"}
 	m.cLibrary, m.interpreter = cLibrary.MatchString(filepath.Base(path)), isInterpreter(path)
-	m.openMP, m.queries = profile.IsOpenMPRuntime(path), queriesOf(m)
+	m.openMP, m.queries, m.retries = profile.IsOpenMPRuntime(path), queriesOf(m), retriesOf(m)
 	m.file = sync.OnceValues(func() (*elffile.File, error) {
 		if problem != nil {
 			return nil, problem

@@ -3,6 +3,7 @@ package stacks
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gprof-mpi/gprof-mpi/internal/collect/symbolize"
 	"github.com/gprof-mpi/gprof-mpi/profile"
@@ -75,18 +76,37 @@ func (s *Sampler) innerRuntimeFrames() (count int) {
 	return count
 }
 
-// queriesOf finds the functions by which a program asks a runtime something, such as omp_get_wtime. Those are the program's work.
-func queriesOf(m *module) func() []symbolize.Symbol {
-	return sync.OnceValue(func() []symbolize.Symbol {
+// functionsOf finds a module's functions that start with some prefixes, when they are first needed.
+func functionsOf(m *module, prefixes ...string) func() []symbolize.Symbol {
+	return sync.OnceValue(func() (found []symbolize.Symbol) {
 		if names, _ := m.names(); names != nil { // framesAt reports the problem
-			return names.WithPrefix("omp_get_")
+			for _, prefix := range prefixes {
+				found = append(found, names.WithPrefix(prefix)...)
+			}
 		}
-		return nil
+		return found
 	})
 }
 
-func (p codeAddress) isQuery() bool {
-	return slices.ContainsFunc(p.module.queries(), func(s symbolize.Symbol) bool { return p.address-s.Start < s.Size })
+// queriesOf finds the functions by which a program asks a runtime something, such as omp_get_wtime. Those are the program's work.
+func queriesOf(m *module) func() []symbolize.Symbol { return functionsOf(m, "omp_get_") }
+
+// retriesOf finds those in which a thread waits for another without being timed.
+func retriesOf(m *module) func() []symbolize.Symbol {
+	return functionsOf(m, "omp_test_", "GOMP_doacross_wait", "GOMP_doacross_ull_wait", "__kmpc_doacross_wait")
+}
+
+func (p codeAddress) liesIn(functions []symbolize.Symbol) bool {
+	return slices.ContainsFunc(functions, func(s symbolize.Symbol) bool { return p.address-s.Start < s.Size })
+}
+
+func (p codeAddress) isQuery() bool { return p.liesIn(p.module.queries()) }
+func (p codeAddress) isRetry() bool { return p.liesIn(p.module.retries()) }
+
+// moveToLocks takes time that the threads have counted as work, and that the samples show to be waiting.
+func moveToLocks(region *profile.ParallelRegion, retrying time.Duration) {
+	each := min(retrying/time.Duration(max(region.Threads, 1)), region.Mean)
+	region.Busiest, region.Mean, region.Stalled = max(region.Busiest-each, 0), region.Mean-each, region.Stalled+each
 }
 
 // fillOpeners gives the regions their stacks, and leaves out the row for further regions if there were none.
@@ -99,6 +119,7 @@ func (s *Sampler) fillOpeners(p *profile.Process) {
 	for i := range p.OpenMP.Regions {
 		region := &p.OpenMP.Regions[i]
 		region.InRuntime = s.states.inRuntimeOf[i]
+		moveToLocks(region, s.states.retryingIn[i])
 		if o := s.openerOf(i); len(o.frames) > 0 {
 			region.Stack = s.tree.add(o.frames, o.root)
 		}

@@ -169,6 +169,7 @@ func (s *Sampler) add(sample *intercept.Sample) {
 		}
 		s.outsideMPI[slice][sample.Thread] += sample.CPU
 	}
+	s.noteFile(sample)
 	root := s.walk(sample)
 	if s.addIfSpinning(sample, root) {
 		return

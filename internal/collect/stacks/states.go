@@ -14,16 +14,28 @@ const maxWaits = 1 << 12
 
 // stateSums adds up the samples of time that is no computing.
 type stateSums struct {
-	waits               map[profile.Wait]time.Duration // the keys have no Time
-	spinning, inRuntime map[int]time.Duration          // by thread
-	inRuntimeOf         map[int]time.Duration          // by parallel region
-	formatting          map[int]time.Duration          // by file
-	unseenOpenMP        bool
+	waits                         map[profile.Wait]time.Duration // the keys have no Time
+	spinning, inRuntime, retrying map[int]time.Duration          // by thread
+	inRuntimeOf, retryingIn       map[int]time.Duration          // by parallel region
+	formatting                    map[int]time.Duration          // by file
+	// unflushed holds each thread's formatting whose data have not yet been seen to reach a file.
+	unflushed map[int]formatted
+	// The times of the last sample in a runtime that told of no regions, and of the last while one did. A runtime starts before it tells.
+	lastUnseen, lastFollowed time.Duration
+}
+
+// formatted is some time, and the file that the thread had used before it.
+type formatted struct {
+	time time.Duration
+	file int
 }
 
 func newStateSums() stateSums {
 	times := func() map[int]time.Duration { return map[int]time.Duration{} }
-	return stateSums{map[profile.Wait]time.Duration{}, times(), times(), times(), times(), false}
+	return stateSums{
+		waits: map[profile.Wait]time.Duration{}, spinning: times(), inRuntime: times(), retrying: times(),
+		inRuntimeOf: times(), retryingIn: times(), formatting: times(), unflushed: map[int]formatted{},
+	}
 }
 
 // marker is the innermost frame of time in a state.
@@ -83,7 +95,8 @@ func (s *Sampler) addTimeIn(m marker, sample *intercept.Sample, root int, spent 
 	if toTable && key.Stack >= 0 {
 		s.states.waits[key] += spent
 	}
-	if sample.Phase != profile.Running || !sample.CallsMPI {
+	canHoldUpRanks := sample.CallsMPI || m.state.IsTeamWork(sample.WorksFor != profile.None)
+	if sample.Phase != profile.Running || !canHoldUpRanks {
 		return
 	}
 	parts := time.Duration(1)
@@ -107,15 +120,25 @@ func (s *Sampler) addIfSpinning(sample *intercept.Sample, root int) bool {
 	}
 	inner := s.innerRuntimeFrames()
 	inRuntime := inner > 0 && !s.stack[inner-1].isQuery()
+	if sample.FollowsOpenMP {
+		s.states.lastFollowed = max(s.states.lastFollowed, sample.Time)
+	} else if inRuntime && sample.Phase == profile.Running {
+		s.states.lastUnseen = max(s.states.lastUnseen, sample.Time)
+	}
+	isUntimed := sample.Doing == profile.User || sample.Doing == profile.Critical
 	inWrapperOrLibc := len(s.stack) == 0 || s.stack[0].inCLibrary()
 	// A wrapper does not see the end of a failed try for a lock of OpenMP's, so that state counts only in the runtime.
 	inWaitingCall := inRuntime || inWrapperOrLibc && sample.Doing != profile.Critical
 	switch {
+	case inRuntime && isUntimed && !sample.Serial && s.stack[inner-1].isRetry():
+		s.states.retrying[sample.Thread] += sample.CPU
+		s.states.retryingIn[sample.Parallel] += sample.CPU
+		s.stack = s.stack[inner:]
+		s.addTimeIn(marker{profile.Retrying, profile.RetryingInOpenMP}, sample, root, sample.CPU, true)
 	case sample.Doing == profile.User && inRuntime && sample.Serial && sample.FollowsOpenMP:
 		s.stack = s.stack[inner:] // there is no team to wait for
 		return false
 	case sample.Doing == profile.User && inRuntime:
-		s.states.unseenOpenMP = s.states.unseenOpenMP || !sample.FollowsOpenMP
 		s.states.inRuntime[sample.Thread] += sample.CPU
 		s.states.inRuntimeOf[sample.Parallel] += sample.CPU
 		s.stack = s.stack[inner:]
@@ -141,15 +164,27 @@ func (s *Sampler) stateOf(sample *intercept.Sample) profile.State {
 	return sample.Mode
 }
 
+// noteFile gives the formatting of a thread's last sample to the file that it has used next.
+func (s *Sampler) noteFile(sample *intercept.Sample) {
+	if f, waits := s.states.unflushed[sample.Thread]; waits && sample.File != profile.None {
+		s.states.formatting[sample.File] += f.time
+		delete(s.states.unflushed, sample.Thread)
+	}
+}
+
 // addFormatting puts the marker in the place of the stream's functions.
 func (s *Sampler) addFormatting(sample *intercept.Sample, root int) {
-	s.states.formatting[sample.File] += sample.CPU
+	if sample.Stream != profile.None {
+		s.states.formatting[sample.Stream] += sample.CPU
+	} else {
+		s.states.unflushed[sample.Thread] = formatted{sample.CPU, sample.File}
+	}
 	s.stack = s.stack[s.streamFrames():]
 	s.addTimeIn(marker{profile.Formatting, profile.FormattingData}, sample, root, sample.CPU, true)
 }
 
 func (s *Sampler) fillStates(p *profile.Process) {
-	p.UnseenOpenMP = s.states.unseenOpenMP
+	p.UnseenOpenMP = s.states.lastUnseen > s.states.lastFollowed
 	for key, spent := range s.states.waits {
 		if key.Thread < len(p.Threads) && key.Region < max(len(p.Regions), 1) {
 			key.Time = spent
@@ -159,10 +194,15 @@ func (s *Sampler) fillStates(p *profile.Process) {
 	slices.SortFunc(p.Waits, func(a, b profile.Wait) int { return cmp.Or(a.Thread-b.Thread, a.Stack-b.Stack, a.Region-b.Region) })
 	for i := range p.Threads {
 		if life := p.Threads[i].Life; life != nil {
-			life.Spinning, life.InRuntime = s.states.spinning[i], s.states.inRuntime[i]
+			life.Spinning, life.InRuntime, life.Retrying = s.states.spinning[i], s.states.inRuntime[i], s.states.retrying[i]
 		}
 	}
 	for i := range p.Files {
 		p.Files[i].Formatting = s.states.formatting[i]
+	}
+	for _, f := range s.states.unflushed {
+		if f.file < len(p.Files) {
+			p.Files[f.file].Formatting += f.time
+		}
 	}
 }

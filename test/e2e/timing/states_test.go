@@ -43,14 +43,36 @@ func playStates(s *mpitest.Sandbox, ranks int, scene string) (r *report.Report, 
 // wantFirst requires the first finding. Where other work has taken the cores, the report says so, and withholds what that makes doubtful.
 func wantFirst(s *mpitest.Sandbox, r *report.Report, kind string, saving float64, parts ...string) {
 	s.Helper()
-	if r.Time.NoCore > *r.Job.WallSeconds/10 && kind != "starved" {
-		s.Skipf("the threads lacked cores for %.2f s, so the findings are not judged", r.Time.NoCore)
+	var queued float64
+	for _, rank := range r.Ranks {
+		for _, t := range rank.Threads {
+			if t.QueuedSeconds != nil && t.Time != nil {
+				queued += *t.QueuedSeconds
+			}
+		}
+	}
+	if queued > max(*r.Job.WallSeconds/10, saving/2.5) && kind != "starved" {
+		s.Skipf("the threads lacked cores for %.2f s, so the findings are not judged", queued)
 	}
 	if len(r.Findings) == 0 || r.Findings[0].Kind != kind {
 		s.Fatalf("want %s first in %+v", kind, r.Findings)
 	}
 	s.WantText(r.Findings[0].Message, parts...)
 	s.WantNear("the saving", *r.Findings[0].SavingSeconds, saving, saving/4)
+}
+
+func wantGainOfHalving(s *mpitest.Sandbox, r *report.Report, function string, gain float64) {
+	s.Helper()
+	var p report.Prediction
+	s.Check(json.Unmarshal([]byte(s.Output("predict", "result", "--speed-up", function+"=2", "--format", "json")), &p))
+	s.WantNear("the gain of halving "+function, p.WallSeconds-p.PredictedSeconds, gain, gain/4+r.Time.NoCore)
+}
+
+func wantNoFinding(s *mpitest.Sandbox, r *report.Report, kinds ...string) {
+	s.Helper()
+	if slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return slices.Contains(kinds, f.Kind) }) {
+		s.Errorf("want none of %v in %+v", kinds, r.Findings)
+	}
 }
 
 func secondsIn(r *report.Report, state, caller string) (seconds float64) {
@@ -85,6 +107,7 @@ func TestThreadsLoseWhatTheirOwnClocksSay(t *testing.T) {
 			s.WantNear("the time in locks", r.Time.Lock, lost, lost/10)
 			s.WantNear("that under its function", secondsIn(r, "lock", "critical"), lost, lost/10)
 			wantFirst(s, r, "lock-contention", lost/2, "in critical (states.c:")
+			wantGainOfHalving(s, r, "hold", lost/2)
 			region := s.Region(r, "critical")
 			s.WantBetween("its imbalance and overhead", region.ImbalanceSeconds+region.OverheadSeconds, 0, lost/10+r.Time.NoCore)
 			s.WantNear("the threads' efficiency", *r.Efficiency.Threads, 1 - lost/2 / *r.Job.WallSeconds, 0.06)
@@ -107,6 +130,31 @@ func TestThreadsLoseWhatTheirOwnClocksSay(t *testing.T) {
 			r, lost := playStates(s, 1, "both_in_mpi")
 			s.WantNear("the imbalance", s.Region(r, "both_in_mpi").ImbalanceSeconds, lost, lost/10+r.Time.NoCore)
 		})
+		s.Subtest("once", func(s *mpitest.Sandbox) {
+			r, lost := playStates(s, 1, "once")
+			wantNoFinding(s, r, "thread-imbalance", "openmp-overhead")
+			wantFirst(s, r, "lock-contention", lost/2, "in once (states.c:")
+		})
+		s.Subtest("dependent_iterations", func(s *mpitest.Sandbox) {
+			r, lost := playStates(s, 1, "dependent_iterations")
+			wantNoFinding(s, r, "openmp-overhead")
+			s.WantNear("the time in locks", r.Time.Lock, lost, lost/4+r.Time.NoCore)
+		})
+		s.Subtest("serial_off_main", func(s *mpitest.Sandbox) {
+			r, lost := playStates(s, 1, "serial_off_main")
+			wantFirst(s, r, "serial-section", lost/2, "called from serial_part")
+		})
+		s.Subtest("teams", func(s *mpitest.Sandbox) {
+			r, _ := playStates(s, 1, "teams")
+			if regions := r.OpenMP.Regions; len(regions) != 1 || regions[0].Calls != 200 || regions[0].Threads != 2 {
+				s.Errorf("%+v", regions)
+			}
+		})
+		s.Subtest("worker_writes", func(s *mpitest.Sandbox) {
+			r, lost := playStates(s, 1, "worker_writes")
+			wantGainOfHalving(s, r, "save", lost/2)
+			wantFirst(s, r, "slow-io", lost, "in write_blocks")
+		})
 		s.Subtest("lone_critical", func(s *mpitest.Sandbox) {
 			r, _ := playStates(s, 1, "lone_critical")
 			if r.Time.ThreadWait > 0 || slices.ContainsFunc(r.Notes, func(n report.Note) bool { return n.Kind == "unseen-openmp" }) {
@@ -120,9 +168,9 @@ func TestAContendedMutexIsAFindingAndAnIdlePoolIsNone(t *testing.T) {
 	s := withThreads(t, mpitest.OpenMPRuntimes[0])
 	r, lost := playStates(s, 1, "idle_pool")
 	s.WantBetween("the pool's waiting", r.Time.Lock, 0.9*lost-r.Time.NoCore, 1.1*lost+3*(*r.Job.FinalizeSeconds+0.1))
-	if slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "lock-contention" }) {
-		t.Errorf("%+v", r.Findings)
-	}
+	wantNoFinding(s, r, "lock-contention")
+	r, _ = playStates(s, 1, "background_lock")
+	wantNoFinding(s, r, "lock-contention")
 	r, lost = playStates(s, 1, "mutexes")
 	s.WantNear("the waiting for the mutex", secondsIn(r, "lock", "take_turns"), lost, lost/10)
 	wantFirst(s, r, "lock-contention", lost/2, "in take_turns (states.c:")
@@ -137,6 +185,20 @@ func TestAWaitEndsWithAJumpAndAFullPipeHasAPath(t *testing.T) {
 		r, slept := playStates(s, 1, "left_sleep")
 		s.WantNear("the sleep with "+flag, r.Time.Sleep, slept, slept/10)
 	}
+}
+
+func TestAJoinedWriterHoldsItsRankUp(t *testing.T) {
+	s := withThreads(t, mpitest.OpenMPRuntimes[0])
+	r, lost := playStates(s, 1, "joined_writer")
+	wantGainOfHalving(s, r, "save", lost/2)
+	wantFirst(s, r, "slow-io", lost, "in write_blocks")
+}
+
+func TestFormattingCountsForItsOwnFile(t *testing.T) {
+	s := withThreads(t, mpitest.OpenMPRuntimes[0])
+	r, lost := playStates(s, 1, "two_files")
+	text := slices.IndexFunc(r.IO.Files, func(f report.File) bool { return path.Base(f.Path) == "text.dat" })
+	s.WantNear("the time on the text", r.IO.Files[text].Seconds, lost, lost/4+r.Time.NoCore)
 }
 
 func TestALateRankIsGivenItsStateAndFunction(t *testing.T) {
@@ -163,9 +225,7 @@ func TestALateRankIsGivenItsStateAndFunction(t *testing.T) {
 				s.Errorf("want the cause %s in %s", c.cause, text)
 			}
 			s.WantBetween("the transfer", r.Waiting.TransferSeconds, 0, lost/4+r.Time.NoCore)
-			var p report.Prediction
-			s.Check(json.Unmarshal([]byte(s.Output("predict", "result", "--speed-up", c.function+"=2", "--format", "json")), &p))
-			s.WantNear("the gain of halving it", p.WallSeconds-p.PredictedSeconds, lost/2, lost/8+r.Time.NoCore)
+			wantGainOfHalving(s, r, c.function, lost/2)
 			if c.finding != "" {
 				wantFirst(s, r, c.finding, lost, c.function)
 			}
