@@ -18,6 +18,8 @@ type sleep struct {
 	length  time.Duration
 	samples []profile.Moment
 	worked  time.Duration
+	// inBarriers is the line's waiting for an OpenMP team in those gaps, asleep or spinning.
+	inBarriers time.Duration
 }
 
 // inTeam reports whether a thread is the program's, and calls no MPI.
@@ -35,12 +37,12 @@ func isTeamWork(p *profile.Process, thread int, state profile.State) bool {
 }
 
 // adoptTeamWork gives the main line the samples of its team from the times in which it slept, if they fill most of those.
-// It returns the calls that end those gaps.
-func (rd *reader) adoptTeamWork(team []profile.Moment) (adoptedBy map[CallID]bool) {
+// It returns, by the calls that end those gaps, the share of their waiting that it has dealt with. The line spun for the rest.
+func (rd *reader) adoptTeamWork(team []profile.Moment) (adoptedBy map[CallID]float64) {
 	if len(team) == 0 {
 		return nil
 	}
-	adoptedBy = map[CallID]bool{}
+	adoptedBy = map[CallID]float64{}
 	line := &rd.lines[rd.mainLine]
 	queueing := queuedPerCPU(rd.rank.Process)
 	for _, s := range rd.sleepsOf(line, team) {
@@ -52,7 +54,7 @@ func (rd *reader) adoptTeamWork(team []profile.Moment) (adoptedBy map[CallID]boo
 		for _, id := range s.calls {
 			rd.calls[id].OffCPU = time.Duration(float64(rd.calls[id].OffCPU) * float64(noCore) / float64(s.length))
 			rd.calls[id].Flags &^= Slept | preempted
-			adoptedBy[id] = true
+			adoptedBy[id] = float64(s.length) / float64(max(s.length, s.inBarriers))
 		}
 		for _, sample := range s.samples { // several threads may have worked at once
 			sample.CPU = time.Duration(float64(sample.CPU) / float64(s.worked) * float64(s.length-noCore))
@@ -94,6 +96,11 @@ func (rd *reader) sleepsOf(line *Line, team []profile.Moment) (sleeps []*sleep) 
 		}
 		s.calls, s.length = append(s.calls, id), s.length+c.OffCPU
 		gap := rd.gapOf(line, id)
+		for _, w := range rd.waits[firstFrom(rd.waits, gap.From):firstFrom(rd.waits, max(gap.To, gap.From))] {
+			if line.Has(w.Thread) && rd.rank.Node.StateOf(w.Stack) == profile.Team {
+				s.inBarriers += w.CPU
+			}
+		}
 		for _, sample := range team[firstFrom(team, gap.From):firstFrom(team, max(gap.To, gap.From))] {
 			// A sample of the line's own, near it, shows that the line was awake.
 			if firstFrom(line.Samples, sample.At-sample.CPU) == firstFrom(line.Samples, sample.At+sample.CPU) {

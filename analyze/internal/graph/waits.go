@@ -38,8 +38,8 @@ type explained struct {
 	asleep, waited time.Duration
 }
 
-// adoptWaitsOf takes the waits in some states that lie in the gaps of a line, except before some calls.
-func (rd *reader) adoptWaitsOf(line *Line, wanted func(profile.State) bool, except map[CallID]bool, team []profile.Moment) {
+// adoptWaitsOf takes the waits in some states that lie in the gaps of a line, less the share that is adopted before some calls.
+func (rd *reader) adoptWaitsOf(line *Line, wanted func(profile.State) bool, adopted map[CallID]float64, team []profile.Moment) {
 	node := rd.rank.Node
 	var waits []profile.Moment
 	for _, w := range rd.waits {
@@ -65,11 +65,13 @@ func (rd *reader) adoptWaitsOf(line *Line, wanted func(profile.State) bool, exce
 			span = lead
 		}
 		var waited time.Duration
-		for i := firstFrom(waits, span.From); i < len(waits) && waits[i].At < span.To && !except[id]; i++ {
-			waited += waits[i].CPU
+		for i := firstFrom(waits, span.From); i < len(waits) && waits[i].At < span.To && adopted[id] < 1; i++ {
+			wait := waits[i]
+			wait.CPU -= time.Duration(adopted[id] * float64(wait.CPU))
+			waited += wait.CPU
 			if !taken[i] {
 				taken[i] = true
-				rd.addWait(line, c, span, waits[i], team, queueing)
+				rd.addWait(line, c, span, wait, team, queueing)
 			}
 		}
 		if !c.Has(Slept) || c.OffCPU <= 0 {

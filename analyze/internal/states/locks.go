@@ -10,11 +10,21 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
 
-// contentionOf returns for how long the mean of a rank's working threads waited for locks that others held.
-// A thread in the background counts only as far as the rank has waited for it. One that hardly works belongs to an idle pool.
-func contentionOf(p *profile.Process, rank *report.Rank) (each float64, threads int) {
+// contention is the waiting of some working threads for locks that others held.
+type contention struct {
+	seconds float64
+	threads int
+}
+
+func (c *contention) add(seconds float64) { c.seconds, c.threads = c.seconds+seconds, c.threads+1 }
+
+func (c *contention) mean() float64 { return c.seconds / float64(max(c.threads, 1)) }
+
+// contentionOf returns what locks have cost a rank, and the waiting of all its working threads.
+// Threads in the background cost it no more than it has waited for them. One that hardly works belongs to an idle pool.
+func contentionOf(p *profile.Process, rank *report.Rank) (lost float64, all contention) {
 	const leastWorkShare = 0.02
-	total, awaited := 0.0, WaitingFor(p, InBackground)
+	var foreground, background contention
 	for i := range p.Threads {
 		t, spent := &p.Threads[i], rank.Threads[i].Time
 		if spent == nil {
@@ -24,12 +34,13 @@ func contentionOf(p *profile.Process, rank *report.Rank) (each float64, threads 
 		works := spent.User+spent.System+spent.IO >= leastWorkShare*p.Wall.Seconds()
 		switch {
 		case role != InBackground && (works || waited > 0):
-			total, threads = total+waited, threads+1
+			foreground.add(waited)
 		case works:
-			total, threads = total+min(waited, awaited), threads+1
+			background.add(waited)
 		}
 	}
-	return total / float64(max(threads, 1)), threads
+	lost = max(foreground.mean(), min(background.mean(), WaitingFor(p, InBackground)))
+	return lost, contention{foreground.seconds + background.seconds, foreground.threads + background.threads}
 }
 
 func findLockContention(r *report.Report, scope *source.Scope) []report.Finding {
@@ -39,10 +50,10 @@ func findLockContention(r *report.Report, scope *source.Scope) []report.Finding 
 	f, lost := report.Finding{Kind: findings.LockContention}, map[int]float64{}
 	var waited, available float64
 	for i, p := range scope.Ranks {
-		each, threads := contentionOf(p, &r.Ranks[i])
+		each, all := contentionOf(p, &r.Ranks[i])
 		if findings.IsNotable(each, p) && !findings.LackedCores(p, each) {
 			f.Ranks, lost[int(p.Rank)] = append(f.Ranks, int(p.Rank)), each
-			waited, available = waited+each*float64(threads), available+p.Wall.Seconds()*float64(threads)
+			waited, available = waited+all.seconds, available+p.Wall.Seconds()*float64(all.threads)
 		}
 	}
 	if f.Ranks == nil {
