@@ -55,6 +55,23 @@ func TestAReleasedResultKeepsItsCallPaths(t *testing.T) {
 	}
 }
 
+// The figures are those of testdata/released/states.c.
+func TestAReleasedResultKeepsItsStates(t *testing.T) {
+	r := storedReports(t, "../testdata/released/1-states")["1-states"]
+	if f := r.IO.Files[0]; f.Path != "/home/user/released.dat" || f.Writes != 3*ranks || f.BytesWritten != 300*ranks {
+		t.Errorf("%+v", f)
+	}
+	if g := r.OpenMP.Regions[0]; g.Place() != "prepare (states.c:12)" || g.Calls != 7*ranks || g.Threads != 2 {
+		t.Errorf("%s: %+v", g.Place(), g)
+	}
+	slept := func(w report.WaitPath) bool {
+		return w.Name == "usleep" && w.Place() == "prepare (states.c:18)" && math.Abs(w.Seconds/ranks-0.1) < 0.02
+	}
+	if !slices.ContainsFunc(r.Waits, slept) {
+		t.Errorf("%+v", r.Waits)
+	}
+}
+
 // storedReports analyses the results whose folders match a pattern, and returns them by name.
 func storedReports(t *testing.T, pattern string) map[string]*analyze.Report {
 	dirs, _ := filepath.Glob(pattern)

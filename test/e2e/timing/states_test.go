@@ -103,6 +103,8 @@ func TestThreadsLoseWhatTheirOwnClocksSay(t *testing.T) {
 			wantFirst(s, r, "serial-section", lost/2, "in work, called from serial_part")
 		})
 		s.Subtest("critical", func(s *mpitest.Sandbox) {
+			// The gain is a share of few samples.
+			s.Env = append(s.Env, "GPROF_MPI_SAMPLE_RATE=250")
 			r, lost := playStates(s, 1, "critical")
 			s.WantNear("the time in locks", r.Time.Lock, lost, lost/10)
 			s.WantNear("that under its function", secondsIn(r, "lock", "critical"), lost, lost/10)
