@@ -16,11 +16,13 @@ type Blocks struct {
 	code    []byte
 	starts  []int // of the instructions, and then their end
 	leaders map[int]bool
+	// work holds that of the instructions that have been decoded, by offset. Neighbouring samples share most of them.
+	work map[int]*Work
 }
 
 // Divide reads a function from its start, up to the first instruction that it does not know.
 func Divide(code []byte) *Blocks {
-	b := &Blocks{code: code, starts: []int{0}, leaders: map[int]bool{}}
+	b := &Blocks{code: code, starts: []int{0}, leaders: map[int]bool{}, work: map[int]*Work{}}
 	for at := 0; at < len(code); b.starts = append(b.starts, at) {
 		raw, ok := decodeRaw(code[at:])
 		if !ok {
@@ -51,7 +53,10 @@ func (b *Blocks) Around(offset int) *profile.Mix {
 	}
 	mix := new(profile.Mix)
 	for _, at := range b.starts[first:end] {
-		Decode(b.code[at:], 0).Work.AddTo(mix, 1)
+		if b.work[at] == nil {
+			b.work[at] = new(Decode(b.code[at:], 0).Work)
+		}
+		b.work[at].AddTo(mix, 1)
 	}
 	return mix
 }
