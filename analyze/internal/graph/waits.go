@@ -12,16 +12,21 @@ import (
 // Where those explain why it was off the CPU, that time counts as its work. So it is blamed and predicted by function.
 
 // adoptWaits gives the lines their waits. A line that waits for its team gets the team's work instead.
+// The threads of a shared line wait for each other, and the line has their work already.
 func (rd *reader) adoptWaits(team []profile.Moment) {
 	forTeam := func(s profile.State) bool { return s == profile.Condition || s == profile.Join || s.IsThreadWait() }
 	for i := range rd.lines {
-		rd.adoptWaitsOf(&rd.lines[i], func(s profile.State) bool { return !forTeam(s) }, nil, team)
+		line := &rd.lines[i]
+		wanted := func(s profile.State) bool { return !forTeam(s) && (!line.Shared || !s.IsContention()) }
+		rd.adoptWaitsOf(line, wanted, nil, team)
 	}
 	adopted := rd.adoptTeamWork(team)
 	for i := range rd.lines {
 		line := &rd.lines[i]
 		// A replay ties a line that sleeps to the end of the others.
-		wanted := func(s profile.State) bool { return forTeam(s) && (len(rd.lines) == 1 || s == profile.Team) }
+		wanted := func(s profile.State) bool {
+			return forTeam(s) && !line.Shared && (len(rd.lines) == 1 || s == profile.Team)
+		}
 		rd.adoptWaitsOf(line, wanted, adopted, team)
 	}
 	var all time.Duration

@@ -64,7 +64,7 @@ func TestTimesAgreeWithTheProgramsOwn(t *testing.T) {
 			s.WantNear("the longest barrier", *f.MaxSeconds, s.Measured(0, "barrier"), 0.02)
 			s.WantNear("load balance", r.Efficiency.LoadBalance, (ownUseful[0]+ownUseful[1])/2/ownUseful[1], 0.05)
 		}
-		s.WantText(summary, "Rank 1 is late because it is off the CPU", "of that in MPI_Barrier.", "Parallel efficiency")
+		s.WantText(summary, "Rank 1 spends", "in main", "mostly asleep or blocked", "of that in MPI_Barrier.", "Parallel efficiency")
 	})
 }
 

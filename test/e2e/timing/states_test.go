@@ -51,14 +51,19 @@ func wantFirst(s *mpitest.Sandbox, r *report.Report, kind string, saving float64
 			}
 		}
 	}
-	if queued > max(*r.Job.WallSeconds/10, saving/2.5) && kind != "starved" {
-		s.Skipf("the threads lacked cores for %.2f s, so the findings are not judged", queued)
-	}
+	lacked := queued > max(*r.Job.WallSeconds/10, saving/2.5) && kind != "starved"
 	if len(r.Findings) == 0 || r.Findings[0].Kind != kind {
+		if lacked {
+			s.Skipf("the threads lacked cores for %.2f s, so the findings are not judged", queued)
+		}
 		s.Fatalf("want %s first in %+v", kind, r.Findings)
 	}
 	s.WantText(r.Findings[0].Message, parts...)
-	s.WantNear("the saving", *r.Findings[0].SavingSeconds, saving, saving/4)
+	tolerance := saving / 4
+	if lacked {
+		tolerance += queued
+	}
+	s.WantNear("the saving", *r.Findings[0].SavingSeconds, saving, tolerance)
 }
 
 func wantGainOfHalving(s *mpitest.Sandbox, r *report.Report, function string, gain float64) {
