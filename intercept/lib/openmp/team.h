@@ -16,7 +16,7 @@ struct gp_member {
 };
 
 /* One call of a parallel region. Its threads share the first cache line. */
-struct gp_team {
+struct gp_team { // NOLINT(clang-analyzer-optin.performance.Padding)
     void *first_word; /* of the region's data, where libgomp looks for its task reductions */
     void (*body)(void *);
     void *data;

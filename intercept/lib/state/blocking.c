@@ -149,8 +149,10 @@ static int say_taken(void *lock)
 
 static void prepare_lock(int index, const char *name, const void *ours, const char *try)
 {
-    bool unsafe = gp_has_prefix(name, "pthread_rwlock") && tries_of_rwlocks_are_unsafe();
-    tries[index] = unsafe ? say_taken : gp_first_definition(try, false);
+    if (gp_has_prefix(name, "pthread_rwlock") && tries_of_rwlocks_are_unsafe())
+        tries[index] = say_taken;
+    else
+        tries[index] = gp_first_definition(try, false);
     locks[index] = (struct gp_replacement){.name = name, .ours = ours, .found = !tries[index]};
 }
 
