@@ -10,9 +10,9 @@ import (
 
 // IsOpenMPRuntime tells the libraries that stand between a parallel region and its caller. Python's packages add a hash to their names.
 func IsOpenMPRuntime(module string) bool {
-	name := path.Base(module)
-	name = name[:strings.IndexAny(name+".", ".-")]
-	return name == "libgomp" || name == "libomp" || name == "libiomp5"
+	file := path.Base(module)
+	name := file[:strings.IndexAny(file+".", ".-")]
+	return strings.Contains(file, ".so") && (name == "libgomp" || name == "libomp" || name == "libiomp5")
 }
 
 // OpenMP is what a process did in parallel regions.

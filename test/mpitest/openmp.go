@@ -1,6 +1,7 @@
 package mpitest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -47,4 +48,24 @@ func (s *Sandbox) Region(r *report.Report, function string) report.ParallelRegio
 	}
 	s.Fatalf("no parallel region is in %s; they are in %s", function, strings.Join(names, ", "))
 	return report.ParallelRegion{}
+}
+
+// WantConstructs requires the regions of exact/constructs.c on one rank, given what it has printed.
+func (s *Sandbox) WantConstructs(r *report.Report, output string, exactLines bool) {
+	s.Helper()
+	for _, printed := range strings.Split(output, "\n")[1:11] {
+		var function string
+		var line int
+		_, err := fmt.Sscan(printed, &function, &line)
+		s.Check(err)
+		region := s.Region(r, function)
+		rightLine := region.Line != nil && (*region.Line == line || !exactLines)
+		if region.Calls != 5 || region.Threads != 3 || region.Nested || !rightLine || !slices.Equal(region.Path, []string{"main", function}) {
+			s.Errorf("%s, want line %d: %+v", region.Place(), line, region)
+		}
+	}
+	// A worker opens two of each three, and those have the same path.
+	if inner := s.Region(r, "inner"); inner.Calls != 5*3 || inner.Threads != 2 || !inner.Nested || !slices.Equal(inner.Path, []string{"main", "nested", "inner"}) {
+		s.Errorf("%+v", inner)
+	}
 }

@@ -103,6 +103,10 @@ func StepsOf(node *profile.Node, tree profile.Stacks, entry int) (steps []Step, 
 	for _, location := range slices.Backward(locations) {
 		steps = AppendSteps(steps, node, location)
 	}
+	// The program's entry point has no name if it is stripped, or comes from an old glibc for arm64.
+	if len(steps) > 1 && strings.HasPrefix(steps[1].Function, "__libc_start_main") {
+		steps[0].Standing = Runtime
+	}
 	return steps, entry
 }
 

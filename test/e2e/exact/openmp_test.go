@@ -1,9 +1,7 @@
 package exact
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -19,23 +17,8 @@ func TestEveryOpenMPConstructIsCountedAndUnharmed(t *testing.T) {
 			s.Env = append(s.Env, "OMP_SCHEDULE=dynamic,3", "OMP_WAIT_POLICY=passive")
 			alone := s.Must(s.MPI.Launch("1", s.BuildOpenMP(o, "exact/constructs.c"))...).Out.String()
 			s.Must(s.Profiling(1, "./app")...).WantOutput(alone)
-			r := s.Report("result")
-			for _, printed := range strings.Split(alone, "\n")[1:11] {
-				var function string
-				var line int
-				_, err := fmt.Sscan(printed, &function, &line)
-				s.Check(err)
-				region := s.Region(r, function)
-				// On LLVM's runtime GCC's combined loops are known by the call that opens them, which GCC puts on an earlier line.
-				rightLine := region.Line != nil && (*region.Line == line || o.Name == gccOnLLVM.Name)
-				if region.Calls != 5 || region.Threads != 3 || region.Nested || !rightLine || !slices.Equal(region.Path, []string{"main", function}) {
-					t.Errorf("%s, want line %d: %+v", region.Place(), line, region)
-				}
-			}
-			// A worker opens two of each three, and those have the same path.
-			if inner := s.Region(r, "inner"); inner.Calls != 5*3 || inner.Threads != 2 || !inner.Nested || !slices.Equal(inner.Path, []string{"main", "nested", "inner"}) {
-				t.Errorf("%+v", inner)
-			}
+			// On LLVM's runtime GCC's combined loops are known by the call that opens them, which GCC puts on an earlier line.
+			s.WantConstructs(s.Report("result"), alone, o.Name != gccOnLLVM.Name)
 		})
 	}
 }

@@ -39,6 +39,11 @@ for job in 2:pt2pt 3:collectives; do
 	(cd "${job#*:}" && gprof-mpi run -o result -- mpirun.mpich -hosts 127.0.0.1 -n "${job%:*}" "/programs/${job#*:}")
 done
 gprof-mpi run -o paths /programs/paths ` + mpitest.PathScenes + `
+for runtime in libgomp libomp; do
+	export OMP_SCHEDULE=dynamic,3 OMP_WAIT_POLICY=passive
+	"/programs/$runtime" >"$runtime.alone"
+	gprof-mpi run -q -o "$runtime" "/programs/$runtime" >"$runtime.profiled"
+done
 ulimit -Sn 512
 for scene in $(cat /scenes); do
 	/programs/awkward "$scene" >"$scene.alone"
@@ -72,6 +77,16 @@ func TestReleaseOnArm64(t *testing.T) {
 	}
 	s.Compile(cc, "root/programs/libsums.so", "exact/paths_library.c", append([]string{"-shared", "-fPIC"}, mpich...)...)
 	s.Compile(cc, "root/programs/paths", "exact/paths.c", append([]string{"-Lroot/programs", "-lsums", "-Wl,-rpath,/programs"}, mpich...)...)
+	// The entries of both OpenMP runtimes are wrapped in assembly.
+	glibc := mpitest.Repository(".cache/glibc/arm64")
+	runtimes := map[string][]string{
+		"libgomp": append(slices.Clone(cc), "-fopenmp"),
+		"libomp": {"clang", "--target=aarch64-linux-gnu", "--sysroot=" + glibc, "--gcc-toolchain=/usr", "-Xclang", "-fopenmp",
+			"-Wl,--no-as-needed", "root/usr/lib/aarch64-linux-gnu/libomp.so.5"},
+	}
+	for name, compiler := range runtimes {
+		s.Compile(compiler, "root/programs/"+name, "exact/constructs.c", mpich...)
+	}
 	s.BuildAwkward(cc, "root/programs/awkward", "-DSERIAL")
 	// How a signal's frame is moved depends on the processor.
 	scenes := []string{"coroutine_above_data", "full_signal_stack", "recover_from_overflows", "nested_handlers",
@@ -101,11 +116,18 @@ func TestReleaseOnArm64(t *testing.T) {
 	wantGlibcFloor(t, s.Path("library.so"))
 	s.WantStubThreads(s.Report("stub"))
 	s.WantPaths(s.Report("paths"))
-	for _, scene := range scenes {
-		if alone, profiled := s.Read(scene+".alone"), s.Read(scene+".profiled"); alone != profiled {
-			t.Errorf("%s without:\n%s\nwith:\n%s", scene, alone, profiled)
+	wantSameOutput := func(job string) {
+		if alone, profiled := s.Read(job+".alone"), s.Read(job+".profiled"); alone != profiled {
+			t.Errorf("%s without:\n%s\nwith:\n%s", job, alone, profiled)
 		}
+	}
+	for _, scene := range scenes {
+		wantSameOutput(scene)
 		s.Hotspot(s.Report(scene), "spin")
+	}
+	for name := range runtimes {
+		wantSameOutput(name)
+		s.WantConstructs(s.Report(name), s.Read(name+".alone"), true)
 	}
 	for name, ranks := range programs {
 		s.Must("sh", "-c", "cp "+name+"/expected.* .")
