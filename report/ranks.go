@@ -64,6 +64,7 @@ type Timeline struct {
 	ComputeSeconds []float64 `json:"compute_seconds"`
 	MPISeconds     []float64 `json:"mpi_seconds"`
 	WaitingSeconds []float64 `json:"waiting_seconds" jsonschema:"nullable"` // part of mpi_seconds; nil if the rank has no trace
+	FileSeconds    []float64 `json:"file_seconds,omitempty"`                // a further part, in MPI-IO; absent without any, or if not every call was kept
 	GPUSeconds     []float64 `json:"gpu_seconds,omitempty"`                 // for which its GPUs were busy beside all that, as a mean over them
 }
 

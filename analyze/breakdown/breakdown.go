@@ -43,6 +43,8 @@ type Site struct {
 	Through string `json:"through"`
 	// Address is given where Line is not.
 	Address string `json:"address"`
+	// OnFile says that the function is of MPI-IO. What is not waiting in it is then time on a file, and no transfer.
+	OnFile bool `json:"on_file,omitempty"`
 }
 
 // Call is a row of MPI calls, or the waiting in some. Waiting is not known by thread or size.
@@ -65,6 +67,8 @@ type Span struct {
 	WallSeconds, MPISeconds, WaitingSeconds float64
 	// BetweenPollsSeconds is waiting too, but lies outside MPI.
 	BetweenPollsSeconds float64
+	// FileSeconds is the time in MPI-IO that is no waiting.
+	FileSeconds float64
 }
 
 // Frame is a function as one chain of callers reaches it.

@@ -7,8 +7,8 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/predict"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/source"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
-	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
 )
@@ -86,7 +86,7 @@ func SavingOfFiles(r *report.Report, scope *source.Scope, share float64, seconds
 			return less(id, recorded, inGap(id))
 		},
 		Transfer: func(id graph.CallID, recorded time.Duration) time.Duration {
-			if c := &g.Calls[id]; c.Function >= 0 && calls.Kind(g.Lines[c.Line].Process.Node.Functions[c.Function].Kind) == calls.IO {
+			if c := &g.Calls[id]; view.IsOnFile(g.Lines[c.Line].Process.Node, int(c.Function)) {
 				return less(id, recorded, recorded)
 			}
 			return recorded

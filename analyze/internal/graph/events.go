@@ -21,6 +21,8 @@ type reader struct {
 	lines      []Line
 	mainLine   int
 	damaged    []profile.Span
+	// ownFileCalls holds those that have become part of the gaps.
+	ownFileCalls []profile.Span
 	// skipped says that the plan left out some of the rank's calls.
 	skipped                        bool
 	eventsInWindows, eventsOutside int
@@ -54,6 +56,7 @@ type threadState struct {
 
 // readEvents decodes the chunks that the plan wants, and keeps the calls that it wants.
 func (rd *reader) readEvents(r *rank, p *plan, sharedThread int32) {
+	rd.ownFileCalls = nil
 	rd.rank, rd.plan, rd.sharedThread, rd.lastThread = r, p, sharedThread, sharedThread
 	rd.calls, rd.operations, rd.leads, rd.damaged = rd.calls[:0], rd.operations[:0], rd.leads[:0], rd.damaged[:0]
 	rd.skipped, rd.eventsInWindows, rd.eventsOutside = false, 0, 0
@@ -114,6 +117,7 @@ func (rd *reader) addEvents(events []profile.Event) {
 		case e.Has(profile.Alone):
 			rd.addAlone(events[:n])
 		case n == 1 && rd.isOwnFileCall(e):
+			rd.ownFileCalls = append(rd.ownFileCalls, rd.rank.clock.Span(profile.Span{From: e.Entry, To: e.Exit()}))
 			thread := &rd.threads[e.Thread]
 			thread.offCPU, thread.offFlags = thread.offCPU+e.OffCPU, thread.offFlags|e.Flags&(profile.Slept|profile.Preempted)
 		default:

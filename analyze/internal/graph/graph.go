@@ -63,6 +63,8 @@ type Line struct {
 	// They are in the order of time, on the job's clock. Those of threads that never call MPI are here only where the line waited for them meanwhile.
 	// Its time on files, in locks and asleep has samples too, and then counts as work and not as OffCPU.
 	Samples []profile.Moment
+	// OwnFileCalls holds the calls of MPI-IO that lie in its rank's gaps. Only a rank's main line has any.
+	OwnFileCalls []profile.Span
 
 	// ofTeam is the time of those samples, and teamShare the part of those threads' work that so counts as the line's.
 	ofTeam    time.Duration

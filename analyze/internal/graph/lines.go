@@ -40,6 +40,7 @@ func (rd *reader) read(r *rank, p *plan) {
 	rd.close()
 	rd.sortCalls()
 	rd.findLines()
+	rd.lines[rd.mainLine].OwnFileCalls = rd.ownFileCalls
 	team := rd.readSamples()
 	rd.judgePolls()
 	rd.findListeners()

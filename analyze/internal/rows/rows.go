@@ -60,7 +60,7 @@ func (b *rowSource) scopesOf(p *profile.Process) (scopes []int) {
 func (b *rowSource) site(node *profile.Node, function, location int) int {
 	key := frames.NodeSite{Node: node, Function: int32(function), Location: int32(location)}
 	return stats.Cached(b.places, key, func() int {
-		place := breakdown.Site{Name: node.Functions[function].Name}
+		place := breakdown.Site{Name: node.Functions[function].Name, OnFile: view.IsOnFile(node, function)}
 		if location >= 0 {
 			s := frames.CallPathOf(node, function, location)
 			place.Caller, place.Module, place.Through = s.Caller.Function, s.Module, s.Through
@@ -111,8 +111,17 @@ func (b *rowSource) Spans(rank int) []breakdown.Span {
 	p, v := b.scope.Ranks[rank], b.scope.View
 	states := view.StatesOf(p)
 	waited, betweenPolls := make([]float64, len(states)), make([]float64, len(states))
+	onFiles := make([]float64, len(states))
+	for _, c := range b.tables.Calls(p) {
+		if view.IsOnFile(p.Node, c.Function) {
+			onFiles[c.Region] += c.Time.Seconds()
+		}
+	}
 	for _, wait := range b.scope.Waiting.Of(p) {
 		if !wait.Listening {
+			if view.IsOnFile(p.Node, wait.Function) {
+				onFiles[wait.Region] -= wait.MPISeconds
+			}
 			waited[wait.Region] += wait.MPISeconds
 			betweenPolls[wait.Region] += wait.BetweenPollsSeconds()
 		}
@@ -127,6 +136,7 @@ func (b *rowSource) Spans(rank int) []breakdown.Span {
 			spans[name] = breakdown.Span{
 				Region: name, WallSeconds: s.WallSeconds + state.Wall.Seconds(), MPISeconds: s.MPISeconds + state.MPI.Seconds(),
 				WaitingSeconds: s.WaitingSeconds + waited[i], BetweenPollsSeconds: s.BetweenPollsSeconds + betweenPolls[i],
+				FileSeconds: s.FileSeconds + max(onFiles[i], 0),
 			}
 		}
 	}

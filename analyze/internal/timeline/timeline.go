@@ -53,12 +53,16 @@ func timelineOf(p *profile.Process, width time.Duration, w *waiting.Analysis) *r
 		mpi.Spread(min(float64(i)*own, wall), min(float64(i+1)*own, wall), d.Seconds())
 	}
 	w.Spread(p, waited, mpi)
+	t.FileSeconds = w.OnFiles(p, mpi)
 	nanos := func(seconds float64) float64 { return math.Round(max(seconds, 0)*1e9) / 1e9 }
 	for i := range count {
 		length := min(t.BinSeconds, wall-float64(i)*t.BinSeconds)
 		inside := min(mpi.Seconds[i], length)
 		t.ComputeSeconds[i], mpi.Seconds[i] = nanos(length-inside), nanos(inside)
 		waited.Seconds[i] = nanos(min(waited.Seconds[i], inside))
+		if t.FileSeconds != nil {
+			t.FileSeconds[i] = nanos(min(t.FileSeconds[i], inside-waited.Seconds[i]))
+		}
 	}
 	return t
 }

@@ -3,6 +3,7 @@ package waiting
 import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/graph"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/stats"
+	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 )
 
@@ -48,4 +49,30 @@ func (w *Analysis) Spread(p *profile.Process, waited, mpi stats.Bins) {
 	for i, seconds := range mpi.Seconds {
 		waited.Seconds[i] += share * max(seconds-kept.Seconds[i], 0)
 	}
+}
+
+// OnFiles returns a rank's time in MPI-IO that is no waiting, in bins like those of its MPI time. It is nil if there is none, or not every call was kept.
+func (w *Analysis) OnFiles(p *profile.Process, mpi stats.Bins) []float64 {
+	r := w.rankOf(p)
+	if r.firstLine == r.endLine || !w.graph.Complete {
+		return nil
+	}
+	onFiles := stats.Bins{Width: mpi.Width}
+	for _, line := range w.graph.Lines[r.firstLine:r.endLine] {
+		add := func(s profile.Span) {
+			if onFiles.Seconds == nil {
+				onFiles.Seconds = make([]float64, len(mpi.Seconds))
+			}
+			onFiles.Spread(max(s.From-line.Start, 0).Seconds(), max(s.To-line.Start, 0).Seconds(), s.Length().Seconds())
+		}
+		for _, span := range line.OwnFileCalls {
+			add(span)
+		}
+		for id := line.First; id < line.End && !line.Listens; id++ {
+			if c := &w.graph.Calls[id]; view.IsOnFile(p.Node, int(c.Function)) {
+				add(profile.Span{From: c.Ready, To: c.Exit})
+			}
+		}
+	}
+	return onFiles.Seconds
 }

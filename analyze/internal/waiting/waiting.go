@@ -11,7 +11,6 @@ import (
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/view"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/waiting/delays"
 	"github.com/gprof-mpi/gprof-mpi/analyze/internal/work"
-	"github.com/gprof-mpi/gprof-mpi/intercept/calls"
 	"github.com/gprof-mpi/gprof-mpi/internal/parallel"
 	"github.com/gprof-mpi/gprof-mpi/profile"
 	"github.com/gprof-mpi/gprof-mpi/report"
@@ -142,7 +141,7 @@ func (w *Analysis) split(p *profile.Process) *report.Split {
 	for i := range waits {
 		if counts(&waits[i]) {
 			inMPI += waits[i].MPISeconds
-			if f := waits[i].Function; f >= 0 && calls.Kind(p.Node.Functions[f].Kind) == calls.IO {
+			if view.IsOnFile(p.Node, waits[i].Function) {
 				inFileCalls += waits[i].MPISeconds
 			}
 		}
@@ -169,7 +168,7 @@ func (w *Analysis) split(p *profile.Process) *report.Split {
 
 func secondsInMPIIO(p *profile.Process) (seconds float64) {
 	for function, spent := range p.FunctionTimes() {
-		if calls.Kind(p.Node.Functions[function].Kind) == calls.IO {
+		if view.IsOnFile(p.Node, function) {
 			seconds += spent.Seconds()
 		}
 	}

@@ -53,6 +53,24 @@ func TestMPIIOIsAPartOfTheTime(test *testing.T) {
 	t.want(t.column("ranks", "file")[0], "3.00 s")
 }
 
+// Rank 1 spends most of its run in MPI_File_write_at.
+func TestMPIIOIsNoTransferInTheTimelineOrTheCalls(test *testing.T) {
+	t := newTab(test)
+	t.Must(t.Profiling(2, t.Build("timing/states.c", "-fopenmp"), "late_by_write_by_mpi")...)
+	var inBins float64
+	for _, seconds := range t.Report("result").Ranks[1].Timeline.FileSeconds {
+		inBins += seconds
+	}
+	t.WantNear("the timeline's time on files", inBins, t.Measured(1, "lost"), t.Measured(1, "lost")/5)
+	t.browse("report", "result")
+	t.open("view=mpi&function=MPI_File_write_at")
+	bars := func(part string) string {
+		return t.value(`document.querySelectorAll("[data-table=functions] .bar .` + part + `").length`)
+	}
+	t.want(bars("file")+" "+bars("transfer"), "1 0")
+	t.tour()
+}
+
 func TestDiffOfStatesAndFiles(test *testing.T) {
 	t := newTab(test)
 	job := synthetic.EveryState()

@@ -68,9 +68,9 @@ const maxTimelineRows = 70_000
 
 // timelineRow has its times in thousandths of a step.
 type timelineRow struct {
-	Bin                             rankBin
-	Step                            id
-	Compute, Waiting, Transfer, MPI sum
+	Bin                                   rankBin
+	Step                                  id
+	Compute, Waiting, Transfer, File, MPI sum
 }
 
 // thousandths gives a time in thousandths of a step. One is less than a pixel, and whole numbers take little room.
@@ -91,9 +91,13 @@ func (g *gatherer) addTimeline() {
 		g.BinSeconds = t.BinSeconds
 		for step, inMPI := range t.MPISeconds {
 			compute := g.thousandths(t.ComputeSeconds[step])
-			v := values{compute, 0, 0, g.thousandths(inMPI)}
+			v := values{compute, 0, 0, 0, g.thousandths(inMPI)}
 			if split && t.WaitingSeconds != nil {
-				v = values{compute, g.thousandths(t.WaitingSeconds[step]), g.thousandths(inMPI - t.WaitingSeconds[step]), 0}
+				waited, onFiles := t.WaitingSeconds[step], 0.0
+				if t.FileSeconds != nil {
+					onFiles = t.FileSeconds[step]
+				}
+				v = values{compute, g.thousandths(waited), g.thousandths(max(inMPI-waited-onFiles, 0)), g.thousandths(onFiles), 0}
 			}
 			g.Timeline.add(key{int32(r.Rank), int32(step)}, v)
 		}

@@ -6,8 +6,8 @@ const maxRegions, maxSpans = 1000, 140_000
 
 // spanRow is a rank's time in a region. Index is the rank's row.
 type spanRow struct {
-	Index, Region                            int
-	Compute, MPI, Waiting, Transfer, Polling float64
+	Index, Region                                  int
+	Compute, MPI, Waiting, Transfer, File, Polling float64
 }
 
 // addRegions keeps the longest regions, with every rank's own time in each.
@@ -41,9 +41,11 @@ func (g *gatherer) addRegions() {
 	for i := range g.report.Ranks {
 		for _, span := range g.rows.Spans(i) {
 			if number, kept := g.regionNumbers[span.Region]; kept {
+				busy := max(span.MPISeconds-span.WaitingSeconds, 0)
+				onFiles := min(span.FileSeconds, busy)
 				g.Spans = append(g.Spans, spanRow{
 					Index: i, Region: number, Compute: span.WallSeconds - span.MPISeconds, MPI: span.MPISeconds,
-					Waiting: min(span.WaitingSeconds, span.MPISeconds), Transfer: max(span.MPISeconds-span.WaitingSeconds, 0), Polling: span.BetweenPollsSeconds,
+					Waiting: min(span.WaitingSeconds, span.MPISeconds), Transfer: busy - onFiles, File: onFiles, Polling: span.BetweenPollsSeconds,
 				})
 			}
 		}

@@ -27,8 +27,8 @@ type SpanSums struct {
 }
 
 type spanRankRow struct {
-	Rank                                int
-	Compute, Waiting, Transfer, Polling float64
+	Rank                                      int
+	Compute, Waiting, Transfer, File, Polling float64
 }
 
 type spanCallRow struct {
@@ -51,16 +51,20 @@ func (t *Tracer) Sums(span profile.Span) *SpanSums {
 		whole := trace.Within(piece.Whole, line.Life)
 		bySite := sumCalls(piece.Calls(i), whole)
 		var all callSum
+		var onFiles float64
 		for _, site := range slices.Sorted(maps.Keys(bySite)) {
 			sum := bySite[site]
 			sums.Calls.add(key{rank, thread, int32(site)}, values{float64(sum.calls), sum.seconds, sum.waiting})
 			all.seconds += sum.seconds
 			all.waiting += sum.waiting
 			all.polling += sum.polling
+			if piece.Names.Sites[site].OnFile {
+				onFiles += max(sum.seconds-sum.waiting, 0)
+			}
 		}
 		if line.Leads {
 			compute := trace.Overlap(whole, piece.Span).Seconds() - all.seconds
-			sums.Ranks = append(sums.Ranks, spanRankRow{line.Rank, max(compute, 0), all.waiting, max(all.seconds-all.waiting, 0), all.polling})
+			sums.Ranks = append(sums.Ranks, spanRankRow{line.Rank, max(compute, 0), all.waiting, max(all.seconds-all.waiting-onFiles, 0), onFiles, all.polling})
 		}
 		for s := range samplesIn(piece, i, piece.Whole) {
 			frame, sourceLine := names.of(s.Frame, s.Line)

@@ -33,9 +33,9 @@ type Steps struct {
 
 // stepRow has its times in thousandths of a step. Known is the time that lies in whole stretches, within the ranks' lives.
 type stepRow struct {
-	Bin                                            rankBin
-	Thread, Step                                   id
-	Known, Waiting, Transfer, Unfinished, Critical sum
+	Bin                                                  rankBin
+	Thread, Step                                         id
+	Known, Waiting, Transfer, File, Unfinished, Critical sum
 }
 
 // The indexes of a stepRow's values.
@@ -43,6 +43,7 @@ const (
 	known = iota
 	waiting
 	transfer
+	onFile
 	neverReturned
 	critical
 	stepValues
@@ -132,7 +133,11 @@ func (s *stepSums) addLine(piece *trace.Piece, line int) {
 			continue
 		}
 		s.spread(waiting, whole, profile.Span{From: c.Entry, To: c.Ready})
-		s.spread(transfer, whole, profile.Span{From: c.Ready, To: c.Exit})
+		rest := transfer
+		if piece.Names.Sites[c.Site].OnFile {
+			rest = onFile
+		}
+		s.spread(rest, whole, profile.Span{From: c.Ready, To: c.Exit})
 	}
 	for _, stretch := range piece.Critical(line) {
 		s.spread(critical, whole, stretch)

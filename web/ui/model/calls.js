@@ -20,6 +20,16 @@ export function knowsWaiting(choice) {
 }
 
 /**
+ * Returns what a row adds to the time on files. A row may hold only waiting, and then takes that off.
+ * @param {Data} data
+ * @param {{site: ArrayLike<number>, seconds: ArrayLike<number>, waiting: ArrayLike<number>}} calls
+ * @param {number} row
+ */
+export function onFile({ sites }, { site, seconds, waiting }, row) {
+  return sites[site[row]].on_file ? seconds[row] - waiting[row] : 0;
+}
+
+/**
  * Adds up the calls that pass the filter and have a key, most time first.
  * @template Key
  * @param {Data} data
@@ -37,11 +47,12 @@ export function sumCalls(data, choice, keyOf) {
     const key = weight > 0 ? keyOf(calls.site[row], calls.size[row]) : null;
     if (key === null) continue;
     const sum = getOrCreate(sums, key, () => (
-      { key, calls: 0, seconds: 0, waiting: 0, sent: 0, received: 0, moved: 0, moving: 0, arrivals: 0, shortest: null, longest: null, unknown: false }
+      { key, calls: 0, seconds: 0, waiting: 0, file: 0, sent: 0, received: 0, moved: 0, moving: 0, arrivals: 0, shortest: null, longest: null, unknown: false }
     ));
     sum.calls += weight * calls.calls[row];
     sum.seconds += weight * calls.seconds[row];
     sum.waiting += weight * calls.waiting[row];
+    sum.file += weight * onFile(data, calls, row);
     sum.sent += weight * calls.sent[row];
     sum.received += weight * calls.received[row];
     sum.arrivals += weight * calls.arrivals[row];
@@ -58,12 +69,13 @@ export function sumCalls(data, choice, keyOf) {
 
 /**
  * Splits the time of some calls for a bar.
- * @param {{seconds: number, waiting: number}} sum
+ * @param {{seconds: number, waiting: number, file: number}} sum
  * @param {boolean} known whether their waiting is
  * @returns {Parts}
  */
-export function partsOf({ seconds, waiting }, known) {
+export function partsOf({ seconds, waiting, file }, known) {
   const waited = Math.min(waiting, seconds);
+  const onFiles = Math.min(Math.max(file, 0), seconds - waited);
   const none = { compute: 0, waiting: 0, transfer: 0, file: 0, mpi: 0 };
-  return known ? { ...none, waiting: waited, transfer: seconds - waited } : { ...none, mpi: seconds };
+  return known ? { ...none, waiting: waited, transfer: seconds - waited - onFiles, file: onFiles } : { ...none, mpi: seconds };
 }

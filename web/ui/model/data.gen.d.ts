@@ -9,6 +9,7 @@ declare namespace breakdown {
     module: string;
     through: string;
     address: string;
+    on_file?: boolean;
   }
 }
 
@@ -568,6 +569,7 @@ declare namespace page {
     compute: number;
     waiting: number;
     transfer: number;
+    file: number;
     polling: number;
   }
 }
@@ -580,6 +582,7 @@ declare namespace page {
     mpi: number;
     waiting: number;
     transfer: number;
+    file: number;
     polling: number;
   }
 }
@@ -601,6 +604,7 @@ declare namespace page {
     known: number;
     waiting: number;
     transfer: number;
+    file: number;
     unfinished: number;
     critical: number;
   }
@@ -664,6 +668,7 @@ declare namespace page {
     compute: number;
     waiting: number;
     transfer: number;
+    file: number;
     mpi: number;
   }
 }
@@ -1510,6 +1515,7 @@ declare namespace report {
     compute_seconds: Array<number>;
     mpi_seconds: Array<number>;
     waiting_seconds: Array<number>;
+    file_seconds?: Array<number>;
     gpu_seconds?: Array<number>;
   }
 }

@@ -2,10 +2,8 @@
 import { getOrCreate, largest } from "./numbers.js";
 import { poolsOf } from "./pools.js";
 import { within } from "./stretches.js";
+import { PARTS } from "./times.js";
 import { FLAGS, callAfter } from "./trace.js";
-
-/** Over time, MPI-IO is not told from transfer. */
-const TIMELINE_PARTS = /** @type {const} */ (["compute", "waiting", "transfer", "mpi"]);
 
 /** Up to so many ranks or threads have a lane each. More ranks share up to MOST_GROUPS. */
 const MOST_LANES = 64;
@@ -76,8 +74,8 @@ export function linesOf(trace, { ranks, thread }) {
  * @returns {Cells}
  */
 function emptyCells(from, step, count) {
-  const [known, compute, waiting, transfer, mpi, unfinished, critical, busy] = Array.from({ length: 8 }, () => new Float32Array(count));
-  return { from, step, known, compute, waiting, transfer, mpi, unfinished, critical, busy };
+  const [known, compute, waiting, transfer, file, mpi, unfinished, critical, busy] = Array.from({ length: 9 }, () => new Float32Array(count));
+  return { from, step, known, compute, waiting, transfer, file, mpi, unfinished, critical, busy };
 }
 
 /**
@@ -86,13 +84,14 @@ function emptyCells(from, step, count) {
  * @param {number} ranks
  */
 function toShares(cells, ranks) {
-  const { known, compute, waiting, transfer, mpi, unfinished, critical, busy } = cells;
+  const { known, compute, waiting, transfer, file, mpi, unfinished, critical, busy } = cells;
   for (let i = 0; i < known.length; i++) {
-    const inMPI = waiting[i] + transfer[i] + mpi[i] + unfinished[i];
+    const inMPI = waiting[i] + transfer[i] + file[i] + mpi[i] + unfinished[i];
     const all = Math.max(known[i], inMPI) || 1;
     compute[i] = Math.max(known[i] - inMPI, 0) / all;
     waiting[i] /= all;
     transfer[i] /= all;
+    file[i] /= all;
     mpi[i] /= all;
     unfinished[i] /= all;
     critical[i] = Math.min(critical[i], 1);
@@ -125,7 +124,7 @@ export function coarseCells({ data, choice }, { list }, strip) {
   });
   rows.bin.forEach((bin, row) => weights.get(bin)?.forEach((weight, cells) => {
     const step = rows.step[row];
-    for (const part of TIMELINE_PARTS) {
+    for (const part of PARTS) {
       cells[part][step] += weight * rows[part][row];
       cells.known[step] += weight * rows[part][row];
     }
@@ -145,7 +144,7 @@ export function servedCells({ from, to, detail: { steps } }, lanes) {
   const { rows, count } = steps;
   const all = lanes.list.map(() => emptyCells(from, (to - from) / count, count));
   const laneOfGroup = new Map(lanes.list.filter((lane) => !lane.culprit || lanes.shift === 0).map((lane) => [lane.ranks[0] >> lanes.shift, lane.ranks[0]]));
-  const states = /** @type {const} */ (["known", "waiting", "transfer", "unfinished", "critical"]);
+  const states = /** @type {const} */ (["known", "waiting", "transfer", "file", "unfinished", "critical"]);
   rows.bin.forEach((bin, row) => {
     const cells = all[laneOf(lanes, bin < 0 ? -1 - bin : laneOfGroup.get(bin) ?? -1, rows.thread[row])];
     if (!cells) return;
@@ -176,12 +175,12 @@ function spread({ from, step }, shares, spans) {
  */
 export function cellsOfCalls(trace, lines, span, count) {
   const cells = emptyCells(span.from, (span.to - span.from) / count, count);
-  const { calls: { entry, ready, exit, flags }, totals } = trace;
+  const { calls: { entry, ready, exit, flags, site }, totals, detail: { sites } } = trace;
   const whole = within(trace.whole, span);
   for (const line of lines) {
     spread(cells, cells.known, within(whole, line.life));
     spread(cells, cells.critical, within(line.critical, span));
-    let [waited, moved, stuck] = [0, 0, 0];
+    let [waited, moved, onFile, stuck] = [0, 0, 0, 0];
     for (let edge = 0; edge <= count; edge++) {
       const time = Math.min(span.from + edge * cells.step, line.life.to);
       const i = callAfter(trace, line, time);
@@ -189,15 +188,20 @@ export function cellsOfCalls(trace, lines, span, count) {
       const stuckInto = into > 0 && flags[i] & FLAGS.unfinished ? into : 0;
       const waitedInto = into > stuckInto ? Math.min(into, ready[i] - entry[i]) : 0;
       const waitedNow = totals.waiting[i] + waitedInto;
-      const movedNow = totals.transfer[i] + into - waitedInto - stuckInto;
+      const restInto = into - waitedInto - stuckInto;
+      const onFileInto = restInto > 0 && sites[site[i]].on_file ? restInto : 0;
+      const movedNow = totals.transfer[i] + restInto - onFileInto;
+      const onFileNow = totals.file[i] + onFileInto;
       const stuckNow = totals.unfinished[i] + stuckInto;
       if (edge > 0) {
         cells.waiting[edge - 1] += (waitedNow - waited) / cells.step;
         cells.transfer[edge - 1] += (movedNow - moved) / cells.step;
+        cells.file[edge - 1] += (onFileNow - onFile) / cells.step;
         cells.unfinished[edge - 1] += (stuckNow - stuck) / cells.step;
       }
       waited = waitedNow;
       moved = movedNow;
+      onFile = onFileNow;
       stuck = stuckNow;
     }
   }

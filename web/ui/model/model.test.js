@@ -17,7 +17,7 @@ const data = {
     polling: [2, 2, 0, 0], file: [0, 0, 0, 0],
   },
   unpooled: [3], threads: { all: [0, 1] }, regions: ["solve"], scopes: [[], [0]],
-  spans: { index: [2], region: [0], compute: [3], mpi: [1], waiting: [1], transfer: [0], polling: [0] },
+  spans: { index: [2], region: [0], compute: [3], mpi: [1], waiting: [1], transfer: [0], file: [0], polling: [0] },
   sites: [{ name: "MPI_Send", caller: "f" }, { name: "MPI_Recv", caller: "main" }],
   calls: {
     shift: 1, bin: [0, 1, -4], thread: [0, 1, 0], scope: [0, 1, 0], site: [0, 0, 1], calls: [10, 20, 40], seconds: [16, 6, 2],

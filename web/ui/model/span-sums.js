@@ -53,7 +53,7 @@ export function sumSpan(trace, span) {
   /** @type {page.SpanSums} */
   const sums = {
     kept_seconds: totalLength(whole) + totalLength(within(trace.leftOut, span)), counted_seconds: totalLength(whole), sites, tree, lines,
-    ranks: { rank: [], compute: [], waiting: [], transfer: [], polling: [] },
+    ranks: { rank: [], compute: [], waiting: [], transfer: [], file: [], polling: [] },
     calls: { shift: 0, bin: [], thread: [], site: [], calls: [], seconds: [], waiting: [] },
     samples: { shift: 0, bin: [], thread: [], scope: [], frame: [], line: [], seconds: [] },
   };
@@ -64,7 +64,8 @@ export function sumSpan(trace, span) {
     for (const [site, { calls, seconds, waiting }] of bySite) addRow(sums.calls, { bin: rank, thread, site, calls, seconds, waiting });
     const [inMPI, waiting] = [sum(bySite.values(), (total) => total.seconds), sum(bySite.values(), (total) => total.waiting)];
     const [compute, polling] = [Math.max(totalLength(stretches) - inMPI, 0), sum(bySite.values(), (total) => total.polling)];
-    if (line.leads) addRow(sums.ranks, { rank, compute, waiting, transfer: Math.max(inMPI - waiting, 0), polling });
+    const file = sum(bySite, ([site, total]) => (sites[site].on_file ? Math.max(total.seconds - total.waiting, 0) : 0));
+    if (line.leads) addRow(sums.ranks, { rank, compute, waiting, transfer: Math.max(inMPI - waiting - file, 0), file, polling });
     for (let i = line.firstSample; i < line.endSample; i++) {
       if (!holds(whole, trace.sampleTimes[i])) continue;
       addRow(sums.samples, { bin: rank, thread, scope: 0, frame: timed.frame[i], line: timed.line[i], seconds: timed.cpu[i] * tick });
@@ -87,10 +88,10 @@ export function contextOfSpan({ data, choice, rest }, sums) {
     const row = rowOf.get(rank);
     return row === undefined ? null : value(row, index);
   });
-  const { compute, waiting, transfer, polling } = sums.ranks;
+  const { compute, waiting, transfer, file, polling } = sums.ranks;
   const ranks = {
-    ...data.ranks, place: column((_, index) => data.ranks.place[index]), caused: column(() => null), file: data.ranks.rank.map(() => 0),
-    compute: column((row) => compute[row]), mpi: column((row) => waiting[row] + transfer[row]),
+    ...data.ranks, place: column((_, index) => data.ranks.place[index]), caused: column(() => null), file: column((row) => file[row]).map(Number),
+    compute: column((row) => compute[row]), mpi: column((row) => waiting[row] + transfer[row] + file[row]),
     waiting: column((row) => waiting[row]), transfer: column((row) => transfer[row]), polling: column((row) => polling[row]).map(Number),
   };
   const [zeros, ones] = [0, 1].map((value) => sums.calls.bin.map(() => value));

@@ -22,7 +22,7 @@ interface TraceLine {
 type CallColumns = Record<"begin" | "entry" | "ready" | "exit" | "between" | "site" | "count" | "kind" | "flags" | "work" | "firstPeer", Float64Array>;
 
 /** The seconds of each state in all rows of calls before this one. */
-type CallTotals = Record<"waiting" | "transfer" | "unfinished", Float64Array>;
+type CallTotals = Record<"waiting" | "transfer" | "file" | "unfinished", Float64Array>;
 
 interface Trace extends Span {
   detail: UnpackedDetail;
@@ -46,7 +46,7 @@ interface Lane { ranks: number[]; thread: number | null; culprit: boolean }
 interface Lanes { list: Lane[]; shift: number; threads: boolean; ofRank: Map<number, number> }
 
 /** "critical" and "busy" lie beside the others, which add up to 1. */
-type State = "compute" | "waiting" | "transfer" | "mpi" | "unfinished" | "critical" | "busy";
+type State = "compute" | "waiting" | "transfer" | "file" | "mpi" | "unfinished" | "critical" | "busy";
 
 /** A lane in equal steps. `known` is the share of a step of which anything is known, and the states are shares of that. */
 interface Cells extends Record<State | "known", Float32Array> { from: number; step: number }

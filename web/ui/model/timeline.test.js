@@ -11,11 +11,12 @@ const columns = (names, rows) => Object.fromEntries(names.split(" ").map((name, 
 
 // A tick is a second. In each of 4 steps of 10 s, rank 0 works for 2, waits for 7 and receives for 1, while rank 1 works for 9 and sends for 1.
 // Rank 0's last receive never returns. The third step, from 20 to 30, was not kept.
-function planted() {
+function planted(sendsWriteFiles = false) {
   const steps = [0, 0, 10];
   const receives = steps.map((skip, i) => [skip, 2, i < 2 ? 7 : 8, i < 2 ? 1 : 0, 0, 0, 1, 0, i < 2 ? 0 : 1, 0, 1]);
   const sends = steps.map((skip) => [skip, 9, 0, 1, 0, 1, 1, 0, 0, 0, 0]);
   return readTrace({
+    sites: [{}, { on_file: sendsWriteFiles }],
     from: 0, to: 40, tick: 1, whole: columns("skip length", [[0, 20], [10, 10]]), not_kept: columns("skip length", [[20, 10]]),
     lines: columns("rank id thread leads listens start end calls samples critical", [[0, 0, 0, 1, 0, 0, 40, 3, 0, 0], [1, 0, 0, 1, 0, 0, 40, 3, 3, 1]]),
     calls: columns("skip gap waiting transfer between site count kind flags work peers", [...receives, ...sends]),
@@ -31,7 +32,7 @@ test("varints are read as Go writes them, beyond 32 bits too", () => {
 test("a span's sums cut the calls at its ends, and leave out what was not kept", () => {
   const sums = sumSpan(planted(), { from: 5, to: 34 });
   assert.deepEqual([sums.kept_seconds, sums.counted_seconds], [15 + 4, 15 + 4]);
-  assert.deepEqual(sums.ranks, { rank: [0, 1], compute: [2 + 2, 4 + 9 + 4], waiting: [4 + 7 + 2, 0], transfer: [2, 2], polling: [0, 0] });
+  assert.deepEqual(sums.ranks, { rank: [0, 1], compute: [2 + 2, 4 + 9 + 4], waiting: [4 + 7 + 2, 0], transfer: [2, 2], file: [0, 0], polling: [0, 0] });
   assert.deepEqual([sums.calls.calls, sums.calls.seconds], [[2, 2], [15, 2]]); // rank 0's first call began before the span
   assert.deepEqual(sums.samples.seconds, [9]);
 });
@@ -88,4 +89,12 @@ test("many ranks share lanes but for a culprit, and threads get lanes when there
   assert.deepEqual(lanes(3).map(({ ranks, thread }) => [ranks[0], thread]), [[0, null], [1, 0], [1, 2], [2, null]]);
   assert.equal(lanes(64).length, 64);
   assert.deepEqual(lanes(16384).map(({ ranks }) => ranks.length), [511, 1, ...Array(31).fill(512)]);
+});
+
+test("time in MPI-IO is no transfer, in a span or in its steps", () => {
+  const trace = planted(true);
+  const { ranks } = sumSpan(trace, { from: 0, to: 20 });
+  assert.deepEqual([ranks.transfer, ranks.file], [[2, 0], [0, 2]]);
+  const cells = cellsOfCalls(trace, [trace.lines[1]], { from: 8.5, to: 10.5 }, 2);
+  assert.deepEqual([[...cells.transfer], [...cells.file]], [[0, 0], [0.5, 0.5]]);
 });

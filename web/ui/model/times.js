@@ -28,7 +28,7 @@ export function rankTimes(data, choice) {
     const waiting = Math.min(from.waiting[row] ?? 0, inMPI);
     times.push({
       index, rank, compute, waiting, transfer: traced ? from.transfer[row] ?? 0 : 0, mpi: traced ? 0 : inMPI,
-      file: choice.region === null ? ranks.file[index] : 0,
+      file: traced ? from.file[row] ?? 0 : 0,
       useful: Math.max(compute - (from.polling[row] ?? 0), 0),
       wall: compute + inMPI, timed: ranks.compute[index] !== null, traced,
     });

@@ -83,17 +83,21 @@ function callsOf({ calls, tick }, lines) {
 
 /**
  * @param {CallColumns} calls
+ * @param {breakdown.Site[]} sites
  * @returns {CallTotals}
  */
-function totalsOf({ entry, ready, exit, flags }) {
-  const [waiting, transfer, unfinished] = [0, 0, 0].map(() => new Float64Array(entry.length + 1));
+function totalsOf({ entry, ready, exit, flags, site }, sites) {
+  const [waiting, transfer, file, unfinished] = [0, 0, 0, 0].map(() => new Float64Array(entry.length + 1));
   for (let i = 0; i < entry.length; i++) {
     const returned = flags[i] & FLAGS.unfinished ? 0 : 1;
     waiting[i + 1] = waiting[i] + returned * (ready[i] - entry[i]);
-    transfer[i + 1] = transfer[i] + returned * (exit[i] - ready[i]);
+    const rest = returned * (exit[i] - ready[i]);
+    const onFile = sites[site[i]].on_file ? rest : 0;
+    transfer[i + 1] = transfer[i] + rest - onFile;
+    file[i + 1] = file[i] + onFile;
     unfinished[i + 1] = unfinished[i] + (1 - returned) * (exit[i] - entry[i]);
   }
-  return { waiting, transfer, unfinished };
+  return { waiting, transfer, file, unfinished };
 }
 
 /**
@@ -117,7 +121,7 @@ export function readTrace(detail) {
     }
   }
   const leftOut = without(without([{ from, to }], whole), notKept);
-  return { detail, from, to, whole, notKept, leftOut, lines, linesOfRank, calls, totals: totalsOf(calls), sampleTimes };
+  return { detail, from, to, whole, notKept, leftOut, lines, linesOfRank, calls, totals: totalsOf(calls, detail.sites), sampleTimes };
 }
 
 /**

@@ -18,7 +18,7 @@ type KeyOf<T, Value> = { [Key in keyof T]: T[Key] extends Value ? Key : never }[
 /** A run of a communicator's members: the first world rank (-1 if it was not recorded), a step and a count. */
 type MemberRun = number[];
 
-/** "mpi" is the MPI time that cannot be split into waiting and transfer. "file" is MPI-IO, where that is told from transfer. */
+/** "mpi" is the MPI time that cannot be split into waiting and transfer. "file" is the time in MPI-IO that is no waiting. */
 type Part = "compute" | "waiting" | "transfer" | "file" | "mpi";
 type Parts = Record<Part, number>;
 
@@ -56,7 +56,7 @@ interface Pools {
 }
 
 interface CallSum<Key> {
-  key: Key; calls: number; seconds: number; waiting: number; sent: number; received: number; arrivals: number; shortest: Maybe; longest: Maybe;
+  key: Key; calls: number; seconds: number; waiting: number; file: number; sent: number; received: number; arrivals: number; shortest: Maybe; longest: Maybe;
   /** The bytes and the seconds of the calls that return only when their bytes have moved. */
   moved: number; moving: number;
   /** Some bytes are not counted. */

@@ -12,9 +12,9 @@ import { sum } from "../model/numbers.js";
 export function criticalPath({ data, choice }) {
   const rows = data.report.critical_path ?? [];
   const all = sum(rows, (row) => row.seconds);
-  const calls = new Set(data.sites.map((site) => site.name));
+  const calls = new Map(data.sites.map((site) => [site.name, site.on_file ? "file" : "transfer"]));
   const estimated = (/** @type {report.PathShare} */ row) => Boolean(row.estimated);
-  const colourOf = (/** @type {string} */ name) => (calls.has(name) ? "transfer" : name.startsWith("[") ? "neutral" : "compute");
+  const colourOf = (/** @type {string} */ name) => calls.get(name) ?? (name.startsWith("[") ? "neutral" : "compute");
   const nameOf = (/** @type {report.PathShare} */ { function: name }) =>
     (functionNames(data).has(name) ? functionLink(name, { view: calls.has(name) ? "mpi" : "code" }) : h("span", { class: "symbol", title: name }, name));
   return all > 0 && panel("critical-path", "Critical path",

@@ -179,7 +179,7 @@ function regions({ data, choice }) {
     row.wall = Math.max(row.wall, spans.compute[i] + spans.mpi[i]);
     row.compute += spans.compute[i];
     row.waiting += spans.waiting[i];
-    row[ranks.waiting[index] === null ? "mpi" : "transfer"] += spans.transfer[i];
+    for (const part of /** @type {const} */ (["transfer", "file"])) row[ranks.waiting[index] === null ? "mpi" : part] += spans[part][i];
   });
   const full = largest(rows, wallOf);
   const { region } = data.report.job;

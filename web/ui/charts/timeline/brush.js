@@ -1,7 +1,7 @@
 // The canvas, with the colours of the page's theme.
 
 const COLOURS = /** @type {const} */ ([
-  "compute", "waiting", "transfer", "mpi", "unfinished", "io", "lock", "sleep", "surface", "sunken", "line", "ink", "soft", "link", "neutral",
+  "compute", "waiting", "transfer", "file", "mpi", "unfinished", "io", "lock", "sleep", "surface", "sunken", "line", "ink", "soft", "link", "neutral",
 ]);
 
 /**

@@ -54,7 +54,7 @@ function callFacts({ calls, detail }, { line, index: i }) {
     ["Began at", instant(calls.entry[i], detail.tick)],
     unfinished ? ["Never returned", `after ${seconds(length)}`] : ["Took", length > 0 ? seconds(length) : `under ${seconds(detail.tick)}`],
     !unfinished && waited > 0 && ["Waiting", `${seconds(waited)} (${detail.kinds[calls.kind[i]].replaceAll("-", " ")})`],
-    !unfinished && waited > 0 && moved > 0 && ["Transfer", seconds(moved)],
+    !unfinished && waited > 0 && moved > 0 && [detail.sites[calls.site[i]].on_file ? "On the file" : "Transfer", seconds(moved)],
     unmatched && !unfinished && ["Other side", "not kept, so it may have waited"],
     (gathered || calls.count[i] > 1) &&
       ["Stands for", `${count(calls.count[i], "call")} ${gathered ? "spread over the work before it, and drawn at the end" : "in a loop of polls"}`],

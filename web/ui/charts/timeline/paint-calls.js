@@ -94,15 +94,16 @@ function paintLine(brush, scene, trace, lane, indexes) {
     const [gap, call] = [boxOf(scene, begin[i], entry[i]), boxOf(scene, entry[i], exit[i])];
     const unfinished = flags[i] & FLAGS.unfinished;
     const mostlyWaits = ready[i] - entry[i] > exit[i] - ready[i];
+    const rest = trace.detail.sites[site[i]].on_file ? colours.file : colours.transfer;
     if (unfinished) fill(colours.unfinished, call, 1);
-    else if (call[1] <= 1) fill(mostlyWaits ? colours.waiting : colours.transfer, call, flags[i] & FLAGS.ends ? 0 : 1);
+    else if (call[1] <= 1) fill(mostlyWaits ? colours.waiting : rest, call, flags[i] & FLAGS.ends ? 0 : 1);
     else {
-      fill(colours.transfer, call);
+      fill(rest, call);
       fill(colours.waiting, boxOf(scene, entry[i], ready[i]));
     }
     if (call[1] > 4 && gap[1] === 0) fill(colours.surface, [call[0], 1]);
     label(brush, scene, lane, gap, () => nameOfWork(trace, i), "#fff");
-    label(brush, scene, lane, call, () => trace.detail.sites[site[i]].name, unfinished ? "#fff" : "#000");
+    label(brush, scene, lane, call, () => trace.detail.sites[site[i]].name, unfinished || (rest === colours.file && !mostlyWaits) ? "#fff" : "#000");
   }
 }
 

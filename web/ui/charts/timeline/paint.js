@@ -10,7 +10,7 @@ import { MAP_HEIGHT, pixelRuns, xOf, yOf } from "./scene.js";
 
 /** @typedef {import("./brush.js").Brush} Brush */
 
-export const STATES = /** @type {const} */ (["compute", "waiting", "transfer", "mpi", "unfinished"]);
+export const STATES = /** @type {const} */ (["compute", "waiting", "transfer", "file", "mpi", "unfinished"]);
 
 /** The share of a step that must be known for it to be drawn from the trace. */
 export const ENOUGH_KNOWN = 0.3;

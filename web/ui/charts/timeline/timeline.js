@@ -32,9 +32,10 @@ function legendOf(data, criticalName, strip) {
   const split = trace !== null || rows.waiting.some(Boolean) || rows.transfer.some(Boolean);
   /** @type {(state: keyof STATE_NAMES, shown: boolean) => [string, string] | false} */
   const item = (state, shown) => shown && [state, STATE_NAMES[state]];
-  const occurs = (/** @type {string} */ kind) => data.tree.kinds.some((each) => each === kind) || (kind === "io" && data.ranks.file.some(Boolean));
+  const occurs = (/** @type {string} */ kind) => data.tree.kinds.some((each) => each === kind);
   return legend([
-    item("compute", true), item("waiting", split), item("transfer", split), item("mpi", rows.mpi.some(Boolean)),
+    item("compute", true), item("waiting", split), item("transfer", split), item("file", data.ranks.file.some(Boolean)),
+    item("mpi", rows.mpi.some(Boolean)),
     ...BLOCKED.map(([kind, name]) => trace !== null && occurs(kind) && /** @type {[string, string]} */ ([kind, `${name}, between single calls`])),
     item("unfinished", trace !== null && data.report.job.status !== "completed"),
     strip !== undefined && [strip.colour, `${strip.name}, below each rank`],

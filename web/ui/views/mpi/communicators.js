@@ -4,7 +4,7 @@ import { h } from "../../core/dom.js";
 import { numbers, paged, table, texts } from "../../core/table.js";
 import { link, param } from "../../core/url.js";
 import { emptyState, functionLink, leftOutRemark, panel, poolingRemark, remark } from "../../core/widgets.js";
-import { chosenSites, knowsWaiting, partsOf } from "../../model/calls.js";
+import { chosenSites, knowsWaiting, onFile, partsOf } from "../../model/calls.js";
 import { count, seconds, whole } from "../../model/format.js";
 import { getOrCreate, largest, sum } from "../../model/numbers.js";
 import { poolsOf } from "../../model/pools.js";
@@ -44,7 +44,7 @@ function memberGrid(title, runs, choice) {
   return members.length > 0 && [h("h3", {}, title, h("small", {}, "local rank → world rank")), grid, more];
 }
 
-/** @typedef {{calls: number, seconds: number, waiting: number}} Sum */
+/** @typedef {{calls: number, seconds: number, waiting: number, file: number}} Sum */
 
 /** @param {Context} context */
 export function communicators({ data, choice }) {
@@ -53,15 +53,16 @@ export function communicators({ data, choice }) {
   const { estimated } = pools;
   const sites = chosenSites(data, choice);
   const all = data.communicators.map((each, index) => (
-    { ...each, index, calls: 0, seconds: 0, waiting: 0, functions: /** @type {Map<string, Sum>} */ (new Map()) }
+    { ...each, index, calls: 0, seconds: 0, waiting: 0, file: 0, functions: /** @type {Map<string, Sum>} */ (new Map()) }
   ));
   calls.comm.forEach((index, row) => {
     const weight = sites[calls.site[row]] && pools.weight(row);
     if (!weight) return;
-    const total = getOrCreate(all[index].functions, data.sites[calls.site[row]].name, () => ({ calls: 0, seconds: 0, waiting: 0 }));
+    const total = getOrCreate(all[index].functions, data.sites[calls.site[row]].name, () => ({ calls: 0, seconds: 0, waiting: 0, file: 0 }));
     total.calls += weight * calls.calls[row];
     total.seconds += weight * calls.seconds[row];
     total.waiting += weight * calls.waiting[row];
+    total.file += weight * onFile(data, calls, row);
   });
   for (const row of all) {
     // The waiting in MPI_Wait is known by communicator, but its calls and time belong to none.
@@ -69,6 +70,7 @@ export function communicators({ data, choice }) {
     row.calls = sum(row.functions.values(), (total) => total.calls);
     row.seconds = sum(row.functions.values(), (total) => total.seconds);
     row.waiting = sum(row.functions.values(), (total) => Math.min(total.waiting, total.seconds));
+    row.file = sum(row.functions.values(), (total) => total.file);
   }
   const holdsChosen = (/** @type {MemberRun} */ [first, step, n]) => {
     for (let i = 0; i < n; i++) if (choice.has[first + i * step]) return true;
