@@ -123,7 +123,8 @@ func TestPythonsFunctionsAndLines(t *testing.T) {
 func TestNumPysTimeIsAtItsPythonLine(t *testing.T) {
 	const source = "timing/with_numpy.py"
 	s := mpitest.Alone(t, mpitest.OpenMPI())
-	r := s.Profile(1, "/usr/bin/python3", s.Script(source))
+	// At the default rate, order gets only a few samples, and they can fall in with the loop.
+	r := s.ProfileWith("GPROF_MPI_SAMPLE_RATE=250", 1, "/usr/bin/python3", s.Script(source))
 	spent, err := strconv.ParseFloat(strings.TrimSpace(s.Read("sweep.seconds")), 64)
 	s.Check(err)
 	own := s.Hotspot(r, "sweep").Own
