@@ -255,3 +255,6 @@ type Lost struct {
 	// Python says that it ran an interpreter whose frames could not be read.
 	Python bool `cbor:"11,keyasint,omitempty"`
 }
+
+// Leads reports whether other ranks can be waiting for the thread: it is the main one, or calls MPI.
+func (t *Thread) Leads() bool { return t.Main || t.MPICalls > 0 }

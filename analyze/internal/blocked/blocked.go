@@ -43,7 +43,7 @@ func Pieces(p *profile.Process, narrowed bool, tables *profile.Reader) (pieces [
 	}
 	onFiles, sampledOnFiles := map[int]time.Duration{}, map[int]time.Duration{}
 	for piece := range states.Pieces(p, narrowed) {
-		if piece.Thread < 0 || !p.Threads[piece.Thread].Main && p.Threads[piece.Thread].MPICalls == 0 {
+		if piece.Thread < 0 || !p.Threads[piece.Thread].Leads() {
 			continue
 		}
 		if piece.State == profile.IO {

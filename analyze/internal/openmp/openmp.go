@@ -66,7 +66,7 @@ func threadsOf(p *profile.Process) (threads int) {
 func serialFunctions(p *profile.Process, tables *view.Reader) map[string]float64 {
 	own, seconds := tables.FunctionsOf(p.Node).Own, map[string]float64{}
 	for _, s := range tables.Samples(p) {
-		if t := &p.Threads[s.Thread]; s.Serial && (t.Main || t.MPICalls > 0 || t.Life != nil && t.Life.OpensRegions()) {
+		if t := &p.Threads[s.Thread]; s.Serial && (t.Leads() || t.Life != nil && t.Life.OpensRegions()) {
 			seconds[cmp.Or(own.Of(s.Stack).Function, frames.UnknownCode)] += s.CPU.Seconds()
 		}
 	}

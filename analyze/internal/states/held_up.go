@@ -16,7 +16,7 @@ const (
 // RoleOf takes a thread that has a Life.
 func RoleOf(t *profile.Thread) Role {
 	switch {
-	case t.Main || t.MPICalls > 0:
+	case t.Leads():
 		return Leads
 	case t.Life.IsWorker() || t.Life.OpensRegions():
 		return InTeam

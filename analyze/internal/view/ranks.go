@@ -54,7 +54,7 @@ func Activities(p *profile.Process, tables *profile.Reader) iter.Seq[profile.Sam
 		}
 		for _, w := range p.Waits {
 			s, t := w.AsSample(p.Node), &p.Threads[w.Thread]
-			if (t.Main || t.MPICalls > 0) && s.State != profile.Formatting && s.State != profile.CollectiveIO && !yield(s) {
+			if t.Leads() && s.State != profile.Formatting && s.State != profile.CollectiveIO && !yield(s) {
 				return
 			}
 		}

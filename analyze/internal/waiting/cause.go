@@ -132,7 +132,7 @@ func (x *explainer) findUnsampledWork(extra *report.ExtraTime, r *rank) {
 // queuedOutsideMPI returns the least for which a thread that calls MPI has waited for a core outside it.
 func queuedOutsideMPI(p *profile.Process) (seconds float64) {
 	for _, t := range p.Threads {
-		if (t.Main || t.MPICalls > 0) && t.Usage != nil && t.Usage.Queued != nil {
+		if t.Leads() && t.Usage != nil && t.Usage.Queued != nil {
 			seconds = max(seconds, (*t.Usage.Queued - t.MPITime - p.Init - p.Finalize).Seconds())
 		}
 	}

@@ -91,7 +91,7 @@ func (s *Sampler) fillSightings(p *profile.Process, now time.Duration) {
 	}
 	for i := range p.Threads {
 		t := &p.Threads[i]
-		if t.Open != nil || t.Usage != nil || !t.Main && t.MPICalls == 0 {
+		if t.Open != nil || t.Usage != nil || !t.Leads() {
 			continue
 		}
 		last, sampled := s.latest[i]

@@ -129,7 +129,7 @@ func compareFunctions(c *Comparison, a, b *side) {
 		list[i] = f
 	}
 	slices.SortFunc(list, func(x, y Function) int {
-		return cmp.Or(cmp.Compare(y.Seconds.larger(), x.Seconds.larger()), cmp.Compare(x.Name, y.Name))
+		return cmp.Or(cmp.Compare(y.Seconds.Larger(), x.Seconds.Larger()), cmp.Compare(x.Name, y.Name))
 	})
 	dropMinorCounts(list, a, b)
 	c.Functions = list
@@ -140,8 +140,8 @@ func dropMinorCounts(list []Function, a, b *side) {
 	var count, bytes float64
 	for _, f := range list {
 		if f.Count.Noise != nil {
-			count += f.Count.larger()
-			bytes += f.Bytes.larger()
+			count += f.Count.Larger()
+			bytes += f.Bytes.Larger()
 		}
 	}
 	weigh := func(c *Calls) {

@@ -149,7 +149,7 @@ func findWork(c *Comparison, a, b *side) (causes []Cause) {
 			if p.delta() < 0 {
 				seconds = *f.Seconds.A
 			}
-			return new(seconds / b.recordedRanks() * p.delta() / p.larger())
+			return new(seconds / b.recordedRanks() * p.delta() / p.Larger())
 		}
 		switch {
 		case f.Count.Significant:

@@ -43,7 +43,7 @@ func conclude(c *Comparison) string {
 		if w.delta() < 0 {
 			label, slow = "A", c.A
 		}
-		if d := orZero(slow.DisturbedSeconds); d > max(disturbedShare*w.larger(), oneOffDelay) {
+		if d := orZero(slow.DisturbedSeconds); d > max(disturbedShare*w.Larger(), oneOffDelay) {
 			text += fmt.Sprintf(" %s waited up to %s for cores that other processes held.", label, human.Seconds(d))
 		}
 		return text

@@ -146,7 +146,8 @@ func (p Pair) measured() bool { return p.A != nil && p.B != nil }
 
 func (p Pair) delta() float64 { return orZero(p.B) - orZero(p.A) }
 
-func (p Pair) larger() float64 { return max(orZero(p.A), orZero(p.B)) }
+// Larger returns the larger side, and counts a missing one as 0.
+func (p Pair) Larger() float64 { return max(orZero(p.A), orZero(p.B)) }
 
 func orZero[T any](p *T) (value T) {
 	if p != nil {

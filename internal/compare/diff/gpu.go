@@ -62,7 +62,7 @@ func compareGPUs(c *Comparison, a, b *side) {
 		}
 		c.GPU = append(c.GPU, w)
 	}
-	slices.SortStableFunc(c.GPU, func(x, y GPUWork) int { return cmp.Compare(y.Seconds.larger(), x.Seconds.larger()) })
+	slices.SortStableFunc(c.GPU, func(x, y GPUWork) int { return cmp.Compare(y.Seconds.Larger(), x.Seconds.Larger()) })
 }
 
 func perRank(w GPUWork, a, b *side) float64 {

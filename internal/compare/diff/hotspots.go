@@ -78,7 +78,7 @@ func compareHotspots(c *Comparison, a, b *side) {
 		list[i] = h
 	}
 	slices.SortFunc(list, func(x, y Hotspot) int {
-		return cmp.Or(cmp.Compare(y.SelfSeconds.larger(), x.SelfSeconds.larger()), cmp.Compare(x.Function, y.Function))
+		return cmp.Or(cmp.Compare(y.SelfSeconds.Larger(), x.SelfSeconds.Larger()), cmp.Compare(x.Function, y.Function))
 	})
 	c.Hotspots = list
 }

@@ -120,7 +120,7 @@ func compareRegions(a, b *side) []ParallelRegion {
 			OverheadSeconds:  of(func(r numberedRegion) float64 { return r.OverheadSeconds }),
 		})
 	}
-	slices.SortStableFunc(list, func(x, y ParallelRegion) int { return cmp.Compare(y.Seconds.larger(), x.Seconds.larger()) })
+	slices.SortStableFunc(list, func(x, y ParallelRegion) int { return cmp.Compare(y.Seconds.Larger(), x.Seconds.Larger()) })
 	return list
 }
 
@@ -153,7 +153,7 @@ func compareWaits(a, b *side) []Wait {
 		w.Seconds = pairOfItems(pair, a, b, func(sum waitSum) float64 { return sum.seconds })
 		list = append(list, w)
 	}
-	slices.SortStableFunc(list, func(x, y Wait) int { return cmp.Compare(y.Seconds.larger(), x.Seconds.larger()) })
+	slices.SortStableFunc(list, func(x, y Wait) int { return cmp.Compare(y.Seconds.Larger(), x.Seconds.Larger()) })
 	return list
 }
 
@@ -182,6 +182,6 @@ func compareFiles(a, b *side) (list []File) {
 			Seconds: pairOfItems(pair, a, b, func(f report.File) float64 { return f.Seconds }),
 		})
 	}
-	slices.SortStableFunc(list, func(x, y File) int { return cmp.Compare(y.Seconds.larger(), x.Seconds.larger()) })
+	slices.SortStableFunc(list, func(x, y File) int { return cmp.Compare(y.Seconds.Larger(), x.Seconds.Larger()) })
 	return list
 }

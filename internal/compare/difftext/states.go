@@ -1,7 +1,6 @@
 package difftext
 
 import (
-	"cmp"
 	"path"
 	"slices"
 
@@ -24,8 +23,7 @@ func pairCells(name string, p diff.Pair, estimated bool) []string {
 // worthRows leaves out the items whose time is trivial in both runs.
 func worthRows[T any](c *diff.Comparison, items []T, secondsOf func(T) diff.Pair) []T {
 	const leastShare = 0.005
-	larger := func(p diff.Pair) float64 { return max(*cmp.Or(p.A, new(0.0)), *cmp.Or(p.B, new(0.0))) }
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return larger(secondsOf(item)) <= leastShare*larger(c.WallSeconds.Pair) })
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return secondsOf(item).Larger() <= leastShare*c.WallSeconds.Larger() })
 }
 
 func (p *page) states(c *diff.Comparison) {
